@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from embedding._distances import DistanceEstimator
     from embedding._mixture import AnnotatorMixture
     from embedding._mvte import MVTE
+    from embedding._reliability import AnnotatorReliability
     from embedding._single_map import TSPTE, TSTE
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "TSPTE",
     "TSTE",
     "AnnotatorMixture",
+    "AnnotatorReliability",
     "DistanceEstimator",
     "designs",
     "metrics",
@@ -31,6 +33,7 @@ _HOMES = {
     "TSTE": "_single_map",
     "MVTE": "_mvte",
     "AnnotatorMixture": "_mixture",
+    "AnnotatorReliability": "_reliability",
     "DistanceEstimator": "_distances",
 }
 

@@ -328,3 +328,73 @@ def compute_mixture_loss(
     for m, item, axis in np.ndindex(maps.shape):
         by_maps[m, item, axis] = gradients[m][item, axis]
     return loss, by_maps, by_leanings, np.array([by_exponent, by_lapse, by_log_noise, by_salience])
+
+
+@_inline
+def _logistic(x: float) -> float:
+    return 1 / (1 + _exp(min(max(-x, -700.0), 700.0)))
+
+
+@_compile
+def _score_steps(
+    lows: Floats, highs: Floats, weights: Floats, lapse: float, odds: Floats, own: Floats, by_z: Floats
+) -> float:
+    """`own` comes with each row's signal and precision, and leaves with the loss's slopes by their logarithms."""
+    loss = 0.0
+    for row in range(len(weights)):
+        holds = 1 / (1 + odds[row])
+        centre = own[0, row] * (2 * holds - 1)
+        low, high = own[1, row] * lows[row], own[1, row] * highs[row]
+        below, within = _logistic(low - centre), _logistic(high - centre)
+        total = within - below + lapse
+        loss -= weights[row] * _log(total)
+        by_low = weights[row] / total * below * (1 - below)
+        by_high = -weights[row] / total * within * (1 - within)
+        by_z[row] = -(by_low + by_high) * own[0, row] * 2 * holds * (1 - holds)
+        own[0, row], own[1, row] = -(by_low + by_high) * centre, by_low * low + by_high * high
+    return loss
+
+
+@_compile
+def compute_reliability_loss(
+    points: Floats,
+    triplets: Integers,
+    bounds: tuple[Floats, Floats],
+    weights: Floats,
+    annotators: Integers,
+    habits: Floats,
+    link: tuple[float, float],
+) -> tuple[float, Floats, Floats, float]:
+    """Return the negative log-likelihood of the model in `_reliability_fit`, and its gradients.
+
+    `habits` has each annotator's signal and precision, and `link` is (exponent, lapse).
+    The gradients are by `points`, by log `habits`, and by log exponent.
+    """
+    exponent, lapse = link
+    padded = _pad(points)
+    gradient, by_habits = np.zeros_like(padded), np.zeros_like(habits)
+    near, far, odds, by_z, own = (
+        np.empty(BLOCK),
+        np.empty(BLOCK),
+        np.empty(BLOCK),
+        np.empty(BLOCK),
+        np.empty((2, BLOCK)),
+    )
+    loss = by_exponent = 0.0
+    for start in range(0, len(triplets), BLOCK):
+        block = slice(start, start + BLOCK)
+        rows, people = triplets[block], annotators[block]
+        _measure(padded, rows, near, far)
+        _weigh_odds(len(rows), exponent, near, far, odds)
+        for row in range(len(rows)):
+            own[0, row], own[1, row] = habits[people[row], 0], habits[people[row], 1]
+        loss += _score_steps(bounds[0][block], bounds[1][block], weights[block], lapse, odds, own, by_z)
+        for row in range(len(rows)):
+            by_exponent -= by_z[row] * _log(odds[row])
+            near[row] *= by_z[row]
+            far[row] *= by_z[row]
+        for row in range(len(rows)):
+            by_habits[people[row], 0] += own[0, row]
+            by_habits[people[row], 1] += own[1, row]
+        _spread(padded, rows, near, far, gradient)
+    return loss, gradient[:, : points.shape[1]], by_habits, by_exponent

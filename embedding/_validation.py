@@ -10,25 +10,25 @@ from embedding._types import Floats, Integers, Mask
 _LARGEST_ITEM = np.iinfo(np.int32).max - 1
 
 
-def check_triplets(triplets: ArrayLike, n_items: int | None = None) -> tuple[Integers, int]:
+def check_triplets(triplets: ArrayLike, n_items: int | None = None, name: str = "triplets") -> tuple[Integers, int]:
     """Return the triplets as a C-ordered int32 array, and the number of items."""
     rows = np.asarray(triplets)
     if rows.ndim != 2 or rows.shape[1] != 3 or len(rows) == 0:
-        raise ValueError(f"triplets must have shape (n, 3) with n at least 1, not {rows.shape}")
+        raise ValueError(f"{name} must have shape (n, 3) with n at least 1, not {rows.shape}")
     if rows.dtype.kind not in "iuf":
-        raise ValueError(f"triplets must hold item numbers, not values of type {rows.dtype}")
+        raise ValueError(f"{name} must hold item numbers, not values of type {rows.dtype}")
     if rows.dtype.kind == "f":
-        _refuse((rows != np.round(rows)).any(axis=1), rows, "triplets", "item numbers must be whole")
+        _refuse((rows != np.round(rows)).any(axis=1), rows, name, "item numbers must be whole")
     if n_items is not None:
         check_integer("n_items", n_items, 3)
     largest = _LARGEST_ITEM if n_items is None else n_items - 1
     top = rows.max()
     if rows.min() < 0 or top > largest:
         outside = ((rows < 0) | (rows > largest)).any(axis=1)
-        _refuse(outside, rows, "triplets", f"item numbers must be from 0 to {largest}")
+        _refuse(outside, rows, name, f"item numbers must be from 0 to {largest}")
     target, closer, farther = rows.T
     repeats = (target == closer) | (target == farther) | (closer == farther)
-    _refuse(repeats, rows, "triplets", "the three items must differ")
+    _refuse(repeats, rows, name, "the three items must differ")
     return np.require(rows, np.int32, ["C", "W", "E"]), int(n_items or top + 1)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from embedding._types import Integers, Seed
-from embedding._validation import check_integer, check_triplets
+from embedding._validation import check_confidence, check_integer, check_triplets
 
-__all__ = ["balanced_random", "max_balanced_queries", "spanning_tree"]
+__all__ = ["balanced_random", "max_balanced_queries", "most_informative", "spanning_tree"]
 
 
 def balanced_random(n_items: int, n_queries: int, random_state: Seed = None, *, exclude: ArrayLike = ()) -> Integers:
@@ -62,6 +62,55 @@ def max_balanced_queries(n_items: int, *, exclude: ArrayLike = ()) -> int:
     room = [comb(n_items - 1, 2) - len(ranks) for ranks in _rank_excluded(n_items, exclude)]
     most = min(room) + 1
     return sum(min(places, most) for places in room)
+
+
+def most_informative(
+    triplets: ArrayLike,
+    confidence: ArrayLike | None,
+    candidates: ArrayLike,
+    n: int,
+    *,
+    n_items: int | None = None,
+    random_state: Seed = None,
+) -> Integers:
+    """Choose the queries whose answers would improve a 2-D map the most.
+
+    With fewer answers than items the choice is random.
+
+    Parameters
+    ----------
+    triplets : array of shape (n_answers, 3)
+        The answers so far, one a row. There may be none.
+    confidence : array of shape (n_answers,), or None for plain choices
+    candidates : array of shape (n_candidates, 3)
+        Queries to choose from. The order of a query's options does not matter.
+    n : int
+    n_items : int, optional
+        By default, one more than the largest item number.
+    random_state : int or Generator, optional
+
+    Returns
+    -------
+    array of shape (n,)
+        Distinct positions in `candidates`, in the order in which to ask them.
+
+    Examples
+    --------
+    >>> from embedding import simulation
+    >>> asked, candidates = np.split(balanced_random(20, 2_000, random_state=0), [200])
+    >>> triplets, confidence = simulation.answer_queries(np.random.default_rng(0).normal(size=(20, 2)), asked)
+    >>> candidates[most_informative(triplets, confidence, candidates, 50, random_state=0)].shape
+    (50, 3)
+    """
+    # The other designs serve the web process, which should not load numba.
+    from embedding._informative import choose_informative
+
+    offered, n_offered_items = check_triplets(candidates, n_items, "candidates")
+    rows, n_seen_items = check_triplets(triplets, n_items) if np.size(triplets) else (offered[:0], 0)
+    given = np.full(len(rows), np.nan) if confidence is None else check_confidence(confidence, len(rows), True)
+    queries = np.column_stack([offered[:, 0], np.sort(offered[:, 1:])])
+    n, rng = check_integer("n", n, 0, len(queries)), np.random.default_rng(random_state)
+    return choose_informative(rows, given, queries, n, max(n_offered_items, n_seen_items), rng)
 
 
 def spanning_tree(n_items: int) -> Integers:

@@ -18,6 +18,7 @@ def answer_queries(
     noise: float = 0,
     uniform_noise: float = 0,
     bias: float = 0,
+    boldness: float = 1,
     guessing: float = 0,
     slider: bool = False,
     random_state: Seed = None,
@@ -34,6 +35,8 @@ def answer_queries(
         The deviation of normal noise, and the half-width of uniform noise. Noise that crosses 0.5 reverses the answer.
     bias : float
         Added to the confidence before the noise; it alone never reverses an answer.
+    boldness : float
+        Multiplies how far the slider moves from its centre, noise included.
     guessing : float
         The share of answers that are drawn at random.
     slider : bool
@@ -65,6 +68,7 @@ def answer_queries(
     holds = np.maximum(holds + check_number("bias", bias, -1, 1), 0.5)
     holds += rng.normal(0, check_number("noise", noise, 0, 10), len(rows))
     holds += rng.uniform(-1, 1, len(rows)) * check_number("uniform_noise", uniform_noise, 0, 10)
+    holds += (check_number("boldness", boldness, 0, 100) - 1) * (holds - 0.5)
     guesses = rng.random(len(rows)) < check_number("guessing", guessing, 0, 1)
     holds = np.where(guesses, rng.random(len(rows)), holds.clip(0, 1))
     if slider:

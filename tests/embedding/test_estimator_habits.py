@@ -11,7 +11,17 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
-from embedding import MVTE, TSPTE, TSTE, AnnotatorMixture, DistanceEstimator, designs, metrics, simulation
+from embedding import (
+    MVTE,
+    TSPTE,
+    TSTE,
+    AnnotatorMixture,
+    AnnotatorReliability,
+    DistanceEstimator,
+    designs,
+    metrics,
+    simulation,
+)
 
 TRUTH = np.random.default_rng(0).normal(size=(12, 2))
 TRIPLETS, CONFIDENCE = simulation.answer_queries(TRUTH, designs.balanced_random(12, 500, 0), noise=0.03, random_state=0)
@@ -20,6 +30,7 @@ MAP_MODELS = [
     TSTE(random_state=0),
     MVTE(n_init=2, random_state=0),
     AnnotatorMixture(n_init=2, random_state=0),
+    AnnotatorReliability(random_state=0),
 ]
 for_maps = pytest.mark.parametrize("model", MAP_MODELS, ids=lambda model: type(model).__name__)
 for_all = pytest.mark.parametrize("model", [*MAP_MODELS, DistanceEstimator()], ids=lambda model: type(model).__name__)

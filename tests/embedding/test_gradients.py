@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from embedding import TSPTE, TSTE, _distances, _kernel, _mixture_fit, _mvte, designs
-from embedding._geometry import compute_probability
+from embedding import TSPTE, TSTE, _distances, _error_reduction, _kernel, _mixture_fit, _mvte, _reliability_fit, designs
+from embedding._geometry import compute_log_odds, compute_probability
 from embedding._triplet_set import NO_CONFIDENCE, TripletSet
 
 N_ITEMS = 12
@@ -77,6 +77,24 @@ def test_the_mixture_predicts_with_the_likelihood_that_it_fits():
         mixture.maps, DATA.rows, NO_CONFIDENCE, DATA.weights, people, mixture.leanings, link
     )
     assert loss == pytest.approx(-DATA.weights @ np.log(mixture.predict(DATA.rows, mixture.leanings[people])))
+
+
+@pytest.mark.parametrize("share_given", [0, 0.5, 1])
+@pytest.mark.parametrize("n_axes", [2, 5])
+def test_the_reliability_model(share_given, n_axes):
+    confidence = np.where(np.arange(N_ROWS) < share_given * N_ROWS, CONFIDENCE.round(1), np.nan)
+    data = replace(DATA, confidence=confidence, annotators=np.arange(N_ROWS, dtype=np.int32) % 4)
+    model = _reliability_fit.Reliability(draw(N_ITEMS, n_axes), draw(4, 2), np.array([1.2, -0.4, 0.3]))
+    assert_gradient_is_right(_reliability_fit.pose_reliability(data, model), model.flatten())
+
+
+def test_the_slopes_by_which_queries_are_chosen():
+    def objective(points):
+        gradient = np.zeros_like(points)
+        np.add.at(gradient, DATA.rows, DATA.weights[:, None, None] * _error_reduction.differentiate(points, DATA.rows))
+        return DATA.weights @ compute_log_odds(points, DATA.rows, 1), gradient
+
+    assert_gradient_is_right(objective, draw(N_ITEMS, 2))
 
 
 def test_the_refinement_of_distances():
