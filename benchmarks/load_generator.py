@@ -7,12 +7,15 @@ import asyncio
 import json
 import random
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 WARM_UP_SECONDS = 3
+# From a trial to the slider's position.
+Judge = Callable[[Any], int]
 
 
 @dataclass
@@ -60,12 +63,20 @@ class Browser:
         return not reply.get("rejected")
 
 
-def generate_load(port: int, slug: str, route: str, n_clients: int, seconds: float, think: float = 0) -> Measure:
+def guess(_: Any) -> int:
+    return random.randint(-5, 5)
+
+
+def generate_load(
+    port: int, slug: str, route: str, n_clients: int, seconds: float, think: float = 0, judge: Judge = guess
+) -> Measure:
     """`route` is answers/ or trivial/, which get the same requests. `think` is the mean pause before each."""
-    return asyncio.run(_generate(port, slug, route, n_clients, Measure(seconds), think))
+    return asyncio.run(_generate(port, slug, route, n_clients, Measure(seconds), think, judge))
 
 
-async def _generate(port: int, slug: str, route: str, n_clients: int, measure: Measure, think: float) -> Measure:
+async def _generate(
+    port: int, slug: str, route: str, n_clients: int, measure: Measure, think: float, judge: Judge
+) -> Measure:
     browsers, opened = [Browser(port) for _ in range(n_clients)], time.perf_counter()
     await asyncio.gather(*(browser.join(slug) for browser in browsers))
     measure.seconds_to_join = time.perf_counter() - opened
@@ -76,7 +87,7 @@ async def _generate(port: int, slug: str, route: str, n_clients: int, measure: M
     async def take_part(browser: Browser) -> None:
         await asyncio.sleep(think * random.random())
         while (sent := time.perf_counter()) < start + measure.seconds:
-            answer = {"trial": browser.trials[0]["id"], "slider": random.randint(-5, 5), "response_ms": 3_000}
+            answer = {"trial": browser.trials[0]["id"], "slider": judge(browser.trials[0]), "response_ms": 3_000}
             is_stored = await browser.post(route, {"answers": [answer | {"touched": True}]})
             measure.n_acknowledged += is_stored
             measure.n_errors += not is_stored

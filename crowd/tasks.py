@@ -8,6 +8,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from crowd.analysis import execution, recovery
+from crowd.analysis.closing import close_finished_studies
 from crowd.analysis.tallies import update_tallies
 from crowd.models import Run
 from crowd.site.celery import app
@@ -30,6 +31,7 @@ def reconcile(dead_workers: Collection[str] = ()) -> set[str]:
     """Do all that depends on time passing. Return the workers that lost their run and should be ended."""
     stuck_workers = recovery.recover_runs(dead_workers)
     recovery.expire_all_holds()
+    close_finished_studies()
     recovery.refresh_all_maps()
     for run in recovery.list_unsent_runs():
         _send_run(run)

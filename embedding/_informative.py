@@ -15,6 +15,8 @@ from embedding._types import Floats, Integers
 _COMMITTEE_SIZE = 6
 # A candidate's chance falls by the factor e over this share of the ranking, which keeps a batch varied.
 _SOFTNESS = 0.05
+# Where no map fits everyone, close calls alone bias it. So this share of the chance is spread evenly.
+_EVEN_SHARE = 0.2
 
 
 def choose_informative(
@@ -27,7 +29,9 @@ def choose_informative(
         return rng.choice(len(candidates), n, replace=False)
     # A column of ones says no more than the choices do.
     if np.isnan(confidence).any() or (confidence[is_decided] == 1).all():
-        return draw_by_rank(measure_dissent(rows[is_decided], candidates, n_items, rng), n, rng)
+        chances = weigh_by_rank(measure_dissent(rows[is_decided], candidates, n_items, rng))
+        chances = (1 - _EVEN_SHARE) * chances + _EVEN_SHARE / len(chances)
+        return draw(chances / (1 + _count_earlier_askings(rows, candidates, rng)) ** 2, n, rng)
     points = place_items(TSPTE(n_items=n_items, random_state=rng), rows, confidence, None, rng)
     return reduce_error(points, rows, confidence, candidates, n)
 
@@ -42,9 +46,25 @@ def measure_dissent(rows: Integers, candidates: Integers, n_items: int, rng: np.
     return -np.abs(np.mean(verdicts, axis=0)) / (np.std(verdicts, axis=0) + 1e-12)
 
 
-def draw_by_rank(scores: Floats, n: int, rng: np.random.Generator) -> Integers:
-    handicaps = np.arange(len(scores)) / (_SOFTNESS * len(scores)) - rng.gumbel(size=len(scores))
-    return np.argsort(-scores)[np.argsort(handicaps)[:n]]
+def weigh_by_rank(scores: Floats) -> Floats:
+    chances = np.exp(-np.argsort(np.argsort(-scores)) / (_SOFTNESS * len(scores)))
+    return chances / chances.sum()
+
+
+def draw(chances: Floats, n: int, rng: np.random.Generator) -> Integers:
+    return rng.choice(len(chances), n, replace=False, p=chances / chances.sum())
+
+
+def _count_earlier_askings(rows: Integers, candidates: Integers, rng: np.random.Generator) -> Integers:
+    """Count each candidate's query among the answers, and among its copies that come before it in a random order."""
+    both = np.concatenate([rows, candidates])
+    turns = np.concatenate([np.zeros(len(rows)), 1 + rng.random(len(candidates))])
+    queries = np.column_stack([both[:, 0], np.sort(both[:, 1:])])
+    order = np.lexsort((turns, *queries.T))
+    is_first = np.diff(queries[order], axis=0, prepend=-1).any(axis=1)
+    counts = np.empty(len(both), int)
+    counts[order] = np.arange(len(both)) - np.flatnonzero(is_first)[is_first.cumsum() - 1]
+    return counts[len(rows) :]
 
 
 def place_items(

@@ -16,9 +16,11 @@ from crowd.models.answers import SLIDER_END
 N_FOLDS = 10
 MIN_ANSWERS = 10
 AGREEMENT_MARGIN = 0.1
+ANSWERS_PER_ITEM_FOR_RELIABILITY = 10
 FASTEST_MS = 700
 FLAGS = {
-    "disagrees": "Disagrees with the others",
+    "disagrees": "Disagrees",
+    "unreliable": "Unreliable",
     "fast": "Very fast",
     "one-sided": "Favours one side",
     "untouched": "Mostly untouched",
@@ -32,7 +34,8 @@ def diagnose_annotators(run: Run, snapshot: Dataset, report: Report) -> Outcome:
         raise Refusal("Nobody has answered beyond calibration yet.")
     ids, people = np.unique(snapshot.annotators, return_inverse=True)
     kept = np.isin(ids, list(run.study.annotators.filter(status=Annotator.Status.KEPT).values_list("id", flat=True)))
-    n_scored, n_agreeing = _score_against_others(run, snapshot, people, kept, report)
+    n_scored, n_agreeing = _score_against_others(run, snapshot, people, kept, take_part(report, 0, 0.7))
+    reliability, boldness = _fit_reliability(run, snapshot, len(ids), take_part(report, 0.7, 1))
     decided = snapshot.select(snapshot.is_decided)
     own_queries = decided.number_queries(decided.annotators)
     owners = people[snapshot.is_decided][np.unique(own_queries, return_index=True)[1]]
@@ -46,11 +49,13 @@ def diagnose_annotators(run: Run, snapshot: Dataset, report: Report) -> Outcome:
             annotator_id=annotator,
             agreement=_divide(n_agreeing[index], n_scored[index]),
             repeat_agreement=_divide(n_same[index], n_repeats[index]),
+            reliability=reliability[index],
+            boldness=boldness[index],
             **habits.get(annotator, ({}, 0, 0))[0],
         )
         for index, annotator in enumerate(ids.tolist())
     ]
-    typical = {name: _take_median(diagnoses, kept, name) for name in ("agreement", "median_ms")}
+    typical = {name: _take_median(diagnoses, kept, name) for name in ("agreement", "median_ms", "reliability")}
     for index, diagnosis in enumerate(diagnoses):
         _, n_answers, n_sided = habits.get(diagnosis.annotator_id, ({}, 0, 0))
         raised = _raise_flags(diagnosis, typical, int(n_scored[index]), n_answers, n_sided, int(n_repeats[index]))
@@ -77,6 +82,19 @@ def _score_against_others(
             holds[test] = model.predict_proba(data.rows[test]) if test.any() else []
     is_scored = data.is_decided & (holds != 0.5)
     return np.bincount(people, is_scored), np.bincount(people, is_scored & (holds > 0.5))
+
+
+def _fit_reliability(run: Run, data: Dataset, n_people: int, report: Report) -> list[list[float | None]]:
+    """Return each person's reliability and boldness. A map of few answers fits anyone, a guesser too."""
+    assert data.annotators is not None
+    if data.is_decided.sum() < ANSWERS_PER_ITEM_FOR_RELIABILITY * len(data.items):
+        return [[None] * n_people] * 2
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        model = METHODS[Run.Method.RELIABILITY].fit(data, {"random_state": run.seed}, report)
+    has_enough = np.unique(data.annotators, return_counts=True)[1] >= MIN_ANSWERS
+    return [
+        np.where(has_enough & ~np.isnan(x), x, np.array(None)).tolist() for x in (model.reliability_, model.boldness_)
+    ]
 
 
 def _count_planned_repeats(run: Run, ids: np.ndarray) -> np.ndarray:
@@ -132,6 +150,7 @@ def _raise_flags(
     too_fast = max(FASTEST_MS, (typical["median_ms"] or 0) / 3)
     return {
         "disagrees": is_surely_below(person.agreement, n_scored, (typical["agreement"] or 0) - AGREEMENT_MARGIN),
+        "unreliable": person.reliability is not None and person.reliability < (typical["reliability"] or 0) / 2,
         "fast": n_answers >= MIN_ANSWERS and person.median_ms is not None and person.median_ms < too_fast,
         "one-sided": is_surely_below(rarer_side, n_sided, 0.35),
         "untouched": n_answers >= MIN_ANSWERS and (person.untouched_share or 0) > 0.5,

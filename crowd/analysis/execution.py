@@ -7,20 +7,18 @@ from contextlib import suppress
 from importlib.metadata import version
 from typing import Self
 
-import numpy as np
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
-import embedding
 from crowd.analysis.diagnostics import diagnose_annotators
 from crowd.analysis.fitting import fit_snapshot
 from crowd.analysis.methods import Dataset
-from crowd.analysis.outcomes import Outcome, load_arrays
+from crowd.analysis.outcomes import Outcome
 from crowd.analysis.parameters import reads_single_answers
-from crowd.analysis.runs import find_current_map
+from crowd.analysis.refresh import refresh_study
 from crowd.analysis.triplets import hash_triplets, load_triplets
 from crowd.analysis.trust import assess_trust
 from crowd.analysis.withdrawal import forget_withdrawn
@@ -96,11 +94,13 @@ def execute_run(run_id: int, worker: str, give_up: Callable[[], object] = lambda
         logger.exception("Run %s failed", run.pk)
         cause = "ran out of memory" if isinstance(error, MemoryError) else "met an unexpected error"
         fields = {"status": Run.Status.FAILED, "error": f"The fit {cause}. The server's log has the details."}
-    with suppress(Http404), lock_study(run.study_id):
+    with suppress(Http404), lock_study(run.study_id) as study:
         if not attempt.update(finished_at=timezone.now(), **fields):
             return
         if outcome:
             outcome.store_details(run)
+            if outcome.stock:
+                outcome.stock.store(study)
             # Someone may have withdrawn since the snapshot.
             forget_withdrawn(Run.objects.get(pk=run.pk))
         if run.is_automatic:
@@ -128,17 +128,5 @@ def take_snapshot(run: Run) -> Dataset:
 
 def _compute(run: Run, heartbeat: Heartbeat) -> tuple[Outcome, str]:
     snapshot = take_snapshot(run)
-    outcome = ANALYSES.get(run.method, fit_snapshot)(run, snapshot, heartbeat.report)
-    if run.is_automatic:
-        _align_with_current_map(run, outcome.arrays)
-    return outcome, hash_triplets(snapshot)
-
-
-def _align_with_current_map(run: Run, arrays: dict[str, np.ndarray]) -> None:
-    """A map has no up or left, so without this it would spin at every refresh."""
-    if current := find_current_map(run.study):
-        old = load_arrays(current, "maps")
-        places = dict(zip(old["items"].tolist(), old["maps"][0], strict=True))
-        # A new item stands at the old map's centre, where it pulls neither way.
-        goal = [places.get(item_id, old["maps"][0].mean(axis=0)) for item_id in arrays["items"].tolist()]
-        arrays["maps"] = embedding.metrics.align(arrays["maps"][0], goal)[None]
+    analyse = refresh_study if run.is_automatic else ANALYSES.get(run.method, fit_snapshot)
+    return analyse(run, snapshot, heartbeat.report), hash_triplets(snapshot)

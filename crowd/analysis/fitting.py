@@ -77,7 +77,7 @@ def summarise_data(snapshot: Dataset, data: Dataset) -> dict[str, Any]:
         "n_items": len(data.items),
         "n_unseen_items": len(snapshot.items) - len(data.items),
         "n_triplets": len(data.rows),
-        "n_answers": len(data.rows) if data.n_answers is None else int(data.n_answers.sum()),
+        "n_answers": data.total_answers,
     }
 
 

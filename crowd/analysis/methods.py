@@ -30,16 +30,37 @@ class Dataset:
     annotators: np.ndarray | None = None
     # For cleaned triplets: how many answers each stands for.
     n_answers: np.ndarray | None = None
+    # In an adaptive study: the rows whose query was drawn at random. The others are too hard to be a fair test.
+    is_random: np.ndarray | None = None
 
     @property
     def is_decided(self) -> np.ndarray:
         return self.confidence != 0.5
 
+    @property
+    def is_fair_test(self) -> np.ndarray:
+        return self.is_decided if self.is_random is None else self.is_decided & self.is_random
+
+    @property
+    def total_answers(self) -> int:
+        return len(self.rows) if self.n_answers is None else int(self.n_answers.sum())
+
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        return {name: column for name, column in vars(self).items() if name != "items" and column is not None}
+
     def select(self, mask: np.ndarray) -> "Dataset":
-        annotators, n_answers = (
-            None if column is None else column[mask] for column in (self.annotators, self.n_answers)
-        )
-        return Dataset(self.items, self.rows[mask], self.confidence[mask], self.weights[mask], annotators, n_answers)
+        return replace(self, **{name: column[mask] for name, column in self.columns.items()})
+
+    def hold_out(self, seed: int) -> tuple["Dataset", "Dataset"]:
+        """Return rows to fit, and rows to test on, which share no three items with them."""
+        if self.is_random is None or not self.is_random.any():
+            is_held_out = embedding.metrics.split_by_query(self.rows, HELD_OUT_SHARE, seed)
+        else:
+            groups, share = embedding.metrics.group_by_query(self.rows), min(1, HELD_OUT_SHARE / self.is_random.mean())
+            is_drawn = embedding.metrics.split_by_query(self.rows[self.is_random], share, seed)
+            is_held_out = np.isin(groups, groups[self.is_random][is_drawn])
+        return self.select(~is_held_out), self.select(is_held_out & self.is_fair_test)
 
     def number_queries(self, within: np.ndarray | None = None) -> np.ndarray:
         """Give rows that answer the same query, and are equal in `within`, one number."""
@@ -80,11 +101,9 @@ class Method:
 
     def score_held_out(self, data: Dataset, parameters: dict[str, Any], seed: int, report: Report) -> dict | None:
         """Fit without a part of the queries and predict those. Too few of them give None."""
-        is_held_out = embedding.metrics.split_by_query(data.rows, HELD_OUT_SHARE, seed)
-        test = data.select(is_held_out & data.is_decided)
+        train, test = data.hold_out(seed)
         # Answers on the same three items are not independent, so the interval counts such sets.
         n_queries = int(embedding.metrics.group_by_query(test.rows).max()) + 1 if len(test.rows) else 0
-        train = data.select(~is_held_out)
         if n_queries < MIN_HELD_OUT or not train.is_decided.any():
             return None
         # Holding rows out may leave an item unseen, which is no fault of the data.
@@ -102,6 +121,7 @@ METHODS = {
     "tste": Method("t-STE", "TSTE", drops_ties=True),
     "mvte": Method("MVTE", "MVTE", drops_ties=True),
     "mixture": Method("Annotator mixture", "AnnotatorMixture", reads_annotators=True),
+    "reliability": Method("Reliability map", "AnnotatorReliability", reads_annotators=True),
     "distances": Method("Distance estimation", "DistanceEstimator", needs_confidence=True),
 }
 

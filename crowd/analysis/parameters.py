@@ -12,6 +12,7 @@ CHOICES = {"answers": ("medians", "single"), "estimator": ("robust", "tree")}
 DEFAULTS: dict[str, dict[str, Any]] = {
     Run.Method.TSPTE: {"dimensions": 2, "answers": "medians"},
     Run.Method.TSTE: {"dimensions": 2, "answers": "medians"},
+    Run.Method.RELIABILITY: {"dimensions": 2},
     Run.Method.DISTANCES: {"estimator": "robust"},
     Run.Method.ANNOTATORS: {},
     Run.Method.TRUST: {"dimensions": 2},

@@ -19,6 +19,8 @@ MAX_ACTIVE_RUNS = 20
 REFRESH_PAUSE = timedelta(seconds=5)
 # A slow fit waits this many times its own duration, so that refreshes cannot occupy a worker.
 REFRESH_PAUSE_FACTOR = 4
+# Its refreshes choose the queries that are being paid for.
+ADAPTIVE_REFRESH_PAUSE = timedelta(seconds=2)
 
 
 def create_run(*, study: Study, method: str, seed: int | None = None, **parameters: Any) -> Run:
@@ -41,7 +43,11 @@ def create_runs(*, study: Study, methods: Sequence[str] = tuple(DEFAULTS), **par
     # One seed holds the same queries out of each, so that their scores compare.
     seed = random.randrange(MAX_SEED)
     with lock_study(study.pk):
-        return [create_run(study=study, method=method, seed=seed, **parameters) for method in possible]
+        return [create_run(study=study, method=method, seed=seed, **_pick(parameters, method)) for method in possible]
+
+
+def _pick(parameters: dict[str, Any], method: str) -> dict[str, Any]:
+    return {name: value for name, value in parameters.items() if name in DEFAULTS[method]}
 
 
 def repeat_run(*, run: Run) -> Run:
@@ -96,5 +102,7 @@ def is_refresh_due(study: Study, last: Run | None) -> bool:
         return False
     duration = last.finished_at - (last.started_at or last.finished_at)
     # The first fit of an installation also compiles the kernel, which says nothing of the next.
-    pause = max(REFRESH_PAUSE, REFRESH_PAUSE_FACTOR * (duration - timedelta(seconds=15)))
-    return timezone.now() - last.finished_at >= pause
+    duration -= timedelta(seconds=15)
+    if study.is_adaptive:
+        return timezone.now() - last.finished_at >= max(ADAPTIVE_REFRESH_PAUSE, duration)
+    return timezone.now() - last.finished_at >= max(REFRESH_PAUSE, REFRESH_PAUSE_FACTOR * duration)

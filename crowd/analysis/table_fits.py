@@ -87,7 +87,7 @@ def _select_rows(table: TripletTable, method: Method) -> tuple[Dataset, dict[str
     if method.needs_confidence and not (data.confidence > 0.5).any() and np.isnan(data.confidence).any():
         raise Refusal(
             f"{method.title} needs to know how sure each answer was, and {table.source} gives no confidence. "
-            "For plain choices, use --method tste, mvte or mixture."
+            "For plain choices, use --method tste, reliability, mvte or mixture."
         )
     if not data.is_decided.any():
         raise Refusal(f"Every row of {table.source} is a tie, at confidence 0.5.")

@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.db.models import Count, Max, Q, Sum
 from django.utils import timezone
 
-from crowd.models import Annotator, Answer, Study, Tally, Trial
+from crowd.models import Annotator, Answer, Query, Study, Tally, Trial
 from crowd.models.answers import SLIDER_END
 from crowd.studies.calibration import list_calibration
 
@@ -31,6 +31,8 @@ class Counts:
     flow: dict[str, int]
     # For each calibration query in order: how many answered it, and how many rightly.
     calibration: list[list[int]]
+    # Usable answers to queries that were chosen adaptively. A tally stored without it is of another design.
+    n_adaptive: int = 0
 
     @property
     def percent(self) -> int:
@@ -84,6 +86,7 @@ def count_study(study: Study) -> Counts:
         # Someone who joins through the API never loads the page that counts arrivals.
         flow={"arrived": max(study.n_arrivals, people["consented"]), **flow, "kept": people["finished_and_kept"]},
         calibration=_count_calibration(study),
+        n_adaptive=usable.filter(trial__query__sampler=Query.Sampler.ADAPTIVE).count() if study.is_adaptive else 0,
     )
 
 
@@ -100,7 +103,7 @@ def _update_tally(study: Study) -> None:
     people = study.annotators.aggregate(
         Max("number"), Sum("n_answers"), Count("holds_until"), kept=Count("id", filter=Q(status="kept"))
     )
-    fingerprint = str([study.revision, study.answers_per_query, study.n_arrivals, *people.values()])
+    fingerprint = str([study.revision, study.n_queries, study.answers_per_query, study.n_arrivals, *people.values()])
     if Tally.objects.filter(study=study, fingerprint=fingerprint).update(
         due_at=started + RECOUNT_PAUSE, counted_at=started
     ):

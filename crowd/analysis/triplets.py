@@ -6,14 +6,15 @@ the natural order of their items' names, so a result depends on neither ids nor 
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Max, Sum
+from django.db.models import Case, Max, Sum, When
 
 from crowd.analysis.methods import Dataset
-from crowd.models import Annotator, Answer, ImportedAnswer, Study, Trial
+from crowd.models import Annotator, Answer, ImportedAnswer, Query, Study, Trial
 from crowd.models.answers import SLIDER_END
 from crowd.studies.items import list_items
 from embedding._medians import take_medians
@@ -30,6 +31,7 @@ class Leanings(NamedTuple):
     is_plain: np.ndarray
     weights: np.ndarray
     annotators: np.ndarray
+    is_random: np.ndarray
 
 
 def stream_triplets(study: Study, *, single: bool = False, everyone: bool = False) -> Iterator[Dataset]:
@@ -48,18 +50,14 @@ def stream_triplets(study: Study, *, single: bool = False, everyone: bool = Fals
         table = _read_page(study, items[start : start + step].tolist())
         leanings = _undo_sides(table[(table[:, 0] <= newest) & np.isin(table[:, 1], wanted)], items)
         span = 1 if study.is_imported else 2 * SLIDER_END
-        yield _list_singly(items, leanings, span) if single else _clean(items, leanings, span, study.has_weights)
+        part = _list_singly(items, leanings, span) if single else _clean(items, leanings, span, study.has_weights)
+        yield part if study.is_adaptive else replace(part, is_random=None)
 
 
 def load_triplets(study: Study, *, single: bool = False, everyone: bool = False) -> Dataset:
     parts = list(stream_triplets(study, single=single, everyone=everyone))
 
-    def join(name: str) -> np.ndarray:
-        return np.concatenate([getattr(part, name) for part in parts])
-
-    columns = [join(name) for name in ("rows", "confidence", "weights")]
-    extra = {"annotators": join("annotators")} if single else {"n_answers": join("n_answers")}
-    return Dataset(parts[0].items, columns[0], columns[1], columns[2], **extra)
+    return replace(parts[0], **{name: np.concatenate([getattr(p, name) for p in parts]) for name in parts[0].columns})
 
 
 def hash_triplets(data: Dataset) -> str:
@@ -71,15 +69,17 @@ def hash_triplets(data: Dataset) -> str:
 
 
 def _read_page(study: Study, targets: list[int]) -> np.ndarray:
-    """Columns: id, annotator, target, an option, the other, the leaning to the former (NaN if plain), weight."""
+    """Columns: id, annotator, target, an option, the other, the leaning to the former (NaN if plain), weight,
+    and whether the query was chosen without regard to the answers.
+    """
     if study.is_imported:
         columns = ["id", "annotator", "target", "closer", "farther", "confidence", "weight"]
         rows = ImportedAnswer.objects.filter(target__in=targets).values_list(*columns)
-        return np.array(list(rows), dtype=float).reshape(-1, 7) - [0, 0, 0, 0, 0, 0.5, 0]
+        return np.insert(np.array(list(rows), dtype=float).reshape(-1, 7) - [0, 0, 0, 0, 0, 0.5, 0], 7, 1, axis=1)
     answers = Answer.objects.filter(trial__query__target__in=targets, trial__kind=Trial.Kind.ORDINARY)
     columns = ["id", "trial__annotator", "trial__query__target", "trial__right", "trial__left", "slider"]
-    table = np.array(list(answers.values_list(*columns)), dtype=float).reshape(-1, 6)
-    return np.column_stack([table, np.ones(len(table))])
+    is_random = Case(When(trial__query__sampler=Query.Sampler.ADAPTIVE, then=0), default=1)
+    return np.insert(np.array(list(answers.values_list(*columns, is_random)), dtype=float).reshape(-1, 7), 6, 1, axis=1)
 
 
 def _undo_sides(table: np.ndarray, items: np.ndarray) -> Leanings:
@@ -88,13 +88,14 @@ def _undo_sides(table: np.ndarray, items: np.ndarray) -> Leanings:
     first, second, is_plain = np.minimum(one, other), np.maximum(one, other), np.isnan(table[:, 5])
     values = np.where(one == first, 1, -1) * np.where(is_plain, 1, table[:, 5])
     order = np.lexsort((table[:, 1], values, second, first, target))
-    columns = (np.column_stack([target, first, second]), values, is_plain, table[:, 6], table[:, 1].astype(np.int64))
+    people, is_random = table[:, 1].astype(np.int64), table[:, 7] > 0
+    columns = (np.column_stack([target, first, second]), values, is_plain, table[:, 6], people, is_random)
     return Leanings(*(column[order] for column in columns))
 
 
 def _list_singly(items: np.ndarray, leanings: Leanings, span: int) -> Dataset:
     rows, confidence = _orient(leanings.queries, leanings.values, leanings.is_plain, span)
-    return Dataset(items, rows, confidence, leanings.weights, leanings.annotators)
+    return Dataset(items, rows, confidence, leanings.weights, leanings.annotators, is_random=leanings.is_random)
 
 
 def _clean(items: np.ndarray, leanings: Leanings, span: int, has_weights: bool) -> Dataset:
@@ -107,7 +108,9 @@ def _clean(items: np.ndarray, leanings: Leanings, span: int, has_weights: bool) 
     medians = take_medians(groups[used], leanings.values[used], leanings.weights[used]) if len(groups) else np.empty(0)
     rows, confidence = _orient(leanings.queries[is_first], medians, is_plain & (medians != 0), span)
     weights = np.bincount(groups[used], leanings.weights[used]) if has_weights else np.ones(len(rows))
-    return Dataset(items, rows, confidence, weights, n_answers=np.bincount(groups[used]))
+    return Dataset(
+        items, rows, confidence, weights, n_answers=np.bincount(groups[used]), is_random=leanings.is_random[is_first]
+    )
 
 
 def _orient(queries: np.ndarray, values: np.ndarray, is_plain: np.ndarray, span: int) -> tuple[np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ import embedding
 from crowd.analysis.fitting import select_usable, summarise_data
 from crowd.analysis.methods import METHODS, Dataset, Method, Report, describe_choice, estimate_interval, take_part
 from crowd.analysis.outcomes import Outcome
+from crowd.analysis.outlook import USEFUL_GAIN, forecast_gain
 from crowd.analysis.parameters import name_map_method
 from crowd.errors import Refusal
 from crowd.models import Run
@@ -18,8 +19,6 @@ N_FOLDS = 5
 MIN_QUERIES = 50
 CURVE_SHARES = (0.125, 0.25, 0.5, 1.0)
 N_RESAMPLES = 50
-# A gain from doubling the answers that is worth paying for.
-USEFUL_GAIN = 0.005
 # Five dimensions are plain from far fewer rows than a large study has.
 ROWS_PER_ITEM_FOR_DIMENSIONS = 300
 
@@ -28,7 +27,7 @@ def assess_trust(run: Run, snapshot: Dataset, report: Report) -> Outcome:
     method = METHODS[name_map_method(run.study)]
     data = select_usable(run, method, snapshot)
     groups = embedding.metrics.group_by_query(data.rows)
-    if (n_queries := len(np.unique(groups[data.is_decided]))) < MIN_QUERIES:
+    if (n_queries := len(np.unique(groups[data.is_fair_test]))) < MIN_QUERIES:
         raise Refusal(
             f"There are too few answers to test a map: {n_queries} different queries, of {MIN_QUERIES} needed."
         )
@@ -47,6 +46,7 @@ def assess_trust(run: Run, snapshot: Dataset, report: Report) -> Outcome:
         "people": measure_agreement(data),
         "curve": curve,
         "gain": gain,
+        "outlook": forecast_gain(method, data, parameters, run.seed, lambda _: report(1)),
         "dimensions": dimensions,
         "wobble": wobble,
     }
@@ -81,7 +81,7 @@ def _trace_learning(
     """Every answer is predicted once for each size of training set, by a map that saw no answer on its items."""
     ranks = rng.permutation(groups.max() + 1)[groups]
     folds, places = ranks % N_FOLDS, (ranks + 1) / (groups.max() + 1)
-    weights = data.weights * data.is_decided
+    weights = data.weights * data.is_fair_test
     curve, hits = [], np.full((len(CURVE_SHARES), len(groups)), 0.5)
     for step, share in enumerate(CURVE_SHARES):
         for fold in range(N_FOLDS):

@@ -35,8 +35,9 @@ class StudySerializer(serializers.ModelSerializer[Study]):
             *["has_practice", "comprehension_question", "comprehension_options", "max_calibration_errors"],
             *["screens_out", "n_attention_checks", "max_attention_errors", "n_repeats"],
             *["panel", "panel_link", "id_parameter", "exits", "hourly_pay", "expected_exclusions"],
+            *["answer_budget", "closes_when_flat", "closed_because"],
         ]
-        read_only_fields = ["state", "n_calibration", "has_confidence"]
+        read_only_fields = ["state", "n_calibration", "has_confidence", "closed_because"]
         extra_kwargs = {"slug": {"required": False}}
 
     validate_texts = staticmethod(settings.clean_texts)
@@ -129,7 +130,9 @@ def pilot(request: Request, slug: str) -> Response:
 def plan(request: Request, slug: str) -> Response:
     require_enough_items(study := get_study(request, slug))
     budget, todos = planning.plan_budget(study), [todo.text for todo in planning.list_todos(study)]
-    return Response(asdict(budget) | {"is_thin": budget.is_thin, "rule": planning.rate_rule(study), "missing": todos})
+    designs = {name: asdict(other) for name, other in planning.compare_designs(study).items()}
+    remarks = {"is_thin": budget.is_thin, "rule": planning.rate_rule(study), "missing": todos, "designs": designs}
+    return Response(asdict(budget) | remarks)
 
 
 @extend_schema(summary="List the changes since launch", responses=ChangeSerializer(many=True))

@@ -21,7 +21,8 @@ FORMAT_VERSION = 1
 SETTINGS = ["title", "question", "instructions", "design", "design_seed", "n_queries"]
 SETTINGS += ["answers_per_query", "trials_per_annotator", "max_calibration_errors", "screens_out", "debrief"]
 SETTINGS += ["language", "right_to_left", "texts", "has_practice", "comprehension_question", "comprehension_options"]
-SETTINGS += ["n_attention_checks", "max_attention_errors", "n_repeats", "panel"]
+SETTINGS += ["n_attention_checks", "max_attention_errors", "n_repeats", "panel", "answer_budget", "closes_when_flat"]
+SETTINGS += ["closed_because"]
 NOTE = (
     "Triplet judgements. A name that a spreadsheet would run as a formula has an extra apostrophe in front. "
     "settings.json gives the command that repeats each result."

@@ -22,6 +22,11 @@ FIELDS = {
     "received_at": ("datetime", "When the server stored the answer."),
     "correct_side": ("string", "For calibration and attention checks, the side of the right answer."),
     "simulated": ("boolean", "Whether the annotator is simulated and not a person."),
+    "sampler": (
+        "string",
+        "How the query was chosen: random, adaptive (from earlier answers), fallback (at random, since no adaptive "
+        "query was ready), tree or own. Empty for calibration and imported answers.",
+    ),
     "status": ("string", "kept, excluded, or pending (still in calibration)."),
     "reason": ("string", "Why the annotator has that status."),
     "ending": ("string", "How the session ended; full means that no place was left. Empty if they left or go on."),
@@ -38,6 +43,8 @@ FIELDS = {
     "centre_share": ("number", "The share of their answers at the centre."),
     "untouched_share": ("number", "The share of their answers with an untouched slider."),
     "repeat_agreement": ("number", "How often two of their own answers to one query chose the same option."),
+    "reliability": ("number", "How closely their answers follow the crowd's map, from 0 (guessing) to 1."),
+    "boldness": ("number", "How far they move the slider, where 1 is usual in this study."),
     "flags": ("string", "What the latest annotator check noticed, separated by spaces."),
     "index": ("integer", "The item's number in triplets.npy, from 0."),
     "item": ("string", "The item's name."),

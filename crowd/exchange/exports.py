@@ -34,6 +34,8 @@ MEASURES = [
     "untouched_share",
     "repeat_agreement",
     "flags",
+    "reliability",
+    "boldness",
 ]
 ANNOTATOR_COLUMNS = [
     *["annotator", "status", "reason", "ending", "n_answers", "calibration_right", "calibration_wrong", "simulated"],
@@ -48,7 +50,7 @@ def list_triplet_columns(study: Study, single: bool) -> list[str]:
 
 
 def list_answer_columns(study: Study) -> list[str]:
-    return ANSWER_COLUMNS + IMPORTED_COLUMNS * study.is_imported
+    return ANSWER_COLUMNS + IMPORTED_COLUMNS * study.is_imported + ["sampler"]
 
 
 def list_item_columns(items: list[Item]) -> list[str]:
@@ -161,15 +163,18 @@ def _list_answer_rows(study: Study, names: dict[int, str]) -> Iterator[list[obje
         study.answers.values_list(
             *["id", "trial", "trial__annotator", "trial__query__target", "trial__left", "trial__right"],
             *["trial__kind", "trial__correct_side", "slider", "touched", "response_ms", "received_at"],
+            *["trial__query__kind", "trial__query__sampler"],
         )
     )
+    designed = {"calibration": "", "ordinary": "random" if study.design == Study.Design.BALANCED else study.design}
     people = _describe_people(study)
     for page in pages:
-        for _, trial, person, target, left, right, kind, side, slider, touched, response_ms, received in page:
+        for _, trial, person, target, left, right, kind, side, slider, touched, response_ms, received, *query in page:
             pseudonym, excluded, simulated = people[person]
             yield [
                 *[trial, pseudonym, names[target], names[left], names[right], slider, kind, excluded],
                 *[touched, response_ms, received.isoformat(timespec="milliseconds"), SIDES[side], simulated],
+                query[1] or designed[query[0]],
             ]
 
 
@@ -180,5 +185,5 @@ def _list_imported_rows(study: Study, names: dict[int, str]) -> Iterator[list[ob
             pseudonym, excluded, _ = people[person]
             yield [
                 *[None, pseudonym, names[target], None, None, None, "imported", excluded, *[None] * 5],
-                *[names[closer], names[farther], confidence, weight],
+                *[names[closer], names[farther], confidence, weight, None],
             ]

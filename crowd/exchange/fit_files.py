@@ -42,6 +42,10 @@ def list_fit_files(fit: TableFit, annotator_names: list[str]) -> tuple[Files, di
             difficulty = embedding.multiview.query_difficulty(maps, fit.data.rows)
             report["difficulty"] = dict(sorted(Counter(difficulty.tolist()).items()))
             files |= _describe_several_maps(fit, maps, difficulty) | _describe_preferences(fit, maps, annotator_names)
+        if hasattr(fit.model, "reliability_") and fit.data.annotators is not None:
+            people = [annotator_names[index] for index in fit.model.annotators_]
+            rows = zip(people, fit.model.reliability_.tolist(), fit.model.boldness_.tolist(), strict=True)
+            files["annotators.csv"] = write_csv(["annotator", "reliability", "boldness"], rows, names=people)
     report["files"] = [*files, "report.json"]
     return files | {"report.json": [json.dumps(report, indent=2, ensure_ascii=False).encode()]}, report
 

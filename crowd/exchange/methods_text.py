@@ -12,6 +12,11 @@ DESIGNS = {
     "tree": "forming a spanning tree over the pairs of images",
     "own": "chosen by the researchers",
 }
+METHOD_NAMES = {
+    "mixture": "a mixture with preferences for each annotator",
+    "mvte": "t-MVTE",
+    "reliability": "an ordered logit model of the slider with a reliability and a boldness for each annotator",
+}
 
 
 def write_methods(study: Study, counts: Counts) -> str:
@@ -41,10 +46,7 @@ def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:
         f"“{study.question}” They answered on an 11-step slider that gave both their choice and their confidence, "
         "with the centre for “can't tell”. The options' sides were random."
     )
-    yield (
-        f"The design had {study.n_queries:,} distinct queries, {DESIGNS[study.design]}; we sought "
-        f"{study.answers_per_query:,} answers to each, and at most {study.trials_per_annotator:,} from one person."
-    )
+    yield from _describe_design(study, counts)
     if study.n_calibration:
         yield (
             f"Each person first got {study.n_calibration} calibration queries, and was excluded for not finishing "
@@ -54,13 +56,35 @@ def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:
     overrides = {name: study.annotators.filter(override=name).count() for name in Annotator.Override.values}
     if any(overrides.values()):
         yield f"On review we excluded {overrides['exclude']:,} and kept {overrides['keep']:,}, whatever the rule said."
+    full = "" if study.is_adaptive else f", and {counts.n_full_queries:,} queries got their full number"
     yield (
         f"Of {counts.flow['consented']:,} people who consented, {counts.annotators['kept']:,} were kept; they gave "
-        f"{counts.n_usable:,} answers, and {counts.n_full_queries:,} queries got their full number."
+        f"{counts.n_usable:,} answers{full}."
     )
     if n_simulated := study.annotators.filter(is_simulated=True).count():
         yield f"{n_simulated:,} of those who consented were simulated, not real people."
-    yield "Each query's signed slider positions were combined by their median, read as a confidence from 0.5 to 1."
+    if study.is_adaptive:
+        yield "Slider positions were read as a confidence from 0.5 to 1."
+    else:
+        yield "Each query's signed slider positions were combined by their median, read as a confidence from 0.5 to 1."
+
+
+def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
+    most = f"at most {study.trials_per_annotator:,} from one person"
+    if study.is_adaptive:
+        yield (
+            f"We planned {study.n_queries:,} distinct queries with one answer each, and {most}. Queries were chosen "
+            "during the study by their expected reduction of the error of a 2-dimensional t-SPTE map; "
+            f"{counts.n_usable - counts.n_adaptive:,} of the answers were to queries drawn at random instead, and "
+            "accuracy was tested only on those."
+        )
+    else:
+        yield (
+            f"The design had {study.n_queries:,} distinct queries, {DESIGNS[study.design]}; we sought "
+            f"{study.answers_per_query:,} answers to each, and {most}."
+        )
+    if study.closed_because:
+        yield f"The study closed automatically, because {study.closed_because}."
 
 
 def _describe_procedure(study: Study) -> Iterator[str]:
@@ -113,9 +137,8 @@ def _describe_run(run: Run) -> Iterator[str]:
         n_maps = summary.get("n_maps", 1)
         maps = f"a {dimensions}-dimensional map" if n_maps == 1 else f"{n_maps} maps of {dimensions} dimensions"
         chosen = ", their number chosen by held-out likelihood," if summary.get("evidence") else ""
-        name = {"mixture": "a mixture with preferences for each annotator", "mvte": "t-MVTE"}.get(
-            run.method, run.get_method_display()
-        )
+        name = METHOD_NAMES.get(run.method, run.get_method_display())
         rows = "cleaned triplets" if run.parameters.get("answers") == "medians" else "single answers"
         what = f"We fitted {maps}{chosen} to {summary['n_triplets']:,} {rows} with {name} (seed {run.seed})"
-    yield what + (f"; accuracy on a held-out fifth of the queries was {accuracy}." if score else ".")
+    tested = "held-out random queries" if run.study.is_adaptive else "a held-out fifth of the queries"
+    yield what + (f"; accuracy on {tested} was {accuracy}." if score else ".")

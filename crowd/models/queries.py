@@ -12,6 +12,13 @@ class Query(models.Model):
         ORDINARY = "ordinary"
         CALIBRATION = "calibration"
 
+    class Sampler(models.TextChoices):
+        ADAPTIVE = "adaptive"
+        # The share that is kept for testing the map.
+        RANDOM = "random"
+        # Drawn at random too, and replaced by an adaptive query if a worker gets to it before anyone is asked.
+        FALLBACK = "fallback"
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="queries", db_index=False)
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.ORDINARY)
     target = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
@@ -19,6 +26,8 @@ class Query(models.Model):
     second = models.ForeignKey(Item, models.CASCADE, related_name="+")
     # Usable answers plus live holds. Counting them at each request would slow down as a study grows.
     places_taken = models.PositiveIntegerField(default=0)
+    # Empty outside adaptive studies. A query never changes once it has a trial.
+    sampler = models.CharField(max_length=10, choices=Sampler, blank=True, db_default="")
 
     class Meta:
         verbose_name_plural = "queries"

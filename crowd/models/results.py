@@ -32,6 +32,8 @@ class Diagnosis(models.Model):
     centre_share = models.FloatField(null=True)
     untouched_share = models.FloatField(null=True)
     repeat_agreement = models.FloatField(null=True)
+    reliability = models.FloatField(null=True)
+    boldness = models.FloatField(null=True)
     # Separated by spaces.
     flags = models.CharField(max_length=100, blank=True)
 

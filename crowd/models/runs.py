@@ -12,6 +12,7 @@ class Run(models.Model):
         TSTE = "tste", "t-STE"
         MVTE = "mvte", "MVTE"
         MIXTURE = "mixture", "Annotator mixture"
+        RELIABILITY = "reliability", "Reliability map"
         DISTANCES = "distances", "Distances"
         TRUST = "trust", "Trust"
         ANNOTATORS = "annotators", "Annotator check"

@@ -4,6 +4,8 @@ from django.db import models
 from django.urls import reverse
 
 MAX_QUERIES = 1_000_000
+# As in the confidence paper.
+USUAL_ANSWERS_PER_QUERY = 5
 MAX_CALIBRATION_QUERIES = 100
 
 DEFAULT_QUESTION = "Which image is more like the one on top?"
@@ -34,6 +36,7 @@ class Study(models.Model):
 
     class Design(models.TextChoices):
         BALANCED = "balanced", "Random queries, each image the target equally often"
+        ADAPTIVE = "adaptive", "Adaptive: one answer each to the queries that teach the most"
         TREE = "tree", "A spanning tree, for the paper's distance estimator"
         OWN = "own", "My own list of queries"
 
@@ -92,11 +95,16 @@ class Study(models.Model):
     design = models.CharField(max_length=10, choices=Design, default=Design.BALANCED)
     # A draft's wish, which may be empty; from launch on, the real number.
     n_queries = models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_QUERIES))
-    answers_per_query = models.PositiveIntegerField(default=5, validators=_between(1, 1_000))
+    answers_per_query = models.PositiveIntegerField(default=USUAL_ANSWERS_PER_QUERY, validators=_between(1, 1_000))
     trials_per_annotator = models.PositiveIntegerField(default=100, validators=_between(1, 100_000))
     # Empty until calibration is chosen, which differs from choosing to have none.
     n_calibration = models.PositiveIntegerField(null=True)
     max_calibration_errors = models.PositiveIntegerField(default=2, validators=_between(0, MAX_CALIBRATION_QUERIES))
+    # Counts every answer that she pays for: calibration, checks and excluded people's too.
+    answer_budget = models.PositiveIntegerField(null=True, blank=True, validators=_between(1, 10**9))
+    closes_when_flat = models.BooleanField(default=False)
+    # Empty unless one of those two closed it.
+    closed_because = models.CharField(max_length=100, blank=True, default="")
 
     design_seed = models.PositiveIntegerField(null=True)
     # Grows whenever the usable answers change, so a run can tell that it is out of date.
@@ -125,6 +133,10 @@ class Study(models.Model):
     @property
     def is_open(self) -> bool:
         return self.state == self.State.OPEN
+
+    @property
+    def is_adaptive(self) -> bool:
+        return self.design == self.Design.ADAPTIVE
 
     @property
     def n_ordinary_trials(self) -> int:

@@ -12,10 +12,20 @@ from crowd.studies.calibration import KnownAnswer
 from crowd.studies.locking import lock_draft, require_draft
 
 PILOT_QUERIES = 60
+PILOT_SETTINGS = {
+    "design": Study.Design.BALANCED.value,
+    "n_queries": PILOT_QUERIES,
+    "trials_per_annotator": PILOT_QUERIES,
+    "answers_per_query": 5,
+    "panel": "",
+    "answer_budget": None,
+    "closes_when_flat": False,
+}
 MIN_UNANIMOUS = 3
 # A panel's codes belong to one study there, and the rest to one launch here.
 NOT_COPIED = {"id", "owner", "slug", "state", "is_demo", "pilot_of", "exits", "design_seed", "revision", "n_arrivals"}
 NOT_COPIED |= {"is_imported", "has_confidence", "has_weights", "n_calibration", "created_at", "launched_at"}
+NOT_COPIED |= {"closed_because"}
 
 
 def copy_study(*, study: Study, owner: User | None, **changes: Any) -> Study:
@@ -36,10 +46,7 @@ def copy_study(*, study: Study, owner: User | None, **changes: Any) -> Study:
 def make_pilot(*, study: Study, by: User) -> Study:
     """Everyone in a pilot answers the same few queries, which shows the ones that all agree on."""
     require_draft(study, "What a pilot tries out")
-    sizes = {"n_queries": PILOT_QUERIES, "trials_per_annotator": PILOT_QUERIES, "answers_per_query": 5}
-    pilot = copy_study(
-        study=study, owner=study.owner or by, title=study.title, pilot_of=study, design="balanced", panel="", **sizes
-    )
+    pilot = copy_study(study=study, owner=study.owner or by, title=study.title, pilot_of=study, **PILOT_SETTINGS)
     Membership.objects.bulk_create(Membership(study=pilot, user=m.user, role=m.role) for m in study.memberships.all())
     return pilot
 

@@ -3,7 +3,9 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from math import ceil, comb
+from typing import Any
 
 import numpy as np
 from django.db import connection
@@ -11,17 +13,22 @@ from django.db.models import QuerySet
 
 from crowd.errors import Refusal
 from crowd.models import Query, Study
-from crowd.models.studies import MAX_QUERIES
+from crowd.models.studies import MAX_QUERIES, USUAL_ANSWERS_PER_QUERY
 from crowd.studies.calibration import list_calibration
 from crowd.studies.locking import lock_draft, lock_launch
 from embedding import designs
 
 # The confidence paper asked 1,600 queries about 40 items.
 QUERIES_PER_ITEM = 40
+# A multiple of RANDOM_EVERY.
 BATCH_SIZE = 2_000
 # SQLite has no queue for its lock, so other studies' answers need a gap in which to take it.
 PAUSE_SECONDS = 0.03
 TREE_ATTEMPTS = 100
+# In an adaptive study, one query in so many stays random.
+RANDOM_EVERY = 10
+# They are stored while the study's answers wait.
+MAX_ADDED_QUERIES = 20_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,14 @@ def plan_design(study: Study) -> Plan:
     )
 
 
+def imply_settings(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
+    """Add to `changes` the answers a query that follow from taking up or leaving the adaptive design."""
+    is_adaptive = changes.get("design", study.design) == Study.Design.ADAPTIVE
+    if is_adaptive == study.is_adaptive:
+        return changes
+    return {"answers_per_query": 1 if is_adaptive else USUAL_ANSWERS_PER_QUERY} | changes
+
+
 def set_own_queries(*, study: Study, queries: Sequence[Sequence[int]]) -> int:
     """Take rows of item ids, target first, and return how many are distinct."""
     with lock_draft(study.pk, "The list of queries") as study:
@@ -56,11 +71,12 @@ def set_own_queries(*, study: Study, queries: Sequence[Sequence[int]]) -> int:
             if len(set(row)) != 3 or not known.issuperset(row):
                 raise Refusal(f"Query {number} needs three different items of this study.")
         distinct = list(dict.fromkeys((target, *sorted(options)) for target, *options in queries))
+        for name, value in imply_settings(study, {"design": Study.Design.OWN}).items():
+            setattr(study, name, value)
+        study.save()
         # They go out in the order stored, and a list sorted by target would leave an early stop lopsided.
         delete_queries(study)
         insert_queries(study, np.random.default_rng().permutation(np.array(distinct, dtype=int).reshape(-1, 3)))
-        study.design = Study.Design.OWN
-        study.save(update_fields=["design"])
     return len(distinct)
 
 
@@ -73,11 +89,21 @@ def create_queries(study: Study) -> int:
     elif study.design == Study.Design.TREE:
         _store_in_parts(study, np.array(item_ids)[_draw_tree(study, len(item_ids), n_queries, calibrated)])
     elif n_queries:
-        rows = designs.balanced_random(len(item_ids), n_queries, study.design_seed, exclude=calibrated)
-        _store_in_parts(study, np.array(item_ids)[rows])
+        _store_in_parts(study, _draw_random(study, item_ids, n_queries, calibrated))
     else:
         raise Refusal("Calibration uses up every query that these images allow. Add images or remove calibration.")
     return n_queries
+
+
+def add_queries(study: Study, n_before: int) -> None:
+    """Lengthen a launched adaptive study to its new `n_queries`. Needs the study's lock."""
+    n_added, item_ids = (study.n_queries or 0) - n_before, _list_item_ids(study)
+    if not 0 < n_added <= MAX_ADDED_QUERIES:
+        raise Refusal(f"After launch the number of queries can only grow, by at most {MAX_ADDED_QUERIES:,} at a time.")
+    present = _list_positions(study.queries.all(), item_ids)
+    if n_added > (room := designs.max_balanced_queries(len(item_ids), exclude=present)):
+        raise Refusal(f"These images allow only {room:,} more queries for now.")
+    insert_queries(study, _draw_random(study, item_ids, n_added, present))
 
 
 def count_queries(study: Study) -> int:
@@ -87,12 +113,14 @@ def count_queries(study: Study) -> int:
 def insert_queries(study: Study, rows: np.ndarray) -> None:
     """In SQL, since building model objects took most of a launch's time."""
     statement = (
-        "INSERT INTO crowd_query (study_id, kind, places_taken, target_id, first_id, second_id) "
-        "VALUES (%s, 'ordinary', 0, %s, %s, %s)"
+        "INSERT INTO crowd_query (study_id, kind, places_taken, target_id, first_id, second_id, sampler) "
+        "VALUES (%s, 'ordinary', 0, %s, %s, %s, %s)"
     )
+    samplers = [Query.Sampler.RANDOM.value] + [Query.Sampler.FALLBACK.value] * (RANDOM_EVERY - 1)
     with connection.cursor() as cursor:
         for start in range(0, len(rows), BATCH_SIZE):
-            cursor.executemany(statement, [(study.pk, *row) for row in rows[start : start + BATCH_SIZE].tolist()])
+            part = zip(rows[start : start + BATCH_SIZE].tolist(), cycle(samplers if study.is_adaptive else [""]))
+            cursor.executemany(statement, [(study.pk, *row, sampler) for row, sampler in part])
 
 
 def delete_queries(study: Study) -> None:
@@ -108,6 +136,14 @@ def _check_own_queries(study: Study, n_queries: int) -> None:
         first, second = sorted([known.first_id, known.second_id])
         if _list_ordinary(study).filter(target=known.target_id, first=first, second=second).exists():
             raise Refusal(f"Calibration query {number} is also in your list. Remove it from one of them.")
+
+
+def _draw_random(study: Study, item_ids: list[int], n_queries: int, excluded: list[list[int]]) -> np.ndarray:
+    rows = np.array(item_ids)[designs.balanced_random(len(item_ids), n_queries, study.design_seed, exclude=excluded)]
+    if study.is_adaptive:
+        # The places that stay random get the first rounds, so every item keeps coming up as a target among them.
+        rows[np.argsort(np.arange(n_queries) % RANDOM_EVERY > 0, kind="stable")] = rows.copy()
+    return rows
 
 
 def _draw_tree(study: Study, n_items: int, n_queries: int, calibrated: list[list[int]]) -> np.ndarray:
@@ -143,6 +179,10 @@ def _list_item_ids(study: Study) -> list[int]:
 
 
 def _list_calibrated(study: Study, item_ids: list[int]) -> list[list[int]]:
+    return _list_positions(list_calibration(study), item_ids)
+
+
+def _list_positions(queries: QuerySet[Query], item_ids: list[int]) -> list[list[int]]:
     index = {item_id: position for position, item_id in enumerate(item_ids)}
-    rows = list_calibration(study).values_list("target", "first", "second")
+    rows = queries.values_list("target", "first", "second")
     return [[index[item_id] for item_id in row] for row in rows if len(set(row)) == 3]

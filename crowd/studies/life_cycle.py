@@ -33,7 +33,7 @@ SLUG_TAKEN = "Another study already has this slug."
 def create_study(*, owner: User | None, title: str, slug: str = "", **fields: Any) -> Study:
     # The random end keeps strangers from guessing the link of a paid study.
     slug = slug or f"{slugify(title)[:40].strip('-') or 'study'}-{secrets.token_hex(3)}"
-    check_settings(study := Study(owner=owner, title=title, slug=slug, **fields))
+    check_settings(study := Study(owner=owner, title=title, slug=slug, **design.imply_settings(Study(), fields)))
     try:
         with transaction.atomic():
             study.save()
@@ -42,18 +42,26 @@ def create_study(*, owner: User | None, title: str, slug: str = "", **fields: An
     return study
 
 
+def list_frozen(study: Study) -> dict[str, str]:
+    """What a launch fixes. An adaptive study can be made longer."""
+    return {name: text for name, text in FROZEN_AT_LAUNCH.items() if not (study.is_adaptive and name == "n_queries")}
+
+
 def update_study(*, study: Study, by: str = "", **fields: Any) -> Study:
     with lock_study(study.pk) as study:
-        old = {name: getattr(study, name) for name in fields}
+        fields = design.imply_settings(study, fields)
+        old, frozen = {name: getattr(study, name) for name in fields}, list_frozen(study)
         for name, value in fields.items():
-            if name in FROZEN_AT_LAUNCH and value != getattr(study, name):
-                require_draft(study, FROZEN_AT_LAUNCH[name])
+            if name in frozen and value != getattr(study, name):
+                require_draft(study, frozen[name])
             setattr(study, name, value)
         check_settings(study)
         study.save(update_fields=fields)
         call_off_launch(study)
         if old.get("design", study.design) != study.design:
             design.delete_queries(study)
+        if not study.is_draft and old.get("n_queries", study.n_queries) != study.n_queries:
+            design.add_queries(study, old["n_queries"])
         history.log_settings(study, by, old)
         if not study.is_draft and not study.is_imported:
             history.record_consent(study)
@@ -92,5 +100,6 @@ def move_study(*, study: Study, state: str, by: str = "") -> Study:
             raise WrongState("An imported study collects no answers.")
         old, study.state = {"state": study.state}, state
         history.log_settings(study, by, old)
-        study.save(update_fields=["state"])
+        study.closed_because = study.closed_because if state == old["state"] else ""
+        study.save(update_fields=["state", "closed_because"])
     return study

@@ -1,12 +1,13 @@
 """What a study will take in people, time and money, and what it still lacks."""
 
+from copy import copy
 from dataclasses import dataclass
 from math import ceil, comb, log
 from statistics import median
 
 from crowd.models import Answer, Study
 from crowd.studies.calibration import DEFAULT_COUNT
-from crowd.studies.design import Plan, plan_design
+from crowd.studies.design import Plan, imply_settings, plan_design
 from crowd.studies.items import MIN_ITEMS
 from crowd.studies.panels import find_exit_fault
 
@@ -54,6 +55,17 @@ def plan_budget(study: Study) -> Budget:
     pay, cost = (None if study.hourly_pay is None else float(study.hourly_pay) * m / 60 for m in (minutes, all_minutes))
     needed = min(ceil(THIN_FACTOR * n_items * log(n_items)), 3 * comb(n_items, 3) // 2)
     return Budget(design, n_people, pace or SECONDS_PER_TRIAL, bool(pace), minutes, pay, cost, needed)
+
+
+def compare_designs(study: Study) -> dict[str, Budget]:
+    """What the paper's protocol and the adaptive design would take for this draft."""
+    budgets = {}
+    for name in (Study.Design.BALANCED, Study.Design.ADAPTIVE):
+        variant = copy(study)
+        for field, value in imply_settings(study, {"design": name}).items():
+            setattr(variant, field, value)
+        budgets[name.value] = plan_budget(variant)
+    return budgets
 
 
 def estimate_minutes(n_trials: int, seconds_per_trial: float | None = None) -> float:

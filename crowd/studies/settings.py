@@ -38,6 +38,8 @@ def clean_options(given: Any) -> list[str]:
 def check_settings(study: Study) -> None:
     if study.comprehension_question and len(study.comprehension_options) < 2:
         raise Refusal("A comprehension question needs at least two options.")
+    if study.is_adaptive and study.answers_per_query != 1:
+        raise Refusal("An adaptive study takes one answer a query. Set answers_per_query to 1, or leave it out.")
     if not study.is_draft and (fault := panels.find_exit_fault(study)):
         raise Refusal(fault)
 

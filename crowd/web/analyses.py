@@ -34,8 +34,9 @@ class ParametersForm(forms.Form):
 
 
 def _describe_maps(runs: list[Run]) -> dict[str, Any]:
-    is_pair = len(runs) == 2 and can_pair(*runs)
-    return {"explorers": [runs] if is_pair else [[run, None] for run in runs]}
+    pair = [run for run in runs if run.method != Run.Method.RELIABILITY]
+    pairs = [pair] if len(pair) == 2 and can_pair(*pair) else []
+    return {"explorers": pairs + [[run, None] for run in runs if not pairs or run not in pair]}
 
 
 def _describe_several(runs: list[Run]) -> dict[str, Any]:
@@ -73,6 +74,7 @@ def _describe_trust(runs: list[Run]) -> dict[str, Any]:
     )
     return {
         "curve": charts.lay_out_curve([f"{size:,}" for size in sizes], means, errors, ".1%", chance=0.5),
+        "outlook": charts.describe_outlook(summary.get("outlook")),
         "gain_points": 100 * summary["gain"]["gain"],
         "dimensions": charts.lay_out_choice(summary["dimensions"]),
     }
@@ -86,7 +88,7 @@ class Section:
 
 
 SECTIONS = {
-    "maps": Section("Maps", ("tspte", "tste"), _describe_maps),
+    "maps": Section("Maps", ("tspte", "tste", "reliability"), _describe_maps),
     "several-maps": Section("Several maps", ("mixture", "mvte"), _describe_several),
     "distances": Section("Distances", ("distances",)),
     "trust": Section("Trust", ("trust",), _describe_trust),
@@ -97,7 +99,7 @@ SECTIONS = {
 def show_section(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     section = SECTIONS[name]
     latest = find_latest_runs(study, section.methods)
-    form = ParametersForm(request.POST or None, latest[0].parameters if latest else DEFAULTS[section.methods[0]])
+    form = ParametersForm(request.POST or None, DEFAULTS[section.methods[0]] | (latest[0].parameters if latest else {}))
     if form.is_valid():
         try:
             send_on_commit(*create_runs(study=study, methods=section.methods, **form.cleaned_data))

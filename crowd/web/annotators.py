@@ -90,6 +90,8 @@ def _describe(study: Study, annotator: Annotator) -> dict[str, Any]:
         "annotator": annotator,
         "reason": judge_annotator(study, annotator)[1],
         "agreement": found.agreement,
+        "reliability": found.reliability,
+        "boldness": found.boldness,
         "measures": [*time, *("\N{EN DASH}" if share is None else f"{share:.0%}" for share in shares)],
         "flags": [FLAGS[flag] for flag in found.flags.split()],
     }

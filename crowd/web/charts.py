@@ -62,3 +62,12 @@ def lay_out_choice(choice: dict[str, Any]) -> dict[str, Any]:
 def lay_out_shares(shares: Sequence[float]) -> list[dict[str, int]]:
     edges = [round(100 * sum(shares[:index])) for index in range(len(shares) + 1)]
     return [{"x": edges[index], "width": edges[index + 1] - edges[index]} for index in range(len(shares))]
+
+
+def describe_outlook(outlook: dict[str, Any] | None) -> dict[str, Any] | None:
+    """Add the gains as points of accuracy, in words."""
+
+    def spell(gain: float) -> str:
+        return "less than 0.1" if gain < 0.001 else f"about {100 * gain:.1f}"
+
+    return outlook and outlook | {"next": spell(outlook["gain_of_1000"]), "double": spell(outlook["gain_of_doubling"])}

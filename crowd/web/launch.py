@@ -41,6 +41,7 @@ def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResp
         "form": form,
         "n_items": n_items,
         "budget": planning.plan_budget(study) if n_items >= MIN_ITEMS else None,
+        "designs": planning.compare_designs(study) if n_items >= MIN_ITEMS else {},
         "n_calibration": planning.count_calibration(study),
         "blockers": [todo for todo in todos if todo.blocks_launch],
         "todos": [todo for todo in todos if not todo.blocks_launch],

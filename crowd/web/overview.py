@@ -4,13 +4,14 @@ from urllib.parse import urlsplit
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from crowd.analysis.closing import count_paid_answers
 from crowd.analysis.runs import find_current_map, list_runs
 from crowd.analysis.tallies import read_counts
 from crowd.collection.write_failures import find_write_failure
 from crowd.formats.qr_codes import draw_qr_code
 from crowd.models import Study
 from crowd.studies.links import make_panel_link
-from crowd.web.charts import lay_out_bars
+from crowd.web.charts import describe_outlook, lay_out_bars
 from crowd.web.decorators import launched_study_page
 
 
@@ -32,13 +33,15 @@ def show_qr_code(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _gather_live(study: Study) -> dict[str, Any]:
-    counts, tally = read_counts(study)
+    (counts, tally), map_run = read_counts(study), find_current_map(study)
     return {
         "study": study,
         "progress": counts,
         "tally": tally,
         "bars": lay_out_bars(counts.slider_counts),
-        "map_run": find_current_map(study),
+        "map_run": map_run,
+        "outlook": describe_outlook(map_run.summary.get("outlook") if map_run else None),
+        "n_paid": count_paid_answers(study) if study.answer_budget else None,
         "run": list_runs(study).filter(is_automatic=True).first(),
         "write_failure": find_write_failure(study),
     }

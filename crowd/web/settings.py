@@ -19,6 +19,7 @@ FORMS: dict[str, Callable[..., settings_forms.SettingsForm]] = {
     "consent": settings_forms.ConsentForm,
     "training": settings_forms.TrainingForm,
     "quality": settings_forms.QualityForm,
+    "stopping": settings_forms.StoppingForm,
     "panel": settings_forms.PanelForm,
     "texts": settings_forms.TextsForm,
 }

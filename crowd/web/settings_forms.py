@@ -15,7 +15,7 @@ class SettingsForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if not self.instance.is_draft:
-            for name in life_cycle.FROZEN_AT_LAUNCH.keys() & self.fields.keys():
+            for name in life_cycle.list_frozen(self.instance).keys() & self.fields.keys():
                 self.fields[name].disabled = True
                 self.fields[name].help_text = "Fixed at launch."
 
@@ -63,6 +63,11 @@ class StudyForm(SettingsForm):
         super().__init__(*args, **kwargs)
         if self.instance.is_imported:
             self.fields = {"title": self.fields["title"]}
+        elif self.instance.is_adaptive:
+            self.fields["answers_per_query"].disabled = True
+            self.fields["answers_per_query"].help_text = "An adaptive study asks each query once."
+            if not self.instance.is_draft:
+                self.fields["n_queries"].help_text = "Raise it to collect more answers."
 
 
 class ConsentForm(SettingsForm):
@@ -121,6 +126,20 @@ class QualityForm(SettingsForm):
             "n_attention_checks": "Trials that say where to put the slider, spread through the session.",
             "max_attention_errors": "One more ends the session and excludes the person. Prolific wants 1 or more.",
             "n_repeats": "Shown again to measure consistency, and left out of the results. A flag needs 10 or more.",
+        }
+
+
+class StoppingForm(SettingsForm):
+    class Meta:
+        model = Study
+        fields = ["answer_budget", "closes_when_flat"]
+        labels = {
+            "answer_budget": "Close after this many answers",
+            "closes_when_flat": "Close when the map stops improving",
+        }
+        help_texts = {
+            "answer_budget": "It counts all that you pay for: calibration and excluded people too. Empty for no limit.",
+            "closes_when_flat": "That is when twice the answers would add under a quarter of a point of accuracy.",
         }
 
 

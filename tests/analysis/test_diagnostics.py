@@ -24,12 +24,31 @@ def test_each_bad_habit_gets_its_flag_and_flags_can_be_acted_on(researcher):
     answer_all(study, lambda trial: 0, touched=False)
     researcher.carry_out(study, "annotators")
     people = researcher.download(study, "annotators.csv")
-    assert [row["flags"] for row in people] == [*[""] * 5, "disagrees one-sided", "disagrees", "fast", "untouched"]
+    assert [row["flags"] for row in people] == [
+        *[""] * 5,
+        "disagrees unreliable one-sided",
+        "disagrees unreliable",
+        "fast",
+        "unreliable untouched",
+    ]
     assert (people[5]["left_share"], people[5]["end_share"], people[7]["median_ms"]) == ("1.0", "1.0", "200.0")
 
     researcher.patch(route(study, "annotators/8/"), {"override": "keep"})
     assert researcher.post(route(study, "annotators/exclude-flagged/")).json() == {"n_excluded": 3}
     assert researcher.list_statuses(study)[4:] == ["kept", "excluded", "excluded", "kept", "excluded"]
+
+
+def test_the_check_gives_each_persons_boldness_once_there_are_enough_answers(researcher):
+    study = researcher.launch(12, n_queries=300, trials_per_annotator=100)
+    answer_all(study, judge_by_id)
+    researcher.carry_out(study, "annotators")
+    assert researcher.download(study, "annotators.csv")[0]["reliability"] == ""
+    answer_all(study, judge_by_id)
+    answer_all(study, lambda trial: round(judge_by_id(trial) / 2))
+    researcher.carry_out(study, "annotators")
+    usual, _, timid = (person["diagnosis"] for person in researcher.get(route(study, "annotators/")).json())
+    assert timid["boldness"] / usual["boldness"] == pytest.approx(0.5, abs=0.1)
+    assert min(usual["reliability"], timid["reliability"]) > 0.9
 
 
 def test_the_flow_and_each_calibration_querys_pass_rate(researcher):

@@ -38,7 +38,7 @@ def read_points(content):
     return np.array([[float(row["x1"]), float(row["x2"])] for row in parse_csv(content)])
 
 
-@pytest.mark.parametrize("method", ["tspte", "tste", "mvte", "mixture", "distances"])
+@pytest.mark.parametrize("method", ["tspte", "tste", "reliability", "mvte", "mixture", "distances"])
 def test_every_method_writes_its_result_a_picture_and_a_report(table, capsys, method):
     out, report = fit(table, "--method", method)
     assert (report["n_items"], report["n_triplets"], report["left_out"]) == (12, 500, {"repeats an item": [2]})
@@ -48,6 +48,11 @@ def test_every_method_writes_its_result_a_picture_and_a_report(table, capsys, me
     assert [row["item"].lstrip("'") for row in parse_csv((out / f"{stem}.csv").read_bytes())] == NAMES * n_maps
     assert len(Image.open(out / f"{stem}.png").getcolors(2**20)) > 50
     assert "Left out 1 row, which repeats an item: line 2" in capsys.readouterr().out
+    if method == "reliability":
+        people = parse_csv((out / "annotators.csv").read_bytes())
+        assert [(row["annotator"], float(row["reliability"]) > 0.9) for row in people] == [
+            (f"p{n}", True) for n in range(3)
+        ]
     if n_maps > 1:
         assert [row["annotator"] for row in parse_csv((out / "preferences.csv").read_bytes())] == ["p0", "p1", "p2"]
 

@@ -35,12 +35,12 @@ def test_search_neighbours_axes_and_labels_in_linked_maps(dashboard, researcher,
 
 
 def test_every_result_page_passes_axe_and_fits_a_phone(dashboard, researcher, study):
-    for method in ("tspte", "tste", "mvte", "distances", "trust", "annotators"):
+    for method in ("tspte", "tste", "reliability", "mvte", "distances", "trust", "annotators"):
         researcher.carry_out(study, method)
     researcher.carry_out(study, "mixture", maps=2)
     dashboard.set_viewport_size({"width": 360, "height": 640})
     for tail, n_pictures in {
-        "maps": 1,
+        "maps": 2,
         "several-maps": 2,
         "distances": 1,
         "trust": 1,
@@ -51,6 +51,28 @@ def test_every_result_page_passes_axe_and_fits_a_phone(dashboard, researcher, st
         expect(dashboard.locator("[data-shown]")).to_have_count(n_pictures)
         assert list_violations(dashboard) == [], tail
         assert dashboard.evaluate("document.documentElement.scrollWidth") == 360, tail
+
+
+def test_choosing_an_adaptive_study_and_when_it_closes(dashboard, researcher):
+    page, study = dashboard, researcher.draft(20)
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(f"/studies/{study.slug}/launch/")
+    expect(page.get_by_role("row", name="Answers 4,000 800")).to_be_visible()
+    page.get_by_role("button", name="Choose the adaptive design").click()
+    expect(page.get_by_text("Adaptive: one answer each")).to_be_visible()
+    assert list_violations(page) == []
+    page.get_by_role("button", name="Launch study").click()
+    page.get_by_role("link", name="Close it at a budget").click()
+    page.get_by_label("Close after this many answers").fill("1200")
+    assert list_violations(page) == []
+    page.get_by_role("button", name="Save").click()
+    page.get_by_role("link", name="General").click()
+    page.get_by_label("Number of queries").fill("900")
+    page.get_by_role("button", name="Save").click()
+    page.get_by_role("link", name="Overview").click()
+    expect(page.get_by_text("0 usable answers of 900 planned")).to_be_visible()
+    expect(page.get_by_text("It closes by itself after 1,200 answers")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_an_import_is_previewed_and_then_confirmed(dashboard, researcher, tmp_path):

@@ -18,8 +18,8 @@ N_PEOPLE = 12
 QUOTA = 2
 
 
-def launch_study(researcher, n_queries=20_000):
-    design = {"n_queries": n_queries, "answers_per_query": QUOTA, "trials_per_annotator": 100_000}
+def launch_study(researcher, n_queries=20_000, **settings):
+    design = {"n_queries": n_queries, "answers_per_query": QUOTA, "trials_per_annotator": 100_000} | settings
     researcher.post("studies/", json={"title": "Load", "slug": "load", **design}).raise_for_status()
     researcher.post("studies/load/items/", files=[("files", (f"{n}.png", draw(n))) for n in range(40)])
     researcher.put("studies/load/calibration/", json=[]).raise_for_status()

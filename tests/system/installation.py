@@ -33,6 +33,14 @@ def fill(server, researcher):
     rows = [f"{a},{b},{c},0.{5 + (a + c) % 5}1" for a in range(7) for b in range(a) for c in range(b)]
     table = "\n".join(["target,closer,farther,confidence", *rows]).encode()
     researcher.post("studies/imported/import/", files={"file": ("t.csv", table)}).raise_for_status()
+    researcher.post(
+        "studies/", json={"title": "Adaptive", "slug": "adaptive", "design": "adaptive", "answer_budget": 900}
+    )
+    researcher.post("studies/adaptive/items/", files=[("files", (f"{n}.png", draw(n))) for n in range(8)])
+    researcher.post("studies/adaptive/launch/").raise_for_status()
+    for number in range(2):
+        take_part(server, number, "adaptive")
+        wait_until(lambda: has_current_map(researcher, "adaptive"))
     mixture = researcher.post("studies/cats/runs/", json={"method": "mixture", "maps": 2}).json()
     for run in [mixture, *researcher.post("studies/cats/runs/standard/").json()]:
         assert finish_run(researcher, run["id"])["status"] == "done"
@@ -41,10 +49,10 @@ def fill(server, researcher):
     return people[0]
 
 
-def take_part(server, number):
+def take_part(server, number, slug="cats"):
     with server.connect() as client:
         body = {"consent": True, "external_id": f"P{number}"}
-        joined = state = client.post("studies/cats/annotators/", json=body).json()
+        joined = state = client.post(f"studies/{slug}/annotators/", json=body).json()
         client.headers["Authorization"] = f"Bearer {joined['token']}"
         while state["trials"]:
             answers = [make_answer(trial, answer_rightly(trial)) for trial in state["trials"]]
@@ -63,7 +71,8 @@ def has_current_map(researcher, slug):
 
 
 def download_all(researcher, names=(*STUDY_FILES, *WORDED_FILES)):
-    routes = [f"studies/{slug}/{name}" for slug in ("cats", "imported") for name in names]
+    slugs = [study["slug"] for study in researcher.get("studies/").json()]
+    routes = [f"studies/{slug}/{name}" for slug in slugs for name in names]
     routes.append("studies/cats/payments.csv")
     files = {"distances": ["distances.csv"], "annotators": [], "trust": []}
     for run in researcher.get("studies/cats/runs/").json():

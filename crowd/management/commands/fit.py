@@ -43,7 +43,7 @@ class Command(BaseCommand):
         sizes = {"n_components": flags["dimensions"], "n_maps": flags["maps"]}
         options = {name: size for name, size in sizes.items() if size} | dict(flags["param"] or [])
         # One map is all that these methods ever give, so saying so is no mistake.
-        if method in ("tspte", "tste") and options.get("n_maps") == 1:
+        if method in ("tspte", "tste", "reliability") and options.get("n_maps") == 1:
             del options["n_maps"]
         with _explain_os_error(f"Cannot read {file}"):
             table = read_triplet_table(file)

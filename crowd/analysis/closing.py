@@ -1,0 +1,50 @@
+"""Closing a study at its budget, or when its map has stopped improving."""
+
+from django.db.models import F, Q, Sum
+
+from crowd.analysis.runs import find_current_map
+from crowd.models import Study
+from crowd.studies.history import log_change
+from crowd.studies.locking import lock_study
+
+# One flat forecast may be luck, so the curve has to stay flat while the answers grow by this factor.
+FLAT_FOR_GROWTH = 1.1
+
+
+def close_finished_studies() -> None:
+    for study in Study.objects.filter(Q(closes_when_flat=True) | ~Q(answer_budget=None), state=Study.State.OPEN):
+        if _is_spent(study) or _is_flat(study):
+            _close(study.pk)
+
+
+def count_paid_answers(study: Study) -> int:
+    return study.annotators.aggregate(n=Sum(F("n_answers") + F("n_withdrawn_answers"), default=0))["n"]
+
+
+def _close(study_id: int) -> None:
+    """The rule that closed a study is lifted, or reopening would only close it again."""
+    with lock_study(study_id) as study:
+        if not study.is_open:
+            return
+        if _is_spent(study):
+            study.closed_because, study.answer_budget = (
+                f"it reached its budget of {study.answer_budget:,} answers",
+                None,
+            )
+        elif _is_flat(study):
+            study.closed_because, study.closes_when_flat = "its map had stopped improving", False
+        else:
+            return
+        study.state = Study.State.CLOSED
+        study.save(update_fields=["state", "closed_because", "answer_budget", "closes_when_flat"])
+        log_change(study, "", f"Closed by itself, because {study.closed_because}.")
+
+
+def _is_spent(study: Study) -> bool:
+    return study.answer_budget is not None and count_paid_answers(study) >= study.answer_budget
+
+
+def _is_flat(study: Study) -> bool:
+    run = find_current_map(study) if study.closes_when_flat else None
+    outlook = run and run.summary.get("outlook")
+    return bool(outlook and outlook["is_flat"] and outlook["n_answers"] >= FLAT_FOR_GROWTH * outlook["flat_since"])

@@ -1,0 +1,63 @@
+"""What more answers would add to a map's held-out accuracy.
+
+Late in a learning curve, the accuracy that is still missing falls as 1 / answers. So one number gives the rest of the
+curve: what the last doubling gained. Held-out answers are too few to measure so small a step. Instead, maps of half the
+answers are set against the map of all on thousands of random queries. Each reversal counts by how much more often
+held-out answers side with a map that is that sure.
+"""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import logit
+
+import embedding
+from crowd.analysis.methods import Dataset, Method, Report, estimate_interval, take_part
+
+N_MORE_ANSWERS = 1_000
+# A gain from doubling the answers that is worth paying for.
+USEFUL_GAIN = 0.005
+# Noise gains nothing from more answers either, but its maps do not agree.
+MAX_FLAT_REVERSALS = 0.2
+MIN_TESTS = 50
+N_HALVINGS = 2
+N_PROBES = 20_000
+STEEPEST_LINK = 30
+
+
+def forecast_gain(
+    method: Method, data: Dataset, parameters: dict[str, Any], seed: int, report: Report
+) -> dict[str, Any] | None:
+    """Return None until a map predicts better than chance."""
+    train, test = data.hold_out(seed)
+    if len(test.rows) < MIN_TESTS or train.is_decided.sum() < len(data.items):
+        return None
+    rng, n_items = np.random.default_rng(seed), len(data.items)
+    probes = embedding.designs.balanced_random(
+        n_items, min(N_PROBES, embedding.designs.max_balanced_queries(n_items)), rng
+    )
+    masks = [embedding.metrics.split_by_query(data.rows, 0.5, rng) for _ in range(N_HALVINGS)]
+    halves = [half for mask in masks for half in (mask, ~mask) if data.is_decided[half].any()]
+
+    def predict(part: Dataset, queries: np.ndarray, step: int) -> np.ndarray:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            share = take_part(report, step / (len(halves) + 2), (step + 1) / (len(halves) + 2))
+            return logit(method.fit(part, parameters, share).predict_proba(queries).clip(1e-9, 1 - 1e-9))
+
+    tested = predict(train, test.rows, 0)
+    if estimate_interval(float(np.average(tested > 0, weights=test.weights)), len(tested))[0] <= 0.5:
+        return None
+    link = minimize_scalar(lambda slope: test.weights @ np.logaddexp(0, -slope * tested), bounds=(0, STEEPEST_LINK)).x
+    whole = predict(data, probes, 1)
+    advantage = np.tanh(link * np.abs(whole) / 2)
+    reversals = np.array([predict(data.select(half), probes, step) * whole < 0 for step, half in enumerate(halves, 2)])
+    # The median, since now and then a half's fit ends folded.
+    last_gain, n_answers = float(np.median(reversals @ advantage)) / len(probes), data.total_answers
+    return {
+        "n_answers": n_answers,
+        "gain_of_1000": last_gain * N_MORE_ANSWERS / (n_answers + N_MORE_ANSWERS),
+        "gain_of_doubling": last_gain / 2,
+        "is_flat": bool(last_gain < USEFUL_GAIN and reversals.mean() < MAX_FLAT_REVERSALS),
+    }

@@ -1,0 +1,49 @@
+"""The run that a study starts by itself: its map, its outlook, and an adaptive study's next queries."""
+
+from typing import Any
+
+import numpy as np
+
+import embedding
+from crowd.analysis.fitting import fit_snapshot, select_usable
+from crowd.analysis.methods import METHODS, Dataset, Report, take_part
+from crowd.analysis.outcomes import Outcome, load_arrays
+from crowd.analysis.outlook import forecast_gain
+from crowd.analysis.runs import find_current_map
+from crowd.analysis.stock import choose_stock
+from crowd.models import Run, Study
+
+# The forecast takes three times as long as the map, and a few more answers cannot change it.
+FORECAST_AFTER_CHANGE = 0.05
+
+
+def refresh_study(run: Run, snapshot: Dataset, report: Report) -> Outcome:
+    outcome, current = fit_snapshot(run, snapshot, take_part(report, 0, 0.5)), find_current_map(run.study)
+    before = current.summary if current else {}
+    if current:
+        _align_with(current, outcome.arrays)
+    if not run.study.is_imported:
+        outcome.summary["outlook"] = _update_outlook(run, snapshot, before.get("outlook"), take_part(report, 0.5, 1))
+    if run.study.is_adaptive and run.study.state != Study.State.CLOSED:
+        outcome.stock = choose_stock(run.study, snapshot, snapshot.total_answers - before.get("n_answers", 0))
+    return outcome
+
+
+def _update_outlook(run: Run, snapshot: Dataset, old: dict[str, Any] | None, report: Report) -> dict[str, Any] | None:
+    method = METHODS[run.method]
+    data = select_usable(run, method, snapshot)
+    if old and 0 < data.total_answers - old["n_answers"] < FORECAST_AFTER_CHANGE * old["n_answers"]:
+        return old
+    outlook = forecast_gain(method, data, {"random_state": run.seed}, run.seed, report)
+    if outlook and outlook["is_flat"]:
+        outlook["flat_since"] = min((old or {}).get("flat_since", data.total_answers), data.total_answers)
+    return outlook
+
+
+def _align_with(current: Run, arrays: dict[str, np.ndarray]) -> None:
+    """A map has no up or left, so without this it would spin at every refresh."""
+    old = load_arrays(current, "maps")
+    places = dict(zip(old["items"].tolist(), old["maps"][0], strict=True))
+    # A new item stands at the old map's centre, where it pulls neither way.
+    goal = [places.get(item_id, old["maps"][0].mean(axis=0)) for item_id in arrays["items"].tolist()]
+    arrays["maps"] = embedding.metrics.align(arrays["maps"][0], goal)[None]

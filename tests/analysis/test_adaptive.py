@@ -1,0 +1,134 @@
+from collections import Counter
+
+import pytest
+
+from crowd.analysis.stock import choose_stock
+from crowd.analysis.triplets import load_triplets
+from crowd.models import Study, Trial
+from crowd.studies.locking import lock_study
+from tests.people import Volunteer, judge_by_id, list_places, route
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def study(researcher):
+    return researcher.launch(14, design="adaptive", n_queries=420, trials_per_annotator=60)
+
+
+def list_asked():
+    return list(Trial.objects.order_by("id").values_list("query", "query__target", "query__first", "query__sampler"))
+
+
+def test_without_workers_the_study_fills_with_random_queries(researcher, study):
+    for _ in range(7):
+        Volunteer(study).finish(judge_by_id)
+    answers = researcher.download(study, "answers.csv")
+    assert Counter(row["sampler"] for row in answers) == {"random": 42, "fallback": 378}
+    assert Volunteer(study).state["ending"] == "full"
+
+
+def test_with_workers_it_asks_close_calls_once_each_and_keeps_a_balanced_random_share(researcher, study, refresh):
+    for _ in range(7):
+        Volunteer(study).finish(judge_by_id)
+        assert refresh(study).status == "done"
+    answers = researcher.download(study, "answers.csv")
+    assert Counter(row["sampler"] for row in answers) == {"random": 42, "fallback": 54, "adaptive": 324}
+    assert len({(row["target"], *sorted([row["left"], row["right"]])) for row in answers}) == 420
+    targets = [row["target"] for row in answers if row["sampler"] == "random"]
+    assert [len(set(targets[start : start + 14])) for start in (0, 14, 28)] == [14] * 3
+    steps = {
+        name: sum(abs(int(r["slider"])) for r in answers if r["sampler"] == name) for name in ("random", "adaptive")
+    }
+    assert steps["adaptive"] / 324 < 0.8 * steps["random"] / 42
+    assert researcher.get(route(study, "progress/")).json()["n_adaptive"] == 324
+    assert (
+        "96 of the answers were to queries drawn at random"
+        in researcher.get(route(study, "methods.txt")).getvalue().decode()
+    )
+
+
+def test_accuracy_is_tested_only_on_random_queries(researcher, study, refresh):
+    for _ in range(2):
+        Volunteer(study).finish(judge_by_id)
+    refresh(study)
+
+    def reverse_adaptive(trial):
+        return judge_by_id(trial) * (-1 if Trial.objects.get(pk=trial["id"]).query.sampler == "adaptive" else 1)
+
+    Volunteer(study).finish(reverse_adaptive)
+    train, test = load_triplets(study).hold_out(0)
+    assert test.is_random.all()
+    assert not train.is_random.all()
+    assert not set(map(frozenset, train.rows.tolist())) & set(map(frozenset, test.rows.tolist()))
+    data = load_triplets(study, single=True)
+    n_random = len(set(map(frozenset, data.rows[data.is_random & data.is_decided].tolist())))
+    assert researcher.carry_out(study, "trust")["summary"]["held_out"]["n_queries"] == n_random
+
+
+def test_a_query_that_anyone_was_given_never_changes(researcher, refresh, wait):
+    study = researcher.launch(14, calibrated=True, design="adaptive", n_queries=420, trials_per_annotator=60)
+    Volunteer(study).calibrate().finish(judge_by_id)
+    away = Volunteer(study).calibrate()
+    wait(minutes=11)
+    Volunteer(study).calibrate(11).finish()
+    before = list_asked()
+    refresh(study)
+    assert list_asked() == before
+    assert away.finish(judge_by_id).state["progress"]["answered"] == 71
+
+
+def test_trials_given_out_while_a_stock_is_chosen_are_not_asked_again(study):
+    Volunteer(study).finish(judge_by_id)
+    stock = choose_stock(study, load_triplets(study), 0)
+    Volunteer(study).finish(judge_by_id)
+    before = list_asked()
+    with lock_study(study.pk) as locked:
+        stock.store(locked)
+    assert list_asked() == before
+    assert list_places(study) == [0] * 300 + [1] * 120
+    given = set(study.queries.filter(places_taken=1).values_list("target", "first", "second"))
+    waiting = study.queries.filter(sampler="adaptive").order_by("id").values_list("target", "first", "second")
+    assert list(waiting) == [key for key in stock.chosen if key not in given][:270]
+
+
+def test_it_never_chooses_what_calibration_asks_even_when_little_else_is_left(researcher, refresh):
+    study = researcher.draft(6, design="adaptive", trials_per_annotator=15)
+    a, b, c = study.items.order_by("id").values_list("id", flat=True)[:3]
+    researcher.put(route(study, "calibration/"), [{"target": a, "closer": c, "farther": b}])
+    assert researcher.post(route(study, "launch/")).json()["n_queries"] == 59
+    Volunteer(study).calibrate().finish(judge_by_id)
+    refresh(study)
+    assert study.queries.filter(sampler="adaptive").exists()
+    assert (study.queries.count(), study.queries.filter(target=a, first=b, second=c).count()) == (60, 0)
+
+
+def test_a_launched_study_can_grow_but_not_shrink_or_repeat(researcher, study):
+    Volunteer(study).finish(judge_by_id)
+    stock = choose_stock(study, load_triplets(study), 0)
+    for change, words in [
+        ({"n_queries": 419}, "can only grow"),
+        ({"n_queries": None}, "can only grow"),
+        ({"n_queries": 2_000}, "allow only 672 more"),
+        ({"answers_per_query": 2}, "one answer a query"),
+        ({"design": "balanced"}, "cannot change after launch"),
+    ]:
+        assert words in researcher.patch(route(study), change).json()["detail"]
+    assert researcher.patch(route(study), {"n_queries": 1_000}).json()["n_queries"] == 1_000
+    stock.store(Study.objects.get(pk=study.pk))
+    assert Counter(study.queries.values_list("sampler", flat=True)) == {"random": 100, "fallback": 900}
+
+
+def test_the_planner_sets_the_two_designs_side_by_side(researcher):
+    study = researcher.draft(20, hourly_pay=12, expected_exclusions=0)
+    for design, quota in [("adaptive", 1), ("balanced", 5)]:
+        assert researcher.patch(route(study), {"design": design}).json()["answers_per_query"] == quota
+        plans = researcher.get(route(study, "plan/")).json()["designs"]
+        assert [(plan["design"]["n_answers"], plan["cost"]) for plan in plans.values()] == [(4_000, 80), (800, 16)]
+
+
+@pytest.mark.parametrize(("design", "sampler"), [("balanced", "random"), ("tree", "tree")])
+def test_answers_of_fixed_designs_name_their_sampler_too(researcher, design, sampler):
+    study = researcher.launch(calibrated=True, design=design, trials_per_annotator=2)
+    Volunteer(study).calibrate().finish()
+    assert [row["sampler"] for row in researcher.download(study, "answers.csv")] == [""] * 11 + [sampler] * 2

@@ -1,0 +1,64 @@
+import random
+
+import numpy as np
+import pytest
+
+from crowd.analysis.closing import close_finished_studies
+from crowd.analysis.methods import METHODS, Dataset
+from crowd.analysis.outlook import forecast_gain
+from embedding import TSPTE, designs, simulation
+from tests.people import Volunteer, judge_by_id, route
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def read_state(researcher, study):
+    close_finished_studies()
+    return researcher.get(route(study)).json()["state"]
+
+
+def test_the_forecast_is_within_a_factor_of_two_of_what_more_simulated_answers_add():
+    forecasts, gains = [], []
+    for seed in range(12):
+        truth, queries = np.random.default_rng(seed).normal(size=(40, 2)), designs.balanced_random(40, 20_000, seed)
+        rows, sure = simulation.answer_queries(truth, queries, noise=0.15, slider=True, random_state=seed)
+        data = Dataset(np.arange(40), rows[:800], sure[:800], np.ones(800))
+        forecasts.append(forecast_gain(METHODS["tspte"], data, {"random_state": 0}, 0, lambda _: None)["gain_of_1000"])
+        before, after = (
+            TSPTE(random_state=0).fit(rows[:n], sure[:n]).score(rows[2_000:], sure[2_000:]) for n in (800, 1_800)
+        )
+        gains.append(after - before)
+    assert 0.5 < np.mean(forecasts) / np.mean(gains) < 2
+
+
+def test_a_budget_counts_every_paid_answer_and_loses_none(researcher, site):
+    study = researcher.launch(calibrated=True, trials_per_annotator=4, answer_budget=31)
+    Volunteer(study).calibrate(11).finish()
+    Volunteer(study).calibrate().finish().withdraw()
+    assert read_state(researcher, study) == "open"
+    (last := Volunteer(study)).answer()
+    assert read_state(researcher, study) == "closed"
+    assert last.answer().json()["rejected"] == []
+    assert "closed by itself, because it reached its budget of 31 answers" in site.get(study.get_absolute_url()).text
+    assert "budget of 31" in researcher.get(route(study, "changes/")).json()[-1]["description"]
+    assert researcher.post(route(study, "reopen/")).json()["closed_because"] == ""
+    assert read_state(researcher, study) == "open"
+
+
+def test_a_study_closes_once_its_map_has_stayed_flat(researcher, refresh):
+    study = researcher.launch(14, n_queries=1_000, answers_per_query=1, trials_per_annotator=150, closes_when_flat=True)
+    verdicts = []
+    while read_state(researcher, study) == "open":
+        Volunteer(study).finish(judge_by_id)
+        verdicts.append((refresh(study).summary["outlook"] or {}).get("is_flat", False))
+    assert verdicts[-3:] == [False, True, True]
+    assert researcher.get(route(study)).json()["closed_because"] == "its map had stopped improving"
+
+
+def test_noise_is_never_taken_for_a_finished_map(researcher, refresh):
+    study = researcher.launch(14, n_queries=1_000, answers_per_query=1, trials_per_annotator=400, closes_when_flat=True)
+    chance = random.Random(0)
+    for _ in range(2):
+        Volunteer(study).finish(lambda _: chance.choice([-4, 4]))
+        assert not (refresh(study).summary["outlook"] or {}).get("is_flat")
+        assert read_state(researcher, study) == "open"

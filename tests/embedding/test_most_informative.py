@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+
+from benchmarks.recorded_answers import read_answers, replay
+from benchmarks.sampling_rules import choose_as_shipped, choose_at_random
+from benchmarks.simulated_studies import Study
+from embedding import designs, simulation
+from tests.requirements import require_data
+
+TRUTH = np.random.default_rng(0).normal(size=(20, 2))
+ASKED, CANDIDATES = np.split(designs.balanced_random(20, 3_000, 0), [400])
+TRIPLETS, CONFIDENCE = simulation.answer_queries(TRUTH, ASKED, noise=0.1, slider=True, random_state=0)
+for_both = pytest.mark.parametrize("confidence", [CONFIDENCE, None], ids=["slider", "choices"])
+
+
+@for_both
+def test_the_choice_is_distinct_seeded_and_blind_to_the_order_of_options(confidence):
+    chosen = designs.most_informative(TRIPLETS, confidence, CANDIDATES, 300, n_items=20, random_state=1)
+    revealing = simulation.answer_queries(TRUTH, CANDIDATES)[0]
+    assert len(set(chosen.tolist())) == 300
+    assert np.array_equal(designs.most_informative(TRIPLETS, confidence, revealing, 300, random_state=1), chosen)
+
+
+@for_both
+def test_it_asks_close_calls_and_spreads_them_over_the_items(confidence):
+    chosen = CANDIDATES[designs.most_informative(TRIPLETS, confidence, CANDIDATES, 200, random_state=0)]
+    sure = [simulation.answer_queries(TRUTH, queries)[1].mean() - 0.5 for queries in (chosen, CANDIDATES)]
+    assert sure[0] < 0.6 * sure[1]
+    assert len(np.unique(chosen)) == 20
+
+
+@for_both
+def test_an_item_without_answers_is_asked_about_more_than_its_share(confidence):
+    lacks = (TRIPLETS != 19).all(axis=1)
+    given = None if confidence is None else confidence[lacks]
+    chosen = CANDIDATES[designs.most_informative(TRIPLETS[lacks], given, CANDIDATES, 30, random_state=0)]
+    assert (chosen == 19).any(axis=1).mean() > 0.3
+
+
+@pytest.mark.parametrize(
+    ("triplets", "confidence"),
+    [
+        ([], None),
+        (np.empty((0, 3), int), []),
+        (TRIPLETS[:1], [0.7]),
+        (TRIPLETS, np.full(400, 0.5)),
+        (TRIPLETS, np.ones(400)),
+        (TRIPLETS, np.where(np.arange(400) % 2, CONFIDENCE, np.nan)),
+        ([[0, 1, 2]] * 50, [0.9] * 50),
+    ],
+)
+@pytest.mark.parametrize("n", [0, 30])
+def test_thin_or_odd_answers_still_give_a_choice(triplets, confidence, n):
+    chosen = designs.most_informative(triplets, confidence, CANDIDATES[:30], n, n_items=20, random_state=0)
+    assert sorted(chosen.tolist()) == list(range(n))
+
+
+def test_copies_of_a_query_do_not_crowd_out_the_others():
+    candidates = CANDIDATES[:200].repeat(20, axis=0)
+    chosen = designs.most_informative(TRIPLETS, None, candidates, 60, random_state=0)
+    assert np.bincount(chosen // 20).max() <= 5
+
+
+def test_three_items_are_enough():
+    queries = [[0, 1, 2], [1, 0, 2], [2, 0, 1]]
+    assert sorted(designs.most_informative(queries, [0.9, 0.6, 0.7], queries, 3, random_state=0)) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("candidates", "n", "message"),
+    [(CANDIDATES[:5], 6, "n must be a whole number from 0 to 5"), ([[0, 1, 20]], 1, "row 0 of candidates")],
+)
+def test_an_impossible_request_is_named(candidates, n, message):
+    with pytest.raises(ValueError, match=message):
+        designs.most_informative(TRIPLETS, CONFIDENCE, candidates, n, n_items=20)
+
+
+def test_a_simulated_adaptive_study_beats_a_random_one():
+    adaptive = [Study(False, seed).ask_adaptively(1_000).score() for seed in range(5)]
+    assert np.mean(adaptive) > np.mean([Study(False, seed).ask_at_random(1_000).score() for seed in range(5)]) + 0.03
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_it_beats_random_queries_on_real_choices():
+    answers = read_answers(require_data(""), "cars")
+    adaptive, random = (
+        np.mean([score for seed in range(6) for _, score in replay(answers, rule, [1_600], seed)])
+        for rule in (choose_as_shipped, choose_at_random)
+    )
+    assert adaptive > random + 0.005
