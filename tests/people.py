@@ -88,7 +88,7 @@ class Volunteer(APIClient):
         return APIClient().post("/api/v1/withdrawals/", {"receipt": self.joined.json()["receipt"]})
 
     def calibrate(self, n_wrong=0, wrong_slider=-5):
-        while self.trials and (query := Trial.objects.get(pk=self.trials[0]["id"]).query).is_calibration:
+        while self.trials and (query := Trial.objects.get(pk=self.trials[0]["id"]).query).kind == "calibration":
             self.answer(lean_to(query.first_id, wrong_slider if n_wrong > 0 else 5))
             n_wrong -= 1
         return self

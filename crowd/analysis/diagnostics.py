@@ -1,6 +1,5 @@
 """How each annotator answered, excluded ones too, and who deserves a second look."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -76,8 +75,7 @@ def _score_against_others(
     for fold in np.unique(folds):
         train = data.select((folds != fold) & kept[people] & method.find_usable(data))
         if train.is_decided.sum() >= len(data.items):
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                model = method.fit(train, parameters, take_part(report, fold / N_FOLDS, (fold + 1) / N_FOLDS))
+            model = method.fit_quietly(train, parameters, take_part(report, fold / N_FOLDS, (fold + 1) / N_FOLDS))
             test = (folds == fold) & (model.groups_[data.rows] == 0).all(axis=1)
             holds[test] = model.predict_proba(data.rows[test]) if test.any() else []
     is_scored = data.is_decided & (holds != 0.5)
@@ -89,8 +87,7 @@ def _fit_reliability(run: Run, data: Dataset, n_people: int, report: Report) -> 
     assert data.annotators is not None
     if data.is_decided.sum() < ANSWERS_PER_ITEM_FOR_RELIABILITY * len(data.items):
         return [[None] * n_people] * 2
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        model = METHODS[Run.Method.RELIABILITY].fit(data, {"random_state": run.seed}, report)
+    model = METHODS[Run.Method.RELIABILITY].fit_quietly(data, {"random_state": run.seed}, report)
     has_enough = np.unique(data.annotators, return_counts=True)[1] >= MIN_ANSWERS
     return [
         np.where(has_enough & ~np.isnan(x), x, np.array(None)).tolist() for x in (model.reliability_, model.boldness_)

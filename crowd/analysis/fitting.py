@@ -1,6 +1,5 @@
 """The runs that fit maps or distances: a fit of all the answers, and an honest score from a second fit."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -31,8 +30,7 @@ def fit_snapshot(run: Run, snapshot: Dataset, report: Report) -> Outcome:
     )
     held_out = method.score_held_out(data, parameters, run.seed, take_part(report, start, (1 + start) / 2))
     # What the library warns of is in the summary.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        model = method.fit(data, parameters, take_part(report, (1 + start) / 2, 1))
+    model = method.fit_quietly(data, parameters, take_part(report, (1 + start) / 2, 1))
     outcome = Outcome(summarise_data(snapshot, data) | {"held_out": held_out}, {"items": data.items})
     if run.method == Run.Method.DISTANCES:
         _describe_distances(outcome, model.distances_)

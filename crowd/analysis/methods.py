@@ -99,6 +99,11 @@ class Method:
         model = getattr(embedding, self.estimator)(n_items=len(data.items), callback=report, **parameters)
         return model.fit(data.rows, data.confidence, data.weights, **self._name_annotators(data))
 
+    def fit_quietly(self, data: Dataset, parameters: dict[str, Any], report: Report) -> Any:
+        """A part of the answers may leave items unseen or apart, which is no fault of the whole."""
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return self.fit(data, parameters, report)
+
     def score_held_out(self, data: Dataset, parameters: dict[str, Any], seed: int, report: Report) -> dict | None:
         """Fit without a part of the queries and predict those. Too few of them give None."""
         train, test = data.hold_out(seed)
@@ -106,9 +111,7 @@ class Method:
         n_queries = int(embedding.metrics.group_by_query(test.rows).max()) + 1 if len(test.rows) else 0
         if n_queries < MIN_HELD_OUT or not train.is_decided.any():
             return None
-        # Holding rows out may leave an item unseen, which is no fault of the data.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            model = self.fit(train, parameters, report)
+        model = self.fit_quietly(train, parameters, report)
         accuracy = model.score(test.rows, sample_weight=test.weights, **self._name_annotators(test))
         return {"accuracy": accuracy, "n_queries": n_queries, "interval": estimate_interval(accuracy, n_queries)}
 

@@ -6,7 +6,6 @@ answers are set against the map of all on thousands of random queries. Each reve
 held-out answers side with a map that is that sure.
 """
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -42,9 +41,8 @@ def forecast_gain(
     halves = [half for mask in masks for half in (mask, ~mask) if data.is_decided[half].any()]
 
     def predict(part: Dataset, queries: np.ndarray, step: int) -> np.ndarray:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            share = take_part(report, step / (len(halves) + 2), (step + 1) / (len(halves) + 2))
-            return logit(method.fit(part, parameters, share).predict_proba(queries).clip(1e-9, 1 - 1e-9))
+        share = take_part(report, step / (len(halves) + 2), (step + 1) / (len(halves) + 2))
+        return logit(method.fit_quietly(part, parameters, share).predict_proba(queries).clip(1e-9, 1 - 1e-9))
 
     tested = predict(train, test.rows, 0)
     if estimate_interval(float(np.average(tested > 0, weights=test.weights)), len(tested))[0] <= 0.5:

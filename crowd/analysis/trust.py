@@ -1,6 +1,5 @@
 """Whether a map can be believed: does it predict, would more answers help, and how firmly is each item placed."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -33,12 +32,10 @@ def assess_trust(run: Run, snapshot: Dataset, report: Report) -> Outcome:
         )
     parameters = {"n_components": run.parameters["dimensions"], "random_state": run.seed}
     rng = np.random.default_rng(run.seed)
-    # Parts of the data leave items unseen, which is no fault of the whole.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        curve, gain = _trace_learning(method, data, groups, parameters, rng, take_part(report, 0, 0.25))
-        dimensions = _choose_dimensions(data, groups, rng, take_part(report, 0.25, 0.6))
-        points = method.fit(data, parameters, lambda _: report(0.6)).embedding_
-        regions, wobble = _resample(method, data, groups, points, parameters, rng, take_part(report, 0.6, 1))
+    curve, gain = _trace_learning(method, data, groups, parameters, rng, take_part(report, 0, 0.25))
+    dimensions = _choose_dimensions(data, groups, rng, take_part(report, 0.25, 0.6))
+    points = method.fit_quietly(data, parameters, lambda _: report(0.6)).embedding_
+    regions, wobble = _resample(method, data, groups, points, parameters, rng, take_part(report, 0.6, 1))
     accuracy = curve[-1]["accuracy"]
     summary = summarise_data(snapshot, data) | {
         "map_method": method.title,
@@ -88,7 +85,9 @@ def _trace_learning(
             train, test = data.select((folds != fold) & (places <= share)), folds == fold
             if train.is_decided.any():
                 done = (step * N_FOLDS + fold) / (len(CURVE_SHARES) * N_FOLDS)
-                holds = method.fit(train, parameters, take_part(report, done, done)).predict_proba(data.rows[test])
+                holds = method.fit_quietly(train, parameters, take_part(report, done, done)).predict_proba(
+                    data.rows[test]
+                )
                 hits[step, test] = (np.sign(holds - 0.5) + 1) / 2
         accuracy, error = _average_by_query(hits[step], weights, groups)
         n_answers = round((places <= share).sum() * (N_FOLDS - 1) / N_FOLDS)
@@ -133,7 +132,7 @@ def _resample(
         times_drawn = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)[groups]
         drawn = replace(data, weights=data.weights * times_drawn).select(times_drawn > 0)
         part = take_part(report, number / N_RESAMPLES, (number + 1) / N_RESAMPLES)
-        refit = method.fit(drawn, parameters | {"random_state": rng}, part).embedding_
+        refit = method.fit_quietly(drawn, parameters | {"random_state": rng}, part).embedding_
         # Equal sizes first: the best-fitting scale would shrink an unrelated map to a dot, which moves little.
         refit *= np.linalg.norm(points) / (np.linalg.norm(refit) + 1e-300)
         shifts.append(embedding.metrics.align(refit, points) - points)

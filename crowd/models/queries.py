@@ -45,7 +45,3 @@ class Query(models.Model):
 
     def __str__(self) -> str:
         return f"{self.target_id}: {self.first_id} or {self.second_id}"
-
-    @property
-    def is_calibration(self) -> bool:
-        return self.kind == self.Kind.CALIBRATION
