@@ -12,7 +12,7 @@ import embedding
 from benchmarks.inputs import draw_queries
 from benchmarks.markdown import print_header, print_row
 
-METHODS = ["TSTE", "TSPTE", "MVTE", "AnnotatorMixture"]
+METHODS = ["TSTE", "TSPTE", "AnnotatorReliability", "MVTE", "AnnotatorMixture"]
 CHUNK = 100_000
 
 
@@ -28,7 +28,7 @@ def measure(method: str, n_items: int, n_triplets: int) -> tuple[float, float, f
     triplets, confidence = np.empty((n_triplets, 3), dtype=np.int64), np.empty(n_triplets)
     for start in range(0, n_triplets, CHUNK):
         triplets[start : start + CHUNK], confidence[start : start + CHUNK] = answer(CHUNK)
-    extra = {"annotators": rng.integers(500, size=n_triplets)} if method == "AnnotatorMixture" else {}
+    extra = {"annotators": rng.integers(500, size=n_triplets)} if method.startswith("Annotator") else {}
     model = getattr(embedding, method)(random_state=0)
     # Loads the compiled code.
     model.fit(draw_queries(10, 5_000, rng), confidence[:5_000])

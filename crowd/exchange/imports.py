@@ -105,6 +105,7 @@ def import_table(*, study: Study, table: TripletTable) -> ImportPlan:
         study.has_confidence = table.confidence is not None and bool((table.confidence > 0.5).any())
         study.has_weights = table.weights is not None and bool((table.weights != 1).any())
         study.n_calibration, study.n_queries, study.revision = 0, None, 1
+        study.design = Study.Design.BALANCED
         study.save()
     return plan
 

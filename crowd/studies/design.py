@@ -102,7 +102,7 @@ def add_queries(study: Study, n_before: int) -> None:
         raise Refusal(f"After launch the number of queries can only grow, by at most {MAX_ADDED_QUERIES:,} at a time.")
     present = _list_positions(study.queries.all(), item_ids)
     if n_added > (room := designs.max_balanced_queries(len(item_ids), exclude=present)):
-        raise Refusal(f"These images allow only {room:,} more queries for now.")
+        raise Refusal(f"These images allow only {room:,} more queries.")
     insert_queries(study, _draw_random(study, item_ids, n_added, present))
 
 

@@ -132,3 +132,9 @@ def test_answers_of_fixed_designs_name_their_sampler_too(researcher, design, sam
     study = researcher.launch(calibrated=True, design=design, trials_per_annotator=2)
     Volunteer(study).calibrate().finish()
     assert [row["sampler"] for row in researcher.download(study, "answers.csv")] == [""] * 11 + [sampler] * 2
+
+
+def test_an_adaptive_draft_that_imports_its_answers_is_no_longer_adaptive(researcher):
+    study = researcher.draft(design="adaptive")
+    researcher.send_table(study, "import/", "target,closer,farther\na,b,c\n")
+    assert researcher.patch(route(study), {"n_queries": 5}).status_code == 409
