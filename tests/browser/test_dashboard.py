@@ -107,7 +107,7 @@ def test_every_page_passes_axe_and_fits_a_phone(dashboard, researcher):
     execute_run(Run.objects.get().pk, "worker")
     dashboard.goto(f"/studies/{study.slug}/runs/")
     dashboard.get_by_role("button", name="Run all analyses").click()
-    expect(dashboard.get_by_text("Waiting for a worker")).to_have_count(2)
+    expect(dashboard.get_by_text("Waiting for a worker")).to_have_count(3)
     urls = [dashboard.url, "/", "/new/", "/login/", "/nowhere/"]
     urls += [f"/studies/{draft.slug}/{tail}/" for tail in ("images", "calibration", "launch", "import", "settings")]
     urls += [f"/studies/{study.slug}/{tail}" for tail in ("", "annotators/", "runs/", "calibration/")]

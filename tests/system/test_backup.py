@@ -25,7 +25,7 @@ def test_a_live_backup_gives_the_same_downloads_on_the_other_database_and_back(s
     with Crowd(server) as crowd:
         crowd.wait_for(100)
         before = dict(crowd.acknowledged)
-        assert "studies 3, images 57" in server.run("backup", str(tmp_path / "first")).stdout
+        assert "studies 4, images 65" in server.run("backup", str(tmp_path / "first")).stdout
         crowd.wait_for(100)
     assert crowd.statuses.keys() == {200, 201}
     assert (tmp_path / "first").stat().st_mode & 0o077 == 0
