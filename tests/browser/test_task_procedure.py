@@ -189,7 +189,18 @@ def test_the_settings_pages_pass_axe_and_fit_a_phone(researcher, dashboard):
     study = researcher.launch(calibrated=True, panel="prolific", exits={"completed": "C0DE"})
     study.annotators.create(number=1, external_id="p1")
     researcher.share(study, "viewer")
-    pages = ["settings", "consent", "training", "quality", "stopping", "panel", "texts", "sharing", "changes", "payments"]
+    pages = [
+        "settings",
+        "consent",
+        "training",
+        "quality",
+        "stopping",
+        "panel",
+        "texts",
+        "sharing",
+        "changes",
+        "payments",
+    ]
     dashboard.set_viewport_size({"width": 360, "height": 640})
     for url in [*(f"/studies/{study.slug}/{name}/" for name in pages), "/account/", "/account/password/", "/privacy/"]:
         dashboard.goto(url)

@@ -8,6 +8,7 @@ from tests.system.server import finish_run, wait_until
 
 STUDY_FILES = ["triplets.csv", "single_answers.csv", "answers.csv", "annotators.csv", "items.csv", "triplets.npy"]
 STUDY_FILES += ["map.csv", "changes/", "consent-versions/"]
+FILLED = ("cats", "imported", "adaptive")
 # Their wording may change from one release to the next.
 WORDED_FILES = ["methods.txt", "archive.zip"]
 
@@ -71,7 +72,8 @@ def has_current_map(researcher, slug):
 
 
 def download_all(researcher, names=(*STUDY_FILES, *WORDED_FILES)):
-    slugs = [study["slug"] for study in researcher.get("studies/").json()]
+    # The oldest recording has no adaptive study.
+    slugs = [study["slug"] for study in researcher.get("studies/").json() if study["slug"] in FILLED]
     routes = [f"studies/{slug}/{name}" for slug in slugs for name in names]
     routes.append("studies/cats/payments.csv")
     files = {"distances": ["distances.csv"], "annotators": [], "trust": []}
