@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from embedding._types import Floats
-from embedding._validation import check_confidence, check_number, check_weights
+from embedding._validation import check_annotators, check_confidence, check_number, check_weights
 
 
 class TripletEstimator(BaseEstimator):
@@ -29,6 +29,17 @@ class TripletEstimator(BaseEstimator):
         if confidence is not None:
             weights = weights * (check_confidence(confidence, len(holds), allow_missing=True) != 0.5)
         return float(np.average((np.sign(holds - 0.5) + 1) / 2, weights=weights)) if weights.any() else np.nan
+
+
+def look_up_annotators(
+    annotators: ArrayLike | None, n_rows: int, fitted_ids: np.ndarray, values: Floats, usual: Floats
+) -> Floats:
+    """Return the fitted value of each row's annotator. Strangers get `usual`, which without ids stands for all rows."""
+    if annotators is None:
+        return usual
+    ids, positions = check_annotators(annotators, n_rows)
+    known = dict(zip(fitted_ids.tolist(), values, strict=True))
+    return np.array([known.get(person, usual) for person in ids.tolist()])[positions]
 
 
 def choose_exponent(degrees_of_freedom: float | None, usual: int) -> float:

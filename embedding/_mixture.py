@@ -5,12 +5,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from embedding._estimator import TripletEstimator
+from embedding._estimator import TripletEstimator, look_up_annotators
 from embedding._mixture_fit import count_stages, fit_mixture
 from embedding._solver import Callback, Solver, on_one_thread, settle
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Seed
-from embedding._validation import check_annotators, check_confidence, check_integer, check_triplets
+from embedding._validation import check_confidence, check_integer, check_optional_annotators, check_triplets
 
 
 class AnnotatorMixture(TripletEstimator):
@@ -86,7 +86,7 @@ class AnnotatorMixture(TripletEstimator):
         """
         data = TripletSet.check(triplets, self.n_items, sample_weight)
         n_rows = len(data.rows)
-        ids, positions = check_annotators(np.zeros(n_rows, np.int8) if annotators is None else annotators, n_rows)
+        ids, positions = check_optional_annotators(annotators, n_rows)
         data = replace(data, annotators=positions)
         if confidence is not None:
             values = check_confidence(confidence, n_rows, allow_missing=True)
@@ -115,9 +115,7 @@ class AnnotatorMixture(TripletEstimator):
         """Return the probability that each row holds, shape (n,). Strangers get the crowd's preferences."""
         check_is_fitted(self)
         rows, _ = check_triplets(triplets, self.embeddings_.shape[1])
-        if annotators is None:
-            return self._mixture.predict(rows, self._crowd_leanings)
-        ids, positions = check_annotators(annotators, len(rows))
-        known = dict(zip(self.annotators_.tolist(), self._mixture.leanings, strict=True))
-        leanings = np.array([known.get(person, self._crowd_leanings) for person in ids.tolist()])
-        return self._mixture.predict(rows, leanings[positions])
+        leanings = look_up_annotators(
+            annotators, len(rows), self.annotators_, self._mixture.leanings, self._crowd_leanings
+        )
+        return self._mixture.predict(rows, leanings)

@@ -6,13 +6,13 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
-from embedding._estimator import TripletEstimator
+from embedding._estimator import TripletEstimator, look_up_annotators
 from embedding._geometry import compute_probability
 from embedding._reliability_fit import LIFTS, NOISE_VARIANCE, fit_reliability
 from embedding._solver import Callback, Solver, on_one_thread, settle
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Seed
-from embedding._validation import check_annotators, check_confidence, check_integer, check_triplets
+from embedding._validation import check_integer, check_optional_annotators, check_optional_confidence, check_triplets
 
 
 class AnnotatorReliability(TripletEstimator):
@@ -81,8 +81,8 @@ class AnnotatorReliability(TripletEstimator):
         """Fit triplets of shape (n, 3). `confidence` and `annotators` are as for `AnnotatorMixture`."""
         data = TripletSet.check(triplets, self.n_items, sample_weight)
         n_rows = len(data.rows)
-        ids, positions = check_annotators(np.zeros(n_rows, np.int8) if annotators is None else annotators, n_rows)
-        values = np.full(n_rows, np.nan) if confidence is None else check_confidence(confidence, n_rows, True)
+        ids, positions = check_optional_annotators(annotators, n_rows)
+        values = check_optional_confidence(confidence, n_rows)
         # A column of ones says no more than the choices do.
         values = values if (values < 1).any() else np.full(n_rows, np.nan)
         data = replace(data, confidence=values, annotators=positions)
@@ -110,8 +110,5 @@ class AnnotatorReliability(TripletEstimator):
         check_is_fitted(self)
         rows, _ = check_triplets(triplets, len(self.embedding_))
         leans = 2 * compute_probability(self.embedding_, rows, self._exponent) - 1
-        if annotators is None:
-            return expit(self._usual_signal * leans)
-        ids, positions = check_annotators(annotators, len(rows))
-        known = dict(zip(self.annotators_.tolist(), self._signals, strict=True))
-        return expit(np.array([known.get(person, self._usual_signal) for person in ids.tolist()])[positions] * leans)
+        signals = look_up_annotators(annotators, len(rows), self.annotators_, self._signals, self._usual_signal)
+        return expit(signals * leans)

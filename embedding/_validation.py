@@ -41,6 +41,11 @@ def check_confidence(confidence: ArrayLike | None, n_rows: int, allow_missing: b
     return values
 
 
+def check_optional_confidence(confidence: ArrayLike | None, n_rows: int) -> Floats:
+    """Return NaN for each plain choice."""
+    return np.full(n_rows, np.nan) if confidence is None else check_confidence(confidence, n_rows, allow_missing=True)
+
+
 def check_probabilities(predicted: ArrayLike) -> Floats:
     values = _check_column("predicted", predicted, np.size(predicted))
     _refuse(~((values >= 0) & (values <= 1)), values, "predicted", "it must be from 0 to 1")
@@ -83,6 +88,11 @@ def check_annotators(annotators: ArrayLike, n_rows: int) -> tuple[np.ndarray, In
         _refuse((ids != ids) | (ids == None), ids, "annotators", "an id is needed")  # noqa: E711
     distinct, positions = np.unique(ids, return_inverse=True)
     return distinct, positions.astype(np.int32)
+
+
+def check_optional_annotators(annotators: ArrayLike | None, n_rows: int) -> tuple[np.ndarray, Integers]:
+    """Without ids, all rows are one person's."""
+    return check_annotators(np.zeros(n_rows, np.int8) if annotators is None else annotators, n_rows)
 
 
 def check_integer(name: str, value: object, lowest: int, highest: int | None = None) -> int:

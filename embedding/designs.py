@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from embedding._types import Integers, Seed
-from embedding._validation import check_confidence, check_integer, check_triplets
+from embedding._validation import check_integer, check_optional_confidence, check_triplets
 
 __all__ = ["balanced_random", "max_balanced_queries", "most_informative", "spanning_tree"]
 
@@ -107,7 +107,7 @@ def most_informative(
 
     offered, n_offered_items = check_triplets(candidates, n_items, "candidates")
     rows, n_seen_items = check_triplets(triplets, n_items) if np.size(triplets) else (offered[:0], 0)
-    given = np.full(len(rows), np.nan) if confidence is None else check_confidence(confidence, len(rows), True)
+    given = check_optional_confidence(confidence, len(rows))
     queries = np.column_stack([offered[:, 0], np.sort(offered[:, 1:])])
     n, rng = check_integer("n", n, 0, len(queries)), np.random.default_rng(random_state)
     return choose_informative(rows, given, queries, n, max(n_offered_items, n_seen_items), rng)

@@ -18,7 +18,13 @@ from embedding import metrics
 from embedding._mixture import AnnotatorMixture
 from embedding._solver import Callback
 from embedding._types import Floats, Seed
-from embedding._validation import check_annotators, check_confidence, check_integer, check_triplets, check_weights
+from embedding._validation import (
+    check_integer,
+    check_optional_annotators,
+    check_optional_confidence,
+    check_triplets,
+    check_weights,
+)
 
 __all__ = ["Choice", "choose_dimensions", "choose_n_maps"]
 
@@ -90,8 +96,8 @@ def _compare(
     check_integer("the number of candidates", len(models), 1)
     rows, n_items = check_triplets(triplets)
     weights = check_weights(sample_weight, len(rows))
-    given = np.full(len(rows), np.nan) if confidence is None else check_confidence(confidence, len(rows), True)
-    people = np.zeros(len(rows), int) if annotators is None else check_annotators(annotators, len(rows))[1]
+    given = check_optional_confidence(confidence, len(rows))
+    people = check_optional_annotators(annotators, len(rows))[1]
     groups = metrics.group_by_query(rows)
     rng = np.random.default_rng(random_state)
     folds = (rng.permutation(check_integer("the number of distinct queries", groups.max() + 1, _N_FOLDS)) % _N_FOLDS)[
