@@ -27,10 +27,8 @@ def _close(study_id: int) -> None:
         if not study.is_open:
             return
         if _is_spent(study):
-            study.closed_because, study.answer_budget = (
-                f"it reached its budget of {study.answer_budget:,} answers",
-                None,
-            )
+            study.closed_because = f"it reached its budget of {study.answer_budget:,} answers"
+            study.answer_budget = None
         elif _is_flat(study):
             study.closed_because, study.closes_when_flat = "its map had stopped improving", False
         else:

@@ -13,7 +13,7 @@ from crowd.analysis.runs import find_current_map
 from crowd.analysis.stock import choose_stock
 from crowd.models import Run, Study
 
-# The forecast takes three times as long as the map, and a few more answers cannot change it.
+# The forecast takes six more fits, and a few more answers hardly change it.
 FORECAST_AFTER_CHANGE = 0.05
 
 

@@ -171,10 +171,11 @@ def _list_answer_rows(study: Study, names: dict[int, str]) -> Iterator[list[obje
     for page in pages:
         for _, trial, person, target, left, right, kind, side, slider, touched, response_ms, received, *query in page:
             pseudonym, excluded, simulated = people[person]
+            query_kind, sampler = query
             yield [
                 *[trial, pseudonym, names[target], names[left], names[right], slider, kind, excluded],
                 *[touched, response_ms, received.isoformat(timespec="milliseconds"), SIDES[side], simulated],
-                query[1] or designed[query[0]],
+                sampler or designed[query_kind],
             ]
 
 
