@@ -94,13 +94,11 @@ def execute_run(run_id: int, worker: str, give_up: Callable[[], object] = lambda
         logger.exception("Run %s failed", run.pk)
         cause = "ran out of memory" if isinstance(error, MemoryError) else "met an unexpected error"
         fields = {"status": Run.Status.FAILED, "error": f"The fit {cause}. The server's log has the details."}
-    with suppress(Http404), lock_study(run.study_id) as study:
+    with suppress(Http404), lock_study(run.study_id):
         if not attempt.update(finished_at=timezone.now(), **fields):
             return
         if outcome:
             outcome.store_details(run)
-            if outcome.stock:
-                outcome.stock.store(study)
             # Someone may have withdrawn since the snapshot.
             forget_withdrawn(Run.objects.get(pk=run.pk))
         if run.is_automatic:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from crowd.analysis.stock import Stock
 from crowd.errors import WrongState
 from crowd.models import Diagnosis, Run, RunArrays
 
@@ -17,7 +16,6 @@ class Outcome:
     summary: dict[str, Any]
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     diagnoses: list[Diagnosis] = field(default_factory=list)
-    stock: Stock | None = None
 
     def store_details(self, run: Run) -> None:
         RunArrays.objects.create(run=run, content=pack_arrays(self.arrays))

@@ -10,7 +10,7 @@ from crowd.analysis.methods import METHODS, Dataset, Report, take_part
 from crowd.analysis.outcomes import Outcome, load_arrays
 from crowd.analysis.outlook import forecast_gain
 from crowd.analysis.runs import find_current_map
-from crowd.analysis.stock import choose_stock
+from crowd.analysis.stock import choose_stock, store_stock
 from crowd.models import Run, Study
 
 # The forecast takes six more fits, and a few more answers hardly change it.
@@ -22,10 +22,10 @@ def refresh_study(run: Run, snapshot: Dataset, report: Report) -> Outcome:
     before = current.summary if current else {}
     if current:
         _align_with(current, outcome.arrays)
+    if run.study.is_adaptive and run.study.state != Study.State.CLOSED:
+        store_stock(run.study, choose_stock(run.study, snapshot, snapshot.total_answers - before.get("n_answers", 0)))
     if not run.study.is_imported:
         outcome.summary["outlook"] = _update_outlook(run, snapshot, before.get("outlook"), take_part(report, 0.5, 1))
-    if run.study.is_adaptive and run.study.state != Study.State.CLOSED:
-        outcome.stock = choose_stock(run.study, snapshot, snapshot.total_answers - before.get("n_answers", 0))
     return outcome
 
 

@@ -1,17 +1,24 @@
 """The queries that an adaptive study has ready.
 
 A launch stores the whole study as random queries, and trials take them in order. Each refresh of the map replaces
-the next ones that nobody has been given. So a trial never waits for a worker, and without one the study stays random.
+the next ones that nobody has been given. So a trial never waits for a fit, and without a worker the study stays random.
 """
 
-from dataclasses import dataclass
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from django.db import connection
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import Http404
 
 from crowd.analysis.methods import Dataset
 from crowd.models import Query, Study, Trial
+from crowd.studies.design import PAUSE_SECONDS
+from crowd.studies.locking import lock_study
 from embedding import designs
 
 MIN_STOCK = 1_000
@@ -20,56 +27,81 @@ MAX_STOCK = 10_000
 REFRESHES_IN_STOCK = 4
 MIN_CANDIDATES = 30_000
 CANDIDATES_PER_QUERY = 20
+# The study's answers wait while one part is written.
+QUERIES_PER_PART = 100
 
+# Item ids: the target, and the options with the smaller first.
 Key = tuple[int, int, int]
 
 
-@dataclass(frozen=True)
-class Stock:
-    # Item ids, the best query first.
-    chosen: list[Key]
-    # What was waiting when the choice began, and how long the study was.
-    waiting: set[Key]
-    n_queries: int | None
-
-    def store(self, study: Study) -> None:
-        """Needs the study's lock. Trials have been given out since the choice began."""
-        if study.n_queries != self.n_queries:
-            return
-        places = _list_waiting(study, len(self.waiting))
-        samplers, given = {key: sampler for _, key, sampler in places}, self.waiting - {key for _, key, _ in places}
-        queue = {key: Query.Sampler.ADAPTIVE.value for key in self.chosen if key not in given}
-        queue |= {key: sampler for key, sampler in samplers.items() if key not in queue}
-        rows = [(pk, study.pk, *key, queue[key]) for (pk, _, _), key in zip(places, queue, strict=False)]
-        # The ids give the order. Changing rows in place would break their uniqueness on the way.
-        with connection.cursor() as cursor:
-            cursor.executemany("DELETE FROM crowd_query WHERE id = %s", [row[:1] for row in rows])
-            cursor.executemany(
-                "INSERT INTO crowd_query (id, study_id, target_id, first_id, second_id, sampler, kind, places_taken) "
-                "VALUES (%s, %s, %s, %s, %s, %s, 'ordinary', 0)",
-                rows,
-            )
-
-
-def choose_stock(study: Study, answers: Dataset, n_new_answers: int) -> Stock | None:
-    """`study` must have been read before this call."""
-    places = _list_waiting(study, min(MAX_STOCK, max(MIN_STOCK, REFRESHES_IN_STOCK * n_new_answers)))
-    if not places:
-        return None
-    rng, ids, waiting = np.random.default_rng(study.revision), np.sort(answers.items), {key for _, key, _ in places}
-    n_drawn = min(max(MIN_CANDIDATES, CANDIDATES_PER_QUERY * len(places)), designs.max_balanced_queries(len(ids)))
+def choose_stock(study: Study, answers: Dataset, n_new_answers: int) -> list[Key]:
+    """Return the best query first."""
+    size = min(MAX_STOCK, max(MIN_STOCK, REFRESHES_IN_STOCK * n_new_answers))
+    waiting = set(_select_waiting(study.queries.all()).values_list("target", "first", "second")[:size])
+    if not waiting:
+        return []
+    rng, ids = np.random.default_rng(study.revision), np.sort(answers.items)
+    n_drawn = min(max(MIN_CANDIDATES, CANDIDATES_PER_QUERY * len(waiting)), designs.max_balanced_queries(len(ids)))
     drawn = set(map(tuple, ids[designs.balanced_random(len(ids), n_drawn, rng)].tolist()))
     for target, one, other in study.queries.values_list("target", "first", "second").iterator(10_000):
         drawn.discard((target, min(one, other), max(one, other)))
     candidates = sorted(drawn | waiting)
     rows, offered = np.searchsorted(ids, answers.items[answers.rows]), np.searchsorted(ids, candidates)
-    best = designs.most_informative(rows, answers.confidence, offered, len(places), n_items=len(ids), random_state=rng)
-    return Stock([candidates[index] for index in best], waiting, study.n_queries)
+    best = designs.most_informative(rows, answers.confidence, offered, len(waiting), n_items=len(ids), random_state=rng)
+    return [candidates[index] for index in best]
 
 
-def _list_waiting(study: Study, count: int) -> list[tuple[int, Key, str]]:
-    free = study.queries.filter(kind=Query.Kind.ORDINARY, places_taken=0).exclude(sampler=Query.Sampler.RANDOM)
+def store_stock(study: Study, stock: list[Key]) -> None:
+    """Each part looks anew at what is stored, so trials may be given out and the study may grow at any time."""
+    last_id = 0
+    # The study may have been deleted.
+    with suppress(Http404):
+        for start in range(0, len(stock), QUERIES_PER_PART):
+            time.sleep(start and PAUSE_SECONDS)
+            with lock_study(study.pk):
+                last_id = _store_part(study, stock[start : start + QUERIES_PER_PART], last_id)
+
+
+def _store_part(study: Study, keys: list[Key], last_id: int) -> int:
+    """Put these queries in the first waiting places after `last_id`, and return the last place that they took."""
+    stored = _find_stored(keys)
+    columns = ("id", "target", "first", "second", "sampler")
+    front = _select_waiting(study.queries.filter(id__gt=last_id)).values_list(*columns)[: len(keys)]
+    # A chosen query that waits further back changes places with one at the front.
+    behind = _select_waiting(Query.objects.filter(id__in=[pk for pk in stored.values() if pk > last_id]))
+    places = sorted({*front, *behind.values_list(*columns)})
+    present = {row[1:4]: row[4] for row in places}
+    chosen = {key: Query.Sampler.ADAPTIVE.value for key in keys if key in present or key not in stored}
+    if not chosen or not places:
+        return last_id
+    queue = chosen | {key: sampler for key, sampler in present.items() if key not in chosen}
+    rows = [(place[0], study.pk, *key, queue[key]) for place, key in zip(places, queue, strict=False)]
+    # The ids give the order. Changing rows in place would break their uniqueness on the way.
+    _execute("DELETE FROM crowd_query WHERE id IN ({})", "%s", [row[:1] for row in rows])
+    _execute(
+        "INSERT INTO crowd_query (id, study_id, target_id, first_id, second_id, sampler, kind, places_taken) VALUES {}",
+        "(%s, %s, %s, %s, %s, %s, 'ordinary', 0)",
+        rows,
+    )
+    return places[: len(chosen)][-1][0]
+
+
+def _select_waiting(queries: QuerySet[Query]) -> QuerySet[Query]:
+    free = queries.filter(kind=Query.Kind.ORDINARY, places_taken=0).exclude(sampler=Query.Sampler.RANDOM)
     # Expired holds and excluded people's trials take no place, but their answers are stored.
-    untouched = free.filter(~Exists(Trial.objects.filter(query=OuterRef("pk")))).order_by("id")
-    rows = untouched.values_list("id", "target", "first", "second", "sampler")[:count]
-    return [(pk, (target, first, second), sampler) for pk, target, first, second, sampler in rows]
+    return free.filter(~Exists(Trial.objects.filter(query=OuterRef("pk")))).order_by("id")
+
+
+def _find_stored(keys: list[Key]) -> dict[Key, int]:
+    statement = (
+        "WITH wanted (target_id, first_id, second_id) AS (VALUES {}) SELECT id, target_id, first_id, second_id "
+        "FROM wanted JOIN crowd_query USING (target_id, first_id, second_id)"
+    )
+    return {row[1:]: row[0] for row in _execute(statement, "(%s, %s, %s)", keys)}
+
+
+def _execute(statement: str, placeholders: str, rows: list[Any]) -> Iterable[Any]:
+    """One statement for all rows, which PostgreSQL takes several times faster than one for each."""
+    with connection.cursor() as cursor:
+        cursor.execute(statement.format(", ".join([placeholders] * len(rows))), list(chain(*rows)))
+        return cursor.fetchall() if cursor.description else []
