@@ -82,6 +82,7 @@ def _select_rows(table: TripletTable, method: Method) -> tuple[Dataset, dict[str
         confidence=np.full(n_rows, np.nan) if table.confidence is None else table.confidence,
         weights=np.ones(n_rows) if table.weights is None else table.weights,
         annotators=table.annotators,
+        is_random=table.is_random,
     )
     # Cleaned plain choices have a confidence only where they tie.
     if method.needs_confidence and not (data.confidence > 0.5).any() and np.isnan(data.confidence).any():

@@ -25,7 +25,8 @@ FIELDS = {
     "sampler": (
         "string",
         "How the query was chosen: random, adaptive (from earlier answers), fallback (at random, since no adaptive "
-        "query was ready), tree or own. Empty for calibration and imported answers.",
+        "query was ready), tree or own. Empty for calibration and imported answers. Only answers.csv tells fallback "
+        "from random. Test a map on rows that are not adaptive.",
     ),
     "status": ("string", "kept, excluded, or pending (still in calibration)."),
     "reason": ("string", "Why the annotator has that status."),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
+import numpy as np
 from django.db.models import Max, QuerySet
 
 from crowd.analysis.flags import find_latest_check, list_annotators
@@ -46,7 +47,7 @@ ANNOTATOR_COLUMNS = [
 
 def list_triplet_columns(study: Study, single: bool) -> list[str]:
     columns = ["target", "closer", "farther", "confidence", "annotator" if single else "n_answers"]
-    return [*columns, "weight"] if study.has_weights else columns
+    return columns + ["weight"] * study.has_weights + ["sampler"] * study.is_adaptive
 
 
 def list_answer_columns(study: Study) -> list[str]:
@@ -64,11 +65,12 @@ def export_triplets(study: Study, single: bool = False) -> Iterator[bytes]:
     def list_rows() -> Iterator[list[object]]:
         numbers = dict(study.annotators.values_list("id", "number")) if single else {}
         for part in stream_triplets(study, single=single):
-            extras: Any = part.annotators if single else part.n_answers
-            columns = (part.items[part.rows], part.confidence, extras, part.weights)
-            for row, confidence, extra, weight in zip(*(column.tolist() for column in columns), strict=True):
-                last = make_pseudonym(numbers[extra]) if single else extra
-                yield [*map(names.get, row), confidence, last, *[weight] * study.has_weights]
+            columns: list[Any] = [part.items[part.rows], part.confidence, part.annotators if single else part.n_answers]
+            columns += [part.weights] * study.has_weights
+            if part.is_random is not None:
+                columns.append(np.where(part.is_random, "random", "adaptive"))
+            for row, confidence, source, *more in zip(*(column.tolist() for column in columns), strict=True):
+                yield [*map(names.get, row), confidence, make_pseudonym(numbers[source]) if single else source, *more]
 
     return write_csv(list_triplet_columns(study, single), list_rows(), names=names.values())
 

@@ -22,6 +22,10 @@ MAX_ROWS = 1_000_000
 MAX_ANNOTATORS = 100_000
 BATCH_SIZE = 20_000
 N_SHOWN = 10
+ADAPTIVE_ROWS = (
+    "Some rows were chosen adaptively. An imported study tests its maps on those close calls too, so its accuracy "
+    "will look lower than that of the original study, or of tercet fit."
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class ImportPlan:
             "left_out": [
                 {"reason": why, "count": len(lines), "lines": lines[:N_SHOWN]} for why, lines in table.left_out.items()
             ],
-            "warnings": table.warnings,
+            "warnings": table.warnings + [ADAPTIVE_ROWS] * (table.is_random is not None),
             "examples": [
                 {"line": int(table.lines[row]), "names": [table.names[index] for index in table.triplets[row]]}
                 | {"confidence": None if np.isnan(confidence[row]) else float(confidence[row])}

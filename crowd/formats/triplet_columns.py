@@ -24,6 +24,7 @@ NAMES = {
     "annotator": ["annotator", "worker", "participant", "puid", "subject", "rater", "user", "prolificpid"],
     "kind": ["kind"],
     "excluded": ["excluded"],
+    "sampler": ["sampler"],
 }
 ENDING = re.compile(r"(uid|id|idx|index|name|item|image|img)$")
 ADVICE = "Name its columns target, closer, farther; or target, left, right, answer."
@@ -85,7 +86,7 @@ def _read_header(name: str, header: Row) -> dict[str, int]:
     if len(families) == 1:
         found |= {role: _find(titles, [title]) for role, title in zip(ORDERED, families[0], strict=True)}
     roles = [*next(roles for roles in (ORDERED, SLIDER, CHOICE) if all(found[role] for role in roles))]
-    optional = ["weight"] if "slider" in roles else ["confidence", "weight"]
+    optional = ["weight", "sampler"] if "slider" in roles else ["confidence", "weight", "sampler"]
     optional += ["kind", "excluded"] if found["slider"] else []
     roles += [role for role in optional if found[role]]
     for role in roles:

@@ -32,6 +32,7 @@ class Reading(NamedTuple):
     confidence: float
     weight: float
     annotator: str
+    is_adaptive: bool
 
 
 class RowReader:
@@ -59,7 +60,8 @@ class RowReader:
             raise Unusable("repeats an item")
         side, confidence = self._read_judgement(cells, first, second)
         items = (target, second, first) if side else (target, first, second)
-        return Reading(items, confidence, self._read_weight(row.line, cells), self._get(cells, "annotator"))
+        weight, is_adaptive = self._read_weight(row.line, cells), self._get(cells, "sampler").lower() == "adaptive"
+        return Reading(items, confidence, weight, self._get(cells, "annotator"), is_adaptive)
 
     def _pad(self, row: Row) -> list[str]:
         return row.cells + [""] * (self._layout.width - len(row.cells))

@@ -33,6 +33,8 @@ class TripletTable:
     # Positions in `annotator_names`.
     annotators: np.ndarray | None
     annotator_names: list[str]
+    # Which rows were not chosen adaptively, if any were.
+    is_random: np.ndarray | None
     # The lines left out for each reason.
     left_out: dict[str, list[int]]
     warnings: list[str]
@@ -68,6 +70,7 @@ def _read_table(table: Table, layout: Layout, reader: RowReader) -> TripletTable
     items: dict[str, int] = {}
     people: dict[str, int] = {}
     triplets, lines, annotators, confidence, weights = array("i"), array("i"), array("i"), array("d"), array("d")
+    is_adaptive = bytearray()
     left_out: dict[str, list[int]] = defaultdict(list)
     file_columns = layout.list_file_name_columns()
     file_names: set[tuple[str, str]] = set()
@@ -86,6 +89,7 @@ def _read_table(table: Table, layout: Layout, reader: RowReader) -> TripletTable
         annotators.append(people.setdefault(reading.annotator, len(people)))
         confidence.append(reading.confidence)
         weights.append(reading.weight)
+        is_adaptive.append(reading.is_adaptive)
         for number, name in file_columns:
             if max(number, name) < len(row.cells):
                 file_names.add((reader.name_item(row.cells[number]), reader.name_item(row.cells[name])))
@@ -103,6 +107,7 @@ def _read_table(table: Table, layout: Layout, reader: RowReader) -> TripletTable
         weights=np.asarray(weights) if "weight" in layout.columns else None,
         annotators=annotator_rows if any(people) else None,
         annotator_names=annotator_names,
+        is_random=np.asarray(is_adaptive) == 0 if 1 in is_adaptive else None,
         left_out=dict(left_out),
         warnings=_warn_of_case(names),
     )

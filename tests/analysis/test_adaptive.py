@@ -1,11 +1,14 @@
+import json
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
+from django.core.management import call_command
+from django.db import connection
 
-from crowd.analysis.stock import choose_stock
+from crowd.analysis.stock import choose_stock, store_stock
 from crowd.analysis.triplets import load_triplets
-from crowd.models import Study, Trial
-from crowd.studies.locking import lock_study
+from crowd.models import Query, Study, Trial
 from tests.people import Volunteer, judge_by_id, list_places, route
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -18,6 +21,10 @@ def study(researcher):
 
 def list_asked():
     return list(Trial.objects.order_by("id").values_list("query", "query__target", "query__first", "query__sampler"))
+
+
+def list_waiting(study):
+    return list(study.queries.filter(sampler="adaptive").order_by("id").values_list("target", "first", "second"))
 
 
 def test_without_workers_the_study_fills_with_random_queries(researcher, study):
@@ -66,6 +73,22 @@ def test_accuracy_is_tested_only_on_random_queries(researcher, study, refresh):
     assert researcher.carry_out(study, "trust")["summary"]["held_out"]["n_queries"] == n_random
 
 
+@pytest.mark.parametrize(
+    ("name", "answers"), [("triplets.csv", "medians"), ("single_answers.csv", "single"), ("answers.csv", "single")]
+)
+def test_a_download_says_which_rows_are_a_fair_test(researcher, study, refresh, tmp_path, name, answers):
+    for _ in range(5):
+        Volunteer(study).finish(judge_by_id)
+        refresh(study)
+    (path := tmp_path / name).write_bytes(researcher.get(route(study, name)).getvalue())
+    assert Counter(row["sampler"] for row in researcher.download(study, name))["adaptive"] == 216
+    call_command("fit", path, "--method", "tspte", "--seed", 3, "--out", tmp_path / "out")
+    run = researcher.carry_out(study, "tspte", seed=3, answers=answers)
+    assert json.loads((tmp_path / "out" / "report.json").read_text())["held_out"] == run["summary"]["held_out"]
+    preview = researcher.send_table(researcher.draft(), "import/", path.read_text())
+    assert "chosen adaptively" in preview.json()["warnings"][0]
+
+
 def test_a_query_that_anyone_was_given_never_changes(researcher, refresh, wait):
     study = researcher.launch(14, calibrated=True, design="adaptive", n_queries=420, trials_per_annotator=60)
     Volunteer(study).calibrate().finish(judge_by_id)
@@ -83,13 +106,36 @@ def test_trials_given_out_while_a_stock_is_chosen_are_not_asked_again(study):
     stock = choose_stock(study, load_triplets(study), 0)
     Volunteer(study).finish(judge_by_id)
     before = list_asked()
-    with lock_study(study.pk) as locked:
-        stock.store(locked)
+    store_stock(study, stock)
     assert list_asked() == before
     assert list_places(study) == [0] * 300 + [1] * 120
     given = set(study.queries.filter(places_taken=1).values_list("target", "first", "second"))
-    waiting = study.queries.filter(sampler="adaptive").order_by("id").values_list("target", "first", "second")
-    assert list(waiting) == [key for key in stock.chosen if key not in given][:270]
+    assert list_waiting(study) == [key for key in stock if key not in given][:270]
+
+
+def test_trials_are_given_out_between_the_parts_of_a_stock(study, monkeypatch):
+    Volunteer(study).finish(judge_by_id)
+    stock, asked = choose_stock(study, load_triplets(study), 0), []
+
+    def collect_in_the_pause(seconds):
+        if seconds:
+            assert not connection.in_atomic_block
+            Volunteer(study).finish(judge_by_id)
+            asked[:] = list_asked()
+
+    monkeypatch.setattr("crowd.analysis.stock.time", SimpleNamespace(sleep=collect_in_the_pause))
+    store_stock(study, stock)
+    assert list_asked() == asked
+    assert list_places(study) == [0] * 180 + [1] * 240
+    assert list_waiting(study) == stock
+
+
+def test_a_stock_for_a_deleted_study_is_dropped(study):
+    Volunteer(study).finish(judge_by_id)
+    stock = choose_stock(study, load_triplets(study), 0)
+    Study.objects.filter(pk=study.pk).delete()
+    store_stock(study, stock)
+    assert not Query.objects.exists()
 
 
 def test_it_never_chooses_what_calibration_asks_even_when_little_else_is_left(researcher, refresh):
@@ -115,8 +161,13 @@ def test_a_launched_study_can_grow_but_not_shrink_or_repeat(researcher, study):
     ]:
         assert words in researcher.patch(route(study), change).json()["detail"]
     assert researcher.patch(route(study), {"n_queries": 1_000}).json()["n_queries"] == 1_000
-    stock.store(Study.objects.get(pk=study.pk))
     assert Counter(study.queries.values_list("sampler", flat=True)) == {"random": 100, "fallback": 900}
+    kept = study.queries.filter(sampler="random").order_by("id").values_list("id", "target", "first", "second")
+    before = list(kept)
+    store_stock(study, stock)
+    assert list(kept.all()) == before
+    assert study.queries.count() == 1_000
+    assert list_waiting(study) == [key for key in stock if key not in {row[1:] for row in before}]
 
 
 def test_the_planner_sets_the_two_designs_side_by_side(researcher):

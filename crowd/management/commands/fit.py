@@ -119,5 +119,6 @@ def _summarise(report: dict[str, Any], out: Path) -> Iterator[str]:
         verdict = "Chance is 50%." if low > 0.5 else "That is no better than chance, 50%."
         yield f"Held-out accuracy: {score['accuracy']:.1%} (95% interval: {low:.1%} to {high:.1%}). {verdict}"
     else:
-        yield "There are too few queries to hold some out and test the result."
+        kind = "random " if "sampler" in report["columns"] else ""
+        yield f"There are too few {kind}queries to hold some out and test the result."
     yield f"Wrote {', '.join(report['files'])} to {out}"
