@@ -17,14 +17,12 @@ from crowd.web.decorators import launched_study_page
 
 @launched_study_page
 def show_overview(request: HttpRequest, study: Study) -> HttpResponse:
-    link = make_panel_link(request, study)
-    is_local = urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
-    return render(request, "studies/overview.html", _gather_live(study) | {"link": link, "is_local": is_local})
+    return render(request, "studies/overview.html", _gather_live(request, study))
 
 
 @launched_study_page
 def show_live_parts(request: HttpRequest, study: Study) -> HttpResponse:
-    return render(request, "studies/overview_live.html", _gather_live(study))
+    return render(request, "studies/overview_live.html", _gather_live(request, study))
 
 
 @launched_study_page
@@ -32,10 +30,13 @@ def show_qr_code(request: HttpRequest, study: Study) -> HttpResponse:
     return HttpResponse(draw_qr_code(make_panel_link(request, study)), content_type="image/svg+xml")
 
 
-def _gather_live(study: Study) -> dict[str, Any]:
+def _gather_live(request: HttpRequest, study: Study) -> dict[str, Any]:
     (counts, tally), map_run = read_counts(study), find_current_map(study)
+    link = make_panel_link(request, study)
     return {
         "study": study,
+        "link": link,
+        "is_local": urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0"),
         "progress": counts,
         "tally": tally,
         "bars": lay_out_bars(counts.slider_counts),

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from crowd.analysis.closing import close_finished_studies
 from crowd.analysis.execution import execute_run
 from crowd.analysis.recovery import refresh_all_maps
 from crowd.models import Run, Study
@@ -83,6 +84,18 @@ def test_the_overview_fills_itself_and_the_map_zooms(dashboard, researcher):
     with page.expect_download() as download:
         page.get_by_role("link", name="map.csv").click()
     assert len(parse_csv(download.value.path().read_bytes())) == 10
+
+
+def test_an_open_overview_shows_that_the_study_closed_itself(dashboard, researcher):
+    study = researcher.launch(trials_per_annotator=3, answer_budget=3)
+    dashboard.goto(study.get_absolute_url())
+    expect(dashboard.get_by_role("button", name="Pause")).to_be_visible()
+    Volunteer(study).finish()
+    close_finished_studies()
+    expect(dashboard.get_by_text("The study is closed, so nobody can join.")).to_be_visible()
+    expect(dashboard.get_by_text("Closed", exact=True)).to_be_visible()
+    dashboard.get_by_role("button", name="Reopen").click()
+    expect(dashboard.get_by_role("button", name="Pause")).to_be_visible()
 
 
 def test_the_annotator_table_changes_the_rule_and_overrides(dashboard, researcher):
