@@ -15,6 +15,7 @@ N_SEEDS = 100
 N_LARGE_SEEDS = 10
 ANSWERS_PER_PERSON = 50
 NOISE = 0.15
+OTHER_NOISES = [0.05, 0.1, 0.2, 0.3]
 # Two people in three are within a factor of 1.5 of the usual boldness.
 LOG_BOLDNESS_SPREAD = 0.4
 # As in the site.
@@ -30,6 +31,7 @@ class Study:
     seed: int
     n_items: int = 40
     has_guessers: bool = True
+    noise: float = NOISE
     answers: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
     guessers: list[bool] = field(default_factory=list)
 
@@ -44,7 +46,9 @@ class Study:
             if self.is_mixed:
                 habits |= {"model": "ratio", "boldness": self.rng.lognormal(0, LOG_BOLDNESS_SPREAD)}
             self.answers.append(
-                simulation.answer_queries(self.truth, own, noise=NOISE, slider=True, random_state=self.rng, **habits)
+                simulation.answer_queries(
+                    self.truth, own, noise=self.noise, slider=True, random_state=self.rng, **habits
+                )
             )
         return self
 
@@ -90,9 +94,9 @@ class Study:
         return metrics.neighbour_overlap(model.embedding_, self.truth, 5)
 
 
-def run_protocol(is_mixed: bool, n_answers: int, seed: int) -> list[float]:
+def run_protocol(is_mixed: bool, n_answers: int, seed: int, noise: float = NOISE) -> list[float]:
     """With our fit; with the paper's, from a random start; and with every guesser screened out at no cost."""
-    study, screened = Study(is_mixed, seed), Study(is_mixed, seed, has_guessers=False)
+    study, screened = Study(is_mixed, seed, noise=noise), Study(is_mixed, seed, has_guessers=False, noise=noise)
     medians, start = study.take_medians(n_answers), study.rng.normal(size=study.truth.shape)
     return [
         study.score(medians),
@@ -122,8 +126,22 @@ def compare(title: str, is_mixed: bool, sizes: list[int]) -> None:
             print_row(f"{design}, {name}", *map(describe_spread, singly[..., column]), *[""] * is_adaptive)
 
 
+def run_with_noise(noise: float, seed: int) -> list[float]:
+    random, adaptive = Study(False, seed, noise=noise), Study(False, seed, noise=noise)
+    singly = [random.ask_at_random(1_600).score(), adaptive.ask_adaptively(1_600).score()]
+    return [*run_protocol(False, 8_000, seed, noise)[:2], *singly]
+
+
+def compare_noises() -> None:
+    names = ["Protocol, 8,000", "The same, random start", "Random, 1,600", "Adaptive, 1,600"]
+    print_header("5-NN overlap by noise, t-SPTE", "Noise", *names)
+    for noise in OTHER_NOISES:
+        print_row(noise, *map(describe_spread, repeat(partial(run_with_noise, noise), N_SEEDS).T))
+
+
 def main() -> None:
     compare("people follow t-SPTE", False, [800, 1_600, 2_000, 8_000])
+    compare_noises()
     compare("a mixed crowd", True, [800, 1_600, 2_700, 8_000])
     print_header("5-NN overlap: 1,000 items, 40,000 answers, t-SPTE", "Random", "Adaptive")
     large = [repeat(partial(run_singly, False, choice, 1_000, 40_000), N_LARGE_SEEDS) for choice in (False, True)]
