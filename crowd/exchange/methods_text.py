@@ -136,7 +136,7 @@ def _describe_run(run: Run) -> Iterator[str]:
     else:
         n_maps = summary.get("n_maps", 1)
         maps = f"a {dimensions}-dimensional map" if n_maps == 1 else f"{n_maps} maps of {dimensions} dimensions"
-        chosen = ", their number chosen by held-out likelihood," if summary.get("evidence") else ""
+        chosen = ", the number of maps chosen by held-out likelihood," if summary.get("evidence") else ""
         name = METHOD_NAMES.get(run.method, run.get_method_display())
         rows = "cleaned triplets" if run.parameters.get("answers") == "medians" else "single answers"
         what = f"We fitted {maps}{chosen} to {summary['n_triplets']:,} {rows} with {name} (seed {run.seed})"
