@@ -95,14 +95,14 @@ class Study:
 
 
 def run_protocol(is_mixed: bool, n_answers: int, seed: int, noise: float = NOISE) -> list[float]:
-    """With our fit; with the paper's, from a random start; and with every guesser screened out at no cost."""
-    study, screened = Study(is_mixed, seed, noise=noise), Study(is_mixed, seed, has_guessers=False, noise=noise)
+    """With our fit; with the paper's, from a random start; and, for a mixed crowd, with every guesser screened out."""
+    study = Study(is_mixed, seed, noise=noise)
     medians, start = study.take_medians(n_answers), study.rng.normal(size=study.truth.shape)
-    return [
-        study.score(medians),
-        study.score(medians, init=start, penalty=0),
-        screened.score(screened.take_medians(n_answers)),
-    ]
+    scores = [study.score(medians), study.score(medians, init=start, penalty=0)]
+    if is_mixed:
+        screened = Study(is_mixed, seed, has_guessers=False, noise=noise)
+        scores.append(screened.score(screened.take_medians(n_answers)))
+    return scores
 
 
 def run_singly(is_mixed: bool, is_adaptive: bool, n_items: int, n_answers: int, seed: int) -> list[float]:
@@ -129,7 +129,7 @@ def compare(title: str, is_mixed: bool, sizes: list[int]) -> None:
 def run_with_noise(noise: float, seed: int) -> list[float]:
     random, adaptive = Study(False, seed, noise=noise), Study(False, seed, noise=noise)
     singly = [random.ask_at_random(1_600).score(), adaptive.ask_adaptively(1_600).score()]
-    return [*run_protocol(False, 8_000, seed, noise)[:2], *singly]
+    return [*run_protocol(False, 8_000, seed, noise), *singly]
 
 
 def compare_noises() -> None:
