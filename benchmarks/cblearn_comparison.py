@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+import tercet
 from benchmarks.inputs import ROOT, draw_queries, find_data_folder
 from benchmarks.markdown import print_header, print_row
-from crowd.formats.triplet_tables import read_triplet_table
 from embedding import TSTE, metrics, simulation
 
 N_SEEDS = 10
@@ -47,11 +47,11 @@ def fit_cblearn(python: Path, n_items: int, triplets: np.ndarray, seed: int) -> 
 
 
 def split_real(path: Path) -> Iterator[Split]:
-    table = read_triplet_table(path)
-    triplets = table.triplets if table.confidence is None else table.triplets[table.confidence > 0.5]
+    table = tercet.read(path)
+    triplets = table.rows[table.is_decided]
     for seed in range(N_SEEDS):
         test = metrics.split_by_query(triplets, 0.2, seed)
-        yield len(table.names), triplets[~test], triplets[test]
+        yield len(table.items), triplets[~test], triplets[test]
 
 
 def split_simulated() -> Iterator[Split]:

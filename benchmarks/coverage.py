@@ -7,15 +7,16 @@ from pathlib import Path
 import numpy as np
 from scipy.special import chdtri
 
+import tercet
 from benchmarks.crowds import ask, draw_people
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
-from crowd.analysis.accuracy import mark_hits
-from crowd.analysis.dataset import Dataset
 from crowd.analysis.methods import METHODS, Method
-from crowd.analysis.regions import estimate_regions, measure_shifts
-from crowd.formats.triplet_tables import read_triplet_table
+from tercet.answers import Answers
+from tercet.statistics.accuracy import mark_hits
+from tercet.statistics.regions import estimate_regions, measure_shifts
+from tercet.tasks import CHOICE
 
 N_ITEMS = 20
 REAL = ("shapecolor.csv", "alien-eggs/triplets.csv")
@@ -33,7 +34,7 @@ class Study:
     def method(self) -> Method:
         return METHODS["tste" if self.is_plain else "tspte"]
 
-    def simulate(self, seed: int) -> tuple[Dataset, Dataset]:
+    def simulate(self, seed: int) -> tuple[Answers, Answers]:
         """Return the study's answers, and those of 300 other people to nearly every query."""
         rng = np.random.default_rng(seed)
         truth = rng.normal(size=(N_ITEMS, 2))
@@ -74,10 +75,9 @@ def cover_positions(study: Study, seed: int) -> list[float]:
 
 def cover_other_half(path: Path, seed: int) -> list[float]:
     """Likewise for real people, split in two. Both halves' maps are uncertain, which doubles the covariance."""
-    table, method, parameters = read_triplet_table(path), METHODS["tste"], {"random_state": seed}
+    table, method, parameters = tercet.read(path), METHODS["tste"], {"random_state": seed}
     assert table.annotators is not None
-    ones = np.ones(len(table.triplets))
-    data = Dataset(np.arange(len(table.names)), table.triplets, ones * np.nan, ones, table.annotators)
+    data = replace(table, task=CHOICE, confidence=np.full(len(table), np.nan), weights=np.ones(len(table)))
     is_first = np.random.default_rng(seed).permutation(len(table.annotator_names))[table.annotators] % 2 == 0
     first, second = data.select(is_first), data.select(~is_first)
     points, other = (method.fit_quietly(half, parameters, _ignore).embedding_ for half in (first, second))
@@ -92,7 +92,7 @@ def _share_inside(shifts: np.ndarray, covariances: np.ndarray) -> float:
     return float((np.einsum("ia,iab,ib->i", shifts, np.linalg.inv(covariances), shifts) < chdtri(2, 0.05)).mean())
 
 
-def _with_and_without_ids(data: Dataset) -> list[Dataset]:
+def _with_and_without_ids(data: Answers) -> list[Answers]:
     return [data, replace(data, annotators=None)]
 
 

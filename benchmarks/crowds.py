@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from crowd.analysis.dataset import Dataset
 from embedding import designs, simulation
+from tercet.answers import Answers
+from tercet.tasks import CHOICE, SLIDER
 
 NOISE = 0.15
 # A person's positions of the items, and the other arguments of `simulation.answer_queries`.
@@ -22,7 +23,7 @@ def draw_people(truth: np.ndarray, n_people: int, spread: float, rng: np.random.
 
 def ask(
     people: Sequence[Person], n_queries: int, per_query: int, rng: np.random.Generator, *, is_plain: bool = False
-) -> Dataset:
+) -> Answers:
     """Give each random query to different people."""
     n_items = len(people[0][0])
     queries = designs.balanced_random(n_items, n_queries, rng).repeat(per_query, axis=0)
@@ -34,10 +35,11 @@ def ask(
         rows[who == number], confidence[who == number] = simulation.answer_queries(
             positions, queries[who == number], **options
         )
-    return Dataset(np.arange(n_items), rows, confidence * (np.nan if is_plain else 1), np.ones(len(rows)), who)
+    task = CHOICE if is_plain else SLIDER
+    return Answers(task, np.arange(n_items), rows, confidence * (np.nan if is_plain else 1), np.ones(len(rows)), who)
 
 
-def write_table(data: Dataset) -> str:
+def write_table(data: Answers) -> str:
     assert data.annotators is not None
     lines = (
         f"{target},{closer},{farther},{'' if np.isnan(sure) else round(sure, 6)},p{person:04}"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+import tercet
 from benchmarks.crowds import Person, ask, write_table
 from benchmarks.inputs import find_data_folder
 from benchmarks.installation import FOLDER
@@ -13,7 +14,6 @@ from crowd.analysis.diagnostics import DIFFERENT
 from crowd.analysis.execution import execute_run
 from crowd.analysis.runs import create_run
 from crowd.exchange.imports import import_table
-from crowd.formats.triplet_tables import read_triplet_table
 from crowd.models import User
 from crowd.studies.life_cycle import create_study
 
@@ -25,7 +25,7 @@ CROWDS = [(10, 30), (10, 60), (3, 60), (1, 60), (1, 125)]
 def check(path: Path, seed: int) -> list[str]:
     """What is said of each annotator, in the order of their ids."""
     study = create_study(owner=User.objects.get_or_create(username="benchmark")[0], title="Flags")
-    import_table(study=study, table=read_triplet_table(path))
+    import_table(study=study, table=tercet.read(path))
     execute_run((run := create_run(study=study, method="annotators", seed=seed)).pk, "benchmark")
     flags = run.diagnoses.order_by("annotator__external_id").values_list("flags", flat=True)
     return [{"": "unflagged", DIFFERENT: "different"}.get(one, "flagged") for one in flags]

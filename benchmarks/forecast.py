@@ -7,28 +7,29 @@ import numpy as np
 
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
-from benchmarks.recorded_answers import VOTE_SHARES, Answers, read_answers, replay
+from benchmarks.recorded_answers import VOTE_SHARES, Recorded, read_answers, replay
 from benchmarks.sampling_rules import Known, choose_at_random
 from benchmarks.seeds import describe_spread, repeat
-from crowd.analysis.dataset import Dataset
 from crowd.analysis.methods import METHODS
-from crowd.analysis.outlook import N_MORE_ANSWERS, forecast_gain
 from embedding import designs, simulation
+from tercet.answers import Answers
+from tercet.statistics.forecast import N_MORE_ANSWERS, forecast_gain
+from tercet.tasks import SLIDER
 
 N_SEEDS = 30
 SIZES = (1_000, 2_000, 4_000)
 SIMULATED = "simulated slider, 40 items"
 
 
-def simulate(seed: int) -> Answers:
+def simulate(seed: int) -> Recorded:
     truth, queries = np.random.default_rng(seed).normal(size=(40, 2)), designs.balanced_random(40, 29_000, seed)
-    return Answers(*simulation.answer_queries(truth, queries, noise=0.15, slider=True, random_state=seed))
+    return Recorded(*simulation.answer_queries(truth, queries, noise=0.15, slider=True, random_state=seed))
 
 
 def forecast(known: Known) -> float:
     n_rows, method = len(known.triplets), METHODS["tste" if known.confidence is None else "tspte"]
     confidence = np.full(n_rows, np.nan) if known.confidence is None else known.confidence
-    data = Dataset(np.arange(known.n_items), known.triplets, confidence, np.ones(n_rows))
+    data = Answers(SLIDER, np.arange(known.n_items), known.triplets, confidence, np.ones(n_rows))
     outlook = forecast_gain(method, data, {"random_state": 0}, 0, lambda _: None)
     return outlook["gain_of_1000"] if outlook else np.nan
 

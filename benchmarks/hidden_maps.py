@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.distance import cdist
 
+import tercet
 from benchmarks.inputs import draw_queries, find_data_folder, match_maps
 from benchmarks.markdown import print_header, print_row
-from crowd.formats.triplet_tables import read_triplet_table
 from embedding import MVTE, TSTE, AnnotatorMixture, metrics, selection, simulation
 
 N_SEEDS = 10
@@ -49,8 +49,8 @@ def measure_counting() -> None:
 
 
 def measure_shapecolor(folder: Path) -> None:
-    table = read_triplet_table(folder / "shapecolor.csv")
-    triplets, ids, numbers = table.triplets, np.asarray(table.annotators), np.array(table.names, dtype=int)
+    table = tercet.read(folder / "shapecolor.csv")
+    triplets, ids, numbers = table.rows, np.asarray(table.annotators), np.array(table.items, dtype=int)
     scores, n_separated = [], 0
     for seed in range(N_SEEDS):
         test = metrics.split_by_query(triplets, 0.2, seed)

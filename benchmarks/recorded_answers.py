@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+import tercet
 from benchmarks.sampling_rules import Known, Rule
-from crowd.formats.triplet_tables import read_triplet_table
 from embedding import metrics
 
 BATCH = 200
@@ -26,25 +26,25 @@ FILES = {
 
 
 @dataclass(frozen=True)
-class Answers:
+class Recorded:
     triplets: np.ndarray
     confidence: np.ndarray | None
 
-    def select(self, rows: np.ndarray) -> "Answers":
-        return Answers(self.triplets[rows], None if self.confidence is None else self.confidence[rows])
+    def select(self, rows: np.ndarray) -> "Recorded":
+        return Recorded(self.triplets[rows], None if self.confidence is None else self.confidence[rows])
 
 
 @cache
-def read_answers(folder: Path, name: str) -> Answers:
-    table = read_triplet_table(folder / FILES[name])
-    if name == VOTE_SHARES or table.confidence is None or table.weights is None:
-        return Answers(table.triplets, table.confidence)
+def read_answers(folder: Path, name: str) -> Recorded:
+    table = tercet.read(folder / FILES[name])
+    if name == VOTE_SHARES or not table.has_confidence or (table.weights == 1).all():
+        return Recorded(table.rows, table.confidence if table.has_confidence else None)
     votes_for = np.rint(table.confidence * table.weights).astype(int)
-    against = table.triplets[:, [0, 2, 1]].repeat(table.weights.astype(int) - votes_for, axis=0)
-    return Answers(np.concatenate([table.triplets.repeat(votes_for, axis=0), against]), None)
+    against = table.rows[:, [0, 2, 1]].repeat(table.weights.astype(int) - votes_for, axis=0)
+    return Recorded(np.concatenate([table.rows.repeat(votes_for, axis=0), against]), None)
 
 
-def replay(answers: Answers, rule: Rule, sizes: Sequence[int], seed: int) -> Iterator[tuple[Known, float]]:
+def replay(answers: Recorded, rule: Rule, sizes: Sequence[int], seed: int) -> Iterator[tuple[Known, float]]:
     """At each size, yield what has been revealed and its map's accuracy on a held-out fifth of the queries."""
     rng, n_items = np.random.default_rng(seed), int(answers.triplets.max()) + 1
     is_held_out = metrics.split_by_query(answers.triplets, 0.2, rng)

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import spearmanr
 
+import tercet
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
 from benchmarks.recorded_answers import FILES
 from benchmarks.seeds import describe_spread, repeat
-from crowd.formats.triplet_tables import read_triplet_table
 from embedding import TSTE, AnnotatorReliability, metrics
 
 N_SEEDS = 10
@@ -18,8 +18,8 @@ MIN_ANSWERS = 40
 
 
 def measure(path: Path, seed: int) -> list[float]:
-    table = read_triplet_table(path)
-    rows, people = table.triplets, np.asarray(table.annotators)
+    table = tercet.read(path)
+    rows, people = table.rows, np.asarray(table.annotators)
 
     def fit(mask: np.ndarray) -> AnnotatorReliability:
         return AnnotatorReliability(random_state=seed).fit(rows[mask], annotators=people[mask])

@@ -8,10 +8,10 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from crowd.formats.wording import count
 from crowd.models import User
 from crowd.studies.accounts import are_last_administrators, make_reset_path
 from crowd.studies.links import make_link
+from tercet.wording import count
 
 RIGHTS = ("is_active", "is_staff", "is_superuser")
 

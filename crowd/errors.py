@@ -1,5 +1,6 @@
-class Refusal(Exception):
-    """A request that breaks a rule. Its message is a sentence for the person who made it."""
+from tercet.errors import Refusal
+
+__all__ = ["Refusal", "TooMany", "WrongState"]
 
 
 class WrongState(Refusal):

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from django.db.models import Case, OuterRef, Subquery, When
 
-from crowd.analysis.accuracy import estimate_interval, mark_hits
-from crowd.analysis.consistency import MIN_ANSWERS, find_consistent
-from crowd.analysis.dataset import Dataset
 from crowd.analysis.methods import METHODS, Report, take_part
 from crowd.analysis.outcomes import Outcome
 from crowd.analysis.parameters import name_map_method
 from crowd.errors import Refusal
 from crowd.models import Annotator, Diagnosis, Query, Run, Trial
 from crowd.models.answers import SLIDER_END
+from tercet.answers import Answers
+from tercet.statistics.accuracy import estimate_interval, mark_hits
+from tercet.statistics.consistency import MIN_ANSWERS, find_consistent
 
 N_FOLDS = 10
 AGREEMENT_MARGIN = 0.1
@@ -33,7 +33,7 @@ FLAGS = {
 }
 
 
-def diagnose_annotators(run: Run, snapshot: Dataset, report: Report) -> Outcome:
+def diagnose_annotators(run: Run, snapshot: Answers, report: Report) -> Outcome:
     assert snapshot.annotators is not None
     if not len(snapshot.rows):
         raise Refusal("Nobody has answered beyond calibration yet.")
@@ -83,7 +83,7 @@ def diagnose_annotators(run: Run, snapshot: Dataset, report: Report) -> Outcome:
     return Outcome(summary, diagnoses=diagnoses)
 
 
-def _predict_from_others(run: Run, data: Dataset, people: np.ndarray, kept: np.ndarray, report: Report) -> np.ndarray:
+def _predict_from_others(run: Run, data: Answers, people: np.ndarray, kept: np.ndarray, report: Report) -> np.ndarray:
     """Mark the answers that a map of other, kept people predicts."""
     method, parameters = METHODS[name_map_method(run.study)], {"random_state": run.seed}
     # Kept people are dealt out first, so that even two of them are never in one fold.
@@ -98,7 +98,7 @@ def _predict_from_others(run: Run, data: Dataset, people: np.ndarray, kept: np.n
     return mark_hits(holds)
 
 
-def _fit_reliability(run: Run, data: Dataset, n_people: int, report: Report) -> list[list[float | None]]:
+def _fit_reliability(run: Run, data: Answers, n_people: int, report: Report) -> list[list[float | None]]:
     """Return each person's reliability and boldness. A map of few answers fits anyone, a guesser too."""
     assert data.annotators is not None
     if data.is_decided.sum() < ANSWERS_PER_ITEM_FOR_RELIABILITY * len(data.items):
@@ -110,7 +110,7 @@ def _fit_reliability(run: Run, data: Dataset, n_people: int, report: Report) -> 
     ]
 
 
-def _count_repeated_queries(data: Dataset, people: np.ndarray) -> np.ndarray:
+def _count_repeated_queries(data: Answers, people: np.ndarray) -> np.ndarray:
     """For each person, count the queries that they answered more than once, and how far those answers agree.
 
     Each query counts once, or one close call that was asked again and again would decide.

@@ -12,7 +12,6 @@ from django.db.models import F, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
-from crowd.analysis.dataset import Dataset
 from crowd.analysis.diagnostics import diagnose_annotators
 from crowd.analysis.fitting import fit_snapshot
 from crowd.analysis.outcomes import Outcome
@@ -24,6 +23,7 @@ from crowd.errors import Refusal
 from crowd.models import Run
 from crowd.models.runs import VERSION
 from crowd.studies.locking import lock_study
+from tercet.answers import Answers
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +121,7 @@ def _claim(run_id: int, worker: str) -> Run | None:
     return run
 
 
-def take_snapshot(run: Run) -> Dataset:
+def take_snapshot(run: Run) -> Answers:
     return load_triplets(run.study, single=run.reads_single_answers, everyone=run.method == Run.Method.ANNOTATORS)
 
 

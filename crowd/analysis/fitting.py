@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 
 import embedding
-from crowd.analysis.dataset import Dataset
 from crowd.analysis.methods import AUTO, METHODS, Method, Report, take_part
 from crowd.analysis.outcomes import Outcome
-from crowd.analysis.sizes import choose_sizes
 from crowd.errors import Refusal
 from crowd.models import Run
+from tercet.answers import Answers
+from tercet.statistics.sizes import choose_sizes
 
 ESTIMATOR_NAMES = {"dimensions": "n_components", "maps": "n_maps", "estimator": "method"}
 N_EXAMPLES = 8
 N_PREFERENCES_SHOWN = 120
 
 
-def fit_snapshot(run: Run, snapshot: Dataset, report: Report) -> Outcome:
+def fit_snapshot(run: Run, snapshot: Answers, report: Report) -> Outcome:
     method = METHODS[run.method]
     data = select_usable(run, method, snapshot)
     parameters = {ESTIMATOR_NAMES[name]: value for name, value in run.parameters.items() if name in ESTIMATOR_NAMES}
@@ -42,7 +42,7 @@ def fit_snapshot(run: Run, snapshot: Dataset, report: Report) -> Outcome:
     return outcome
 
 
-def select_usable(run: Run, method: Method, snapshot: Dataset) -> Dataset:
+def select_usable(run: Run, method: Method, snapshot: Answers) -> Answers:
     """Items in no usable triplet get no position."""
     data = snapshot.select(method.find_usable(snapshot)).drop_unseen_items()
     n_decided, needed = int(data.is_decided.sum()), max(3, len(data.items if run.study.is_imported else snapshot.items))
@@ -56,7 +56,7 @@ def select_usable(run: Run, method: Method, snapshot: Dataset) -> Dataset:
     return data
 
 
-def summarise_data(snapshot: Dataset, data: Dataset) -> dict[str, Any]:
+def summarise_data(snapshot: Answers, data: Answers) -> dict[str, Any]:
     return {
         "n_items": len(data.items),
         "n_unseen_items": len(snapshot.items) - len(data.items),
@@ -67,7 +67,7 @@ def summarise_data(snapshot: Dataset, data: Dataset) -> dict[str, Any]:
 
 
 def _describe_distances(outcome: Outcome, distances: np.ndarray) -> None:
-    from crowd.formats.figures import order_by_clusters
+    from tercet.figures.maps import order_by_clusters
 
     n_pairs = len(distances) * (len(distances) - 1) // 2
     n_all_items = len(distances) + outcome.summary["n_unseen_items"]
@@ -76,7 +76,7 @@ def _describe_distances(outcome: Outcome, distances: np.ndarray) -> None:
     outcome.arrays |= {"distances": distances, "order": order_by_clusters(distances)}
 
 
-def _describe_several_maps(outcome: Outcome, data: Dataset) -> None:
+def _describe_several_maps(outcome: Outcome, data: Answers) -> None:
     maps, multiview = outcome.arrays["maps"], embedding.multiview
     consistency = multiview.item_consistency(maps)
     ranked = [{"item": int(data.items[index]), "consistency": consistency[index]} for index in consistency.argsort()]
@@ -102,7 +102,7 @@ def _describe_several_maps(outcome: Outcome, data: Dataset) -> None:
     }
 
 
-def _describe_preferences(outcome: Outcome, run: Run, data: Dataset, model: Any) -> None:
+def _describe_preferences(outcome: Outcome, run: Run, data: Answers, model: Any) -> None:
     assert data.annotators is not None
     ids, n_answers = np.unique(data.annotators, return_counts=True)
     if run.method == Run.Method.MIXTURE:

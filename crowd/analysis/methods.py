@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import embedding
-from crowd.analysis.accuracy import describe_accuracy, is_ample, mark_hits
-from crowd.analysis.dataset import Dataset
+from tercet.answers import Answers
+from tercet.statistics.accuracy import describe_accuracy, is_ample, mark_hits
 
 AUTO = "auto"
 # In sets of three items.
@@ -29,7 +29,7 @@ class Method:
     reads_annotators: bool = False
     estimates_pairs: bool = False
 
-    def find_usable(self, data: Dataset) -> np.ndarray:
+    def find_usable(self, data: Answers) -> np.ndarray:
         if self.needs_confidence:
             return ~np.isnan(data.confidence)
         return data.is_decided if self.drops_ties else np.ones(len(data.rows), dtype=bool)
@@ -37,16 +37,16 @@ class Method:
     def list_defaults(self) -> dict[str, Any]:
         return getattr(embedding, self.estimator)().get_params()
 
-    def fit(self, data: Dataset, parameters: dict[str, Any], report: Report) -> Any:
+    def fit(self, data: Answers, parameters: dict[str, Any], report: Report) -> Any:
         model = getattr(embedding, self.estimator)(n_items=len(data.items), callback=report, **parameters)
         return model.fit(data.rows, data.confidence, data.weights, **self._name_annotators(data))
 
-    def fit_quietly(self, data: Dataset, parameters: dict[str, Any], report: Report) -> Any:
+    def fit_quietly(self, data: Answers, parameters: dict[str, Any], report: Report) -> Any:
         """A part of the answers may leave items unseen or apart, which is no fault of the whole."""
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             return self.fit(data, parameters, report)
 
-    def score_held_out(self, answers: Dataset, parameters: dict[str, Any], seed: int, report: Report) -> dict | None:
+    def score_held_out(self, answers: Answers, parameters: dict[str, Any], seed: int, report: Report) -> dict | None:
         """Fit without a part of the queries and predict those. Too few of them give None.
 
         `answers` includes the rows that this method cannot fit, so that a seed gives every method the same test.
@@ -61,7 +61,7 @@ class Method:
         n_unknowns = n_items * (n_items - 1) / 2 if self.estimates_pairs else n_items
         return describe_accuracy(test, mark_hits(predicted), had_ample=is_ample(train, n_unknowns))
 
-    def _name_annotators(self, data: Dataset) -> dict[str, Any]:
+    def _name_annotators(self, data: Answers) -> dict[str, Any]:
         return {"annotators": data.annotators} if self.reads_annotators else {}
 
 

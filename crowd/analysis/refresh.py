@@ -5,33 +5,33 @@ from typing import Any
 import numpy as np
 
 import embedding
-from crowd.analysis.dataset import Dataset
 from crowd.analysis.fitting import fit_snapshot, select_usable
 from crowd.analysis.methods import METHODS, Report, take_part
 from crowd.analysis.outcomes import Outcome, load_arrays
-from crowd.analysis.outlook import forecast_gain
+from crowd.analysis.query_queue import choose_next_queries, store_next_queries
 from crowd.analysis.runs import find_current_map
-from crowd.analysis.stock import choose_stock, store_stock
 from crowd.models import Run, Study
+from tercet.answers import Answers
+from tercet.statistics.forecast import forecast_gain
 
 # The forecast takes six more fits, and a few more answers hardly change it.
 FORECAST_AFTER_CHANGE = 0.05
 
 
-def refresh_study(run: Run, snapshot: Dataset, report: Report) -> Outcome:
+def refresh_study(run: Run, snapshot: Answers, report: Report) -> Outcome:
     outcome, current = fit_snapshot(run, snapshot, take_part(report, 0, 0.5)), find_current_map(run.study)
     before = current.summary if current else {}
     if current:
         _align_with(current, outcome.arrays)
     if run.study.is_adaptive and run.study.state != Study.State.CLOSED:
-        stock = choose_stock(run.study, snapshot, snapshot.total_answers - before.get("n_answers", 0))
-        store_stock(run.study, stock, may_write=run.select_attempt().exists)
+        queue = choose_next_queries(run.study, snapshot, snapshot.total_answers - before.get("n_answers", 0))
+        store_next_queries(run.study, queue, may_write=run.select_attempt().exists)
     if not run.study.is_imported:
         outcome.summary["outlook"] = _update_outlook(run, snapshot, before.get("outlook"), take_part(report, 0.5, 1))
     return outcome
 
 
-def _update_outlook(run: Run, snapshot: Dataset, old: dict[str, Any] | None, report: Report) -> dict[str, Any] | None:
+def _update_outlook(run: Run, snapshot: Answers, old: dict[str, Any] | None, report: Report) -> dict[str, Any] | None:
     method = METHODS[run.method]
     data = select_usable(run, method, snapshot)
     if old and 0 < data.total_answers - old["n_answers"] < FORECAST_AFTER_CHANGE * old["n_answers"]:

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from crowd.analysis.dataset import Dataset
 from crowd.analysis.methods import AUTO, METHODS, Method, Report, take_part
-from crowd.analysis.sizes import choose_sizes
 from crowd.errors import Refusal
-from crowd.formats.triplet_tables import TripletTable
+from tercet.answers import Answers
+from tercet.statistics.sizes import choose_sizes
 
 MAX_MAPS = 10
 # Their matrix, its picture and its file all grow with the square.
@@ -22,16 +21,16 @@ NOT_FOR_FILES = {"n_items", "callback", "init", "warm_start"}
 
 @dataclass(frozen=True)
 class TableFit:
-    data: Dataset
+    data: Answers
     model: Any
     report: dict[str, Any]
 
 
-def fit_table(table: TripletTable, name: str, options: dict[str, Any], seed: int, progress: Report) -> TableFit:
+def fit_table(table: Answers, name: str, options: dict[str, Any], seed: int, progress: Report) -> TableFit:
     """`options` holds the estimator's parameters; the numbers of dimensions and of maps may be "auto"."""
     method = METHODS[name]
     parameters = _check_parameters(method, options, seed)
-    answers = _read_rows(table)
+    answers = table
     data, not_used = _select_rows(answers, table, method)
     if name == "distances" and len(data.items) > MAX_DISTANCE_ITEMS:
         raise Refusal(f"Distance estimation takes at most {MAX_DISTANCE_ITEMS:,} items. Fit a map instead.")
@@ -45,7 +44,7 @@ def fit_table(table: TripletTable, name: str, options: dict[str, Any], seed: int
         held_out = method.score_held_out(answers, parameters, seed, take_part(progress, (1 + start) / 2, 1))
     except ValueError as error:
         raise Refusal(f"{method.title} cannot be fitted: {error}.") from error
-    notes = [*table.warnings, *(str(warning.message) for warning in caught if warning.category is UserWarning)]
+    notes = [*table.source.warnings, *(str(warning.message) for warning in caught if warning.category is UserWarning)]
     if method.reads_annotators and table.annotators is None:
         notes.append("The file has no annotator column, so all rows count as one person's.")
     report = {
@@ -53,16 +52,13 @@ def fit_table(table: TripletTable, name: str, options: dict[str, Any], seed: int
         "method": name,
         "seed": seed,
         "parameters": parameters,
-        "source": table.source,
-        "columns": table.columns,
-        "n_items": len(table.names),
-        "n_triplets": len(table.triplets),
+        **table.source.describe(),
+        "n_items": len(table.items),
+        "n_triplets": len(table.rows),
         "n_judgements": answers.total_judgements,
-        "n_left_out": sum(map(len, table.left_out.values())),
-        "left_out": table.left_out,
         "n_fitted": len(data.rows),
         "not_fitted": not_used,
-        "unseen_items": sorted(set(table.names) - set(data.items)),
+        "unseen_items": sorted(set(table.items) - set(data.items)),
         "held_out": held_out,
         "choices": choices,
         "warnings": notes,
@@ -78,27 +74,15 @@ def _check_parameters(method: Method, options: dict[str, Any], seed: int) -> dic
     return defaults | ({"random_state": seed} if "random_state" in defaults else {}) | options
 
 
-def _read_rows(table: TripletTable) -> Dataset:
-    n_rows = len(table.triplets)
-    return Dataset(
-        items=np.array(table.names, dtype=object),
-        rows=table.triplets,
-        confidence=np.full(n_rows, np.nan) if table.confidence is None else table.confidence,
-        weights=np.ones(n_rows) if table.weights is None else table.weights,
-        annotators=table.annotators,
-        is_random=table.is_random,
-    )
-
-
-def _select_rows(data: Dataset, table: TripletTable, method: Method) -> tuple[Dataset, dict[str, list[int]]]:
+def _select_rows(data: Answers, table: Answers, method: Method) -> tuple[Answers, dict[str, list[int]]]:
     # Cleaned plain choices have a confidence only where they tie.
     if method.needs_confidence and not (data.confidence > 0.5).any() and np.isnan(data.confidence).any():
         raise Refusal(
-            f"{method.title} needs to know how sure each answer was, and {table.source} gives no confidence. "
+            f"{method.title} needs to know how sure each answer was, and {table.source.name} gives no confidence. "
             "For plain choices, use --method tste, reliability, mvte or mixture."
         )
     if not data.is_decided.any():
-        raise Refusal(f"Every row of {table.source} is a tie, at confidence 0.5.")
+        raise Refusal(f"Every row of {table.source.name} is a tie, at confidence 0.5.")
     is_usable = method.find_usable(data)
     reason = "has no confidence" if method.needs_confidence else "is a tie"
     not_used = {} if is_usable.all() else {reason: table.lines[~is_usable].tolist()}

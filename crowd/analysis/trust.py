@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 
 import embedding
-from crowd.analysis.accuracy import (
+from crowd.analysis.fitting import select_usable, summarise_data
+from crowd.analysis.methods import METHODS, Method, Report, take_part
+from crowd.analysis.outcomes import Outcome
+from crowd.analysis.parameters import name_map_method
+from crowd.errors import Refusal
+from crowd.models import Run
+from tercet.answers import Answers
+from tercet.statistics.accuracy import (
     AMPLE_QUERIES_PER_ITEM,
     describe_accuracy,
     estimate_clustered_interval,
@@ -14,16 +21,9 @@ from crowd.analysis.accuracy import (
     is_ample,
     mark_hits,
 )
-from crowd.analysis.dataset import Dataset
-from crowd.analysis.fitting import select_usable, summarise_data
-from crowd.analysis.methods import METHODS, Method, Report, take_part
-from crowd.analysis.outcomes import Outcome
-from crowd.analysis.outlook import USEFUL_GAIN, forecast_gain
-from crowd.analysis.parameters import name_map_method
-from crowd.analysis.regions import estimate_regions
-from crowd.analysis.sizes import choose_dimensions
-from crowd.errors import Refusal
-from crowd.models import Run
+from tercet.statistics.forecast import USEFUL_GAIN, forecast_gain
+from tercet.statistics.regions import estimate_regions
+from tercet.statistics.sizes import choose_dimensions
 
 N_FOLDS = 5
 TRAINING_SHARE = 1 - 1 / N_FOLDS
@@ -31,7 +31,7 @@ MIN_QUERIES = 50
 CURVE_SHARES = (0.125, 0.25, 0.5, 1.0)
 
 
-def assess_trust(run: Run, snapshot: Dataset, report: Report) -> Outcome:
+def assess_trust(run: Run, snapshot: Answers, report: Report) -> Outcome:
     method = METHODS[name_map_method(run.study)]
     data = select_usable(run, method, snapshot)
     if (n_queries := data.select(data.is_fair_test).count_queries()) < MIN_QUERIES:
@@ -70,7 +70,7 @@ def count_queries_needed(n_items: int) -> int:
 
 
 def cross_validate(
-    method: Method, data: Dataset, parameters: dict[str, Any], seed: int, report: Report
+    method: Method, data: Answers, parameters: dict[str, Any], seed: int, report: Report
 ) -> dict[str, Any]:
     """Every answer is predicted once for each size of training set, by a map that saw no answer on its items."""
     groups = embedding.metrics.group_by_query(data.rows)
@@ -105,7 +105,7 @@ def cross_validate(
     }
 
 
-def compare_with_agreement(decided: Dataset, hits: np.ndarray) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
+def compare_with_agreement(decided: Answers, hits: np.ndarray) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
     """Return how often two different people took the same side of a query, and the map's accuracy on those queries."""
     assert decided.annotators is not None
     query = decided.number_queries()

@@ -9,12 +9,12 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+import tercet
 from crowd.api.schema import OBJECT, describe_upload
 from crowd.errors import Refusal
 from crowd.exchange.imports import import_table, plan_import
 from crowd.exchange.labels import import_labels
 from crowd.formats.item_tables import read_queries
-from crowd.formats.triplet_tables import read_triplet_table
 from crowd.models.studies import MAX_QUERIES
 from crowd.site.upload_handler import ClosedUpload
 from crowd.studies.access import get_study
@@ -44,7 +44,7 @@ def preview(request: Request, slug: str) -> Response:
     study = get_study(request, slug)
     require_draft(study, "The source of the answers")
     file = _take_file(request)
-    return Response(plan_import(study, read_triplet_table(file.path, file.name)).describe())
+    return Response(plan_import(study, tercet.read(file.path, file.name)).describe())
 
 
 @extend_schema(summary="Import triplets into a draft", request=ONE_FILE, responses={201: OBJECT})
@@ -52,7 +52,7 @@ def preview(request: Request, slug: str) -> Response:
 @parser_classes([MultiPartParser])
 def import_triplets(request: Request, slug: str) -> Response:
     study, file = get_study(request, slug), _take_file(request)
-    return Response(import_table(study=study, table=read_triplet_table(file.path, file.name)).describe(), 201)
+    return Response(import_table(study=study, table=tercet.read(file.path, file.name)).describe(), 201)
 
 
 @extend_schema(summary="Replace the items' labels from a table", request=ONE_FILE, responses=LabelsSerializer)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from crowd.collection.places import expire_holds, save_annotator
+from crowd.collection.quota import expire_holds, save_annotator
 from crowd.collection.screening import judge_annotator
 from crowd.models import Annotator, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS

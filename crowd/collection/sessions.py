@@ -16,7 +16,7 @@ from crowd.collection import ledger
 from crowd.collection.answers import Verdict, store_answers
 from crowd.collection.batches import Batcher
 from crowd.collection.outcomes import find_closing_ending
-from crowd.collection.places import expire_holds, save_annotator
+from crowd.collection.quota import expire_holds, save_annotator
 from crowd.collection.receipts import hash_receipt, make_receipt
 from crowd.collection.screening import find_forced_ending, judge_annotator, owes_comprehension
 from crowd.collection.statements import gather_writes

@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from crowd.collection.ledger import mark_answers_changed
-from crowd.collection.places import save_annotator
+from crowd.collection.quota import save_annotator
 from crowd.collection.sessions import end_session
 from crowd.errors import WrongState
 from crowd.models import Annotator, Study

@@ -11,12 +11,12 @@ from crowd.analysis.flags import find_latest_check, list_annotators
 from crowd.analysis.triplets import stream_triplets
 from crowd.collection.screening import judge_annotator
 from crowd.exchange.labels import list_label_columns
-from crowd.formats.archives import clean_path
-from crowd.formats.csv_writing import write_csv
 from crowd.formats.streams import write_npy
 from crowd.models import Item, Study
 from crowd.models.annotators import make_pseudonym
 from crowd.studies.items import list_items
+from tercet.files.archives import clean_path
+from tercet.files.csv_writing import write_csv
 
 PAGE_SIZE = 2_000
 PEOPLE_PER_PAGE = 200

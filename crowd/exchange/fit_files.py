@@ -10,9 +10,9 @@ import numpy as np
 import embedding
 from crowd.analysis.methods import METHODS
 from crowd.analysis.table_fits import TableFit
-from crowd.formats import figures
-from crowd.formats.csv_writing import write_csv
-from crowd.formats.maps import write_distances_csv, write_map_csv, write_preferences_csv
+from tercet.figures import maps as figures
+from tercet.files.csv_writing import write_csv
+from tercet.files.result_tables import write_distances_csv, write_map_csv, write_preferences_csv
 
 Files = dict[str, Iterable[bytes]]
 

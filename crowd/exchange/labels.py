@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from crowd.formats.colours import Colouring, colour_labels
 from crowd.formats.item_tables import Labels, read_labels
 from crowd.models import Item, Study
 from crowd.studies.items import list_items, require_enough_items
+from tercet.figures.colours import Colouring, colour_labels
 
 
 def import_labels(*, study: Study, path: Path, name: str) -> Labels:

@@ -11,9 +11,9 @@ from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
 from crowd.exchange.citations import SLIDER_PAPER, list_references
 from crowd.exchange.results_text import describe_run
-from crowd.formats.wording import count, join_words
 from crowd.models import Annotator, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS
+from tercet.wording import count, join_words
 
 DESIGNS = {
     "balanced": "drawn at random with each image the target equally often (within one)",

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 
 from crowd.collection.outcomes import find_payment
 from crowd.errors import WrongState
-from crowd.formats.csv_writing import write_csv, write_lines
 from crowd.models import Annotator, Study
+from tercet.files.csv_writing import write_csv, write_lines
 
 Payment = Annotator.Payment
 

@@ -19,7 +19,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from crowd.errors import Refusal
 from crowd.exchange import backup
-from crowd.formats.archives import DAMAGE
+from tercet.files.archives import DAMAGE
 
 OWN_TABLES = ("crowd_", "auth_", "django_")
 ENCODED_FIELDS = ("DateTimeField", "DecimalField", "BinaryField", "JSONField")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from crowd.analysis.sizes import is_conclusive
 from crowd.exchange.citations import MULTIVIEW_PAPER, SLIDER_PAPER, TSTE_PAPER
-from crowd.formats.wording import count
 from crowd.models import Run
+from tercet.statistics.sizes import is_conclusive
+from tercet.wording import count
 
 METHOD_NAMES = {
     "tspte": f"t-SPTE ({SLIDER_PAPER})",

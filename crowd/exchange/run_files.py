@@ -8,9 +8,9 @@ from crowd.analysis.layouts import view_maps
 from crowd.analysis.outcomes import load_arrays
 from crowd.errors import Refusal, WrongState
 from crowd.exchange.labels import colour_items, list_label_columns
-from crowd.formats.maps import write_distances_csv, write_map_csv, write_preferences_csv
 from crowd.models import Item, Run
 from crowd.models.annotators import make_pseudonym
+from tercet.files.result_tables import write_distances_csv, write_map_csv, write_preferences_csv
 
 FIGURE_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 
@@ -40,7 +40,7 @@ def draw_run(
     item_id: int | None = None,
 ) -> bytes:
     # Matplotlib is slow to load, and a server that only collects never needs it.
-    from crowd.formats import figures
+    from tercet.figures import maps as figures
 
     def mark(items: list[Item]) -> figures.Marks:
         if colour and colour not in list_label_columns(items):
@@ -66,7 +66,7 @@ def draw_run(
 
 
 def draw_learning_curve(run: Run, kind: str) -> bytes:
-    from crowd.formats import figures
+    from tercet.figures import maps as figures
 
     if "curve" not in run.summary:
         raise WrongState("Only a finished trust run has a learning curve.")

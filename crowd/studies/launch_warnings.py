@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from crowd.formats.wording import count
 from crowd.models import Study
 from crowd.studies import panels, texts
+from tercet.wording import count
 
 NAMED_TEXTS = {"question": "settings", "instructions": "settings", "consent": "consent"}
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from crowd.errors import Refusal
-from crowd.formats import archives
-from crowd.formats.archives import NamedFile
 from crowd.formats.images import prepare_image
-from crowd.formats.names import order_naturally
 from crowd.models import Item, Study
 from crowd.studies import items
 from crowd.studies.locking import require_draft
 from crowd.studies.scales import share_scale
+from tercet.files import archives
+from tercet.files.archives import NamedFile
+from tercet.files.names import order_naturally
 
 
 class Remark(NamedTuple):

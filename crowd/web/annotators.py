@@ -15,10 +15,10 @@ from crowd.analysis.runs import create_run, find_latest_runs
 from crowd.analysis.tallies import count_judgements, read_counts
 from crowd.collection.review import change_settings, override_annotators
 from crowd.collection.screening import judge_annotator
-from crowd.formats.wording import count
 from crowd.models import Annotator, Diagnosis, Role, Run, Study
 from crowd.tasks import send_on_commit
 from crowd.web.decorators import go_back, launched_study_page, show_refusal
+from tercet.wording import count
 
 PAGE_SIZE = 100
 STAGES = ("arrived", "consented", "calibrated", "finished", "kept")

@@ -7,13 +7,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from crowd.analysis.accuracy import estimate_interval
 from crowd.analysis.tallies import read_counts
 from crowd.errors import Refusal
 from crowd.models import Study
 from crowd.studies import calibration, copies, planning
 from crowd.studies.items import MIN_ITEMS, list_items
 from crowd.web.decorators import show_refusal, study_page
+from tercet.statistics.accuracy import estimate_interval
 
 
 class KnownAnswerForm(forms.Form):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from crowd.analysis.sizes import is_conclusive
 from crowd.models.answers import SLIDER_END
+from tercet.statistics.sizes import is_conclusive
 
 BAR_HEIGHT = 80
 BAR_STEP = 28

@@ -5,13 +5,13 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from crowd.formats.wording import join_words
 from crowd.models import Study
 from crowd.site.middleware import MAX_UPLOAD_BYTES
 from crowd.studies import items
 from crowd.studies.calibration import list_calibration
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import show_refusal, study_page
+from tercet.wording import join_words
 
 
 class ItemForm(forms.Form):

@@ -9,7 +9,6 @@ from django.shortcuts import redirect, render
 
 from crowd.analysis.closing import count_paid_answers, find_closing_reason
 from crowd.collection.review import change_settings
-from crowd.formats.wording import count
 from crowd.models import Role, Study
 from crowd.studies.links import make_panel_link
 from crowd.studies.locking import lock_study
@@ -17,6 +16,7 @@ from crowd.studies.planning import count_calibration, rate_rule
 from crowd.web import settings_forms
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import show_refusal, study_page
+from tercet.wording import count
 
 CHANGES_PER_PAGE = 100
 FORMS: dict[str, Callable[..., settings_forms.SettingsForm]] = {

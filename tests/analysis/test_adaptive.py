@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from crowd.analysis.stock import choose_stock, store_stock
+from crowd.analysis.query_queue import choose_next_queries, store_next_queries
 from crowd.analysis.triplets import load_triplets
 from crowd.models import Query, Study, Trial
 from tests.people import Volunteer, judge_by_id, list_places, route
@@ -101,21 +101,21 @@ def test_a_query_that_anyone_was_given_never_changes(researcher, refresh, wait):
     assert away.finish(judge_by_id).state["progress"]["answered"] == 71
 
 
-def test_trials_given_out_while_a_stock_is_chosen_are_not_asked_again(study):
+def test_trials_given_out_while_queries_are_chosen_are_not_asked_again(study):
     Volunteer(study).finish(judge_by_id)
-    stock = choose_stock(study, load_triplets(study), 0)
+    queue = choose_next_queries(study, load_triplets(study), 0)
     Volunteer(study).finish(judge_by_id)
     before = list_asked()
-    store_stock(study, stock)
+    store_next_queries(study, queue)
     assert list_asked() == before
     assert list_places(study) == [0] * 300 + [1] * 120
     given = set(study.queries.filter(places_taken=1).values_list("target", "first", "second"))
-    assert list_waiting(study) == [key for key in stock if key not in given][:270]
+    assert list_waiting(study) == [key for key in queue if key not in given][:270]
 
 
-def test_trials_are_given_out_between_the_parts_of_a_stock(study, monkeypatch):
+def test_trials_are_given_out_between_the_parts_of_a_queue(study, monkeypatch):
     Volunteer(study).finish(judge_by_id)
-    stock, asked = choose_stock(study, load_triplets(study), 0), []
+    queue, asked = choose_next_queries(study, load_triplets(study), 0), []
 
     def collect_in_the_pause(seconds):
         if seconds:
@@ -123,18 +123,18 @@ def test_trials_are_given_out_between_the_parts_of_a_stock(study, monkeypatch):
             Volunteer(study).finish(judge_by_id)
             asked[:] = list_asked()
 
-    monkeypatch.setattr("crowd.analysis.stock.time", SimpleNamespace(sleep=collect_in_the_pause))
-    store_stock(study, stock)
+    monkeypatch.setattr("crowd.analysis.query_queue.time", SimpleNamespace(sleep=collect_in_the_pause))
+    store_next_queries(study, queue)
     assert list_asked() == asked
     assert list_places(study) == [0] * 180 + [1] * 240
-    assert list_waiting(study) == stock
+    assert list_waiting(study) == queue
 
 
-def test_a_stock_for_a_deleted_study_is_dropped(study):
+def test_a_queue_for_a_deleted_study_is_dropped(study):
     Volunteer(study).finish(judge_by_id)
-    stock = choose_stock(study, load_triplets(study), 0)
+    queue = choose_next_queries(study, load_triplets(study), 0)
     Study.objects.filter(pk=study.pk).delete()
-    store_stock(study, stock)
+    store_next_queries(study, queue)
     assert not Query.objects.exists()
 
 
@@ -151,7 +151,7 @@ def test_it_never_chooses_what_calibration_asks_even_when_little_else_is_left(re
 
 def test_a_launched_study_can_grow_but_not_shrink_or_repeat(researcher, study):
     Volunteer(study).finish(judge_by_id)
-    stock = choose_stock(study, load_triplets(study), 0)
+    queue = choose_next_queries(study, load_triplets(study), 0)
     for change, words in [
         ({"n_queries": 419}, "can only grow"),
         ({"n_queries": None}, "can only grow"),
@@ -164,10 +164,10 @@ def test_a_launched_study_can_grow_but_not_shrink_or_repeat(researcher, study):
     assert Counter(study.queries.values_list("sampler", flat=True)) == {"random": 100, "fallback": 900}
     kept = study.queries.filter(sampler="random").order_by("id").values_list("id", "target", "first", "second")
     before = list(kept)
-    store_stock(study, stock)
+    store_next_queries(study, queue)
     assert list(kept.all()) == before
     assert study.queries.count() == 1_000
-    assert list_waiting(study) == [key for key in stock if key not in {row[1:] for row in before}]
+    assert list_waiting(study) == [key for key in queue if key not in {row[1:] for row in before}]
 
 
 def test_the_planner_sets_the_two_designs_side_by_side(researcher):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from crowd.analysis import execution, recovery, stock
+from crowd.analysis import execution, query_queue, recovery
 from crowd.analysis.execution import execute_run
 from crowd.analysis.runs import refresh_map
 from tests.people import Volunteer, judge_by_id, route
@@ -47,12 +47,12 @@ def test_a_worker_that_lost_its_run_stores_no_adaptive_queries(researcher, monke
     Volunteer(study).finish(judge_by_id)
 
     def choose_and_be_replaced(*arguments):
-        chosen = stock.choose_stock(*arguments)
+        chosen = query_queue.choose_next_queries(*arguments)
         assert len(chosen) > 100
         recovery.recover_runs(["old"])
         return chosen
 
-    monkeypatch.setattr("crowd.analysis.refresh.choose_stock", choose_and_be_replaced)
+    monkeypatch.setattr("crowd.analysis.refresh.choose_next_queries", choose_and_be_replaced)
     refresh_map(study_id=study.pk)
     execute_run(study.runs.get().pk, "old")
     assert study.runs.get().status == "queued"

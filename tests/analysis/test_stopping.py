@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from crowd.analysis.closing import close_finished_studies
-from crowd.analysis.methods import METHODS, Dataset
-from crowd.analysis.outlook import USEFUL_GAIN, forecast_gain
+from crowd.analysis.methods import METHODS, Answers
 from embedding import TSPTE, designs, simulation
+from tercet.statistics.forecast import USEFUL_GAIN, forecast_gain
+from tercet.tasks import SLIDER
 from tests.people import Volunteer, judge_by_id, route
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -22,7 +23,7 @@ def test_the_forecast_is_within_a_factor_of_two_of_what_more_simulated_answers_a
     for seed in range(12):
         truth, queries = np.random.default_rng(seed).normal(size=(40, 2)), designs.balanced_random(40, 20_000, seed)
         rows, sure = simulation.answer_queries(truth, queries, noise=0.15, slider=True, random_state=seed)
-        data = Dataset(np.arange(40), rows[:800], sure[:800], np.ones(800))
+        data = Answers(SLIDER, np.arange(40), rows[:800], sure[:800], np.ones(800))
         forecasts.append(forecast_gain(METHODS["tspte"], data, {"random_state": 0}, 0, lambda _: None)["gain_of_1000"])
         before, after = (
             TSPTE(random_state=0).fit(rows[:n], sure[:n]).score(rows[2_000:], sure[2_000:]) for n in (800, 1_800)
@@ -66,7 +67,7 @@ def test_noise_is_never_taken_for_a_finished_map(researcher, refresh):
 
 def forecast_noise(seed):
     rows = np.random.default_rng(seed).permuted(designs.balanced_random(14, 800, seed), axis=1)
-    data = Dataset(np.arange(14), rows, np.full(800, 0.9), np.ones(800))
+    data = Answers(SLIDER, np.arange(14), rows, np.full(800, 0.9), np.ones(800))
     return forecast_gain(METHODS["tspte"], data, {"random_state": 0}, 0, lambda _: None)
 
 
@@ -75,7 +76,7 @@ def test_noise_gets_a_forecast_only_when_it_beats_chance_by_luck():
 
 
 def test_lucky_noise_gains_nothing_and_still_is_not_flat(monkeypatch):
-    monkeypatch.setattr("crowd.analysis.outlook.estimate_interval", lambda *_: [0.51, 0.7])
+    monkeypatch.setattr("tercet.statistics.forecast.estimate_interval", lambda *_: [0.51, 0.7])
     forecasts = [forecast_noise(seed) for seed in range(8)]
     assert np.median([2 * forecast["gain_of_doubling"] for forecast in forecasts]) < USEFUL_GAIN
     assert not any(forecast["is_flat"] for forecast in forecasts)

@@ -7,10 +7,10 @@ import pytest
 from django.core.management import call_command
 
 from benchmarks.crowds import ask, write_table
-from crowd.analysis import sizes
 from crowd.analysis.methods import METHODS
 from crowd.analysis.trust import cross_validate, judge_answers
 from crowd.models import Run
+from tercet.statistics import sizes
 from tests.people import Volunteer, judge_by_id, route
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from crowd.formats.triplet_tables import read_triplet_table
+import tercet
 from tests.people import Volunteer, follow_instructions, list_places, route
 
 QUIZ = {"comprehension_question": "What do you compare?", "comprehension_options": ["Images", "Words", "Sounds"]}
@@ -38,7 +38,7 @@ def test_checks_and_repeats_are_spread_and_enter_neither_quota_nor_median(resear
     assert [row["n_answers"] for row in researcher.download(study, "triplets.csv")] == ["1"] * 12
     assert list_places(study) == [1] * 12
     (tmp_path / "answers.csv").write_bytes(researcher.get(route(study, "answers.csv")).getvalue())
-    assert len(read_triplet_table(tmp_path / "answers.csv").triplets) == 12
+    assert len(tercet.read(tmp_path / "answers.csv")) == 12
 
 
 @pytest.mark.parametrize(("n_trials", "n_extras"), [(1, 20), (2, 3), (7, 7)])

@@ -2,7 +2,7 @@ import pytest
 
 from crowd.errors import Refusal
 from crowd.formats.item_tables import read_labels, read_queries
-from crowd.formats.names import NameMatcher
+from tercet.files.names import NameMatcher
 
 NUMBERS = [f"{number}.png" for number in range(6)]
 WORDS = ["cat.png", "dog.png", "hen.png", "owl.png"]

@@ -10,8 +10,8 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from crowd.errors import Refusal
-from crowd.formats.archives import open_zip, read_file
 from crowd.studies import items
+from tercet.files.archives import open_zip, read_file
 from tests.files import draw, pack
 from tests.people import Volunteer, route
 from tests.requirements import require_data

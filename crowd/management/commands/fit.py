@@ -10,11 +10,11 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 from tqdm import tqdm
 
+import tercet
 from crowd.analysis.methods import AUTO, MAX_DIMENSIONS, MAX_SEED, METHODS, Report
 from crowd.analysis.table_fits import MAX_MAPS, OWN_FLAGS, fit_table
 from crowd.errors import Refusal
 from crowd.exchange.fit_files import list_fit_files
-from crowd.formats.triplet_tables import read_triplet_table
 
 LINES_SHOWN = 10
 VERDICTS = {
@@ -51,7 +51,7 @@ class Command(BaseCommand):
         if method in ("tspte", "tste", "reliability") and options.get("n_maps") == 1:
             del options["n_maps"]
         with _explain_os_error(f"Cannot read {file}"):
-            table = read_triplet_table(file)
+            table = tercet.read(file)
         with _explain_os_error(f"Cannot write to {out}"):
             out.mkdir(parents=True, exist_ok=True)
         with _show_progress(METHODS[method].title) as progress:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 import embedding
-from crowd.analysis.dataset import Dataset, count_effective, cross
+from tercet.answers import Answers, count_effective, cross
 
 # Careful people's answers give a map that predicts well from about half as many.
 AMPLE_QUERIES_PER_ITEM = 10
@@ -21,7 +21,7 @@ def mark_hits(probabilities: np.ndarray) -> np.ndarray:
     return (np.sign(np.nan_to_num(probabilities, nan=0.5) - 0.5) + 1) / 2
 
 
-def is_ample(data: Dataset, n_unknowns: float) -> bool:
+def is_ample(data: Answers, n_unknowns: float) -> bool:
     """A map of few queries predicts nothing however good the answers are, so its failure is no evidence."""
     return (
         data.count_queries() >= AMPLE_QUERIES_PER_ITEM * n_unknowns
@@ -29,7 +29,7 @@ def is_ample(data: Dataset, n_unknowns: float) -> bool:
     )
 
 
-def describe_accuracy(test: Dataset, hits: np.ndarray, *, had_ample: bool, in_folds: bool = False) -> dict[str, Any]:
+def describe_accuracy(test: Answers, hits: np.ndarray, *, had_ample: bool, in_folds: bool = False) -> dict[str, Any]:
     """`had_ample` says whether the predicting map was fitted to ample answers."""
     low, high = interval = estimate_clustered_interval(test, hits)
     # In cross-validation two answers help to predict each other. Near chance, that can double the variance.
@@ -45,7 +45,7 @@ def describe_accuracy(test: Dataset, hits: np.ndarray, *, had_ample: bool, in_fo
     }
 
 
-def estimate_clustered_interval(test: Dataset, hits: np.ndarray, inflation: float = 1) -> list[float]:
+def estimate_clustered_interval(test: Answers, hits: np.ndarray, inflation: float = 1) -> list[float]:
     """A 95% interval for the mean hit, over new queries and, where there are enough, new annotators.
 
     It is Wilson's interval, at the sample size that gives the two-way cluster-robust variance.

@@ -2,49 +2,29 @@
 
 from array import array
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from crowd.errors import Refusal
-from crowd.formats.names import order_naturally
-from crowd.formats.tables import SAMPLE_ROWS, Row, Table, find_tables
-from crowd.formats.triplet_columns import Layout, find_layout, is_header
-from crowd.formats.triplet_rows import BAD_CONFIDENCE, RowReader, Unusable
+from tercet.answers import Answers
+from tercet.errors import Refusal
+from tercet.files.names import order_naturally
+from tercet.files.tables import SAMPLE_ROWS, Row, Table, find_tables
+from tercet.reading.columns import Layout, find_layout, is_header
+from tercet.reading.rows import BAD_CONFIDENCE, RowReader, Unusable
+from tercet.source import Source
+from tercet.tasks import CHOICE, SLIDER
 
 MAX_ROWS = 20_000_000
 MAX_ITEMS = 100_000
 
 
-@dataclass(frozen=True)
-class TripletTable:
-    """`triplets` holds positions in `names`, which are in natural order. A column that the file lacks is None."""
-
-    source: str
-    columns: dict[str, str]
-    names: list[str]
-    triplets: np.ndarray
-    lines: np.ndarray
-    # NaN where a row has none.
-    confidence: np.ndarray | None
-    weights: np.ndarray | None
-    # Positions in `annotator_names`.
-    annotators: np.ndarray | None
-    annotator_names: list[str]
-    # Which rows were not chosen adaptively, if any were.
-    is_random: np.ndarray | None
-    # The lines left out for each reason.
-    left_out: dict[str, list[int]]
-    warnings: list[str]
-
-
-def read_triplet_table(path: Path, name: str | None = None) -> TripletTable:
+def read(path: Path, name: str | None = None) -> Answers:
     table = _choose_table(path, name or path.name)
     sample = _take_sample(table)
     layout = find_layout(table.name, sample)
-    return _read_table(table, layout, RowReader(table, layout, sample))
+    return _read_table(table, layout, RowReader(table, layout, sample), path)
 
 
 def _take_sample(table: Table) -> list[Row]:
@@ -66,7 +46,7 @@ def _choose_table(path: Path, name: str) -> Table:
     return tables[0]
 
 
-def _read_table(table: Table, layout: Layout, reader: RowReader) -> TripletTable:
+def _read_table(table: Table, layout: Layout, reader: RowReader, path: Path) -> Answers:
     items: dict[str, int] = {}
     people: dict[str, int] = {}
     triplets, lines, annotators, confidence, weights = array("i"), array("i"), array("i"), array("d"), array("d")
@@ -97,19 +77,17 @@ def _read_table(table: Table, layout: Layout, reader: RowReader) -> TripletTable
 
     names, rows = _renumber(_apply_file_names(list(items), file_names), triplets)
     annotator_names, annotator_rows = _renumber(list(people), annotators)
-    return TripletTable(
-        source=table.name,
-        columns=layout.describe(),
-        names=names,
-        triplets=rows.reshape(-1, 3),
-        lines=np.asarray(lines),
-        confidence=None if np.isnan(confidence).all() else np.asarray(confidence),
-        weights=np.asarray(weights) if "weight" in layout.columns else None,
+    return Answers(
+        SLIDER if (np.asarray(confidence) > 0.5).any() else CHOICE,
+        np.array(names, dtype=object),
+        rows.reshape(-1, 3),
+        np.asarray(confidence),
+        np.asarray(weights),
         annotators=annotator_rows if any(people) else None,
-        annotator_names=annotator_names,
+        annotator_names=tuple(annotator_names) if any(people) else (),
         is_random=np.asarray(is_adaptive) == 0 if 1 in is_adaptive else None,
-        left_out=dict(left_out),
-        warnings=_warn_of_case(names),
+        lines=np.asarray(lines),
+        source=Source(table.name, layout.describe(), (path,), dict(left_out), _warn_of_case(names)),
     )
 
 

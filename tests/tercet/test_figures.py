@@ -7,9 +7,10 @@ from fontTools.misc.psCharStrings import T2CharString
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 
-from crowd.formats import figures, fonts
-from crowd.formats.colours import colour_labels
-from crowd.formats.figure_labels import shorten_names
+from tercet.figures import fonts
+from tercet.figures import maps as figures
+from tercet.figures.colours import colour_labels
+from tercet.figures.labels import shorten_names
 
 LINE = np.arange(10.0)[None, :, None] ** 2
 PLANE = np.dstack([LINE, LINE % 7])

@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from crowd.formats.csv_writing import write_csv
+from tercet.files.csv_writing import write_csv
 
 Map = Sequence[Sequence[float]]
 

@@ -8,7 +8,7 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from crowd.formats.names import order_naturally
+from tercet.files.names import order_naturally
 
 # Okabe and Ito's eight, then others that differ from them in lightness too. Most are Paul Tol's.
 CATEGORIES = [

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 
 import embedding
-from crowd.analysis.accuracy import estimate_interval, mark_hits
-from crowd.analysis.dataset import Dataset
 from crowd.analysis.methods import METHODS, Report, take_part
+from tercet.answers import Answers
+from tercet.statistics.accuracy import estimate_interval, mark_hits
 
 N_FOLDS = 5
 MAX_MAPS = 3
@@ -22,7 +22,7 @@ ANSWERS_PER_ITEM_FOR_A_MAP = 3
 MIN_Z_SCORE = 3
 
 
-def find_consistent(data: Dataset, crowd_hits: np.ndarray, seed: int, report: Report) -> set[int]:
+def find_consistent(data: Answers, crowd_hits: np.ndarray, seed: int, report: Report) -> set[int]:
     """Return the annotators in `data` whom another map predicts better than a coin and than the crowd's map do.
 
     `data` has the answers of those who disagree with the crowd, and `crowd_hits` says which its map predicted.
@@ -43,7 +43,7 @@ def find_consistent(data: Dataset, crowd_hits: np.ndarray, seed: int, report: Re
     return found
 
 
-def _test_map(data: Dataset, crowd_hits: np.ndarray, seed: int, report: Report) -> Iterator[int]:
+def _test_map(data: Answers, crowd_hits: np.ndarray, seed: int, report: Report) -> Iterator[int]:
     """Cross-validate one map of these answers, and yield the annotators whom it predicts."""
     assert data.annotators is not None
     if data.is_decided.sum() < max(MIN_ANSWERS, ANSWERS_PER_ITEM_FOR_A_MAP * len(data.items)):

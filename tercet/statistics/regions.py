@@ -12,8 +12,8 @@ import numpy as np
 from scipy.special import chdtri, fdtri
 
 import embedding
-from crowd.analysis.dataset import Dataset, count_effective, cross
 from crowd.analysis.methods import Method, Report, take_part
+from tercet.answers import Answers, count_effective, cross
 
 N_RESAMPLES = 40
 # Single answers give only one share for all items, which needs fewer.
@@ -30,7 +30,7 @@ class Regions:
 
 
 def estimate_regions(
-    method: Method, data: Dataset, points: np.ndarray, parameters: dict[str, Any], seed: int, report: Report
+    method: Method, data: Answers, points: np.ndarray, parameters: dict[str, Any], seed: int, report: Report
 ) -> Regions:
     rng = np.random.default_rng(seed)
 

@@ -15,16 +15,16 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 
-from crowd.analysis.dataset import Dataset
 from crowd.models import Query, Study, Trial
 from crowd.studies.design import PAUSE_SECONDS
 from crowd.studies.locking import lock_study
 from embedding import designs
+from tercet.answers import Answers
 
-MIN_STOCK = 1_000
-MAX_STOCK = 10_000
-# The stock lasts for this many refreshes at the latest pace.
-REFRESHES_IN_STOCK = 4
+MIN_QUEUED = 1_000
+MAX_QUEUED = 10_000
+# The queue lasts for this many refreshes at the latest pace.
+REFRESHES_QUEUED = 4
 MIN_CANDIDATES = 30_000
 CANDIDATES_PER_QUERY = 20
 # The study's answers wait while one part is written.
@@ -34,9 +34,9 @@ QUERIES_PER_PART = 100
 Key = tuple[int, int, int]
 
 
-def choose_stock(study: Study, answers: Dataset, n_new_answers: int) -> list[Key]:
+def choose_next_queries(study: Study, answers: Answers, n_new_answers: int) -> list[Key]:
     """Return the best query first."""
-    size = min(MAX_STOCK, max(MIN_STOCK, REFRESHES_IN_STOCK * n_new_answers))
+    size = min(MAX_QUEUED, max(MIN_QUEUED, REFRESHES_QUEUED * n_new_answers))
     waiting = set(_select_waiting(study.queries.all()).values_list("target", "first", "second")[:size])
     if not waiting:
         return []
@@ -51,17 +51,17 @@ def choose_stock(study: Study, answers: Dataset, n_new_answers: int) -> list[Key
     return [candidates[index] for index in best]
 
 
-def store_stock(study: Study, stock: list[Key], may_write: Callable[[], bool] = lambda: True) -> None:
+def store_next_queries(study: Study, queue: list[Key], may_write: Callable[[], bool] = lambda: True) -> None:
     """Each part looks anew at what is stored, so trials may be given out and the study may grow at any time."""
     last_id = 0
     # The study may have been deleted.
     with suppress(Http404):
-        for start in range(0, len(stock), QUERIES_PER_PART):
+        for start in range(0, len(queue), QUERIES_PER_PART):
             time.sleep(start and PAUSE_SECONDS)
             with lock_study(study.pk):
                 if not may_write():
                     return
-                last_id = _store_part(study, stock[start : start + QUERIES_PER_PART], last_id)
+                last_id = _store_part(study, queue[start : start + QUERIES_PER_PART], last_id)
 
 
 def _store_part(study: Study, keys: list[Key], last_id: int) -> int:

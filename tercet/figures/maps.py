@@ -21,9 +21,9 @@ from PIL import Image
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
-from crowd.formats.colours import Colouring
-from crowd.formats.figure_labels import shorten_names, wrap_names
-from crowd.formats.fonts import choose_fonts
+from tercet.figures.colours import Colouring
+from tercet.figures.fonts import choose_fonts
+from tercet.figures.labels import shorten_names, wrap_names
 
 MAX_LABELS = 120
 MAX_THUMBNAILS = 400

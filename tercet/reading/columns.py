@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from crowd.errors import Refusal
-from crowd.formats.tables import MIN_COLUMNS, Row
+from tercet.errors import Refusal
+from tercet.files.tables import MIN_COLUMNS, Row
 
 ORDERED = ("target", "closer", "farther")
 CHOICE = ("target", "left", "right", "answer")

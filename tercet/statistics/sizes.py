@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 import embedding
-from crowd.analysis.dataset import Dataset
 from crowd.analysis.methods import AUTO, MIN_HELD_OUT, Report
-from crowd.errors import Refusal
+from tercet.answers import Answers
+from tercet.errors import Refusal
 
 USUAL_DIMENSIONS = 2
 # A choice takes dozens of fits, which on all of a large study would pass the deadline. These are the most rows that
@@ -17,7 +17,7 @@ ROWS_FOR_DIMENSIONS = (200_000, 300)
 ROWS_FOR_MAPS = (60_000, 60)
 
 
-def choose_sizes(data: Dataset, parameters: dict[str, Any], seed: int, report: Report) -> dict[str, Any]:
+def choose_sizes(data: Answers, parameters: dict[str, Any], seed: int, report: Report) -> dict[str, Any]:
     """Replace "auto" in an estimator's parameters, and return the evidence."""
     if AUTO not in (parameters.get("n_components"), parameters.get("n_maps")):
         return {}
@@ -31,7 +31,7 @@ def choose_sizes(data: Dataset, parameters: dict[str, Any], seed: int, report: R
     return {name: evidence}
 
 
-def choose_dimensions(data: Dataset, seed: int, report: Report) -> dict[str, Any]:
+def choose_dimensions(data: Answers, seed: int, report: Report) -> dict[str, Any]:
     data = _normalise(data)
     sample = _sample(data, embedding.metrics.group_by_query(data.rows), ROWS_FOR_DIMENSIONS, seed)
     choice = embedding.selection.choose_dimensions(
@@ -45,7 +45,7 @@ def is_conclusive(evidence: dict[str, Any]) -> bool:
     return evidence.get("is_conclusive", max(evidence["log_likelihood"]) > np.log(0.5))
 
 
-def _choose_n_maps(data: Dataset, n_dimensions: int, seed: int, report: Report) -> dict[str, Any]:
+def _choose_n_maps(data: Answers, n_dimensions: int, seed: int, report: Report) -> dict[str, Any]:
     # Whole people, since a preference shows only in many answers of one person.
     people = np.zeros(len(data.rows)) if data.annotators is None else data.annotators
     sample = _sample(data, np.unique(people, return_inverse=True)[1], ROWS_FOR_MAPS, seed)
@@ -61,7 +61,7 @@ def _choose_n_maps(data: Dataset, n_dimensions: int, seed: int, report: Report) 
     return _describe(choice, sample, data)
 
 
-def _normalise(data: Dataset) -> Dataset:
+def _normalise(data: Answers) -> Answers:
     """Remove what differs between a study and a file of its answers: row order, the sides of a tie, and rounding."""
     is_turned = ~data.is_decided & (data.rows[:, 1] > data.rows[:, 2])
     rows = np.where(is_turned[:, None], data.rows[:, [0, 2, 1]], data.rows)
@@ -69,7 +69,7 @@ def _normalise(data: Dataset) -> Dataset:
     return data.select(np.lexsort((data.weights, data.confidence, *rows.T[::-1]))).drop_unseen_items()
 
 
-def _sample(data: Dataset, clusters: np.ndarray, limits: tuple[int, int], seed: int) -> Dataset:
+def _sample(data: Answers, clusters: np.ndarray, limits: tuple[int, int], seed: int) -> Answers:
     """Take whole clusters in random order, up to the limit."""
     n_rows, rng = max(limits[0], limits[1] * len(data.items)), np.random.default_rng(seed)
     if len(data.rows) <= n_rows:
@@ -78,6 +78,6 @@ def _sample(data: Dataset, clusters: np.ndarray, limits: tuple[int, int], seed: 
     return data.select(np.sort(order[:n_rows])).drop_unseen_items()
 
 
-def _describe(choice: Any, sample: Dataset, data: Dataset) -> dict[str, Any]:
+def _describe(choice: Any, sample: Answers, data: Answers) -> dict[str, Any]:
     evidence = {name: np.asarray(value).tolist() for name, value in asdict(choice).items()}
     return evidence | {"n_sampled": len(sample.rows) if len(sample.rows) < len(data.rows) else None}

@@ -1,6 +1,6 @@
 import pytest
 
-from crowd.formats.colours import colour_labels
+from tercet.figures.colours import colour_labels
 
 PRICES = [1.5, 20.25, 3, 7, 80, 450, 600, 950, 1200, 1800.5]
 

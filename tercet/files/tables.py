@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from bs4.dammit import UnicodeDammit
 
-from crowd.errors import Refusal
-from crowd.formats import archives
-from crowd.formats.next_downloads import read_next_rows
+from tercet.errors import Refusal
+from tercet.files import archives
+from tercet.files.next_downloads import read_next_rows
 
 MAX_BYTES = 10**9
 SAMPLE_ROWS = 200

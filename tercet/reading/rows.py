@@ -6,11 +6,11 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from crowd.errors import Refusal
-from crowd.formats.csv_writing import restore_text
-from crowd.formats.names import clean_name
-from crowd.formats.tables import Row, Table
-from crowd.formats.triplet_columns import Layout
+from tercet.errors import Refusal
+from tercet.files.csv_writing import restore_text
+from tercet.files.names import clean_name
+from tercet.files.tables import Row, Table
+from tercet.reading.columns import Layout
 
 MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}
 SIDES = {"left": 0, "l": 0, "a": 0, "first": 0, "1": 0, "right": 1, "r": 1, "b": 1, "second": 1, "2": 1}

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from benchmarks.coverage import Study, cover_positions
-from crowd.analysis.accuracy import describe_accuracy, estimate_clustered_interval
-from crowd.analysis.dataset import Dataset
 from embedding import designs
+from tercet.answers import Answers
+from tercet.statistics.accuracy import describe_accuracy, estimate_clustered_interval
+from tercet.tasks import SLIDER
 
 
 def simulate_hits(n_people, seed):
@@ -14,7 +15,9 @@ def simulate_hits(n_people, seed):
     rng = np.random.default_rng(seed)
     rows, people = designs.balanced_random(30, 200, 0).repeat(5, axis=0), rng.integers(n_people, size=1_000)
     chances = 0.7 + rng.uniform(-0.2, 0.2, n_people)[people] + rng.uniform(-0.1, 0.1, 200).repeat(5)
-    return Dataset(np.arange(30), rows, np.ones(1_000), np.ones(1_000), people), 1.0 * (rng.random(1_000) < chances)
+    return Answers(SLIDER, np.arange(30), rows, np.ones(1_000), np.ones(1_000), people), 1.0 * (
+        rng.random(1_000) < chances
+    )
 
 
 @pytest.mark.parametrize("n_people", [12, 60])

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import tercet
 from crowd.errors import Refusal
-from crowd.formats import tables
-from crowd.formats.triplet_tables import read_triplet_table
+from tercet.files import tables
 from tests.files import pack
 from tests.people import Volunteer, judge_by_id, route
 from tests.requirements import require_data
@@ -22,14 +22,16 @@ MEANING = [("café", "tea", "green tea", 0.8), ("tea", "green tea", "café", 1),
 def read(tmp_path):
     def read_content(content):
         (path := tmp_path / "answers.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_triplet_table(path)
+        return tercet.read(path)
 
     return read_content
 
 
 def list_rows(table):
-    rows = [tuple(table.names[index] for index in row) for row in table.triplets]
-    return rows if table.confidence is None else [(*row, p) for row, p in zip(rows, table.confidence, strict=True)]
+    rows = [tuple(table.items[index] for index in row) for row in table.rows]
+    return (
+        rows if np.isnan(table.confidence).all() else [(*row, p) for row, p in zip(rows, table.confidence, strict=True)]
+    )
 
 
 def make_workbook(**sheets):
@@ -73,7 +75,7 @@ SAVED = {
 @pytest.mark.parametrize("way", SAVED)
 def test_a_table_means_the_same_however_it_was_saved(read, way):
     table = read(SAVED[way])
-    assert (list_rows(table), table.left_out, table.names) == (MEANING, {}, ["café", "green tea", "tea"])
+    assert (list_rows(table), table.source.left_out, list(table.items)) == (MEANING, {}, ["café", "green tea", "tea"])
 
 
 @pytest.mark.parametrize(
@@ -93,12 +95,12 @@ def test_a_table_means_the_same_however_it_was_saved(read, way):
 )
 def test_numbers_are_names_and_choices_are_put_in_order(read, content):
     table = read(content)
-    assert (list_rows(table), table.names) == ([("10", "2", "7"), ("2", "7", "10")], ["2", "7", "10"])
+    assert (list_rows(table), list(table.items)) == ([("10", "2", "7"), ("2", "7", "10")], ["2", "7", "10"])
 
 
 @pytest.mark.parametrize("name", ["猫", "ё", "ő", "🎸", "ü"])
 def test_valid_utf8_is_never_taken_for_another_encoding(read, name):
-    assert read(f"a,b,{name}\n" * 50).names == ["a", "b", name]
+    assert read(f"a,b,{name}\n" * 50).items.tolist() == ["a", "b", name]
 
 
 def test_a_typed_answer_may_differ_in_letter_case(read):
@@ -107,15 +109,15 @@ def test_a_typed_answer_may_differ_in_letter_case(read):
 
 def test_names_that_only_look_alike_stay_apart(read):
     table = read("target,closer,farther\n007,7,1.10\n1.1,1.0,1\nCat,cat,7\n")
-    assert len(table.names) == 8
-    assert table.warnings == ["Names that differ only in letter case count as different items: Cat, cat."]
+    assert len(table.items) == 8
+    assert table.source.warnings == ["Names that differ only in letter case count as different items: Cat, cat."]
 
 
 def test_unusable_rows_are_reported_by_line_and_the_rest_are_read(read):
     header = "target,closer,farther,confidence,weight,Worker ID,note"
     rows = ['a,b,c,0.7,2,w2,"two\nlines"', "a,a,c,1,1,w1", "", "a,b", "a,b,NA,1,1,w1", "a,b,z,7,1,w1", "a,b,c,1,-1,w1"]
     table = read("\n".join([header, *rows, header, "a,b,c,0,7,1,w1,x", "c,b,a,,,w1"]))
-    assert table.left_out == {
+    assert table.source.left_out == {
         "repeats an item": [4],
         "lacks an item": [6, 7],
         "has a confidence that is not from 0.5 to 1": [8],
@@ -123,7 +125,7 @@ def test_unusable_rows_are_reported_by_line_and_the_rest_are_read(read):
         "repeats the header": [10],
         "has more cells than the table has columns": [11],
     }
-    assert (table.names, table.lines.tolist(), table.weights.tolist()) == (["a", "b", "c"], [2, 12], [2, 1])
+    assert (list(table.items), table.lines.tolist(), table.weights.tolist()) == (["a", "b", "c"], [2, 12], [2, 1])
     assert np.array_equal(table.confidence, [0.7, np.nan], equal_nan=True)
     assert [table.annotator_names[index] for index in table.annotators] == ["w2", "w1"]
 
@@ -169,14 +171,14 @@ def test_next_is_read_by_its_labels_and_not_by_q(read):
     shown = [{"index": index, "label": label} for index, label in [(3, "left"), (1, "center"), (2, "right")]]
     queries = [{"target_indices": shown, "index_winner": 2, "q": [2, 3, 1]}, {"target_indices": shown}]
     table = read(json.dumps({"participant_responses": {"p1": queries}}))
-    assert (list_rows(table), table.left_out) == ([("1", "2", "3")], {"has no answer": [2]})
+    assert (list_rows(table), table.source.left_out) == ([("1", "2", "3")], {"has no answer": [2]})
 
 
 def test_the_real_downloads_of_salmon_and_next():
-    salmon = read_triplet_table(require_data("foreign/salmon-responses.csv.zip"))
-    assert (len(salmon.triplets), list_rows(salmon)[0]) == (1_000, ("i0194.png", "i0112.png", "i0572.png"))
-    download = read_triplet_table(require_data("foreign/next-responses.json.zip"))
-    assert (len(download.triplets), len(download.left_out["has no answer"])) == (20_086, 418)
+    salmon = tercet.read(require_data("foreign/salmon-responses.csv.zip"))
+    assert (len(salmon), list_rows(salmon)[0]) == (1_000, ("i0194.png", "i0112.png", "i0572.png"))
+    download = tercet.read(require_data("foreign/next-responses.json.zip"))
+    assert (len(download), len(download.source.left_out["has no answer"])) == (20_086, 418)
 
 
 def test_our_own_downloads_read_back_with_the_same_names(read, researcher):
@@ -187,9 +189,9 @@ def test_our_own_downloads_read_back_with_the_same_names(read, researcher):
     Volunteer(study).calibrate(11).finish()
     Volunteer(study).calibrate().finish(lambda trial: judge_by_id(trial) or 1)
     cleaned, raw = (read(researcher.get(route(study, name)).getvalue()) for name in ("triplets.csv", "answers.csv"))
-    assert cleaned.names == raw.names == names
+    assert list(cleaned.items) == list(raw.items) == names
     assert sorted(list_rows(raw)) == sorted(list_rows(cleaned))
-    assert {reason: len(lines) for reason, lines in raw.left_out.items()} == {
+    assert {reason: len(lines) for reason, lines in raw.source.left_out.items()} == {
         "is calibration": 22,
         "is from an excluded annotator": 12,
     }
@@ -201,7 +203,7 @@ def test_a_damaged_file_gives_triplets_or_a_refusal(read, way, share, junk):
     content = SAVED[way].encode() if isinstance(SAVED[way], str) else SAVED[way]
     cut = int(share * len(content))
     try:
-        rows = read(content[:cut] + junk + content[cut + 3 :]).triplets.tolist()
+        rows = read(content[:cut] + junk + content[cut + 3 :]).rows.tolist()
     except Refusal:
         rows = []
     assert all(len(set(row)) == 3 for row in rows)

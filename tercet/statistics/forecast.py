@@ -13,9 +13,9 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logit
 
 import embedding
-from crowd.analysis.accuracy import estimate_interval
-from crowd.analysis.dataset import Dataset
 from crowd.analysis.methods import Method, Report, take_part
+from tercet.answers import Answers
+from tercet.statistics.accuracy import estimate_interval
 
 N_MORE_ANSWERS = 1_000
 # A gain from doubling the answers that is worth paying for.
@@ -29,7 +29,7 @@ STEEPEST_LINK = 30
 
 
 def forecast_gain(
-    method: Method, data: Dataset, parameters: dict[str, Any], seed: int, report: Report
+    method: Method, data: Answers, parameters: dict[str, Any], seed: int, report: Report
 ) -> dict[str, Any] | None:
     """Return None until a map predicts better than chance."""
     train, test = data.hold_out(seed)
@@ -42,7 +42,7 @@ def forecast_gain(
     masks = [embedding.metrics.split_by_query(data.rows, 0.5, rng) for _ in range(N_HALVINGS)]
     halves = [half for mask in masks for half in (mask, ~mask) if data.is_decided[half].any()]
 
-    def predict(part: Dataset, queries: np.ndarray, step: int) -> np.ndarray:
+    def predict(part: Answers, queries: np.ndarray, step: int) -> np.ndarray:
         share = take_part(report, step / (len(halves) + 2), (step + 1) / (len(halves) + 2))
         return logit(method.fit_quietly(part, parameters, share).predict_proba(queries).clip(1e-9, 1 - 1e-9))
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from crowd.errors import Refusal
+from tercet.errors import Refusal
 
 MAX_CHARACTERS = 250 * 10**6
 PLACES = ["center", "left", "right"]

@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from crowd.errors import Refusal
-from crowd.formats.names import clean_name
+from tercet.errors import Refusal
+from tercet.files.names import clean_name
 
 MAX_ENTRIES = 50_000
 MAX_UNPACKED_BYTES = 20 * 10**9

@@ -1,0 +1,177 @@
+"""Answers as every analysis reads them, whether they come from a study, a file or a DataFrame."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+import embedding
+from tercet.source import Source
+from tercet.tasks import Task
+from tercet.wording import count
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+HELD_OUT_SHARE = 0.2
+# Fewer people are too small a sample to say how other people would answer.
+MIN_SAMPLE_OF_ANNOTATORS = 10
+FITTED_COLUMNS = ("rows", "confidence", "weights", "annotators", "n_answers", "is_random")
+RECORDED_COLUMNS = ("shown", "response_ms", "conditions", "kinds", "lines")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answers:
+    """The usable answers to one task. `tercet.read` makes them; `len` and `to_frame` are their public interface.
+
+    Each column has one entry per answer, or is None where it is not known.
+    """
+
+    task: Task
+    # Names in natural order, or a study's item ids in the order of their names.
+    items: np.ndarray
+    # Positions in `items`, of shape (n, 3), in the order of `task.roles`.
+    rows: np.ndarray
+    # From 0.5, a tie, to 1. A plain choice has NaN.
+    confidence: np.ndarray
+    weights: np.ndarray
+    # Positions in `annotator_names`, or a study's annotator ids.
+    annotators: np.ndarray | None = None
+    # For cleaned triplets: how many answers each stands for.
+    n_answers: np.ndarray | None = None
+    # In an adaptive study: the rows whose query was drawn at random. The others are too hard to be a fair test.
+    is_random: np.ndarray | None = None
+    # Positions in `rows[i]`, of shape (n, 3): the target, left and right item, or the three items as they were shown.
+    shown: np.ndarray | None = None
+    response_ms: np.ndarray | None = None
+    # Positions in `condition_names`.
+    conditions: np.ndarray | None = None
+    # Only in `set_aside`: "practice", "calibration", "attention", "repeat" or "excluded".
+    kinds: np.ndarray | None = None
+    # For `source.name_lines`.
+    lines: np.ndarray | None = None
+    annotator_names: tuple[str, ...] = ()
+    condition_names: tuple[str, ...] = ()
+    # Answers that were given but are not to be fitted. They have their own items and names.
+    set_aside: "Answers | None" = None
+    source: Source | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        people = f" by {count(len(self.annotator_names), 'annotator')}" if self.annotator_names else ""
+        return f"<{count(len(self), self.task.noun)} on {count(len(self.items), 'item')}{people}>"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row per answer, with item names. Practice trials and checks come last, and `kind` marks them."""
+        from tercet.frames import convert_to_frame
+
+        return convert_to_frame(self)
+
+    @property
+    def is_decided(self) -> np.ndarray:
+        return self.confidence != 0.5
+
+    @property
+    def is_fair_test(self) -> np.ndarray:
+        return self.is_decided if self.is_random is None else self.is_decided & self.is_random
+
+    @property
+    def has_confidence(self) -> bool:
+        """Cleaned plain choices have a confidence only where they tie."""
+        return bool((self.confidence > 0.5).any())
+
+    @property
+    def total_answers(self) -> int:
+        return len(self) if self.n_answers is None else int(self.n_answers.sum())
+
+    @property
+    def total_judgements(self) -> int:
+        """Weights count judgements, unless some are fractions."""
+        counts_votes = (self.weights != 1).any() and not (self.weights % 1).any()
+        return int(self.weights.sum()) if counts_votes else self.total_answers
+
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        return {name: column for name in FITTED_COLUMNS + RECORDED_COLUMNS if (column := vars(self)[name]) is not None}
+
+    def select(self, mask: np.ndarray) -> Self:
+        if mask.dtype == bool and mask.all():
+            return self
+        return replace(self, **{name: column[mask] for name, column in self.columns.items()})
+
+    def drop_unseen_items(self) -> Self:
+        is_seen = np.zeros(len(self.items), dtype=bool)
+        is_seen[self.rows] = True
+        if is_seen.all():
+            return self
+        return replace(self, items=self.items[is_seen], rows=(is_seen.cumsum(dtype=np.int32) - 1)[self.rows])
+
+    def standardise(self) -> Self:
+        """Keep what a fit reads, in one order, so that the order of the rows cannot change a result."""
+        rows = self.task.standardise(self.rows, ~self.is_decided)
+        queries = self.task.list_queries(rows)
+        response = rows[:, self.task.chosen]
+        if self.task.has_target:
+            response = np.where(response == queries[:, 1], 1, -1) * np.nan_to_num(self.confidence - 0.5, nan=1)
+        people = [] if self.annotators is None else [self.annotators]
+        order = np.lexsort([self.weights, *people, response, _pack(queries, len(self.items))])
+        return replace(self, rows=rows, **dict.fromkeys(RECORDED_COLUMNS)).select(order).drop_unseen_items()
+
+    def to_triplets(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The triplets, confidence and weights that an estimator takes."""
+        repeat = self.task.repeat_for_triplets
+        return self.task.to_triplets(self.rows), repeat(self.confidence), repeat(self.weights)
+
+    def hold_out(self, seed: int) -> tuple[Self, Self]:
+        """Return rows to fit, and rows to test on, which share no three items with them.
+
+        Call it before a method drops the rows that it cannot use, so that all methods are tested on the same ones.
+        """
+        if self.is_random is None or not self.is_random.any():
+            is_held_out = embedding.metrics.split_by_query(self.rows, HELD_OUT_SHARE, seed)
+        else:
+            groups, share = embedding.metrics.group_by_query(self.rows), min(1, HELD_OUT_SHARE / self.is_random.mean())
+            is_drawn = embedding.metrics.split_by_query(self.rows[self.is_random], share, seed)
+            is_held_out = np.isin(groups, groups[self.is_random][is_drawn])
+        return self.select(~is_held_out), self.select(is_held_out & self.is_fair_test)
+
+    def number_queries(self, within: np.ndarray | None = None) -> np.ndarray:
+        """Give rows that answer the same query, and are equal in `within`, one number."""
+        numbers = np.unique(_pack(self.task.list_queries(self.rows), len(self.items)), return_inverse=True)[1]
+        return numbers if within is None else cross(within, numbers)
+
+    def count_queries(self) -> int:
+        return int(self.number_queries().max(initial=-1)) + 1
+
+    def number_sampled_annotators(self) -> np.ndarray | None:
+        """Number the rows' annotators from 0, if they are enough to stand for other people."""
+        if self.annotators is None:
+            return None
+        ids, people = np.unique(self.annotators, return_inverse=True)
+        # Ten people are no sample either if one or two of them gave nearly all the answers.
+        is_sample = len(ids) >= MIN_SAMPLE_OF_ANNOTATORS and count_effective(people, self.weights) >= 5
+        return people if is_sample else None
+
+    def count_pairs(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each number, count the pairs of its rows, and the pairs that picked the same item."""
+        alike = cross(numbers, self.rows[:, self.task.chosen])
+        total = np.bincount(numbers)
+        return total * (total - 1) / 2, np.bincount(numbers, (np.bincount(alike)[alike] - 1) / 2)
+
+
+def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Number the combinations of two numberings of the same rows."""
+    return np.unique(first.astype(np.int64) * (second.max(initial=0) + 1) + second, return_inverse=True)[1]
+
+
+def count_effective(clusters: np.ndarray, weights: np.ndarray) -> float:
+    """Kish's effective number of clusters, which is lower the more their weights differ."""
+    totals = np.bincount(clusters, weights)
+    return float(totals.sum() ** 2 / (totals @ totals))
+
+
+def _pack(rows: np.ndarray, n_items: int) -> np.ndarray:
+    """One number per row, which sorts as the rows do. It fits up to two million items."""
+    return (rows[:, 0].astype(np.int64) * n_items + rows[:, 1]) * n_items + rows[:, 2]

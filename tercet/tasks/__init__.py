@@ -1,0 +1,11 @@
+"""What people were asked. Each task has a module, and a line here."""
+
+from tercet.tasks.base import Task
+from tercet.tasks.choice import CHOICE
+from tercet.tasks.most_central import MOST_CENTRAL
+from tercet.tasks.odd_one_out import ODD_ONE_OUT
+from tercet.tasks.slider import SLIDER
+
+__all__ = ["CHOICE", "MOST_CENTRAL", "ODD_ONE_OUT", "SLIDER", "TASKS", "Task"]
+
+TASKS = {task.name: task for task in (SLIDER, CHOICE, ODD_ONE_OUT, MOST_CENTRAL)}
