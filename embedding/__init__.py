@@ -9,13 +9,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from embedding import designs, metrics, multiview, selection, simulation
     from embedding._distances import DistanceEstimator
+    from embedding._gnmds import GNMDS
     from embedding._mixture import AnnotatorMixture
     from embedding._mvte import MVTE
     from embedding._reliability import AnnotatorReliability
-    from embedding._single_map import TSPTE, TSTE
+    from embedding._soe import SOE
+    from embedding._tste import TSPTE, TSTE
 
 __all__ = [
+    "GNMDS",
     "MVTE",
+    "SOE",
     "TSPTE",
     "TSTE",
     "AnnotatorMixture",
@@ -29,8 +33,10 @@ __all__ = [
 ]
 
 _HOMES = {
-    "TSPTE": "_single_map",
-    "TSTE": "_single_map",
+    "TSPTE": "_tste",
+    "TSTE": "_tste",
+    "SOE": "_soe",
+    "GNMDS": "_gnmds",
     "MVTE": "_mvte",
     "AnnotatorMixture": "_mixture",
     "AnnotatorReliability": "_reliability",

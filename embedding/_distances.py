@@ -169,12 +169,14 @@ def _solve_robust(graph: PairGraph, solver: Solver) -> Floats:
     # Only the answers beyond a tree's show how noisy they are.
     n_spare = graph.weights.sum() - (n_pairs - 1)
     for _ in range(_REFINEMENTS if n_spare >= 1 else 0):
-        variance = 2 * pose_refinement(graph, 0)(logs)[0] / n_spare
-        logs, _ = solver.descend(pose_refinement(graph, variance / _LOG_VARIANCE), logs, 2 * scale, _MAX_STEPS, 1e-9)
+        variance = 2 * build_refinement_objective(graph, 0)(logs)[0] / n_spare
+        logs, _ = solver.descend(
+            build_refinement_objective(graph, variance / _LOG_VARIANCE), logs, 2 * scale, _MAX_STEPS, 1e-9
+        )
     return np.exp(logs - logs.max())
 
 
-def pose_refinement(graph: PairGraph, damping: float) -> Objective:
+def build_refinement_objective(graph: PairGraph, damping: float) -> Objective:
     confidence = 1 - graph.ratio / 2
 
     def objective(logs: Floats) -> tuple[float, Floats]:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from embedding._types import Floats
+from embedding._types import Floats, Integers
 from embedding._validation import check_annotators, check_confidence, check_number, check_weights
 
 
@@ -31,15 +31,13 @@ class TripletEstimator(BaseEstimator):
         return float(np.average((np.sign(holds - 0.5) + 1) / 2, weights=weights)) if weights.any() else np.nan
 
 
-def look_up_annotators(
-    annotators: ArrayLike | None, n_rows: int, fitted_ids: np.ndarray, values: Floats, usual: Floats
-) -> Floats:
-    """Return the fitted value of each row's annotator. Unknown ids get `usual`, as do all rows without ids."""
+def find_annotators(annotators: ArrayLike | None, n_rows: int, fitted_ids: np.ndarray) -> Integers:
+    """Return the position of each row's annotator among the fitted ones, or -1 for an unknown or missing id."""
     if annotators is None:
-        return usual
+        return np.broadcast_to(-1, n_rows)
     ids, positions = check_annotators(annotators, n_rows)
-    known = dict(zip(fitted_ids.tolist(), values, strict=True))
-    return np.array([known.get(person, usual) for person in ids.tolist()])[positions]
+    known = {person: position for position, person in enumerate(fitted_ids.tolist())}
+    return np.array([known.get(person, -1) for person in ids.tolist()], np.int32)[positions]
 
 
 def choose_exponent(degrees_of_freedom: float | None, usual: int) -> float:

@@ -23,10 +23,13 @@ def measure_options(points: Floats, rows: Integers) -> tuple[Floats, Floats]:
     return squares[0], squares[1]
 
 
-def compute_log_odds(points: Floats, rows: Integers, exponent: float) -> Floats:
-    """Exponent 0 stands for the Gaussian kernel."""
-    near, far = measure_options(points, rows)
+def compare_options(near: Floats, far: Floats, exponent: float) -> Floats:
+    """Return the log odds of the closer option under Student's kernel. Exponent 0 stands for the Gaussian kernel."""
     return exponent * (np.log1p(far) - np.log1p(near)) if exponent else far - near
+
+
+def compute_log_odds(points: Floats, rows: Integers, exponent: float) -> Floats:
+    return compare_options(*measure_options(points, rows), exponent)
 
 
 def compute_probability(points: Floats, rows: Integers, exponent: float) -> Floats:

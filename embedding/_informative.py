@@ -10,7 +10,7 @@ import numpy as np
 
 from embedding._error_reduction import reduce_error
 from embedding._geometry import compute_log_odds
-from embedding._single_map import TSPTE, TSTE
+from embedding._tste import TSPTE, TSTE
 from embedding._types import Floats, Integers
 
 _COMMITTEE_SIZE = 6

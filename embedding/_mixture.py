@@ -5,12 +5,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from embedding._estimator import TripletEstimator, look_up_annotators
+from embedding._estimator import TripletEstimator, find_annotators
+from embedding._euclidean import Euclidean
 from embedding._mixture_fit import count_stages, fit_mixture
-from embedding._solver import Callback, Solver, on_one_thread, settle
+from embedding._objective import measure_blocks
+from embedding._solver import Callback, Solver, on_one_thread, orient
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Seed
-from embedding._validation import check_confidence, check_integer, check_optional_annotators, check_triplets
+from embedding._validation import check_confidence, check_integer, check_optional_annotators
 
 
 class AnnotatorMixture(TripletEstimator):
@@ -102,20 +104,23 @@ class AnnotatorMixture(TripletEstimator):
         fitted = fit_mixture(data, shape, n_starts, max_steps, solver, np.random.default_rng(self.random_state))
         solver.finish()
 
-        usage = np.bincount(positions, data.weights) @ fitted.preferences
+        preferences = np.exp(fitted.log_preferences)
+        usage = np.bincount(positions, data.weights) @ preferences
         order = np.argsort(-usage, kind="stable")
-        self.embeddings_ = np.array([settle(points, groups) for points in fitted.maps[order]])
-        self._mixture = replace(fitted, maps=self.embeddings_, leanings=fitted.leanings[:, order])
-        self._crowd_leanings = np.log(usage[order])
-        self.annotators_, self.preferences_ = ids, self._mixture.preferences
+        self.embeddings_ = np.array([orient(points, groups) for points in fitted.points[order]])
+        # The last row is for unknown annotators.
+        logits = np.vstack([fitted.personal, np.log(usage)])[:, order]
+        self._mixture = replace(fitted, points=self.embeddings_, personal=logits)
+        self.annotators_, self.preferences_ = ids, preferences[:, order]
         self.groups_, self.n_iter_, self.converged_ = groups, solver.n_steps, solver.has_converged
         return self
 
     def predict_proba(self, triplets: ArrayLike, annotators: ArrayLike | None = None) -> Floats:
         """Return the probability that each row holds, shape (n,). Unknown annotators get the mean preferences."""
         check_is_fitted(self)
-        rows, _ = check_triplets(triplets, self.embeddings_.shape[1])
-        leanings = look_up_annotators(
-            annotators, len(rows), self.annotators_, self._mixture.leanings, self._crowd_leanings
+        data = TripletSet.for_prediction(triplets, self.embeddings_.shape[1])
+        data = replace(data, annotators=find_annotators(annotators, len(data.rows), self.annotators_))
+        blocks, mixture = measure_blocks(data, Euclidean(), self.embeddings_), self._mixture
+        return np.concatenate(
+            [mixture.predict(near, far, mixture.personal[block.annotators]) for block, near, far in blocks]
         )
-        return self._mixture.predict(rows, leanings)

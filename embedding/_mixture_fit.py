@@ -17,19 +17,22 @@ The likelihood has many poor optima, in which a map follows one attribute for so
 So the fit tries several starts in extra dimensions on a sample of the rows, and finishes the best on all rows.
 """
 
-from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 import numpy as np
-from scipy.special import expit, log_softmax, logit, softmax
+from scipy.special import expit, logit, softmax
 
-from embedding._geometry import compute_log_odds
-from embedding._kernel import compute_mixture_loss
-from embedding._solver import ROUGH_TOLERANCE, Objective, Solver, project, scale_by_weight
+from embedding._euclidean import Euclidean
+from embedding._geometry import compare_options
+from embedding._kernel import score_mixture
+from embedding._lifted_start import Stage, draw_points, find_start
+from embedding._objective import Geometry, Prior, Ridge, TripletSum
+from embedding._parameters import Parameters
+from embedding._solver import FROZEN, ROUGH_TOLERANCE, Objective, Solver, scale_by_weight
 from embedding._triplet_set import TripletSet
-from embedding._types import Floats, Integers
+from embedding._types import Floats
 
-_PENALTY = 0.1
+_PRIOR = Ridge(0.1)
 # Pseudo-counts per annotator and map, so that a few answers give no extreme preference.
 _PREFERENCE_PRIOR = 0.5
 # The centre and the spread of the priors on log(exponent), logit(lapse), log(noise - least noise), salience.
@@ -37,58 +40,50 @@ _LINK_CENTRE = np.array([0, logit(0.05), np.log(0.2), 0])
 _LINK_SPREAD = np.array([0.5, 1, 1, 0.5])
 _LEAST_NOISE = 0.03
 _ROWS_PER_ITEM_AND_MAP = 150
-_START_SPREAD = 0.3
-_STAGE_STEPS = 60
-_EXTRA_AXES = (2, 1, 0)
+_STAGES = [Stage(2, 60), Stage(1, 60), Stage(0, 60)]
 # Sharp starts part the maps best where answers are dense, and soft ones where they are sparse.
 _START_EXPONENTS = (4, 1, 2, 4)
 _FINAL_TOLERANCE = 1e-6
 
 
-@dataclass(frozen=True)
-class Mixture:
-    maps: Floats
-    # One row per annotator; its softmax is their preferences.
-    leanings: Floats
-    link: Floats
+class Mixture(Parameters):
+    """`points` has the maps, `personal` the logits of each annotator's preferences, and `shared` the link."""
 
     @property
-    def preferences(self) -> Floats:
-        return np.exp(log_softmax(self.leanings, axis=1))
+    def log_preferences(self) -> Floats:
+        shifted = self.personal - self.personal.max(axis=1, keepdims=True)
+        return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
     @property
     def exponent(self) -> float:
-        return float(np.exp(self.link[0]))
+        return float(np.exp(self.shared[0]))
 
     @property
     def lapse(self) -> float:
-        return float(expit(self.link[1]))
+        return float(expit(self.shared[1]))
 
     @property
     def noise(self) -> float:
-        return _LEAST_NOISE + float(np.exp(self.link[2]))
+        return _LEAST_NOISE + float(np.exp(self.shared[2]))
 
     @property
     def salience(self) -> float:
-        return float(self.link[3])
+        return float(self.shared[3])
 
-    def predict(self, rows: Integers, leanings: Floats) -> Floats:
-        """Return the probability of each row, given its annotator's leanings."""
-        z = np.column_stack([compute_log_odds(points, rows, self.exponent) for points in self.maps])
-        shares = softmax(leanings + self.salience * np.logaddexp(z / 2, -z / 2), axis=1)
+    def predict(self, near: Floats, far: Floats, logits: Floats) -> Floats:
+        """Return the probability of each row, given its distances in each map and its annotator's logits."""
+        z = compare_options(near, far, self.exponent).T
+        shares = softmax(logits + self.salience * np.logaddexp(z / 2, -z / 2), axis=1)
         return 0.5 + (1 - self.lapse) * (shares * (expit(z) - 0.5)).sum(axis=1)
 
-    def flatten(self) -> Floats:
-        return np.concatenate([self.maps.ravel(), self.leanings.ravel(), self.link])
-
-    def refill(self, flat: Floats) -> "Mixture":
-        maps, leanings, link = np.split(flat, [self.maps.size, self.maps.size + self.leanings.size])
+    def unflatten(self, flat: Floats) -> "Mixture":
+        model = super().unflatten(flat)
         # A line search may try values at which the link's exponentials would overflow.
-        return Mixture(maps.reshape(self.maps.shape), leanings.reshape(self.leanings.shape), link.clip(-20, 20))
+        return Mixture(model.points, model.personal, model.shared.clip(-20, 20))
 
 
 def count_stages(n_starts: int) -> int:
-    return n_starts * len(_EXTRA_AXES) + 1
+    return sum(stage.count_starts(n_starts) for stage in _STAGES) + 1
 
 
 def fit_mixture(
@@ -104,64 +99,67 @@ def fit_mixture(
     """`shape` is the number of maps and of axes in each."""
     n_maps, n_axes = shape
     sample = data.sample(_ROWS_PER_ITEM_AND_MAP * n_maps, rng)
-    starts = []
-    for exponent in islice(cycle(_START_EXPONENTS), n_starts):
-        maps = rng.normal(0, _START_SPREAD / exponent**0.5, (n_maps, data.n_items, n_axes + _EXTRA_AXES[0]))
-        link = np.array([np.log(exponent), *_LINK_CENTRE[1:]])
-        mixture = Mixture(maps, np.zeros((data.annotators.max() + 1, n_maps)), link)
-        for extra in _EXTRA_AXES:
-            mixture = replace(mixture, maps=np.array([project(points, n_axes + extra) for points in mixture.maps]))
-            # A link that adapts too early lets folded maps explain their errors away.
-            learns = [not extra] * 3 + [False]
-            mixture, loss = _descend(sample, mixture, learns, solver, _STAGE_STEPS, ROUGH_TOLERANCE)
-        starts.append((loss, mixture))
-    best = min(starts, key=lambda start: start[0])[1]
+    logits = np.zeros((data.annotators.max() + 1, n_maps))
+    starts = [
+        Mixture(
+            draw_points((n_maps, data.n_items, n_axes), _STAGES, rng) / exponent**0.5,
+            logits,
+            np.array([np.log(exponent), *_LINK_CENTRE[1:]]),
+        )
+        for exponent in islice(cycle(_START_EXPONENTS), n_starts)
+    ]
+
+    def descend(start: Mixture, stage: Stage) -> tuple[Mixture, float]:
+        # A link that adapts too early lets folded maps explain their errors away.
+        learns = [not stage.extra_axes] * 3 + [False]
+        return _descend(sample, start, learns, solver, stage.max_steps, ROUGH_TOLERANCE)
+
+    best = find_start(starts, _STAGES, descend)
     return _descend(data, best, [True] * 3 + [learns_salience], solver, max_steps, _FINAL_TOLERANCE)[0]
 
 
 def _descend(
     data: TripletSet, start: Mixture, learns: list[bool], solver: Solver, max_steps: int, tolerance: float
 ) -> tuple[Mixture, float]:
-    n_maps = len(start.maps)
-    answers = np.bincount(data.annotators, data.weights, len(start.leanings))
-    scale = Mixture(
-        np.broadcast_to(scale_by_weight(data.weigh_items() * start.exponent / n_maps), start.maps.shape),
-        np.broadcast_to(scale_by_weight(answers / n_maps), start.leanings.shape),
-        # A scale near 0 holds a variable still.
-        scale_by_weight(answers.sum(keepdims=True))[0] * np.where(learns, 1, 1e-9),
+    n_maps = len(start.points)
+    answers = data.weigh_annotators(len(start.personal))
+    scale = Parameters(
+        np.broadcast_to(scale_by_weight(data.weigh_items() * start.exponent / n_maps), start.points.shape),
+        np.broadcast_to(scale_by_weight(answers / n_maps), start.personal.shape),
+        scale_by_weight(answers.sum(keepdims=True))[0] * np.where(learns, 1, FROZEN),
     )
-    flat, loss = solver.descend(pose_mixture(data, start), start.flatten(), scale.flatten(), max_steps, tolerance)
-    return start.refill(flat), loss
+    objective = build_mixture_objective(data, start, Euclidean(), _PRIOR)
+    flat, loss = solver.descend(objective, start.flatten(), scale.flatten(), max_steps, tolerance)
+    return start.unflatten(flat), loss
 
 
-def pose_mixture(data: TripletSet, shape: Mixture) -> Objective:
+def build_mixture_objective(data: TripletSet, shape: Mixture, geometry: Geometry, prior: Prior) -> Objective:
     """Return the negative log-posterior and its gradient, as a function of the flattened mixture."""
+    triplet_sum = TripletSum(data, geometry, len(shape.points))
     # A density can pass 1. This keeps the loss positive, as the solver's relative tolerance needs.
     offset = 3 * data.weights.sum() if len(data.confidence) else 0
 
     def objective(flat: Floats) -> tuple[float, Floats]:
-        mixture = shape.refill(flat)
-        log_shares = log_softmax(mixture.leanings, axis=1)
-        shares, exponent, lapse, noise = np.exp(log_shares), mixture.exponent, mixture.lapse, mixture.noise
-        loss, by_maps, by_leanings, by_link = compute_mixture_loss(
-            mixture.maps,
-            data.rows,
-            data.confidence,
-            data.weights,
-            data.annotators,
-            mixture.leanings,
-            (exponent, lapse, noise, mixture.salience),
-        )
-        # A smaller map with a larger exponent predicts the same, so the penalty counts both.
-        penalty = _PENALTY * exponent * np.vdot(mixture.maps, mixture.maps)
-        surprise = (mixture.link - _LINK_CENTRE) / _LINK_SPREAD
-        loss += offset + penalty + surprise @ surprise / 2 - _PREFERENCE_PRIOR * log_shares.sum()
+        mixture = shape.unflatten(flat)
+        log_shares = mixture.log_preferences
+        exponent, lapse, noise, _ = link = mixture.exponent, mixture.lapse, mixture.noise, mixture.salience
+        by_logits, by_link = np.zeros_like(log_shares), np.zeros(4)
 
-        by_link = by_link * [1, lapse * (1 - lapse), 1 - _LEAST_NOISE / noise, 1] + [penalty, 0, 0, 0]
-        gradient = Mixture(
-            by_maps + 2 * _PENALTY * exponent * mixture.maps,
-            by_leanings + _PREFERENCE_PRIOR * (len(mixture.maps) * shares - 1),
-            by_link + surprise / _LINK_SPREAD,
+        def score(block: TripletSet, near: Floats, far: Floats) -> float:
+            columns = block.confidence, block.weights, block.annotators
+            return score_mixture(*columns, log_shares, link, near, far, by_logits, by_link)
+
+        loss, by_maps = triplet_sum.of_maps(mixture.points, score)
+        # A smaller map with a larger exponent predicts the same, so the penalty counts both.
+        penalty, by_penalty = prior(mixture.points)
+        link_scores = (mixture.shared - _LINK_CENTRE) / _LINK_SPREAD
+        loss += offset + exponent * penalty + link_scores @ link_scores / 2 - _PREFERENCE_PRIOR * log_shares.sum()
+
+        by_link = by_link * [1, lapse * (1 - lapse), 1 - _LEAST_NOISE / noise, 1] + [exponent * penalty, 0, 0, 0]
+        gradient = Parameters(
+            by_maps + exponent * by_penalty,
+            by_logits + _PREFERENCE_PRIOR * (len(mixture.points) * np.exp(log_shares) - 1),
+            by_link + link_scores / _LINK_SPREAD,
         )
         return loss, gradient.flatten()
 

@@ -17,17 +17,21 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
 from embedding import multiview
 from embedding._estimator import TripletEstimator, choose_exponent
-from embedding._geometry import compute_probability
-from embedding._kernel import GAUSSIAN, compute_loss
+from embedding._euclidean import Euclidean
+from embedding._geometry import compare_options
+from embedding._kernel import GAUSSIAN
+from embedding._losses import ChoiceLoss
 from embedding._mixture_fit import count_stages, fit_mixture
-from embedding._solver import Callback, Objective, Solver, on_one_thread, scale_by_weight, settle
-from embedding._triplet_set import NO_CONFIDENCE, TripletSet
+from embedding._objective import Ridge, build_objective, measure_blocks
+from embedding._solver import Callback, Objective, Solver, on_one_thread, orient, scale_by_weight
+from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Seed
-from embedding._validation import check_integer, check_triplets
+from embedding._validation import check_integer
 
 _PENALTY = 0.1
 _MIXTURE_STEPS = 100
@@ -119,40 +123,44 @@ class MVTE(TripletEstimator):
         rng = np.random.default_rng(self.random_state)
         as_one = replace(data, annotators=np.zeros(len(data.rows), np.int32))
         start = fit_mixture(as_one, shape, n_starts, _MIXTURE_STEPS, solver, rng, learns_salience=False)
-        maps = start.maps * (start.exponent / (self._exponent or 1)) ** 0.5
+        maps = start.points * (start.exponent / (self._exponent or 1)) ** 0.5
         maps, self.converged_ = self._alternate(data, maps, max_rounds, solver)
         solver.finish()
 
         shares = data.weights @ multiview.indicators(maps, data.rows) / data.weights.sum()
         order = np.argsort(-shares, kind="stable")
-        self.embeddings_ = np.array([settle(points, groups) for points in maps[order]])
+        self.embeddings_ = np.array([orient(points, groups) for points in maps[order]])
         self.shares_, self.groups_, self.n_iter_ = shares[order], groups, solver.n_steps
         return self
 
     def predict_proba(self, triplets: ArrayLike) -> Floats:
         """Return the probability that each row holds for someone who picks a map by `shares_`, shape (n,)."""
         check_is_fitted(self)
-        rows, _ = check_triplets(triplets, self.embeddings_.shape[1])
-        return self.shares_ @ [compute_probability(points, rows, self._exponent) for points in self.embeddings_]
+        data = TripletSet.for_prediction(triplets, self.embeddings_.shape[1])
+        blocks = measure_blocks(data, Euclidean(), self.embeddings_)
+        return np.concatenate(
+            [self.shares_ @ expit(compare_options(near, far, self._exponent)) for _, near, far in blocks]
+        )
 
     def _alternate(self, data: TripletSet, maps: Floats, max_rounds: int, solver: Solver) -> tuple[Floats, bool]:
         scale, last_loss = scale_by_weight(data.weigh_items() / len(maps)), np.inf
         for _ in range(max_rounds):
-            maps, loss = solver.descend(pose_round(data, maps, self._exponent), maps, scale, _ROUND_STEPS)
+            maps, loss = solver.descend(build_round_objective(data, maps, self._exponent), maps, scale, _ROUND_STEPS)
             if solver.is_stopped or abs(last_loss - loss) < _TOLERANCE * loss:
                 return maps, not solver.is_stopped
             last_loss = loss
         return maps, False
 
 
-def pose_round(data: TripletSet, maps: Floats, exponent: float) -> Objective:
+def build_round_objective(data: TripletSet, maps: Floats, exponent: float) -> Objective:
     """Return the objective with the indicators of these maps held fixed."""
-    weights = [column * data.weights for column in multiview.indicators(maps, data.rows).T]
-    penalty = _PENALTY * (exponent or 1)
+    shares = multiview.indicators(maps, data.rows).T
+    shares *= data.weights
+    loss, prior = ChoiceLoss(exponent), Ridge(_PENALTY * (exponent or 1))
+    parts = [build_objective(replace(data, weights=weights), loss, Euclidean(), prior) for weights in shares]
 
     def objective(moved: Floats) -> tuple[float, Floats]:
-        parts = [compute_loss(moved[m], data.rows, NO_CONFIDENCE, weights[m], exponent) for m in range(len(moved))]
-        losses, gradients = zip(*parts, strict=True)
-        return sum(losses) + penalty * np.vdot(moved, moved), np.array(gradients) + 2 * penalty * moved
+        values, gradients = zip(*(part(points) for part, points in zip(parts, moved, strict=True)), strict=True)
+        return sum(values), np.array(gradients)
 
     return objective

@@ -6,13 +6,15 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
-from embedding._estimator import TripletEstimator, look_up_annotators
-from embedding._geometry import compute_probability
-from embedding._reliability_fit import LIFTS, NOISE_VARIANCE, fit_reliability
-from embedding._solver import Callback, Solver, on_one_thread, settle
+from embedding._estimator import TripletEstimator, find_annotators
+from embedding._euclidean import Euclidean
+from embedding._geometry import compare_options
+from embedding._objective import measure_blocks
+from embedding._reliability_fit import NOISE_VARIANCE, STAGES, fit_reliability
+from embedding._solver import Callback, Solver, on_one_thread, orient
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Seed
-from embedding._validation import check_integer, check_optional_annotators, check_optional_confidence, check_triplets
+from embedding._validation import check_integer, check_optional_annotators, check_optional_confidence
 
 
 class AnnotatorReliability(TripletEstimator):
@@ -89,26 +91,32 @@ class AnnotatorReliability(TripletEstimator):
         n_axes = check_integer("n_components", self.n_components, 1, data.n_items)
         max_steps = check_integer("max_iter", self.max_iter, 1)
         groups = data.report_groups()
-        solver = Solver(self.callback, len(LIFTS) + 1)
+        solver = Solver(self.callback, len(STAGES) + 1)
         fitted = fit_reliability(data, n_axes, max_steps, solver, np.random.default_rng(self.random_state))
         solver.finish()
 
-        self.embedding_, self.annotators_ = settle(fitted.points, groups), ids
-        self._exponent, self._signals, self._usual_signal = fitted.exponent, fitted.signals, np.exp(fitted.crowd[0])
-        leans = 2 * compute_probability(self.embedding_, data.rows, self._exponent) - 1
-        explained = np.average(leans**2, weights=data.weights) * fitted.signals**2
+        self.embedding_, self.annotators_ = orient(fitted.points, groups), ids
+        # The last signal is for unknown annotators.
+        self._exponent, self._signals = fitted.exponent, np.append(fitted.signals, np.exp(fitted.shared[0]))
+        explained = np.average(self._compute_f(data) ** 2, weights=data.weights) * fitted.signals**2
         # To the model, someone who never leaves the centre is merely timid.
         took_a_side = np.bincount(positions, data.weights * (values != 0.5)) > 0
         self.reliability_ = np.sqrt(explained / (explained + NOISE_VARIANCE)) * took_a_side
         used_slider = np.bincount(positions, data.weights * ~np.isnan(values)) > 0
-        self.boldness_ = np.where(used_slider, np.exp(fitted.departures[:, 1]), np.nan)
+        self.boldness_ = np.where(used_slider, np.exp(fitted.personal[:, 1]), np.nan)
         self.groups_, self.n_iter_, self.converged_ = groups, solver.n_steps, solver.has_converged
         return self
 
     def predict_proba(self, triplets: ArrayLike, annotators: ArrayLike | None = None) -> Floats:
         """Return the probability that each row's annotator agrees with it, shape (n,). Unknown ids count as typical."""
         check_is_fitted(self)
-        rows, _ = check_triplets(triplets, len(self.embedding_))
-        leans = 2 * compute_probability(self.embedding_, rows, self._exponent) - 1
-        signals = look_up_annotators(annotators, len(rows), self.annotators_, self._signals, self._usual_signal)
-        return expit(signals * leans)
+        data = TripletSet.for_prediction(triplets, len(self.embedding_))
+        people = find_annotators(annotators, len(data.rows), self.annotators_)
+        return expit(self._signals[people] * self._compute_f(data))
+
+    def _compute_f(self, data: TripletSet) -> Floats:
+        """Return how far the map favours each row's closer option, from -1 to 1."""
+        blocks = measure_blocks(data, Euclidean(), self.embedding_[None])
+        return np.concatenate(
+            [np.tanh(compare_options(near[0], far[0], self._exponent) / 2) for _, near, far in blocks]
+        )

@@ -13,6 +13,8 @@ Callback = Callable[[float], bool | None]
 
 ROUGH_TOLERANCE = 1e-5
 FINE_TOLERANCE = 2e-7
+# A factor on a variable's scale that holds it still.
+FROZEN = 1e-9
 
 # BLAS threads cost more than they save on vectors this short, and make sums depend on the machine.
 on_one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
@@ -78,8 +80,8 @@ def project(points: Floats, n_axes: int) -> Floats:
     return projected * np.where(projected.max(axis=0) < -projected.min(axis=0), -1, 1)
 
 
-def settle(points: Floats, groups: Integers) -> Floats:
+def orient(points: Floats, groups: Integers) -> Floats:
     """Turn a finished map to its widest axes, with unseen items at the centre."""
-    settled = np.zeros_like(points)
-    settled[groups >= 0] = project(points[groups >= 0], points.shape[1])
-    return settled
+    oriented = np.zeros_like(points)
+    oriented[groups >= 0] = project(points[groups >= 0], points.shape[1])
+    return oriented

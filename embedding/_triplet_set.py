@@ -1,7 +1,8 @@
 """Checked triplets in the form that the kernel reads, and which items they tie together."""
 
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -11,8 +12,6 @@ from numpy.typing import ArrayLike
 from embedding._types import Floats, Integers
 from embedding._validation import check_confidence, check_triplets, check_weights
 
-NO_CONFIDENCE = np.empty(0)
-
 
 @dataclass(frozen=True)
 class TripletSet:
@@ -20,17 +19,31 @@ class TripletSet:
     rows: Integers
     weights: Floats
     # Empty for plain choices.
-    confidence: Floats
+    confidence: Floats = field(default_factory=lambda: np.empty(0))
     # Positions among the annotators; empty where a method does not use them.
-    annotators: Integers
+    annotators: Integers = field(default_factory=lambda: np.empty(0, np.int32))
 
     @classmethod
     def check(cls, triplets: ArrayLike, n_items: int | None, sample_weight: ArrayLike | None) -> Self:
         rows, n_items = check_triplets(triplets, n_items)
         weights = check_weights(sample_weight, len(rows))
         # A weight counts answers. Shares that sum to 1 would let the penalty outweigh the data.
-        weights = weights / min(1.0, weights.sum() / np.count_nonzero(weights))
-        return cls(n_items, rows, weights, NO_CONFIDENCE, np.empty(0, np.int32))
+        mean = weights.sum() / np.count_nonzero(weights)
+        return cls(n_items, rows, weights / mean if mean < 1 else np.require(weights, requirements=["C", "W"]))
+
+    @classmethod
+    def for_prediction(cls, triplets: ArrayLike, n_items: int) -> Self:
+        rows, _ = check_triplets(triplets, n_items)
+        return cls(n_items, rows, check_weights(None, len(rows)))
+
+    def select(self, rows: slice | Integers) -> Self:
+        """Return these rows. The columns that are empty stay empty."""
+        confidence = self.confidence[rows] if len(self.confidence) else self.confidence
+        annotators = self.annotators[rows] if len(self.annotators) else self.annotators
+        return type(self)(self.n_items, self.rows[rows], self.weights[rows], confidence, annotators)
+
+    def split(self, n_rows: int) -> Iterator[Self]:
+        return (self.select(slice(start, start + n_rows)) for start in range(0, len(self.rows), n_rows))
 
     def drop_ties(self, confidence: ArrayLike | None) -> Self:
         if confidence is None:
@@ -41,22 +54,22 @@ class TripletSet:
         return replace(self, weights=weights)
 
     def sample(self, rows_per_item: int, rng: np.random.Generator) -> Self:
-        """Return at most this many rows per item, which is enough to find a map's rough shape."""
+        """Return at most this many rows per item."""
         limit = rows_per_item * self.n_items
         if len(self.rows) <= limit:
             return self
         # Drawn by weight, since a uniform draw could miss the few rows that carry any.
         total = np.cumsum(self.weights)
         chosen = np.searchsorted(total, np.sort(rng.random(limit)) * total[-1], side="right")
-        confidence = self.confidence[chosen] if len(self.confidence) else self.confidence
-        annotators = self.annotators[chosen] if len(self.annotators) else self.annotators
-        return replace(
-            self, rows=self.rows[chosen], weights=np.ones(limit), confidence=confidence, annotators=annotators
-        )
+        return replace(self.select(chosen), weights=np.ones(limit))
 
     def weigh_items(self) -> Floats:
         """Return the total weight of the rows that each item is in."""
         return _weigh_items(self.rows, self.weights, self.n_items)
+
+    def weigh_annotators(self, n_annotators: int) -> Floats:
+        """Return the total weight of each annotator's rows."""
+        return np.bincount(self.annotators, self.weights, n_annotators).astype(float)
 
     def report_groups(self) -> Integers:
         """Number the groups that triplets connect, largest first, with -1 for unseen items.

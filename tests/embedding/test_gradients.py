@@ -3,16 +3,28 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from embedding import TSPTE, TSTE, _distances, _error_reduction, _kernel, _mixture_fit, _mvte, _reliability_fit, designs
-from embedding._geometry import compute_log_odds, compute_probability
-from embedding._triplet_set import NO_CONFIDENCE, TripletSet
+from embedding import _distances, _error_reduction, _mixture_fit, _mvte, _objective, _reliability_fit, designs
+from embedding._euclidean import Euclidean
+from embedding._geometry import compute_log_odds
+from embedding._gnmds import HingeLoss
+from embedding._kernel import GAUSSIAN
+from embedding._losses import ChoiceLoss, ConfidenceLoss
+from embedding._objective import Ridge, build_objective, measure_blocks
+from embedding._soe import SquaredHingeLoss
+from embedding._triplet_set import TripletSet
 
-N_ITEMS = 12
-# More than one block of the kernel, and no multiple of it.
-N_ROWS = 601
+N_ITEMS = 15
+# More than one block, each of more than one of the kernel's chunks, and no multiple of either.
+N_ROWS, BLOCK_ROWS = 1_201, 700
 rng = np.random.default_rng(0)
 DATA = TripletSet.check(designs.balanced_random(N_ITEMS, N_ROWS, 0), N_ITEMS, rng.uniform(0, 3, N_ROWS))
 CONFIDENCE = rng.uniform(0.5, 1, N_ROWS)
+PEOPLE = np.arange(N_ROWS, dtype=np.int32) % 4
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(_objective, "BLOCK_ROWS", BLOCK_ROWS)
 
 
 def draw(*shape):
@@ -25,67 +37,115 @@ def assert_gradient_is_right(objective, point):
     assert objective(point)[1].ravel() == pytest.approx(numeric, rel=1e-5, abs=1e-4)
 
 
-@pytest.mark.parametrize("n_axes", [1, 2, 3, 4, 5, 9])
-@pytest.mark.parametrize("exponent", [1.0, 2.5, _kernel.GAUSSIAN])
-@pytest.mark.parametrize("confidence", [NO_CONFIDENCE, CONFIDENCE], ids=["choices", "confidence"])
-def test_the_kernel_gives_the_papers_loss_and_its_gradient(n_axes, exponent, confidence):
-    def objective(points):
-        return _kernel.compute_loss(points, DATA.rows, confidence, DATA.weights, exponent)
+def student(exponent):
+    return lambda near, far: (1 + near) ** -exponent / ((1 + near) ** -exponent + (1 + far) ** -exponent)
 
+
+def round_hinge(violations):
+    return np.where(np.abs(violations) < 0.25, (violations + 0.25) ** 2, np.maximum(violations, 0))
+
+
+# Each loss, with its formula in the squared distances.
+LOSSES = {
+    "t-STE": (ChoiceLoss(1.0), lambda *squares: -DATA.weights @ np.log(student(1)(*squares))),
+    "t-STE, lighter tail": (ChoiceLoss(2.5), lambda *squares: -DATA.weights @ np.log(student(2.5)(*squares))),
+    "STE": (ChoiceLoss(GAUSSIAN), lambda near, far: DATA.weights @ np.logaddexp(0, near - far)),
+    "t-SPTE": (
+        ConfidenceLoss(1.5, n_effective=300, floor=2),
+        lambda *squares: 150 * np.log1p(DATA.weights @ (CONFIDENCE - student(1.5)(*squares)) ** 2 / 2),
+    ),
+    "SOE": (SquaredHingeLoss(), lambda near, far: DATA.weights @ np.maximum(near**0.5 + 1 - far**0.5, 0) ** 2),
+    "GNMDS": (HingeLoss(), lambda near, far: DATA.weights @ round_hinge(near + 1 - far)),
+}
+for_losses = pytest.mark.parametrize(("loss", "formula"), LOSSES.values(), ids=LOSSES)
+
+
+@for_losses
+@pytest.mark.parametrize("n_axes", [1, 2, 3, 4, 5, 9])
+def test_each_loss_is_its_formula_and_has_the_right_gradient(loss, formula, n_axes):
+    objective = build_objective(replace(DATA, confidence=CONFIDENCE), loss, Euclidean(), Ridge(0.3))
     points = draw(N_ITEMS, n_axes)
-    squares = ((points[DATA.rows[:, :1]] - points[DATA.rows[:, 1:]]) ** 2).sum(axis=2)
-    similarity = (1 + squares) ** -exponent if exponent else np.exp(-squares)
-    holds = similarity[:, 0] / similarity.sum(axis=1)
-    losses = (confidence - holds) ** 2 if len(confidence) else -np.log(holds)
-    assert objective(points)[0] == pytest.approx(DATA.weights @ losses, rel=1e-10)
-    assert compute_probability(points, DATA.rows, exponent) == pytest.approx(holds)
+    squares = ((points[DATA.rows[:, :1]] - points[DATA.rows[:, 1:]]) ** 2).sum(axis=2).T
+    assert objective(points)[0] == pytest.approx(formula(*squares) + 0.3 * (points**2).sum(), rel=1e-9)
     assert_gradient_is_right(objective, points)
 
 
-@pytest.mark.parametrize("exponent", [1.0, 500.0, _kernel.GAUSSIAN])
-def test_far_flung_points_overflow_nothing(exponent):
-    loss, gradient = _kernel.compute_loss(1e6 * draw(N_ITEMS, 2), DATA.rows, NO_CONFIDENCE, DATA.weights, exponent)
-    assert np.isfinite([loss, *gradient.ravel()]).all()
+class CityBlock:
+    """A geometry that the library does not have."""
+
+    def pad(self, maps):
+        return maps
+
+    def measure(self, maps, block, near, far):
+        near[:], far[:] = (
+            np.abs(maps[:, block.rows[:, 0]] - maps[:, option]).sum(axis=2) for option in block.rows.T[1:]
+        )
+
+    def add_gradient(self, maps, block, by_near, by_far, total):
+        for option, slopes in zip(block.rows.T[1:], [by_near, by_far], strict=True):
+            terms = slopes[..., None] * np.sign(maps[:, block.rows[:, 0]] - maps[:, option])
+            np.add.at(total, (slice(None), block.rows[:, 0]), terms)
+            np.add.at(total, (slice(None), option), -terms)
 
 
-@pytest.mark.parametrize(("estimator", "confidence"), [(TSTE, NO_CONFIDENCE), (TSPTE, CONFIDENCE)])
-def test_the_penalised_objectives(estimator, confidence):
-    model = estimator(3, max_iter=1).fit(DATA.rows, CONFIDENCE)
-    assert_gradient_is_right(model._pose(replace(DATA, confidence=confidence), 0.01), draw(N_ITEMS, 3))
+@for_losses
+def test_each_loss_combines_with_another_geometry_and_prior(loss, formula):
+    def prior(points):
+        return np.cosh(points).sum(), np.sinh(points)
+
+    objective = build_objective(replace(DATA, confidence=CONFIDENCE), loss, CityBlock(), prior)
+    points = draw(N_ITEMS, 2)
+    distances = np.abs(points[DATA.rows[:, :1]] - points[DATA.rows[:, 1:]]).sum(axis=2).T
+    assert objective(points)[0] == pytest.approx(formula(*distances) + np.cosh(points).sum())
+    assert_gradient_is_right(objective, points)
 
 
-@pytest.mark.parametrize("exponent", [2.0, _kernel.GAUSSIAN])
+@pytest.mark.parametrize("loss", [*(loss for loss, _ in LOSSES.values()), ChoiceLoss(500.0)])
+@pytest.mark.parametrize("size", [0, 1e6])
+def test_distant_or_coinciding_points_overflow_nothing(loss, size):
+    objective = build_objective(replace(DATA, confidence=CONFIDENCE), loss, Euclidean(), Ridge(0))
+    value, gradient = objective(size * draw(N_ITEMS, 2))
+    assert np.isfinite([value, *gradient.ravel()]).all()
+
+
+@pytest.mark.parametrize("exponent", [2.0, GAUSSIAN])
 def test_a_round_of_mvte(exponent):
     maps = draw(3, N_ITEMS, 2)
-    assert_gradient_is_right(_mvte.pose_round(DATA, maps, exponent), maps)
+    assert_gradient_is_right(_mvte.build_round_objective(DATA, maps, exponent), maps)
 
 
 @pytest.mark.parametrize("share_given", [None, 0.5, 1])
 @pytest.mark.parametrize("n_maps", [1, 3])
 def test_the_mixture(share_given, n_maps):
-    confidence = NO_CONFIDENCE if share_given is None else CONFIDENCE * (np.arange(N_ROWS) < share_given * N_ROWS)
-    data = replace(DATA, confidence=confidence, annotators=np.arange(N_ROWS, dtype=np.int32) % 4)
+    confidence = DATA.confidence if share_given is None else CONFIDENCE * (np.arange(N_ROWS) < share_given * N_ROWS)
+    data = replace(DATA, confidence=confidence, annotators=PEOPLE)
     mixture = _mixture_fit.Mixture(draw(n_maps, N_ITEMS, 3), draw(4, n_maps), np.array([0.6, -2, -1.5, 0.7]))
-    assert_gradient_is_right(_mixture_fit.pose_mixture(data, mixture), mixture.flatten())
+    objective = _mixture_fit.build_mixture_objective(data, mixture, Euclidean(), Ridge(0.1))
+    assert_gradient_is_right(objective, mixture.flatten())
 
 
 def test_the_mixture_predicts_with_the_likelihood_that_it_fits():
-    people = np.arange(N_ROWS, dtype=np.int32) % 4
     mixture = _mixture_fit.Mixture(draw(2, N_ITEMS, 2), draw(4, 2), np.array([0.6, -2, -1.5, 0.7]))
-    link = (mixture.exponent, mixture.lapse, mixture.noise, mixture.salience)
-    loss, *_ = _kernel.compute_mixture_loss(
-        mixture.maps, DATA.rows, NO_CONFIDENCE, DATA.weights, people, mixture.leanings, link
+    data = replace(DATA, annotators=PEOPLE)
+    posterior, prior = (
+        _mixture_fit.build_mixture_objective(rows, mixture, Euclidean(), Ridge(0.1))(mixture.flatten())[0]
+        for rows in (data, replace(data, weights=np.zeros(N_ROWS)))
     )
-    assert loss == pytest.approx(-DATA.weights @ np.log(mixture.predict(DATA.rows, mixture.leanings[people])))
+    blocks = measure_blocks(data, Euclidean(), mixture.points)
+    holds = np.concatenate(
+        [mixture.predict(*squares, mixture.personal[block.annotators]) for block, *squares in blocks]
+    )
+    assert posterior - prior == pytest.approx(-DATA.weights @ np.log(holds))
 
 
 @pytest.mark.parametrize("share_given", [0, 0.5, 1])
 @pytest.mark.parametrize("n_axes", [2, 5])
 def test_the_reliability_model(share_given, n_axes):
     confidence = np.where(np.arange(N_ROWS) < share_given * N_ROWS, CONFIDENCE.round(1), np.nan)
-    data = replace(DATA, confidence=confidence, annotators=np.arange(N_ROWS, dtype=np.int32) % 4)
+    data = replace(DATA, confidence=confidence, annotators=PEOPLE)
     model = _reliability_fit.Reliability(draw(N_ITEMS, n_axes), draw(4, 2), np.array([1.2, -0.4, 0.3]))
-    assert_gradient_is_right(_reliability_fit.pose_reliability(data, model), model.flatten())
+    objective = _reliability_fit.build_reliability_objective(data, model, Euclidean(), Ridge(0.2))
+    assert_gradient_is_right(objective, model.flatten())
 
 
 def test_the_slopes_by_which_queries_are_chosen():
@@ -99,4 +159,4 @@ def test_the_slopes_by_which_queries_are_chosen():
 
 def test_the_refinement_of_distances():
     graph = _distances._connect_pairs(DATA, CONFIDENCE)
-    assert_gradient_is_right(_distances.pose_refinement(graph, 0.3), draw(len(graph.pairs)))
+    assert_gradient_is_right(_distances.build_refinement_objective(graph, 0.3), draw(len(graph.pairs)))

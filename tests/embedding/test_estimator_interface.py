@@ -12,7 +12,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
 from embedding import (
+    GNMDS,
     MVTE,
+    SOE,
     TSPTE,
     TSTE,
     AnnotatorMixture,
@@ -28,6 +30,8 @@ TRIPLETS, CONFIDENCE = simulation.answer_queries(TRUTH, designs.balanced_random(
 MAP_MODELS = [
     TSPTE(random_state=0),
     TSTE(random_state=0),
+    SOE(random_state=0),
+    GNMDS(random_state=0),
     MVTE(n_init=2, random_state=0),
     AnnotatorMixture(n_init=2, random_state=0),
     AnnotatorReliability(random_state=0),
