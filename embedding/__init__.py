@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from embedding import designs, metrics, multiview, selection, simulation
+    from embedding._ckl import CKL
     from embedding._distances import DistanceEstimator
     from embedding._gnmds import GNMDS
     from embedding._mixture import AnnotatorMixture
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from embedding._tste import TSPTE, TSTE
 
 __all__ = [
+    "CKL",
     "GNMDS",
     "MVTE",
     "SOE",
@@ -37,6 +39,7 @@ _HOMES = {
     "TSTE": "_tste",
     "SOE": "_soe",
     "GNMDS": "_gnmds",
+    "CKL": "_ckl",
     "MVTE": "_mvte",
     "AnnotatorMixture": "_mixture",
     "AnnotatorReliability": "_reliability",

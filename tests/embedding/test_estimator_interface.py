@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
 from embedding import (
+    CKL,
     GNMDS,
     MVTE,
     SOE,
@@ -32,6 +33,7 @@ MAP_MODELS = [
     TSTE(random_state=0),
     SOE(random_state=0),
     GNMDS(random_state=0),
+    CKL(random_state=0),
     MVTE(n_init=2, random_state=0),
     AnnotatorMixture(n_init=2, random_state=0),
     AnnotatorReliability(random_state=0),
