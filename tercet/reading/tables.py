@@ -2,8 +2,11 @@
 
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from tercet.errors import Refusal
 from tercet.files.names import order_naturally
 from tercet.files.tables import SAMPLE_ROWS, Row, Table, find_tables
 from tercet.reading.columns import Layout, find_layout, is_header
+from tercet.reading.options import Options
 from tercet.reading.rows import BAD_CONFIDENCE, RowReader, Unusable
 from tercet.source import Source
 from tercet.tasks import CHOICE, SLIDER
@@ -20,8 +24,37 @@ MAX_ROWS = 20_000_000
 MAX_ITEMS = 100_000
 
 
-def read(path: Path, name: str | None = None) -> Answers:
-    table = _choose_table(path, name or path.name)
+@dataclass(frozen=True)
+class Peek:
+    name: str
+    headings: list[str]
+    has_header: bool
+    rows: list[list[str]]
+    values: list[list[str]]
+    roles: dict[str, int]
+
+
+def peek(files: Sequence[tuple[Path, str]]) -> Peek:
+    table = _choose_table(*files[0])
+    sample = _take_sample(table)
+    try:
+        layout = find_layout(table.name, sample)
+    except Refusal:
+        layout = Layout({}, sample[0], sample[0].line + 1, len(sample[0].cells))
+    rows = [(row.cells + [""] * layout.width)[: layout.width] for row in sample if row.line >= layout.first_line]
+    values = [sorted(set(column) - {""}) for column in zip(*rows, strict=True)]
+    headings = layout.header.cells if layout.header else [""] * layout.width
+    roles = {role: index + 1 for role, index in layout.columns.items()}
+    return Peek(table.name, headings, bool(layout.header), rows[:8], [v * (len(v) <= 12) for v in values], roles)
+
+
+def read(source: Any, name: str | None = None, **keywords: Any) -> Answers:
+    return read_files([(Path(source), name or Path(source).name)], Options())
+
+
+def read_files(files: Sequence[tuple[Path, str]], options: Options) -> Answers:
+    path, name = files[0]
+    table = _choose_table(path, name)
     sample = _take_sample(table)
     layout = find_layout(table.name, sample)
     return _read_table(table, layout, RowReader(table, layout, sample), path)
@@ -87,7 +120,15 @@ def _read_table(table: Table, layout: Layout, reader: RowReader, path: Path) -> 
         annotator_names=tuple(annotator_names) if any(people) else (),
         is_random=np.asarray(is_adaptive) == 0 if 1 in is_adaptive else None,
         lines=np.asarray(lines),
-        source=Source(table.name, layout.describe(), (path,), dict(left_out), _warn_of_case(names)),
+        source=Source(
+            name=table.name,
+            columns=layout.describe(),
+            options=Options(),
+            n_usable_rows=len(lines),
+            paths=(path,),
+            left_out=dict(left_out),
+            warnings=_warn_of_case(names),
+        ),
     )
 
 

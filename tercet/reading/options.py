@@ -1,0 +1,160 @@
+"""What a researcher can say about a file, and how we ask for it."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from tercet.errors import Refusal
+from tercet.files.cells import spell_value
+from tercet.tasks import TASKS
+
+ROLES = {
+    "target": "Target",
+    "left": "Left option",
+    "right": "Right option",
+    "answer": "Chosen option, side or key",
+    "slider": "Slider or rating",
+    "closer": "Option found closer",
+    "farther": "Option found farther",
+    "left_votes": "Votes for the left option",
+    "right_votes": "Votes for the right option",
+    "item1": "First of three items",
+    "item2": "Second of three items",
+    "item3": "Third of three items",
+    "odd": "Odd one out",
+    "central": "Most central item",
+    "confidence": "Confidence, from 0.5 to 1",
+    "weight": "Number of answers that the row stands for",
+    "annotator": "Annotator",
+    "condition": "Condition",
+    "response_ms": "Response time",
+    "sampler": "How the query was chosen",
+    "kind": "Kind of trial, such as practice",
+    "excluded": "Whether the row is excluded",
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    task: str = ""
+    # Each role's heading, or its position from 1. An empty text says that no column has the role.
+    columns: dict[str, str] = field(default_factory=dict)
+    # A row is kept if it has one of the values in each of these columns.
+    where: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The responses for the places from left to right.
+    scale: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.task and self.task not in TASKS:
+            raise Refusal(f"There is no task “{self.task}”. The tasks are {', '.join(TASKS)}.")
+        if strangers := [role for role in self.columns if role not in ROLES]:
+            raise Refusal(f"A column cannot have the role “{strangers[0]}”. The roles are {', '.join(ROLES)}.")
+        n_different = len({end.casefold() for end in self.scale if end})
+        if self.scale and not 2 <= n_different == len(self.scale) <= 3:
+            raise Refusal(
+                f"The scale “{':'.join(self.scale)}” must be two different responses, LEFT:RIGHT, such as f:j or 1:6."
+            )
+
+    @classmethod
+    def parse(
+        cls, task: str | None = None, column: Iterable[str] = (), where: Iterable[str] = (), scale: str | None = None
+    ) -> Self:
+        """Take the options as they are typed on the command line."""
+        columns: dict[str, str] = {}
+        for role, name in _split_pairs(column, "--column", "ROLE=NAME, such as target=ref_img"):
+            if columns.setdefault(role.lower(), name) != name:
+                raise Refusal(f"The role {role} is given to both “{columns[role.lower()]}” and “{name}”.")
+        filters: dict[str, list[str]] = {}
+        for name, value in _split_pairs(where, "--where", "COLUMN=VALUE, such as stage=main"):
+            filters.setdefault(name, []).append(value)
+        return cls.from_keywords(task, columns, filters, scale)
+
+    @classmethod
+    def from_keywords(
+        cls,
+        task: str | None,
+        columns: Mapping[str, Any] | None,
+        where: Mapping[Any, Any] | None,
+        scale: str | Sequence[Any] | None,
+    ) -> Self:
+        ends = scale.split(":") if isinstance(scale, str) and scale.strip() else scale
+        return cls(
+            (task or "").strip().lower().replace("-", "_"),
+            {role: spell_value(name) for role, name in (columns or {}).items()},
+            {spell_value(name): _spell_values(values) for name, values in (where or {}).items()},
+            () if ends is None or isinstance(ends, str) else _spell_values(ends),
+        )
+
+    def add(self, *, task: str = "", scale: Sequence[str] = (), **more: Any) -> Self:
+        """`columns` and `where` are merged with those already given."""
+        merged = {name: getattr(self, name) | dict(entries) for name, entries in more.items()}
+        return replace(self, task=task or self.task, scale=tuple(scale) or self.scale, **merged)
+
+    def to_fields(self) -> dict[str, Any]:
+        return {
+            "task": self.task,
+            "column": [f"{role}={name}" for role, name in self.columns.items()],
+            "where": [f"{name}={value}" for name, values in self.where.items() for value in values],
+            "scale": ":".join(self.scale),
+        }
+
+    def to_flags(self) -> str:
+        flags = []
+        for name, texts in self.to_fields().items():
+            for text in filter(None, [texts] if isinstance(texts, str) else texts):
+                # The command takes a negative number after --scale, and any other dash for a flag.
+                is_like_flag = text.startswith("-") and not (name == "scale" and text[1].isdigit())
+                flags.append(f"--{name}{'=' if is_like_flag else ' '}{shlex.quote(text)}")
+        return " ".join(flags)
+
+    def to_keywords(self) -> str:
+        where = {name: values[0] if len(values) == 1 else list(values) for name, values in self.where.items()}
+        columns = {
+            role: int(name) if name.isdecimal() and name[0] != "0" else name for role, name in self.columns.items()
+        }
+        keywords = {"task": self.task, "columns": columns, "where": where, "scale": ":".join(self.scale)}
+        return ", ".join(f"{name}={value!r}" for name, value in keywords.items() if value)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    meaning: str
+    # Complete: those that were given, and the new ones.
+    options: Options
+
+    def __str__(self) -> str:
+        return f"{self.meaning.removesuffix('.')}: {self.options.to_flags()}"
+
+
+class AmbiguousReading(Refusal):
+    """A file that options could make readable."""
+
+    def __init__(self, cause: str, suggestions: Sequence[Suggestion] = ()) -> None:
+        self.cause, self.suggestions = cause, list(suggestions)
+        super().__init__(offer(cause, suggestions))
+
+
+def offer(cause: str, suggestions: Sequence[Suggestion]) -> str:
+    """Each suggestion has a line that ends with its flags, so that they are easy to copy."""
+    return "\n  ".join([cause, *map(str, suggestions)])
+
+
+def add_keywords(message: str, suggestions: Sequence[Suggestion]) -> str:
+    """Follow each suggestion in a message with its form for `tercet.read`."""
+    keywords = {f"  {suggestion}": suggestion.options.to_keywords() for suggestion in suggestions}
+    lines = message.split("\n")
+    return "\n".join(f"{line}\n    In Python: {keywords[line]}" if line in keywords else line for line in lines)
+
+
+def _split_pairs(texts: Iterable[str] | None, flag: str, form: str) -> Iterable[tuple[str, str]]:
+    for text in filter(str.strip, texts or ()):
+        key, sign, value = text.partition("=")
+        if not (sign and key.strip()):
+            raise Refusal(f"{flag} takes {form}, and not “{text}”.")
+        yield key.strip(), value.strip()
+
+
+def _spell_values(values: Any) -> tuple[str, ...]:
+    is_several = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(map(spell_value, values if is_several else [values]))
