@@ -9,10 +9,18 @@ from rest_framework.views import exception_handler
 from crowd.collection.sessions import NoPlace, NotOpen, UnknownToken
 from crowd.collection.write_failures import record_write_failure
 from crowd.errors import Refusal, TooMany, WrongState
+from crowd.exchange.import_preview import describe_suggestions
 from crowd.formats.markdown import render_markdown
 from crowd.site.rate_limits import WINDOW_SECONDS
+from tercet.reading import AmbiguousReading
 
 logger = logging.getLogger(__name__)
+
+
+def describe_refusal(refusal: Refusal) -> dict[str, Any]:
+    if isinstance(refusal, AmbiguousReading):
+        return {"detail": str(refusal), "suggestions": describe_suggestions(refusal.suggestions)}
+    return {"detail": str(refusal)}
 
 
 def reply_to_error(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -26,7 +34,7 @@ def reply_to_error(error: Exception, context: dict[str, Any]) -> Response | None
     if isinstance(error, TooMany):
         return Response({"detail": str(error)}, 429, headers={"Retry-After": str(WINDOW_SECONDS)})
     if isinstance(error, Refusal):
-        return Response({"detail": str(error)}, 409 if isinstance(error, WrongState) else 400)
+        return Response(describe_refusal(error), 409 if isinstance(error, WrongState) else 400)
     if isinstance(error, TooManyFilesSent | TooManyFieldsSent):
         return Response({"detail": "One request can carry at most 20,000 files."}, 400)
     if isinstance(error, RecursionError):

@@ -37,7 +37,8 @@ class AnnotatorToken(OpenApiAuthenticationExtension):
 
 def describe_upload(**fields: dict[str, Any]) -> dict[str, Any]:
     """The first field is the one that is required. The page leaves the others empty, instead of sending "string"."""
-    fields |= {name: field | {"example": []} for name, field in list(fields.items())[1:] if field["type"] == "array"}
+    for name, field in list(fields.items())[1:]:
+        fields[name] = field | {"example": [] if field["type"] == "array" else ""}
     return {"multipart/form-data": {"type": "object", "properties": fields, "required": list(fields)[:1]}}
 
 

@@ -1,5 +1,7 @@
 """Routes that take a table: triplets to import, labels, and the researcher's own queries."""
 
+import hashlib
+from pathlib import Path
 from typing import Any, cast
 
 from drf_spectacular.utils import extend_schema
@@ -9,9 +11,10 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-import tercet
+from crowd.api.errors import describe_refusal
 from crowd.api.schema import OBJECT, describe_upload
 from crowd.errors import Refusal
+from crowd.exchange.import_preview import describe_first_rows, describe_plan
 from crowd.exchange.imports import import_table, plan_import
 from crowd.exchange.labels import import_labels
 from crowd.formats.item_tables import read_queries
@@ -21,9 +24,25 @@ from crowd.studies.access import get_study
 from crowd.studies.design import set_own_queries
 from crowd.studies.items import list_items, require_enough_items
 from crowd.studies.locking import require_draft
+from tercet.reading import ROLES, Options, read_files
+from tercet.tasks import TASKS
 
 MAX_TABLE_BYTES = 200 * 10**6
-ONE_FILE = describe_upload(file={"type": "string", "format": "binary"})
+FILE = {"type": "string", "format": "binary"}
+TEXT = {"type": "string"}
+TEXTS = {"type": "array", "items": TEXT}
+READING_FIELDS: dict[str, dict[str, Any]] = {
+    "file": {"type": "array", "items": FILE, "description": "One file or several, or a ZIP of them."},
+    "task": TEXT | {"description": f"What the rows answer: {', '.join(TASKS)}."},
+    "column": TEXTS | {"description": f"ROLE=NAME, with a heading or a position from 1. Roles: {', '.join(ROLES)}."},
+    "where": TEXTS | {"description": "COLUMN=VALUE. Keeps only these rows."},
+    "scale": TEXT | {"description": "LEFT:RIGHT, the responses for surely left and surely right, such as f:j or 1:6."},
+}
+ONE_FILE = describe_upload(file=FILE)
+ANSWER_FILES = describe_upload(**READING_FIELDS)
+CONFIRMED_FILES = describe_upload(
+    **READING_FIELDS, checksum=TEXT | {"description": "The preview's. Files that have changed since are refused."}
+)
 
 
 class LabelsSerializer(serializers.Serializer[Any]):
@@ -37,30 +56,37 @@ class QueriesSerializer(serializers.Serializer[Any]):
     n_repeats = serializers.IntegerField()
 
 
-@extend_schema(summary="Show how a table of triplets would be imported", request=ONE_FILE, responses=OBJECT)
+@extend_schema(summary="Show how files of answers would be imported", request=ANSWER_FILES, responses=OBJECT)
 @api_view(["POST"])
 @parser_classes([MultiPartParser])
 def preview(request: Request, slug: str) -> Response:
     study = get_study(request, slug)
     require_draft(study, "The source of the answers")
-    file = _take_file(request)
-    return Response(plan_import(study, tercet.read(file.path, file.name)).describe())
+    files = _take_files(request)
+    try:
+        plan = plan_import(study, read_files(files, _take_options(request)))
+    except Refusal as refusal:
+        return Response(describe_refusal(refusal) | describe_first_rows(files), 400)
+    return Response(describe_plan(plan, files) | describe_first_rows(files) | {"checksum": _compute_checksum(files)})
 
 
-@extend_schema(summary="Import triplets into a draft", request=ONE_FILE, responses={201: OBJECT})
+@extend_schema(summary="Import answers into a draft", request=CONFIRMED_FILES, responses={201: OBJECT})
 @api_view(["POST"])
 @parser_classes([MultiPartParser])
 def import_triplets(request: Request, slug: str) -> Response:
-    study, file = get_study(request, slug), _take_file(request)
-    return Response(import_table(study=study, table=tercet.read(file.path, file.name)).describe(), 201)
+    study, files = get_study(request, slug), _take_files(request)
+    if (checksum := request.POST.get("checksum")) and checksum != _compute_checksum(files):
+        raise Refusal("The file has changed since its preview. Choose it again.")
+    plan = import_table(study=study, table=read_files(files, _take_options(request)))
+    return Response(describe_plan(plan, files), 201)
 
 
 @extend_schema(summary="Replace the items' labels from a table", request=ONE_FILE, responses=LabelsSerializer)
 @api_view(["POST"])
 @parser_classes([MultiPartParser])
 def labels(request: Request, slug: str) -> Response:
-    study, file = get_study(request, slug), _take_file(request)
-    read = import_labels(study=study, path=file.path, name=file.name or "")
+    study, (path, name) = get_study(request, slug), _take_files(request)[-1]
+    read = import_labels(study=study, path=path, name=name)
     return Response({"columns": read.columns, "n_labelled": len(read.by_item), "unmatched_lines": read.unmatched_lines})
 
 
@@ -68,18 +94,32 @@ def labels(request: Request, slug: str) -> Response:
 @api_view(["POST"])
 @parser_classes([MultiPartParser])
 def queries(request: Request, slug: str) -> Response:
-    study, file = get_study(request, slug), _take_file(request)
+    study, (path, name) = get_study(request, slug), _take_files(request)[-1]
     require_enough_items(study)
     items = list_items(study)
-    rows = read_queries(file.path, file.name or "", [item.name for item in items], MAX_QUERIES)
+    rows = read_queries(path, name, [item.name for item in items], MAX_QUERIES)
     n_queries = set_own_queries(study=study, queries=[[items[index].pk for index in row] for row in rows])
     return Response({"n_queries": n_queries, "n_repeats": len(rows) - n_queries})
 
 
-def _take_file(request: Request) -> ClosedUpload:
-    if "file" not in request.FILES:
+def _take_files(request: Request) -> list[tuple[Path, str]]:
+    files = cast(list[ClosedUpload], request.FILES.getlist("file"))
+    if not files:
         raise Refusal("Send the table in the multipart field `file`.")
-    file = cast(ClosedUpload, request.FILES["file"])
-    if (file.size or 0) > MAX_TABLE_BYTES:
-        raise Refusal(f"{file.name} is larger than {MAX_TABLE_BYTES // 10**6} MB.")
-    return file
+    if sum(file.size or 0 for file in files) > MAX_TABLE_BYTES:
+        subject = f"{files[0].name} is" if len(files) == 1 else "Together, the files are"
+        raise Refusal(f"{subject} larger than {MAX_TABLE_BYTES // 10**6} MB.")
+    return [(file.path, file.name or "") for file in files]
+
+
+def _take_options(request: Request) -> Options:
+    fields = request.POST
+    return Options.parse(fields.get("task"), fields.getlist("column"), fields.getlist("where"), fields.get("scale"))
+
+
+def _compute_checksum(files: list[tuple[Path, str]]) -> str:
+    checksum = hashlib.sha256()
+    for path, _ in files:
+        with path.open("rb") as file:
+            checksum.update(hashlib.file_digest(file, "sha256").digest())
+    return checksum.hexdigest()

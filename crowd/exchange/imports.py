@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from django.db import connection
@@ -22,11 +21,6 @@ from tercet.files.names import NameMatcher
 MAX_ROWS = 1_000_000
 MAX_ANNOTATORS = 100_000
 BATCH_SIZE = 20_000
-N_SHOWN = 10
-ADAPTIVE_ROWS = (
-    "Some rows were chosen adaptively. An imported study tests its maps on those close calls too, so its accuracy "
-    "will look lower than that of the original study, or of tercet fit."
-)
 
 
 @dataclass(frozen=True)
@@ -35,33 +29,6 @@ class ImportPlan:
     # The image of each name in the table, if it has one.
     images: list[Item | None]
     spare_images: list[Item]
-
-    def describe(self) -> dict[str, Any]:
-        table, n_rows = self.table, min(5, len(self.table.rows))
-        bare = [name for name, image in zip(table.items, self.images, strict=True) if image is None]
-        confidence, source = table.confidence, table.source
-        assert source
-        assert table.lines is not None
-        return {
-            "source": source.name,
-            "columns": source.columns,
-            "n_items": len(table.items),
-            "n_triplets": len(table.rows),
-            "n_annotators": 0 if table.annotators is None else len(table.annotator_names),
-            "n_with_confidence": int((~np.isnan(confidence)).sum()),
-            "n_without_image": len(bare),
-            "without_image": bare[:N_SHOWN],
-            "n_spare_images": len(self.spare_images),
-            "left_out": [
-                {"reason": why, "count": len(lines), "lines": lines[:N_SHOWN]} for why, lines in source.left_out.items()
-            ],
-            "warnings": source.warnings + [ADAPTIVE_ROWS] * (table.is_random is not None),
-            "examples": [
-                {"line": int(table.lines[row]), "names": [table.items[index] for index in table.rows[row]]}
-                | {"confidence": None if np.isnan(confidence[row]) else float(confidence[row])}
-                for row in range(n_rows)
-            ],
-        }
 
 
 def plan_import(study: Study, table: Answers) -> ImportPlan:
@@ -88,8 +55,17 @@ def plan_import(study: Study, table: Answers) -> ImportPlan:
     return plan
 
 
+def find_obstacle(table: Answers) -> str:
+    """Why answers that were read cannot be stored, if so."""
+    if table.task.has_target:
+        return ""
+    return f"A study cannot store {table.task.noun}s. Fit them with the tercet fit command, or in Python."
+
+
 def import_table(*, study: Study, table: Answers) -> ImportPlan:
     """Items take the table's names, so that downloads match the researcher's own files."""
+    if obstacle := find_obstacle(table):
+        raise Refusal(obstacle)
     with lock_with_shared_scale(study), lock_draft(study.pk, "The source of the answers") as study:
         plan = plan_import(study, table)
         study.queries.all().delete()
@@ -99,11 +75,10 @@ def import_table(*, study: Study, table: Answers) -> ImportPlan:
                 item.name = name
                 item.save()
         people = np.zeros(len(table.rows), dtype=int) if table.annotators is None else table.annotators
+        names = table.annotator_names or [""]
         annotators = Annotator.objects.bulk_create(
             Annotator(study=study, number=number, external_id=name, n_answers=count, status="kept", ending="imported")
-            for number, (name, count) in enumerate(
-                zip(table.annotator_names or [""], np.bincount(people).tolist(), strict=True), 1
-            )
+            for number, (name, count) in enumerate(zip(names, np.bincount(people).tolist(), strict=True), 1)
         )
         _insert_answers(
             study, table, np.array([item.pk for item in items]), np.array([a.pk for a in annotators])[people]

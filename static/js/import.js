@@ -1,57 +1,134 @@
-import { count, listLines, sendTable } from "./table_forms.js";
+/* The import page. Only the newest request's reply is shown, and Import sends what that request sent. */
+import { byId, fill, make } from "./import/elements.js";
+import { NO_OPTIONS, readOptions, setOptions, showTable, watchOptions } from "./import/options.js";
+import { showPreview } from "./import/preview.js";
+import { count, explainRefusal } from "./table_forms.js";
 
-const form = document.getElementById("import");
-const preview = document.getElementById("preview");
-const button = preview.querySelector("button");
-const make = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+const page = byId("import");
+const importButton = byId("confirm").firstElementChild;
+const TYPING_PAUSE_MS = 400;
+const CHANGED = "The file has changed or moved since you chose it. Choose it again.";
+const NO_DRAFT = "This study takes no import any more. It was launched or has imported answers, perhaps in another tab.";
 
-function makeRow(tag, cells) {
-  const row = document.createElement("tr");
-  row.append(...cells.map((cell) => make(tag, cell)));
-  return row;
+let files = [];
+let newest = new AbortController();
+/** The body that imports the shown reading, or null while there is none or it is out of date. */
+let confirmed = null;
+
+function makeBody(options) {
+  const body = new FormData();
+  for (const file of files) body.append("file", file);
+  for (const [name, values] of Object.entries(options)) for (const value of [values].flat()) body.append(name, value);
+  return body;
 }
 
-function fillList(id, sentences) {
-  const items = sentences.filter(Boolean).map((sentence) => make("li", sentence));
-  Object.assign(document.getElementById(id), { hidden: !items.length }).replaceChildren(...items);
+/** Return the reply with its `status`, which is 0 if the server was not reached. */
+async function send(url, body, signal) {
+  const headers = { "X-CSRFToken": page.querySelector("[name=csrfmiddlewaretoken]").value };
+  try {
+    const response = await fetch(url, { method: "POST", headers, body, signal });
+    return { ...(await response.json()), status: response.status };
+  } catch {
+    // Browsers refuse to read a file that has changed since it was chosen.
+    const isReadable = await Promise.all(files.map((file) => file.slice(0, 1).arrayBuffer())).catch(() => false);
+    return isReadable ? { status: 0, detail: "The server could not be reached." } : { status: 400, detail: CHANGED };
+  }
 }
 
-function show(plan) {
-  preview.querySelector("thead").replaceChildren(makeRow("th", ["Line", "Target", "Closer", "Farther", "Confidence"]));
-  preview.querySelector("tbody").replaceChildren(
-    ...plan.examples.map(({ line, names, confidence }) => makeRow("td", [line, ...names, confidence ?? "not given"])),
-  );
-  const nWithImage = plan.n_items - plan.n_without_image;
-  fillList("findings", [
-    `Columns: ${Object.entries(plan.columns).map(([role, title]) => `“${title}” as ${role}`).join(", ")}.`,
-    `${count(plan.n_triplets, "triplet")} on ${count(plan.n_items, "item")}, ${nWithImage.toLocaleString("en")} of them with an image.`,
-    plan.n_annotators ? `${count(plan.n_annotators, "annotator")}.` : "No annotators are named.",
-    plan.n_with_confidence
-      ? `${count(plan.n_with_confidence, "row")} with a confidence.`
-      : "These are plain choices, so t-SPTE and distances will not be offered.",
-  ]);
-  fillList("cautions", [
-    ...plan.left_out.map(({ reason, count: n, lines }) => `${count(n, "row")} left out (${reason}): ${listLines(lines, n)}`),
-    nWithImage + plan.n_spare_images && plan.n_without_image &&
-      `No image matches ${count(plan.n_without_image, "item")}, such as ${plan.without_image.slice(0, 5).join(", ")}.`,
-    plan.n_spare_images && `The table never names ${count(plan.n_spare_images, "image")} of this study.`,
-    ...plan.warnings,
-  ]);
-  button.textContent = `Import ${count(plan.n_triplets, "triplet")}`;
-  preview.hidden = false;
+function allowImport(body) {
+  confirmed = body;
+  importButton.disabled = !body;
 }
 
-form.elements.file.addEventListener("change", async () => {
-  preview.hidden = true;
-  const [file] = form.elements.file.files;
-  const plan = file && (await sendTable(form, form.dataset.previewUrl));
-  if (file !== form.elements.file.files[0]) return;
-  if (plan) show(plan);
-  else form.elements.file.value = "";
-});
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  button.disabled = true;
-  if (await sendTable(form, form.dataset.importUrl)) location.assign(form.dataset.nextUrl);
-  else button.disabled = false;
-});
+function markOutOfDate(progress) {
+  newest.abort();
+  newest = new AbortController();
+  allowImport(null);
+  byId("progress").textContent = progress;
+  byId("preview").ariaBusy = "true";
+  return newest.signal;
+}
+
+function drawSuggestion({ meaning, options }) {
+  return make("button", { type: "button", onclick: () => follow(options) }, meaning);
+}
+
+/** Below its first line, a message lists suggestions with their flags. Here they become buttons. */
+function drawMessage(message, suggestions = []) {
+  const [cause, ...lines] = message.split("\n  ");
+  const offered = suggestions.filter(({ text }) => lines.includes(text));
+  if (!offered.length) return [message];
+  return [cause, make("div", { className: "suggestions" }, ...offered.map(drawSuggestion))];
+}
+
+function showProblem(reply) {
+  const { status, suggestions } = reply;
+  Object.assign(byId("problem"), { hidden: false, className: `notice stack tight ${suggestions?.length ? "warning" : "error"}` });
+  fill(byId("cause"), drawMessage(status === 409 ? NO_DRAFT : explainRefusal(status, reply), suggestions));
+  byId("retry").hidden = status > 0 && status < 500;
+  byId("leave").hidden = status !== 409;
+  byId("preview").hidden = true;
+  byId("progress").textContent = "";
+}
+
+/** Return whether the reply was shown. */
+async function refresh(delayMs = 0) {
+  const options = readOptions();
+  const signal = markOutOfDate(options ? "Reading…" : "Fill in both responses, or neither.");
+  await new Promise((resolve) => setTimeout(resolve, delayMs));
+  if (!options || signal.aborted) return false;
+  const body = makeBody(options);
+  const reply = await send(page.dataset.previewUrl, body, signal);
+  if (signal.aborted) return false;
+  if (reply.table) showTable(reply);
+  if (reply.status !== 200) {
+    showProblem(reply);
+    byId("options").open ||= Boolean(reply.table);
+    return true;
+  }
+  showPreview(reply, (message) => drawMessage(message, reply.suggestions));
+  byId("problem").hidden = true;
+  Object.assign(byId("preview"), { hidden: false, ariaBusy: "false" });
+  byId("progress").textContent = `${count(reply.n_triplets, reply.noun)} read.`;
+  body.append("checksum", reply.checksum);
+  allowImport(reply.cannot_import ? null : body);
+  return true;
+}
+
+/** The pressed button goes with the reply, so the keyboard moves on to the outcome. */
+async function follow(options) {
+  setOptions(options);
+  if (await refresh()) (byId("problem").hidden ? byId("preview").firstElementChild : byId("problem")).focus();
+}
+
+function chooseFiles({ target: input }) {
+  if (!input.files.length) return;
+  files = [...input.files];
+  // So that the same file, once corrected, can be chosen again.
+  input.value = "";
+  byId("chosen").textContent = files.length > 3 ? count(files.length, "file") : files.map(({ name }) => name).join(", ");
+  Object.assign(byId("choose"), { className: "", textContent: "Choose other files" });
+  for (const id of ["problem", "options", "preview"]) byId(id).hidden = true;
+  byId("options").open = byId("same-reading").open = false;
+  setOptions(NO_OPTIONS);
+  refresh();
+}
+
+async function importAnswers() {
+  const body = confirmed;
+  allowImport(null);
+  importButton.textContent = byId("progress").textContent = "Importing…";
+  page.inert = true;
+  const reply = await send(page.dataset.importUrl, body);
+  if (reply.status === 201) return location.replace(page.dataset.nextUrl);
+  page.inert = false;
+  showProblem(reply);
+  byId("problem").focus();
+}
+
+byId("choose").addEventListener("click", () => byId("files").click());
+byId("files").addEventListener("change", chooseFiles);
+byId("retry").firstElementChild.addEventListener("click", () => follow(readOptions() ?? NO_OPTIONS));
+byId("reset").addEventListener("click", () => follow(NO_OPTIONS));
+importButton.addEventListener("click", importAnswers);
+watchOptions(({ isTyping }) => refresh(isTyping ? TYPING_PAUSE_MS : 0));

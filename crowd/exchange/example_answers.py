@@ -1,0 +1,63 @@
+"""A few answers in words and pictures, from which a researcher can tell whether a file was read correctly."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from crowd.models import Item
+from crowd.models.annotators import make_pseudonym
+from tercet.answers import Answers
+
+N_EXAMPLES = 4
+TIE = "found {1} and {2} equally close to {0}"
+
+
+def describe_examples(answers: Answers, images: Sequence[Item | None]) -> list[dict[str, Any]]:
+    return [_describe(answers, row, images) for row in _choose_rows(answers)]
+
+
+def _choose_rows(answers: Answers) -> list[int]:
+    """The surest answer for each side, since a reversed scale shows best there, and the least sure if they differ."""
+    sureness = np.nan_to_num(answers.confidence, nan=1)
+    # Of a query's votes, the minority's would look like a misreading.
+    order = np.lexsort([-answers.weights, -sureness])
+    decided = order[answers.is_decided[order]]
+    sides = np.zeros(len(answers)) if answers.shown is None else (answers.shown == answers.task.chosen).argmax(axis=1)
+    rows = decided[np.unique(sides[decided], return_index=True)[1]].tolist()
+    rows += np.flatnonzero(~answers.is_decided)[:1].tolist()
+    rows += decided[-1:].tolist() if answers.has_confidence else []
+    return sorted(list(dict.fromkeys(rows + order[:N_EXAMPLES].tolist()))[:N_EXAMPLES])
+
+
+def _describe(answers: Answers, row: int, images: Sequence[Item | None]) -> dict[str, Any]:
+    assert answers.source
+    assert answers.lines is not None
+    task, items = answers.task, answers.rows[row]
+    confidence, weight = float(answers.confidence[row]), float(answers.weights[row])
+    is_tie = confidence == 0.5
+    annotator = make_pseudonym(1 if answers.annotators is None else int(answers.annotators[row]) + 1)
+    words = re.split(r"\{(\d)\}", f"{annotator} {TIE if is_tie else task.statement}.")
+    words[1::2] = [answers.items[items[int(place)]] for place in words[1::2]]
+    details = [
+        "A tie." if is_tie else f"{confidence:.0%} sure." if confidence > 0.5 else "",
+        f"Weight {weight:g}." if weight != 1 else "",
+        f"Line {answers.source.name_lines([int(answers.lines[row])])[0]}.",
+    ]
+    pictures = [
+        {
+            "name": answers.items[items[place]],
+            "thumbnail": image.thumbnail_url if (image := images[items[place]]) else None,
+            "caption": _caption(answers, place, is_tie),
+            "is_chosen": place == task.chosen and not is_tie,
+        }
+        for place in (range(3) if answers.shown is None else answers.shown[row].tolist())
+    ]
+    return {"words": words, "items": pictures, "details": " ".join(filter(None, details))}
+
+
+def _caption(answers: Answers, place: int, is_tie: bool) -> str:
+    if is_tie and place:
+        return "Tied"
+    return answers.task.roles[place].capitalize() if answers.task.has_target or place == answers.task.chosen else ""

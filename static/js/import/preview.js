@@ -1,0 +1,50 @@
+/* Shows how the files were read: a few answers, the counts, and what deserves a second look. */
+import { count, listLines } from "../table_forms.js";
+import { byId, fill, make } from "./elements.js";
+
+function drawItem({ name, thumbnail, caption, is_chosen }) {
+  const picture = thumbnail ? make("img", { src: thumbnail, alt: name, title: name }) : make("div", { className: "slot" }, make("span", {}, name));
+  return make("figure", { className: is_chosen ? "closer" : "" }, picture, make("figcaption", {}, caption));
+}
+
+/** The parts of `words` alternate between wording and an item's name. */
+function drawAnswer({ words, items, details }) {
+  const sentence = words.map((part, index) => (index % 2 ? make("em", {}, part) : part));
+  return make("li", {}, ...items.map(drawItem), make("p", {}, ...sentence, " ", make("span", { className: "hint" }, details)));
+}
+
+function listFindings(plan) {
+  const nWithImage = (plan.n_items - plan.n_without_image).toLocaleString("en");
+  const people = plan.n_annotators ? `by ${count(plan.n_annotators, "annotator")}` : "with no annotator named";
+  return [
+    `${count(plan.n_triplets, plan.noun)} ${people}, on ${count(plan.n_items, "item")}, ${nWithImage} of them with an image.`,
+    `Columns: ${Object.entries(plan.columns).map(([role, title]) => `“${title}” as ${role}`).join(", ")}.`,
+    plan.n_with_confidence
+      ? `${count(plan.n_with_confidence, "row")} with a confidence.`
+      : !plan.cannot_import && "These are plain choices, so t-SPTE and distances will not be offered.",
+    ...plan.notes,
+  ];
+}
+
+function listCautions(plan) {
+  const hasImages = plan.n_items - plan.n_without_image + plan.n_spare_images > 0;
+  return [
+    ...plan.warnings,
+    ...plan.left_out.map(({ reason, count: n, lines }) => `${count(n, "row")} left out (${reason}): ${listLines(lines, n)}`),
+    hasImages && plan.n_without_image && `No image matches ${count(plan.n_without_image, "item")}, such as ${plan.without_image.slice(0, 5).join(", ")}.`,
+    plan.n_spare_images && `The answers never name ${count(plan.n_spare_images, "image")} of this study.`,
+  ];
+}
+
+export function showPreview(plan, drawMessage) {
+  const makeItems = (messages) => messages.filter(Boolean).map((message) => make("li", {}, ...drawMessage(message)));
+  const cautions = makeItems(listCautions(plan));
+  fill(byId("examples"), plan.in_words.map(drawAnswer));
+  fill(byId("findings"), makeItems(listFindings(plan)));
+  fill(byId("cautions"), cautions.length ? [make("ul", {}, ...cautions)] : []);
+  fill(byId("cannot-import"), plan.cannot_import ? [plan.cannot_import] : []);
+  byId("confirm").hidden = Boolean(plan.cannot_import);
+  byId("confirm").firstElementChild.textContent = `Import ${count(plan.n_triplets, plan.noun)}`;
+  byId("command").value = plan.command;
+  byId("same-reading").open ||= Boolean(plan.cannot_import);
+}
