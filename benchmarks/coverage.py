@@ -12,9 +12,9 @@ from benchmarks.crowds import ask, draw_people
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
-from crowd.analysis.methods import METHODS, Method
 from tercet.answers import Answers
-from tercet.statistics.accuracy import mark_hits
+from tercet.methods import METHODS, Method
+from tercet.statistics.held_out import score_held_out
 from tercet.statistics.regions import estimate_regions, measure_shifts
 from tercet.tasks import CHOICE
 
@@ -57,8 +57,8 @@ def cover_accuracy(study: Study, seed: int) -> list[bool]:
     """Does the interval hold the tested map's accuracy on other people, with and without knowing who answered?"""
     (data, others), parameters = study.simulate(seed), {"random_state": seed}
     model = study.method.fit_quietly(data.hold_out(seed)[0], parameters, _ignore)
-    truth = mark_hits(model.predict_proba(others.rows[others.is_decided])).mean()
-    scores = [study.method.score_held_out(given, parameters, seed, _ignore) for given in _with_and_without_ids(data)]
+    truth = study.method.mark_hits(model, others.select(others.is_decided)).mean()
+    scores = [score_held_out(study.method, given, parameters, seed, _ignore) for given in _with_and_without_ids(data)]
     return [bool(score and score["interval"][0] <= truth <= score["interval"][1]) for score in scores]
 
 

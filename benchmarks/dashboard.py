@@ -32,7 +32,7 @@ def prepare(n_answers: int) -> Study:
         execute_run(run.pk, "benchmark")
         run.refresh_from_db()
         assert run.status == Run.Status.DONE, run.error
-        print_row(f"{n_answers:,}", run.get_method_display(), f"{time.perf_counter() - started:.1f} s")
+        print_row(f"{n_answers:,}", run.title, f"{time.perf_counter() - started:.1f} s")
     update_tallies()
     return study
 

@@ -10,9 +10,9 @@ from benchmarks.markdown import print_header, print_row
 from benchmarks.recorded_answers import VOTE_SHARES, Recorded, read_answers, replay
 from benchmarks.sampling_rules import Known, choose_at_random
 from benchmarks.seeds import describe_spread, repeat
-from crowd.analysis.methods import METHODS
 from embedding import designs, simulation
 from tercet.answers import Answers
+from tercet.methods import METHODS
 from tercet.statistics.forecast import N_MORE_ANSWERS, forecast_gain
 from tercet.tasks import SLIDER
 
@@ -30,8 +30,8 @@ def forecast(known: Known) -> float:
     n_rows, method = len(known.triplets), METHODS["tste" if known.confidence is None else "tspte"]
     confidence = np.full(n_rows, np.nan) if known.confidence is None else known.confidence
     data = Answers(SLIDER, np.arange(known.n_items), known.triplets, confidence, np.ones(n_rows))
-    outlook = forecast_gain(method, data, {"random_state": 0}, 0, lambda _: None)
-    return outlook["gain_of_1000"] if outlook else np.nan
+    forecast = forecast_gain(method, data, {"random_state": 0}, 0, lambda _: None)
+    return forecast["gain_of_1000"] if forecast else np.nan
 
 
 def measure(folder: Path, name: str, seed: int) -> list[tuple[float, float]]:

@@ -8,8 +8,8 @@ import benchmarks.installation  # noqa: F401
 from benchmarks.crowds import ask, draw_people
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
-from crowd.analysis.methods import METHODS
-from crowd.analysis.trust import cross_validate, judge_answers
+from tercet.methods import METHODS
+from tercet.statistics.cross_validation import cross_validate, judge_answers
 from tercet.statistics.sizes import choose_dimensions
 
 # Items, queries, answers per query, and the share of guesses.

@@ -5,6 +5,8 @@ The names in `__all__` are public. The modules of this package are not, and may 
 
 from tercet.answers import Answers
 from tercet.errors import Refusal
+from tercet.fitting import fit
 from tercet.reading import read
+from tercet.results import Result
 
-__all__ = ["Answers", "Refusal", "read"]
+__all__ = ["Answers", "Refusal", "Result", "fit", "read"]

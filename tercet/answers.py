@@ -1,7 +1,8 @@
 """Answers as every analysis reads them, whether they come from a study, a file or a DataFrame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -18,6 +19,15 @@ HELD_OUT_SHARE = 0.2
 MIN_SAMPLE_OF_ANNOTATORS = 10
 FITTED_COLUMNS = ("rows", "confidence", "weights", "annotators", "n_answers", "is_random")
 RECORDED_COLUMNS = ("shown", "response_ms", "conditions", "kinds", "lines")
+
+
+class Triplets(NamedTuple):
+    """Answers as the estimators take them."""
+
+    rows: np.ndarray
+    confidence: np.ndarray | None
+    weights: np.ndarray
+    annotators: np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,13 +103,21 @@ class Answers:
         return int(self.weights.sum()) if counts_votes else self.total_answers
 
     @property
-    def columns(self) -> dict[str, np.ndarray]:
+    def columns(self) -> dict[str, Any]:
         return {name: column for name in FITTED_COLUMNS + RECORDED_COLUMNS if (column := vars(self)[name]) is not None}
 
     def select(self, mask: np.ndarray) -> Self:
         if mask.dtype == bool and mask.all():
             return self
         return replace(self, **{name: column[mask] for name, column in self.columns.items()})
+
+    def extend(self, others: Sequence[Self]) -> Self:
+        """Append answers with the same items and columns."""
+        joined: dict[str, Any] = {
+            name: np.concatenate([column, *(other.columns[name] for other in others)])
+            for name, column in self.columns.items()
+        }
+        return replace(self, **joined)
 
     def drop_unseen_items(self) -> Self:
         is_seen = np.zeros(len(self.items), dtype=bool)
@@ -117,12 +135,17 @@ class Answers:
             response = np.where(response == queries[:, 1], 1, -1) * np.nan_to_num(self.confidence - 0.5, nan=1)
         people = [] if self.annotators is None else [self.annotators]
         order = np.lexsort([self.weights, *people, response, _pack(queries, len(self.items))])
-        return replace(self, rows=rows, **dict.fromkeys(RECORDED_COLUMNS)).select(order).drop_unseen_items()
+        dropped: dict[str, Any] = dict.fromkeys(RECORDED_COLUMNS)
+        return replace(self, rows=rows, **dropped).select(order).drop_unseen_items()
 
-    def to_triplets(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The triplets, confidence and weights that an estimator takes."""
+    def to_triplets(self) -> Triplets:
         repeat = self.task.repeat_for_triplets
-        return self.task.to_triplets(self.rows), repeat(self.confidence), repeat(self.weights)
+        return Triplets(
+            self.task.to_triplets(self.rows),
+            None if np.isnan(self.confidence).all() else repeat(self.confidence),
+            repeat(self.weights),
+            None if self.annotators is None else repeat(self.annotators),
+        )
 
     def hold_out(self, seed: int) -> tuple[Self, Self]:
         """Return rows to fit, and rows to test on, which share no three items with them.

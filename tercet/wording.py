@@ -9,3 +9,7 @@ def count(number: int, singular: str, plural: str = "") -> str:
 
 def join_words(words: Sequence[str]) -> str:
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else words[0]
+
+
+def spell_chance(chance: float) -> str:
+    return f"{100 * chance:.3g}%"

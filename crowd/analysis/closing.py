@@ -43,5 +43,5 @@ def _is_spent(study: Study) -> bool:
 
 def _is_flat(study: Study) -> bool:
     run = find_current_map(study) if study.closes_when_flat else None
-    outlook = run and run.summary.get("outlook")
-    return bool(outlook and outlook["is_flat"] and outlook["n_answers"] >= FLAT_FOR_GROWTH * outlook["flat_since"])
+    forecast = run and run.summary.get("outlook")
+    return bool(forecast and forecast["is_flat"] and forecast["n_answers"] >= FLAT_FOR_GROWTH * forecast["flat_since"])

@@ -5,15 +5,17 @@ from typing import Any
 import numpy as np
 from django.db.models import Case, OuterRef, Subquery, When
 
-from crowd.analysis.methods import METHODS, Report, take_part
 from crowd.analysis.outcomes import Outcome
 from crowd.analysis.parameters import name_map_method
 from crowd.errors import Refusal
 from crowd.models import Annotator, Diagnosis, Query, Run, Trial
 from crowd.models.answers import SLIDER_END
 from tercet.answers import Answers
-from tercet.statistics.accuracy import estimate_interval, mark_hits
+from tercet.methods import METHODS
+from tercet.progress import Report, take_part
+from tercet.statistics.accuracy import estimate_interval
 from tercet.statistics.consistency import MIN_ANSWERS, find_consistent
+from tercet.tasks.base import mark_hits
 
 N_FOLDS = 10
 AGREEMENT_MARGIN = 0.1
@@ -44,7 +46,7 @@ def diagnose_annotators(run: Run, snapshot: Answers, report: Report) -> Outcome:
     n_scored, n_agreeing = np.bincount(people, is_scored), np.bincount(people, is_scored * hits)
     reliability, boldness = _fit_reliability(run, snapshot, len(ids), take_part(report, 0.5, 0.7))
     n_repeats, n_same = _count_repeated_queries(snapshot, people) + _count_planned_repeats(run, ids)
-    habits = _measure_habits(run)
+    response_styles = _measure_responses(run)
 
     diagnoses = [
         Diagnosis(
@@ -54,14 +56,14 @@ def diagnose_annotators(run: Run, snapshot: Answers, report: Report) -> Outcome:
             repeat_agreement=_divide(n_same[index], n_repeats[index]),
             reliability=reliability[index],
             boldness=boldness[index],
-            **habits.get(annotator, ({}, 0, 0))[0],
+            **response_styles.get(annotator, ({}, 0, 0))[0],
         )
         for index, annotator in enumerate(ids.tolist())
     ]
     typical = {name: _take_median(diagnoses, kept, name) for name in ("agreement", "median_ms", "reliability")}
     flags = [
         _raise_flags(
-            one, typical, int(n_scored[index]), *habits.get(one.annotator_id, ({}, 0, 0))[1:], n_repeats[index]
+            one, typical, int(n_scored[index]), *response_styles.get(one.annotator_id, ({}, 0, 0))[1:], n_repeats[index]
         )
         for index, one in enumerate(diagnoses)
     ]
@@ -103,7 +105,7 @@ def _fit_reliability(run: Run, data: Answers, n_people: int, report: Report) -> 
     assert data.annotators is not None
     if data.is_decided.sum() < ANSWERS_PER_ITEM_FOR_RELIABILITY * len(data.items):
         return [[None] * n_people] * 2
-    model = METHODS[Run.Method.RELIABILITY].fit_quietly(data, {"random_state": run.seed}, report)
+    model = METHODS["reliability"].fit_quietly(data, {"random_state": run.seed}, report)
     has_enough = np.unique(data.annotators, return_counts=True)[1] >= MIN_ANSWERS
     return [
         np.where(has_enough & ~np.isnan(x), x, np.array(None)).tolist() for x in (model.reliability_, model.boldness_)
@@ -143,14 +145,14 @@ def _count_planned_repeats(run: Run, ids: np.ndarray) -> np.ndarray:
     return counts
 
 
-def _measure_habits(run: Run) -> dict[int, tuple[dict[str, float | None], int, int]]:
+def _measure_responses(run: Run) -> dict[int, tuple[dict[str, float | None], int, int]]:
     """Return each person's measures, their number of answers, and how many of those took a side."""
     answers = run.study.answers.filter(trial__kind=Trial.Kind.ORDINARY)
     columns = answers.values_list("trial__annotator", "slider", "touched", "response_ms")
     table = np.fromiter(columns.iterator(10_000), dtype=(float, 4))
     table = table[table[:, 0].argsort()]
     ids, starts = np.unique(table[:, 0], return_index=True)
-    habits = {}
+    response_styles = {}
     for annotator, own in zip(ids, np.split(table, starts)[1:], strict=True):
         _, slider, touched, times = own.T
         n_sided, times = int((slider != 0).sum()), times[~np.isnan(times)]
@@ -161,8 +163,8 @@ def _measure_habits(run: Run) -> dict[int, tuple[dict[str, float | None], int, i
             "centre_share": _divide(len(own) - n_sided, len(own)),
             "untouched_share": _divide((touched == 0).sum(), (~np.isnan(touched)).sum()),
         }
-        habits[int(annotator)] = measures, len(own), n_sided
-    return habits
+        response_styles[int(annotator)] = measures, len(own), n_sided
+    return response_styles
 
 
 def _raise_flags(

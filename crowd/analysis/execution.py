@@ -122,7 +122,7 @@ def _claim(run_id: int, worker: str) -> Run | None:
 
 
 def take_snapshot(run: Run) -> Answers:
-    return load_triplets(run.study, single=run.reads_single_answers, everyone=run.method == Run.Method.ANNOTATORS)
+    return load_triplets(run.study, single=run.reads_single_answers, everyone=run.method == Run.ANNOTATORS)
 
 
 def _compute(run: Run, heartbeat: Heartbeat) -> tuple[Outcome, str]:

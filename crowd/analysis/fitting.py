@@ -1,18 +1,20 @@
-"""The runs that fit maps or distances: a fit of all the answers, and an honest score from a second fit."""
+"""The runs that fit maps or distances: `tercet.fit` on a study's answers, and what the pages show of it."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
 import embedding
-from crowd.analysis.methods import AUTO, METHODS, Method, Report, take_part
+import tercet
 from crowd.analysis.outcomes import Outcome
 from crowd.errors import Refusal
 from crowd.models import Run
 from tercet.answers import Answers
-from tercet.statistics.sizes import choose_sizes
+from tercet.methods import METHODS, Method
+from tercet.progress import Report
+from tercet.results import unpack_result
 
-ESTIMATOR_NAMES = {"dimensions": "n_components", "maps": "n_maps", "estimator": "method"}
 N_EXAMPLES = 8
 N_PREFERENCES_SHOWN = 120
 
@@ -20,25 +22,20 @@ N_PREFERENCES_SHOWN = 120
 def fit_snapshot(run: Run, snapshot: Answers, report: Report) -> Outcome:
     method = METHODS[run.method]
     data = select_usable(run, method, snapshot)
-    parameters = {ESTIMATOR_NAMES[name]: value for name, value in run.parameters.items() if name in ESTIMATOR_NAMES}
-    if run.method != Run.Method.DISTANCES:
-        parameters["random_state"] = run.seed
-    start = 0.8 if AUTO in parameters.values() else 0
-    choices = choose_sizes(snapshot.drop_unseen_items(), parameters, run.seed, take_part(report, 0, start))
-    held_out = method.score_held_out(snapshot, parameters, run.seed, take_part(report, start, (1 + start) / 2))
-    # What the library warns of is in the summary.
-    model = method.fit_quietly(data, parameters, take_part(report, (1 + start) / 2, 1))
-    outcome = Outcome(summarise_data(snapshot, data) | {"held_out": held_out}, {"items": data.items})
-    if run.method == Run.Method.DISTANCES:
-        _describe_distances(outcome, model.distances_)
-        return outcome
-    outcome.summary["n_groups"] = int(model.groups_.max()) + 1
-    outcome.arrays["maps"] = model.embeddings_ if "n_maps" in parameters else model.embedding_[None]
-    if "n_maps" in parameters:
-        outcome.summary |= {"n_maps": parameters["n_maps"], "evidence": choices.get("n_maps")}
-    if len(outcome.arrays["maps"]) > 1:
-        _describe_several_maps(outcome, data)
-        _describe_preferences(outcome, run, data, model)
+    others = method.translate_settings(run.parameters)
+    sizes = {"dimensions": others.pop("n_components", None), "maps": others.pop("n_maps", None)}
+    # What the fit warns of is in the summary.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        result = tercet.fit(snapshot, run.method, **sizes, seed=run.seed, parameters=others, callback=report)
+    fit, facts = unpack_result(result)
+    outcome = Outcome(summarise_data(snapshot, data), {"items": data.items} | fit.arrays)
+    outcome.summary |= {name: facts[name] for name in ("held_out", "n_groups", "n_known_pairs") if name in facts}
+    if "distances" in fit.arrays:
+        outcome.summary["n_pairs"] = int(method.count_unknowns(len(snapshot.items)))
+    if n_maps := facts["parameters"].get("n_maps"):
+        outcome.summary |= {"n_maps": n_maps, "evidence": facts["choices"].get("n_maps")}
+    if "consistency" in fit.arrays:
+        outcome.summary |= _describe_several_maps(data, fit.arrays) | _describe_preferences(run, data, fit.arrays)
     return outcome
 
 
@@ -66,29 +63,17 @@ def summarise_data(snapshot: Answers, data: Answers) -> dict[str, Any]:
     }
 
 
-def _describe_distances(outcome: Outcome, distances: np.ndarray) -> None:
-    from tercet.figures.maps import order_by_clusters
-
-    n_pairs = len(distances) * (len(distances) - 1) // 2
-    n_all_items = len(distances) + outcome.summary["n_unseen_items"]
-    outcome.summary["n_pairs"] = n_all_items * (n_all_items - 1) // 2
-    outcome.summary["n_known_pairs"] = n_pairs - int(np.isnan(distances).sum()) // 2
-    outcome.arrays |= {"distances": distances, "order": order_by_clusters(distances)}
-
-
-def _describe_several_maps(outcome: Outcome, data: Answers) -> None:
-    maps, multiview = outcome.arrays["maps"], embedding.multiview
-    consistency = multiview.item_consistency(maps)
+def _describe_several_maps(data: Answers, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    maps, consistency, multiview = arrays["maps"], arrays["consistency"], embedding.multiview
     ranked = [{"item": int(data.items[index]), "consistency": consistency[index]} for index in consistency.argsort()]
     n_shown = min(N_EXAMPLES, len(ranked) // 2)
-    queries = np.unique(np.column_stack([data.rows[:, 0], np.sort(data.rows[:, 1:])]), axis=0)
+    queries = np.unique(data.task.list_queries(data.rows), axis=0)
     labels, margins = multiview.query_difficulty(maps, queries), np.log(multiview.satisfiability_ratios(maps, queries))
     # A query is as hard as the weaker of its two opposite verdicts is strong.
     hardest = np.argsort(-np.minimum(margins.max(axis=1), -margins.min(axis=1)))[
         : min(N_EXAMPLES, (labels == "hard").sum())
     ]
-    outcome.arrays["consistency"] = consistency
-    outcome.summary |= {
+    return {
         "most_ambiguous": ranked[:n_shown],
         "least_ambiguous": ranked[::-1][:n_shown],
         "difficulty": {label: int((labels == label).sum()) for label in ("easy", "hard", "ambiguous")},
@@ -102,18 +87,14 @@ def _describe_several_maps(outcome: Outcome, data: Answers) -> None:
     }
 
 
-def _describe_preferences(outcome: Outcome, run: Run, data: Answers, model: Any) -> None:
+def _describe_preferences(run: Run, data: Answers, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     assert data.annotators is not None
     ids, n_answers = np.unique(data.annotators, return_counts=True)
-    if run.method == Run.Method.MIXTURE:
-        shares = model.preferences_
-    else:
-        shares = embedding.multiview.annotator_preferences(model.embeddings_, data.rows, data.annotators)
+    shares = arrays["preferences"]
     known = np.flatnonzero(~np.isnan(shares[:, 0]))
     shown = known[np.argsort(-n_answers[known], kind="stable")[:N_PREFERENCES_SHOWN]]
     people = run.study.annotators.in_bulk(ids[shown].tolist())
-    outcome.arrays |= {"annotators": ids, "preferences": shares}
-    outcome.summary |= {
+    return {
         "n_annotators": len(ids),
         "preferences": [
             {"annotator": people[ids[index]].pseudonym, "shares": shares[index].tolist()}

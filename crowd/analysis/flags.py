@@ -12,7 +12,7 @@ from crowd.studies.locking import lock_study
 
 
 def find_latest_check(study: Study) -> Run | None:
-    return next(iter(find_latest_runs(study, [Run.Method.ANNOTATORS], status=Run.Status.DONE)), None)
+    return next(iter(find_latest_runs(study, [Run.ANNOTATORS], status=Run.Status.DONE)), None)
 
 
 def list_annotators(study: Study, check: Run | None, *, only_flagged: bool = False) -> QuerySet[Annotator]:

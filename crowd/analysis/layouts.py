@@ -28,7 +28,7 @@ class MapView:
 def view_maps(run: Run, beside: Run | None = None) -> MapView:
     """`beside` adds another run's map, turned and resized to match."""
     arrays = load_arrays(run, "maps")
-    ids, maps, name = arrays["items"].tolist(), arrays["maps"], run.summary.get("map_method", run.get_method_display())
+    ids, maps, name = arrays["items"].tolist(), arrays["maps"], run.summary.get("map_method", run.title)
     titles = [name] if len(maps) == 1 else [f"Map {number}" for number in range(1, len(maps) + 1)]
     if beside:
         other = load_arrays(beside, "maps")
@@ -42,7 +42,7 @@ def view_maps(run: Run, beside: Run | None = None) -> MapView:
         # An item that only the second map has stands at the first one's centre, where it pulls neither way.
         placed = ~np.isnan(both[1, :, 0])
         both[1, placed] = embedding.metrics.align(both[1, placed], np.nan_to_num(both[0, placed]), scale=True)
-        maps, titles = both, [name, beside.get_method_display()]
+        maps, titles = both, [name, beside.title]
     items = run.study.items.in_bulk()
     return MapView([items[item_id] for item_id in ids], titles, maps, None if beside else arrays.get("regions"))
 

@@ -33,5 +33,5 @@ def load_arrays(run: Run, needed: str) -> dict[str, np.ndarray]:
         raise WrongState(f"This run has no result: its status is {run.status}.")
     with np.load(io.BytesIO(run.arrays.content)) as stored:
         if needed not in stored:
-            raise WrongState(f"This run of {run.get_method_display()} has no {needed}.")
+            raise WrongState(f"This run of {run.title} has no {needed}.")
         return dict(stored)

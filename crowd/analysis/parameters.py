@@ -2,30 +2,29 @@
 
 from typing import Any
 
-from crowd.analysis.methods import AUTO, MAX_DIMENSIONS, METHODS
 from crowd.errors import Refusal
 from crowd.models import Run, Study
+from tercet.methods import METHODS
+from tercet.methods.settings import AUTO, MAX_DIMENSIONS
 
+# Lower than the command's, since a worker has a deadline and a page shows the result.
 MAX_MAPS = 6
 MAX_DISTANCE_ITEMS = 2_000
-CHOICES = {"answers": ("medians", "single"), "estimator": ("robust", "tree")}
+# In the order of queueing: what is quick comes first.
 DEFAULTS: dict[str, dict[str, Any]] = {
-    Run.Method.TSPTE: {"dimensions": 2, "answers": "medians"},
-    Run.Method.TSTE: {"dimensions": 2, "answers": "medians"},
-    Run.Method.RELIABILITY: {"dimensions": 2},
-    Run.Method.DISTANCES: {"estimator": "robust"},
-    Run.Method.ANNOTATORS: {},
-    Run.Method.TRUST: {"dimensions": 2},
-    Run.Method.MVTE: {"dimensions": 2, "maps": 2},
-    Run.Method.MIXTURE: {"dimensions": 2, "maps": AUTO},
+    **{name: method.defaults for name, method in METHODS.items() if not method.is_slow},
+    Run.ANNOTATORS: {},
+    Run.TRUST: {"dimensions": 2},
+    **{name: method.defaults for name, method in METHODS.items() if method.is_slow},
 }
+STANDARD = tuple(name for name in DEFAULTS if name not in METHODS or METHODS[name].is_standard)
 
 
 def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dict[str, Any]:
     if obstacle := find_obstacle(study, method):
         raise Refusal(obstacle)
     if strangers := sorted(given.keys() - DEFAULTS[method].keys()):
-        raise Refusal(f"{Run.Method(method).label} takes no {strangers[0]}.")
+        raise Refusal(f"{Run.TITLES[method]} takes no {strangers[0]}.")
     most = min(MAX_DIMENSIONS, study.items.count())
     if not 1 <= given.get("dimensions", 1) <= most:
         raise Refusal(f"The number of dimensions must be from 1 to {most}.")
@@ -35,14 +34,15 @@ def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dic
     return parameters | ({"maps": int(given["maps"])} if given.get("maps", AUTO) != AUTO else {})
 
 
-def find_obstacle(study: Study, method: str) -> str:
+def find_obstacle(study: Study, name: str) -> str:
     """Return why this study cannot have this kind of run, or nothing."""
-    if method in METHODS and METHODS[method].needs_confidence and not study.has_confidence:
-        return f"{METHODS[method].title} needs to know how sure each answer was, and these answers are plain choices."
-    if method == Run.Method.DISTANCES and study.items.count() > MAX_DISTANCE_ITEMS:
-        return f"Distance estimation takes at most {MAX_DISTANCE_ITEMS:,} images."
+    method = METHODS.get(name)
+    if method and method.needs_confidence and not study.has_confidence:
+        return f"{method.title} needs to know how sure each answer was, and these answers are plain choices."
+    if method and method.max_items and study.items.count() > (most := min(method.max_items, MAX_DISTANCE_ITEMS)):
+        return f"{method.title} takes at most {most:,} images."
     return ""
 
 
-def name_map_method(study: Study) -> Run.Method:
-    return Run.Method.TSPTE if study.has_confidence else Run.Method.TSTE
+def name_map_method(study: Study) -> str:
+    return "tspte" if study.has_confidence else "tste"

@@ -1,4 +1,4 @@
-"""The run that a study starts by itself: its map, its outlook, and an adaptive study's next queries."""
+"""The run that a study starts by itself: its map, its forecast, and an adaptive study's next queries."""
 
 from typing import Any
 
@@ -6,12 +6,13 @@ import numpy as np
 
 import embedding
 from crowd.analysis.fitting import fit_snapshot, select_usable
-from crowd.analysis.methods import METHODS, Report, take_part
 from crowd.analysis.outcomes import Outcome, load_arrays
 from crowd.analysis.query_queue import choose_next_queries, store_next_queries
 from crowd.analysis.runs import find_current_map
 from crowd.models import Run, Study
 from tercet.answers import Answers
+from tercet.methods import METHODS
+from tercet.progress import Report, take_part
 from tercet.statistics.forecast import forecast_gain
 
 # The forecast takes six more fits, and a few more answers hardly change it.
@@ -27,19 +28,19 @@ def refresh_study(run: Run, snapshot: Answers, report: Report) -> Outcome:
         queue = choose_next_queries(run.study, snapshot, snapshot.total_answers - before.get("n_answers", 0))
         store_next_queries(run.study, queue, may_write=run.select_attempt().exists)
     if not run.study.is_imported:
-        outcome.summary["outlook"] = _update_outlook(run, snapshot, before.get("outlook"), take_part(report, 0.5, 1))
+        outcome.summary["outlook"] = _update_forecast(run, snapshot, before.get("outlook"), take_part(report, 0.5, 1))
     return outcome
 
 
-def _update_outlook(run: Run, snapshot: Answers, old: dict[str, Any] | None, report: Report) -> dict[str, Any] | None:
+def _update_forecast(run: Run, snapshot: Answers, old: dict[str, Any] | None, report: Report) -> dict[str, Any] | None:
     method = METHODS[run.method]
     data = select_usable(run, method, snapshot)
     if old and 0 < data.total_answers - old["n_answers"] < FORECAST_AFTER_CHANGE * old["n_answers"]:
         return old
-    outlook = forecast_gain(method, data, {"random_state": run.seed}, run.seed, report)
-    if outlook and outlook["is_flat"]:
-        outlook["flat_since"] = min((old or {}).get("flat_since", data.total_answers), data.total_answers)
-    return outlook
+    forecast = forecast_gain(method, data, {"random_state": run.seed}, run.seed, report)
+    if forecast and forecast["is_flat"]:
+        forecast["flat_since"] = min((old or {}).get("flat_since", data.total_answers), data.total_answers)
+    return forecast
 
 
 def _align_with(current: Run, arrays: dict[str, np.ndarray]) -> None:

@@ -8,12 +8,12 @@ from typing import Any
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from crowd.analysis.methods import MAX_SEED
-from crowd.analysis.parameters import DEFAULTS, complete_parameters, find_obstacle, name_map_method
+from crowd.analysis.parameters import DEFAULTS, STANDARD, complete_parameters, find_obstacle, name_map_method
 from crowd.errors import WrongState
 from crowd.models import Run, Study
 from crowd.models.runs import ACTIVE
 from crowd.studies.locking import lock_study
+from tercet.methods.settings import MAX_SEED
 
 MAX_ACTIVE_RUNS = 20
 REFRESH_PAUSE = timedelta(seconds=5)
@@ -37,11 +37,13 @@ def create_run(*, study: Study, method: str, seed: int | None = None, **paramete
         )
 
 
-def create_runs(*, study: Study, methods: Sequence[str] = tuple(DEFAULTS), **parameters: Any) -> list[Run]:
+def create_runs(
+    *, study: Study, methods: Sequence[str] = STANDARD, seed: int | None = None, **parameters: Any
+) -> list[Run]:
     """Queue all of these that the study allows, or none. By default that is the standard set."""
     possible = [method for method in methods if not find_obstacle(study, method)] or methods
     # One seed holds the same queries out of each, so that their scores compare.
-    seed = random.randrange(MAX_SEED)
+    seed = random.randrange(MAX_SEED) if seed is None else seed
     with lock_study(study.pk):
         return [create_run(study=study, method=method, seed=seed, **_pick(parameters, method)) for method in possible]
 

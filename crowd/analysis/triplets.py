@@ -59,9 +59,8 @@ def stream_triplets(study: Study, *, single: bool = False, everyone: bool = Fals
 
 
 def load_triplets(study: Study, *, single: bool = False, everyone: bool = False) -> Answers:
-    parts = list(stream_triplets(study, single=single, everyone=everyone))
-
-    return replace(parts[0], **{name: np.concatenate([getattr(p, name) for p in parts]) for name in parts[0].columns})
+    first, *others = stream_triplets(study, single=single, everyone=everyone)
+    return first.extend(others)
 
 
 def hash_triplets(data: Answers) -> str:

@@ -8,8 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crowd.analysis.layouts import view_heatmap, view_maps
-from crowd.analysis.methods import MAX_SEED
-from crowd.analysis.parameters import CHOICES
+from crowd.analysis.parameters import DEFAULTS
 from crowd.analysis.runs import cancel_run, create_run, create_runs, list_runs, repeat_run
 from crowd.api.items import ItemSerializer, describe_item
 from crowd.api.validation import validate
@@ -17,18 +16,31 @@ from crowd.exchange.labels import colour_items, list_label_columns
 from crowd.models import Run
 from crowd.studies.access import get_run, get_study
 from crowd.tasks import send_on_commit
+from tercet.methods import SETTINGS
+from tercet.methods.settings import MAX_SEED
+from tercet.wording import join_words
+
+
+def _name_users(setting: str) -> str:
+    return f"For {join_words([name for name, defaults in DEFAULTS.items() if setting in defaults])}."
 
 
 class NewRunSerializer(serializers.Serializer[Any]):
-    method = serializers.ChoiceField(Run.Method.choices)
-    dimensions = serializers.IntegerField(required=False, help_text="Not for distances or annotators.")
-    answers = serializers.ChoiceField(CHOICES["answers"], required=False, help_text="For tspte and tste.")
-    maps = serializers.CharField(required=False, help_text="For mvte and mixture: a number, or auto.")
-    estimator = serializers.ChoiceField(CHOICES["estimator"], required=False, help_text="For distances.")
+    method = serializers.ChoiceField(list(Run.TITLES.items()))
+    dimensions = serializers.IntegerField(required=False, help_text=_name_users("dimensions"))
+    maps = serializers.CharField(required=False, help_text=f"A number, or auto. {_name_users('maps')}")
     seed = serializers.IntegerField(required=False, min_value=0, max_value=MAX_SEED)
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {
+            name: serializers.ChoiceField(list(setting.choices), required=False, help_text=_name_users(name))
+            for name, setting in SETTINGS.items()
+            if setting.choices
+        }
 
 
 class RunSerializer(serializers.ModelSerializer[Run]):
+    method = serializers.ChoiceField(list(Run.TITLES.items()))
     automatic = serializers.BooleanField(source="is_automatic")
     out_of_date = serializers.BooleanField(source="is_out_of_date")
 

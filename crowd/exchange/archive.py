@@ -15,6 +15,7 @@ from crowd.models import Run, Study
 from crowd.models.history import CONSENT_FIELDS
 from crowd.studies.calibration import list_calibration
 from crowd.studies.items import list_items
+from tercet.files.result_tables import number_titles
 
 FORMAT_VERSION = 1
 SETTINGS = ["title", "question", "instructions", "design", "design_seed", "n_queries"]
@@ -79,20 +80,18 @@ def _list_data(study: Study, item_columns: list[str]) -> list[Resource]:
 
 
 def _list_results(run: Run) -> Iterator[Resource]:
-    folder, about = f"results/{run.method}", f"The result of {run.get_method_display()}."
-    if run.method == Run.Method.DISTANCES:
-        yield (
-            f"{folder}/distances.csv",
-            "A square table with mean 1; unknown pairs are empty.",
-            None,
-            run_files.export_distances(run),
-        )
-    elif run.method not in (Run.Method.ANNOTATORS, Run.Method.TRUST):
-        axes = [f"x{axis + 1}" for axis in range(run.parameters["dimensions"])]
-        schema = describe_table(["item", "map", *axes], ("number", "A coordinate. Only distances have meaning."))
-        yield f"{folder}/map.csv", about, schema, run_files.export_map(run)
+    if not (method := run.fit_method):
+        return
+    folder, about, schema = f"results/{run.method}", f"The result of {run.title}.", None
+    if n_axes := run.parameters.get("dimensions"):
+        columns = ["item", "map", *number_titles("x", n_axes)]
+        schema = describe_table(columns, ("number", "A coordinate. Only distances have meaning."))
+    else:
+        about = "A square table with mean 1; unknown pairs are empty."
+    export = run_files.export_map if n_axes else run_files.export_distances
+    yield f"{folder}/{method.stem}.csv", about, schema, export(run)
     if "preferences" in run.summary:
-        shares = [f"map{number + 1}" for number in range(run.summary["n_maps"])]
+        shares = number_titles("map", run.summary["n_maps"])
         schema = describe_table(["annotator", *shares], ("number", "How much the annotator goes by this map."))
         yield f"{folder}/preferences.csv", about, schema, run_files.export_preferences(run)
 
@@ -119,17 +118,15 @@ def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
 
 
 def _write_command(run: Run) -> str | None:
-    if run.method in (Run.Method.ANNOTATORS, Run.Method.TRUST):
+    if not run.fit_method:
         return None
-    flags = {
-        "--dimensions ": run.parameters.get("dimensions"),
-        "--maps ": run.summary.get("n_maps"),
-        "--param method=": run.parameters.get("estimator"),
-        "--seed ": run.seed,
-    }
-    given = " ".join(f"{flag}{value}" for flag, value in flags.items() if value is not None)
+    flags = [
+        setting.write_flag(run.settled_parameters[setting.name])
+        for setting in run.fit_method.settings
+        if setting.parameter
+    ]
     source = "single_answers.csv" if run.reads_single_answers else "triplets.csv"
-    return f"tercet fit {source} --method {run.method} {given} --out repeated/{run.method}"
+    return f"tercet fit {source} --method {run.method} {' '.join(flags)} --seed {run.seed} --out repeated/{run.method}"
 
 
 def _describe_package(study: Study, resources: list[Resource]) -> dict[str, Any]:

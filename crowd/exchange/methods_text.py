@@ -9,10 +9,11 @@ from django.db.models import F, Max, Min
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
-from crowd.exchange.citations import SLIDER_PAPER, list_references
 from crowd.exchange.results_text import describe_run
 from crowd.models import Annotator, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS
+from tercet.methods.tspte import SLIDER_PAPER
+from tercet.methods_text import add_references
 from tercet.wording import count, join_words
 
 DESIGNS = {
@@ -28,11 +29,10 @@ def write_methods(study: Study) -> str:
     current = [run for run in runs if not run.is_out_of_date]
     sentences = [*(_describe_import if study.is_imported else _describe_collection)(study, counts)]
     sentences += [sentence for run in current for sentence in describe_run(run)]
-    if stale := [run.get_method_display() for run in runs if run.is_out_of_date]:
+    if stale := [run.title for run in runs if run.is_out_of_date]:
         sentences.append(f"[Out of date, so not described here: {', '.join(stale)}. Run the analyses again.]")
     versions = sorted({run.version for run in current}) or [version("tercet")]
-    text = " ".join([*sentences, f"We used Tercet {join_words(versions)}."])
-    return "\n\n".join([text, *list_references(text)])
+    return add_references(" ".join([*sentences, f"We used Tercet {join_words(versions)}."]))
 
 
 def _describe_import(study: Study, counts: Counts) -> Iterator[str]:
@@ -53,7 +53,7 @@ def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:
     yield (
         f"Participants saw a target and two options from {study.items.count():,} images, under the question "
         f"“{study.question}” They answered on an 11-step slider that gave both their choice and their confidence, "
-        f"with the centre for “can't tell” ({SLIDER_PAPER}). The options' sides were random."
+        f"with the centre for “can't tell” ({SLIDER_PAPER.citation}). The options' sides were random."
     )
     yield from _describe_design(study, counts)
     yield from _describe_procedure(study)

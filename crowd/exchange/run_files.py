@@ -10,24 +10,27 @@ from crowd.errors import Refusal, WrongState
 from crowd.exchange.labels import colour_items, list_label_columns
 from crowd.models import Item, Run
 from crowd.models.annotators import make_pseudonym
-from tercet.files.result_tables import write_distances_csv, write_map_csv, write_preferences_csv
+from tercet.files.result_tables import tabulate_maps, tabulate_preferences
+from tercet.methods import METHODS
+from tercet.tasks import SLIDER
 
 FIGURE_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 
 
 def export_map(run: Run) -> Iterator[bytes]:
     arrays = load_arrays(run, "maps")
-    return write_map_csv([item.name for item in _find_items(run, arrays)], arrays["maps"].tolist())
+    return tabulate_maps([item.name for item in _find_items(run, arrays)], arrays["maps"]).write()
 
 
 def export_distances(run: Run) -> Iterator[bytes]:
     arrays = load_arrays(run, "distances")
-    return write_distances_csv([item.name for item in _find_items(run, arrays)], arrays["distances"])
+    return METHODS[run.method].tabulate([item.name for item in _find_items(run, arrays)], arrays).write()
 
 
 def export_preferences(run: Run) -> Iterator[bytes]:
     arrays, numbers = load_arrays(run, "preferences"), dict(run.study.annotators.values_list("id", "number"))
-    return write_preferences_csv([make_pseudonym(numbers[key]) for key in arrays["annotators"]], arrays["preferences"])
+    people = [make_pseudonym(numbers[key]) for key in arrays["annotators"]]
+    return tabulate_preferences(people, arrays["preferences"]).write()
 
 
 def draw_run(
@@ -40,37 +43,38 @@ def draw_run(
     item_id: int | None = None,
 ) -> bytes:
     # Matplotlib is slow to load, and a server that only collects never needs it.
-    from tercet.figures import maps as figures
+    from tercet.figures.maps import plot_maps
+    from tercet.figures.marks import MAX_THUMBNAILS, Marks
 
-    def mark(items: list[Item]) -> figures.Marks:
+    def mark(items: list[Item]) -> Marks:
         if colour and colour not in list_label_columns(items):
             raise Refusal(f"The items have no label called {colour}.")
-        thumbnails = [_read_thumbnail(item) for item in items] if len(items) <= figures.MAX_THUMBNAILS else []
+        thumbnails = [_read_thumbnail(item) for item in items] if len(items) <= MAX_THUMBNAILS else []
         ids = [item.pk for item in items]
         if item_id is not None and item_id not in ids:
             raise Refusal(f"This run has no item {item_id}.")
         colouring = colour_items(items, colour) if colour else None
         picked = None if item_id is None else ids.index(item_id)
-        return figures.Marks([item.name for item in items], thumbnails, colouring, picked)
+        return Marks([item.name for item in items], thumbnails, colouring, picked)
 
-    if run.method == Run.Method.DISTANCES:
+    if run.fit_method and run.fit_method.stem == "distances":
         arrays = load_arrays(run, "distances")
-        return figures.draw_distances(mark(_find_items(run, arrays)), arrays["distances"], arrays["order"], kind)
+        return run.fit_method.plot(mark(_find_items(run, arrays)), arrays).render(kind)
     view = view_maps(run, beside)
     n_axes = view.maps.shape[2]
     if axes != (1, 2) and not (axes[0] != axes[1] and max(axes) <= n_axes):
         raise Refusal(f"Choose two different axes from 1 to {n_axes}.")
     order = sorted(range(n_axes), key=lambda axis: axes.index(axis + 1) if axis + 1 in axes else 2)
     regions = None if view.regions is None else view.regions[:, order][:, :, order]
-    return figures.draw_maps(mark(view.items), view.maps[:, :, order], view.titles, kind, regions)
+    return plot_maps(mark(view.items), view.maps[:, :, order], view.titles, regions).render(kind)
 
 
 def draw_learning_curve(run: Run, kind: str) -> bytes:
-    from tercet.figures import maps as figures
+    from tercet.figures.curve import plot_curve
 
     if "curve" not in run.summary:
         raise WrongState("Only a finished trust run has a learning curve.")
-    return figures.draw_curve(run.summary["curve"], kind)
+    return plot_curve(run.summary["curve"], SLIDER.chance).render(kind)
 
 
 def _find_items(run: Run, arrays: dict[str, np.ndarray]) -> list[Item]:

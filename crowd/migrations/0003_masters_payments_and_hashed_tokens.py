@@ -28,6 +28,11 @@ class Migration(migrations.Migration):
     dependencies = [("crowd", "0002_adaptive_studies")]
 
     operations = [
+        migrations.AlterField(
+            model_name="run",
+            name="method",
+            field=models.CharField(max_length=20),
+        ),
         migrations.AddField(
             model_name="item",
             name="is_float",

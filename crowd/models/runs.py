@@ -1,24 +1,21 @@
 from importlib.metadata import version
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
 
 from crowd.models.studies import Study
+from tercet.methods import METHODS, SETTINGS, Method
 
 ACTIVE = ("queued", "running")
 VERSION = version("tercet")
 
 
 class Run(models.Model):
-    class Method(models.TextChoices):
-        TSPTE = "tspte", "t-SPTE"
-        TSTE = "tste", "t-STE"
-        MVTE = "mvte", "MVTE"
-        MIXTURE = "mixture", "Annotator mixture"
-        RELIABILITY = "reliability", "Reliability map"
-        DISTANCES = "distances", "Distances"
-        TRUST = "trust", "Trust"
-        ANNOTATORS = "annotators", "Annotator check"
+    # Besides the methods of `tercet.fit`, a run can be one of these.
+    TRUST = "trust"
+    ANNOTATORS = "annotators"
+    TITLES = {name: method.title for name, method in METHODS.items()} | {TRUST: "Trust", ANNOTATORS: "Annotator check"}
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -28,7 +25,8 @@ class Run(models.Model):
         CANCELLED = "cancelled"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
-    method = models.CharField(max_length=20, choices=Method)
+    # Without choices, so that a new method needs no migration.
+    method = models.CharField(max_length=20)
     parameters = models.JSONField()
     seed = models.PositiveIntegerField()
     is_automatic = models.BooleanField(default=False)
@@ -64,9 +62,22 @@ class Run(models.Model):
         return f"run {self.pk}"
 
     @property
+    def title(self) -> str:
+        return self.TITLES[self.method]
+
+    @property
+    def fit_method(self) -> Method | None:
+        return METHODS.get(self.method)
+
+    @property
+    def settled_parameters(self) -> dict[str, Any]:
+        """With the number of maps that a finished run chose, in place of "auto"."""
+        return self.parameters | ({"maps": self.summary["n_maps"]} if "n_maps" in self.summary else {})
+
+    @property
     def is_long(self) -> bool:
         """These fit many times over, and get a queue of their own."""
-        return self.method in (self.Method.MVTE, self.Method.MIXTURE, self.Method.TRUST)
+        return self.fit_method.is_slow if self.fit_method else self.method == self.TRUST
 
     @property
     def queue(self) -> str:
@@ -83,7 +94,7 @@ class Run(models.Model):
     @property
     def reads_single_answers(self) -> bool:
         """A median erases the disagreement that the other methods learn from."""
-        return self.parameters.get("answers") != "medians" and self.parameters.get("estimator") != "tree"
+        return all(value != SETTINGS[name].reads_medians for name, value in self.parameters.items())
 
     @property
     def answers_label(self) -> str:

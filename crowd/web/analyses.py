@@ -4,40 +4,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from django import forms
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from crowd.analysis.parameters import DEFAULTS, MAX_MAPS, find_obstacle
-from crowd.analysis.runs import create_runs, find_latest_runs
-from crowd.analysis.trust import count_queries_needed, judge_answers
+from crowd.analysis.parameters import find_obstacle
+from crowd.analysis.runs import find_latest_runs
 from crowd.errors import Refusal
 from crowd.models import Role, Run, Study
 from crowd.studies.access import get_run
 from crowd.tasks import send_on_commit
 from crowd.web import charts
 from crowd.web.decorators import launched_study_page
-
-
-class ParametersForm(forms.Form):
-    dimensions = forms.IntegerField(label="Dimensions")
-    answers = forms.ChoiceField(choices=[("medians", "Each query's median"), ("single", "Every single answer")])
-    maps = forms.ChoiceField(
-        choices=[("auto", "Let the answers decide"), *((n, str(n)) for n in range(2, MAX_MAPS + 1))]
-    )
-    estimator = forms.ChoiceField(
-        choices=[("robust", "Robust: all answers"), ("tree", "Tree: the algorithm of Mojsilovic and Ukkonen")]
-    )
-
-    def __init__(self, data: Any, initial: dict[str, Any]) -> None:
-        super().__init__(data, initial=initial)
-        self.fields = {name: field for name, field in self.fields.items() if name in initial}
+from crowd.web.run_form import RunForm
+from tercet.methods import METHODS
+from tercet.statistics.cross_validation import count_queries_needed, judge_answers
 
 
 def _describe_maps(runs: list[Run]) -> dict[str, Any]:
-    pair = [run for run in runs if run.method != Run.Method.RELIABILITY]
+    pair = [run for run in runs if run.method in ("tspte", "tste")]
     # Only then were both fitted to the same answers, and tested on the same ones.
     is_paired = len(pair) == 2 and all(
         getattr(pair[0], name) == getattr(pair[1], name) for name in ("data_hash", "seed", "parameters")
@@ -86,7 +72,7 @@ def _describe_trust(runs: list[Run]) -> dict[str, Any]:
         "verdict": judge_answers(summary),
         "n_queries_needed": count_queries_needed(summary["n_items"]),
         "curve": charts.lay_out_curve([f"{size:,}" for size in sizes], means, errors, ".1%", chance=0.5),
-        "outlook": charts.describe_outlook(summary.get("outlook")),
+        "forecast": charts.describe_forecast(summary.get("outlook")),
         "gain_points": 100 * summary["gain"]["gain"],
         "dimensions": charts.lay_out_choice(summary["dimensions"]),
     }
@@ -99,11 +85,15 @@ class Section:
     describe: Callable[[list[Run]], dict[str, Any]] = lambda runs: {}
 
 
+def _list_family(family: str) -> tuple[str, ...]:
+    return tuple(name for name, method in METHODS.items() if method.family == family)
+
+
 SECTIONS = {
-    "maps": Section("Maps", ("tspte", "tste", "reliability"), _describe_maps),
-    "several-maps": Section("Several maps", ("mixture", "mvte"), _describe_several),
-    "distances": Section("Distances", ("distances",)),
-    "trust": Section("Trust", ("trust",), _describe_trust),
+    "maps": Section("Maps", _list_family("maps"), _describe_maps),
+    "several-maps": Section("Several maps", _list_family("several-maps"), _describe_several),
+    "distances": Section("Distances", _list_family("distances")),
+    "trust": Section("Trust", (Run.TRUST,), _describe_trust),
 }
 
 
@@ -111,10 +101,10 @@ SECTIONS = {
 def show_section(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     section = SECTIONS[name]
     latest = find_latest_runs(study, section.methods)
-    form = ParametersForm(request.POST or None, DEFAULTS[section.methods[0]] | (latest[0].parameters if latest else {}))
+    form = RunForm(request.POST or None, study, section.methods, latest)
     if form.is_valid():
         try:
-            send_on_commit(*create_runs(study=study, methods=section.methods, **form.cleaned_data))
+            send_on_commit(*form.start_runs(study, latest))
             return redirect(name, study.slug)
         except Refusal as refusal:
             form.add_error(None, str(refusal))

@@ -74,7 +74,7 @@ def check(request: HttpRequest, study: Study) -> HttpResponse:
         messages.success(request, f"Undid the exclusion of {count(len(restored), 'annotator')}.")
         return redirect("annotators", study.slug)
     with show_refusal(request):
-        send_on_commit(create_run(study=study, method=Run.Method.ANNOTATORS))
+        send_on_commit(create_run(study=study, method=Run.ANNOTATORS))
     return go_back(request, study)
 
 
@@ -96,9 +96,9 @@ def _gather_checks(request: HttpRequest, study: Study) -> dict[str, Any]:
     """The newest finished check, unless the link names another."""
     newest, opened = flags.find_latest_check(study), None
     if re.fullmatch(r"[0-9]{1,18}", asked := request.GET.get("check", "")):
-        opened = get_object_or_404(study.runs, pk=asked, method=Run.Method.ANNOTATORS)
+        opened = get_object_or_404(study.runs, pk=asked, method=Run.ANNOTATORS)
     if opened is None or opened == newest:
-        return {"check": newest, "latest": find_latest_runs(study, [Run.Method.ANNOTATORS]), "opened": None}
+        return {"check": newest, "latest": find_latest_runs(study, [Run.ANNOTATORS]), "opened": None}
     return {"check": opened if opened.status == Run.Status.DONE else None, "latest": [opened], "opened": opened}
 
 

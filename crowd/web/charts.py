@@ -69,10 +69,13 @@ def lay_out_shares(shares: Sequence[float]) -> list[dict[str, int]]:
     return [{"x": edges[index], "width": edges[index + 1] - edges[index]} for index in range(len(shares))]
 
 
-def describe_outlook(outlook: dict[str, Any] | None) -> dict[str, Any] | None:
+def describe_forecast(forecast: dict[str, Any] | None) -> dict[str, Any] | None:
     """Add the gains as points of accuracy, in words."""
 
     def spell(gain: float) -> str:
         return "less than 0.1" if gain < 0.001 else f"about {100 * gain:.1f}"
 
-    return outlook and outlook | {"next": spell(outlook["gain_of_1000"]), "double": spell(outlook["gain_of_doubling"])}
+    return forecast and forecast | {
+        "next": spell(forecast["gain_of_1000"]),
+        "double": spell(forecast["gain_of_doubling"]),
+    }

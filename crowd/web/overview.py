@@ -11,7 +11,7 @@ from crowd.collection.write_failures import find_write_failure
 from crowd.formats.qr_codes import draw_qr_code
 from crowd.models import Study
 from crowd.studies.links import make_panel_link
-from crowd.web.charts import describe_outlook, lay_out_bars
+from crowd.web.charts import describe_forecast, lay_out_bars
 from crowd.web.decorators import launched_study_page
 
 
@@ -42,7 +42,7 @@ def _gather_live(request: HttpRequest, study: Study) -> dict[str, Any]:
         "tally": tally,
         "bars": lay_out_bars(counts.slider_counts),
         "map_run": map_run,
-        "outlook": describe_outlook(map_run.summary.get("outlook") if map_run else None),
+        "forecast": describe_forecast(map_run.summary.get("outlook") if map_run else None),
         "n_paid": count_paid_answers(study) if study.answer_budget else None,
         "run": list_runs(study).filter(is_automatic=True).first(),
         "write_failure": find_write_failure(study),

@@ -1,83 +1,30 @@
-"""Pictures of results, as SVG, PDF or PNG."""
+"""Pictures of maps."""
 
-import io
-import threading
-import unicodedata
-import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from math import ceil
-from typing import Any
 
 import numpy as np
 from adjustText import adjust_text
-from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from matplotlib.patches import Ellipse, Patch
-from PIL import Image
-from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial.distance import squareform
 
-from tercet.figures.colours import Colouring
-from tercet.figures.fonts import choose_fonts
+from tercet.figures.ellipses import measure_ellipses
 from tercet.figures.labels import shorten_names, wrap_names
+from tercet.figures.marks import MAX_LABELS, Marks, place_thumbnail
+from tercet.figures.plots import ACCENT, WIDTH_INCHES, Plot
 
-MAX_LABELS = 120
-MAX_THUMBNAILS = 400
-MAX_TICK_WIDTH = 44
-MAX_CELLS = 1_000
 PANELS_PER_ROW = 2
-# A journal's full page width, so that text keeps its size in print.
-WIDTH_INCHES = 7.2
-DOTS_PER_INCH = 300
-ACCENT = "#2450b8"
 # These five are as on the page, in static/js/maps.
 PICKED = "#d55e00"
 FADED = 0.25
 N_NEIGHBOURS = 6
 MAX_LANES = 8
 LANES_PER_WIDTH = 13
-# A normal distribution in the plane has 95% of its mass within this many deviations.
-REGION_RADIUS = 2.448
-STYLE: dict[Any, Any] = {
-    "font.size": 8,
-    "text.parse_math": False,
-    "axes.formatter.use_mathtext": False,
-}
-
-NO_FONT = "No installed font has {}. The SVG figure keeps such text; for PNG and PDF, install the Noto fonts."
-
-# The figure itself says so, with NO_FONT.
-warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-# Matplotlib's style and fonts are shared by all threads.
-_drawing = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Marks:
-    """How items are shown: by thumbnail where there is one, otherwise as named dots."""
-
-    names: Sequence[str]
-    thumbnails: Sequence[bytes | None] = ()
-    colouring: Colouring | None = None
-
-    # The index of an item to highlight with its neighbours.
-    picked: int | None = None
-
-    def find_thumbnail(self, index: int) -> bytes | None:
-        return self.thumbnails[index] if self.thumbnails else None
-
-    @property
-    def legend(self) -> list[tuple[str, str]]:
-        return self.colouring.legend if self.colouring else []
-
-
-def draw_maps(
-    marks: Marks, maps: np.ndarray, titles: Sequence[str], kind: str = "png", regions: np.ndarray | None = None
-) -> bytes:
+def plot_maps(marks: Marks, maps: np.ndarray, titles: Sequence[str], regions: np.ndarray | None = None) -> Plot:
     """Draw each map's first two axes. An item at NaN is left out."""
     n_columns, n_axes = min(len(maps), PANELS_PER_ROW), maps.shape[2]
     n_rows, side = ceil(len(maps) / n_columns), WIDTH_INCHES / n_columns
@@ -115,52 +62,7 @@ def draw_maps(
                 _name_points(axes, {index: names[index] for index in indices}, points, highlighted)
 
     texts = [*titles, *legend, *captions, *(names[index] for indices in named for index in indices)]
-    return _render(draw, n_rows * side * shape + 0.4 + 0.16 * legend_lines, kind, texts)
-
-
-def order_by_clusters(distances: np.ndarray) -> np.ndarray:
-    known = np.nan_to_num(squareform(distances, checks=False), nan=1)
-    return leaves_list(linkage(known, "average", optimal_ordering=len(distances) <= MAX_THUMBNAILS))
-
-
-def draw_distances(marks: Marks, distances: np.ndarray, order: np.ndarray, kind: str = "png") -> bytes:
-    """A heatmap in this order. Of very many items it shows an even selection."""
-    shown = order[:: ceil(len(order) / MAX_CELLS)]
-    has_room, has_thumbnails = len(shown) <= MAX_LABELS, bool(marks.thumbnails) and all(marks.thumbnails)
-    labels = shorten_names([marks.names[i] for i in shown], MAX_TICK_WIDTH) if has_room and not has_thumbnails else []
-
-    # Long names must leave room for the cells.
-    font_size = min(8, 340 / len(shown), 260 / max([1, *map(len, labels)]))
-
-    def draw(figure: Figure) -> None:
-        axes = figure.add_subplot()
-        colours = colormaps["viridis"].with_extremes(bad="#d0d0d0")
-        # A few extreme pairs would leave all others one colour.
-        largest = np.nanquantile(squareform(distances, checks=False), 0.98)
-        image = axes.imshow(distances[np.ix_(shown, shown)], cmap=colours, vmax=largest, interpolation="none")
-        figure.colorbar(image, label="Distance (mean 1)", shrink=0.7, extend="max")
-        axes.set_title("Distances" + ("; grey pairs are unknown" if np.isnan(distances).any() else ""), loc="left")
-        axes.set_xticks(range(len(labels)), labels, rotation=90, fontsize=font_size)
-        axes.set_yticks(range(len(labels)), labels, fontsize=font_size)
-        for place, index in enumerate(shown if has_room and has_thumbnails else []):
-            for point, corner in [((-0.5, place), (1.1, 0.5)), ((place, len(shown) - 0.5), (0.5, 1.1))]:
-                _place_thumbnail(axes, marks.thumbnails[index], point, min(36, 390 / len(shown)), None, corner)
-
-    return _render(draw, 6.2, kind, labels)
-
-
-def draw_curve(points: Sequence[dict[str, float]], kind: str) -> bytes:
-    def draw(figure: Figure) -> None:
-        axes = figure.add_subplot(xlabel="Answers fitted", ylabel="Held-out accuracy")
-        sizes, means, errors = (
-            np.array([point[name] for point in points]) for name in ("n_answers", "accuracy", "standard_error")
-        )
-        axes.errorbar(sizes, means, 1.96 * errors, fmt="o-", color=ACCENT, capsize=2, label="Map, with 95% interval")
-        axes.axhline(0.5, color="black", linestyle=":", label="Chance")
-        axes.spines[["top", "right"]].set_visible(False)
-        figure.legend(loc="outside lower center", ncols=2, frameon=False)
-
-    return _render(draw, 3.6, kind)
+    return Plot(draw, n_rows * side * shape + 0.4 + 0.16 * legend_lines, texts)
 
 
 def _spread_over_lanes(line: np.ndarray) -> np.ndarray:
@@ -212,38 +114,18 @@ def _draw_items(axes: Axes, marks: Marks, points: np.ndarray, thumbnail_points: 
             side, colour = (max(1.3 * side, 22), PICKED) if index == marks.picked else (max(side, 14), colour)
         if not np.isnan(points[index, 0]):
             opacity = _choose_opacity(index, highlighted)
-            _place_thumbnail(axes, marks.find_thumbnail(index), tuple(points[index]), side, colour, opacity=opacity)
+            place_thumbnail(axes, marks.find_thumbnail(index), tuple(points[index]), side, colour, opacity=opacity)
 
 
 def _choose_opacity(index: int, highlighted: list[int]) -> float:
     return FADED if highlighted and index not in highlighted else 1
 
 
-def _place_thumbnail(
-    axes: Axes,
-    content: bytes | None,
-    point: Any,
-    side: float,
-    colour: str | None,
-    corner: Any = (0.5, 0.5),
-    opacity: float = 1,
-) -> None:
-    if content:
-        image = Image.open(io.BytesIO(content))
-        box = OffsetImage(np.asarray(image), zoom=side / max(image.size), interpolation="none", alpha=opacity)
-        frame = {"edgecolor": colour, "linewidth": 2.5, "alpha": opacity}
-        options: dict[str, Any] = {"frameon": bool(colour), "pad": 0, "bboxprops": frame, "annotation_clip": False}
-        axes.add_artist(AnnotationBbox(box, point, box_alignment=corner, **options))
-
-
 def _draw_regions(axes: Axes, points: np.ndarray, regions: np.ndarray, highlighted: list[int]) -> None:
-    planar = regions[:, :2, :2] if regions.shape[1] > 1 else np.pad(regions, [(0, 0), (0, 1), (0, 1)])
-    for index, (point, variances, directions) in enumerate(zip(points, *np.linalg.eigh(planar), strict=True)):
-        height, width = 2 * REGION_RADIUS * np.sqrt(variances.clip(0))
-        angle = np.degrees(np.arctan2(directions[1, 1], directions[0, 1]))
+    for index, (point, (major, minor, angle)) in enumerate(zip(points, measure_ellipses(regions), strict=True)):
         opacity = _choose_opacity(index, highlighted[:1])
         fill, edge = (ACCENT, 0.08 * opacity), (ACCENT, 0.4 * opacity)
-        axes.add_patch(Ellipse(point, width, height, angle=angle, facecolor=fill, edgecolor=edge, lw=0.5))
+        axes.add_patch(Ellipse(point, 2 * major, 2 * minor, angle=angle, facecolor=fill, edgecolor=edge, lw=0.5))
 
 
 def _name_points(axes: Axes, names: dict[int, str], points: np.ndarray, highlighted: list[int]) -> None:
@@ -256,27 +138,3 @@ def _name_points(axes: Axes, names: dict[int, str], points: np.ndarray, highligh
     ]
     leaders = {"arrowstyle": "-", "color": "#9aa0ab", "linewidth": 0.4, "shrinkA": 0}
     adjust_text(labels, x, y, ax=axes, iter_lim=100, expand=(1.15, 1.4), force_text=(0.3, 0.6), arrowprops=leaders)
-
-
-def _render(draw: Callable[[Figure], None], height: float, kind: str, texts: Sequence[str] = ()) -> bytes:
-    """`texts` are the user's words in the figure, which decide its fonts."""
-    with _drawing:
-        fonts = choose_fonts(texts)
-        # Journals prefer Type 42, but PostScript outlines embedded that way are invisible.
-        style: dict[Any, Any] = {"font.family": fonts.families, "pdf.fonttype": 42 if fonts.are_truetype else 3}
-        if fonts.missing and kind == "svg":
-            # As text instead of outlines, it is drawn with the reader's fonts.
-            style = {"font.family": [*fonts.families, "sans-serif"], "svg.fonttype": "none"}
-        with rc_context(STYLE | style):
-            figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
-            if fonts.missing and kind != "svg":
-                figure.suptitle(NO_FONT.format(_describe_characters(fonts.missing)), color="#a33a00", size=7, wrap=True)
-            draw(figure)
-            figure.savefig(content := io.BytesIO(), format=kind, dpi=DOTS_PER_INCH)
-    return content.getvalue()
-
-
-def _describe_characters(characters: set[str]) -> str:
-    first = min(characters)
-    name = unicodedata.name(first, f"U+{ord(first):04X}")
-    return name if len(characters) == 1 else f"{len(characters)} of the characters, such as {name}"

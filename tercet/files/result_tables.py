@@ -1,28 +1,43 @@
-from collections.abc import Iterator, Sequence
+"""The tables that hold a result."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from tercet.files.csv_writing import write_csv
 
-Map = Sequence[Sequence[float]]
+
+@dataclass(frozen=True)
+class ResultTable:
+    header: Sequence[str]
+    # Called for each use, so that a large table is never held whole.
+    list_rows: Callable[[], Iterable[Sequence[object]]]
+    # All the user's text that the rows may hold.
+    names: Sequence[str]
+
+    def write(self) -> Iterator[bytes]:
+        return write_csv(self.header, self.list_rows(), names=self.names)
 
 
-def write_map_csv(names: Sequence[str], maps: Sequence[Map]) -> Iterator[bytes]:
-    axes = [f"x{axis}" for axis in range(1, len(maps[0][0]) + 1)]
-    rows = (
-        [name, number, *point]
-        for number, points in enumerate(maps, start=1)
-        for name, point in zip(names, points, strict=True)
+def tabulate(key: str, names: Sequence[str], titles: Sequence[str], values: np.ndarray) -> ResultTable:
+    """A row of numbers for each name."""
+    return ResultTable(
+        [key, *titles], lambda: ([name, *row.tolist()] for name, row in zip(names, values, strict=True)), names
     )
-    return write_csv(["item", "map", *axes], rows, names=names)
 
 
-def write_distances_csv(names: Sequence[str], distances: np.ndarray) -> Iterator[bytes]:
-    rows = ([name, *row.tolist()] for name, row in zip(names, distances, strict=True))
-    return write_csv(["item", *names], rows, names=names)
+def tabulate_maps(names: Sequence[str], maps: np.ndarray) -> ResultTable:
+    def list_rows() -> Iterator[list[object]]:
+        for number, points in enumerate(maps.tolist(), start=1):
+            yield from ([name, number, *point] for name, point in zip(names, points, strict=True))
+
+    return ResultTable(["item", "map", *number_titles("x", maps.shape[2])], list_rows, names)
 
 
-def write_preferences_csv(people: Sequence[str], preferences: np.ndarray) -> Iterator[bytes]:
-    header = ["annotator", *(f"map{number + 1}" for number in range(preferences.shape[1]))]
-    rows = ([person, *shares] for person, shares in zip(people, preferences.tolist(), strict=True))
-    return write_csv(header, rows, names=people)
+def tabulate_preferences(people: Sequence[str], preferences: np.ndarray) -> ResultTable:
+    return tabulate("annotator", people, number_titles("map", preferences.shape[1]), preferences)
+
+
+def number_titles(stem: str, n_columns: int) -> list[str]:
+    return [f"{stem}{number}" for number in range(1, n_columns + 1)]

@@ -12,13 +12,8 @@ from tercet.answers import Answers, count_effective, cross
 AMPLE_QUERIES_PER_ITEM = 10
 # So do the answers of a crowd in which every other one is a guess.
 AMPLE_ANSWERS_PER_ITEM = 30
-# An interval that reaches this is too wide to show that a map is useless.
-USEFUL_ACCURACY = 0.65
-
-
-def mark_hits(probabilities: np.ndarray) -> np.ndarray:
-    """1 for a row that was predicted, 0 for one that was not, and a half where the model could not decide."""
-    return (np.sign(np.nan_to_num(probabilities, nan=0.5) - 0.5) + 1) / 2
+# An interval that reaches this far from chance towards 1 is too wide to show that a map is useless.
+USEFUL_MARGIN = 0.3
 
 
 def is_ample(data: Answers, n_unknowns: float) -> bool:
@@ -31,17 +26,19 @@ def is_ample(data: Answers, n_unknowns: float) -> bool:
 
 def describe_accuracy(test: Answers, hits: np.ndarray, *, had_ample: bool, in_folds: bool = False) -> dict[str, Any]:
     """`had_ample` says whether the predicting map was fitted to ample answers."""
+    chance = test.task.chance
     low, high = interval = estimate_clustered_interval(test, hits)
     # In cross-validation two answers help to predict each other. Near chance, that can double the variance.
-    if in_folds and (wider := estimate_clustered_interval(test, hits, inflation=2))[0] <= 0.5:
+    if in_folds and (wider := estimate_clustered_interval(test, hits, inflation=2))[0] <= chance:
         low, high = interval = wider
-    is_chance = had_ample and high < USEFUL_ACCURACY
+    is_chance = had_ample and high < chance + USEFUL_MARGIN * (1 - chance)
     return {
         "accuracy": float(np.average(hits, weights=test.weights)),
+        "chance": chance,
         "n_queries": test.count_queries(),
         "interval": interval,
         "samples_annotators": test.number_sampled_annotators() is not None,
-        "verdict": "above_chance" if low > 0.5 else "chance" if is_chance else "too_early",
+        "verdict": "above_chance" if low > chance else "chance" if is_chance else "too_early",
     }
 
 

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 
 import embedding
-from crowd.analysis.methods import METHODS, Report, take_part
 from tercet.answers import Answers
-from tercet.statistics.accuracy import estimate_interval, mark_hits
+from tercet.methods import METHODS
+from tercet.progress import Report, take_part
+from tercet.statistics.accuracy import estimate_interval
+from tercet.tasks.base import mark_hits
 
 N_FOLDS = 5
 MAX_MAPS = 3

@@ -13,8 +13,9 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logit
 
 import embedding
-from crowd.analysis.methods import Method, Report, take_part
 from tercet.answers import Answers
+from tercet.methods import Method
+from tercet.progress import Report, take_part
 from tercet.statistics.accuracy import estimate_interval
 
 N_MORE_ANSWERS = 1_000

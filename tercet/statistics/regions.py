@@ -12,8 +12,9 @@ import numpy as np
 from scipy.special import chdtri, fdtri
 
 import embedding
-from crowd.analysis.methods import Method, Report, take_part
 from tercet.answers import Answers, count_effective, cross
+from tercet.methods import Method
+from tercet.progress import Report, take_part
 
 N_RESAMPLES = 40
 # Single answers give only one share for all items, which needs fewer.
@@ -27,6 +28,9 @@ class Regions:
     # The typical item's standard error, as a share of the map's radius.
     relative_error: float
     samples_annotators: bool
+
+    def describe(self) -> dict[str, Any]:
+        return {"relative_error": self.relative_error, "samples_annotators": self.samples_annotators}
 
 
 def estimate_regions(

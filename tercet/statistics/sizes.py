@@ -1,14 +1,16 @@
-"""Choosing the number of dimensions or of maps. The site and `tercet fit` share it, so that they choose alike."""
+"""Choosing the number of dimensions or of maps."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 import embedding
-from crowd.analysis.methods import AUTO, MIN_HELD_OUT, Report
 from tercet.answers import Answers
 from tercet.errors import Refusal
+from tercet.methods.settings import AUTO
+from tercet.progress import Report
+from tercet.statistics.held_out import MIN_HELD_OUT
 
 USUAL_DIMENSIONS = 2
 # A choice takes dozens of fits, which on all of a large study would pass the deadline. These are the most rows that
@@ -17,25 +19,27 @@ ROWS_FOR_DIMENSIONS = (200_000, 300)
 ROWS_FOR_MAPS = (60_000, 60)
 
 
-def choose_sizes(data: Answers, parameters: dict[str, Any], seed: int, report: Report) -> dict[str, Any]:
-    """Replace "auto" in an estimator's parameters, and return the evidence."""
+def choose_sizes(
+    data: Answers, parameters: dict[str, Any], seed: int, report: Report
+) -> tuple[dict[str, int], dict[str, Any]]:
+    """Return the number for an estimator's parameter that is "auto", and its evidence, each under that name."""
     if AUTO not in (parameters.get("n_components"), parameters.get("n_maps")):
-        return {}
+        return {}, {}
     if embedding.metrics.group_by_query(data.rows).max() < MIN_HELD_OUT:
         raise Refusal("There are too few different queries to choose a size by testing. Give a number instead.")
     if parameters.get("n_components") == AUTO:
         name, evidence, usual = "n_components", choose_dimensions(data, seed, report), USUAL_DIMENSIONS
     else:
         name, evidence, usual = "n_maps", _choose_n_maps(data, parameters["n_components"], seed, report), 1
-    parameters[name] = evidence["best"] if evidence["is_conclusive"] else usual
-    return {name: evidence}
+    return {name: evidence["best"] if evidence["is_conclusive"] else usual}, {name: evidence}
 
 
 def choose_dimensions(data: Answers, seed: int, report: Report) -> dict[str, Any]:
-    data = _normalise(data)
+    data = data.standardise()
     sample = _sample(data, embedding.metrics.group_by_query(data.rows), ROWS_FOR_DIMENSIONS, seed)
+    triplets = sample.to_triplets()
     choice = embedding.selection.choose_dimensions(
-        sample.rows, sample.confidence, sample.weights, callback=report, random_state=seed
+        triplets.rows, triplets.confidence, triplets.weights, callback=report, random_state=seed
     )
     return _describe(choice, sample, data)
 
@@ -49,24 +53,17 @@ def _choose_n_maps(data: Answers, n_dimensions: int, seed: int, report: Report) 
     # Whole people, since a preference shows only in many answers of one person.
     people = np.zeros(len(data.rows)) if data.annotators is None else data.annotators
     sample = _sample(data, np.unique(people, return_inverse=True)[1], ROWS_FOR_MAPS, seed)
+    triplets = sample.to_triplets()
     choice = embedding.selection.choose_n_maps(
-        sample.rows,
-        sample.confidence,
-        sample.weights,
-        annotators=sample.annotators,
+        triplets.rows,
+        triplets.confidence,
+        triplets.weights,
+        annotators=triplets.annotators,
         n_components=n_dimensions,
         callback=report,
         random_state=seed,
     )
     return _describe(choice, sample, data)
-
-
-def _normalise(data: Answers) -> Answers:
-    """Remove what differs between a study and a file of its answers: row order, the sides of a tie, and rounding."""
-    is_turned = ~data.is_decided & (data.rows[:, 1] > data.rows[:, 2])
-    rows = np.where(is_turned[:, None], data.rows[:, [0, 2, 1]], data.rows)
-    data = replace(data, rows=rows, confidence=data.confidence.round(9))
-    return data.select(np.lexsort((data.weights, data.confidence, *rows.T[::-1]))).drop_unseen_items()
 
 
 def _sample(data: Answers, clusters: np.ndarray, limits: tuple[int, int], seed: int) -> Answers:

@@ -67,7 +67,7 @@ class TargetTask(Task):
         return np.where(is_tie[:, None], self.list_queries(rows), rows) if is_tie.any() else rows
 
     def mark_hits(self, rows: np.ndarray, predict: Predict) -> np.ndarray:
-        return (np.sign(np.nan_to_num(predict(rows), nan=0.5) - 0.5) + 1) / 2
+        return mark_hits(predict(rows))
 
 
 class ThreeWayTask(Task):
@@ -89,3 +89,8 @@ class ThreeWayTask(Task):
         support = np.array([np.min([predict(answer[:, order]) for order in self.implied], 0) for answer in answers])
         is_best = support == support.max(axis=0)
         return is_best[0] / is_best.sum(axis=0)
+
+
+def mark_hits(probabilities: np.ndarray) -> np.ndarray:
+    """1 for a triplet that was predicted, 0 for one that was not, and a half where the model could not decide."""
+    return (np.sign(np.nan_to_num(probabilities, nan=0.5) - 0.5) + 1) / 2

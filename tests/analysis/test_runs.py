@@ -89,7 +89,16 @@ def test_a_crash_gives_a_readable_failure(researcher, answered, monkeypatch):
 
 def test_the_standard_set_shares_a_seed_and_a_repeat_keeps_it(researcher, answered):
     started = researcher.post(route(answered, "runs/standard/")).json()
-    assert {run["method"] for run in started} == set(Run.Method.values)
+    assert {run["method"] for run in started} == {
+        "tspte",
+        "tste",
+        "reliability",
+        "distances",
+        "annotators",
+        "trust",
+        "mvte",
+        "mixture",
+    }
     again = researcher.post(f"/api/v1/runs/{started[0]['id']}/repeat/").json()
     assert len({run["seed"] for run in [*started, again]}) == 1
     assert again["parameters"] == started[0]["parameters"]

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from crowd.analysis.closing import close_finished_studies
-from crowd.analysis.methods import METHODS, Answers
 from embedding import TSPTE, designs, simulation
+from tercet.answers import Answers
+from tercet.methods import METHODS
 from tercet.statistics.forecast import USEFUL_GAIN, forecast_gain
 from tercet.tasks import SLIDER
 from tests.people import Volunteer, judge_by_id, route

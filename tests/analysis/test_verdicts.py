@@ -7,18 +7,18 @@ import pytest
 from django.core.management import call_command
 
 from benchmarks.crowds import ask, write_table
-from crowd.analysis.methods import METHODS
-from crowd.analysis.trust import cross_validate, judge_answers
 from crowd.models import Run
+from tercet.methods import METHODS
 from tercet.statistics import sizes
+from tercet.statistics.cross_validation import cross_validate, judge_answers
 from tests.people import Volunteer, judge_by_id, route
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
-def simulate(n_items, n_queries, per_query=1, n_axes=2, seed=0, is_plain=False, **habits):
+def simulate(n_items, n_queries, per_query=1, n_axes=2, seed=0, is_plain=False, **style):
     rng = np.random.default_rng(seed)
-    return ask([(rng.normal(size=(n_items, n_axes)), habits)] * 5, n_queries, per_query, rng, is_plain=is_plain)
+    return ask([(rng.normal(size=(n_items, n_axes)), style)] * 5, n_queries, per_query, rng, is_plain=is_plain)
 
 
 def fit_file(folder, text, *arguments):
@@ -74,7 +74,7 @@ def test_trust_and_the_command_choose_dimensions_alike_and_disclose_a_sample(res
 def test_methods_with_and_without_ties_are_tested_on_the_same_queries(researcher, site, monkeypatch):
     study, tested = researcher.import_table(write_table(simulate(12, 500))), []
     monkeypatch.setattr(
-        "crowd.analysis.methods.describe_accuracy",
+        "tercet.statistics.held_out.describe_accuracy",
         lambda test, *_, **__: tested.append(test.rows.tolist()),
     )
     for method in ("tspte", "tste"):

@@ -8,9 +8,12 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from tercet.figures import fonts
-from tercet.figures import maps as figures
 from tercet.figures.colours import colour_labels
+from tercet.figures.curve import plot_curve
+from tercet.figures.heatmap import plot_distances
 from tercet.figures.labels import shorten_names
+from tercet.figures.maps import FADED, plot_maps
+from tercet.figures.marks import Marks
 
 LINE = np.arange(10.0)[None, :, None] ** 2
 PLANE = np.dstack([LINE, LINE % 7])
@@ -39,11 +42,11 @@ def read_names(figure, opacity=1):
 @pytest.mark.parametrize("place", ["name", "legend", "heatmap"])
 def test_japanese_needs_no_installed_font(place):
     words = ["りんご", "東京", *NAMES[2:]]
-    marks = figures.Marks(NAMES, (), colour_labels(words)) if place == "legend" else figures.Marks(words)
+    marks = Marks(NAMES, (), colour_labels(words)) if place == "legend" else Marks(words)
     if place == "heatmap":
-        content = figures.draw_distances(marks, abs(LINE[0] - LINE[0].T), np.arange(10), "pdf")
+        content = plot_distances(marks, abs(LINE[0] - LINE[0].T), np.arange(10)).render("pdf")
     else:
-        content = figures.draw_maps(marks, PLANE, ["Map"], "pdf")
+        content = plot_maps(marks, PLANE, ["Map"]).render("pdf")
     assert b"IPAexGothic" in content
 
 
@@ -69,23 +72,23 @@ def test_a_font_with_postscript_outlines_is_not_embedded_as_truetype(monkeypatch
     builder.setupPost()
     builder.save(path := str(tmp_path / "han.otf"))
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [path])
-    content = figures.draw_maps(figures.Marks(["한", *NAMES[1:]]), PLANE, ["Map"], "pdf")
+    content = plot_maps(Marks(["한", *NAMES[1:]]), PLANE, ["Map"]).render("pdf")
     assert (b"/Type3" in content, b"/CIDFontType2" in content) == (True, False)
 
 
 def test_an_svg_keeps_text_that_no_font_has():
-    assert ">한국어</text>" in figures.draw_maps(figures.Marks(["한국어", *NAMES[1:]]), PLANE, ["Map"], "svg").decode()
+    assert ">한국어</text>" in plot_maps(Marks(["한국어", *NAMES[1:]]), PLANE, ["Map"]).render("svg").decode()
 
 
 @pytest.mark.parametrize("kind", ["png", "pdf"])
 def test_other_formats_say_that_a_font_is_missing(drawn, kind):
-    figures.draw_maps(figures.Marks(["한국어", *NAMES[1:]]), PLANE, ["Map"], kind)
+    plot_maps(Marks(["한국어", *NAMES[1:]]), PLANE, ["Map"]).render(kind)
     assert drawn[0].get_suptitle().startswith("No installed font has 3 of the characters, such as HANGUL")
 
 
 def test_a_long_name_is_wrapped_whole(drawn):
     name = "Acoustic guitar with a cedar top, recorded in the large hall"
-    figures.draw_maps(figures.Marks([name, *NAMES[1:]]), PLANE, ["Map"])
+    plot_maps(Marks([name, *NAMES[1:]]), PLANE, ["Map"]).render("png")
     assert read_names(drawn[0])[0] == "Acoustic guitar with a\ncedar top, recorded in the\nlarge hall"
     assert drawn[0].get_suptitle() == ""
 
@@ -97,18 +100,18 @@ def test_shortened_names_keep_both_ends_and_stay_distinct():
 
 def test_the_highlighted_neighbours_are_the_nearest_in_all_dimensions(drawn):
     depth = np.where(np.arange(10) == 1, 500, 0)[None, :, None]
-    figures.draw_maps(figures.Marks(NAMES, picked=0), np.dstack([PLANE, depth]), ["Map"])
-    assert (read_names(drawn[0]), read_names(drawn[0], figures.FADED)) == (list("acdefgh"), list("bij"))
+    plot_maps(Marks(NAMES, picked=0), np.dstack([PLANE, depth]), ["Map"]).render("png")
+    assert (read_names(drawn[0]), read_names(drawn[0], FADED)) == (list("acdefgh"), list("bij"))
     assert drawn[0].axes[0].get_xlabel() == "a and its 6 nearest"
 
 
 def test_a_map_with_one_dimension_stands_on_a_line(drawn):
-    figures.draw_maps(figures.Marks(NAMES), LINE, ["Map"])
+    plot_maps(Marks(NAMES), LINE, ["Map"]).render("png")
     stems = np.array(drawn[0].axes[0].collections[0].get_segments())
     assert stems[:, 0].tolist() == [[position, 0] for position in LINE.ravel()]
     assert stems[:, 1, 1] * 13 / 81 == pytest.approx([1, 2, 3, 1, 2, 3, 1, 2, 3, 1])
 
 
 def test_the_learning_curve_has_no_ceiling(drawn):
-    figures.draw_curve([{"n_answers": 10, "accuracy": 0.7, "standard_error": 0.01}], "png")
+    plot_curve([{"n_answers": 10, "accuracy": 0.7, "standard_error": 0.01}], 0.5).render("png")
     assert [text.get_text() for text in drawn[0].legends[0].texts] == ["Chance", "Map, with 95% interval"]

@@ -4,7 +4,7 @@ import { ZoomCanvas } from "./zoom_canvas.js";
 
 const MAX_ZOOM = 60;
 const MAX_SIDE = 160;
-// The downloads use the same lanes, in crowd/formats/figures.py.
+// The downloads use the same lanes, in tercet/figures/maps.py.
 const MAX_LANES = 8;
 const LANES_PER_WIDTH = 13;
 // A normal distribution in the plane has 95% of its mass within this many deviations.

@@ -1,0 +1,43 @@
+"""The form behind "Run with other settings", built from the registry of methods."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+
+from crowd.analysis.parameters import DEFAULTS, MAX_MAPS, STANDARD, find_obstacle
+from crowd.analysis.runs import create_runs
+from crowd.models import Run, Study
+from tercet.methods import METHODS, SETTINGS
+from tercet.methods.settings import AUTO, MAPS
+from tercet.wording import join_words
+
+MAP_CHOICES = [(AUTO, "Let the answers decide"), *((str(n), str(n)) for n in range(2, MAX_MAPS + 1))]
+
+
+class RunForm(forms.Form):
+    """The settings of a page's methods, and a choice of method if the page has more than its standard ones."""
+
+    def __init__(self, data: Any, study: Study, methods: Sequence[str], latest: list[Run]) -> None:
+        initial = {name: value for method in methods[::-1] for name, value in DEFAULTS[method].items()}
+        super().__init__(data, initial=initial | (latest[0].parameters if latest else {}))
+        self._standard = [method for method in methods if method in STANDARD]
+        possible = [method for method in methods if not find_obstacle(study, method)]
+        if others := [
+            (name, f"{METHODS[name].title}: {METHODS[name].purpose}") for name in possible if name not in STANDARD
+        ]:
+            usual = join_words([Run.TITLES[name] for name in possible if name in STANDARD])
+            self.fields["method"] = forms.ChoiceField(choices=[("", usual), *others], required=False)
+        for name, setting in SETTINGS.items():
+            if name in initial:
+                choices = MAP_CHOICES if setting is MAPS else list(setting.choices.items())
+                field = forms.ChoiceField(choices=choices) if choices else forms.IntegerField()
+                field.label = setting.label
+                self.fields[name] = field
+
+    def start_runs(self, study: Study, latest: list[Run]) -> list[Run]:
+        settings = dict(self.cleaned_data)
+        if not (method := settings.pop("method", "")):
+            return create_runs(study=study, methods=self._standard, **settings)
+        # With the seed of the page's other maps, it is tested on the same queries.
+        return create_runs(study=study, methods=[method], seed=latest[0].seed if latest else None, **settings)

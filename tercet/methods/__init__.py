@@ -1,0 +1,13 @@
+"""The ways to fit answers. Each has a module, and a line here.
+
+The command, the site's forms, the API, the archive and the methods text all read this registry.
+"""
+
+from tercet.methods import distances, mixture, mvte, reliability, tspte, tste
+from tercet.methods.base import Method
+
+__all__ = ["METHODS", "SETTINGS", "Method"]
+
+_MODULES = (tspte, tste, reliability, distances, mixture, mvte)
+METHODS: dict[str, Method] = {module.METHOD.name: module.METHOD for module in _MODULES}
+SETTINGS = {setting.name: setting for method in METHODS.values() for setting in method.settings}

@@ -1,0 +1,74 @@
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tercet.answers import Answers
+from tercet.files.result_tables import ResultTable, tabulate
+from tercet.methods.base import Arrays, Fit, FitDescription, Method
+from tercet.methods.settings import Setting
+from tercet.methods.tspte import SLIDER_PAPER
+
+if TYPE_CHECKING:
+    from tercet.figures.marks import Marks
+    from tercet.figures.plots import Plot
+
+# The best order of the clusters' leaves takes time in the cube of the items.
+MAX_ITEMS_IN_BEST_ORDER = 400
+ESTIMATOR = Setting(
+    "estimator",
+    "Estimator",
+    "method",
+    {"robust": "Robust: all answers", "tree": "Tree: the algorithm of Mojsilovic and Ukkonen"},
+    reads_medians="tree",
+)
+
+
+class DistanceMethod(Method):
+    family = stem = "distances"
+    # The matrix, its picture and its file all grow with the square.
+    max_items = 5_000
+
+    def count_unknowns(self, n_items: int) -> float:
+        return n_items * (n_items - 1) / 2
+
+    def extract_arrays(self, model: Any, answers: Answers) -> Arrays:
+        from scipy.cluster.hierarchy import leaves_list, linkage
+        from scipy.spatial.distance import squareform
+
+        known = np.nan_to_num(squareform(model.distances_, checks=False), nan=1)
+        tree = linkage(known, "average", optimal_ordering=len(answers.items) <= MAX_ITEMS_IN_BEST_ORDER)
+        return {"distances": model.distances_, "order": leaves_list(tree)}
+
+    def summarise(self, fit: Fit) -> dict[str, Any]:
+        n_pairs = int(self.count_unknowns(len(fit.answers.items)))
+        n_unknown = int(np.isnan(fit.arrays["distances"]).sum()) // 2
+        return {"n_pairs": n_pairs, "n_known_pairs": n_pairs - n_unknown, "n_unknown_pairs": n_unknown}
+
+    def tabulate(self, names: Sequence[str], arrays: Arrays) -> ResultTable:
+        return tabulate("item", names, names, arrays["distances"])
+
+    def plot(self, marks: "Marks", arrays: Arrays) -> "Plot":
+        from tercet.figures.heatmap import plot_distances
+
+        return plot_distances(marks, arrays["distances"], arrays["order"])
+
+    def describe(self, fit: FitDescription) -> str:
+        is_tree = fit.parameters["method"] == "tree"
+        return (
+            f"We estimated the distances of {fit.summary['n_known_pairs']:,} of {fit.summary['n_pairs']:,} pairs by "
+            f"{'a spanning tree of the medians' if is_tree else 'least squares over all answers'}, "
+            f"under the model of confidence as a ratio of distances ({SLIDER_PAPER.citation})"
+        )
+
+
+METHOD = DistanceMethod(
+    name="distances",
+    title="Distance estimation",
+    estimator="DistanceEstimator",
+    purpose="all distances, without a map",
+    paper=SLIDER_PAPER,
+    settings={ESTIMATOR: "robust"},
+    is_standard=True,
+    needs_confidence=True,
+)

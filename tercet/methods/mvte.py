@@ -1,0 +1,36 @@
+from typing import Any
+
+import numpy as np
+
+import embedding
+from tercet.answers import Answers
+from tercet.methods.base import FitDescription, Paper
+from tercet.methods.settings import DIMENSIONS, MAPS
+from tercet.methods.several_maps import SeveralMapsMethod
+
+
+class MultiviewMethod(SeveralMapsMethod):
+    def estimate_preferences(self, model: Any, answers: Answers) -> np.ndarray:
+        triplets = answers.to_triplets()
+        assert triplets.annotators is not None
+        return embedding.multiview.annotator_preferences(model.embeddings_, triplets.rows, triplets.annotators)
+
+    def name_model(self, fit: FitDescription) -> str:
+        return ("t-" if fit.parameters.get("heavy_tailed", True) else "") + super().name_model(fit)
+
+
+METHOD = MultiviewMethod(
+    name="mvte",
+    title="MVTE",
+    estimator="MVTE",
+    purpose="a map for each attribute that people compared by",
+    explanation="It learns from the answers alone.",
+    paper=Paper(
+        "Amid and Ukkonen, 2015",
+        "Amid, E. and Ukkonen, A. (2015). Multiview triplet embedding: learning attributes in multiple maps. "
+        "Proceedings of the 32nd International Conference on Machine Learning.",
+    ),
+    settings={DIMENSIONS: 2, MAPS: 2},
+    is_standard=True,
+    drops_ties=True,
+)

@@ -1,0 +1,47 @@
+"""The methods that give one map."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from tercet.answers import Answers
+from tercet.files.result_tables import ResultTable, tabulate_maps
+from tercet.methods.base import Arrays, Fit, FitDescription, Method
+from tercet.methods.settings import ANSWERS, DIMENSIONS, Setting
+from tercet.wording import count
+
+if TYPE_CHECKING:
+    from tercet.figures.marks import Marks
+    from tercet.figures.plots import Plot
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MapMethod(Method):
+    settings: Mapping[Setting, Any] = field(default_factory=lambda: {DIMENSIONS: 2, ANSWERS: "medians"})
+
+    family = "maps"
+    stem = "map"
+
+    def extract_arrays(self, model: Any, answers: Answers) -> Arrays:
+        return {"maps": model.embedding_[None]}
+
+    def summarise(self, fit: Fit) -> dict[str, Any]:
+        return {"n_groups": int(fit.model.groups_.max()) + 1}
+
+    def tabulate(self, names: Sequence[str], arrays: Arrays) -> ResultTable:
+        return tabulate_maps(names, arrays["maps"])
+
+    def plot(self, marks: "Marks", arrays: Arrays) -> "Plot":
+        # Matplotlib is slow to load, and a server that only collects never needs it.
+        from tercet.figures.maps import plot_maps
+
+        n_maps = len(arrays["maps"])
+        titles = [f"{self.title}, map {number + 1}" for number in range(n_maps)] if n_maps > 1 else [self.title]
+        return plot_maps(marks, arrays["maps"], titles, arrays.get("regions"))
+
+    def describe(self, fit: FitDescription) -> str:
+        maps, axes = count(fit.parameters.get("n_maps", 1), "map"), count(fit.parameters["n_components"], "dimension")
+        return f"We fitted {maps} in {axes} to {fit.answers} with {self.name_model(fit)}, seed {fit.seed}"
+
+    def name_model(self, fit: FitDescription) -> str:
+        return self.cited_name

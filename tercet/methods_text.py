@@ -1,0 +1,58 @@
+"""Sentences for a paper's methods section. The site's paragraph and a fit's report share them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tercet.answers import Answers
+from tercet.methods import METHODS, SETTINGS, Method
+from tercet.methods.base import FitDescription
+from tercet.statistics.sizes import is_conclusive
+from tercet.wording import count, spell_chance
+
+
+def write_methods_text(method: Method, fitted: Answers, report: Mapping[str, Any]) -> str:
+    task, parameters = fitted.task, report["parameters"]
+    answers = f"{count(fitted.total_judgements, task.noun)} on {count(len(fitted.items), 'item')}"
+    sentences = [
+        method.describe(FitDescription(answers, fitted.has_confidence, parameters, report["seed"], report)) + "."
+    ]
+    described = {"random_state", *(setting.parameter for setting in method.settings)}
+    defaults = method.list_parameters()
+    if own := [
+        f"{name} = {value}" for name, value in parameters.items() if name not in described and value != defaults[name]
+    ]:
+        sentences.append(f"We set {', '.join(own)}.")
+    sentences.append(task.conversion)
+    if score := report["held_out"]:
+        queries = "held-out queries" if fitted.is_random is None else "held-out random queries"
+        predicted = describe_score(score, "answers", queries, may_tie=fitted.has_confidence)
+        sentences.append(f"A second fit predicted {predicted}; chance is {spell_chance(task.chance)}.")
+    for setting in SETTINGS.values():
+        if evidence := report["choices"].get(setting.parameter):
+            sentences.append(describe_choice(evidence, f"number of {setting.name}"))
+    return add_references(" ".join([*filter(None, sentences), f"We used Tercet {report['version']}."]))
+
+
+def add_references(text: str) -> str:
+    papers = {method.paper for method in METHODS.values() if method.paper and method.paper.citation in text}
+    return "\n\n".join([text, *sorted((paper.reference for paper in papers), key=str.casefold)])
+
+
+def describe_score(score: Mapping[str, Any], answers: str, queries: str, *, may_tie: bool = True) -> str:
+    low, high = score["interval"]
+    # Version 0.1.0 counted sets of three items, and gave no verdict.
+    number = f"{score['n_queries']:,} " if "verdict" in score else ""
+    sampled = "annotators and queries" if score.get("samples_annotators") else "queries, for these annotators"
+    return (
+        f"{score['accuracy']:.1%} of the {answers} to {number}{queries}{', ties aside' * may_tie} "
+        f"(95% interval over {sampled}: {low:.1%} to {high:.1%})"
+    )
+
+
+def describe_choice(choice: dict[str, Any], size: str) -> str:
+    if not is_conclusive(choice):
+        return f"The answers were not enough to choose the {size} by held-out likelihood."
+    sample = f" on a random sample of {choice['n_sampled']:,} answers" if choice.get("n_sampled") else ""
+    return (
+        f"Held-out likelihood{sample} favoured {choice['best']} as the {size}, among 1 to {choice['candidates'][-1]}."
+    )

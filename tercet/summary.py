@@ -1,0 +1,64 @@
+"""A fit's report in a few sentences, as the command prints it and a notebook shows it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tercet.methods import SETTINGS
+from tercet.tasks import TASKS
+from tercet.wording import count, spell_chance
+
+LINES_SHOWN = 10
+VERDICTS = {
+    "above_chance": "Chance is {}.",
+    "chance": "That is no better than chance, {}, although there are enough queries to do better.",
+    "too_early": "It is too early to tell whether that beats chance, {}: more queries are needed.",
+}
+
+
+def summarise(report: dict[str, Any]) -> Iterator[str]:
+    yield from _summarise_reading(report)
+    for setting in SETTINGS.values():
+        if evidence := report["choices"].get(setting.parameter):
+            yield _explain_choice(setting.write_flag(report["parameters"][setting.parameter]), evidence)
+    if score := report["held_out"]:
+        low, high = score["interval"]
+        people = "" if score["samples_annotators"] else ", for these annotators only"
+        yield (
+            f"Held-out accuracy: {score['accuracy']:.1%} of the answers to {score['n_queries']:,} queries "
+            f"(95% interval{people}: {low:.1%} to {high:.1%}). "
+            + VERDICTS[score["verdict"]].format(spell_chance(score["chance"]))
+        )
+    else:
+        kind = "random " if "sampler" in report["columns"] else ""
+        yield f"There are too few {kind}queries to hold some out and test the result."
+    if regions := report.get("regions"):
+        sampled = "other annotators and queries" if regions["samples_annotators"] else "other queries, not other people"
+        yield (
+            f"The 95% confidence regions allow for {sampled}. The typical item's standard error is "
+            f"{regions['relative_error']:.0%} of the map's radius; under 15% is firm."
+        )
+
+
+def _summarise_reading(report: dict[str, Any]) -> Iterator[str]:
+    columns = ", ".join(role if role == title else f"{role} = {title}" for role, title in report["columns"].items())
+    rows = count(report["n_triplets"], TASKS[report["task"]].noun)
+    yield f"Read {rows} on {report['n_items']:,} items from {report['source']} ({columns})."
+    if report["n_judgements"] != report["n_triplets"]:
+        yield f"By their weights, they stand for {report['n_judgements']:,} judgements."
+    for reason, lines in (report["left_out"] | report["not_fitted"]).items():
+        shown = ", ".join(map(str, lines[:LINES_SHOWN])) + (", ..." if len(lines) > LINES_SHOWN else "")
+        rows = "1 row, which" if len(lines) == 1 else f"{len(lines):,} rows, each of which"
+        yield f"Left out {rows} {reason}: line{'s' * (len(lines) > 1)} {shown}"
+    if unseen := report["unseen_items"]:
+        yield f"Only in rows left out, so without a position: {', '.join(unseen[:LINES_SHOWN])}"
+    yield from (f"Note: {note}" for note in report.get("notes", []))
+    yield from (f"Warning: {warning}" for warning in report["warnings"])
+
+
+def _explain_choice(chosen: str, evidence: dict[str, Any]) -> str:
+    sample = f", on a random sample of {evidence['n_sampled']:,} rows" if evidence["n_sampled"] else ""
+    tried = f"1 to {evidence['candidates'][-1]}{sample}"
+    if not evidence["is_conclusive"]:
+        return f"The answers are too few or too noisy to choose among {tried}. Using {chosen}."
+    at_limit = " More may fit better still." if evidence["best"] == evidence["candidates"][-1] else ""
+    return f"Held-out likelihood chose {chosen}, among {tried}.{at_limit}"
