@@ -1,5 +1,6 @@
 """Whether a study's 95% intervals and confidence regions hold what other people would give."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 from scipy.special import chdtri
 
 import tercet
-from benchmarks.crowds import ask, draw_people
+from benchmarks.crowds import ask, ask_three_way, draw_people
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
@@ -16,7 +17,7 @@ from tercet.answers import Answers
 from tercet.methods import METHODS, Method
 from tercet.statistics.held_out import score_held_out
 from tercet.statistics.regions import estimate_regions, measure_shifts
-from tercet.tasks import CHOICE
+from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
 
 N_ITEMS = 20
 REAL = ("shapecolor.csv", "alien-eggs/triplets.csv")
@@ -28,28 +29,29 @@ class Study:
     spread: float
     n_queries: int
     per_query: int
-    is_plain: bool = False
+    task: Task = SLIDER
 
     @property
     def method(self) -> Method:
-        return METHODS["tste" if self.is_plain else "tspte"]
+        return METHODS["tspte" if self.task.has_confidence else "tste"]
 
     def simulate(self, seed: int) -> tuple[Answers, Answers]:
         """Return the study's answers, and those of 300 other people to nearly every query."""
         rng = np.random.default_rng(seed)
         truth = rng.normal(size=(N_ITEMS, 2))
         own, others = (draw_people(truth, n_people, self.spread, rng) for n_people in (self.n_people, 300))
-        return (
-            ask(own, self.n_queries, self.per_query, rng, is_plain=self.is_plain),
-            ask(others, 3_400, 10, rng, is_plain=self.is_plain),
-        )
+        ask_people: Callable[..., Answers] = partial(ask_three_way, self.task)
+        if self.task.has_target:
+            ask_people = partial(ask, is_plain=not self.task.has_confidence)
+        return ask_people(own, self.n_queries, self.per_query, rng), ask_people(others, 3_400, 10, rng)
 
 
 STUDIES = {
     "20 alike people, 400 queries, 5 answers each": Study(20, 0, 400, 5),
     "20 people who differ, 400 queries, 5 answers each": Study(20, 0.5, 400, 5),
     "12 people who differ, 1,500 queries, 1 answer each": Study(12, 0.5, 1_500, 1),
-    "40 people who differ, 600 queries, 3 plain choices each": Study(40, 0.5, 600, 3, is_plain=True),
+    "40 people who differ, 600 queries, 3 plain choices each": Study(40, 0.5, 600, 3, CHOICE),
+    "40 people who differ, 400 queries, 3 odd ones out each": Study(40, 0.5, 400, 3, ODD_ONE_OUT),
 }
 
 

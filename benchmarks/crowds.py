@@ -7,7 +7,7 @@ import numpy as np
 
 from embedding import designs, simulation
 from tercet.answers import Answers
-from tercet.tasks import CHOICE, SLIDER
+from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
 
 NOISE = 0.15
 # A person's positions of the items, and the other arguments of `simulation.answer_queries`.
@@ -30,13 +30,33 @@ def ask(
     who = rng.random((n_queries, len(people))).argsort(axis=1)[:, :per_query].ravel()
     rows, confidence = np.empty_like(queries), np.empty(len(queries))
     for number in np.unique(who):
-        positions, habits = people[number]
-        options = {"noise": NOISE, "slider": not is_plain, "random_state": rng} | habits
+        positions, style = people[number]
+        options = {"noise": NOISE, "slider": not is_plain, "random_state": rng} | style
         rows[who == number], confidence[who == number] = simulation.answer_queries(
             positions, queries[who == number], **options
         )
     task = CHOICE if is_plain else SLIDER
     return Answers(task, np.arange(n_items), rows, confidence * (np.nan if is_plain else 1), np.ones(len(rows)), who)
+
+
+def ask_three_way(
+    task: Task, people: Sequence[Person], n_queries: int, per_query: int, rng: np.random.Generator
+) -> Answers:
+    """As `ask`, for the odd one out or the most central item. Each perceived distance has its own noise."""
+    n_items = len(people[0][0])
+    queries = designs.balanced_random(n_items, n_queries, rng).repeat(per_query, axis=0)
+    who = rng.random((n_queries, len(people))).argsort(axis=1)[:, :per_query].ravel()
+    points = np.array([positions for positions, _ in people])[who[:, None], queries]
+    # For each item, the distance between the other two.
+    opposite = np.linalg.norm(np.roll(points, 1, axis=1) - np.roll(points, 2, axis=1), axis=2)
+    opposite *= rng.lognormal(0, NOISE, opposite.shape)
+    picked = opposite.argmin(axis=1) if task is ODD_ONE_OUT else opposite.argmax(axis=1)
+    is_guess = rng.random(len(who)) < np.array([style.get("guessing", 0) for _, style in people])[who]
+    picked[is_guess] = rng.integers(3, size=is_guess.sum())
+    rows = np.take_along_axis(queries, (picked[:, None] + np.arange(3) - task.chosen) % 3, axis=1)
+    names = tuple(f"p{number:04}" for number in range(len(people)))
+    plain = np.full(len(rows), np.nan)
+    return Answers(task, np.arange(n_items), rows, plain, np.ones(len(rows)), who, annotator_names=names)
 
 
 def write_table(data: Answers) -> str:

@@ -30,7 +30,7 @@ def write_methods(study: Study) -> str:
     sentences = [*(_describe_import if study.is_imported else _describe_collection)(study, counts)]
     sentences += [sentence for run in current for sentence in describe_run(run)]
     if stale := [run.title for run in runs if run.is_out_of_date]:
-        sentences.append(f"[Out of date, so not described here: {', '.join(stale)}. Run the analyses again.]")
+        sentences.append(f"[Out of date, so not described here: {', '.join(stale)}. Repeat these runs.]")
     versions = sorted({run.version for run in current}) or [version("tercet")]
     return add_references(" ".join([*sentences, f"We used Tercet {join_words(versions)}."]))
 

@@ -91,7 +91,8 @@ def _list_family(family: str) -> tuple[str, ...]:
 
 SECTIONS = {
     "maps": Section("Maps", _list_family("maps"), _describe_maps),
-    "several-maps": Section("Several maps", _list_family("several-maps"), _describe_several),
+    # The mixture before MVTE, since it can tell how many maps there are.
+    "several-maps": Section("Several maps", _list_family("several-maps")[::-1], _describe_several),
     "distances": Section("Distances", _list_family("distances")),
     "trust": Section("Trust", (Run.TRUST,), _describe_trust),
 }

@@ -1,6 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from crowd.analysis.parameters import STANDARD
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.withdrawal import uses_withdrawn_answers
 from crowd.exchange.methods_text import write_methods
@@ -13,4 +14,7 @@ def show_export(request: HttpRequest, study: Study) -> HttpResponse:
     runs = [run for run in find_latest_runs(study, status=Run.Status.DONE) if run.method != Run.ANNOTATORS]
     context = {"study": study, "runs": runs, "methods": write_methods(study)}
     context["uses_withdrawn"] = any(map(uses_withdrawn_answers, runs))
-    return render(request, "studies/export.html", context | {"is_stale": any(run.is_out_of_date for run in runs)})
+    context["stale"] = stale = [run for run in runs if run.is_out_of_date]
+    # "Run all analyses" would leave these out of date.
+    context["stale_others"] = [run for run in stale if run.method not in STANDARD]
+    return render(request, "studies/export.html", context)

@@ -8,6 +8,6 @@ from tercet.methods.base import Method
 
 __all__ = ["METHODS", "SETTINGS", "Method"]
 
-_MODULES = (tspte, tste, reliability, distances, mixture, mvte, soe, ckl, gnmds)
+_MODULES = (tspte, tste, reliability, distances, mvte, mixture, soe, ckl, gnmds)
 METHODS: dict[str, Method] = {module.METHOD.name: module.METHOD for module in _MODULES}
 SETTINGS = {setting.name: setting for method in METHODS.values() for setting in method.settings}

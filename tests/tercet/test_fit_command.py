@@ -6,11 +6,10 @@ from django.core.management import CommandError, call_command
 from PIL import Image
 from scipy.spatial.distance import pdist
 
-from crowd.analysis.execution import execute_run
 from crowd.errors import Refusal
 from embedding import designs, simulation
+from tercet.methods import METHODS
 from tests.files import parse_csv
-from tests.people import route
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph")
 
@@ -38,7 +37,7 @@ def read_points(content):
     return np.array([[float(row["x1"]), float(row["x2"])] for row in parse_csv(content)])
 
 
-@pytest.mark.parametrize("method", ["tspte", "tste", "reliability", "mvte", "mixture", "distances"])
+@pytest.mark.parametrize("method", METHODS)
 def test_every_method_writes_its_result_a_picture_and_a_report(table, capsys, method):
     out, report = fit(table, "--method", method)
     assert (report["n_items"], report["n_triplets"], report["left_out"]) == (12, 500, {"repeats an item": [2]})
@@ -80,6 +79,9 @@ def test_unknown_distances_are_empty_cells(tmp_path):
         (["--param", "speed=9"], "no parameter speed. Its parameters are: degrees_of_freedom, max_iter, penalty"),
         (["--param", "penalty=much"], "penalty must be a number"),
         (["--param", "penalty"], "NAME=VALUE"),
+        (["--param", "n_components=3"], "with --dimensions"),
+        (["--dimensions", "two"], "from 1 to 20, or auto"),
+        (["--method", "mvte", "--regions"], "methods that give one map"),
     ],
 )
 def test_a_bad_option_is_explained(table, arguments, cause):
@@ -101,11 +103,11 @@ def test_the_input_is_never_overwritten(table):
     assert source.read_text().startswith("head,")
 
 
-@pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize("method", ["tspte", "tste"])
-def test_the_downloaded_triplets_and_seed_repeat_a_run_of_the_site(researcher, answered, tmp_path, method):
-    run = researcher.post(route(answered, "runs/"), {"method": method}).json()
-    execute_run(run["id"], "worker")
-    (path := tmp_path / "triplets.csv").write_bytes(researcher.get(route(answered, "triplets.csv")).getvalue())
-    out, _ = fit(path, "--method", method, "--seed", run["seed"])
-    assert (out / "map.csv").read_bytes() == researcher.get(f"/api/v1/runs/{run['id']}/map.csv").getvalue()
+@pytest.mark.parametrize("scale", [["--scale", "-3:3"], ["--scale=-3:3"], ["--scale", "-3.0:+3"]])
+def test_a_scale_may_start_with_a_minus_and_files_may_be_several(tmp_path, scale):
+    for person, position in [("ann", -3), ("bo", 3)]:
+        (tmp_path / f"{person}.csv").write_text(f"target,left,right,slider\na,b,c,{position}\nb,c,a,{-position}\n")
+    _, report = fit(tmp_path / "ann.csv", "--method", "tspte", *scale)
+    assert report["n_triplets"] == 2
+    call_command("fit", tmp_path / "ann.csv", tmp_path / "bo.csv", *scale, "--method=reliability", f"--out={tmp_path}")
+    assert len(parse_csv((tmp_path / "annotators.csv").read_bytes())) == 2

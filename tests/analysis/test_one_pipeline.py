@@ -1,0 +1,100 @@
+"""The site, the command and Python give the same result, and offer the same methods."""
+
+import io
+import json
+import random
+import shlex
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from django.core.management import call_command
+
+import tercet
+from benchmarks.crowds import ask, draw_people, write_table
+from crowd.analysis.execution import execute_run
+from crowd.analysis.outcomes import load_arrays
+from crowd.models import Run
+from tercet.figures.ellipses import measure_ellipses
+from tercet.methods import METHODS
+from tests.people import Volunteer, judge_by_id, route
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def table(tmp_path):
+    """With ties, repeated queries, weights and more rows than the start of a fit samples, in no order."""
+    rng = np.random.default_rng(0)
+    header, *lines = write_table(ask(draw_people(rng.normal(size=(8, 2)), 12, 0.3, rng), 150, 7, rng)).split("\n")
+    random.Random(0).shuffle(lines)
+    rows = [f"{line},{number % 3 + 1}" for number, line in enumerate(lines)]
+    (path := tmp_path / "in.csv").write_text("\n".join([f"{header},weight", *rows]))
+    return path
+
+
+def download(researcher, run, name="map.csv"):
+    return researcher.get(f"/api/v1/runs/{run['id']}/{name}").getvalue()
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_an_imported_file_gives_one_result_everywhere(researcher, table, tmp_path, name):
+    method, study = METHODS[name], researcher.import_table(table.read_text())
+    settings = {key: value for key, value in {"answers": "single", "maps": 2}.items() if key in method.defaults}
+    run, file = researcher.carry_out(study, name, seed=7, **settings), f"{method.stem}.csv"
+    call_command("fit", table, "--method", name, "--seed", 7, "--out", tmp_path / "out")
+    result = tercet.fit(tercet.read(table), name, seed=7)
+
+    assert (tmp_path / "out" / file).read_bytes() == download(researcher, run, file)
+    written = pd.read_csv(tmp_path / "out" / file, index_col=0, float_precision="round_trip")
+    assert np.array_equal(written, result.table(method.stem))
+    assert result.report == json.loads((tmp_path / "out" / "report.json").read_text())
+    assert result.report["held_out"] == run["summary"]["held_out"] is not None
+
+
+@pytest.mark.parametrize(("file", "answers"), [("triplets.csv", "medians"), ("answers.csv", "single")])
+@pytest.mark.parametrize("method", ["tspte", "tste"])
+def test_a_download_and_the_seed_repeat_a_run(researcher, answered, tmp_path, method, file, answers):
+    run = researcher.carry_out(answered, method, answers=answers)
+    (path := tmp_path / file).write_bytes(researcher.get(route(answered, file)).getvalue())
+    coordinates = tercet.fit(path, method, seed=run["seed"]).coordinates
+    assert np.array_equal(coordinates, load_arrays(Run.objects.get(pk=run["id"]), "maps")["maps"][0])
+
+
+def test_the_regions_are_those_of_the_trust_page(researcher, table):
+    run = researcher.carry_out(researcher.import_table(table.read_text()), "trust", seed=3)
+    on_site = load_arrays(Run.objects.get(pk=run["id"]), "regions")["regions"]
+    result = tercet.fit(table, "tspte", seed=3, regions=True)
+    assert np.array_equal(result.table("regions"), measure_ellipses(on_site))
+    assert result.report["regions"] == {"relative_error": run["summary"]["wobble"], "samples_annotators": True}
+
+
+def test_a_further_method_goes_from_the_form_to_the_archive(researcher, site, answered, tmp_path, monkeypatch):
+    first, page = researcher.carry_out(answered, "tste"), f"/studies/{answered.slug}/maps/"
+    assert '<option value="ckl">CKL: crowd kernel learning</option>' in site.get(page).text
+    site.post(page, {"method": "ckl", "dimensions": 3, "answers": "single"})
+    run = answered.runs.get(status="queued")
+    assert (run.method, run.seed, run.parameters) == ("ckl", first["seed"], {"dimensions": 3, "answers": "single"})
+    execute_run(run.pk, "worker")
+    assert "<h2>CKL map" in site.get(page).text
+
+    zipfile.ZipFile(io.BytesIO(researcher.get(route(answered, "archive.zip")).getvalue())).extractall(tmp_path)
+    text = (tmp_path / "methods.txt").read_text()
+    assert "in 3 dimensions to 200 single answers with crowd kernel learning (Tamuz et al., 2011)" in text
+    assert "Adaptively learning the crowd kernel" in text
+    monkeypatch.chdir(tmp_path)
+    call_command(*shlex.split(json.loads((tmp_path / "settings.json").read_text())["runs"][-1]["command"])[1:])
+    assert (tmp_path / "repeated/ckl/map.csv").read_bytes() == (tmp_path / "results/ckl/map.csv").read_bytes()
+
+
+def test_the_form_starts_the_standard_maps_unless_a_method_is_chosen(site, answered):
+    site.post(f"/studies/{answered.slug}/maps/", {"dimensions": 2, "answers": "medians"})
+    assert sorted(answered.runs.values_list("method", flat=True)) == ["reliability", "tspte", "tste"]
+
+
+def test_the_export_page_says_how_to_renew_a_further_method(researcher, site, answered):
+    researcher.carry_out(answered, "soe")
+    Volunteer(answered).answer(judge_by_id)
+    page = site.get(f"/studies/{answered.slug}/export/").text
+    assert ("Repeat the SOE run" in page, "Run all analyses" in page) == (True, False)
