@@ -13,7 +13,7 @@ from crowd.formats.query_columns import choose_columns, find_roles, names_all_ro
 from tercet.files.csv_writing import restore_text
 from tercet.files.names import IMAGE_ENDING, NameMatcher, clean_name
 from tercet.files.tables import SAMPLE_ROWS, Row, find_tables
-from tercet.reading.columns import is_heading_of_items
+from tercet.reading.headings import is_heading_of_items
 
 MAX_LABEL_COLUMNS = 50
 MAX_LABEL_LENGTH = 100

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from crowd.errors import Refusal
-from tercet.reading.columns import NAMES, simplify_title
+from tercet.reading.headings import NAMES, simplify_title
 
 # These say what a cell holds, and not which role it has: `target_filename`, `imgLeft`.
 PADDING = "uid|id|idx|index|name|item|image|img|file|path|url|stimulus|stim|picture|pic|photo"

@@ -1,6 +1,7 @@
-"""From any lab's files to `Answers`."""
+"""From any lab's files to `Answers`. `pipeline` has the steps in order."""
 
 from tercet.reading.options import ROLES, AmbiguousReading, Options, Suggestion
-from tercet.reading.tables import Peek, peek, read, read_files
+from tercet.reading.peeking import Peek, peek
+from tercet.reading.pipeline import read, read_files
 
 __all__ = ["ROLES", "AmbiguousReading", "Options", "Peek", "Suggestion", "peek", "read", "read_files"]

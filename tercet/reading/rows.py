@@ -1,157 +1,157 @@
-"""What one row of a table says."""
+"""What each row says, or why it is left out."""
 
-import math
-import re
-import unicodedata
-from functools import lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from tercet.errors import Refusal
-from tercet.files.csv_writing import restore_text
-from tercet.files.names import clean_name
-from tercet.files.tables import Row, Table
-from tercet.reading.columns import Layout
-
-MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}
-SIDES = {"left": 0, "l": 0, "a": 0, "first": 0, "1": 0, "right": 1, "r": 1, "b": 1, "second": 1, "2": 1}
-# How R, pandas and NumPy write an item's number once its column has become floating point.
-WHOLE_FLOAT = re.compile(r"\d{1,15}[.,]0+|\d(\.\d+)?[eE]\+\d\d")
-FRACTION = re.compile(r"\d+[.,]\d*[1-9]\d*")
-MAX_WEIGHT = 10**12
-BAD_CONFIDENCE = "has a confidence that is not from 0.5 to 1"
-
-NOT_DATA = {"calibration": "is calibration", "attention": "is an attention check", "repeat": "is a planned repeat"}
+from tercet.files.cells import name_item
+from tercet.reading.headings import ORDERED, VOTES
+from tercet.reading.kinds import ORDINARY, REASONS
+from tercet.reading.loading import AMBIGUOUS, INVALID, REPEATS_HEADER, TOO_WIDE, Cells
+from tercet.reading.options import AmbiguousReading, Options, Suggestion
+from tercet.reading.responses import UNREAD, Decoder
+from tercet.reading.rivals import check_other_responses, match_sides
 
 
-class Unusable(Exception):
-    """The row is left out. The message finishes the sentence "The row ..."."""
+class Tally:
+    """The first reason for which each row is left out. It finishes the sentence "The row ..."."""
+
+    def __init__(self, n_rows: int) -> None:
+        self.reasons = [""]
+        self.codes = np.zeros(n_rows, np.int16)
+
+    @property
+    def is_usable(self) -> np.ndarray:
+        return self.codes == 0
+
+    def reject(self, mask: np.ndarray, reason: str, overrule: bool = False) -> None:
+        self.codes[mask if overrule else mask & self.is_usable] = len(self.reasons)
+        self.reasons.append(reason)
+
+    def list_lines(self, lines: np.ndarray) -> dict[str, list[int]]:
+        found = [(lines[self.codes == code].tolist(), reason) for code, reason in enumerate(self.reasons) if code]
+        return {reason: some for some, reason in sorted(found, key=lambda entry: entry[0][:1]) if some}
 
 
-class Reading(NamedTuple):
-    items: tuple[str, str, str]
-    confidence: float
-    weight: float
-    annotator: str
-    is_adaptive: bool
+@dataclass
+class Rows:
+    """One entry for each row of the cells."""
+
+    # Positions among the cells' names, in the order of the task's roles.
+    items: np.ndarray
+    confidence: np.ndarray
+    # As `Answers.shown`, and -1 in a row that does not say.
+    shown: np.ndarray | None = None
+    warnings: list[str] = field(default_factory=list)
 
 
-class RowReader:
-    def __init__(self, table: Table, layout: Layout, sample: list[Row]) -> None:
-        self._table, self._layout, self._columns = table, layout, layout.columns
-        self._places = [self._columns[role] for role in list(self._columns)[:3]]
-        cells = [self._pad(row) for row in sample if row.line >= layout.first_line]
-        # Among names such as 0.5 and 1.5, "1.0" is a name and not the number 1.
-        has_fractions = any(FRACTION.fullmatch(row[index]) for row in cells for index in self._places)
-        self.name_item = lru_cache(maxsize=2**17)(lambda cell: _name_item(cell, has_fractions))
-        self._answers_are_sides = "answer" in self._columns and self._are_sides(cells)
+@dataclass(frozen=True)
+class Verdict:
+    rows: Rows
+    tally: Tally
+    # Positions in KINDS.
+    kinds: np.ndarray
+    is_set_aside: np.ndarray
 
-    def read(self, row: Row) -> Reading:
-        cells = self._pad(row)
-        if any(cells[self._layout.width :]):
-            raise Unusable("has more cells than the table has columns")
-        if self._layout.header and row.cells == self._layout.header.cells:
-            raise Unusable("repeats the header")
-        if "kind" in self._columns or "excluded" in self._columns:
-            self._check_is_usable_answer(cells)
-        target, first, second = [self.name_item(cells[index]) for index in self._places]
-        if not (target and first and second):
-            raise Unusable("lacks an item")
-        if target in (first, second) or first == second:
-            raise Unusable("repeats an item")
-        side, confidence = self._read_judgement(cells, first, second)
-        items = (target, second, first) if side else (target, first, second)
-        weight, is_adaptive = self._read_weight(row.line, cells), self._get(cells, "sampler").lower() == "adaptive"
-        return Reading(items, confidence, weight, self._get(cells, "annotator"), is_adaptive)
 
-    def _pad(self, row: Row) -> list[str]:
-        return row.cells + [""] * (self._layout.width - len(row.cells))
+def judge_rows(name: str, cells: Cells, options: Options) -> Verdict:
+    layout, tally = cells.layouts[0], Tally(len(cells))
+    tally.reject(cells.get("fault") == TOO_WIDE, "has more cells than the table has columns")
+    tally.reject(cells.get("fault") == REPEATS_HEADER, "repeats the header")
+    for column, values in options.where.items():
+        flags = Options(where={column: values}).to_flags()
+        tally.reject(~_select(name, cells, column, values), f"is not selected by {flags}")
+    kinds = np.minimum.reduce([cells.get("marker"), *cells.list_columns("marker").values()])
+    kinds[~tally.is_usable] = ORDINARY
 
-    def _get(self, cells: list[str], role: str) -> str:
-        return cells[self._columns[role]] if role in self._columns else ""
+    items = [cells.name(role) for role in layout.form[:3]]
+    tally.reject((items[0] == 0) | (items[1] == 0) | (items[2] == 0), "lacks an item")
+    tally.reject((items[0] == items[1]) | (items[0] == items[2]) | (items[1] == items[2]), "repeats an item")
+    is_ordinary = kinds == ORDINARY
+    rows = _read_responses(name, cells, options, items, tally, is_ordinary)
+    _check_numbers(name, cells, options, rows.confidence, tally, is_ordinary)
+    if layout.form != VOTES:
+        check_other_responses(
+            name, cells, options, rows.items, tally.is_usable & is_ordinary & (rows.confidence != 0.5)
+        )
+    if options.task == "choice":
+        rows.confidence[rows.confidence > 0.5] = np.nan
 
-    def _check_is_usable_answer(self, cells: list[str]) -> None:
-        if reason := NOT_DATA.get(self._get(cells, "kind").lower()):
-            raise Unusable(reason)
-        if self._get(cells, "excluded").lower() in ("true", "1", "yes"):
-            raise Unusable("is from an excluded annotator")
+    is_set_aside = tally.is_usable & ~is_ordinary
+    for kind, reason in enumerate(REASONS.values()):
+        tally.reject(kinds == kind, reason, overrule=True)
+    return Verdict(rows, tally, kinds, is_set_aside)
 
-    def _are_sides(self, sample: list[list[str]]) -> bool:
-        """An answer column holds either the chosen item or its side, and the whole column decides which."""
-        rows = [[self.name_item(self._get(cells, role)) for role in ("answer", "left", "right")] for cells in sample]
-        rows = [row for row in rows if row[0]]
-        n_items = sum(_match_option(*row) is not None for row in rows)
-        answers = [answer.lower() for answer, *_ in rows]
-        if n_items == len(rows):
-            return False
-        if set(answers) <= {"0", "1", "-1"}:
+
+def _select(name: str, cells: Cells, column: str, values: tuple[str, ...]) -> np.ndarray:
+    codes = cells.get(("where", column))
+    present = {code: _compare_as(cells.texts[code]) for code in np.flatnonzero(np.bincount(codes))}
+    for value in values:
+        if _compare_as(value) not in present.values():
+            some = ", ".join(f"“{cells.texts[code][:40]}”" for code in list(present)[:12])
+            raise Refusal(f"No row of {name} has “{value}” in the column {column}. Its values include {some}.")
+    wanted = set(map(_compare_as, values))
+    return np.isin(codes, [code for code, text in present.items() if text in wanted])
+
+
+def _compare_as(text: str) -> str:
+    return name_item(text).strip("[]'\" ").casefold()
+
+
+def _read_responses(
+    name: str, cells: Cells, options: Options, items: list[np.ndarray], tally: Tally, is_ordinary: np.ndarray
+) -> Rows:
+    layout = cells.layouts[0]
+    rows = Rows(np.column_stack(items), cells.get("confidence"))
+    if layout.form == ORDERED and "left" in cells.columns:
+        places = (cells.name("left") != items[1]).astype(np.int8)
+        rows.shown = np.array([[0, 1, 2], [0, 2, 1], [-1] * 3], np.int8)[
+            np.where(match_sides(cells, rows.items), places, 2)
+        ]
+    if len(layout.form) != 4:
+        return rows
+    decoder = Decoder(name, cells, options, items, tally.is_usable & is_ordinary)
+    decoded = decoder.decode()
+    if decoded.confidence is None:
+        tally.reject(~decoder.is_given, "has no answer")
+    tally.reject(decoded.places == UNREAD, decoded.reason)
+    # For each place that can be chosen, the shown items in the order of the task's roles.
+    chosen, first = layout.task.chosen, int(layout.task.has_target)
+    orders = np.array([np.insert(np.delete([0, 1, 2], place), chosen, place) for place in range(first, 3)], np.int8)
+    for place, order in enumerate(orders):
+        mask = decoded.places == place
+        rows.items[mask] = rows.items[mask][:, order]
+    confidence = rows.confidence if decoded.confidence is None else decoded.confidence
+    return Rows(rows.items, confidence, orders.argsort(axis=1).astype(np.int8)[decoded.places], decoded.warnings)
+
+
+def _check_numbers(
+    name: str, cells: Cells, options: Options, confidence: np.ndarray, tally: Tally, is_ordinary: np.ndarray
+) -> None:
+    is_off_scale = (confidence == INVALID) & tally.is_usable & is_ordinary
+    tally.reject(confidence == INVALID, "has a confidence that is not from 0.5 to 1")
+    # Keeping only the rows that happen to say 1 on a scale of 1 to 5 would be a silent misreading.
+    if is_off_scale.sum() > max(2, (tally.is_usable & is_ordinary).sum() / 4):
+        raise AmbiguousReading(
+            f"The confidence in {name} seems to be on another scale: {is_off_scale.sum():,} rows, the first on line "
+            f"{_name_line(cells, is_off_scale)}, are not from 0.5 (a guess) to 1 (sure). Rescale that column to use it.",
+            [Suggestion("The answers are to be read as plain choices.", options.add(columns={"confidence": ""}))],
+        )
+    counts = {role: cells.columns[role] for role in ("weight", *VOTES[3:]) if role in cells.columns}
+    for role, column in counts.items():
+        if (is_unclear := (column == AMBIGUOUS) & tally.is_usable & is_ordinary).any():
             raise Refusal(
-                f"{self._table.name} is ambiguous: its answers are coded {' and '.join(sorted(set(answers)))}, "
-                "and either could mean left. Write left and right, or the chosen item."
+                f"{name} is ambiguous. Line {_name_line(cells, is_unclear)} has a {role} that could hold a thousands separator or a "
+                "decimal mark. Write it without the separator, or with another number of decimals."
             )
-        n_sides = sum(answer in SIDES for answer in answers)
-        if max(n_items, n_sides) < 0.8 * len(rows):
-            raise Refusal(
-                f"{self._table.name} is ambiguous: many answers are neither the left item, the right item, nor a side. "
-                "If they are positions from -5 (left) to 5 (right), name the column slider."
-            )
-        return n_sides > n_items
-
-    def _read_judgement(self, cells: list[str], first: str, second: str) -> tuple[int, float]:
-        """Return which option was closer, 0 or 1, and the confidence."""
-        if "slider" in self._columns:
-            position = _read_number(self._get(cells, "slider"))
-            if not -5 <= position <= 5:
-                raise Unusable("has no slider position from -5 to 5")
-            return int(position > 0), (5 + abs(position)) / 10
-        side = self._read_side(cells, first, second) if "answer" in self._columns else 0
-        if (text := self._get(cells, "confidence")) in MISSING:
-            return side, math.nan
-        if not 0.5 <= (confidence := _read_number(text)) <= 1:
-            raise Unusable(BAD_CONFIDENCE)
-        return side, confidence
-
-    def _read_side(self, cells: list[str], left: str, right: str) -> int:
-        if not (answer := self.name_item(self._get(cells, "answer"))):
-            raise Unusable("has no answer")
-        side = SIDES.get(answer.lower()) if self._answers_are_sides else _match_option(answer, left, right)
-        if side is None:
-            raise Unusable("has an answer that is neither option")
-        return side
-
-    def _read_weight(self, line: int, cells: list[str]) -> float:
-        if not (text := self._get(cells, "weight")):
-            return 1
-        marks = ",." if self._table.separator == ";" else ","
-        if re.fullmatch(rf"[1-9]\d{{0,2}}[{marks}]\d{{3}}", text):
-            raise Refusal(
-                f"Line {line} of {self._table.name} is ambiguous: the weight {text} could hold a thousands separator "
-                "or a decimal mark. Write it without the separator, or with another number of decimals."
-            )
-        if not 0 < (weight := _read_number(text)) <= MAX_WEIGHT:
-            raise Unusable("has a weight that is not a number above 0 and up to 10^12")
-        return weight
+    if "weight" in counts:
+        tally.reject(counts["weight"] <= 0, "has a weight that is not a number above 0 and up to 10^12")
+    if "left_votes" in counts:
+        left, right = counts["left_votes"], counts["right_votes"]
+        tally.reject((left < 0) | (right < 0), "has votes that are not a number from 0 to 10^12")
+        tally.reject(left + right == 0, "has no votes")
 
 
-def _match_option(answer: str, left: str, right: str) -> int | None:
-    """A typed answer may differ from its option in letter case, so long as it fits only one."""
-    if answer in (left, right):
-        return int(answer != left)
-    matches = [side for side, option in enumerate([left, right]) if option.casefold() == answer.casefold()]
-    return matches[0] if len(matches) == 1 else None
-
-
-def _name_item(cell: str, has_fractions: bool) -> str:
-    if cell in MISSING:
-        return ""
-    if not has_fractions and WHOLE_FLOAT.fullmatch(cell) and (number := _read_number(cell)).is_integer():
-        return str(int(number))
-    return restore_text(clean_name(cell))
-
-
-def _read_number(text: str) -> float:
-    text = unicodedata.normalize("NFKC", text)
-    try:
-        number = float(text.removesuffix("%").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return math.nan
-    return number / 100 if text.endswith("%") else number
+def _name_line(cells: Cells, mask: np.ndarray) -> str:
+    return cells.name_line(cells.get("line")[mask.argmax()])

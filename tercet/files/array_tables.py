@@ -1,0 +1,85 @@
+"""The tables in NumPy's and MATLAB's files, and in a DataFrame."""
+
+import io
+import math
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tercet.errors import Refusal
+from tercet.files.cells import Records, spell_value
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NUMPY_START, MATLAB_STARTS = b"\x93NUMPY", (b"MATLAB 5.0 MAT-file", b"MATLAB 7.3 MAT-file")
+MAX_CELLS = 100_000_000
+CHUNK_ROWS = 20_000
+
+
+def is_array_file(content: bytes) -> bool:
+    return content.startswith((NUMPY_START, *MATLAB_STARTS))
+
+
+def open_arrays(name: str, content: bytes) -> dict[str, Records]:
+    """Each array by its variable's name, which is empty for NumPy's single one."""
+    is_numpy = content.startswith(NUMPY_START)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            arrays = {"": _load_numpy(name, content)} if is_numpy else _load_matlab(name, content)
+    except Refusal:
+        raise
+    except Exception as error:  # Both libraries pass on whatever their parsers raise.
+        raise Refusal(f"{name} is a damaged {'NumPy' if is_numpy else 'MATLAB'} file.") from error
+    return {key: partial(_read_array, array) for key, array in arrays.items()}
+
+
+def read_frame(frame: "pd.DataFrame") -> Iterator[tuple[int, list[str]]]:
+    if any(level is not None and level not in frame.columns for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    yield 0, [spell_value(heading) for heading in frame.columns]
+    for start in range(0, len(frame), CHUNK_ROWS):
+        columns = [_spell_column(column) for _, column in frame.iloc[start : start + CHUNK_ROWS].items()]
+        yield from enumerate(map(list, zip(*columns, strict=True)), start + 1)
+
+
+def _spell_column(column: "pd.Series[Any]") -> list[str]:
+    # Lists cannot be hashed.
+    codes, values = (column.map(spell_value, na_action="ignore") if column.dtype == object else column).factorize()
+    return np.array([*map(spell_value, values.tolist()), ""], dtype=object)[codes].tolist()
+
+
+def _load_numpy(name: str, content: bytes) -> np.ndarray:
+    if b"'|O'" in content[: content.find(b"\n", 10)]:
+        raise Refusal(f"{name} holds Python objects, which are unsafe to load. Save an array of numbers or strings.")
+    return np.load(io.BytesIO(content), allow_pickle=False)
+
+
+def _load_matlab(name: str, content: bytes) -> dict[str, np.ndarray]:
+    from scipy.io import loadmat, whosmat
+
+    if content.startswith(MATLAB_STARTS[1]):
+        raise Refusal(f"{name} is in MATLAB's format 7.3. Save it with the option -v7, or as CSV.")
+    if sum(math.prod(shape) for _, shape, _ in whosmat(io.BytesIO(content))) > MAX_CELLS:
+        raise Refusal(f"{name} holds more than {MAX_CELLS:,} values.")
+    variables = loadmat(io.BytesIO(content), simplify_cells=True)
+    structs = {key: value for key, value in variables.items() if isinstance(value, dict)}
+    variables |= {f"{key}.{field}": value for key, fields in structs.items() for field, value in fields.items()}
+    return {key: value for key, value in variables.items() if isinstance(value, np.ndarray) and key[0] != "_"}
+
+
+def _read_array(array: np.ndarray) -> Iterator[tuple[int, list[str]]]:
+    if array.dtype.names and array.ndim == 1:
+        yield 0, list(array.dtype.names)
+    elif array.shape == (3,):
+        array = array[None]
+    elif array.ndim != 2 or not array.size:
+        return
+    elif array.shape[0] == 3 and array.shape[1] > 4:
+        array = array.T
+    for start in range(0, len(array), CHUNK_ROWS):
+        rows = array[start : start + CHUNK_ROWS].tolist()
+        yield from enumerate(([spell_value(value) for value in row] for row in rows), start + 1)
