@@ -72,7 +72,7 @@ def _renumber(codes: np.ndarray, texts: Sequence[str]) -> tuple[np.ndarray, tupl
     """Keep the texts that occur, in natural order."""
     is_used = np.zeros(len(texts), dtype=bool)
     is_used[codes] = True
-    used = np.flatnonzero(is_used)
+    used = np.flatnonzero(is_used).tolist()
     names = sorted({texts[code] for code in used}, key=order_naturally)
     positions = {name: position for position, name in enumerate(names)}
     lookup = np.zeros(len(texts), np.int32)

@@ -1,6 +1,6 @@
 """Which tables of the files hold the answers."""
 
-import filecmp
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -60,15 +60,19 @@ def list_named_headings(options: Options) -> list[str]:
 
 
 def _name_apart(files: Sequence[tuple[Path, str]]) -> list[tuple[Path, str]]:
-    paths: dict[Path, str] = {}
-    namesakes: dict[str, list[Path]] = {}
+    """Files of one name, such as p1/data.csv and p2/data.csv, are told apart by their folders or else by number."""
+    n_namesakes, seen, named = Counter(name for _, name in files), set[object](), []
     for path, name in files:
-        others = namesakes.setdefault(name, [])
-        if path.resolve() in paths or (path.is_file() and any(filecmp.cmp(path, other, False) for other in others)):
+        marks: set[object] = {path.resolve()}
+        if n_namesakes[name] > 1 and path.is_file():
+            with path.open("rb") as file:
+                marks.add((name, hashlib.file_digest(file, "sha256").digest()))
+        if marks & seen:
             raise Refusal(f"{name} was given twice, so its answers would count twice.")
-        others += [path] * path.is_file()
-        paths[path.resolve()] = name if len(others) < 2 else f"{name} ({len(others)})"
-    return list(paths.items())
+        seen |= marks
+        longer = str(path) if name == path.name else f"{name} ({len(named) + 1})"
+        named.append((path, name if n_namesakes[name] == 1 else longer))
+    return named
 
 
 def _label(table: Table) -> str:
@@ -120,7 +124,9 @@ def _rate(sheet: Sheet, options: Options) -> int:
 def _refuse_alternatives(name: str, sheets: list[Sheet], options: Options) -> None:
     """Sheets and variables may be copies of each other, or a training and a test set."""
     labels = [_label(sheet.table) for sheet in sheets]
-    choices = [(f"The answers are in “{label}”.", (label,)) for label in dict.fromkeys(labels[:10])]
+    choices: list[tuple[str, tuple[str, ...]]] = [
+        (f"The answers are in “{label}”.", (label,)) for label in dict.fromkeys(labels[:10])
+    ]
     choices += [("Each is one annotator's.", tuple(dict.fromkeys(labels)))] * (len(labels) <= 50)
     raise AmbiguousReading(
         f"{name} is ambiguous: it holds several tables ({'; '.join(labels[:10])}).",

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from tercet.errors import Refusal
 from tercet.files.cells import MISSING
 from tercet.reading.headings import CHOICE, ITEMS, ORDERED, TARGET_FORMS, VOTES, WITH_ENDING, find_roles
-from tercet.reading.options import AmbiguousReading, Options, Suggestion
-from tercet.reading.proposals import refuse_layout
+from tercet.reading.options import Options
+from tercet.reading.proposals import refuse_layout, refuse_rivals
 from tercet.reading.sheets import Sheet
 from tercet.tasks import CHOICE as CHOICE_TASK
 from tercet.tasks import TASKS, Task
@@ -140,20 +140,7 @@ def _settle_rivals(
     trials = [row for row in sheet.sample if all(any(row[index] for index in found[role]) for role in form[:3])]
     found = {role: _keep_filled(sheet, trials, found[role]) for role in [*form, *optional]}
     if rivals := {role: found[role] for role in found if len(found[role]) > 1 and role in (*form, *UNIQUE)}:
-        role, columns = next(iter(rivals.items()))
-        choices = [
-            {role: some[min(place, len(some) - 1)] for role, some in rivals.items()} for place in range(len(columns))
-        ]
-        raise AmbiguousReading(
-            f"{sheet.name} is ambiguous: the columns {' and '.join(map(sheet.quote, columns))} could each be the {role}.",
-            [
-                Suggestion(
-                    f"The {role} is in {sheet.quote(choice[role])}.",
-                    options.add(columns={role: sheet.refer(index) for role, index in choice.items()}),
-                )
-                for choice in choices
-            ],
-        )
+        raise refuse_rivals(sheet, options, rivals)
     columns = {role: found[role][0] for role in found}
     if len({columns[role] for role in form}) < len(form):
         raise Refusal(f"The options give one column of {sheet.name} two of the roles {', '.join(form)}.")

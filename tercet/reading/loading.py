@@ -89,7 +89,7 @@ class Cells:
 
 
 def load_cells(layouts: list[Layout], options: Options) -> Cells:
-    texts, offsets, sizes = Texts(), [0], []
+    texts, offsets, sizes = Texts(), [0], list[int]()
     tables: list[dict[Key, np.ndarray]] = []
     for layout in layouts:
         tables.append(columns := _load_table(layout, _plan(layout, options, texts), texts, MAX_ROWS - sum(sizes)))

@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -95,8 +94,7 @@ def _read_source(source: Any, options: Options) -> Answers:
     if not all(isinstance(path, str | os.PathLike) for path in sources):
         raise Refusal("The source must be a path, a list of paths or a DataFrame. Wrap an array in pandas.DataFrame.")
     paths = [Path(path).expanduser() for path in sources]
-    names = Counter(path.name for path in paths)
-    return read_files([(path, path.name if names[path.name] == 1 else str(path)) for path in paths], options)
+    return read_files([(path, path.name) for path in paths], options)
 
 
 def _read_chosen(chosen: Chosen, given: Options, paths: tuple[Path, ...]) -> Answers:

@@ -48,7 +48,7 @@ def find_better_reading(answers: Answers) -> tuple[Trial, Trial] | None:
     present = _try(answers.task, (0, 1, 2), rows)
     if present.skill > 0.5:
         return None
-    readings = [(CHOICE, order) for order in permutations(range(3))]
+    readings: list[tuple[Task, Sequence[int]]] = [(CHOICE, order) for order in permutations(range(3))]
     readings += [
         (task, tuple(np.roll(range(3), n))) for task in TASKS.values() if not task.has_target for n in range(3)
     ]

@@ -7,6 +7,7 @@ from tercet.reading.headings import CHOICE, ITEMS, ORDERED, find_roles
 from tercet.reading.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.sheets import Sheet
 from tercet.tasks import TASKS, Task
+from tercet.wording import join_words
 
 THREE_WAY = [task for task in TASKS.values() if not task.has_target]
 PICKED = {"odd": "the odd one out", "central": "the most central item"}
@@ -37,6 +38,20 @@ def refuse_layout(sheet: Sheet, options: Options, found: dict[str, list[int]]) -
         "answer; or item1, item2, item3 and odd or central.",
         suggestions,
     )
+
+
+def refuse_rivals(sheet: Sheet, options: Options, rivals: dict[str, list[int]]) -> AmbiguousReading:
+    """Where several roles have two columns, such as an id and a name, the first ones belong together."""
+    role, columns = next(iter(rivals.items()))
+    suggestions = [
+        Suggestion(
+            f"The {role} is in {sheet.quote(index)}.",
+            _assign(sheet, options, {other: some[min(place, len(some) - 1)] for other, some in rivals.items()}),
+        )
+        for place, index in enumerate(columns)
+    ]
+    named = join_words([sheet.quote(index) for index in columns])
+    return AmbiguousReading(f"{sheet.name} is ambiguous: the columns {named} could each be the {role}.", suggestions)
 
 
 def propose_responses(
@@ -104,7 +119,7 @@ def _find_items(sheet: Sheet, found: dict[str, list[int]]) -> list[int]:
     for roles in (ITEMS, CHOICE[:3], ORDERED):
         if len(columns := list(dict.fromkeys(found[role][0] for role in roles if role in found))) == 3:
             return columns
-    values = {index: set(cells) for index in range(len(sheet.headings)) if (cells := sheet.list_values(index))}
+    values = {index: set(some) for index in range(len(sheet.headings)) if (some := sheet.list_values(index))}
     if len(values) == 3:
         return list(values)
     values = dict([(index, cells) for index, cells in values.items() if len(cells) > 2][:MAX_COMPARED_COLUMNS])

@@ -73,7 +73,7 @@ class Responses:
         return counts
 
     def look_up(self, read: Callable[[str], float], dtype: type = np.int8) -> np.ndarray:
-        values = np.zeros(len(self._cells.names), dtype)
+        values: np.ndarray = np.zeros(len(self._cells.names), dtype)
         values[list(self._words)] = [read(word) for word in self._words.values()]
         return values[self._names]
 

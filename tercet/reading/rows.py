@@ -135,15 +135,15 @@ def _check_numbers(
     if is_off_scale.sum() > max(2, (tally.is_usable & is_ordinary).sum() / 4):
         raise AmbiguousReading(
             f"The confidence in {name} seems to be on another scale: {is_off_scale.sum():,} rows, the first on line "
-            f"{_name_line(cells, is_off_scale)}, are not from 0.5 (a guess) to 1 (sure). Rescale that column to use it.",
+            f"{_name_line(cells, is_off_scale)}, are not from 0.5 (a guess) to 1 (sure). Rescale it to use it.",
             [Suggestion("The answers are to be read as plain choices.", options.add(columns={"confidence": ""}))],
         )
     counts = {role: cells.columns[role] for role in ("weight", *VOTES[3:]) if role in cells.columns}
     for role, column in counts.items():
         if (is_unclear := (column == AMBIGUOUS) & tally.is_usable & is_ordinary).any():
             raise Refusal(
-                f"{name} is ambiguous. Line {_name_line(cells, is_unclear)} has a {role} that could hold a thousands separator or a "
-                "decimal mark. Write it without the separator, or with another number of decimals."
+                f"{name} is ambiguous. Line {_name_line(cells, is_unclear)} has a {role} that could hold a thousands "
+                "separator or a decimal mark. Write it without the separator, or with another number of decimals."
             )
     if "weight" in counts:
         tally.reject(counts["weight"] <= 0, "has a weight that is not a number above 0 and up to 10^12")
