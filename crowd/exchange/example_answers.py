@@ -28,7 +28,9 @@ def _choose_rows(answers: Answers) -> list[int]:
     rows = decided[np.unique(sides[decided], return_index=True)[1]].tolist()
     rows += np.flatnonzero(~answers.is_decided)[:1].tolist()
     rows += decided[-1:].tolist() if answers.has_confidence else []
-    return sorted(list(dict.fromkeys(rows + order[:N_EXAMPLES].tolist()))[:N_EXAMPLES])
+    # The rest are spread through the first half of that order, since neighbouring rows tend to be alike.
+    rows += order[:: max(1, len(order) // (2 * N_EXAMPLES))][:N_EXAMPLES].tolist()
+    return sorted(list(dict.fromkeys(rows))[:N_EXAMPLES])
 
 
 def _describe(answers: Answers, row: int, images: Sequence[Item | None]) -> dict[str, Any]:

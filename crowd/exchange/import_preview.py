@@ -19,6 +19,7 @@ from tercet.tasks import TASKS
 from tercet.wording import join_words
 
 N_SHOWN = 10
+N_FIRST_ROWS = 5
 MAX_SHOWN_CHARACTERS = 200
 ADAPTIVE_ROWS = (
     "Some rows were chosen adaptively. An imported study tests its maps on those close calls too, so its accuracy "
@@ -32,7 +33,7 @@ def describe_plan(plan: ImportPlan, files: Sequence[tuple[Path, str]]) -> dict[s
     assert source
     assert table.lines is not None
     bare = [name for name, image in zip(table.items, plan.images, strict=True) if image is None]
-    obstacle = find_obstacle(table)
+    first_lines, obstacle = source.name_lines(table.lines[:N_FIRST_ROWS]), find_obstacle(table)
     warnings, notes, suggestions = ([], [], []) if obstacle else _describe_losses(table, source)
     return {
         "source": source.name,
@@ -58,7 +59,7 @@ def describe_plan(plan: ImportPlan, files: Sequence[tuple[Path, str]]) -> dict[s
         "suggestions": describe_suggestions(source.suggestions + suggestions),
         "examples": [
             {"line": line, "names": table.items[row].tolist(), "confidence": None if np.isnan(sure) else float(sure)}
-            for line, row, sure in zip(source.name_lines(table.lines[:5]), table.rows, table.confidence, strict=False)
+            for line, row, sure in zip(first_lines, table.rows, table.confidence, strict=False)
         ],
         "in_words": describe_examples(table, plan.images),
     }
@@ -70,7 +71,7 @@ def describe_first_rows(files: Sequence[tuple[Path, str]]) -> dict[str, Any]:
         table = peek(files)
     except Refusal:
         return {}
-    rows = [[cell[:MAX_SHOWN_CHARACTERS] for cell in row] for row in table.rows]
+    rows = [[cell[:MAX_SHOWN_CHARACTERS] for cell in row] for row in table.rows[:N_FIRST_ROWS]]
     tasks = {name: name.replace("_", " ").capitalize() for name in TASKS}
     return {"table": asdict(table) | {"rows": rows}, "choices": {"roles": ROLES, "tasks": tasks}}
 

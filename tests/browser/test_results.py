@@ -109,18 +109,6 @@ def test_choosing_an_adaptive_study_and_when_it_closes(dashboard, researcher):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_an_import_is_previewed_and_then_confirmed(dashboard, researcher, tmp_path):
-    study = researcher.draft()
-    (tmp_path / "old.csv").write_text("head,winner,loser\n<b>,b,c\nb,b,c\nc,b,<b>\n")
-    dashboard.goto(f"/studies/{study.slug}/import/")
-    dashboard.get_by_label("Table of triplets").set_input_files(tmp_path / "old.csv")
-    expect(dashboard.locator("#cautions")).to_contain_text("line 3")
-    expect(dashboard.get_by_role("cell", name="<b>")).to_have_count(2)
-    assert list_violations(dashboard) == []
-    dashboard.get_by_role("button", name="Import 2 triplets").click()
-    expect(dashboard.get_by_text("They are plain choices")).to_be_visible()
-
-
 def test_the_api_page_loads_only_from_this_site(open_page, live_server):
     page, requested = open_page(), []
     page.on("request", lambda request: requested.append(request.url))

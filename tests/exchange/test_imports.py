@@ -1,8 +1,21 @@
+import shlex
+
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.people import route
 
 PLAIN = "target,closer,farther,worker\na,b,c,x\na,b,c,y\na,c,b,z\nb,a,c,x\nb,c,a,y\nc,c,a,x\n"
+KEYS = "target,left,right,response\nx,y,z,a\ny,z,x,l\nz,x,y,l\n"
+
+
+def send(researcher, study, tail, *texts, **fields):
+    files = [SimpleUploadedFile(f"p {number}.csv", text.encode()) for number, text in enumerate(texts, 1)]
+    return researcher.post(route(study, tail), {"file": files, **fields}, format="multipart")
+
+
+def list_sentences(plan):
+    return ["".join(example["words"]) for example in plan["in_words"]]
 
 
 def list_cleaned(researcher, study):
@@ -49,6 +62,86 @@ def test_names_find_their_images_without_extension_or_case(researcher):
     assert b"other" in researcher.get(study.items.get(name="other").thumbnail_url).content
 
 
+def test_an_ambiguous_file_is_refused_with_its_first_rows_and_the_options_that_read_it(researcher):
+    study = researcher.draft()
+    refusal = send(researcher, study, "import/preview/", KEYS)
+    assert (refusal.status_code, refusal.json()["table"]["rows"][0]) == (400, ["x", "y", "z", "a"])
+    suggestions = send(researcher, study, "import/", KEYS).json()["suggestions"]
+    (options,) = [suggestion["options"] for suggestion in suggestions if suggestion["options"]["scale"] == "a:l"]
+    assert send(researcher, study, "import/", KEYS, **options).status_code == 201
+    assert [row[:3] for row in list_cleaned(researcher, study)] == [("x", "y", "z"), ("y", "x", "z"), ("z", "y", "x")]
+
+
+def test_several_files_are_read_with_the_same_options(researcher):
+    study, header = researcher.draft(), "stage,one,two,three\n"
+    texts = [f"{header}main,a,b,c\nwarm-up,c,a,b\n", f"{header}late,b,c,a\nmain,b,b,a\n"]
+    options = {"column": ["target=one", "closer=3", "farther=three"], "where": ["stage=main", "stage=late"]}
+    plan = send(researcher, study, "import/", *texts, **options).json()
+    assert list_sentences(plan) == ["A0001 found b closer to a than c.", "A0002 found c closer to b than a."]
+    assert ["p 2.csv:3"] in [entry["lines"] for entry in plan["left_out"]]
+    assert shlex.split(plan["command"])[:4] == ["tercet", "fit", "p 1.csv", "p 2.csv"]
+    stored = researcher.download(study, "single_answers.csv")
+    assert sorted((row["annotator"], row["target"]) for row in stored) == [("A0001", "a"), ("A0002", "b")]
+
+
+def test_the_size_limit_holds_for_the_files_together(researcher, monkeypatch):
+    monkeypatch.setattr("crowd.api.tables.MAX_TABLE_BYTES", len(PLAIN) + 1)
+    study = researcher.draft()
+    assert send(researcher, study, "import/preview/", PLAIN).status_code == 200
+    assert "the files are larger" in send(researcher, study, "import/preview/", PLAIN, PLAIN).json()["detail"]
+
+
+def test_examples_show_both_sides_a_doubt_and_a_tie(researcher):
+    study = researcher.draft(2)
+    text = "target,left,right,slider\n" + "0,1,x,-5\n" * 6 + "0,1,x,-1\n0,1,x,0\n0,1,x,4\n"
+    plan = send(researcher, study, "import/preview/", text).json()
+    assert list(zip(list_sentences(plan), [example["details"] for example in plan["in_words"]], strict=True)) == [
+        ("A0001 found 1 closer to 0 than x.", "100% sure. Line 2."),
+        ("A0001 found 1 closer to 0 than x.", "60% sure. Line 8."),
+        ("A0001 found 1 and x equally close to 0.", "A tie. Line 9."),
+        ("A0001 found x closer to 0 than 1.", "90% sure. Line 10."),
+    ]
+    assert [(item["thumbnail"], item["is_chosen"]) for item in plan["in_words"][-1]["items"]] == [
+        (study.items.get(name="0.png").thumbnail_url, False),
+        (study.items.get(name="1.png").thumbnail_url, False),
+        (None, True),
+    ]
+
+
+def test_votes_are_imported_as_weights(researcher):
+    study = researcher.import_table("target,left,right,left_votes,right_votes\na,b,c,1,4\n")
+    assert sorted(study.imported_answers.values_list("closer__name", "weight")) == [("b", 1), ("c", 4)]
+
+
+@pytest.mark.parametrize(
+    ("role", "words"), [("odd", "c the odd one out beside a and b"), ("central", "c the most central, between a and b")]
+)
+def test_three_way_answers_are_previewed_but_not_stored(researcher, role, words):
+    study, text = researcher.draft(), f"item1,item2,item3,{role}\na,b,c,c\n"
+    plan = send(researcher, study, "import/preview/", text).json()
+    assert list_sentences(plan) == [f"A0001 found {words}."]
+    refusal = send(researcher, study, "import/", text)
+    assert (refusal.status_code, refusal.json()["detail"]) == (400, plan["cannot_import"])
+    assert (study.items.count(), study.imported_answers.count()) == (0, 0)
+
+
+def test_the_preview_says_what_is_not_kept_and_offers_one_condition(researcher):
+    study = researcher.draft()
+    text = "target,left,right,answer,condition,response_ms\na,b,c,b,shape,900\na,b,c,c,colour,800\n"
+    plan = send(researcher, study, "import/preview/", text).json()
+    assert "does not keep conditions, response times and which side" in plan["notes"][-1]
+    (offer,) = [suggestion for suggestion in plan["suggestions"] if "colour" in suggestion["meaning"]]
+    assert send(researcher, study, "import/", text, **offer["options"]).json()["warnings"] == []
+    assert list_cleaned(researcher, study) == [("a", "c", "b", "", "1")]
+
+
+def test_the_checksum_refuses_a_file_that_is_not_the_previewed_one(researcher):
+    study = researcher.draft()
+    checksum = send(researcher, study, "import/preview/", PLAIN).json()["checksum"]
+    assert "changed" in send(researcher, study, "import/", f"{PLAIN}a,b,c,x", checksum=checksum).json()["detail"]
+    assert send(researcher, study, "import/", PLAIN, checksum=checksum).status_code == 201
+
+
 def test_a_launched_study_takes_no_import(researcher):
     study = researcher.launch()
     assert researcher.send_table(study, "import/", PLAIN).status_code == 409
@@ -68,7 +161,7 @@ def test_labels_reach_their_images_and_strays_are_reported(researcher, text):
     assert [row["label_kind"] for row in researcher.download(study, "items.csv")] == ["flat", "round", ""]
 
 
-def test_her_own_queries_are_exactly_those_asked(researcher):
+def test_own_queries_are_exactly_those_asked(researcher):
     study = researcher.draft(4)
     text = "left,right,target\n1.png,2.png,0.png\n2.png,1.png,0.png\n0.png,1.png,3.png\n"
     assert researcher.send_table(study, "queries/", text).json() == {"n_queries": 2, "n_repeats": 1}
