@@ -13,7 +13,6 @@ from crowd.exchange.example_answers import describe_examples
 from crowd.exchange.imports import ImportPlan, find_obstacle
 from tercet.answers import Answers
 from tercet.reading import ROLES, Suggestion, peek
-from tercet.reading.options import offer
 from tercet.source import Source
 from tercet.tasks import TASKS
 from tercet.wording import join_words
@@ -34,7 +33,7 @@ def describe_plan(plan: ImportPlan, files: Sequence[tuple[Path, str]]) -> dict[s
     assert table.lines is not None
     bare = [name for name, image in zip(table.items, plan.images, strict=True) if image is None]
     first_lines, obstacle = source.name_lines(table.lines[:N_FIRST_ROWS]), find_obstacle(table)
-    warnings, notes, suggestions = ([], [], []) if obstacle else _describe_losses(table, source)
+    warnings, notes = ([], []) if obstacle else _describe_losses(table)
     return {
         "source": source.name,
         "task": table.task.name,
@@ -56,7 +55,7 @@ def describe_plan(plan: ImportPlan, files: Sequence[tuple[Path, str]]) -> dict[s
         ],
         "warnings": source.warnings + warnings,
         "notes": source.notes + notes,
-        "suggestions": describe_suggestions(source.suggestions + suggestions),
+        "suggestions": describe_suggestions(source.suggestions),
         "examples": [
             {"line": line, "names": table.items[row].tolist(), "confidence": None if np.isnan(sure) else float(sure)}
             for line, row, sure in zip(first_lines, table.rows, table.confidence, strict=False)
@@ -81,21 +80,14 @@ def describe_suggestions(suggestions: Sequence[Suggestion]) -> list[dict[str, An
     return [{"meaning": one.meaning, "options": one.options.to_fields(), "text": str(one)} for one in suggestions]
 
 
-def _describe_losses(table: Answers, source: Source) -> tuple[list[str], list[str], list[Suggestion]]:
-    """The warnings, notes and suggestions about what a study does not keep."""
-    warnings, notes, suggestions = [ADAPTIVE_ROWS] * (table.is_random is not None), [], []
+def _describe_losses(table: Answers) -> tuple[list[str], list[str]]:
+    """The warnings and notes about what a study does not keep."""
+    warnings, notes = [ADAPTIVE_ROWS] * (table.is_random is not None), []
     if (table.weights != 1).any():
         notes.append(f"Answers are imported with weights, which add up to {table.weights.sum():,.10g}.")
     if lost := [words for column, words in NOT_STORED.items() if column in table.columns]:
         notes.append(f"The import does not keep {join_words(lost)}.")
-    if len(names := table.condition_names) > 1:
-        column = source.options.columns["condition"]
-        suggestions = [
-            Suggestion(f"Keep only the condition “{name}”", source.options.add(where={column: (name,)}))
-            for name in names[:N_SHOWN]
-        ]
-        warnings.append(offer(f"The answers of {len(names):,} conditions would be pooled in one study.", suggestions))
-    return warnings, notes, suggestions
+    return warnings, notes
 
 
 def _write_command(source: Source, names: Sequence[str]) -> str:

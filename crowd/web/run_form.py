@@ -23,11 +23,10 @@ class RunForm(forms.Form):
         super().__init__(data, initial=initial | (latest[0].parameters if latest else {}))
         self._standard = [method for method in methods if method in STANDARD]
         possible = [method for method in methods if not find_obstacle(study, method)]
-        if others := [
-            (name, f"{METHODS[name].title}: {METHODS[name].purpose}") for name in possible if name not in STANDARD
-        ]:
+        if set(possible) - set(STANDARD):
             usual = join_words([Run.TITLES[name] for name in possible if name in STANDARD])
-            self.fields["method"] = forms.ChoiceField(choices=[("", usual), *others], required=False)
+            alone = [(name, f"{METHODS[name].title}: {METHODS[name].purpose}") for name in possible]
+            self.fields["method"] = forms.ChoiceField(choices=[("", usual), *alone], required=False)
         for name, setting in SETTINGS.items():
             if name in initial:
                 choices = MAP_CHOICES if setting is MAPS else list(setting.choices.items())

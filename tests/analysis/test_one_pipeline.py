@@ -47,7 +47,7 @@ def test_an_imported_file_gives_one_result_everywhere(researcher, table, tmp_pat
     result = tercet.fit(tercet.read(table), name, seed=7)
 
     assert (tmp_path / "out" / file).read_bytes() == download(researcher, run, file)
-    written = pd.read_csv(tmp_path / "out" / file, index_col=0, float_precision="round_trip")
+    written = pd.read_csv(tmp_path / "out" / file, index_col=0)
     assert np.array_equal(written, result.table(method.stem))
     assert result.report == json.loads((tmp_path / "out" / "report.json").read_text())
     assert result.report["held_out"] == run["summary"]["held_out"] is not None
@@ -81,7 +81,8 @@ def test_a_further_method_goes_from_the_form_to_the_archive(researcher, site, an
 
     zipfile.ZipFile(io.BytesIO(researcher.get(route(answered, "archive.zip")).getvalue())).extractall(tmp_path)
     text = (tmp_path / "methods.txt").read_text()
-    assert "in 3 dimensions to 200 single answers with crowd kernel learning (Tamuz et al., 2011)" in text
+    n_decided = (pd.read_csv(tmp_path / "answers.csv")["slider"] != 0).sum()
+    assert f"in 3 dimensions to {n_decided} single answers with crowd kernel learning (Tamuz et al., 2011)" in text
     assert "Adaptively learning the crowd kernel" in text
     monkeypatch.chdir(tmp_path)
     call_command(*shlex.split(json.loads((tmp_path / "settings.json").read_text())["runs"][-1]["command"])[1:])

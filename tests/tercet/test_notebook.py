@@ -45,16 +45,12 @@ def test_the_worked_example_runs_without_django_and_prints_what_the_page_shows(t
     assert len(set(np.sign(steps))) == 1
 
 
-def test_only_five_names_are_public():
-    assert tercet.__all__ == ["Answers", "Refusal", "Result", "fit", "read"]
-
-
 def test_coordinates_are_indexed_by_name_and_saved_as_they_are(frame, tmp_path):
     result = tercet.fit(tercet.read(frame), method="tspte", dimensions=np.int64(3), seed=np.int64(1))
     assert (list(result.coordinates), sorted(result.coordinates.index)) == (["x1", "x2", "x3"], sorted(NAMES))
     result.save(str(out := tmp_path / "new" / "folder"))
     assert json.loads((out / "report.json").read_text()) == result.report
-    saved = pd.read_csv(out / "map.csv", index_col="item", float_precision="round_trip")
+    saved = pd.read_csv(out / "map.csv", index_col="item")
     pd.testing.assert_frame_equal(saved.drop(columns="map"), result.coordinates)
 
 

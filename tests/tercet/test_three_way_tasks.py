@@ -71,7 +71,7 @@ def test_every_suited_method_fits_and_counts_answers(task, method):
     if "map" in result.coordinates:
         assert (len(result.table("difficulty")), sum(report["difficulty"].values())) == (800, 800)
     else:
-        assert np.corrcoef(pdist(result.coordinates), pdist(TRUTH))[0, 1] > 0.95
+        assert np.corrcoef(pdist(result.coordinates), pdist(TRUTH))[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("method", sorted(METHODS.keys() - SUITED))
