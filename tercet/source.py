@@ -4,10 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from tercet.reading.options import Options, Suggestion
+from tercet.options import Options, Suggestion
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +14,7 @@ class Source:
     # The heading of each role's column.
     columns: dict[str, str]
     # Explicit options that repeat this reading.
-    options: "Options"
+    options: Options
     # A row of votes is one row here, though it gives an answer for each side.
     n_usable_rows: int
     # The files on disk, which a result must not overwrite.
@@ -29,7 +27,7 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # Those that the warnings and notes name.
-    suggestions: "list[Suggestion]" = field(default_factory=list)
+    suggestions: list[Suggestion] = field(default_factory=list)
 
     def name_lines(self, lines: Iterable[int]) -> list[int | str]:
         """The lines as a report gives them: 17 in one table, and "p2.csv:17" in several."""

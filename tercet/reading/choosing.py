@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 from tercet.errors import Refusal
 from tercet.files.cells import FRACTION
 from tercet.files.tables import Table, find_tables
+from tercet.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.headings import is_header
 from tercet.reading.layouts import find_layout
-from tercet.reading.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.sheets import Sheet, open_sheet
 
 MAX_TABLES = 10_000

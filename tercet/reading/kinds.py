@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
+from tercet.options import Options
 from tercet.reading.headings import simplify_title
 from tercet.reading.layouts import Layout
-from tercet.reading.options import Options
 
 # Each kind's reason. A row of several kinds has the first.
 REASONS = {

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from tercet.errors import Refusal
 from tercet.files.cells import MISSING
+from tercet.options import Options
 from tercet.reading.headings import CHOICE, ITEMS, ORDERED, TARGET_FORMS, VOTES, WITH_ENDING, find_roles
-from tercet.reading.options import Options
 from tercet.reading.proposals import refuse_layout, refuse_rivals
 from tercet.reading.sheets import Sheet
 from tercet.tasks import CHOICE as CHOICE_TASK

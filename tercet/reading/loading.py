@@ -16,10 +16,10 @@ import numpy as np
 from tercet.errors import Refusal
 from tercet.files.cells import FRACTION, MISSING, name_item, read_number
 from tercet.files.tables import SAMPLE_ROWS
+from tercet.options import Options
 from tercet.reading.headings import rank_roles, simplify_title
 from tercet.reading.kinds import ORDINARY, find_markers, has_named_samplers, is_adaptive
 from tercet.reading.layouts import Layout
-from tercet.reading.options import Options
 from tercet.reading.sheets import fit_row
 
 MAX_ROWS = 20_000_000

@@ -8,10 +8,10 @@ from pathlib import Path
 from tercet.errors import Refusal
 from tercet.files.cells import MISSING
 from tercet.files.names import order_naturally
+from tercet.options import ROLES, Options
 from tercet.reading.choosing import choose_sheets
 from tercet.reading.headings import ITEMS, find_roles
 from tercet.reading.layouts import find_layout
-from tercet.reading.options import ROLES, Options
 from tercet.reading.sheets import Sheet
 
 N_ROWS = 8

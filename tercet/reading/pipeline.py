@@ -13,11 +13,11 @@ from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.files.array_tables import read_frame
 from tercet.files.tables import Table
+from tercet.options import AmbiguousReading, Options, Suggestion, add_keywords
 from tercet.reading.assembling import assemble
 from tercet.reading.choosing import Chosen, choose_sheets, list_named_headings
 from tercet.reading.layouts import Layout, find_layout
 from tercet.reading.loading import Cells, load_cells
-from tercet.reading.options import AmbiguousReading, Options, Suggestion, add_keywords
 from tercet.reading.remarks import Remarks, list_some, propose_marked_rows, remark
 from tercet.reading.rows import Verdict, judge_rows
 from tercet.reading.sheets import open_sheet

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from tercet.files.cells import is_number
+from tercet.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.headings import CHOICE, ITEMS, ORDERED, find_roles
-from tercet.reading.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.sheets import Sheet
 from tercet.tasks import TASKS, Task
 from tercet.wording import join_words

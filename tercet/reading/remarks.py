@@ -9,9 +9,9 @@ import numpy as np
 
 from tercet.answers import Answers
 from tercet.files.cells import is_number
+from tercet.options import Options, Suggestion, offer
 from tercet.reading.kinds import ORDINARY
 from tercet.reading.loading import Cells
-from tercet.reading.options import Options, Suggestion, offer
 from tercet.reading.plausibility import find_better_reading
 from tercet.reading.proposals import propose_order, propose_pick
 from tercet.reading.rivals import propose_names

@@ -11,9 +11,9 @@ import numpy as np
 
 from tercet.errors import Refusal
 from tercet.files.cells import is_number, read_number, spell_value
+from tercet.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.headings import simplify_title
 from tercet.reading.loading import Cells
-from tercet.reading.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.proposals import propose_responses
 from tercet.wording import join_words
 

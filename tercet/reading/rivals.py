@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from tercet.files.cells import is_number
+from tercet.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.headings import CHOICE, ORDERED, TARGET_FORMS, find_roles, simplify_title
 from tercet.reading.layouts import Layout
 from tercet.reading.loading import Cells, find_rivals
-from tercet.reading.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.proposals import propose_responses
 from tercet.reading.responses import UNREAD, Responses
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from tercet.errors import Refusal
 from tercet.files.cells import name_item
+from tercet.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.headings import ORDERED, VOTES
 from tercet.reading.kinds import ORDINARY, REASONS
 from tercet.reading.loading import AMBIGUOUS, INVALID, REPEATS_HEADER, TOO_WIDE, Cells
-from tercet.reading.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.responses import UNREAD, Decoder
 from tercet.reading.rivals import check_other_responses, match_sides
 

@@ -1,0 +1,92 @@
+"""The files of the shared data folder: 21 made-up ones in other labs' layouts, and published sets."""
+
+from pathlib import PurePosixPath
+
+import numpy as np
+import pytest
+
+import embedding
+from tests.reading.checks import count_left_out, count_right, list_printed_flags, read, read_or_ask
+from tests.requirements import require_data
+
+LINE = ["maple", "ash", "willow", "birch", "oak", "cedar", "pine", "elm", "larch", "beech"]
+PLAIN = [
+    *["mturk-batch.csv", "next.json", "odd-by-position.csv", "one-file-per-person.zip", "pandas-header.csv"],
+    *["practice-rows.csv", "psychopy.csv", "salmon.json", "triplets.mat", "triplets.npy", "votes.csv"],
+    "numbers-and-names.csv",
+]
+OPTIONS = {
+    "keys.csv": "--scale a:l",
+    "slider-1-to-6.csv": "--scale 1:6",
+    "slider-0-to-100.csv": "--scale 0:100",
+    "design-and-response.csv": "--column left=positive --column right=negative",
+    "practice-rows.csv": "--where trial_stage=main",
+    "numbers-and-names.csv": "--column target=Center --column left=Left --column right=Right --column answer=Answer",
+    "odd-by-name.csv": "--task odd_one_out",
+    "odd-first-no-header.csv": "--task odd_one_out --column odd=1",
+    "most-central-no-header.csv": "--task most_central --column central=1",
+    "mlds.csv": "--column target=S2 --column left=S1 --column right=S3 --column answer=resp --scale 1:0",
+    "jspsych.csv": "--scale 0:1",
+    "psychopy.csv": "--column target=ref_img --column left=img_left --column right=img_right "
+    "--column answer=key_resp.keys",
+}
+# Whether the file is refused, and the cause that is given.
+QUESTIONS = {
+    "keys.csv": (True, "are “a” and “l”"),
+    "slider-1-to-6.csv": (True, "run from 1 to 6"),
+    "slider-0-to-100.csv": (True, "run from 2 to 98"),
+    "design-and-response.csv": (True, "“response” says otherwise in 58 of 120 rows"),
+    "odd-by-name.csv": (True, "do not say what people were asked"),
+    "mlds.csv": (True, "Its columns are resp, S1, S2, S3"),
+    "jspsych.csv": (True, "coded 0 and 1"),
+    "numbers-and-names.csv": (False, "other columns hold their names"),
+    "practice-rows.csv": (False, "marked as practice"),
+    "odd-first-no-header.csv": (False, "--task odd_one_out --column odd=1"),
+    "most-central-no-header.csv": (False, "--task most_central --column central=1"),
+}
+
+
+def locate(name):
+    return int(name) if name.isdecimal() else LINE.index(PurePosixPath(name).stem)
+
+
+@pytest.mark.parametrize(("name", "flags"), [*((name, "") for name in PLAIN), *OPTIONS.items()])
+def test_each_layout_gives_its_answers_and_a_map_restores_the_line(name, flags):
+    answers = read(require_data(f"other-labs/{name}"), flags)
+    majority = answers.select(answers.weights > 2) if name == "votes.csv" else answers
+    assert (len(majority), count_right(majority, locate), answers.source.warnings) == (120, 120, [])
+    triplets = answers.to_triplets()
+    model = embedding.TSTE(1, random_state=0).fit(triplets.rows, sample_weight=triplets.weights)
+    order = [locate(item) for item in answers.items[np.argsort(model.embedding_[:, 0])]]
+    assert order in (sorted(order), sorted(order, reverse=True))
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_a_doubt_names_its_cause_and_options_that_work_as_printed(name):
+    path, (is_refused, cause) = require_data(f"other-labs/{name}"), QUESTIONS[name]
+    answers, [message] = read_or_ask(path)
+    assert (answers is None, cause in message) == (is_refused, True)
+    readings = [read(path, flags) for flags in list_printed_flags(message)]
+    if name == "practice-rows.csv":
+        assert (count_left_out(answers), list(map(len, readings))) == ({"is practice": 12}, [132])
+    else:
+        assert 120 in [count_right(reading, locate) for reading in readings]
+
+
+@pytest.mark.parametrize(
+    ("name", "summary"),
+    [
+        ("cars/triplets.csv", "14,194 triplets on 60 items"),
+        ("alien-eggs/triplets.csv", "20,086 triplets on 30 items by 416 annotators"),
+        ("shapecolor.csv", "11,200 triplets on 16 items by 20 annotators"),
+        ("materials-train.csv", "22,801 triplets on 100 items"),
+        ("food73.csv", "72,141 triplets on 73 items"),
+        ("music.csv", "9,090 triplets on 400 items"),
+        ("social/answers.csv", "47,126 odd-one-out answers on 250 items by 215 annotators"),
+        ("things/test.csv", "20,000 odd-one-out answers"),
+    ],
+)
+def test_published_sets_are_read_whole_without_options(name, summary):
+    answers = read(require_data(name))
+    assert summary in repr(answers)
+    assert (answers.source.left_out, answers.source.warnings) == ({}, [])
