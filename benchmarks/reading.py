@@ -1,25 +1,17 @@
-"""The reader's time and memory, and how often it warns that a file without a header is misread.
+"""How often the reader warns that a file without a header is misread, on simulated answers.
 
-python -m benchmarks.reading size --rows 500000 5000000
-python -m benchmarks.reading order --repeats 10
+python -m benchmarks.reading --repeats 10
 """
 
 import argparse
-import resource
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from itertools import product
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 
-import tercet
 from tercet.reading import Options, read_files
 
-N_WORDS = 1_854
-CHUNK_ROWS = 100_000
 # For each kind of file, the start of the options that the warning must give, if there must be one.
 KINDS = {
     "target, closer, farther": "",
@@ -69,40 +61,12 @@ def count_warnings(path: Path, repeats: int) -> None:
         print(f"{n_items}, {n_rows}, {guessing}, {kind}: {len(flags)} / {n_right} of {repeats}", flush=True)
 
 
-def write_odd_one_out(path: Path, n_rows: int) -> None:
-    rng, words = np.random.default_rng(0), np.array([f"object_{number}" for number in range(N_WORDS)], dtype=object)
-    with path.open("w") as file:
-        file.write("item1,item2,item3,odd,annotator\n")
-        for start in range(0, n_rows, CHUNK_ROWS):
-            rows = words[draw_queries(rng, N_WORDS, min(CHUNK_ROWS, n_rows - start))]
-            odd = rows[np.arange(len(rows)), rng.integers(3, size=len(rows))]
-            people = (f"w{(start + row) // 400}" for row in range(len(rows)))
-            file.writelines(",".join(cells) + "\n" for cells in zip(*rows.T, odd, people, strict=True))
-
-
-def measure(path: Path) -> str:
-    start = time.process_time()
-    n_rows = len(tercet.read(path))
-    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    return f"{n_rows:,} rows: {seconds:.1f} s, {seconds / n_rows * 1e6:.2f} s per million, peak {peak:.0f} MB"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["size", "order"])
-    parser.add_argument("--rows", type=int, nargs="+", default=[500_000, 5_000_000])
     parser.add_argument("--repeats", type=int, default=10)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "answers.csv"
-        if arguments.part == "order":
-            count_warnings(path, arguments.repeats)
-            return
-        for n_rows in arguments.rows:
-            write_odd_one_out(path, n_rows)
-            # A new process has its own peak.
-            with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-                print(pool.submit(measure, path).result(), flush=True)
+        count_warnings(Path(folder) / "answers.csv", arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from crowd.errors import Refusal
 from crowd.exchange.example_answers import describe_examples
 from crowd.exchange.imports import ImportPlan, find_obstacle
 from tercet.answers import Answers
-from tercet.options import offer
 from tercet.reading import ROLES, Suggestion, peek
 from tercet.source import Source
 from tercet.tasks import TASKS

@@ -14,6 +14,7 @@ from tercet.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.headings import is_header
 from tercet.reading.layouts import find_layout
 from tercet.reading.sheets import Sheet, open_sheet
+from tercet.wording import count
 
 MAX_TABLES = 10_000
 # `--where table=NAME` picks a sheet, a variable or a file of a ZIP.
@@ -51,8 +52,8 @@ def choose_sheets(files: Sequence[tuple[Path, str]], options: Options, is_peek: 
         skipped += others
         if len(sheets) > MAX_TABLES:
             raise Refusal(f"At most {MAX_TABLES:,} tables can be read together.")
-    name = sheets[0].name if len(sheets) == 1 else files[0][1] if len(files) == 1 else f"{len(files)} files"
-    return Chosen(name, sheets, skipped, where)
+    name = files[0][1] + f" (with {count(len(files) - 1, 'other file')})" * (len(files) > 1)
+    return Chosen(sheets[0].name if len(sheets) == 1 else name, sheets, skipped, where)
 
 
 def list_named_headings(options: Options) -> list[str]:

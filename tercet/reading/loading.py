@@ -30,7 +30,7 @@ CHUNK_CELLS = 4_000
 TOO_WIDE, REPEATS_HEADER = 1, 2
 # Stands for a number that is written wrongly, or with a mark that can be read in two ways.
 INVALID, AMBIGUOUS = -1.0, -2.0
-NOT_A_RESPONSE = re.compile("^(un|not|non)|correct|expected|true|key$|prac")
+NOT_A_RESPONSE = re.compile("^(un|not|non)|correct|expected|true|answerkey|prac")
 # Each column's type, and its value in a table that lacks it. Those that are not listed hold texts.
 TYPES: dict[str, tuple[type, float]] = {
     **dict.fromkeys(["confidence", "response_ms"], (np.float64, math.nan)),

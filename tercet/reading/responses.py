@@ -252,8 +252,11 @@ class Decoder:
         # People who picked the target were not asked about it.
         others = propose_responses(layout.sheet, self._options, sorted(items), layout.columns[self._role], items[:1])
         n_targets = (self._cells.name(self._role) == self._cells.name(layout.form[0]))[self._responses.counted].sum()
-        is_named = n_targets + self._responses.count_read(self._responses.by_name) > 0.8 * self._counts.total()
-        return list(others) if is_named and n_targets and layout.task.has_target else self._propose_scales()
+        n_named = self._responses.count_read(self._responses.by_name)
+        if n_targets and layout.task.has_target and n_targets + n_named > 0.8 * self._counts.total():
+            return list(others)
+        are_names = n_named > self._counts.total() / 2 and not all(map(is_number, self._counts))
+        return [] if are_names else self._propose_scales()
 
     def _propose_scales(self) -> list[Suggestion]:
         numbers, n_places = self._list_numbers(), len(self._roles)

@@ -3,8 +3,6 @@
 import shlex
 from argparse import ArgumentParser
 
-import numpy as np
-
 from tercet.reading import AmbiguousReading, Options, read_files
 
 
@@ -37,9 +35,6 @@ def count_left_out(answers):
     return {reason: len(lines) for reason, lines in answers.source.left_out.items()}
 
 
-def count_right(answers, locate):
-    """How many answers agree with the items' places on a line."""
-    places = np.array([locate(name) for name in answers.items])
-    target, closer, farther = places[answers.task.to_triplets(answers.rows)].T
-    # A three-way answer is two triplets.
-    return (abs(target - closer) <= abs(target - farther)).sum() * len(answers) / len(target)
+def list_triplets(answers, rename=str):
+    """What the answers imply, as sorted (target, closer, farther)."""
+    return sorted(tuple(map(rename, row)) for row in answers.items[answers.task.to_triplets(answers.rows)].tolist())

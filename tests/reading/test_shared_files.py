@@ -4,9 +4,10 @@ from pathlib import PurePosixPath
 
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 import embedding
-from tests.reading.checks import count_left_out, count_right, list_printed_flags, read, read_or_ask
+from tests.reading.checks import count_left_out, list_printed_flags, list_triplets, read, read_or_ask
 from tests.requirements import require_data
 
 LINE = ["maple", "ash", "willow", "birch", "oak", "cedar", "pine", "elm", "larch", "beech"]
@@ -50,15 +51,27 @@ def locate(name):
     return int(name) if name.isdecimal() else LINE.index(PurePosixPath(name).stem)
 
 
+def is_read_rightly(answers):
+    """Whether these are the 120 answers that `triplets.npy` holds plainly, or three-way ones on the same line."""
+    if not answers.task.has_target:
+        # A wrong reading contradicts the order of the line in many rows, whatever the gaps between the items.
+        places = np.array([[locate(name) for name in row] for row in answers.items[answers.rows]])
+        is_between = places[:, answers.task.chosen] == np.median(places, axis=1)
+        return len(answers) == 120 and (is_between == (answers.task.name == "most_central")).all()
+    first = min(map(locate, answers.items))
+    expected = sorted(map(tuple, np.load(require_data("other-labs/triplets.npy")).tolist()))
+    return list_triplets(answers, lambda name: locate(name) - first) == expected
+
+
 @pytest.mark.parametrize(("name", "flags"), [*((name, "") for name in PLAIN), *OPTIONS.items()])
 def test_each_layout_gives_its_answers_and_a_map_restores_the_line(name, flags):
     answers = read(require_data(f"other-labs/{name}"), flags)
-    majority = answers.select(answers.weights > 2) if name == "votes.csv" else answers
-    assert (len(majority), count_right(majority, locate), answers.source.warnings) == (120, 120, [])
+    assert is_read_rightly(answers.select(answers.weights > 2) if name == "votes.csv" else answers)
+    assert answers.source.warnings == []
     triplets = answers.to_triplets()
     model = embedding.TSTE(1, random_state=0).fit(triplets.rows, sample_weight=triplets.weights)
-    order = [locate(item) for item in answers.items[np.argsort(model.embedding_[:, 0])]]
-    assert order in (sorted(order), sorted(order, reverse=True))
+    # Ash and willow are close, and few answers part them, so they may change places.
+    assert abs(spearmanr(model.embedding_[:, 0], list(map(locate, answers.items))).statistic) > 0.98
 
 
 @pytest.mark.parametrize("name", QUESTIONS)
@@ -70,7 +83,7 @@ def test_a_doubt_names_its_cause_and_options_that_work_as_printed(name):
     if name == "practice-rows.csv":
         assert (count_left_out(answers), list(map(len, readings))) == ({"is practice": 12}, [132])
     else:
-        assert 120 in [count_right(reading, locate) for reading in readings]
+        assert any(map(is_read_rightly, readings))
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,8 @@ def test_a_typed_answer_may_differ_in_letter_case(read):
 
 
 def test_names_that_only_look_alike_stay_apart(read):
-    table = read("target,closer,farther\n007,7,1.10\n1.1,1.0,1\nCat,cat,7\n")
+    with pytest.warns(UserWarning, match="letter case"):
+        table = read("target,closer,farther\n007,7,1.10\n1.1,1.0,1\nCat,cat,7\n")
     assert len(table.items) == 8
     assert table.source.warnings == ["Names that differ only in letter case count as different items: Cat, cat."]
 
