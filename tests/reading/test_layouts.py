@@ -66,7 +66,8 @@ def test_a_doubtful_layout_is_refused_with_its_cause_and_the_options_that_read_i
     answers, [message] = read_or_ask(path := save(layout))
     assert answers is None
     assert cause in message.lower() or cause in message
-    assert any([is_right(read(path, flags), layout) for flags in list_printed_flags(message)]), message
+    readings = [read(path, flags) for flags in list_printed_flags(message)]
+    assert any(is_right(reading, layout) for reading in readings), message
 
 
 @pytest.mark.parametrize("name", HEADERLESS)
