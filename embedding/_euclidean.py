@@ -1,5 +1,10 @@
-"""The Euclidean geometry: `near` and `far` are squared distances from the target."""
+"""The Euclidean geometry: `near` and `far` are squared distances from the target.
 
+The two innermost steps are LLVM code, because numba handles a point one axis at a time where one vector instruction can
+handle four. `benchmarks/kernel.py` has them in plain numba, and docs/benchmarks.md says how much slower that is.
+"""
+
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -8,35 +13,24 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from embedding._jit import compiled, inlined
+from embedding._jit import compiled
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Integers
 
 
 class Euclidean:
-    """Item numbers go to the loops as unsigned, which spares numba a test for negative indices at every look-up."""
-
     def pad(self, maps: Floats) -> Floats:
-        """Add axes of zeros, up to 2 or a multiple of 4, so that the loops over axes have a fixed length."""
+        """Add axes of zeros, up to 2 or a multiple of 4, so that points fill whole vectors."""
         n_maps, n_items, n_axes = maps.shape
         padded = np.zeros((n_maps, n_items, 2 if n_axes <= 2 else (n_axes + 3) // 4 * 4))
         padded[..., :n_axes] = maps
         return padded
 
     def measure(self, maps: Floats, block: TripletSet, near: Floats, far: Floats) -> None:
-        _measure(maps, block.rows.view(np.uint32), near, far)
+        _measure(maps, block.rows, near, far)
 
     def add_gradient(self, maps: Floats, block: TripletSet, by_near: Floats, by_far: Floats, total: Floats) -> None:
-        _add_gradient(maps, block.rows.view(np.uint32), by_near, by_far, total)
-
-
-@inlined
-def _sum_squares(points: Floats, target: int, option: int, first_axis: int, n_axes: int) -> float:
-    total = 0.0
-    for axis in range(n_axes):
-        gap = points[target, np.uint32(first_axis + axis)] - points[option, np.uint32(first_axis + axis)]
-        total += gap * gap
-    return total
+        _add_gradient(maps, block.rows, by_near, by_far, total)
 
 
 @compiled
@@ -46,47 +40,18 @@ def _measure(maps: Floats, rows: Integers, near: Floats, far: Floats) -> None:
         points = maps[m]
         if width == 2:
             for row in range(len(rows)):
-                near[m, row] = _sum_squares(points, rows[row, 0], rows[row, 1], 0, 2)
-                far[m, row] = _sum_squares(points, rows[row, 0], rows[row, 2], 0, 2)
+                starts = 2 * rows[row, 0], 2 * rows[row, 1], 2 * rows[row, 2]
+                near[m, row], far[m, row] = _measure_row(points, starts, 2)
             continue
         for row in range(len(rows)):
-            near[m, row] = _sum_squares(points, rows[row, 0], rows[row, 1], 0, 4)
-            far[m, row] = _sum_squares(points, rows[row, 0], rows[row, 2], 0, 4)
+            starts = width * rows[row, 0], width * rows[row, 1], width * rows[row, 2]
+            near[m, row], far[m, row] = _measure_row(points, starts, 4)
         for axis in range(4, width, 4):
             for row in range(len(rows)):
-                near[m, row] += _sum_squares(points, rows[row, 0], rows[row, 1], axis, 4)
-                far[m, row] += _sum_squares(points, rows[row, 0], rows[row, 2], axis, 4)
-
-
-@intrinsic(prefer_literal=True)
-def _add_row_gradient(_: Any, total: Any, points: Any, starts: Any, slopes: Any, n_axes: Any) -> Any:
-    """Add slope * (target - option) to the target's gradient and take it from the option's, for both options.
-
-    `starts` are the three items' offsets in the flattened arrays. This is LLVM code because numba would update one
-    axis at a time, where one vector instruction updates all `n_axes`.
-    """
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        vector = ir.VectorType(ir.DoubleType(), n_axes.literal_value)
-
-        def point_into(array_type: Any, array: Any) -> list[Any]:
-            data = context.make_array(array_type)(context, builder, array).data
-            offsets = cgutils.unpack_tuple(builder, values[2])
-            return [builder.bitcast(builder.gep(data, [offset]), vector.as_pointer()) for offset in offsets]
-
-        target, *options = [builder.load(pointer, align=8) for pointer in point_into(points, values[1])]
-        terms = []
-        for option, slope in zip(options, cgutils.unpack_tuple(builder, values[3]), strict=True):
-            repeated = ir.Constant(vector, ir.Undefined)
-            for axis in range(vector.count):
-                repeated = builder.insert_element(repeated, slope, ir.IntType(32)(axis))
-            terms.append(builder.fmul(repeated, builder.fsub(target, option)))
-        changes = [(builder.fadd, builder.fadd(*terms)), (builder.fsub, terms[0]), (builder.fsub, terms[1])]
-        for pointer, (apply, term) in zip(point_into(total, values[0]), changes, strict=True):
-            builder.store(apply(builder.load(pointer, align=8), term), pointer, align=8)
-        return context.get_dummy_value()
-
-    return types.none(total, points, starts, slopes, n_axes), emit
+                starts = width * rows[row, 0] + axis, width * rows[row, 1] + axis, width * rows[row, 2] + axis
+                squares = _measure_row(points, starts, 4)
+                near[m, row] += squares[0]
+                far[m, row] += squares[1]
 
 
 @compiled
@@ -97,9 +62,57 @@ def _add_gradient(maps: Floats, rows: Integers, by_near: Floats, by_far: Floats,
         if width == 2:
             for row in range(len(rows)):
                 starts = 2 * rows[row, 0], 2 * rows[row, 1], 2 * rows[row, 2]
-                _add_row_gradient(gradient, points, starts, (2 * by_near[m, row], 2 * by_far[m, row]), 2)
+                _add_row_gradient(points, starts, (2 * by_near[m, row], 2 * by_far[m, row]), gradient, 2)
             continue
         for axis in range(0, width, 4):
             for row in range(len(rows)):
                 starts = width * rows[row, 0] + axis, width * rows[row, 1] + axis, width * rows[row, 2] + axis
-                _add_row_gradient(gradient, points, starts, (2 * by_near[m, row], 2 * by_far[m, row]), 4)
+                _add_row_gradient(points, starts, (2 * by_near[m, row], 2 * by_far[m, row]), gradient, 4)
+
+
+@intrinsic(prefer_literal=True)
+def _measure_row(_: Any, points: Any, starts: Any, n_axes: Any) -> Any:
+    """Return both options' squared distances along `n_axes` axes. `starts` are the items' offsets in `points.flat`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = []
+        for gap in _subtract_options(builder, _point_at(context, builder, points, values[0], values[1], n_axes)):
+            squares = builder.fmul(gap, gap)
+            terms = [builder.extract_element(squares, ir.IntType(32)(axis)) for axis in range(gap.type.count)]
+            sums.append(reduce(partial(builder.fadd, flags=["reassoc"]), terms))
+        return context.make_tuple(builder, signature.return_type, sums)
+
+    return types.UniTuple(types.float64, 2)(points, starts, n_axes), emit
+
+
+@intrinsic(prefer_literal=True)
+def _add_row_gradient(_: Any, points: Any, starts: Any, slopes: Any, gradient: Any, n_axes: Any) -> Any:
+    """Add slope * (target - option) to the target's gradient and take it from the option's, for both options."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        gaps = _subtract_options(builder, _point_at(context, builder, points, values[0], values[1], n_axes))
+        terms = []
+        for gap, slope in zip(gaps, cgutils.unpack_tuple(builder, values[2]), strict=True):
+            repeated = ir.Constant(gap.type, ir.Undefined)
+            for axis in range(gap.type.count):
+                repeated = builder.insert_element(repeated, slope, ir.IntType(32)(axis))
+            terms.append(builder.fmul(repeated, gap))
+        changes = [(builder.fadd, builder.fadd(*terms)), (builder.fsub, terms[0]), (builder.fsub, terms[1])]
+        totals = _point_at(context, builder, gradient, values[3], values[1], n_axes)
+        for total, (apply, term) in zip(totals, changes, strict=True):
+            builder.store(apply(builder.load(total, align=8), term), total, align=8)
+        return context.get_dummy_value()
+
+    return types.none(points, starts, slopes, gradient, n_axes), emit
+
+
+def _point_at(context: Any, builder: Any, array_type: Any, array: Any, starts: Any, n_axes: Any) -> list[Any]:
+    """Return a pointer to a vector of `n_axes` numbers at each of the starts."""
+    data = context.make_array(array_type)(context, builder, array).data
+    pointer = ir.VectorType(ir.DoubleType(), n_axes.literal_value).as_pointer()
+    return [builder.bitcast(builder.gep(data, [start]), pointer) for start in cgutils.unpack_tuple(builder, starts)]
+
+
+def _subtract_options(builder: Any, pointers: list[Any]) -> list[Any]:
+    target, *options = [builder.load(pointer, align=8) for pointer in pointers]
+    return [builder.fsub(target, option) for option in options]

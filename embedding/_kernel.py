@@ -159,53 +159,58 @@ def score_reliability(
 
 
 @compiled
-def _score_in_map(
-    confidence: Floats, n_rows: int, noise: float, odds: Floats, likelihood: Floats, by_z: Floats, by_noise: Floats
-) -> None:
-    """Write each row's likelihood under one map, and its slopes by z and by log(noise)."""
+def _compute_probabilities(exponent: float, near: Floats, far: Floats, z: Floats, holds: Floats) -> None:
+    """Write a mixture's z and q for one map, and turn `near` and `far` into the derivatives of z by them."""
+    for row in range(len(near)):
+        inverse = 1 / ((exponent + near[row]) * (exponent + far[row]))
+        by_near, by_far = (exponent + far[row]) * inverse, (exponent + near[row]) * inverse
+        z[row] = min(max(exponent * _log((exponent + far[row]) * by_near), -700.0), 700.0)
+        near[row], far[row] = -exponent * by_near, exponent * by_far
+    for row in range(len(near)):
+        holds[row] = 1 / (1 + _exp(-z[row]))
+
+
+@compiled
+def _apply_salience(n_rows: int, salience: float, z: Floats, holds: Floats, log_cosh: Floats, shares: Floats) -> None:
+    """Write log(2 cosh(z / 2)), multiply the shares by its exponential to the power of the salience, and rescale."""
+    top, total = np.full(n_rows, -1e300), np.zeros(n_rows)
+    for m in range(len(z)):
+        for row in range(n_rows):
+            log_cosh[m, row] = abs(z[m, row]) / 2 - _log(max(holds[m, row], 1 - holds[m, row]))
+            top[row] = max(top[row], salience * log_cosh[m, row])
+    for m in range(len(z)):
+        for row in range(n_rows):
+            shares[m, row] *= _exp(max(salience * log_cosh[m, row] - top[row], -700.0))
+            total[row] += shares[m, row]
     for row in range(n_rows):
-        holds = 1 / (1 + odds[row])
-        likelihood[row], by_z[row], by_noise[row] = holds, holds * (1 - holds), 0
+        total[row] = 1 / total[row]
+    for m in range(len(z)):
+        for row in range(n_rows):
+            shares[m, row] *= total[row]
+
+
+@compiled
+def _compute_likelihoods(
+    confidence: Floats, n_rows: int, noise: float, holds: Floats, likelihood: Floats, by_z: Floats, by_noise: Floats
+) -> None:
+    """Write each row's likelihood under one map, and its derivatives by z and by log(noise)."""
+    for row in range(n_rows):
+        likelihood[row], by_z[row] = holds[row], holds[row] * (1 - holds[row])
+    precision = 1 / noise
     for row in range(len(confidence)):
-        miss = (confidence[row] - likelihood[row]) / noise
-        density = _exp(max(-miss * miss / 2, -700.0)) / (noise * math.sqrt(2 * math.pi))
+        residual = (confidence[row] - holds[row]) * precision
+        density = _exp(max(-residual * residual / 2, -700.0)) * precision * (2 * math.pi) ** -0.5
         is_given = confidence[row] > 0
         likelihood[row] = density if is_given else likelihood[row]
-        by_z[row] *= density * miss / noise if is_given else 1
-        by_noise[row] = density * (miss * miss - 1) if is_given else 0
+        by_z[row] *= density * residual * precision if is_given else 1
+        by_noise[row] = density * (residual * residual - 1) if is_given else 0
 
 
 @compiled
-def _share_maps(
-    people: Integers, logits: Floats, salience: float, odds: Floats, z: Floats, clarity: Floats, shares: Floats
-) -> None:
-    """Write z, clarity = log(2 cosh(z / 2)), and the softmax over the maps of logit + salience * clarity."""
-    n_maps, n_rows = len(odds), len(people)
-    top, total = np.full(n_rows, -1e300), np.zeros(n_rows)
-    for m in range(n_maps):
-        for row in range(n_rows):
-            shares[m, row] = logits[people[row], m]
-        for row in range(n_rows):
-            z[m, row] = -_log(odds[m, row])
-        for row in range(n_rows):
-            clarity[m, row] = _log(1 + odds[m, row]) + z[m, row] / 2
-        for row in range(n_rows):
-            shares[m, row] += salience * clarity[m, row]
-            top[row] = max(top[row], shares[m, row])
-    for m in range(n_maps):
-        for row in range(n_rows):
-            shares[m, row] = _exp(max(shares[m, row] - top[row], -700.0))
-            total[row] += shares[m, row]
-    for m in range(n_maps):
-        for row in range(n_rows):
-            shares[m, row] /= total[row]
-
-
-@compiled
-def _score_mixed(
+def _score_with_lapse(
     confidence: Floats, weights: Floats, lapse: float, mixed: Floats, by_mixed: Floats
 ) -> tuple[float, float]:
-    """Return the loss and its slope by the lapse, and write its slopes by the mixed likelihoods."""
+    """Return the loss and its derivative by the lapse, and write its derivatives by the mixed likelihoods."""
     of_guess = np.full(len(weights), 0.5)
     for row in range(len(confidence)):
         of_guess[row] = 1.0 if confidence[row] > 0 else 0.5
@@ -213,9 +218,22 @@ def _score_mixed(
     for row in range(len(weights)):
         total = lapse * of_guess[row] + (1 - lapse) * mixed[row]
         loss -= weights[row] * _log(total)
-        by_lapse -= weights[row] / total * (of_guess[row] - mixed[row])
-        by_mixed[row] = -weights[row] / total * (1 - lapse)
+        by_total = -weights[row] / total
+        by_lapse += by_total * (of_guess[row] - mixed[row])
+        by_mixed[row] = by_total * (1 - lapse)
     return loss, by_lapse
+
+
+@compiled
+def _add_by_annotator(annotators: Integers, values: Floats, totals: Floats) -> None:
+    """Sum each run of one annotator's rows first, since every addition to memory would wait for the one before."""
+    current, total = annotators[0], 0.0
+    for row in range(len(annotators)):
+        if annotators[row] != current:
+            totals[np.uint32(current)] += total
+            current, total = annotators[row], 0.0
+        total += values[row]
+    totals[current] += total
 
 
 @compiled
@@ -223,8 +241,9 @@ def score_mixture(
     confidence: Floats,
     weights: Floats,
     annotators: Integers,
-    logits: Floats,
+    preferences: Floats,
     link: tuple[float, float, float, float],
+    has_salience: bool,
     near: Floats,
     far: Floats,
     by_logits: Floats,
@@ -233,43 +252,51 @@ def score_mixture(
     """The negative log-likelihood of the model in `_mixture_fit`. `near` and `far` have a row for each map.
 
     A plain choice has confidence 0, or `confidence` is empty. `link` is (exponent, lapse, noise, salience).
-    The derivatives by `logits` and by (log exponent, lapse, log noise, salience) are added to the last two arguments.
+    The derivatives by the logits of `preferences` and by (log exponent, lapse, log noise, salience) are added to the
+    last two arguments. Without `has_salience`, which is costly, the salience counts as a constant 0.
     """
     exponent, lapse, noise, salience = link
     n_maps = len(near)
-    odds, z, clarity, shares, likelihood, by_z, by_noise = [np.empty((n_maps, _CHUNK)) for _ in range(7)]
-    mixed, by_mixed, by_gate = np.empty(_CHUNK), np.empty(_CHUNK), np.empty(_CHUNK)
+    z, holds, log_cosh, shares, likelihood, by_z, by_noise = [np.zeros((n_maps, _CHUNK)) for _ in range(7)]
+    mixed, by_mixed, by_logit = np.empty(_CHUNK), np.empty(_CHUNK), np.empty((n_maps, _CHUNK))
     loss = by_exponent = by_lapse = by_log_noise = by_salience = 0.0
     for start in range(0, len(weights), _CHUNK):
         chunk = slice(start, start + _CHUNK)
         given, people = confidence[chunk], annotators[chunk]
         n_rows = len(people)
         for m in range(n_maps):
-            _compute_odds(exponent, near[m][chunk], far[m][chunk], odds[m])
-            _score_in_map(given, n_rows, noise, odds[m], likelihood[m], by_z[m], by_noise[m])
-        _share_maps(people, logits, salience, odds, z, clarity, shares)
-        mixed[:] = 0
-        for m in range(n_maps):
+            _compute_probabilities(exponent, near[m][chunk], far[m][chunk], z[m], holds[m])
+            _compute_likelihoods(given, n_rows, noise, holds[m], likelihood[m], by_z[m], by_noise[m])
+            for row in range(n_rows):
+                shares[m, row] = preferences[np.uint32(people[row]), m]
+        if has_salience:
+            _apply_salience(n_rows, salience, z, holds, log_cosh, shares)
+        for row in range(n_rows):
+            mixed[row] = shares[0, row] * likelihood[0, row]
+        for m in range(1, n_maps):
             for row in range(n_rows):
                 mixed[row] += shares[m, row] * likelihood[m, row]
-        chunk_loss, chunk_by_lapse = _score_mixed(given, weights[chunk], lapse, mixed, by_mixed)
+        chunk_loss, chunk_by_lapse = _score_with_lapse(given, weights[chunk], lapse, mixed, by_mixed)
         loss += chunk_loss
         by_lapse += chunk_by_lapse
         for m in range(n_maps):
             by_near, by_far = near[m][chunk], far[m][chunk]
             for row in range(n_rows):
-                by_gate[row] = by_mixed[row] * shares[m, row] * (likelihood[m, row] - mixed[row])
-                by_log_noise += by_mixed[row] * shares[m, row] * by_noise[m, row]
-                by_salience += by_gate[row] * clarity[m, row]
+                by_likelihood = by_mixed[row] * shares[m, row]
+                by_logit[m, row] = by_likelihood * (likelihood[m, row] - mixed[row])
+                by_z[m, row] *= by_likelihood
+                by_log_noise += by_likelihood * by_noise[m, row]
+            if has_salience:
+                for row in range(n_rows):
+                    by_salience += by_logit[m, row] * log_cosh[m, row]
+                    by_z[m, row] += by_logit[m, row] * salience * (holds[m, row] - 0.5)
             for row in range(n_rows):
-                by_z[m, row] *= by_mixed[row] * shares[m, row]
-                by_z[m, row] += by_gate[row] * salience * (1 / (1 + odds[m, row]) - 0.5)
-            for row in range(n_rows):
-                by_exponent += by_z[m, row] * z[m, row]
+                by_exponent += by_z[m, row] * (z[m, row] + exponent * (by_near[row] + by_far[row]))
                 by_near[row] *= by_z[m, row]
                 by_far[row] *= by_z[m, row]
-            for row in range(n_rows):
-                by_logits[people[row], m] += by_gate[row]
+        # The first map's derivatives are left to the caller, since an annotator's sum to 0.
+        for m in range(1, n_maps):
+            _add_by_annotator(people, by_logit[m], by_logits[:, m])
     for place, derivative in enumerate((by_exponent, by_lapse, by_log_noise, by_salience)):
         by_link[place] += derivative
     return loss

@@ -4,7 +4,6 @@ A random start in few dimensions often ends in a folded map. A fit therefore sta
 can pass each other, and gives them up in stages.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -26,11 +25,6 @@ Model = TypeVar("Model", bound=Parameters)
 class Stage:
     extra_axes: int
     max_steps: int
-    # The share of all starts that enter this stage. They are those with the lowest loss in the stage before.
-    share: float = 1
-
-    def count_starts(self, n_starts: int) -> int:
-        return math.ceil(self.share * n_starts)
 
 
 def draw_points(shape: tuple[int, ...], stages: Sequence[Stage], rng: np.random.Generator) -> Floats:
@@ -39,19 +33,16 @@ def draw_points(shape: tuple[int, ...], stages: Sequence[Stage], rng: np.random.
 
 
 def find_start(
-    starts: Sequence[Model], stages: Sequence[Stage], descend: Callable[[Model, Stage], tuple[Model, float]]
-) -> Model:
-    """Take starts from `draw_points` through the stages, and return the best without its extra axes.
+    model: Model, stages: Sequence[Stage], descend: Callable[[Model, Stage], tuple[Model, float]]
+) -> tuple[Model, float]:
+    """Take a model from `draw_points` through the stages. Return it without its extra axes, and its last loss.
 
     `descend` improves a model, and returns it with its loss.
     """
-    n_axes = starts[0].points.shape[-1] - stages[0].extra_axes
-    ranked = starts
+    n_axes = model.points.shape[-1] - stages[0].extra_axes
     for stage in stages:
-        entrants = ranked[: stage.count_starts(len(starts))]
-        results = [descend(_keep_axes(model, n_axes + stage.extra_axes), stage) for model in entrants]
-        ranked = [model for model, _ in sorted(results, key=lambda result: result[1])]
-    return _keep_axes(ranked[0], n_axes)
+        model, loss = descend(_keep_axes(model, n_axes + stage.extra_axes), stage)
+    return _keep_axes(model, n_axes), loss
 
 
 def _keep_axes(model: Model, n_axes: int) -> Model:

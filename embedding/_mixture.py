@@ -26,7 +26,7 @@ class AnnotatorMixture(TripletEstimator):
     n_components : int
         Dimensions of each map.
     n_init : int
-        The number of random starts. The one with the lowest loss is kept.
+        The most random starts. They end once three have reached the lowest loss, and the best is kept.
     n_items, max_iter, callback, random_state
         As for `TSPTE`.
 
@@ -107,10 +107,11 @@ class AnnotatorMixture(TripletEstimator):
         preferences = np.exp(fitted.log_preferences)
         usage = np.bincount(positions, data.weights) @ preferences
         order = np.argsort(-usage, kind="stable")
-        self.embeddings_ = np.array([orient(points, groups) for points in fitted.points[order]])
+        maps = np.array([orient(points, groups) for points in fitted.points[order]])
+        self.embeddings_ = maps / fitted.exponent**0.5
         # The last row is for unknown annotators.
         logits = np.vstack([fitted.personal, np.log(usage)])[:, order]
-        self._mixture = replace(fitted, points=self.embeddings_, personal=logits)
+        self._mixture = replace(fitted, points=maps, personal=logits)
         self.annotators_, self.preferences_ = ids, preferences[:, order]
         self.groups_, self.n_iter_, self.converged_ = groups, solver.n_steps, solver.has_converged
         return self
@@ -120,7 +121,8 @@ class AnnotatorMixture(TripletEstimator):
         check_is_fitted(self)
         data = TripletSet.for_prediction(triplets, self.embeddings_.shape[1])
         data = replace(data, annotators=find_annotators(annotators, len(data.rows), self.annotators_))
-        blocks, mixture = measure_blocks(data, Euclidean(), self.embeddings_), self._mixture
+        mixture = self._mixture
+        blocks = measure_blocks(data, Euclidean(), mixture.points)
         return np.concatenate(
             [mixture.predict(near, far, mixture.personal[block.annotators]) for block, near, far in blocks]
         )

@@ -1,6 +1,9 @@
 """A mixture of maps: the model behind `AnnotatorMixture`, and the start of `MVTE`.
 
-In map m a triplet has log odds z_m = exponent * log((1 + far^2) / (1 + near^2)), and q_m = 1 / (1 + exp(-z_m)).
+In map m a triplet has log odds z_m = exponent * log((exponent + far) / (exponent + near)), and probability
+q_m = 1 / (1 + exp(-z_m)). That is Student's kernel on a map that is sqrt(exponent) times as large, so the exponent sets
+only the tail, and the fit need not trade it against the size of the maps.
+
 Annotator a guesses with probability `lapse`, and otherwise answers by map m with a probability proportional to
 
     preference[a, m] * cosh(z_m / 2) ** salience.
@@ -11,10 +14,11 @@ standard deviation `noise`. A guess has likelihood 1/2 as a plain choice, and de
 
 The exponent, lapse, noise and salience, together called the link, are fitted with the maps. The fit minimises
 
-    -sum(w log likelihood) + 0.1 * exponent * |X|^2 - 0.5 * sum(log preference) + normal priors on the link.
+    -sum(w log likelihood) + 0.1 * |X|^2 - 0.5 * sum(log preference) + normal priors on the link.
 
 The likelihood has many poor optima, in which a map follows one attribute for some items and another for the rest.
-So the fit tries several starts in extra dimensions on a sample of the rows, and finishes the best on all rows.
+So the fit tries starts in extra dimensions on a sample of the rows, until three of them share the lowest loss, and
+finishes the best on all rows. Where answers are many, and so starts are slow, the first three usually agree.
 """
 
 from itertools import cycle, islice
@@ -43,6 +47,10 @@ _ROWS_PER_ITEM_AND_MAP = 150
 _STAGES = [Stage(2, 60), Stage(1, 60), Stage(0, 60)]
 # Sharp starts part the maps best where answers are dense, and soft ones where they are sparse.
 _START_EXPONENTS = (4, 1, 2, 4)
+# Two starts can share a poor optimum, such as the one in which all maps are alike.
+_N_AGREEING = 3
+# Per answer. Poor optima are at least ten times as far from the best.
+_SAME_LOSS = 1e-3
 _FINAL_TOLERANCE = 1e-6
 
 
@@ -72,7 +80,7 @@ class Mixture(Parameters):
 
     def predict(self, near: Floats, far: Floats, logits: Floats) -> Floats:
         """Return the probability of each row, given its distances in each map and its annotator's logits."""
-        z = compare_options(near, far, self.exponent).T
+        z = compare_options(near / self.exponent, far / self.exponent, self.exponent).T
         shares = softmax(logits + self.salience * np.logaddexp(z / 2, -z / 2), axis=1)
         return 0.5 + (1 - self.lapse) * (shares * (expit(z) - 0.5)).sum(axis=1)
 
@@ -83,7 +91,7 @@ class Mixture(Parameters):
 
 
 def count_stages(n_starts: int) -> int:
-    return sum(stage.count_starts(n_starts) for stage in _STAGES) + 1
+    return n_starts * len(_STAGES) + 1
 
 
 def fit_mixture(
@@ -100,21 +108,20 @@ def fit_mixture(
     n_maps, n_axes = shape
     sample = data.sample(_ROWS_PER_ITEM_AND_MAP * n_maps, rng)
     logits = np.zeros((data.annotators.max() + 1, n_maps))
-    starts = [
-        Mixture(
-            draw_points((n_maps, data.n_items, n_axes), _STAGES, rng) / exponent**0.5,
-            logits,
-            np.array([np.log(exponent), *_LINK_CENTRE[1:]]),
-        )
-        for exponent in islice(cycle(_START_EXPONENTS), n_starts)
-    ]
 
     def descend(start: Mixture, stage: Stage) -> tuple[Mixture, float]:
         # A link that adapts too early lets folded maps explain their errors away.
         learns = [not stage.extra_axes] * 3 + [False]
         return _descend(sample, start, learns, solver, stage.max_steps, ROUGH_TOLERANCE)
 
-    best = find_start(starts, _STAGES, descend)
+    results: list[tuple[Mixture, float]] = []
+    for exponent in islice(cycle(_START_EXPONENTS), n_starts):
+        points = draw_points((n_maps, data.n_items, n_axes), _STAGES, rng)
+        link = np.array([np.log(exponent), *_LINK_CENTRE[1:]])
+        results.append(find_start(Mixture(points, logits, link), _STAGES, descend))
+        best, lowest = min(results, key=lambda result: result[1])
+        if sum(loss <= lowest + _SAME_LOSS * sample.weights.sum() for _, loss in results) >= _N_AGREEING:
+            break
     return _descend(data, best, [True] * 3 + [learns_salience], solver, max_steps, _FINAL_TOLERANCE)[0]
 
 
@@ -124,16 +131,18 @@ def _descend(
     n_maps = len(start.points)
     answers = data.weigh_annotators(len(start.personal))
     scale = Parameters(
-        np.broadcast_to(scale_by_weight(data.weigh_items() * start.exponent / n_maps), start.points.shape),
+        np.broadcast_to(scale_by_weight(data.weigh_items() / n_maps), start.points.shape),
         np.broadcast_to(scale_by_weight(answers / n_maps), start.personal.shape),
         scale_by_weight(answers.sum(keepdims=True))[0] * np.where(learns, 1, FROZEN),
     )
-    objective = build_mixture_objective(data, start, Euclidean(), _PRIOR)
+    objective = build_mixture_objective(data, start, Euclidean(), _PRIOR, has_salience=learns[3] and n_maps > 1)
     flat, loss = solver.descend(objective, start.flatten(), scale.flatten(), max_steps, tolerance)
     return start.unflatten(flat), loss
 
 
-def build_mixture_objective(data: TripletSet, shape: Mixture, geometry: Geometry, prior: Prior) -> Objective:
+def build_mixture_objective(
+    data: TripletSet, shape: Mixture, geometry: Geometry, prior: Prior, *, has_salience: bool
+) -> Objective:
     """Return the negative log-posterior and its gradient, as a function of the flattened mixture."""
     triplet_sum = TripletSum(data, geometry, len(shape.points))
     # A density can pass 1. This keeps the loss positive, as the solver's relative tolerance needs.
@@ -142,23 +151,25 @@ def build_mixture_objective(data: TripletSet, shape: Mixture, geometry: Geometry
     def objective(flat: Floats) -> tuple[float, Floats]:
         mixture = shape.unflatten(flat)
         log_shares = mixture.log_preferences
-        exponent, lapse, noise, _ = link = mixture.exponent, mixture.lapse, mixture.noise, mixture.salience
+        shares = np.exp(log_shares)
+        lapse, noise = mixture.lapse, mixture.noise
+        link = mixture.exponent, lapse, noise, mixture.salience
         by_logits, by_link = np.zeros_like(log_shares), np.zeros(4)
 
         def score(block: TripletSet, near: Floats, far: Floats) -> float:
             columns = block.confidence, block.weights, block.annotators
-            return score_mixture(*columns, log_shares, link, near, far, by_logits, by_link)
+            return score_mixture(*columns, shares, link, has_salience, near, far, by_logits, by_link)
 
         loss, by_maps = triplet_sum.of_maps(mixture.points, score)
-        # A smaller map with a larger exponent predicts the same, so the penalty counts both.
+        by_logits[:, 0] = -by_logits.sum(axis=1)
         penalty, by_penalty = prior(mixture.points)
         link_scores = (mixture.shared - _LINK_CENTRE) / _LINK_SPREAD
-        loss += offset + exponent * penalty + link_scores @ link_scores / 2 - _PREFERENCE_PRIOR * log_shares.sum()
+        loss += offset + penalty + link_scores @ link_scores / 2 - _PREFERENCE_PRIOR * log_shares.sum()
 
-        by_link = by_link * [1, lapse * (1 - lapse), 1 - _LEAST_NOISE / noise, 1] + [exponent * penalty, 0, 0, 0]
+        by_link = by_link * [1, lapse * (1 - lapse), 1 - _LEAST_NOISE / noise, 1]
         gradient = Parameters(
-            by_maps + exponent * by_penalty,
-            by_logits + _PREFERENCE_PRIOR * (len(mixture.points) * np.exp(log_shares) - 1),
+            by_maps + by_penalty,
+            by_logits + _PREFERENCE_PRIOR * (len(mixture.points) * shares - 1),
             by_link + link_scores / _LINK_SPREAD,
         )
         return loss, gradient.flatten()

@@ -54,7 +54,7 @@ class MVTE(TripletEstimator):
     degrees_of_freedom : float, optional
         For t-MVTE only. By default `n_components + 1`; with t-STE's heavier tail, the alternation distorts good maps.
     n_init : int
-        The number of random starts of the initial mixture. The one with the lowest loss is kept.
+        The most random starts of the initial mixture, as for `AnnotatorMixture`.
     max_iter : int
         The maximum number of rounds of the alternation.
     n_items, callback, random_state
@@ -123,7 +123,7 @@ class MVTE(TripletEstimator):
         rng = np.random.default_rng(self.random_state)
         as_one = replace(data, annotators=np.zeros(len(data.rows), np.int32))
         start = fit_mixture(as_one, shape, n_starts, _MIXTURE_STEPS, solver, rng, learns_salience=False)
-        maps = start.points * (start.exponent / (self._exponent or 1)) ** 0.5
+        maps = start.points / (self._exponent or 1) ** 0.5
         maps, self.converged_ = self._alternate(data, maps, max_rounds, solver)
         solver.finish()
 

@@ -81,7 +81,7 @@ def fit_reliability(
         return _descend(sample, start, solver, stage.max_steps, ROUGH_TOLERANCE, learns_crowd=False)
 
     points = draw_points((data.n_items, n_axes), STAGES, rng)
-    start = find_start([Reliability(points, np.zeros((data.annotators.max() + 1, 2)), _CROWD_CENTRE)], STAGES, descend)
+    start, _ = find_start(Reliability(points, np.zeros((data.annotators.max() + 1, 2)), _CROWD_CENTRE), STAGES, descend)
     return _descend(data, start, solver, max_steps, FINE_TOLERANCE, learns_crowd=True)[0]
 
 

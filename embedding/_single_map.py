@@ -99,4 +99,4 @@ class SingleMap(TripletEstimator):
             return Parameters(points), value
 
         start = Parameters(draw_points((data.n_items, self.n_components), _STAGES, rng))
-        return find_start([start], _STAGES, descend).points
+        return find_start(start, _STAGES, descend)[0].points

@@ -116,19 +116,20 @@ def test_a_round_of_mvte(exponent):
 
 @pytest.mark.parametrize("share_given", [None, 0.5, 1])
 @pytest.mark.parametrize("n_maps", [1, 3])
-def test_the_mixture(share_given, n_maps):
+@pytest.mark.parametrize("has_salience", [True, False])
+def test_the_mixture(share_given, n_maps, has_salience):
     confidence = DATA.confidence if share_given is None else CONFIDENCE * (np.arange(N_ROWS) < share_given * N_ROWS)
     data = replace(DATA, confidence=confidence, annotators=PEOPLE)
     mixture = _mixture_fit.Mixture(draw(n_maps, N_ITEMS, 3), draw(4, n_maps), np.array([0.6, -2, -1.5, 0.7]))
-    objective = _mixture_fit.build_mixture_objective(data, mixture, Euclidean(), Ridge(0.1))
+    objective = _mixture_fit.build_mixture_objective(data, mixture, Euclidean(), Ridge(0.1), has_salience=has_salience)
     assert_gradient_is_right(objective, mixture.flatten())
 
 
 def test_the_mixture_predicts_with_the_likelihood_that_it_fits():
     mixture = _mixture_fit.Mixture(draw(2, N_ITEMS, 2), draw(4, 2), np.array([0.6, -2, -1.5, 0.7]))
-    data = replace(DATA, annotators=PEOPLE)
+    data, flat = replace(DATA, annotators=PEOPLE), mixture.flatten()
     posterior, prior = (
-        _mixture_fit.build_mixture_objective(rows, mixture, Euclidean(), Ridge(0.1))(mixture.flatten())[0]
+        _mixture_fit.build_mixture_objective(rows, mixture, Euclidean(), Ridge(0.1), has_salience=True)(flat)[0]
         for rows in (data, replace(data, weights=np.zeros(N_ROWS)))
     )
     blocks = measure_blocks(data, Euclidean(), mixture.points)
