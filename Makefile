@@ -40,6 +40,6 @@ $(BIN)/pip:
 	@touch $@ .venv/.run
 
 # Otherwise the workers of the first test servers would all compile it at once, while their tests wait.
-$(KERNEL): embedding/_euclidean.py embedding/_kernel.py embedding/_triplet_set.py | .venv/.dev
+$(KERNEL): embedding/_euclidean.py embedding/_jit.py embedding/_kernel.py embedding/_triplet_set.py | .venv/.dev
 	$(BIN)/python -c 'from embedding import TSPTE; TSPTE().fit([[0, 1, 2], [1, 0, 2]], [0.9, 0.8])'
 	@touch $@

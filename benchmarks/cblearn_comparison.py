@@ -1,4 +1,4 @@
-"""Our t-STE beside cblearn's, with default settings, on the same splits in the same run."""
+"""Our t-STE, SOE, CKL and GNMDS beside cblearn's, with default settings, on the same splits in the same run."""
 
 import subprocess
 import tempfile
@@ -10,12 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
+import embedding
 import tercet
 from benchmarks.inputs import ROOT, draw_queries, find_data_folder
 from benchmarks.markdown import print_header, print_row
-from embedding import TSTE, metrics, simulation
+from embedding import metrics, simulation
 
 N_SEEDS = 10
+# Both libraries give their estimators these names.
+ESTIMATORS = ("TSTE", "SOE", "CKL", "GNMDS")
 REAL_SETS = {
     "cars": "cars/triplets.csv",
     "alien-eggs": "alien-eggs/triplets.csv",
@@ -37,11 +40,12 @@ def install_cblearn() -> Path:
     return folder / "bin" / "python"
 
 
-def fit_cblearn(python: Path, n_items: int, triplets: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
+def fit_cblearn(python: Path, estimator: str, n_items: int, triplets: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
     with tempfile.TemporaryDirectory() as folder:
         job, result = Path(folder, "job.npz"), Path(folder, "result.npz")
         np.savez(job, triplets=triplets, n_items=n_items, seed=seed)
-        subprocess.run([python, "-P", Path(__file__).with_name("cblearn_worker.py"), job, result], check=True)
+        worker = Path(__file__).with_name("cblearn_worker.py")
+        subprocess.run([python, "-P", worker, job, result, estimator], check=True)
         with np.load(result) as found:
             return found["points"], float(found["seconds"])
 
@@ -62,12 +66,12 @@ def split_simulated() -> Iterator[Split]:
         yield 1_000, triplets[:100_000], triplets[100_000:]
 
 
-def compare(python: Path, name: str, splits: Iterator[Split]) -> None:
+def compare(python: Path, estimator: str, name: str, splits: Iterator[Split]) -> None:
     results = []
     for seed, (n_items, train, test) in enumerate(splits):
-        theirs, their_seconds = fit_cblearn(python, n_items, train, seed)
+        theirs, their_seconds = fit_cblearn(python, estimator, n_items, train, seed)
         start = time.perf_counter()
-        ours = TSTE(n_items=n_items, random_state=seed).fit(train).embedding_
+        ours = getattr(embedding, estimator)(n_items=n_items, random_state=seed).fit(train).embedding_
         seconds = time.perf_counter() - start
         results.append(
             [metrics.triplet_accuracy(ours, test), metrics.triplet_accuracy(theirs, test), seconds, their_seconds]
@@ -80,12 +84,14 @@ def compare(python: Path, name: str, splits: Iterator[Split]) -> None:
 def main() -> None:
     folder, python = find_data_folder(__doc__), install_cblearn()
     warnings.filterwarnings("ignore", "Unseen items")
-    # Loads the compiled code.
-    TSTE().fit(draw_queries(10, 5_000, np.random.default_rng(0)))
-    print_header("Beside cblearn", "Data", "Triplets per item", "Tercet", "cblearn", "Difference", "Time", "Speed-up")
-    for name, path in REAL_SETS.items():
-        compare(python, name, split_real(folder / path))
-    compare(python, "simulated, 1,000 items", split_simulated())
+    for estimator in ESTIMATORS:
+        # Loads the compiled code.
+        getattr(embedding, estimator)().fit(draw_queries(10, 5_000, np.random.default_rng(0)))
+        print_header(estimator, "Data", "Triplets per item", "Tercet", "cblearn", "Difference", "Time", "Speed-up")
+        for name, path in REAL_SETS.items():
+            compare(python, estimator, name, split_real(folder / path))
+        if estimator == "TSTE":
+            compare(python, estimator, "simulated, 1,000 items", split_simulated())
 
 
 if __name__ == "__main__":

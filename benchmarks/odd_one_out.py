@@ -42,7 +42,7 @@ def write_simulated(path: Path, n_rows: int) -> None:
 
 def measure_command(path: Path, method: str) -> tuple[float, float]:
     """Return the processor's seconds and the peak gigabytes of the whole process."""
-    arguments = ["fit", path, "--method", method, "--dimensions", "5", "--out", path.parent / "out"]
+    arguments = ["fit", str(path), "--method", method, "--dimensions", "5", "--out", str(path.parent / "out")]
     quiet = subprocess.DEVNULL
     process = subprocess.Popen([Path(sys.executable).with_name("tercet"), *arguments], stdout=quiet, stderr=quiet)
     _, status, usage = os.wait4(process.pid, 0)

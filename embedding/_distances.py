@@ -148,9 +148,9 @@ def _solve_tree(graph: PairGraph) -> Floats:
     child_is_long = parents[graph.long] == graph.short
     on_tree = child_is_long | (parents[graph.short] == graph.long)
     children = np.where(child_is_long, graph.long, graph.short)[on_tree]
-    leanings = np.where(child_is_long, 1 - graph.ratio, graph.ratio - 1)[on_tree]
+    signed_shortfalls = np.where(child_is_long, 1 - graph.ratio, graph.ratio - 1)[on_tree]
     place = np.argsort(order)
-    medians = take_medians(place[children], leanings, graph.weights[on_tree])
+    medians = take_medians(place[children], signed_shortfalls, graph.weights[on_tree])
     to_parent = (1 - np.abs(medians)) ** -np.sign(medians)
     # One equation a pair, in the tree's order: root = 1, and child - ratio * parent = 0.
     steps = sparse.csr_array((to_parent, (np.arange(1, n_pairs), place[parents[order[1:]]])), shape=(n_pairs, n_pairs))

@@ -9,6 +9,7 @@ from scipy.special import expit
 from embedding._types import Floats, Integers
 
 _CHUNK = 2**16
+_TINY = 1e-100
 
 
 def measure_options(points: Floats, rows: Integers) -> tuple[Floats, Floats]:
@@ -21,6 +22,18 @@ def measure_options(points: Floats, rows: Integers) -> tuple[Floats, Floats]:
             gaps = targets - points.take(chunk[:, side + 1], axis=0)
             squares[side, start : start + _CHUNK] = np.einsum("ij,ij->i", gaps, gaps)
     return squares[0], squares[1]
+
+
+def compute_ratios(near: Floats, far: Floats) -> Floats:
+    """Return the farther option's distance over the closer one's, which is 1 if both are 0."""
+    return np.sqrt((far + _TINY) / (near + _TINY))
+
+
+def share_by_ratio(ratios: Floats) -> Floats:
+    """Share each triplet among the maps that satisfy it, or else among all. The shape is (n_maps, n_rows)."""
+    shares = ratios * (ratios > 1) + _TINY
+    shares /= shares.sum(axis=0)
+    return shares
 
 
 def compare_options(near: Floats, far: Floats, exponent: float) -> Floats:

@@ -49,7 +49,7 @@ _STAGES = [Stage(2, 60), Stage(1, 60), Stage(0, 60)]
 _START_EXPONENTS = (4, 1, 2, 4)
 # Two starts can share a poor optimum, such as the one in which all maps are alike.
 _N_AGREEING = 3
-# Per answer. Poor optima are at least ten times as far from the best.
+# Per answer and map, since every further map adds optima that fit nearly as well. Poor optima are far beyond it.
 _SAME_LOSS = 1e-3
 _FINAL_TOLERANCE = 1e-6
 
@@ -114,13 +114,14 @@ def fit_mixture(
         learns = [not stage.extra_axes] * 3 + [False]
         return _descend(sample, start, learns, solver, stage.max_steps, ROUGH_TOLERANCE)
 
+    same_loss = _SAME_LOSS * n_maps * sample.weights.sum()
     results: list[tuple[Mixture, float]] = []
     for exponent in islice(cycle(_START_EXPONENTS), n_starts):
         points = draw_points((n_maps, data.n_items, n_axes), _STAGES, rng)
         link = np.array([np.log(exponent), *_LINK_CENTRE[1:]])
         results.append(find_start(Mixture(points, logits, link), _STAGES, descend))
         best, lowest = min(results, key=lambda result: result[1])
-        if sum(loss <= lowest + _SAME_LOSS * sample.weights.sum() for _, loss in results) >= _N_AGREEING:
+        if sum(loss <= lowest + same_loss for _, loss in results) >= _N_AGREEING:
             break
     return _descend(data, best, [True] * 3 + [learns_salience], solver, max_steps, _FINAL_TOLERANCE)[0]
 

@@ -20,10 +20,9 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
-from embedding import multiview
 from embedding._estimator import TripletEstimator, choose_exponent
 from embedding._euclidean import Euclidean
-from embedding._geometry import compare_options
+from embedding._geometry import compare_options, compute_ratios, share_by_ratio
 from embedding._kernel import GAUSSIAN
 from embedding._losses import ChoiceLoss
 from embedding._mixture_fit import count_stages, fit_mixture
@@ -127,7 +126,7 @@ class MVTE(TripletEstimator):
         maps, self.converged_ = self._alternate(data, maps, max_rounds, solver)
         solver.finish()
 
-        shares = data.weights @ multiview.indicators(maps, data.rows) / data.weights.sum()
+        shares = _share_weights(data, maps).sum(axis=1) / data.weights.sum()
         order = np.argsort(-shares, kind="stable")
         self.embeddings_ = np.array([orient(points, groups) for points in maps[order]])
         self.shares_, self.groups_, self.n_iter_ = shares[order], groups, solver.n_steps
@@ -152,10 +151,15 @@ class MVTE(TripletEstimator):
         return maps, False
 
 
+def _share_weights(data: TripletSet, maps: Floats) -> Floats:
+    """Return each row's weight times its `multiview.indicators`, shape (n_maps, n_rows)."""
+    blocks = measure_blocks(data, Euclidean(), maps)
+    return np.hstack([block.weights * share_by_ratio(compute_ratios(near, far)) for block, near, far in blocks])
+
+
 def build_round_objective(data: TripletSet, maps: Floats, exponent: float) -> Objective:
     """Return the objective with the indicators of these maps held fixed."""
-    shares = multiview.indicators(maps, data.rows).T
-    shares *= data.weights
+    shares = _share_weights(data, maps)
     loss, prior = ChoiceLoss(exponent), Ridge(_PENALTY * (exponent or 1))
     parts = [build_objective(replace(data, weights=weights), loss, Euclidean(), prior) for weights in shares]
 

@@ -8,13 +8,11 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from embedding._geometry import measure_options, rank_neighbours
+from embedding._geometry import compute_ratios, measure_options, rank_neighbours, share_by_ratio
 from embedding._types import Floats
 from embedding._validation import check_annotators, check_maps, check_number, check_triplets
 
 __all__ = ["annotator_preferences", "indicators", "item_consistency", "query_difficulty", "satisfiability_ratios"]
-
-_TINY = 1e-100
 
 
 def satisfiability_ratios(maps: ArrayLike, triplets: ArrayLike) -> Floats:
@@ -30,11 +28,8 @@ def satisfiability_ratios(maps: ArrayLike, triplets: ArrayLike) -> Floats:
     rows, _ = check_triplets(triplets, views.shape[1])
     ratios = np.empty((len(views), len(rows)))
     for points, ratio in zip(views, ratios, strict=True):
-        near, far = measure_options(points, rows)
-        near += _TINY
-        far += _TINY
-        np.divide(far, near, out=ratio)
-    return np.sqrt(ratios, out=ratios).T
+        ratio[:] = compute_ratios(*measure_options(points, rows))
+    return ratios.T
 
 
 def indicators(maps: ArrayLike, triplets: ArrayLike) -> Floats:
@@ -42,11 +37,7 @@ def indicators(maps: ArrayLike, triplets: ArrayLike) -> Floats:
 
     The maps that satisfy a triplet share it in proportion to their ratios. If none does, all get an equal share.
     """
-    shares = satisfiability_ratios(maps, triplets)
-    shares *= shares > 1
-    shares += _TINY
-    shares /= shares.sum(axis=1, keepdims=True)
-    return shares
+    return share_by_ratio(satisfiability_ratios(maps, triplets).T).T
 
 
 def query_difficulty(maps: ArrayLike, queries: ArrayLike, strong_ratio: float = 1.5) -> np.ndarray:

@@ -62,7 +62,8 @@ def list_named_headings(options: Options) -> list[str]:
 
 def _name_apart(files: Sequence[tuple[Path, str]]) -> list[tuple[Path, str]]:
     """Files of one name, such as p1/data.csv and p2/data.csv, are told apart by their folders or else by number."""
-    n_namesakes, seen, named = Counter(name for _, name in files), set[object](), []
+    n_namesakes, seen = Counter(name for _, name in files), set[object]()
+    named: list[tuple[Path, str]] = []
     for path, name in files:
         marks: set[object] = {path.resolve()}
         if n_namesakes[name] > 1 and path.is_file():

@@ -43,7 +43,7 @@ def cross_validate(
     """Every answer is predicted once for each size of training set, by a map that saw no answer on its items."""
     groups = embedding.metrics.group_by_query(data.rows)
     ranks = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
-    folds, places = ranks % N_FOLDS, (ranks + 1) / (groups.max() + 1)
+    folds, quantiles = ranks % N_FOLDS, (ranks + 1) / (groups.max() + 1)
     weights = data.weights * data.is_fair_test
 
     def average(values: np.ndarray) -> tuple[float, float]:
@@ -52,13 +52,13 @@ def cross_validate(
     curve, hits = [], np.full((len(CURVE_SHARES), len(groups)), data.task.chance)
     for step, share in enumerate(CURVE_SHARES):
         for fold in range(N_FOLDS):
-            train, test = data.select((folds != fold) & (places <= share)), folds == fold
+            train, test = data.select((folds != fold) & (quantiles <= share)), folds == fold
             if train.is_decided.any():
                 done = (step * N_FOLDS + fold) / (len(CURVE_SHARES) * N_FOLDS)
                 model = method.fit_quietly(train, parameters, take_part(report, done, done))
                 hits[step, test] = method.mark_hits(model, data.select(test))
         accuracy, error = average(hits[step])
-        n_answers = round(data.select(places <= share).total_judgements * TRAINING_SHARE)
+        n_answers = round(data.select(quantiles <= share).total_judgements * TRAINING_SHARE)
         curve.append({"n_answers": n_answers, "accuracy": accuracy, "standard_error": error})
 
     tested, tested_hits = data.select(data.is_fair_test), hits[-1, data.is_fair_test]

@@ -92,3 +92,9 @@ def test_the_item_that_moves_between_maps_is_the_most_ambiguous():
     moved = line.copy()
     moved[2] = 100
     assert multiview.item_consistency([line, moved, line]).argmin() == 2
+
+
+def test_starts_end_once_they_agree_on_the_true_maps():
+    few, many = (AnnotatorMixture(n_init=n, random_state=0).fit(TRIPLETS, annotators=IDS) for n in (10, 1_000))
+    assert many.n_iter_ == few.n_iter_
+    assert min(match_maps(many.embeddings_, TRUTH, TRIPLETS)[1]) > 0.93
