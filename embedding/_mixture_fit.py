@@ -49,8 +49,9 @@ _STAGES = [Stage(2, 60), Stage(1, 60), Stage(0, 60)]
 _START_EXPONENTS = (4, 1, 2, 4)
 # Two starts can share a poor optimum, such as the one in which all maps are alike.
 _N_AGREEING = 3
-# Per answer and map, since every further map adds optima that fit nearly as well. Poor optima are far beyond it.
-_SAME_LOSS = 1e-3
+# Two losses are the same within this share of what the best start gains over guessing, since weak answers leave good
+# and poor optima close together. It is per map, since each further map adds optima that fit nearly as well.
+_SAME_LOSS = 2e-3
 _FINAL_TOLERANCE = 1e-6
 
 
@@ -114,13 +115,13 @@ def fit_mixture(
         learns = [not stage.extra_axes] * 3 + [False]
         return _descend(sample, start, learns, solver, stage.max_steps, ROUGH_TOLERANCE)
 
-    same_loss = _SAME_LOSS * n_maps * sample.weights.sum()
     results: list[tuple[Mixture, float]] = []
     for exponent in islice(cycle(_START_EXPONENTS), n_starts):
         points = draw_points((n_maps, data.n_items, n_axes), _STAGES, rng)
         link = np.array([np.log(exponent), *_LINK_CENTRE[1:]])
         results.append(find_start(Mixture(points, logits, link), _STAGES, descend))
         best, lowest = min(results, key=lambda result: result[1])
+        same_loss = _SAME_LOSS * n_maps * (_compute_loss_of_guessing(sample) - lowest)
         if sum(loss <= lowest + same_loss for _, loss in results) >= _N_AGREEING:
             break
     return _descend(data, best, [True] * 3 + [learns_salience], solver, max_steps, _FINAL_TOLERANCE)[0]
@@ -141,13 +142,22 @@ def _descend(
     return start.unflatten(flat), loss
 
 
+def _compute_offset(data: TripletSet) -> float:
+    """A density can pass 1. This constant keeps the loss positive, as the solver's relative tolerance needs."""
+    return 3 * data.weights.sum() if len(data.confidence) else 0
+
+
+def _compute_loss_of_guessing(data: TripletSet) -> float:
+    is_plain = ~(data.confidence > 0) if len(data.confidence) else slice(None)
+    return _compute_offset(data) + np.log(2) * data.weights[is_plain].sum()
+
+
 def build_mixture_objective(
     data: TripletSet, shape: Mixture, geometry: Geometry, prior: Prior, *, has_salience: bool
 ) -> Objective:
     """Return the negative log-posterior and its gradient, as a function of the flattened mixture."""
     triplet_sum = TripletSum(data, geometry, len(shape.points))
-    # A density can pass 1. This keeps the loss positive, as the solver's relative tolerance needs.
-    offset = 3 * data.weights.sum() if len(data.confidence) else 0
+    offset = _compute_offset(data)
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         mixture = shape.unflatten(flat)
