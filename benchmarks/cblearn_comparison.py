@@ -16,7 +16,7 @@ from benchmarks.inputs import ROOT, draw_queries, find_data_folder
 from benchmarks.markdown import print_header, print_row
 from embedding import metrics, simulation
 
-N_SEEDS = 10
+N_SEEDS = 5
 # Both libraries give their estimators these names.
 ESTIMATORS = ("TSTE", "SOE", "CKL", "GNMDS")
 REAL_SETS = {

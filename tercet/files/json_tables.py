@@ -15,8 +15,10 @@ MAX_CHARACTERS = 250 * 10**6
 MAX_FIELDS = 1_000
 
 
-def is_json(text: str) -> bool:
+def is_json(name: str, text: str) -> bool:
     """A title or a heading can start with a square bracket too."""
+    if name.lower().endswith((".json", ".jsonl")) and "{" in text[:1000]:
+        return True
     return bool(re.match(r"\s*(\{|\[\s*[\[{\]]|\[[^\n\]]*,[^\n\]]*\]\s*\n\s*\[)", text[:1000]))
 
 
@@ -51,7 +53,7 @@ def _parse(name: str, text: str) -> Any:
             # JSON Lines.
             return json.loads("[" + ",\n".join(filter(str.strip, text.split("\n"))) + "]")
     except (ValueError, RecursionError) as error:
-        raise Refusal(f"{name} starts like JSON but cannot be read as JSON: {error}") from error
+        raise Refusal(f"{name} looks like JSON but cannot be read as JSON: {error}") from error
 
 
 def _holds(entries: Any, kind: type) -> bool:

@@ -97,7 +97,7 @@ def _open_content(name: str, content: bytes, is_header: IsHeader) -> list[Table]
     text = decoded.unicode_markup or ""
     if decoded.contains_replacement_characters or "\0" in text:
         raise Refusal(f"{name} holds bytes that are not text. Save it as CSV (UTF-8) or xlsx.")
-    if is_json(text):
+    if is_json(name, text):
         return _name_parts(name, "list", open_json(name, text))
     utf8 = text.encode()
     tables = [Table(name, partial(_read_delimited, name, utf8, separator), separator) for separator in SEPARATORS]

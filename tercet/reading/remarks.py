@@ -1,6 +1,7 @@
 """Warnings and notes about a reading that succeeded."""
 
 import hashlib
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -39,9 +40,7 @@ class Remarks:
 def remark(remarks: Remarks, answers: Answers, cells: Cells, verdict: Verdict, options: Options) -> None:
     layout = cells.layouts[0]
     remarks.warnings += verdict.rows.warnings
-    spellings = Counter(name.casefold() for name in answers.items)
-    if twins := [name for name in answers.items if spellings[name.casefold()] > 1]:
-        remarks.warn(f"Names that differ only in letter case count as different items: {', '.join(twins[:10])}.")
+    _check_names(remarks, answers, cells)
     if layout.sheet.unnamed and len(layout.form) == 3 and not options.columns.keys() & set(layout.form):
         _check_order(remarks, answers, cells, options)
     if all(map(is_number, answers.items)) and (names := propose_names(layout, options)):
@@ -70,6 +69,19 @@ def propose_marked_rows(cells: Cells, options: Options) -> list[Suggestion]:
     found = [f"“{heading}”" for heading, kinds in markers if heading not in own and (kinds != ORDINARY).any()]
     meaning = f"The rows are all data, whatever {' or '.join(found)} says."
     return [Suggestion(meaning, options.add(columns={"kind": ""}))] if found else []
+
+
+def _check_names(remarks: Remarks, answers: Answers, cells: Cells) -> None:
+    folded = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in answers.items}
+    counts = Counter(folded.values())
+    if twins := [name for name in answers.items if counts[folded[name]] > 1][:10]:
+        is_case = len({name.casefold() for name in twins}) == len({folded[name] for name in twins})
+        difference = "letter case" if is_case else "letter case, the form of a character or a final full stop"
+        remarks.warn(f"Names that differ only in {difference} count as different items: {', '.join(twins)}.")
+    codes = [np.unique(cells.name(("file", title))) for title in cells.list_columns("file")]
+    files = {cells.names[code] for some in codes for code in some if code}
+    if files and not files >= set(answers.items):
+        remarks.note("The items keep their numbers, since the file names in the table do not match them one to one.")
 
 
 def _check_order(remarks: Remarks, answers: Answers, cells: Cells, options: Options) -> None:

@@ -114,6 +114,26 @@ def test_names_that_only_look_alike_stay_apart(read):
     assert table.source.warnings == ["Names that differ only in letter case count as different items: Cat, cat."]
 
 
+@pytest.mark.parametrize("twin", ["cat.", "\N{FULLWIDTH LATIN SMALL LETTER C}at"])
+def test_a_name_that_was_typed_in_two_ways_is_pointed_out(read, twin):
+    with pytest.warns(UserWarning, match=f"count as different items: .*{twin}"):
+        assert len(read(f"target,closer,farther\ncat,dog,hen\n{twin},hen,dog\n").items) == 4
+
+
+def test_file_names_that_do_not_fit_the_numbers_are_pointed_out(read):
+    header = "head,left,right,winner,head_filename,left_filename,right_filename\n0,1,2,1,cat,dog,hen\n"
+    assert read(header + "1,0,2,0,dog,cat,hen\n").source.notes == []
+    table = read(header + "1,0,2,0,fox,cat,hen\n")
+    assert list(table.items) == ["0", "1", "2"]
+    assert "keep their numbers" in table.source.notes[0]
+
+
+def test_broken_json_is_not_taken_for_a_table_with_an_open_quote(tmp_path):
+    (path := tmp_path / "answers.json").write_text('// Saved by hand\n[{"head": 0, "winner": 1, "loser": 2}]')
+    with pytest.raises(Refusal, match=r"cannot be read as JSON: .* line 1 column 1"):
+        tercet.read(path)
+
+
 def test_unusable_rows_are_reported_by_line_and_the_rest_are_read(read):
     header = "target,closer,farther,confidence,weight,Worker ID,note"
     rows = ['a,b,c,0.7,2,w2,"two\nlines"', "a,a,c,1,1,w1", "", "a,b", "a,b,NA,1,1,w1", "a,b,z,7,1,w1", "a,b,c,1,-1,w1"]
