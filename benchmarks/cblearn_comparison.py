@@ -40,7 +40,9 @@ def install_cblearn() -> Path:
     return folder / "bin" / "python"
 
 
-def fit_cblearn(python: Path, estimator: str, n_items: int, triplets: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
+def fit_cblearn(
+    python: Path, estimator: str, n_items: int, triplets: np.ndarray, seed: int
+) -> tuple[np.ndarray, float]:
     with tempfile.TemporaryDirectory() as folder:
         job, result = Path(folder, "job.npz"), Path(folder, "result.npz")
         np.savez(job, triplets=triplets, n_items=n_items, seed=seed)

@@ -23,8 +23,11 @@ STANDARD = tuple(name for name in DEFAULTS if name not in METHODS or METHODS[nam
 def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dict[str, Any]:
     if obstacle := find_obstacle(study, method):
         raise Refusal(obstacle)
+    if given.get("answers") == "single" and "answers" not in DEFAULTS[method]:
+        # A method without this setting always reads single answers.
+        given = {name: value for name, value in given.items() if name != "answers"}
     if strangers := sorted(given.keys() - DEFAULTS[method].keys()):
-        raise Refusal(f"{Run.TITLES[method]} takes no {strangers[0]}.")
+        raise Refusal(f"{Run.TITLES[method]} has no setting “{strangers[0]}”.")
     most = min(MAX_DIMENSIONS, study.items.count())
     if not 1 <= given.get("dimensions", 1) <= most:
         raise Refusal(f"The number of dimensions must be from 1 to {most}.")

@@ -42,10 +42,11 @@ def _describe(answers: Answers, row: int, images: Sequence[Item | None]) -> dict
     annotator = make_pseudonym(1 if answers.annotators is None else int(answers.annotators[row]) + 1)
     words = re.split(r"\{(\d)\}", f"{annotator} {TIE if is_tie else task.statement}.")
     words[1::2] = [answers.items[items[int(place)]] for place in words[1::2]]
+    table, _, line = str(answers.source.name_lines([int(answers.lines[row])])[0]).rpartition(":")
     details = [
         "A tie." if is_tie else f"{confidence:.0%} sure." if confidence > 0.5 else "",
         f"Weight {weight:g}." if weight != 1 else "",
-        f"Line {answers.source.name_lines([int(answers.lines[row])])[0]}.",
+        f"Line {line} of {table}." if table else f"Line {line}.",
     ]
     pictures = [
         {

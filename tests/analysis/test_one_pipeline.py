@@ -41,7 +41,7 @@ def download(researcher, run, name="map.csv"):
 @pytest.mark.parametrize("name", METHODS)
 def test_an_imported_file_gives_one_result_everywhere(researcher, table, tmp_path, name):
     method, study = METHODS[name], researcher.import_table(table.read_text())
-    settings = {key: value for key, value in {"answers": "single", "maps": 2}.items() if key in method.defaults}
+    settings = {"answers": "single"} | ({"maps": 2} if "maps" in method.defaults else {})
     run, file = researcher.carry_out(study, name, seed=7, **settings), f"{method.stem}.csv"
     call_command("fit", table, "--method", name, "--seed", 7, "--out", tmp_path / "out")
     result = tercet.fit(tercet.read(table), name, seed=7)
