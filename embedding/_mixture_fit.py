@@ -121,7 +121,8 @@ def fit_mixture(
         link = np.array([np.log(exponent), *_LINK_CENTRE[1:]])
         results.append(find_start(Mixture(points, logits, link), _STAGES, descend))
         best, lowest = min(results, key=lambda result: result[1])
-        same_loss = _SAME_LOSS * n_maps * (_compute_loss_of_guessing(sample) - lowest)
+        # The loss is infinite once the callback has stopped the fit.
+        same_loss = _SAME_LOSS * n_maps * max(_compute_loss_of_guessing(sample) - lowest, 0)
         if sum(loss <= lowest + same_loss for _, loss in results) >= _N_AGREEING:
             break
     return _descend(data, best, [True] * 3 + [learns_salience], solver, max_steps, _FINAL_TOLERANCE)[0]
