@@ -47,6 +47,9 @@ _ROWS_PER_ITEM_AND_MAP = 150
 _STAGES = [Stage(2, 60), Stage(1, 60), Stage(0, 60)]
 # Sharp starts part the maps best where answers are dense, and soft ones where they are sparse.
 _START_EXPONENTS = (4, 1, 2, 4)
+# In many dimensions a start can overfit with an exponent in the hundreds. The loss is nearly flat there, so the final
+# fit would not find its way back.
+_LARGEST_START_EXPONENT = 8
 # Two starts can share a poor optimum, such as the one in which all maps are alike.
 _N_AGREEING = 3
 # Two losses are the same within this share of what the best start gains over guessing, since weak answers leave good
@@ -125,6 +128,7 @@ def fit_mixture(
         same_loss = _SAME_LOSS * n_maps * max(_compute_loss_of_guessing(sample) - lowest, 0)
         if sum(loss <= lowest + same_loss for _, loss in results) >= _N_AGREEING:
             break
+    best.shared[0] = min(best.shared[0], np.log(_LARGEST_START_EXPONENT))
     return _descend(data, best, [True] * 3 + [learns_salience], solver, max_steps, _FINAL_TOLERANCE)[0]
 
 

@@ -106,3 +106,9 @@ def test_guesses_are_at_a_third_and_seldom_called_above_chance():
 def test_real_odd_one_out_answers_are_predicted():
     report = tercet.fit(require_data("social/answers.csv"), dimensions=5).report
     assert (report["n_triplets"], report["held_out"]["accuracy"]) == (47_126, pytest.approx(0.64, abs=0.012))
+
+
+def test_the_mixture_recovers_from_starts_that_overfit_real_answers():
+    # Finished from such a start's own exponent, these maps predict 0.61.
+    result = tercet.fit(require_data("social/answers.csv"), "mixture", dimensions=5, maps=2)
+    assert result.report["held_out"]["accuracy"] > 0.625
