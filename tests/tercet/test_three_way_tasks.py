@@ -108,6 +108,7 @@ def test_real_odd_one_out_answers_are_predicted():
     assert (report["n_triplets"], report["held_out"]["accuracy"]) == (47_126, pytest.approx(0.64, abs=0.012))
 
 
+@pytest.mark.slow
 def test_the_mixture_recovers_from_starts_that_overfit_real_answers():
     # Finished from such a start's own exponent, these maps predict 0.61.
     result = tercet.fit(require_data("social/answers.csv"), "mixture", dimensions=5, maps=2)
