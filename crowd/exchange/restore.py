@@ -39,6 +39,8 @@ def restore_backup(path: Path, *, overwrite: bool) -> dict[str, Any]:
                 for name in sorted(images):
                     _restore_image(name, archive.read(f"images/{name}"), added)
                 call_command("migrate", verbosity=0)
+        except Refusal:  # It is a ValueError too, but names its own cause.
+            raise
         except (*BAD_CONTENT, IntegrityError, DataError) as error:
             raise Refusal(DAMAGED.format(path)) from error
     for name in old_images - images - set(manifest["missing_images"]):
