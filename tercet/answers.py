@@ -56,7 +56,7 @@ class Answers:
     response_ms: np.ndarray | None = None
     # Positions in `condition_names`.
     conditions: np.ndarray | None = None
-    # Only in `set_aside`: "practice", "calibration", "attention", "repeat" or "excluded".
+    # Only in `set_aside`: "practice", "calibration", "attention", "repeat", "shared" or "excluded".
     kinds: np.ndarray | None = None
     # For `source.name_lines`.
     lines: np.ndarray | None = None
@@ -128,15 +128,17 @@ class Answers:
 
     def standardise(self) -> Self:
         """Keep what a fit reads, in one order, so that the order of the rows cannot change a result."""
+        dropped: dict[str, Any] = dict.fromkeys(RECORDED_COLUMNS)
+        return replace(self, **dropped).sort(by_weight=True).drop_unseen_items()
+
+    def sort(self, *, by_weight: bool = False) -> Self:
+        """By query, response and annotator."""
         rows = self.task.standardise(self.rows, ~self.is_decided)
         queries = self.task.list_queries(rows)
-        response = rows[:, self.task.chosen]
-        if self.task.has_target:
-            response = np.where(response == queries[:, 1], 1, -1) * np.nan_to_num(self.confidence - 0.5, nan=1)
+        response = self.task.encode_responses(rows, self.confidence)
         people = [] if self.annotators is None else [self.annotators]
-        order = np.lexsort([self.weights, *people, response, _pack(queries, len(self.items))])
-        dropped: dict[str, Any] = dict.fromkeys(RECORDED_COLUMNS)
-        return replace(self, rows=rows, **dropped).select(order).drop_unseen_items()
+        order = np.lexsort([*[self.weights] * by_weight, *people, response, _pack(queries, len(self.items))])
+        return replace(self, rows=rows, shown=None).select(order)
 
     def to_triplets(self) -> Triplets:
         repeat = self.task.repeat_for_triplets

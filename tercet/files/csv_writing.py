@@ -22,7 +22,7 @@ def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], *, names:
     yield mark.encode() + _format_rows([header])
     remaining = iter(rows)
     while chunk := list(islice(remaining, max(1, CELLS_PER_CHUNK // len(header)))):
-        yield _format_rows(chunk)
+        yield _encode(zip(*map(_format_column, zip(*chunk, strict=True)), strict=True))
 
 
 def write_lines(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
@@ -36,9 +36,25 @@ def restore_text(cell: str) -> str:
 
 
 def _format_rows(rows: Iterable[Sequence[object]]) -> bytes:
+    return _encode([_format_cell(cell) for cell in row] for row in rows)
+
+
+def _encode(rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([_format_cell(cell) for cell in row] for row in rows)
+    csv.writer(text).writerows(rows)
     return text.getvalue().encode()
+
+
+def _format_column(cells: Sequence[object]) -> Iterable[object]:
+    """Most columns need no change, or hold a few values many times."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds <= {int}:
+        return cells
+    # As keys, True would be the same as 1.
+    if len(kinds) > 1 or not kinds <= {str, bool, float}:
+        return map(_format_cell, cells)
+    changed = {cell: formatted for cell in set(cells) if (formatted := _format_cell(cell)) is not cell}
+    return map(changed.get, cells, cells) if changed else cells
 
 
 def _format_cell(cell: object) -> object:

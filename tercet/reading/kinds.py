@@ -12,6 +12,7 @@ REASONS = {
     "calibration": "is calibration",
     "attention": "is an attention check",
     "repeat": "is a planned repeat",
+    "shared": "is a shared query",
     "practice": "is practice",
     "excluded": "is from an excluded annotator",
 }
@@ -28,7 +29,7 @@ OF_STAGE = {
     "calibration": "calibration",
 }
 OF_ANY = {"practice": PRACTICE, "attention": r"attention ?check|catch( ?trial)?"}
-OF_KIND = OF_STAGE | {"repeat": "repeat", "excluded": "excluded"}
+OF_KIND = OF_STAGE | {"repeat": "repeat", "shared": "shared", "excluded": "excluded"}
 STAGE_HEADING = re.compile(r".*(stage|phase|kind|trialtype|blocktype|trialpart).*|block(name)?|type|part|display")
 OTHER_HEADING = re.compile(r".*(block|task|condition|session|section|routine|procedure|mode|tag).*")
 FLAG_HEADINGS = {

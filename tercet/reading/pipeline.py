@@ -21,6 +21,7 @@ from tercet.reading.loading import Cells, load_cells
 from tercet.reading.remarks import Remarks, list_some, propose_marked_rows, remark
 from tercet.reading.rows import Verdict, judge_rows
 from tercet.reading.sheets import open_sheet
+from tercet.reading.triplet_rows import recognise_reading
 from tercet.source import Source
 
 if TYPE_CHECKING:
@@ -99,6 +100,8 @@ def _read_source(source: Any, options: Options) -> Answers:
 
 def _read_chosen(chosen: Chosen, given: Options, paths: tuple[Path, ...]) -> Answers:
     options = replace(given, where=chosen.where)
+    if (own := recognise_reading(chosen.sheets[0])).task and given.task in ("", own.task):
+        given, options = (one.add(task=own.task, columns=own.columns, where=own.where) for one in (given, options))
 
     def restore(suggestion: Suggestion) -> Suggestion:
         """With the option that chose the tables."""

@@ -13,7 +13,6 @@ from tercet.answers import Answers
 from tercet.methods import METHODS
 from tercet.progress import Report, take_part
 from tercet.statistics.accuracy import estimate_interval
-from tercet.tasks.base import mark_hits
 
 N_FOLDS = 5
 MAX_MAPS = 3
@@ -25,7 +24,7 @@ MIN_Z_SCORE = 3
 
 
 def find_consistent(data: Answers, crowd_hits: np.ndarray, seed: int, report: Report) -> set[int]:
-    """Return the annotators in `data` whom another map predicts better than a coin and than the crowd's map do.
+    """Return the annotators in `data` whom another map predicts better than chance and than the crowd's map do.
 
     `data` has the answers of those who disagree with the crowd, and `crowd_hits` says which its map predicted.
     """
@@ -50,20 +49,23 @@ def _test_map(data: Answers, crowd_hits: np.ndarray, seed: int, report: Report) 
     assert data.annotators is not None
     if data.is_decided.sum() < max(MIN_ANSWERS, ANSWERS_PER_ITEM_FOR_A_MAP * len(data.items)):
         return
-    sets, predicted = embedding.metrics.group_by_query(data.rows), np.full(len(data.rows), 0.5)
+    sets = embedding.metrics.group_by_query(data.rows)
+    support, hits = np.zeros(len(data)), np.full(len(data), data.task.chance)
     folds = (np.random.default_rng(seed).permutation(sets.max() + 1) % N_FOLDS)[sets]
     for fold in np.unique(folds):
         if (train := data.select(folds != fold)).is_decided.any():
             # This map gives the guessers among them little weight.
             part = take_part(report, fold / N_FOLDS, (fold + 1) / N_FOLDS)
             model = METHODS["reliability"].fit_quietly(train, {"random_state": seed}, part)
-            predicted[folds == fold] = model.predict_proba(data.rows[folds == fold])
+            of_each = data.task.measure_support(data.rows[folds == fold], model.predict_proba)
+            support[folds == fold] = of_each[0] - of_each.mean(axis=0)
+            hits[folds == fold] = data.task.mark_hits(data.rows[folds == fold], model.predict_proba)
     for annotator in np.unique(data.annotators):
         own = (data.annotators == annotator) & data.is_decided
         # Answers by one person on the same three items count as one trial.
         trials = np.unique(sets[own], return_inverse=True)[1]
-        # Each counts by how sure the person and the map are. For a guesser, its sign is a coin toss.
-        scores = np.bincount(trials, (predicted[own] - 0.5) * (np.nan_to_num(data.confidence[own], nan=1) - 0.5))
-        beats_coin = len(scores) >= MIN_ANSWERS and scores.sum() > MIN_Z_SCORE * np.linalg.norm(scores)
-        if beats_coin and estimate_interval(mark_hits(predicted[own]).mean(), len(scores))[0] > crowd_hits[own].mean():
+        # Each counts by how sure the person and the map are. For a guesser, its expected value is 0.
+        scores = np.bincount(trials, support[own] * (np.nan_to_num(data.confidence[own], nan=1) - 0.5))
+        beats_chance = len(scores) >= MIN_ANSWERS and scores.sum() > MIN_Z_SCORE * np.linalg.norm(scores)
+        if beats_chance and estimate_interval(hits[own].mean(), len(scores))[0] > crowd_hits[own].mean():
             yield int(annotator)

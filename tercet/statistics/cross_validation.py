@@ -17,6 +17,7 @@ from tercet.statistics.accuracy import (
     is_ample,
 )
 from tercet.statistics.forecast import USEFUL_GAIN
+from tercet.tasks import Task
 
 N_FOLDS = 5
 TRAINING_SHARE = 1 - 1 / N_FOLDS
@@ -31,10 +32,8 @@ def judge_answers(summary: dict[str, Any]) -> str:
     return "no_map" if verdict == "chance" and (summary["on_shared_queries"] or {}).get("annotators_agree") else verdict
 
 
-def count_queries_needed(n_items: int) -> int:
-    return min(
-        round(AMPLE_QUERIES_PER_ITEM * n_items / TRAINING_SHARE), embedding.designs.max_balanced_queries(n_items)
-    )
+def count_queries_needed(task: Task, n_items: int) -> int:
+    return min(round(AMPLE_QUERIES_PER_ITEM * n_items / TRAINING_SHARE), task.count_queries(n_items))
 
 
 def cross_validate(
@@ -74,7 +73,7 @@ def cross_validate(
 
 
 def compare_with_agreement(decided: Answers, hits: np.ndarray) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
-    """Return how often two different people took the same side of a query, and the map's accuracy on those queries."""
+    """Return how often two different people answered a query alike, and the map's accuracy on those queries."""
     assert decided.annotators is not None
     query = decided.number_queries()
     pairs, agreeing = decided.count_pairs(query)

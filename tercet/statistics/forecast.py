@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import logit
+from scipy.special import log_softmax, logit, softmax
 
 import embedding
 from tercet.answers import Answers
@@ -37,25 +37,28 @@ def forecast_gain(
     if len(test.rows) < MIN_TESTS or train.is_decided.sum() < len(data.items):
         return None
     rng, n_items = np.random.default_rng(seed), len(data.items)
-    probes = embedding.designs.balanced_random(
-        n_items, min(N_PROBES, embedding.designs.max_balanced_queries(n_items)), rng
-    )
+    task, nothing = data.task, np.empty((0, 3), dtype=int)
+    probes = task.draw_balanced_queries(n_items, min(N_PROBES, task.count_queries(n_items)), rng, nothing)
     masks = [embedding.metrics.split_by_query(data.rows, 0.5, rng) for _ in range(N_HALVINGS)]
     halves = [half for mask in masks for half in (mask, ~mask) if data.is_decided[half].any()]
 
-    def predict(part: Answers, queries: np.ndarray, step: int) -> np.ndarray:
+    def score(part: Answers, queries: np.ndarray, step: int) -> np.ndarray:
+        """For each possible answer. With two, the scores differ by the log odds."""
         share = take_part(report, step / (len(halves) + 2), (step + 1) / (len(halves) + 2))
-        return logit(method.fit_quietly(part, parameters, share).predict_proba(queries).clip(1e-9, 1 - 1e-9))
+        support = task.measure_support(queries, method.fit_quietly(part, parameters, share).predict_proba)
+        return logit(support.clip(1e-9, 1 - 1e-9)) / 2
 
-    tested = predict(train, test.rows, 0)
-    if estimate_interval(float(np.average(tested > 0, weights=test.weights)), len(tested))[0] <= 0.5:
+    tested = score(train, test.rows, 0)
+    accuracy = np.average(tested[0] > tested[1:].max(axis=0), weights=test.weights)
+    if estimate_interval(float(accuracy), len(test))[0] <= task.chance:
         return None
-    link = minimize_scalar(lambda slope: test.weights @ np.logaddexp(0, -slope * tested), bounds=(0, STEEPEST_LINK)).x
-    whole = predict(data, probes, 1)
-    advantage = np.tanh(link * np.abs(whole) / 2)
-    reversals = np.array([predict(data.select(half), probes, step) * whole < 0 for step, half in enumerate(halves, 2)])
+    link = minimize_scalar(lambda slope: -test.weights @ log_softmax(slope * tested, 0)[0], bounds=(0, STEEPEST_LINK)).x
+    shares = softmax(link * score(data, probes, 1), axis=0)
+    picks = np.array([score(data.select(half), probes, step).argmax(axis=0) for step, half in enumerate(halves, 2)])
+    losses = shares.max(axis=0) - np.take_along_axis(shares, picks, axis=0)
+    reversals = losses > 0
     # The median, since now and then a half's fit ends folded.
-    last_gain, n_answers = float(np.median(reversals @ advantage)) / len(probes), data.total_answers
+    last_gain, n_answers = float(np.median(losses.mean(axis=1))), data.total_answers
     return {
         "n_answers": n_answers,
         "gain_of_1000": last_gain * N_MORE_ANSWERS / (n_answers + N_MORE_ANSWERS),

@@ -1,4 +1,4 @@
-"""What people were asked. Each task has a module, and a line here."""
+"""What people are asked. Each task has a module, and a line here."""
 
 from tercet.tasks.base import Task
 from tercet.tasks.choice import CHOICE
@@ -6,6 +6,8 @@ from tercet.tasks.most_central import MOST_CENTRAL
 from tercet.tasks.odd_one_out import ODD_ONE_OUT
 from tercet.tasks.slider import SLIDER
 
-__all__ = ["CHOICE", "MOST_CENTRAL", "ODD_ONE_OUT", "SLIDER", "TASKS", "Task"]
+__all__ = ["CHOICE", "MOST_CENTRAL", "ODD_ONE_OUT", "PROCEDURES", "SLIDER", "TASKS", "Task"]
 
 TASKS = {task.name: task for task in (SLIDER, CHOICE, ODD_ONE_OUT, MOST_CENTRAL)}
+# Of the tasks that the site collects.
+PROCEDURES = {name: task.procedure for name, task in TASKS.items() if task.procedure}
