@@ -40,7 +40,7 @@ def main() -> None:
     with serve() as (port, _):
         measure(port, "balanced")
         study = measure(port, "adaptive")
-    columns = [f"trial__query__{name}" for name in ("sampler", "target", "first", "second")]
+    columns = [f"query__{name}" for name in ("sampler", "target", "first", "second")]
     answers = list(study.answers.order_by("trial").values_list(*columns))
     print_header("How the queries were chosen", "Answers", "Adaptive", "Random", "Fallback", "Items asked about")
     for start in range(0, len(answers), ANSWERS_PER_ROW):

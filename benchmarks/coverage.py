@@ -17,9 +17,11 @@ from tercet.answers import Answers
 from tercet.methods import METHODS, Method
 from tercet.statistics.held_out import score_held_out
 from tercet.statistics.regions import estimate_regions, measure_shifts
+from tercet.statistics.shared_queries import score_shared_queries
 from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
 
 N_ITEMS = 20
+N_SHARED = 30
 REAL = ("shapecolor.csv", "alien-eggs/triplets.csv")
 
 
@@ -35,15 +37,16 @@ class Study:
     def method(self) -> Method:
         return METHODS["tspte" if self.task.has_confidence else "tste"]
 
-    def simulate(self, seed: int) -> tuple[Answers, Answers]:
-        """Return the study's answers, and those of 300 other people to nearly every query."""
+    def simulate(self, seed: int, *, shares: bool = False) -> list[Answers]:
+        """Return the study's answers, those of 300 other people to nearly every query, and any to shared queries."""
         rng = np.random.default_rng(seed)
         truth = rng.normal(size=(N_ITEMS, 2))
         own, others = (draw_people(truth, n_people, self.spread, rng) for n_people in (self.n_people, 300))
         ask_people: Callable[..., Answers] = partial(ask_three_way, self.task)
         if self.task.has_target:
             ask_people = partial(ask, is_plain=not self.task.has_confidence)
-        return ask_people(own, self.n_queries, self.per_query, rng), ask_people(others, 3_400, 10, rng)
+        sizes = [(own, self.n_queries, self.per_query), (others, 3_400, 10), *[(own, N_SHARED, len(own))] * shares]
+        return [ask_people(*size, rng) for size in sizes]
 
 
 STUDIES = {
@@ -62,6 +65,16 @@ def cover_accuracy(study: Study, seed: int) -> list[bool]:
     truth = study.method.mark_hits(model, others.select(others.is_decided)).mean()
     scores = [score_held_out(study.method, given, parameters, seed, _ignore) for given in _with_and_without_ids(data)]
     return [bool(score and score["interval"][0] <= truth <= score["interval"][1]) for score in scores]
+
+
+def cover_shared(study: Study, seed: int) -> list[float]:
+    """Does the interval from shared queries hold the map's accuracy on other people, and how far off is its centre?"""
+    (data, others, shared), parameters = study.simulate(seed, shares=True), {"random_state": seed}
+    model = study.method.fit_quietly(data, parameters, _ignore)
+    truth = study.method.mark_hits(model, others.select(others.is_decided)).mean()
+    score = score_shared_queries(study.method, data, shared, parameters, _ignore)
+    assert score
+    return [score["interval"][0] <= truth <= score["interval"][1], score["accuracy"] - truth]
 
 
 def cover_positions(study: Study, seed: int) -> list[float]:
@@ -107,6 +120,9 @@ if __name__ == "__main__":
     print_header("Real people", "Data set", "Regions", "Over queries alone")
     for name in REAL:
         print_row(name, *repeat(partial(cover_other_half, folder / name), 10).mean(axis=0).tolist())
+    print_header(f"Simulated people, {N_SHARED} shared queries", "Study", "Intervals", "Bias")
+    for name, study in STUDIES.items():
+        print_row(name, *repeat(partial(cover_shared, study), 200).mean(axis=0).tolist())
     print_header("Simulated people", "Study", "Intervals", "Over queries alone", "Regions", "Over queries alone")
     for name, study in STUDIES.items():
         intervals, regions = repeat(partial(cover_accuracy, study), 200), repeat(partial(cover_positions, study), 20)

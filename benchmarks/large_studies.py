@@ -1,21 +1,27 @@
 """Studies with many simulated answers, written in bulk as collecting would have left them."""
 
 import io
+from itertools import count
 from typing import Any
 
 import numpy as np
 from django.db import connection, transaction
 from django.db.models import F
+from django.utils import timezone
 from PIL import Image
 
 import benchmarks.installation  # noqa: F401
 from crowd.formats.images import prepare_image
-from crowd.models import Annotator, Answer, Study, Trial, User
+from crowd.models import Annotator, Answer, Study, User, sql
 from crowd.studies import calibration, items, life_cycle
 
 ANSWERS_PER_PERSON = 100
 # The dead rows that a minute at full rate leaves, which is how often PostgreSQL looks whether to vacuum.
 N_UNVACUUMED = 30_000
+ANSWER_FIELDS = (
+    *("condition", "annotator", "kind", "touched", "response_ms", "received_at", "trial"),
+    *("query", "item1", "item2", "item3", "chosen", "confidence"),
+)
 
 
 def launch_study(n_items: int, **fields: Any) -> Study:
@@ -50,21 +56,21 @@ def _write_answers(study: Study, times: int) -> None:
     queries = np.array(study.queries.values_list("id", "target", "first", "second"))
     target, left, right = (np.array([positions[item_id] for item_id in column]) for column in queries.T[1:])
     left, right = (1 + ((target - option) ** 2).sum(axis=1) for option in (left, right))
+    condition, now, trial_ids = study.conditions.get(), sql.spell_time(timezone.now()), count(10**10)
     n_people = len(queries) // ANSWERS_PER_PERSON
     for number in range(times * n_people):
         if number % n_people == 0:
             order = rng.permutation(len(queries)).reshape(n_people, -1)
             sliders = rng.normal(10 * left / (left + right) - 5, 1.5).round().clip(-5, 5).astype(int)
         own = order[number % n_people]
-        person = Annotator.objects.create(
-            study=study, number=number + 1, status="kept", ending="completed", n_answers=len(own), is_simulated=True
+        standing = {"status": "kept", "ending": "completed", "n_answers": len(own), "is_simulated": True}
+        person = Annotator.objects.create(study=study, condition=condition, number=number + 1, **standing)
+        responses = (
+            study.procedure.control.read(slider, (), study.task_spec.options) for slider in sliders[own].tolist()
         )
-        trials = Trial.objects.bulk_create(
-            Trial(annotator=person, query_id=query, left_id=first, right_id=second, takes_place=True)
-            for query, _, first, second in queries[own].tolist()
-        )
-        Answer.objects.bulk_create(
-            Answer(study_id=study.pk, trial_id=trial.pk, slider=slider, touched=True, response_ms=3_000)
-            for trial, slider in zip(trials, sliders[own].tolist(), strict=True)
-        )
+        rows = [
+            (condition.pk, person.pk, "ordinary", True, 3_000, now, next(trial_ids), *query, *response)
+            for query, response in zip(queries[own].tolist(), responses, strict=True)
+        ]
+        sql.insert(Answer, ANSWER_FIELDS, rows)
     Study.objects.filter(pk=study.pk).update(revision=F("revision") + 1)

@@ -1,4 +1,4 @@
-"""Storing answers under load, compared with a trivial DRF view on the same server. Add `growth` for large studies.
+"""Storing answers during a fit, beside a trivial DRF view on the same server. Add `growth` for large studies.
 
 The simulated annotators only send answers: they load no pages or images, and get no calibration trials.
 """
@@ -29,16 +29,6 @@ def measure_both(port: int, n_clients: int, seconds: float, think: float = 0) ->
     answers = generate_load(port, (study := launch_open_study()).slug, "answers/", n_clients, seconds, think)
     assert study.answers.count() == answers.n_acknowledged, "the stored answers are not those acknowledged"
     return trivial, answers
-
-
-def measure_rate(port: int) -> None:
-    print_header("200 clients, no pause", "Round", "Trivial per second", "Answers per second", "Ratio", "Errors")
-    ratios = []
-    for number in range(1, N_ROUNDS + 1):
-        trivial, answers = measure_both(port, 200, 12)
-        ratios.append(answers.rate / trivial.rate)
-        print_row(number, round(trivial.rate), round(answers.rate), ratios[-1], answers.n_errors)
-    print_row("median", "", "", statistics.median(ratios), "")
 
 
 def measure_latency(port: int) -> None:
@@ -76,7 +66,6 @@ def main() -> None:
             measure_growth(port)
     else:
         with serve() as (port, _):
-            measure_rate(port)
             measure_latency(port)
 
 

@@ -35,28 +35,54 @@ class Measure:
         return f"{1_000 * np.percentile(self.latencies, percentile):.0f} ms"
 
 
-class Browser:
-    def __init__(self, port: int) -> None:
-        self.port, self.token, self.trials = port, "", list[Any]()
+class Connection:
+    """One of a browser's."""
 
-    async def connect(self) -> None:
-        self.reader, self.writer = await asyncio.open_connection("127.0.0.1", self.port)
+    def __init__(self, port: int) -> None:
+        self._port = port
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+
+    async def open(self) -> None:
+        self._streams = await asyncio.open_connection("127.0.0.1", self._port, limit=2**20)
+
+    def close(self) -> None:
+        if self._streams:
+            self._streams[1].close()
+            self._streams = None
+
+    async def request(self, path: str, payload: Any = None, token: str = "") -> tuple[bool, bytes]:
+        """POST if there is a payload, or else GET. Return whether it succeeded, and the reply's body."""
+        head, body = f"{'GET' if payload is None else 'POST'} {path} HTTP/1.1\r\nHost: localhost\r\n", ""
+        if payload is not None:
+            body = json.dumps(payload)
+            head += (
+                f"Authorization: Bearer {token}\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n"
+            )
+        # The server closes a connection that has been idle.
+        if not self._streams or self._streams[0].at_eof():
+            self.close()
+            await self.open()
+        assert self._streams
+        reader, writer = self._streams
+        writer.write(f"{head}\r\n{body}".encode())
+        reply = (await reader.readuntil(b"\r\n\r\n")).lower()
+        length = int(reply.partition(b"content-length:")[2].partition(b"\r")[0] or 0)
+        return reply.startswith(b"http/1.1 20"), await reader.readexactly(length)
+
+
+class Browser(Connection):
+    def __init__(self, port: int) -> None:
+        super().__init__(port)
+        self.token, self.trials = "", list[Any]()
 
     async def join(self, slug: str) -> None:
-        await self.connect()
         assert await self.post(f"studies/{slug}/annotators/", {"consent": True}), "someone could not join"
         # The server might close it, idle, before all the others have joined.
-        self.writer.close()
+        self.close()
 
     async def post(self, route: str, payload: dict[str, Any]) -> bool:
-        body = json.dumps(payload)
-        self.writer.write(
-            f"POST /api/v1/{route} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {self.token}\r\n"
-            f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-        )
-        head = (await self.reader.readuntil(b"\r\n\r\n")).lower()
-        content = await self.reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
-        if not head.startswith(b"http/1.1 20"):
+        is_accepted, content = await self.request(f"/api/v1/{route}", payload, self.token)
+        if not is_accepted:
             return False
         reply = json.loads(content)
         self.token, self.trials = reply.get("token", self.token), reply.get("trials", self.trials)
@@ -80,7 +106,7 @@ async def _generate(
     browsers, opened = [Browser(port) for _ in range(n_clients)], time.perf_counter()
     await asyncio.gather(*(browser.join(slug) for browser in browsers))
     measure.seconds_to_join = time.perf_counter() - opened
-    await asyncio.gather(*(browser.connect() for browser in browsers))
+    await asyncio.gather(*(browser.open() for browser in browsers))
     # First and second requests overlap at the start, at up to one and a half times the steady rate.
     start = time.perf_counter() + WARM_UP_SECONDS + 2 * think
 
@@ -94,7 +120,7 @@ async def _generate(
             if start <= (now := time.perf_counter()) < start + measure.seconds:
                 measure.latencies.append(now - sent)
             await asyncio.sleep(think * random.uniform(0.5, 1.5))
-        browser.writer.close()
+        browser.close()
 
     await asyncio.gather(*map(take_part, browsers))
     return measure

@@ -17,8 +17,12 @@ from crowd.models import Run
 from crowd.site.celery import app
 from crowd.site.processes import name_worker
 from crowd.studies.erasure import finish_erasures
+from crowd.studies.staging import purge_abandoned
 
 logger = logging.getLogger(__name__)
+
+# In each round, so that its other duties are not kept waiting.
+PURGE_SECONDS = 1
 
 
 @app.task(name="tercet.execute_run")
@@ -70,6 +74,7 @@ def reconcile(dead_workers: Collection[str] = ()) -> set[str]:
     for run in recovery.list_unsent_runs():
         _send_run(run)
     update_tallies()
+    purge_abandoned(PURGE_SECONDS)
     finish_erasures()
     return stuck_workers
 

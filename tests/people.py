@@ -5,6 +5,8 @@ from rest_framework.test import APIClient
 
 from crowd.analysis.execution import execute_run
 from crowd.models import Query, Study, Trial
+from tercet.tasks import slider as slider_task
+from tercet.tasks.procedure import Response
 from tests.files import draw, parse_csv
 
 
@@ -116,6 +118,13 @@ def judge_by_id(trial):
     """Sees the items on a line, in the order of their ids."""
     left, right = (1 + (trial[side]["id"] - trial["target"]["id"]) ** 2 / 9 for side in ("left", "right"))
     return round(10 * left / (left + right) - 5)
+
+
+def list_sliders(answers, *fields):
+    """In the order of the trials, and after `fields` if there are any."""
+    rows = answers.order_by("trial").values_list("chosen", "confidence", *fields)
+    positions = [(*row[2:], slider_task.locate(Response(*row[:2]))) for row in rows]
+    return positions if fields else [position for (position,) in positions]
 
 
 def list_places(study):

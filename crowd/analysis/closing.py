@@ -3,7 +3,7 @@
 from django.db.models import F, Q, Sum
 
 from crowd.analysis.runs import find_current_map
-from crowd.models import Study
+from crowd.models import Condition, Study
 from crowd.studies.history import log_change
 from crowd.studies.locking import lock_study
 from crowd.studies.stopping import FLAT, describe_spent
@@ -42,6 +42,10 @@ def _is_spent(study: Study) -> bool:
 
 
 def _is_flat(study: Study) -> bool:
-    run = find_current_map(study) if study.closes_when_flat else None
+    return study.closes_when_flat and all(_has_flat_map(condition) for condition in study.conditions.all())
+
+
+def _has_flat_map(condition: Condition) -> bool:
+    run = find_current_map(condition)
     forecast = run and run.summary.get("outlook")
     return bool(forecast and forecast["is_flat"] and forecast["n_answers"] >= FLAT_FOR_GROWTH * forecast["flat_since"])

@@ -1,26 +1,29 @@
 """How each annotator answered, excluded ones too, and who deserves a second look."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from django.db.models import Case, OuterRef, Subquery, When
 
 from crowd.analysis.outcomes import Outcome
 from crowd.analysis.parameters import name_map_method
+from crowd.analysis.response_styles import ResponseStyle, count_planned_repeats, divide, measure_response_styles
 from crowd.errors import Refusal
-from crowd.models import Annotator, Diagnosis, Query, Run, Trial
-from crowd.models.answers import SLIDER_END
+from crowd.models import Annotator, Condition, Diagnosis, Run
 from tercet.answers import Answers
 from tercet.methods import METHODS
 from tercet.progress import Report, take_part
 from tercet.statistics.accuracy import estimate_interval
 from tercet.statistics.consistency import MIN_ANSWERS, find_consistent
-from tercet.tasks.base import mark_hits
 
 N_FOLDS = 10
 AGREEMENT_MARGIN = 0.1
 ANSWERS_PER_ITEM_FOR_RELIABILITY = 10
 FASTEST_MS = 700
+# Against the share of answers that chance would put outside one position.
+ELSEWHERE_FACTOR = 0.7
+# How far from chance towards 1 a person's repeats must agree.
+REPEAT_MARGIN = 0.4
 # It describes someone, and is no reason to exclude them.
 DIFFERENT = "different"
 DISSENT = {"disagrees", "unreliable"}
@@ -36,35 +39,57 @@ FLAGS = {
 
 
 def diagnose_annotators(run: Run, snapshot: Answers, report: Report) -> Outcome:
-    assert snapshot.annotators is not None
+    """Each person is compared with the others in their condition."""
+    assert snapshot.conditions is not None
     if not len(snapshot.rows):
         raise Refusal("Nobody has answered beyond calibration yet.")
+    conditions, found = list(run.study.conditions.all()), []
+    for index, condition in enumerate(conditions):
+        if len(data := snapshot.select(snapshot.conditions == condition.number)):
+            part = take_part(report, index / len(conditions), (index + 1) / len(conditions))
+            found += _diagnose_condition(run, condition, data, part)
+    # An imported annotator may have answered in several, and is judged where they answered most.
+    diagnoses = list({one.annotator_id: one for _, one in sorted(found, key=lambda entry: entry[0])}.values())
+    summary = {
+        "n_annotators": len(diagnoses),
+        "n_flagged": sum(diagnosis.flags not in ("", DIFFERENT) for diagnosis in diagnoses),
+        "n_different": sum(DIFFERENT in diagnosis.flags for diagnosis in diagnoses),
+        "n_answers": len(snapshot),
+        "typical": _find_typical(diagnoses, _find_kept(run, [one.annotator_id for one in diagnoses])),
+    }
+    return Outcome(summary, diagnoses=diagnoses)
+
+
+def _diagnose_condition(
+    run: Run, condition: Condition, snapshot: Answers, report: Report
+) -> list[tuple[int, Diagnosis]]:
+    """Each diagnosis comes with the number of answers behind it."""
+    assert snapshot.annotators is not None
     ids, people = np.unique(snapshot.annotators, return_inverse=True)
-    kept = np.isin(ids, list(run.study.annotators.filter(status=Annotator.Status.KEPT).values_list("id", flat=True)))
+    kept = _find_kept(run, ids.tolist())
     hits = _predict_from_others(run, snapshot, people, kept, take_part(report, 0, 0.5))
-    is_scored = snapshot.is_fair_test & (hits != 0.5)
+    is_scored = snapshot.is_fair_test & (hits % 1 == 0)
     n_scored, n_agreeing = np.bincount(people, is_scored), np.bincount(people, is_scored * hits)
     reliability, boldness = _fit_reliability(run, snapshot, len(ids), take_part(report, 0.5, 0.7))
-    n_repeats, n_same = _count_repeated_queries(snapshot, people) + _count_planned_repeats(run, ids)
-    response_styles = _measure_responses(run)
+    n_repeats, n_same = _count_repeated_queries(snapshot, people) + count_planned_repeats(condition, ids)
+    # Someone may have withdrawn since the snapshot.
+    styles = defaultdict(ResponseStyle, measure_response_styles(condition))
 
     diagnoses = [
         Diagnosis(
             run=run,
             annotator_id=annotator,
-            agreement=_divide(n_agreeing[index], n_scored[index]),
-            repeat_agreement=_divide(n_same[index], n_repeats[index]),
+            agreement=divide(n_agreeing[index], n_scored[index]),
+            repeat_agreement=divide(n_same[index], n_repeats[index]),
             reliability=reliability[index],
             boldness=boldness[index],
-            **response_styles.get(annotator, ({}, 0, 0))[0],
+            **styles[annotator].measures,
         )
         for index, annotator in enumerate(ids.tolist())
     ]
-    typical = {name: _take_median(diagnoses, kept, name) for name in ("agreement", "median_ms", "reliability")}
+    typical = _find_typical(diagnoses, kept)
     flags = [
-        _raise_flags(
-            one, typical, int(n_scored[index]), *response_styles.get(one.annotator_id, ({}, 0, 0))[1:], n_repeats[index]
-        )
+        _raise_flags(one, styles[one.annotator_id], typical, snapshot.task.chance, n_scored[index], n_repeats[index])
         for index, one in enumerate(diagnoses)
     ]
     # Those who are not clearly below the rest yet add their answers to a minority's map.
@@ -75,29 +100,26 @@ def diagnose_annotators(run: Run, snapshot: Answers, report: Report) -> Outcome:
         if diagnosis.annotator_id in consistent:
             raised = raised - DISSENT | {DIFFERENT}
         diagnosis.flags = " ".join(flag for flag in FLAGS if flag in raised)
-    summary = {
-        "n_annotators": len(ids),
-        "n_flagged": sum(diagnosis.flags not in ("", DIFFERENT) for diagnosis in diagnoses),
-        "n_different": len(consistent),
-        "n_answers": len(people),
-        "typical": typical,
-    }
-    return Outcome(summary, diagnoses=diagnoses)
+    return list(zip(np.bincount(people).tolist(), diagnoses, strict=True))
+
+
+def _find_kept(run: Run, ids: list[int]) -> np.ndarray:
+    return np.isin(ids, list(run.study.annotators.filter(status=Annotator.Status.KEPT).values_list("id", flat=True)))
 
 
 def _predict_from_others(run: Run, data: Answers, people: np.ndarray, kept: np.ndarray, report: Report) -> np.ndarray:
-    """Mark the answers that a map of other, kept people predicts."""
+    """Mark the answers that a map of other, kept people predicts. Those that it cannot decide get a fraction."""
     method, parameters = METHODS[name_map_method(run.study)], {"random_state": run.seed}
     # Kept people are dealt out first, so that even two of them are never in one fold.
     folds = (np.argsort(np.argsort(~kept, kind="stable")) % N_FOLDS)[people]
-    holds = np.full(len(people), 0.5)
+    hits = np.full(len(people), data.task.chance)
     for fold in np.unique(folds):
         train = data.select((folds != fold) & kept[people] & method.find_usable(data))
         if train.is_decided.sum() >= len(data.items):
             model = method.fit_quietly(train, parameters, take_part(report, fold / N_FOLDS, (fold + 1) / N_FOLDS))
             test = (folds == fold) & (model.groups_[data.rows] == 0).all(axis=1)
-            holds[test] = model.predict_proba(data.rows[test]) if test.any() else []
-    return mark_hits(holds)
+            hits[test] = method.mark_hits(model, data.select(test))
+    return hits
 
 
 def _fit_reliability(run: Run, data: Answers, n_people: int, report: Report) -> list[list[float | None]]:
@@ -124,73 +146,29 @@ def _count_repeated_queries(data: Answers, people: np.ndarray) -> np.ndarray:
     return np.array([np.bincount(owners, x / np.maximum(pairs, 1), people.max() + 1) for x in (pairs, agreeing)])
 
 
-def _count_planned_repeats(run: Run, ids: np.ndarray) -> np.ndarray:
-    """For each person, count the repeats in which both answers chose an option, and those that chose the same."""
-    counts = np.zeros((2, len(ids)))
-    if not run.study.n_repeats:
-        return counts
-    # Adaptive queries are close calls, on which careful people change their minds too.
-    decided = run.study.answers.exclude(slider=0).exclude(trial__query__sampler=Query.Sampler.ADAPTIVE)
-    answers = decided.annotate(chosen=Case(When(slider__lt=0, then="trial__left"), default="trial__right"))
-    original = answers.filter(
-        trial__kind=Trial.Kind.ORDINARY,
-        trial__annotator=OuterRef("trial__annotator"),
-        trial__query=OuterRef("trial__query"),
-    )
-    repeats = answers.filter(trial__kind=Trial.Kind.REPEAT).annotate(before=Subquery(original.values("chosen")))
-    positions = {annotator: position for position, annotator in enumerate(ids.tolist())}
-    for annotator, chosen, before in repeats.values_list("trial__annotator", "chosen", "before").iterator():
-        if before and annotator in positions:
-            counts[:, positions[annotator]] += 1, chosen == before
-    return counts
-
-
-def _measure_responses(run: Run) -> dict[int, tuple[dict[str, float | None], int, int]]:
-    """Return each person's measures, their number of answers, and how many of those took a side."""
-    answers = run.study.answers.filter(trial__kind=Trial.Kind.ORDINARY)
-    columns = answers.values_list("trial__annotator", "slider", "touched", "response_ms")
-    table = np.fromiter(columns.iterator(10_000), dtype=(float, 4))
-    table = table[table[:, 0].argsort()]
-    ids, starts = np.unique(table[:, 0], return_index=True)
-    response_styles = {}
-    for annotator, own in zip(ids, np.split(table, starts)[1:], strict=True):
-        _, slider, touched, times = own.T
-        n_sided, times = int((slider != 0).sum()), times[~np.isnan(times)]
-        measures = {
-            "median_ms": float(np.median(times)) if len(times) else None,
-            "left_share": _divide((slider < 0).sum(), n_sided),
-            "end_share": _divide((np.abs(slider) == SLIDER_END).sum(), len(own)),
-            "centre_share": _divide(len(own) - n_sided, len(own)),
-            "untouched_share": _divide((touched == 0).sum(), (~np.isnan(touched)).sum()),
-        }
-        response_styles[int(annotator)] = measures, len(own), n_sided
-    return response_styles
-
-
 def _raise_flags(
-    person: Diagnosis, typical: dict[str, Any], n_scored: int, n_answers: int, n_sided: int, n_repeats: int
+    person: Diagnosis, style: ResponseStyle, typical: dict[str, Any], chance: float, n_scored: int, n_repeats: int
 ) -> set[str]:
     def is_surely_below(share: float | None, n: int, limit: float) -> bool:
         return share is not None and n >= MIN_ANSWERS and estimate_interval(share, n)[1] < limit
 
-    rarer_side = None if person.left_share is None else min(person.left_share, 1 - person.left_share)
-    too_fast = max(FASTEST_MS, (typical["median_ms"] or 0) / 3)
+    too_fast, has_enough = max(FASTEST_MS, (typical["median_ms"] or 0) / 3), style.n_answers >= MIN_ANSWERS
     tests = {
         "disagrees": is_surely_below(person.agreement, n_scored, (typical["agreement"] or 0) - AGREEMENT_MARGIN),
         "unreliable": person.reliability is not None and person.reliability < (typical["reliability"] or 0) / 2,
-        "fast": n_answers >= MIN_ANSWERS and person.median_ms is not None and person.median_ms < too_fast,
-        "one-sided": is_surely_below(rarer_side, n_sided, 0.35),
-        "untouched": n_answers >= MIN_ANSWERS and (person.untouched_share or 0) > 0.5,
-        "inconsistent": is_surely_below(person.repeat_agreement, n_repeats, 0.7),
+        "fast": has_enough and person.median_ms is not None and person.median_ms < too_fast,
+        "one-sided": is_surely_below(style.elsewhere_share, style.n_decided, ELSEWHERE_FACTOR * (1 - chance)),
+        "untouched": has_enough and (person.untouched_share or 0) > 0.5,
+        "inconsistent": is_surely_below(person.repeat_agreement, n_repeats, chance + REPEAT_MARGIN * (1 - chance)),
     }
     return {flag for flag, is_raised in tests.items() if is_raised}
 
 
-def _take_median(diagnoses: list[Diagnosis], kept: np.ndarray, name: str) -> float | None:
-    values = [getattr(diagnosis, name) for diagnosis, is_kept in zip(diagnoses, kept, strict=True) if is_kept]
-    known = [value for value in values if value is not None]
-    return float(np.median(known)) if known else None
-
-
-def _divide(part: float, whole: float) -> float | None:
-    return float(part / whole) if whole else None
+def _find_typical(diagnoses: list[Diagnosis], kept: np.ndarray) -> dict[str, float | None]:
+    """The medians among kept people."""
+    typical = {}
+    for name in ("agreement", "median_ms", "reliability"):
+        values = [getattr(diagnosis, name) for diagnosis, is_kept in zip(diagnoses, kept, strict=True) if is_kept]
+        known = [value for value in values if value is not None]
+        typical[name] = float(np.median(known)) if known else None
+    return typical

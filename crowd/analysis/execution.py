@@ -103,7 +103,7 @@ def execute_run(run_id: int, worker: str, give_up: Callable[[], object] = lambda
             # Someone may have withdrawn since the snapshot.
             forget_withdrawn(Run.objects.get(pk=run.pk))
         if run.is_automatic and replaces_map:
-            run.study.runs.filter(is_automatic=True, pk__lt=run.pk).delete()
+            run.study.runs.filter(is_automatic=True, condition=run.condition_id, pk__lt=run.pk).delete()
 
 
 def _claim(run_id: int, worker: str) -> Run | None:
@@ -113,7 +113,7 @@ def _claim(run_id: int, worker: str) -> Run | None:
             status=Run.Status.RUNNING, attempt=F("attempt") + 1, worker=worker, started_at=now, heartbeat_at=now
         ):
             return None
-        run = Run.objects.select_related("study").get(pk=run_id)
+        run = Run.objects.select_related("study", "condition").get(pk=run_id)
         # Read before the snapshot: an answer in between makes the run look out of date, never the reverse.
         run.revision = run.study.revision
         run.version = VERSION
@@ -122,7 +122,9 @@ def _claim(run_id: int, worker: str) -> Run | None:
 
 
 def take_snapshot(run: Run) -> Answers:
-    return load_triplets(run.study, single=run.reads_single_answers, everyone=run.method == Run.ANNOTATORS)
+    return load_triplets(
+        run.study, run.condition, single=run.reads_single_answers, everyone=run.method == Run.ANNOTATORS
+    )
 
 
 def _compute(run: Run, heartbeat: Heartbeat) -> tuple[Outcome, str]:

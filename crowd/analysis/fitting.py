@@ -14,6 +14,7 @@ from tercet.answers import Answers
 from tercet.methods import METHODS, Method
 from tercet.progress import Report
 from tercet.results import unpack_result
+from tercet.tasks import SLIDER
 
 N_EXAMPLES = 8
 N_PREFERENCES_SHOWN = 120
@@ -45,8 +46,8 @@ def select_usable(run: Run, method: Method, snapshot: Answers) -> Answers:
     n_decided, needed = int(data.is_decided.sum()), max(3, len(data.items if run.study.is_imported else snapshot.items))
     if n_decided < needed:
         raise Refusal(
-            f"There are too few answers for a map. It needs at least {needed:,} triplets that favour one option, "
-            f"one for each image, and there {'is' if n_decided == 1 else 'are'} {n_decided:,} so far."
+            f"There are too few answers for a map. It needs at least {needed:,} {data.task.noun}s that favour one "
+            f"option, one for each image, and there {'is' if n_decided == 1 else 'are'} {n_decided:,} so far."
         )
     if run.parameters.get("dimensions", 1) > len(data.items):
         raise Refusal(f"Only {len(data.items)} images have answers, too few for this number of dimensions.")
@@ -67,7 +68,8 @@ def _describe_several_maps(data: Answers, arrays: dict[str, np.ndarray]) -> dict
     maps, consistency, multiview = arrays["maps"], arrays["consistency"], embedding.multiview
     ranked = [{"item": int(data.items[index]), "consistency": consistency[index]} for index in consistency.argsort()]
     n_shown = min(N_EXAMPLES, len(ranked) // 2)
-    queries = np.unique(data.task.list_queries(data.rows), axis=0)
+    # As triplets, whatever the task.
+    queries = np.unique(SLIDER.list_queries(data.to_triplets().rows), axis=0)
     labels, margins = multiview.query_difficulty(maps, queries), np.log(multiview.satisfiability_ratios(maps, queries))
     # A query is as hard as the weaker of its two opposite verdicts is strong.
     hardest = np.argsort(-np.minimum(margins.max(axis=1), -margins.min(axis=1)))[

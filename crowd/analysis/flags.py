@@ -19,8 +19,9 @@ def list_annotators(study: Study, check: Run | None, *, only_flagged: bool = Fal
     """Each annotator gets `checked`, a list of their diagnosis or of none."""
     diagnoses = check.diagnoses.all() if check else Diagnosis.objects.none()
     flagged = diagnoses.exclude(flags__in=["", DIFFERENT]).values("annotator")
-    people = study.annotators.filter(pk__in=flagged) if only_flagged else study.annotators
-    return people.order_by("number").prefetch_related(Prefetch("diagnoses", diagnoses, to_attr="checked"))
+    people = study.annotators.filter(pk__in=flagged) if only_flagged else study.annotators.all()
+    people = people.order_by("number").select_related("condition")
+    return people.prefetch_related(Prefetch("diagnoses", diagnoses, to_attr="checked"))
 
 
 def list_excludable(study: Study) -> QuerySet[Annotator]:

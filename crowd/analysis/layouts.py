@@ -42,7 +42,8 @@ def view_maps(run: Run, beside: Run | None = None) -> MapView:
         # An item that only the second map has stands at the first one's centre, where it pulls neither way.
         placed = ~np.isnan(both[1, :, 0])
         both[1, placed] = embedding.metrics.align(both[1, placed], np.nan_to_num(both[0, placed]), scale=True)
-        maps, titles = both, [name, beside.title]
+        is_same = run.condition_id == beside.condition_id
+        maps, titles = both, [name, beside.title] if is_same else [run.full_title, beside.full_title]
     items = run.study.items.in_bulk()
     return MapView([items[item_id] for item_id in ids], titles, maps, None if beside else arrays.get("regions"))
 

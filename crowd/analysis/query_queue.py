@@ -4,20 +4,17 @@ A launch stores the whole study as random queries, and trials take them in order
 the next ones that nobody has been given. So a trial never waits for a fit, and without a worker the study stays random.
 """
 
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import chain
-from typing import Any
 
 import numpy as np
-from django.db import connection
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404
 
-from crowd.models import Query, Study, Trial
-from crowd.studies.design import PAUSE_SECONDS
+from crowd.models import Condition, Query, sql
+from crowd.studies import staging
 from crowd.studies.locking import lock_study
+from crowd.studies.query_lists import ITEMS
 from embedding import designs
 from tercet.answers import Answers
 
@@ -34,41 +31,44 @@ QUERIES_PER_PART = 100
 Key = tuple[int, int, int]
 
 
-def choose_next_queries(study: Study, answers: Answers, n_new_answers: int) -> list[Key]:
+def choose_next_queries(condition: Condition, answers: Answers, n_new_answers: int) -> list[Key]:
     """Return the best query first."""
     size = min(MAX_QUEUED, max(MIN_QUEUED, REFRESHES_QUEUED * n_new_answers))
-    waiting = set(_select_waiting(study.queries.all()).values_list("target", "first", "second")[:size])
+    waiting = set(_select_waiting(condition.queries.all()).values_list(*ITEMS)[:size])
     if not waiting:
         return []
-    rng, ids = np.random.default_rng(study.revision), np.sort(answers.items)
+    rng, ids = np.random.default_rng(condition.study.revision), np.sort(answers.items)
     n_drawn = min(max(MIN_CANDIDATES, CANDIDATES_PER_QUERY * len(waiting)), designs.max_balanced_queries(len(ids)))
     drawn = set(map(tuple, ids[designs.balanced_random(len(ids), n_drawn, rng)].tolist()))
-    for target, one, other in study.queries.values_list("target", "first", "second").iterator(10_000):
-        drawn.discard((target, min(one, other), max(one, other)))
+    common = condition.study.queries.filter(kind__in=[Query.Kind.CALIBRATION, Query.Kind.SHARED])
+    for taken in (condition.queries.all(), common):
+        for target, one, other in taken.values_list(*ITEMS).iterator(10_000):
+            drawn.discard((target, min(one, other), max(one, other)))
     candidates = sorted(drawn | waiting)
     rows, offered = np.searchsorted(ids, answers.items[answers.rows]), np.searchsorted(ids, candidates)
     best = designs.most_informative(rows, answers.confidence, offered, len(waiting), n_items=len(ids), random_state=rng)
     return [candidates[index] for index in best]
 
 
-def store_next_queries(study: Study, queue: list[Key], may_write: Callable[[], bool] = lambda: True) -> None:
+def store_next_queries(condition: Condition, queue: list[Key], may_write: Callable[[], bool] = lambda: True) -> None:
     """Each part looks anew at what is stored, so trials may be given out and the study may grow at any time."""
     last_id = 0
     # The study may have been deleted.
     with suppress(Http404):
         for start in range(0, len(queue), QUERIES_PER_PART):
-            time.sleep(start and PAUSE_SECONDS)
-            with lock_study(study.pk):
+            if start:
+                staging.pause()
+            with lock_study(condition.study_id):
                 if not may_write():
                     return
-                last_id = _store_part(study, queue[start : start + QUERIES_PER_PART], last_id)
+                last_id = _store_part(condition, queue[start : start + QUERIES_PER_PART], last_id)
 
 
-def _store_part(study: Study, keys: list[Key], last_id: int) -> int:
+def _store_part(condition: Condition, keys: list[Key], last_id: int) -> int:
     """Put these queries in the first waiting places after `last_id`, and return the last place that they took."""
-    stored = _find_stored(keys)
-    columns = ("id", "target", "first", "second", "sampler")
-    front = _select_waiting(study.queries.filter(id__gt=last_id)).values_list(*columns)[: len(keys)]
+    stored = _find_stored(condition, keys)
+    columns = ("id", *ITEMS, "sampler")
+    front = _select_waiting(condition.queries.filter(id__gt=last_id)).values_list(*columns)[: len(keys)]
     # A chosen query that waits further back changes places with one at the front.
     behind = _select_waiting(Query.objects.filter(id__in=[pk for pk in stored.values() if pk > last_id]))
     places = sorted({*front, *behind.values_list(*columns)})
@@ -77,33 +77,19 @@ def _store_part(study: Study, keys: list[Key], last_id: int) -> int:
     if not chosen or not places:
         return last_id
     queue = chosen | {key: sampler for key, sampler in present.items() if key not in chosen}
-    rows = [(place[0], study.pk, *key, queue[key]) for place, key in zip(places, queue, strict=False)]
+    fixed = (condition.pk, Query.Kind.ORDINARY.value, 0, False)
+    rows = [(place[0], *key, queue[key], *fixed) for place, key in zip(places, queue, strict=False)]
     # The ids give the order. Changing rows in place would break their uniqueness on the way.
-    _execute("DELETE FROM crowd_query WHERE id IN ({})", "%s", [row[:1] for row in rows])
-    _execute(
-        "INSERT INTO crowd_query (id, study_id, target_id, first_id, second_id, sampler, kind, places_taken) VALUES {}",
-        "(%s, %s, %s, %s, %s, %s, 'ordinary', 0)",
-        rows,
-    )
+    sql.delete(Query, [place[0] for place in places[: len(rows)]])
+    sql.insert(Query, [*columns, "condition", "kind", "places_taken", "was_given"], rows)
     return places[: len(chosen)][-1][0]
 
 
 def _select_waiting(queries: QuerySet[Query]) -> QuerySet[Query]:
-    free = queries.filter(kind=Query.Kind.ORDINARY, places_taken=0).exclude(sampler=Query.Sampler.RANDOM)
-    # Expired holds and excluded people's trials take no place, but their answers are stored.
-    return free.filter(~Exists(Trial.objects.filter(query=OuterRef("pk")))).order_by("id")
+    free = queries.filter(kind=Query.Kind.ORDINARY, places_taken=0, was_given=False)
+    return free.exclude(sampler=Query.Sampler.RANDOM).order_by("id")
 
 
-def _find_stored(keys: list[Key]) -> dict[Key, int]:
-    statement = (
-        "WITH wanted (target_id, first_id, second_id) AS (VALUES {}) SELECT id, target_id, first_id, second_id "
-        "FROM wanted JOIN crowd_query USING (target_id, first_id, second_id)"
-    )
-    return {row[1:]: row[0] for row in _execute(statement, "(%s, %s, %s)", keys)}
-
-
-def _execute(statement: str, placeholders: str, rows: list[Any]) -> Iterable[Any]:
-    """One statement for all rows, which PostgreSQL takes several times faster than one for each."""
-    with connection.cursor() as cursor:
-        cursor.execute(statement.format(", ".join([placeholders] * len(rows))), list(chain(*rows)))
-        return cursor.fetchall() if cursor.description else []
+def _find_stored(condition: Condition, keys: list[Key]) -> dict[Key, int]:
+    rows = sql.select(Query, ["id", "condition", "kind", *ITEMS], ITEMS, keys)
+    return {tuple(row[3:]): row[0] for row in rows if row[1] == condition.pk or row[2] != Query.Kind.ORDINARY}

@@ -6,10 +6,10 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from crowd.analysis.runs import is_refresh_due, list_runs, refresh_map
+from crowd.analysis.runs import is_refresh_due, list_refreshes, refresh_map
 from crowd.analysis.workers import SILENCE_LIMIT, list_workers
 from crowd.collection.review import expire_holds_now
-from crowd.models import Annotator, Run, Study
+from crowd.models import Annotator, Condition, Run
 
 MAX_ATTEMPTS = 3
 RESEND_AFTER = timedelta(seconds=10)
@@ -50,10 +50,11 @@ def expire_all_holds() -> None:
 
 
 def refresh_all_maps() -> None:
-    current = Run.objects.filter(study=OuterRef("pk"), is_automatic=True, revision=OuterRef("revision"))
-    for study in Study.objects.filter(~Exists(current), revision__gt=0):
-        if is_refresh_due(study, list_runs(study).filter(is_automatic=True).first()):
-            refresh_map(study_id=study.pk)
+    current = Run.objects.filter(condition=OuterRef("pk"), is_automatic=True, revision=OuterRef("study__revision"))
+    behind = Condition.objects.filter(~Exists(current), study__revision__gt=0, study__purge_at=None)
+    for condition in behind.select_related("study"):
+        if is_refresh_due(condition.study, list_refreshes(condition).first()):
+            refresh_map(study_id=condition.study_id)
 
 
 def _take_away(run: Run) -> int:

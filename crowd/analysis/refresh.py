@@ -1,4 +1,4 @@
-"""The run that a study starts by itself: its map, its forecast, and an adaptive study's next queries."""
+"""The run that a study starts by itself for each condition: its map, its forecast, and any adaptive queries."""
 
 from typing import Any
 
@@ -20,13 +20,14 @@ FORECAST_AFTER_CHANGE = 0.05
 
 
 def refresh_study(run: Run, snapshot: Answers, report: Report) -> Outcome:
-    outcome, current = fit_snapshot(run, snapshot, take_part(report, 0, 0.5)), find_current_map(run.study)
+    assert run.condition
+    outcome, current = fit_snapshot(run, snapshot, take_part(report, 0, 0.5)), find_current_map(run.condition)
     before = current.summary if current else {}
     if current:
         _align_with(current, outcome.arrays)
     if run.study.is_adaptive and run.study.state != Study.State.CLOSED:
-        queue = choose_next_queries(run.study, snapshot, snapshot.total_answers - before.get("n_answers", 0))
-        store_next_queries(run.study, queue, may_write=run.select_attempt().exists)
+        queue = choose_next_queries(run.condition, snapshot, snapshot.total_answers - before.get("n_answers", 0))
+        store_next_queries(run.condition, queue, may_write=run.select_attempt().exists)
     if not run.study.is_imported:
         outcome.summary["outlook"] = _update_forecast(run, snapshot, before.get("outlook"), take_part(report, 0.5, 1))
     return outcome

@@ -10,11 +10,13 @@ from django.utils import timezone
 
 from crowd.analysis.parameters import DEFAULTS, STANDARD, complete_parameters, find_obstacle, name_map_method
 from crowd.errors import WrongState
-from crowd.models import Run, Study
+from crowd.models import Condition, Run, Study
 from crowd.models.runs import ACTIVE
+from crowd.studies.conditions import require_condition
 from crowd.studies.locking import lock_study
 from tercet.methods.settings import MAX_SEED
 
+# For each condition.
 MAX_ACTIVE_RUNS = 20
 REFRESH_PAUSE = timedelta(seconds=5)
 # A slow fit waits this many times its own duration, so that refreshes cannot occupy a worker.
@@ -23,14 +25,26 @@ REFRESH_PAUSE_FACTOR = 4
 ADAPTIVE_REFRESH_PAUSE = timedelta(seconds=2)
 
 
-def create_run(*, study: Study, method: str, seed: int | None = None, **parameters: Any) -> Run:
+def choose_condition(study: Study, method: str, name: str) -> Condition | None:
+    """For a run that names its condition, or leaves it out. An import's conditions may be fitted together."""
+    if not name and (method == Run.ANNOTATORS or (study.is_imported and study.has_conditions)):
+        return None
+    return require_condition(study, name)
+
+
+def create_run(
+    *, study: Study, method: str, condition: Condition | None = None, seed: int | None = None, **parameters: Any
+) -> Run:
+    """Without a condition, it reads all of them. The annotator check always does."""
     with lock_study(study.pk) as study:
         if study.is_draft:
             raise WrongState("Launch the study and collect some answers first.")
-        if study.runs.filter(status__in=ACTIVE).count() >= MAX_ACTIVE_RUNS:
-            raise WrongState(f"{MAX_ACTIVE_RUNS} runs are already waiting. Cancel one or let it finish.")
+        conditions = list(study.conditions.all())
+        if (n_active := study.runs.filter(status__in=ACTIVE).count()) >= MAX_ACTIVE_RUNS * len(conditions):
+            raise WrongState(f"{n_active} runs are already waiting. Cancel one or let it finish.")
         return study.runs.create(
             method=method,
+            condition=None if method == Run.ANNOTATORS else conditions[0] if len(conditions) == 1 else condition,
             parameters=complete_parameters(study, method, parameters),
             seed=random.randrange(MAX_SEED) if seed is None else seed,
             revision=study.revision,
@@ -38,14 +52,24 @@ def create_run(*, study: Study, method: str, seed: int | None = None, **paramete
 
 
 def create_runs(
-    *, study: Study, methods: Sequence[str] = STANDARD, seed: int | None = None, **parameters: Any
+    *,
+    study: Study,
+    methods: Sequence[str] = STANDARD,
+    condition: Condition | None = None,
+    seed: int | None = None,
+    **parameters: Any,
 ) -> list[Run]:
-    """Queue all of these that the study allows, or none. By default that is the standard set."""
+    """Queue all of these that the study allows, or none. By default that is the standard set, in each condition."""
     possible = [method for method in methods if not find_obstacle(study, method)] or methods
     # One seed holds the same queries out of each, so that their scores compare.
     seed = random.randrange(MAX_SEED) if seed is None else seed
     with lock_study(study.pk):
-        return [create_run(study=study, method=method, seed=seed, **_pick(parameters, method)) for method in possible]
+        conditions = [condition] if condition else list(study.conditions.all())
+        return [
+            create_run(study=study, method=method, condition=one, seed=seed, **_pick(parameters, method))
+            for method in possible
+            for one in conditions[: 1 if method == Run.ANNOTATORS else None]
+        ]
 
 
 def _pick(parameters: dict[str, Any], method: str) -> dict[str, Any]:
@@ -59,8 +83,8 @@ def repeat_run(*, run: Run) -> Run:
         with lock_study(run.study_id) as study:
             cut_short.update(status=Run.Status.QUEUED, error="", progress=0, sent_at=None, finished_at=None)
             # A refresh may have taken its place meanwhile.
-            return study.runs.filter(is_automatic=True).latest("id")
-    return create_run(study=run.study, method=run.method, seed=run.seed, **run.parameters)
+            return study.runs.filter(is_automatic=True, condition=run.condition_id).latest("id")
+    return create_run(study=run.study, method=run.method, condition=run.condition, seed=run.seed, **run.parameters)
 
 
 def cancel_run(*, run: Run) -> Run:
@@ -76,26 +100,31 @@ def list_runs(study: Study) -> QuerySet[Run]:
     return study.runs.order_by("-id")
 
 
-def find_latest_runs(study: Study, methods: Sequence[str] = tuple(DEFAULTS), **conditions: Any) -> list[Run]:
-    """Return the newest run that a researcher asked for of each method, in the methods' order."""
-    asked = study.runs.filter(is_automatic=False, method__in=methods, **conditions)
-    newest = asked.values("method").annotate(newest=Max("id")).values("newest")
-    return sorted(study.runs.filter(pk__in=newest), key=lambda run: methods.index(run.method))
+def find_latest_runs(study: Study, methods: Sequence[str] = tuple(DEFAULTS), **filters: Any) -> list[Run]:
+    """Return the newest run that a researcher asked for of each condition and method, in their order."""
+    asked = study.runs.filter(is_automatic=False, method__in=methods, **filters)
+    newest = asked.values("condition", "method").annotate(newest=Max("id")).values("newest")
+    runs = study.runs.filter(pk__in=newest).select_related("condition")
+    return sorted(runs, key=lambda run: (run.condition.number if run.condition else 0, methods.index(run.method)))
 
 
-def find_current_map(study: Study) -> Run | None:
-    return list_runs(study).filter(is_automatic=True, status=Run.Status.DONE).first()
+def list_refreshes(condition: Condition) -> QuerySet[Run]:
+    return condition.runs.filter(is_automatic=True).order_by("-id")
+
+
+def find_current_map(condition: Condition) -> Run | None:
+    return list_refreshes(condition).filter(status=Run.Status.DONE).first()
 
 
 def refresh_map(*, study_id: int) -> None:
-    """Queue the study's own map if it is out of date and its turn has come."""
+    """Queue each condition's own map if it is out of date and its turn has come."""
     with lock_study(study_id) as study:
-        if is_refresh_due(study, list_runs(study).filter(is_automatic=True).first()):
-            study.runs.filter(is_automatic=True).exclude(status=Run.Status.DONE).delete()
-            method = name_map_method(study)
-            study.runs.create(
-                method=method, parameters=DEFAULTS[method], seed=0, revision=study.revision, is_automatic=True
-            )
+        method = name_map_method(study)
+        fields = {"method": method, "parameters": DEFAULTS[method], "seed": 0, "revision": study.revision}
+        for condition in study.conditions.all():
+            if is_refresh_due(study, list_refreshes(condition).first()):
+                list_refreshes(condition).exclude(status=Run.Status.DONE).delete()
+                study.runs.create(condition=condition, is_automatic=True, **fields)
 
 
 def is_refresh_due(study: Study, last: Run | None) -> bool:

@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import Count, Max, Q, Sum
+from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.db.models.functions import Round
 from django.utils import timezone
 
-from crowd.models import Annotator, Answer, Query, Study, Tally, Trial
-from crowd.models.answers import SLIDER_END
+from crowd.models import Annotator, Answer, Query, Study, Tally
+from crowd.models.answers import Kind
 from crowd.studies.calibration import list_calibration
+from tercet.tasks import slider
+from tercet.tasks.procedure import Response
 
 LARGE_FROM_ANSWERS = 20_000
 RECOUNT_PAUSE = timedelta(seconds=5)
@@ -28,6 +31,8 @@ class Counts:
     n_full_queries: int
     # From surely left to surely right.
     slider_counts: list[int]
+    # How often the item in each place was picked.
+    position_counts: dict[str, int]
     annotators: dict[str, int]
     # Each stage counts those who also reached all before it.
     flow: dict[str, int]
@@ -40,6 +45,8 @@ class Counts:
     n_usable_judgements: int
     # Pairs of a number of usable answers and how many queries have it.
     queries_by_answers: list[list[int]]
+    # For each in order: its name, its annotators by status, and its part of the three counts of answers above.
+    conditions: list[dict[str, Any]]
 
     @property
     def percent(self) -> int:
@@ -70,9 +77,15 @@ def update_tallies() -> None:
 
 
 def count_study(study: Study) -> Counts:
-    usable = study.answers.filter(trial__annotator__status=Annotator.Status.KEPT, trial__kind=Trial.Kind.ORDINARY)
-    by_slider = dict(usable.values_list("slider").annotate(Count("id")))
-    queries_with = Counter(usable.values("trial__query").annotate(n=Count("id")).values_list("n", flat=True).iterator())
+    usable = study.answers.filter(annotator__status=Annotator.Status.KEPT, kind=Kind.ORDINARY)
+    collected = usable.none() if study.is_imported else usable
+    responses = list(collected.values_list("chosen", "confidence").annotate(n=Count("id")))
+    by_query = collected.values("condition", "query").annotate(n=Count("id")).values_list("condition", "n")
+    queries_by_condition = Counter(by_query.iterator())
+    queries_with: Counter[int] = Counter()
+    for (_, n), n_queries in queries_by_condition.items():
+        queries_with[n] += n_queries
+    conditions = _count_conditions(study, usable, queries_by_condition)
     is_kept, is_calibrated = (
         Q(status=Annotator.Status.KEPT),
         Q(n_answers__gte=study.n_calibration or 0) & ~Q(ending="full", n_answers=0),
@@ -80,7 +93,6 @@ def count_study(study: Study) -> Counts:
     has_finished = is_calibrated & Q(ending=Annotator.Ending.COMPLETED)
     people = study.annotators.aggregate(
         answers=Sum("n_answers", default=0),
-        kept_answers=Sum("n_answers", filter=is_kept, default=0),
         consented=Count("id"),
         calibrated=Count("id", filter=is_calibrated),
         finished=Count("id", filter=has_finished),
@@ -88,23 +100,31 @@ def count_study(study: Study) -> Counts:
         **{status: Count("id", filter=Q(status=status)) for status in Annotator.Status.values},
     )
     flow = {stage: people[stage] for stage in ("consented", "calibrated", "finished")}
-    n_usable = people["kept_answers"] if study.is_imported else sum(by_slider.values())
+    n_usable = sum(condition["n_usable"] for condition in conditions)
     n_judgements, n_usable_judgements = _add_weights(study) or (people["answers"], n_usable)
     return Counts(
         n_answers=people["answers"],
         n_usable=n_usable,
-        n_wanted=(study.n_queries or 0) * study.answers_per_query,
-        n_places_filled=sum(min(n, study.answers_per_query) * count for n, count in queries_with.items()),
+        n_wanted=sum(condition["n_wanted"] for condition in conditions),
+        n_places_filled=sum(condition["n_places_filled"] for condition in conditions),
         n_full_queries=sum(count for n, count in queries_with.items() if n >= study.answers_per_query),
-        slider_counts=[by_slider.get(step, 0) for step in range(-SLIDER_END, SLIDER_END + 1)],
+        slider_counts=[
+            sum(n for chosen, sure, n in responses if sure and slider.locate(Response(chosen, sure)) == step)
+            for step in range(-slider.END, slider.END + 1)
+        ],
+        position_counts={
+            study.task_spec.places[option]: sum(n for chosen, sure, n in responses if chosen == option and sure != 0.5)
+            for option in study.task_spec.options
+        },
         annotators={status: people[status] for status in Annotator.Status.values},
         # Someone who joins through the API never loads the page that counts arrivals.
         flow={"arrived": max(study.n_arrivals, people["consented"]), **flow, "kept": people["finished_and_kept"]},
         calibration=_count_calibration(study),
-        n_adaptive=usable.filter(trial__query__sampler=Query.Sampler.ADAPTIVE).count() if study.is_adaptive else 0,
+        n_adaptive=usable.filter(query__sampler=Query.Sampler.ADAPTIVE).count() if study.is_adaptive else 0,
         n_judgements=n_judgements,
         n_usable_judgements=n_usable_judgements,
         queries_by_answers=sorted(map(list, queries_with.items())),
+        conditions=conditions,
     )
 
 
@@ -113,23 +133,44 @@ def count_judgements(study: Study, counts: Counts, people: Iterable[Annotator]) 
     rows = {person.pk: person.n_ordinary_answers for person in people}
     if counts.n_judgements == counts.n_answers:
         return rows
-    weights = study.imported_answers.filter(annotator__in=rows).values_list("annotator").annotate(Sum("weight"))
+    weights = Answer.objects.filter(annotator__in=rows).values_list("annotator").annotate(Sum("weight"))
     return rows | {annotator: round(total) for annotator, total in weights}
+
+
+def _count_conditions(
+    study: Study, usable: QuerySet[Answer], queries: Counter[tuple[int, int]]
+) -> list[dict[str, Any]]:
+    """`queries` counts them by condition and number of usable answers."""
+    n_usable = dict(usable.values_list("condition").annotate(Count("id")))
+    by_status = study.annotators.values_list("condition", "status").annotate(n=Count("id"))
+    people = {(condition, status): n for condition, status, n in by_status}
+    return [
+        {
+            "name": condition.name,
+            "annotators": {status: people.get((condition.pk, status), 0) for status in Annotator.Status.values},
+            "n_usable": n_usable.get(condition.pk, 0),
+            "n_wanted": (study.n_queries or 0) * study.answers_per_query,
+            "n_places_filled": sum(
+                min(n, study.answers_per_query) * count for (pk, n), count in queries.items() if pk == condition.pk
+            ),
+        }
+        for condition in study.conditions.all()
+    ]
 
 
 def _add_weights(study: Study) -> tuple[int, int] | None:
     """Return the judgements of all and of kept people. Weights count judgements, unless some are fractions."""
-    if not study.has_weights or study.imported_answers.exclude(weight=Round("weight")).exists():
+    if not study.has_weights or study.answers.exclude(weight=Round("weight")).exists():
         return None
     is_kept = Q(annotator__status=Annotator.Status.KEPT)
-    sums = study.imported_answers.aggregate(all=Sum("weight", default=0), kept=Sum("weight", filter=is_kept, default=0))
+    sums = study.answers.aggregate(all=Sum("weight", default=0), kept=Sum("weight", filter=is_kept, default=0))
     return round(sums["all"]), round(sums["kept"])
 
 
 def _count_calibration(study: Study) -> list[list[int]]:
     queries = list(list_calibration(study).values_list("id", flat=True))
-    is_right = Q(slider__gt=0, trial__correct_side=1) | Q(slider__lt=0, trial__correct_side=-1)
-    answers = Answer.objects.filter(trial__query__in=queries).values_list("trial__query")
+    is_right = Q(chosen=F("correct")) & ~Q(confidence=0.5)
+    answers = Answer.objects.filter(annotator__in=study.annotators.all(), kind=Kind.CALIBRATION).values_list("query")
     counts = {query: counted for query, *counted in answers.annotate(n=Count("id"), right=Count("id", filter=is_right))}
     return [counts.get(query, [0, 0]) for query in queries]
 

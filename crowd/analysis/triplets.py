@@ -1,65 +1,97 @@
-"""From answers to triplets: undo the sides, then take each query's median.
+"""From stored answers to `Answers`: undo the positions, then combine each query's answers.
 
-Answers are read a few targets at a time, so that a download needs little memory however large the study. Rows are in
-the natural order of their items' names, so a result depends on neither ids nor the order of arrival.
+Answers are sorted through a temporary file, a few items at a time, so that a download needs little memory however
+large the study. Rows are in the natural order of their items' names, so a result depends on neither ids nor the order
+of arrival.
 """
 
 import hashlib
-from collections.abc import Iterator
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from math import ceil
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-from django.db.models import Case, Max, Sum, When
+from django.db.models import Case, Max, QuerySet, Sum, Value, When
 
-from crowd.models import Annotator, Answer, ImportedAnswer, Query, Study, Trial
-from crowd.models.answers import SLIDER_END
+from crowd.models import Annotator, Condition, Query, Study
+from crowd.models.answers import ITEMS, Kind
 from crowd.studies.items import list_items
-from embedding._medians import take_medians
 from tercet.answers import Answers
-from tercet.tasks import CHOICE, SLIDER, Task
 
-ANSWERS_PER_PAGE = 5_000
-MAX_TARGETS_PER_PAGE = 500
-
-
-class SignedAnswers(NamedTuple):
-    """Answers by query (target, first option, second option), signed towards the first."""
-
-    queries: np.ndarray
-    values: np.ndarray
-    is_plain: np.ndarray
-    weights: np.ndarray
-    annotators: np.ndarray
-    is_random: np.ndarray
+ANSWERS_PER_PAGE = 10_000
+# Each page has a piece of every part, so more parts would mean pieces of a few rows.
+MAX_PARTS = 100
+RECORD = np.dtype(
+    [("rows", "i4", 3), ("confidence", "f8"), ("weights", "f8"), ("annotators", "i8"), ("is_random", "?")]
+)
 
 
-def stream_triplets(study: Study, *, single: bool = False, everyone: bool = False) -> Iterator[Answers]:
-    """Yield at least one part of the usable answers, or with `everyone` of all ordinary ones.
+class Snapshot:
+    """The answers of one kind by kept people, or by `everyone`. It can be read several times, and must be closed."""
 
-    Each part's `items` are all the study's item ids, and its `annotators` are annotators' ids.
-    """
-    items = np.array([item.pk for item in list_items(study)], dtype=np.int64)
-    task = SLIDER if study.has_confidence else CHOICE
-    # Fixed now, so that what arrives or is excluded during a download cannot reach only its later pages.
-    newest = (study.imported_answers if study.is_imported else study.answers).aggregate(id=Max("id"))["id"] or 0
-    people = study.annotators.all() if everyone else study.annotators.filter(status=Annotator.Status.KEPT)
-    wanted = np.array(people.values_list("id", flat=True), dtype=np.int64)
-    n_answers = study.annotators.aggregate(n=Sum("n_answers"))["n"] or 1
-    step = max(1, min(MAX_TARGETS_PER_PAGE, ceil(len(items) * ANSWERS_PER_PAGE / n_answers)))
-    for start in range(0, max(1, len(items)), step):
-        table = _read_page(study, items[start : start + step].tolist())
-        signed = _undo_sides(table[(table[:, 0] <= newest) & np.isin(table[:, 1], wanted)], items)
-        span = 1 if study.is_imported else 2 * SLIDER_END
-        part = (
-            _list_singly(task, items, signed, span) if single else _clean(task, items, signed, span, study.has_weights)
-        )
-        yield part if study.is_adaptive else replace(part, is_random=None)
+    def __init__(self, study: Study, *, kind: str = Kind.ORDINARY, everyone: bool = False) -> None:
+        self._study, self._kind = study, kind
+        self._items = np.array([item.pk for item in list_items(study)], dtype=np.int64)
+        # Fixed now, so that what arrives or is excluded during a download cannot reach only its later pages.
+        self._newest = {condition.pk: find_newest(condition.answers.all()) for condition in study.conditions.all()}
+        people = study.annotators.all() if everyone else study.annotators.filter(status=Annotator.Status.KEPT)
+        self._people = np.array(people.values_list("id", flat=True), dtype=np.int64)
+        n_answers = study.annotators.aggregate(n=Sum("n_answers"))["n"] or 1
+        self._items_per_part = ceil(len(self._items) / min(MAX_PARTS, ceil(n_answers / ANSWERS_PER_PAGE))) or 1
+        self._file = tempfile.SpooledTemporaryFile(10**6)  # noqa: SIM115
+        # By condition, and then by part: where the pieces are in the file.
+        self._pieces: dict[int, dict[int, list[tuple[int, int]]]] = {}
+
+    def close(self) -> None:
+        self._file.close()
+
+    def stream(self, condition: Condition, *, single: bool) -> Iterator[Answers]:
+        """Yield at least one part. Its `items` are all the study's item ids, and its `annotators` are ids too."""
+        if condition.pk not in self._pieces:
+            self._pieces[condition.pk] = self._sort_into_parts(condition)
+        for _, pieces in sorted(self._pieces[condition.pk].items()) or [(0, [])]:
+            records = np.frombuffer(b"".join(self._read(*piece) for piece in pieces), RECORD)
+            columns: dict[str, Any] = {name: records[name] for name in RECORD.names or ()}
+            part = Answers(self._study.task_spec, self._items, **columns).sort()
+            part = part if single else _combine(part, self._study)
+            is_random = part.is_random if self._study.is_adaptive else None
+            yield replace(part, is_random=is_random, conditions=np.full(len(part), condition.number, dtype=np.int8))
+
+    def _sort_into_parts(self, condition: Condition) -> dict[int, list[tuple[int, int]]]:
+        pieces, task, by_id = defaultdict(list), self._study.task_spec, self._items.argsort()
+        is_random: Any = Value(1)
+        if self._study.is_adaptive:
+            is_random = Case(When(query__sampler=Query.Sampler.ADAPTIVE, then=0), default=1)
+        columns = ["id", *ITEMS, "chosen", "confidence", "weight", "annotator", is_random]
+        answers = condition.answers.filter(kind=self._kind).values_list(*columns)
+        for page in read_pages(answers, self._newest[condition.pk], ANSWERS_PER_PAGE):
+            table = np.array(page, dtype=float)
+            table = table[np.isin(table[:, 7], self._people)]
+            shown = by_id[np.searchsorted(self._items[by_id], table[:, 1:4])]
+            records = np.empty(len(table), RECORD)
+            records["rows"] = task.order_by_role(shown, table[:, 4].astype(int))
+            records["confidence"], records["weights"], records["annotators"], records["is_random"] = table[:, 5:].T
+            parts = task.list_queries(shown)[:, 0] // self._items_per_part
+            for part in np.unique(parts).tolist():
+                pieces[part].append((self._file.seek(0, 2), self._file.write(records[parts == part].tobytes())))
+        return pieces
+
+    def _read(self, start: int, size: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(size)
 
 
-def load_triplets(study: Study, *, single: bool = False, everyone: bool = False) -> Answers:
-    first, *others = stream_triplets(study, single=single, everyone=everyone)
+def load_triplets(
+    study: Study, condition: Condition | None = None, *, single: bool = False, **selection: Any
+) -> Answers:
+    """Without a condition, those of all, one after another. `selection` is as for `Snapshot`."""
+    conditions: Sequence[Condition] = [condition] if condition else list(study.conditions.all())
+    with closing(Snapshot(study, **selection)) as snapshot:
+        first, *others = (part for one in conditions for part in snapshot.stream(one, single=single))
     return first.extend(others)
 
 
@@ -71,57 +103,31 @@ def hash_triplets(data: Answers) -> str:
     return digest.hexdigest()
 
 
-def _read_page(study: Study, targets: list[int]) -> np.ndarray:
-    """Columns: id, annotator, target, an option, the other, the signed confidence in the former (NaN if plain), weight,
-    and whether the query was chosen without regard to the answers.
-    """
-    if study.is_imported:
-        columns = ["id", "annotator", "target", "closer", "farther", "confidence", "weight"]
-        rows = ImportedAnswer.objects.filter(target__in=targets).values_list(*columns)
-        return np.insert(np.array(list(rows), dtype=float).reshape(-1, 7) - [0, 0, 0, 0, 0, 0.5, 0], 7, 1, axis=1)
-    answers = Answer.objects.filter(trial__query__target__in=targets, trial__kind=Trial.Kind.ORDINARY)
-    columns = ["id", "trial__annotator", "trial__query__target", "trial__right", "trial__left", "slider"]
-    is_random = Case(When(trial__query__sampler=Query.Sampler.ADAPTIVE, then=0), default=1)
-    return np.insert(np.array(list(answers.values_list(*columns, is_random)), dtype=float).reshape(-1, 7), 6, 1, axis=1)
+def find_newest(rows: QuerySet[Any, Any]) -> int:
+    return rows.aggregate(newest=Max("id", default=0))["newest"]
 
 
-def _undo_sides(table: np.ndarray, items: np.ndarray) -> SignedAnswers:
-    by_id = items.argsort()
-    target, one, other = by_id[np.searchsorted(items[by_id], table[:, 2:5])].T
-    first, second, is_plain = np.minimum(one, other), np.maximum(one, other), np.isnan(table[:, 5])
-    values = np.where(one == first, 1, -1) * np.where(is_plain, 1, table[:, 5])
-    order = np.lexsort((table[:, 1], values, second, first, target))
-    people, is_random = table[:, 1].astype(np.int64), table[:, 7] > 0
-    columns = (np.column_stack([target, first, second]), values, is_plain, table[:, 6], people, is_random)
-    return SignedAnswers(*(column[order] for column in columns))
+def read_pages(rows: QuerySet[Any, Any], newest: int, size: int) -> Iterator[list[Any]]:
+    """`rows` has the id first. Each page is a query of its own, so that no transaction stays open."""
+    position = 0
+    while page := list(rows.filter(id__gt=position, id__lte=newest).order_by("id")[:size]):
+        position = page[-1][0]
+        yield page
 
 
-def _list_singly(task: Task, items: np.ndarray, signed: SignedAnswers, span: int) -> Answers:
-    rows, confidence = _orient(signed.queries, signed.values, signed.is_plain, span)
-    return Answers(task, items, rows, confidence, signed.weights, signed.annotators, is_random=signed.is_random)
-
-
-def _clean(task: Task, items: np.ndarray, signed: SignedAnswers, span: int, has_weights: bool) -> Answers:
-    """The median of plain choices, as 1 and -1, is their majority. Where some rows give a confidence, those decide."""
-    is_first = np.ones(len(signed.queries), dtype=bool)
-    is_first[1:] = (signed.queries[1:] != signed.queries[:-1]).any(axis=1)
-    groups = is_first.cumsum() - 1
-    is_plain = np.bincount(groups, ~signed.is_plain) == 0
-    used = signed.is_plain == is_plain[groups]
-    medians = take_medians(groups[used], signed.values[used], signed.weights[used]) if len(groups) else np.empty(0)
-    rows, confidence = _orient(signed.queries[is_first], medians, is_plain & (medians != 0), span)
-    weights = np.bincount(groups[used], signed.weights[used]) if has_weights else np.ones(len(rows))
+def _combine(single: Answers, study: Study) -> Answers:
+    assert single.is_random is not None
+    if not len(single):
+        return replace(single, annotators=None, n_answers=np.empty(0, dtype=np.int64))
+    queries, n_steps = single.number_queries(), 0 if study.is_imported else study.procedure.control.n_steps
+    result = single.task.combine(queries, single.rows, single.confidence, single.weights, n_steps)
+    n_answers, weights = (np.bincount(queries, result.is_used * x)[result.queries] for x in (1, single.weights))
     return Answers(
-        task,
-        items,
-        rows,
-        confidence,
-        weights,
-        n_answers=np.bincount(groups[used]),
-        is_random=signed.is_random[is_first],
+        single.task,
+        single.items,
+        result.rows.astype(np.int32),
+        result.confidence,
+        weights if study.has_weights else np.ones(len(weights)),
+        n_answers=n_answers.astype(np.int64),
+        is_random=single.is_random[np.searchsorted(queries, result.queries)],
     )
-
-
-def _orient(queries: np.ndarray, values: np.ndarray, is_plain: np.ndarray, span: int) -> tuple[np.ndarray, np.ndarray]:
-    rows = np.where((values < 0)[:, None], queries[:, [0, 2, 1]], queries).astype(np.int32)
-    return rows, np.where(is_plain, np.nan, (span / 2 + np.abs(values)) / span)

@@ -3,14 +3,17 @@
 from crowd.analysis.fitting import select_usable, summarise_data
 from crowd.analysis.outcomes import Outcome
 from crowd.analysis.parameters import name_map_method
+from crowd.analysis.triplets import load_triplets
 from crowd.errors import Refusal
 from crowd.models import Run
+from crowd.models.answers import Kind
 from tercet.answers import Answers
 from tercet.methods import METHODS
 from tercet.progress import Report, take_part
 from tercet.statistics.cross_validation import cross_validate
 from tercet.statistics.forecast import forecast_gain
 from tercet.statistics.regions import estimate_regions
+from tercet.statistics.shared_queries import score_shared_queries
 from tercet.statistics.sizes import choose_dimensions
 
 MIN_QUERIES = 50
@@ -37,4 +40,7 @@ def assess_trust(run: Run, snapshot: Answers, report: Report) -> Outcome:
         "wobble": regions.relative_error,
         "regions_sample_annotators": regions.samples_annotators,
     }
+    if run.study.n_shared_queries:
+        shared = load_triplets(run.study, run.condition, single=True, kind=Kind.SHARED)
+        summary["shared_queries"] = score_shared_queries(method, snapshot, shared, parameters, lambda _: report(1))
     return Outcome(summary, {"items": data.items, "maps": points[None], "regions": regions.covariances})

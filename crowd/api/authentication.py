@@ -21,7 +21,7 @@ class ResearcherAuthentication(TokenAuthentication):
 
 
 class AnnotatorAuthentication(TokenAuthentication):
-    """It only reads the token. `crowd.collection.sessions` looks it up under the study's lock, which saves a query."""
+    """It only reads the token. `crowd.collection` looks it up under the study's lock."""
 
     keyword = "Bearer"
 

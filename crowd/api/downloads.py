@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from django.http import StreamingHttpResponse
@@ -8,11 +9,10 @@ from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 
-from crowd.analysis.runs import find_current_map
 from crowd.api.schema import describe_file
 from crowd.api.validation import validate
 from crowd.errors import WrongState
-from crowd.exchange import exports, run_files
+from crowd.exchange import answer_tables, exports, run_files
 from crowd.exchange.archive import export_archive
 from crowd.exchange.methods_text import write_methods
 from crowd.models import Study
@@ -36,12 +36,6 @@ class FigureSerializer(serializers.Serializer[Any]):
     y = serializers.IntegerField(default=2, min_value=1)
 
 
-def _export_current_map(study: Study) -> Iterable[bytes]:
-    if not (run := find_current_map(study)):
-        raise WrongState("This study has no map yet.")
-    return run_files.export_map(run)
-
-
 def _export_methods(study: Study) -> Iterable[bytes]:
     return [f"{write_methods(study)}\n".encode()]
 
@@ -56,13 +50,16 @@ def _once_launched(export: Callable[[Study], Iterable[bytes]]) -> Callable[[Stud
 
 
 STUDY_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
-    "triplets.csv": ("Each query's median or majority, from the people kept", exports.export_triplets),
-    "single_answers.csv": ("The usable answers as triplets, one a row", exports.export_single_answers),
-    "answers.csv": ("Every answer as it was given", exports.export_answers),
+    "triplets.csv": ("Each query's combined answers, from the people kept", answer_tables.export_triplets),
+    "single_answers.csv": (
+        "The usable answers as triplets, one a row",
+        partial(answer_tables.export_triplets, single=True),
+    ),
+    "answers.csv": ("Every answer as it was given", answer_tables.export_answers),
     "annotators.csv": ("Each annotator's status and measures", exports.export_annotators),
     "items.csv": ("Each item's number, name and labels", exports.export_items),
-    "triplets.npy": ("The cleaned triplets without ties, as integers for cblearn", exports.export_triplet_array),
-    "map.csv": ("The map that refreshes by itself", _export_current_map),
+    "triplets.npy": ("The cleaned triplets without ties, as integers for cblearn", answer_tables.export_triplet_array),
+    "map.csv": ("The map that refreshes by itself", run_files.export_current_maps),
     "methods.txt": ("A methods paragraph with the study's numbers", _once_launched(_export_methods)),
     "archive.zip": ("Data, images, results, codebook, settings and methods", _once_launched(export_archive)),
 }

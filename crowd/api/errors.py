@@ -3,10 +3,12 @@ from typing import Any
 
 from django.core.exceptions import TooManyFieldsSent, TooManyFilesSent
 from django.db import Error as DatabaseError
+from django.http import UnreadablePostError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from crowd.collection.sessions import NoPlace, NotOpen, UnknownToken
+from crowd.collection.joining import NoPlace
+from crowd.collection.sessions import NotOpen, UnknownToken
 from crowd.collection.write_failures import record_write_failure
 from crowd.errors import Refusal, TooMany, WrongState
 from crowd.exchange.import_preview import describe_suggestions
@@ -37,6 +39,8 @@ def reply_to_error(error: Exception, context: dict[str, Any]) -> Response | None
         return Response(describe_refusal(error), 409 if isinstance(error, WrongState) else 400)
     if isinstance(error, TooManyFilesSent | TooManyFieldsSent):
         return Response({"detail": "One request can carry at most 20,000 files."}, 400)
+    if isinstance(error, UnreadablePostError):
+        return Response({"detail": "The request broke off."}, 400)
     if isinstance(error, RecursionError):
         return Response({"detail": "The JSON is nested too deeply."}, 400)
     if isinstance(error, DatabaseError | OSError):

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from crowd.analysis.layouts import view_heatmap, view_maps
 from crowd.analysis.parameters import DEFAULTS
-from crowd.analysis.runs import cancel_run, create_run, create_runs, list_runs, repeat_run
+from crowd.analysis.runs import cancel_run, choose_condition, create_run, create_runs, list_runs, repeat_run
 from crowd.api.items import ItemSerializer, describe_item
 from crowd.api.validation import validate
 from crowd.exchange.labels import colour_items, list_label_columns
@@ -27,6 +27,7 @@ def _name_users(setting: str) -> str:
 
 class NewRunSerializer(serializers.Serializer[Any]):
     method = serializers.ChoiceField(list(Run.TITLES.items()))
+    condition = serializers.CharField(default="", allow_blank=True, help_text="Its name, if the study has several.")
     dimensions = serializers.IntegerField(required=False, help_text=_name_users("dimensions"))
     maps = serializers.CharField(required=False, help_text=f"A number, or auto. {_name_users('maps')}")
     seed = serializers.IntegerField(required=False, min_value=0, max_value=MAX_SEED)
@@ -41,6 +42,7 @@ class NewRunSerializer(serializers.Serializer[Any]):
 
 class RunSerializer(serializers.ModelSerializer[Run]):
     method = serializers.ChoiceField(list(Run.TITLES.items()))
+    condition = serializers.CharField(source="condition.name", allow_null=True, help_text="Null for all at once.")
     automatic = serializers.BooleanField(source="is_automatic")
     out_of_date = serializers.BooleanField(source="is_out_of_date")
 
@@ -48,7 +50,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         model = Run
         fields = [
             *["id", "status", "progress", "error", "method", "parameters", "seed", "automatic", "out_of_date"],
-            *["summary", "data_hash", "version", "created_at", "finished_at"],
+            *["summary", "data_hash", "version", "created_at", "finished_at", "condition"],
         ]
 
 
@@ -77,13 +79,17 @@ class HeatmapSerializer(serializers.Serializer[Any]):
 def runs(request: Request, slug: str) -> Response:
     study = get_study(request, slug)
     if request.method != "POST":
-        return Response(RunSerializer(list_runs(study), many=True).data)
-    send_on_commit(run := create_run(study=study, **validate(NewRunSerializer(data=request.data))))
+        return Response(RunSerializer(list_runs(study).select_related("condition"), many=True).data)
+    asked = validate(NewRunSerializer(data=request.data))
+    asked["condition"] = choose_condition(study, asked["method"], asked["condition"])
+    send_on_commit(run := create_run(study=study, **asked))
     return Response(RunSerializer(run).data, 202)
 
 
 @extend_schema(
-    summary="Start every analysis, with its defaults", request=None, responses={202: RunSerializer(many=True)}
+    summary="Start every analysis in each condition, with its defaults",
+    request=None,
+    responses={202: RunSerializer(many=True)},
 )
 @api_view(["POST"])
 def standard(request: Request, slug: str) -> Response:

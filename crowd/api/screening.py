@@ -31,6 +31,7 @@ class AnnotatorSerializer(serializers.ModelSerializer[Annotator]):
     annotator = serializers.CharField(source="pseudonym")
     n_answers = serializers.IntegerField(source="n_ordinary_answers")
     simulated = serializers.BooleanField(source="is_simulated")
+    condition = serializers.CharField(source="condition.name", allow_null=True, help_text="Null if imported.")
     reason = serializers.SerializerMethodField()
     payment = serializers.SerializerMethodField()
     diagnosis = serializers.SerializerMethodField()
@@ -40,7 +41,7 @@ class AnnotatorSerializer(serializers.ModelSerializer[Annotator]):
         fields = [
             *["number", "annotator", "status", "reason", "override", "ending", "simulated"],
             *["n_answers", "calibration_right", "calibration_wrong", "attention_right", "attention_wrong"],
-            *["consent_version", "consented_at", "withdrawn_at", "diagnosis", "payment"],
+            *["consent_version", "consented_at", "withdrawn_at", "diagnosis", "payment", "condition"],
         ]
 
     @extend_schema_field(DiagnosisSerializer(allow_null=True))

@@ -1,8 +1,10 @@
-"""The routes that the task page calls."""
+"""The routes that the task page calls. `front` takes most of their requests, through the functions at the end."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from django.shortcuts import get_object_or_404
+from django.http import HttpRequest
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.permissions import AllowAny
@@ -13,23 +15,25 @@ from rest_framework.views import APIView
 from crowd.analysis.withdrawal import withdraw_annotator
 from crowd.api.authentication import AnnotatorAuthentication
 from crowd.api.validation import validate
-from crowd.collection import sessions
-from crowd.collection.outcomes import describe_outcome
+from crowd.collection import requests
+from crowd.collection.joining import Admission, Application
 from crowd.collection.receipts import find_by_receipt
 from crowd.collection.screening import owes_comprehension
-from crowd.collection.tokens import issue_token
-from crowd.collection.trials import describe_trial, find_shortage
+from crowd.collection.sessions import Visit, answer_comprehension, stop_session
+from crowd.collection.state import Session
+from crowd.collection.tokens import hash_token
 from crowd.errors import Refusal
 from crowd.formats.markdown import render_markdown
-from crowd.models import Study
 from crowd.models.annotators import MAX_EXTERNAL_ID_LENGTH
 from crowd.site.rate_limits import RateLimit
 
 MAX_ANSWERS_PER_REQUEST = 1_000
 # A whole university may share one address. Answers are never limited.
-JOINS = RateLimit("new annotators", 1_000)
-RETURNS = RateLimit("returning annotators", 5_000)
-WAITS = RateLimit("requests for a place", 5_000)
+JOIN_LIMITS = {
+    "new": RateLimit("new annotators", 1_000),
+    "returning": RateLimit("returning annotators", 5_000),
+    "waiting": RateLimit("requests for a place", 5_000),
+}
 ARRIVALS = RateLimit("visits", 5_000)
 WITHDRAWALS = RateLimit("withdrawals", 1_000)
 
@@ -44,6 +48,12 @@ class JoinSerializer(serializers.Serializer[Any]):
         max_length=100,
         required=False,
         help_text="A random secret chosen by the client. Joining again with it returns the same annotator and receipt.",
+    )
+    condition = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        help_text="A condition's name. By default, the one with the fewest people. Whoever resumes keeps theirs.",
     )
     consent_version = serializers.IntegerField(min_value=1, required=False, help_text="By default, the newest.")
     can_wait = serializers.BooleanField(
@@ -60,7 +70,8 @@ class AnswerSerializer(serializers.Serializer[Any]):
     """For the schema only: each answer is validated separately, in `crowd.collection.answers`."""
 
     trial = serializers.IntegerField()
-    slider = serializers.IntegerField(min_value=-5, max_value=5)
+    slider = serializers.IntegerField(min_value=-5, max_value=5, required=False, help_text="For the slider.")
+    choice = serializers.IntegerField(required=False, help_text="For the other tasks: the id of the item picked.")
     response_ms = serializers.FloatField(min_value=0, required=False)
     touched = serializers.BooleanField(required=False)
 
@@ -82,8 +93,13 @@ class SessionSerializer(serializers.Serializer[Any]):
     receipt = serializers.CharField(required=False, help_text="Returned on joining, but not on resuming by id.")
     trials = serializers.ListField(
         child=serializers.DictField(),
-        help_text="id, and target, left, right: {id, url}. An attention check also has instruction: left or right.",
+        help_text=(
+            "id, and target, left, right: {id, url}. For odd one out: id, and items in the order shown. "
+            "An attention check also has instruction: left, middle or right."
+        ),
     )
+    question = serializers.CharField(required=False, help_text="Returned on joining: that of the person's condition.")
+    instructions = serializers.CharField(required=False, allow_blank=True, help_text="Likewise, if it has a name.")
     exit = serializers.DictField(allow_null=True, help_text="{code, url}, once the session has ended.")
     debrief = serializers.CharField(allow_null=True, allow_blank=True, help_text="HTML, once the session has ended.")
     comprehension_attempt = serializers.IntegerField(allow_null=True, help_text="The next attempt's number, if any.")
@@ -110,12 +126,7 @@ class Answers(AnnotatorView):
         responses=SessionSerializer,
     )
     def post(self, request: Request) -> Response:
-        answers = request.data.get("answers") if isinstance(request.data, dict) else None
-        if request.data == {}:
-            answers = []
-        if not isinstance(answers, list) or len(answers) > MAX_ANSWERS_PER_REQUEST:
-            raise Refusal(f"Send `answers` as a JSON list of at most {MAX_ANSWERS_PER_REQUEST:,}.")
-        return Response(_describe(sessions.submit_answers(token=str(request.auth), answers=answers)))
+        return _visit(request, read_answers, request.data)
 
 
 class Comprehension(AnnotatorView):
@@ -123,14 +134,13 @@ class Comprehension(AnnotatorView):
         summary="Answer the comprehension check", request=ComprehensionSerializer, responses=SessionSerializer
     )
     def post(self, request: Request) -> Response:
-        given = validate(ComprehensionSerializer(data=request.data))
-        return Response(_describe(sessions.answer_comprehension(token=str(request.auth), **given)))
+        return _visit(request, read_comprehension, request.data)
 
 
 class Stop(AnnotatorView):
     @extend_schema(summary="End the session early", request=None, responses=SessionSerializer)
     def post(self, request: Request) -> Response:
-        return Response(_describe(sessions.stop_session(token=str(request.auth))))
+        return _visit(request, read_stop, None)
 
 
 class Arrival(AnnotatorView):
@@ -138,9 +148,7 @@ class Arrival(AnnotatorView):
 
     @extend_schema(summary="Count a visit to the first page", request=None, responses={204: None})
     def post(self, request: Request, slug: str) -> Response:
-        ARRIVALS.count(request)
-        sessions.count_arrival(slug=slug)
-        return Response(status=204)
+        return Response(*describe_arrival(requests.serve(slug, read_arrival(request))))
 
 
 class Withdrawal(AnnotatorView):
@@ -161,28 +169,63 @@ class Withdrawal(AnnotatorView):
 
 
 def join(request: Request, slug: str) -> Response:
-    study = get_object_or_404(Study, slug=slug)
-    (serializer := JoinSerializer(data=request.data)).is_valid(raise_exception=True)
+    return Response(*describe_admission(requests.serve(slug, read_application(request, slug, request.data))))
+
+
+def read_answers(token_hash: str, data: Any) -> Visit:
+    answers = [] if data == {} else data.get("answers") if isinstance(data, dict) else None
+    if not isinstance(answers, list) or len(answers) > MAX_ANSWERS_PER_REQUEST:
+        raise Refusal(f"Send `answers` as a JSON list of at most {MAX_ANSWERS_PER_REQUEST:,}.")
+    return Visit(token_hash, answers)
+
+
+def read_comprehension(token_hash: str, data: Any) -> Visit:
+    return Visit(token_hash, action=partial(answer_comprehension, **validate(ComprehensionSerializer(data=data))))
+
+
+def read_stop(token_hash: str, data: Any) -> Visit:
+    return Visit(token_hash, action=stop_session)
+
+
+def read_application(sender: HttpRequest, slug: str, data: Any) -> Application:
+    (serializer := JoinSerializer(data=data)).is_valid(raise_exception=True)
     given = {name: value for name, value in serializer.validated_data.items() if name != "consent" and value}
-    has_joined = sessions.has_joined(study, given.get("external_id", ""), given.get("join_key", ""))
-    # Those who wait ask again and again, which must not use up the joins of their address.
-    is_waiting = given.get("can_wait") and not study.exits and find_shortage(study)
-    (RETURNS if has_joined else WAITS if is_waiting else JOINS).count(request, study.pk)
-    session, is_new = sessions.join_study(study=study, **given)
-    identity = {"token": issue_token(session.annotator)} | ({"receipt": session.receipt} if session.receipt else {})
-    return Response(identity | _describe(session), 201 if is_new else 200)
+    return Application(**given, limit_rate=lambda kind: JOIN_LIMITS[kind].count(sender, slug))
 
 
-def _describe(session: sessions.Session) -> dict[str, Any]:
+def read_arrival(sender: HttpRequest) -> requests.Arrival:
+    ARRIVALS.count(sender)
+    return requests.Arrival()
+
+
+def describe_session(session: Session) -> tuple[dict[str, Any], int]:
+    """This and the next two return a reply's body and status, and need no database."""
     study, annotator = session.study, session.annotator
     asks = owes_comprehension(study, annotator) and not annotator.ending
     return {
-        "trials": [describe_trial(trial) for trial in session.trials],
+        "trials": session.trials,
         "done": bool(annotator.ending),
         "rejected": session.verdict.rejected,
         "already_answered": session.verdict.already_answered,
-        **vars(describe_outcome(study, annotator)),
+        **vars(session.outcome),
         "debrief": render_markdown(study.debrief) if annotator.ending else None,
         "comprehension_attempt": annotator.comprehension_errors + 1 if asks else None,
         "progress": {"answered": annotator.n_answers, "total": study.session_length},
-    }
+    }, 200
+
+
+def describe_admission(admission: Admission) -> tuple[dict[str, Any], int]:
+    reply = {"token": admission.token} | ({"receipt": admission.receipt} if admission.receipt else {})
+    if condition := admission.condition:
+        reply["question"] = condition.shown_question
+        reply |= {"instructions": condition.shown_instructions} if condition.name else {}
+    return reply | describe_session(admission.session)[0], 201 if admission.is_new else 200
+
+
+def describe_arrival(_: None) -> tuple[None, int]:
+    return None, 204
+
+
+def _visit(request: Request, read: Callable[[str, Any], Visit], data: Any) -> Response:
+    visit = read(hash_token(str(request.auth)), data)
+    return Response(*describe_session(requests.serve(requests.find_slug(visit.token_hash), visit)))

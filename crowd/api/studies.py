@@ -1,5 +1,5 @@
 from dataclasses import asdict
-from typing import cast
+from typing import Any, cast
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -9,17 +9,32 @@ from rest_framework.response import Response
 
 from crowd.analysis.tallies import read_counts
 from crowd.api.schema import OBJECT
-from crowd.api.validation import validate
+from crowd.api.validation import refuse_unknown_fields, validate
 from crowd.collection.review import change_settings
-from crowd.models import Change, ConsentVersion, Role, Study, User
-from crowd.studies import copies, life_cycle, planning, settings
+from crowd.models import Change, Condition, ConsentVersion, Role, Study, User
+from crowd.models.studies import SETTINGS
+from crowd.studies import conditions, copies, life_cycle, planning, settings
 from crowd.studies.access import get_study, list_studies
 from crowd.studies.deletion import delete_study
 from crowd.studies.items import require_enough_items
 from crowd.studies.links import make_panel_link, make_study_link
 
 
+class ConditionSerializer(serializers.ModelSerializer[Condition]):
+    """An empty question or empty instructions stand for the study's."""
+
+    class Meta:
+        model = Condition
+        fields = conditions.FIELDS
+
+    def to_internal_value(self, data: Any) -> Any:
+        refuse_unknown_fields(self, data)
+        return super().to_internal_value(data)
+
+
 class StudySerializer(serializers.ModelSerializer[Study]):
+    conditions = ConditionSerializer(many=True, required=False)
+    has_confidence = serializers.BooleanField(read_only=True)
     n_items = serializers.IntegerField(source="items.count", read_only=True)
     imported = serializers.BooleanField(source="is_imported", read_only=True)
     pilot_of = serializers.CharField(source="pilot_of.slug", read_only=True, allow_null=True)
@@ -29,16 +44,14 @@ class StudySerializer(serializers.ModelSerializer[Study]):
     class Meta:
         model = Study
         fields = [
-            *["slug", "title", "question", "instructions", "state", "link", "n_items", "n_calibration", "imported"],
-            *["has_confidence", "design", "n_queries", "answers_per_query", "trials_per_annotator", "pilot_of"],
-            *["information", "consent", "debrief", "contact", "approval_number", "language", "right_to_left", "texts"],
-            *["has_practice", "comprehension_question", "comprehension_options", "max_calibration_errors"],
-            *["screens_out", "n_attention_checks", "max_attention_errors", "n_repeats"],
-            *["panel", "panel_link", "id_parameter", "exits", "hourly_pay", "expected_exclusions"],
-            *["answer_budget", "closes_when_flat", "closed_because"],
+            *SETTINGS,
+            *["conditions", "state", "link", "panel_link", "n_items", "n_calibration", "imported", "has_confidence"],
+            *["pilot_of", "closed_because"],
         ]
-        read_only_fields = ["state", "n_calibration", "has_confidence", "closed_because"]
-        extra_kwargs = {"slug": {"required": False}}
+        read_only_fields = ["state", "n_calibration", "closed_because"]
+        extra_kwargs = {name: {"help_text": setting.hint} for name, setting in SETTINGS.items() if setting.hint} | {
+            "slug": {"required": False}
+        }
 
     validate_texts = staticmethod(settings.clean_texts)
     validate_exits = staticmethod(settings.clean_exits)
@@ -107,7 +120,7 @@ def move(request: Request, slug: str, state: str) -> Response:
     return _describe(request, life_cycle.move_study(study=get_study(request, slug), state=state, by=str(request.user)))
 
 
-@extend_schema(summary="Count answers, slider positions, annotators and calibration results", responses=OBJECT)
+@extend_schema(summary="Count answers, responses, annotators and calibration results", responses=OBJECT)
 @api_view(["GET"])
 def progress(request: Request, slug: str) -> Response:
     return Response(asdict(read_counts(get_study(request, slug))[0]))

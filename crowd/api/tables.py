@@ -1,6 +1,7 @@
-"""Routes that take a table: triplets to import, labels, and the researcher's own queries."""
+"""Routes that take a table: triplets to import, labels, and the researcher's lists of queries."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,9 +22,9 @@ from crowd.formats.item_tables import read_queries
 from crowd.models.studies import MAX_QUERIES
 from crowd.site.upload_handler import ClosedUpload
 from crowd.studies.access import get_study
-from crowd.studies.design import set_own_queries
 from crowd.studies.items import list_items, require_enough_items
 from crowd.studies.locking import require_draft
+from crowd.studies.query_lists import set_own_queries, set_shared_queries
 from tercet.reading import ROLES, Options, read_files
 from tercet.tasks import TASKS
 
@@ -94,11 +95,22 @@ def labels(request: Request, slug: str) -> Response:
 @api_view(["POST"])
 @parser_classes([MultiPartParser])
 def queries(request: Request, slug: str) -> Response:
+    return _set_list(request, slug, set_own_queries)
+
+
+@extend_schema(summary="Set a draft's shared queries from a table", request=ONE_FILE, responses=QueriesSerializer)
+@api_view(["POST"])
+@parser_classes([MultiPartParser])
+def shared_queries(request: Request, slug: str) -> Response:
+    return _set_list(request, slug, set_shared_queries)
+
+
+def _set_list(request: Request, slug: str, store: Callable[..., int]) -> Response:
     study, (path, name) = get_study(request, slug), _take_files(request)[-1]
     require_enough_items(study)
     items = list_items(study)
-    rows = read_queries(path, name, [item.name for item in items], MAX_QUERIES)
-    n_queries = set_own_queries(study=study, queries=[[items[index].pk for index in row] for row in rows])
+    rows = read_queries(path, name, [item.name for item in items], MAX_QUERIES, has_target=study.task_spec.has_target)
+    n_queries = store(study=study, queries=[[items[index].pk for index in row] for row in rows])
     return Response({"n_queries": n_queries, "n_repeats": len(rows) - n_queries})
 
 

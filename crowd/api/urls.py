@@ -35,6 +35,7 @@ urlpatterns = [
     path("studies/<slug:slug>/items/<int:item_id>/", items.item),
     path("studies/<slug:slug>/labels/", tables.labels, name="labels"),
     path("studies/<slug:slug>/queries/", tables.queries, name="queries"),
+    path("studies/<slug:slug>/shared-queries/", tables.shared_queries, name="shared-queries"),
     path("studies/<slug:slug>/import/", tables.import_triplets, name="import"),
     path("studies/<slug:slug>/import/preview/", tables.preview, name="preview"),
     path("studies/<slug:slug>/calibration/", calibration.calibration),

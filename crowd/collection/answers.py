@@ -1,71 +1,85 @@
-"""Storing answers. Each is validated separately, so that an invalid one cannot block a browser's other answers."""
+"""Checking and storing answers. Each is checked separately, so that an invalid one cannot block a browser's others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils import timezone
 
-from crowd.collection import ledger
-from crowd.collection.trials import list_held
+from crowd.collection.state import TRIAL_FIELDS, HeldTrial, Session
 from crowd.errors import Refusal
-from crowd.models import Annotator, Study, Trial
-from crowd.models.answers import SLIDER_END
+from crowd.models import Annotator, Answer, Trial, sql
+from crowd.models.answers import ITEMS
+from tercet.tasks.procedure import Control, Response
 
 MAX_RESPONSE_MS = 10**12
 MAX_TRIAL_ID = 2**53
-# A finger that aims at the end of the slider may land one step short.
-ATTENTIVE_FROM = SLIDER_END - 1
+ANSWER_FIELDS = (*TRIAL_FIELDS, "trial", "chosen", "confidence", "touched", "response_ms", "condition", "received_at")
 
 
-@dataclass
-class Verdict:
-    # Counts repeats of stored answers too: to the sender they are just as safe.
-    n_accepted: int = 0
-    rejected: list[dict[str, Any]] = field(default_factory=list)
-    # Trials whose stored answer differs from the one sent now, as from a second window.
-    already_answered: list[int] = field(default_factory=list)
-    changes_results: bool = False
+class NewAnswer(NamedTuple):
+    session: Session
+    trial: HeldTrial
+    response: Response
+    touched: bool | None
+    response_ms: int | None
 
 
-def store_answers(study: Study, annotator: Annotator, submitted: Sequence[Any]) -> Verdict:
-    """Needs the study's lock, and leaves the annotator's new counts and the study's revision for the caller to save."""
-    held, n_ordinary = {trial.id: trial for trial in list_held(annotator)}, annotator.n_ordinary_answers
-    stored: dict[int, int | None] = dict.fromkeys(held)
-    if others := {trial_id for entry in submitted if (trial_id := _read_trial_id(entry))} - stored.keys():
-        stored.update(annotator.trials.filter(pk__in=others).values_list("id", "answer__slider"))
-    verdict = Verdict()
+def check_answers(session: Session, submitted: Sequence[Any]) -> list[NewAnswer]:
+    """Fill in the session's verdict, and return the answers that are not stored yet. It writes nothing."""
+    study, verdict, held = session.study, session.verdict, {trial.id: trial for trial in session.held}
+    items: dict[int, Sequence[int]] = {trial.id: trial.items for trial in session.held}
+    responses: dict[int, Response] = {}
+    if others := {trial_id for entry in submitted if (trial_id := _read_trial_id(entry))} - held.keys():
+        stored = session.annotator.answers.filter(trial__in=others).values_list("trial", "chosen", "confidence", *ITEMS)
+        for trial_id, chosen, confidence, *shown in stored:
+            items[trial_id], responses[trial_id] = shown, Response(chosen, confidence)
+    new = []
     for entry in submitted:
         trial_id = _read_trial_id(entry)
         try:
-            if trial_id is None or trial_id not in stored:
+            if trial_id is None or trial_id not in items:
                 raise Refusal("This trial was not given to you.")
-            slider, touched, response_ms = _read_fields(entry)
+            control = study.procedure.control
+            response = control.read(entry.get(control.field), items[trial_id], study.task_spec.options)
+            details = _read_details(entry)
         except Refusal as refusal:
             verdict.rejected.append({"trial": trial_id, "reason": str(refusal)})
             continue
         verdict.n_accepted += 1
-        if trial := held.pop(trial_id, None):
-            ledger.insert_answer(study, trial_id, slider, touched, response_ms, timezone.now())
-            _count_answer(annotator, trial.kind, slider * trial.correct_side)
-            stored[trial_id] = slider
-        elif slider != stored[trial_id]:
+        if trial_id not in responses:
+            new.append(NewAnswer(session, held[trial_id], response, *details))
+        if responses.setdefault(trial_id, response) != response:
             verdict.already_answered.append(trial_id)
-    annotator.held = list(held.values())
-    verdict.changes_results = annotator.is_kept and annotator.n_ordinary_answers > n_ordinary
-    return verdict
+    return new
 
 
-def _count_answer(annotator: Annotator, kind: str, steps_to_correct_side: int) -> None:
+def store_answers(answers: Sequence[NewAnswer]) -> None:
+    """Each answer takes the place of its trial. It leaves the annotators' new counts for the caller to save."""
+    now, rows = sql.spell_time(timezone.now()), []
+    for session, trial, response, *details in answers:
+        annotator, shown = session.annotator, (trial.query, trial.kind, trial.correct, *trial.items)
+        rows.append((annotator.pk, *shown, trial.id, *response, *details, annotator.condition_id, now))
+        session.held.remove(trial)
+        _count_answer(annotator, session.study.procedure.control, trial, response)
+    sql.insert(Answer, ANSWER_FIELDS, rows)
+    sql.delete(Trial, [answer.trial.id for answer in answers])
+
+
+def _count_answer(annotator: Annotator, control: Control, trial: HeldTrial, response: Response) -> None:
     annotator.n_answers += 1
-    if kind == Trial.Kind.CALIBRATION:
-        annotator.calibration_right += steps_to_correct_side > 0
-        annotator.calibration_wrong += steps_to_correct_side <= 0
-    elif kind == Trial.Kind.ATTENTION:
-        annotator.attention_right += steps_to_correct_side >= ATTENTIVE_FROM
-        annotator.attention_wrong += steps_to_correct_side < ATTENTIVE_FROM
-    elif kind == Trial.Kind.REPEAT:
-        annotator.n_repeat_answers += 1
+    match trial.kind:
+        case "calibration":
+            is_right = control.is_correct(response, trial.correct)
+            annotator.calibration_right += is_right
+            annotator.calibration_wrong += not is_right
+        case "attention":
+            is_right = control.is_attentive(response, trial.correct)
+            annotator.attention_right += is_right
+            annotator.attention_wrong += not is_right
+        case "repeat":
+            annotator.n_repeat_answers += 1
+        case "shared":
+            annotator.n_shared_answers += 1
 
 
 def _read_trial_id(entry: Any) -> int | None:
@@ -73,16 +87,10 @@ def _read_trial_id(entry: Any) -> int | None:
     return value if type(value) is int and 0 < value < MAX_TRIAL_ID else None
 
 
-def _read_fields(entry: dict[str, Any]) -> tuple[int, bool | None, int | None]:
-    slider, response_ms, touched = entry.get("slider"), entry.get("response_ms"), entry.get("touched")
-    if not _is_number_within(slider, -SLIDER_END, SLIDER_END) or entry["slider"] % 1:
-        raise Refusal(f"slider must be a whole number from {-SLIDER_END} to {SLIDER_END}.")
-    if response_ms is not None and not _is_number_within(response_ms, 0, MAX_RESPONSE_MS):
+def _read_details(entry: dict[str, Any]) -> tuple[bool | None, int | None]:
+    response_ms, touched = entry.get("response_ms"), entry.get("touched")
+    if response_ms is not None and not (type(response_ms) in (int, float) and 0 <= response_ms <= MAX_RESPONSE_MS):
         raise Refusal("response_ms must be a number of milliseconds, 0 or more.")
     if touched is not None and not isinstance(touched, bool):
         raise Refusal("touched must be true or false.")
-    return int(entry["slider"]), touched, None if response_ms is None else round(response_ms)
-
-
-def _is_number_within(value: Any, lowest: int, highest: int) -> bool:
-    return type(value) in (int, float) and lowest <= value <= highest
+    return touched, None if response_ms is None else round(response_ms)

@@ -1,8 +1,9 @@
-"""Lets requests that arrive together share one transaction, and so one lock and one sync of the disk."""
+"""Lets a study's requests that arrive together share one transaction, and so one lock and one sync of the disk."""
 
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from queue import SimpleQueue
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 from django.db import InterfaceError, OperationalError, close_old_connections
@@ -10,42 +11,58 @@ from django.db import InterfaceError, OperationalError, close_old_connections
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+MAX_BATCH = 200
+
 
 class Batcher(Generic[Job, Result]):
-    """One thread works for all who wait. Nobody returns before the batch that holds their job is committed.
+    """Jobs with the same key wait in one lane, and lanes do not wait for each other while a thread is free.
 
-    `work` must do all of its jobs or none. It returns an exception in the place of a job that it refuses.
+    `work` must do all of a batch's jobs or none. It returns an exception in the place of a job that it refuses.
     """
 
-    def __init__(self, work: Callable[[Sequence[Job]], Sequence[Result | Exception]]) -> None:
+    def __init__(self, work: Callable[[str, Sequence[Job]], Sequence[Result | Exception]], n_threads: int) -> None:
         self._work = work
-        self._waiting: SimpleQueue[tuple[Job, Future[Result]]] = SimpleQueue()
-        self._worker = ThreadPoolExecutor(1)
+        self._threads = ThreadPoolExecutor(n_threads)
+        self._guard = threading.Lock()
+        # A lane exists while a thread works on it or is about to.
+        self._lanes: dict[str, list[tuple[Job, Future[Result]]]] = {}
 
-    def submit(self, job: Job) -> Result:
+    def submit(self, key: str, job: Job) -> Future[Result]:
+        """The future is done once the batch that holds the job is committed."""
         future: Future[Result] = Future()
-        self._waiting.put((job, future))
-        self._worker.submit(self._work_off)
-        return future.result()
+        # Whoever stops waiting cannot take the job back.
+        future.set_running_or_notify_cancel()
+        with self._guard:
+            if key not in self._lanes:
+                self._threads.submit(self._work_off, key)
+            self._lanes.setdefault(key, []).append((job, future))
+        return future
 
-    def _work_off(self) -> None:
-        batch = [self._waiting.get() for _ in range(self._waiting.qsize())]
-        if not batch:
-            return
-        for (_, waiter), outcome in zip(batch, self._attempt([job for job, _ in batch]), strict=True):
+    def _work_off(self, key: str) -> None:
+        with self._guard:
+            batch, self._lanes[key] = self._lanes[key][:MAX_BATCH], self._lanes[key][MAX_BATCH:]
+        outcomes = self._attempt(key, [job for job, _ in batch])
+        for (_, waiter), outcome in zip(batch, outcomes, strict=True):
             if isinstance(outcome, Exception):
                 waiter.set_exception(outcome)
             else:
                 waiter.set_result(outcome)
         # Django does this only for a request's own thread.
-        close_old_connections()
+        with suppress(Exception):
+            close_old_connections()
+        with self._guard:
+            if self._lanes[key]:
+                # Behind the other lanes, so that a busy study cannot keep a thread to itself.
+                self._threads.submit(self._work_off, key)
+            else:
+                del self._lanes[key]
 
-    def _attempt(self, jobs: Sequence[Job]) -> Sequence[Result | Exception]:
+    def _attempt(self, key: str, jobs: Sequence[Job]) -> Sequence[Result | Exception]:
         try:
-            return self._work(jobs)
+            return self._work(key, jobs)
         except Exception as error:
             # A database that is down, locked or full would fail each job again, and make all wait for every try.
             if len(jobs) == 1 or isinstance(error, OperationalError | InterfaceError):
                 return [error] * len(jobs)
             # One request's fault must not cost the others their answers.
-            return [self._attempt([job])[0] for job in jobs]
+            return [self._attempt(key, [job])[0] for job in jobs]

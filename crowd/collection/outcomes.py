@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crowd.collection.trials import find_shortage
+from crowd.collection.quota import find_shortage
 from crowd.models import Annotator, Study
 from crowd.studies.panels import PRESETS, Exit, find_exit
 
@@ -61,4 +61,4 @@ def find_payment(annotator: Annotator) -> Annotator.Payment:
 def _explain_full(study: Study, annotator: Annotator) -> str:
     if annotator.n_answers or study.state == Study.State.CLOSED:
         return "closed"
-    return "full" if find_shortage(study) == "full" else "no_place"
+    return "full" if find_shortage(study, [annotator.condition_id or 0]) == "full" else "no_place"

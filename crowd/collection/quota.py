@@ -1,47 +1,122 @@
 """Keeps each query's count of taken places correct. Every function here needs the study's lock.
 
-An ordinary trial takes a place unless its annotator is excluded, or it is unanswered and no longer held.
+An ordinary answer takes a place unless its annotator is excluded. So does their unanswered trial, while it is held.
 """
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import Any
 
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from crowd.collection.ledger import mark_answers_changed, update_annotator
 from crowd.collection.screening import judge_annotator
-from crowd.models import Annotator, Query, Study, Trial
+from crowd.models import Annotator, Answer, Query, Study, Trial, sql
+from crowd.models.answers import Kind
+
+UNLIMITED_PLACES = 2**31 - 1
+# A query's id and its three items.
+Offer = tuple[int, Sequence[int]]
 
 
-def save_annotator(study: Study, annotator: Annotator, *, was_holding: bool) -> None:
-    """Store an annotator's counts and holds, with the status and the places that follow from them."""
-    old_status, was_kept = annotator.status, annotator.is_kept
+def count_places(study: Study) -> int:
+    """The places of each query. A pilot turns nobody away, since all who come answer the same queries."""
+    return UNLIMITED_PLACES if study.pilot_of_id else study.answers_per_query
+
+
+def count_free_queries(study: Study, condition_id: int, most: int) -> int:
+    """Those with a free place."""
+    return len(sql.list_emptiest_queries(condition_id, count_places(study), most))
+
+
+def find_shortage(study: Study, condition_ids: Collection[int]) -> str:
+    """Return "busy" if all places are taken but some only held, "full" if all are answered, or nothing."""
+    if any(count_free_queries(study, condition_id, 1) for condition_id in condition_ids):
+        return ""
+    holders = study.annotators.filter(holds_until__isnull=False, condition__in=condition_ids)
+    held = Trial.objects.filter(annotator__in=holders.exclude(status=Annotator.Status.EXCLUDED), kind=Kind.ORDINARY)
+    return "busy" if held.exists() else "full"
+
+
+def update_standing(study: Study, annotator: Annotator, holds_until: datetime | None, has_trials: bool = True) -> None:
+    """Derive an annotator's status anew, and take or free their places. It leaves the annotator for the caller to save.
+
+    Every change of status or of holding goes through here.
+    """
+    was_kept, counted = annotator.is_kept, _find_counted(annotator)
+    annotator.holds_until = holds_until
     annotator.status, _ = judge_annotator(study, annotator)
-    update_annotator(annotator)
-    if annotator.status != old_status or not (was_holding and annotator.holds_until):
-        _recount_places(annotator)
-    if annotator.is_kept != was_kept and annotator.n_ordinary_answers:
+    counts = _find_counted(annotator)
+    if counts[0] != counted[0] and annotator.n_ordinary_answers and not study.is_imported:
+        _shift_places(annotator.answers.all(), counts[0] - counted[0])
+    if counts[1] != counted[1] and has_trials:
+        _shift_places(annotator.trials.all(), counts[1] - counted[1])
+    if annotator.is_kept != was_kept and annotator.n_analysed_answers:
         mark_answers_changed(study)
 
 
-def expire_holds(study: Study, but: Annotator | None = None) -> None:
-    for annotator in study.annotators.filter(holds_until__lt=timezone.now()):
-        if annotator != but:
-            annotator.holds_until = None
-            save_annotator(study, annotator, was_holding=True)
+def save_standing(study: Study, annotator: Annotator, holds_until: datetime | None) -> None:
+    update_standing(study, annotator, holds_until)
+    annotator.save(update_fields=["status", "holds_until"])
 
 
-def _recount_places(annotator: Annotator) -> None:
-    trials = annotator.trials.filter(kind=Trial.Kind.ORDINARY)
-    if annotator.status == Annotator.Status.EXCLUDED:
-        _set_places(trials, taken=False)
-    elif annotator.holds_until:
-        _set_places(trials, taken=True)
-    else:
-        _set_places(trials.filter(answer__isnull=False), taken=True)
-        _set_places(trials.filter(answer=None), taken=False)
+def expire_holds(study: Study, but: Collection[int] = ()) -> bool:
+    """Return whether any had run out. `but` has the ids of those who are being served."""
+    overdue = study.annotators.filter(holds_until__lt=timezone.now()).exclude(pk__in=but)
+    for annotator in overdue:
+        save_standing(study, annotator, None)
+    return bool(overdue)
 
 
-def _set_places(trials: QuerySet[Trial], *, taken: bool) -> None:
-    changing = trials.filter(takes_place=not taken)
-    step = 1 if taken else -1
-    if Query.objects.filter(pk__in=changing.values("query")).update(places_taken=F("places_taken") + step):
-        changing.update(takes_place=taken)
+def mark_answers_changed(study: Study) -> None:
+    sql.update(Study, ["revision"], [(study.pk, 1)], adding="revision")
+
+
+def take_places(study: Study, wishes: Sequence[tuple[Annotator, int, set[int]]]) -> list[list[Offer]]:
+    """Give each annotator that many of their condition's emptiest queries, apart from that set and those answered.
+
+    One read serves a whole condition. Only someone who has answered what they were dealt needs a search of their own.
+    """
+    dealt: list[list[Offer]] = []
+    wanted: Counter[Any] = Counter()
+    for annotator, n_wanted, _ in wishes:
+        wanted[annotator.condition_id] += n_wanted
+    # Ids follow the design's rounds, so queries with equal counts go out balanced over the items.
+    piles = {pk: sql.list_emptiest_queries(pk, count_places(study), n) for pk, n in wanted.items() if n}
+    remaining = {pk: iter(pile) for pk, pile in piles.items() if pile}
+    for annotator, n_wanted, held in wishes:
+        hand = islice(remaining.get(annotator.condition_id, ()), n_wanted)
+        dealt.append([(row[1], row[2:]) for row in hand if row[1] not in held])
+    pairs = [(wish[0].pk, "ordinary", pk) for wish, offers in zip(wishes, dealt, strict=True) for pk, _ in offers]
+    answered = set(map(tuple, sql.select(Answer, ["annotator", "query"], ["annotator", "kind", "query"], pairs)))
+    for (annotator, _, _), offers in zip(wishes, dealt, strict=True):
+        offers[:] = [offer for offer in offers if (annotator.pk, offer[0]) not in answered]
+    _count_as_taken((wish[0], offers) for wish, offers in zip(wishes, dealt, strict=True))
+
+    for (annotator, n_wanted, held), offers in zip(wishes, dealt, strict=True):
+        if (n_missing := n_wanted - len(offers)) and annotator.condition_id in remaining:
+            had, condition_id = held | {pk for pk, _ in offers}, annotator.condition_id or 0
+            rows = sql.list_emptiest_queries(condition_id, count_places(study), n_missing + len(had), annotator.pk)
+            more = [(row[1], row[2:]) for row in rows if row[1] not in had][:n_missing]
+            _count_as_taken([(annotator, more)])
+            offers += more
+    return dealt
+
+
+def _count_as_taken(dealt: Iterable[tuple[Annotator, list[Offer]]]) -> None:
+    """No query may come twice."""
+    rows = [(pk, int(_find_counted(annotator)[1]), True) for annotator, offers in dealt for pk, _ in offers]
+    sql.update(Query, ["places_taken", "was_given"], rows, adding="places_taken")
+
+
+def _find_counted(annotator: Annotator) -> tuple[bool, bool]:
+    """Whether their answers take places, and whether their unanswered trials do."""
+    is_counted = annotator.status != "excluded"
+    return is_counted, is_counted and annotator.holds_until is not None
+
+
+def _shift_places(rows: QuerySet[Any], step: int) -> None:
+    queries = rows.filter(kind=Kind.ORDINARY).values("query")
+    Query.objects.filter(pk__in=queries).update(places_taken=F("places_taken") + step)

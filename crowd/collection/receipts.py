@@ -21,6 +21,6 @@ def hash_receipt(receipt: str) -> str:
 
 
 def find_by_receipt(receipt: str) -> Annotator:
-    if not (annotator := Annotator.objects.filter(receipt_hash=hash_receipt(receipt)).first()):
+    if not (annotator := Annotator.objects.filter(receipt_hash=hash_receipt(receipt), study__purge_at=None).first()):
         raise Refusal("No answers have this receipt code. Check it for a typing mistake.")
     return annotator

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from crowd.collection.quota import expire_holds, save_annotator
+from django.db.models import F
+
+from crowd.collection.quota import expire_holds, save_standing
 from crowd.collection.screening import judge_annotator
 from crowd.models import Annotator, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS
@@ -25,7 +27,7 @@ def change_settings(*, study: Study, by: str = "", **fields: Any) -> Study:
             with _revalidate_runs(study):
                 for annotator in study.annotators.all():
                     if judge_annotator(study, annotator)[0] != annotator.status:
-                        save_annotator(study, annotator, was_holding=bool(annotator.holds_until))
+                        save_standing(study, annotator, annotator.holds_until)
     return study
 
 
@@ -37,7 +39,7 @@ def override_annotators(*, study: Study, annotators: Iterable[Annotator], overri
             if override != annotator.override:
                 annotator.override = override
                 annotator.save(update_fields=["override"])
-                save_annotator(study, annotator, was_holding=bool(annotator.holds_until))
+                save_standing(study, annotator, annotator.holds_until)
                 log_change(study, by, OVERRIDES[override].format(annotator.pseudonym))
 
 
@@ -69,5 +71,6 @@ def _revalidate_runs(study: Study) -> Iterator[None]:
 
 def _hash_kept(study: Study) -> str:
     """A person's answers are only ever added to, so their number identifies them."""
-    kept = study.annotators.filter(status=Annotator.Status.KEPT).annotate(n=N_ORDINARY_ANSWERS).filter(n__gt=0)
+    kept = study.annotators.filter(status=Annotator.Status.KEPT)
+    kept = kept.annotate(n=N_ORDINARY_ANSWERS + F("n_shared_answers")).filter(n__gt=0)
     return hashlib.sha256(str(list(kept.order_by("number").values_list("number", "n"))).encode()).hexdigest()

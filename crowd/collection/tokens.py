@@ -29,4 +29,4 @@ def hash_token(token: str) -> str:
     if ":" in token:
         with suppress(BadSignature):
             return Signer(salt=SALT).unsign(token)
-    return hashlib.sha256(token.encode()).hexdigest()
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -1,97 +1,145 @@
-"""Giving out trials: calibration first, then ordinary ones with checks and repeats spread among them.
-
-Every function here needs the study's lock, and leaves the annotator for the caller to save.
-"""
+"""Giving out trials: calibration first, then ordinary ones with checks, repeats and shared queries among them."""
 
 import random
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from math import inf
 from typing import Any
 
-from crowd.collection import ledger
-from crowd.collection.ledger import HeldTrial, Shown
-from crowd.models import Annotator, Query, Study, Trial
-from crowd.models.items import locate_image
-
-Kind = Trial.Kind
+from crowd.collection.materials import describe_items, get_materials
+from crowd.collection.quota import Offer, expire_holds, take_places
+from crowd.collection.state import TRIAL_FIELDS, HeldTrial, Session
+from crowd.models import Answer, Study, Trial, sql
+from crowd.models.answers import ITEMS
+from tercet.tasks import Task
 
 # Enough to preload and to cover a short network outage; few enough not to block others' places.
 HELD_TRIALS = 5
+# These show the items of an ordinary trial again.
+ECHOES = ("attention", "repeat")
 
 
-def list_held(annotator: Annotator) -> list[HeldTrial]:
-    return [HeldTrial(*row) for row in annotator.held]
+def give_out_trials(study: Study, sessions: Sequence[Session], served: Sequence[int]) -> None:
+    """Fill each session's held trials. Needs the study's lock. `served` has the ids of everyone in the batch."""
+    plans = [list(_plan_kinds(session)) for session in sessions]
+    offers = _take_ordinary_queries(study, sessions, plans, served)
+    for place, own in enumerate(offers):
+        if len(own) < plans[place].count("ordinary"):
+            plans[place] = list(_plan_kinds(sessions[place], len(own)))
+    answered = _read_answered(sessions, plans)
+    new: list[tuple[Session, int]] = []
+    for session, own, kinds in zip(sessions, offers, plans, strict=True):
+        for kind in kinds:
+            offer = own.pop(0) if kind == "ordinary" else _choose_query(session, kind, answered[session.annotator.pk])
+            new.append((session, len(session.held)))
+            session.held.append(lay_out(study.task_spec, kind, *offer))
+    trials = [(session.annotator.pk, session.held[place]) for session, place in new]
+    rows = [(annotator_id, trial.query, trial.kind, trial.correct, *trial.items) for annotator_id, trial in trials]
+    for (session, place), pk in zip(new, sql.insert(Trial, TRIAL_FIELDS, rows), strict=True):
+        session.held[place] = HeldTrial(pk, *session.held[place][1:])
 
 
-def find_shortage(study: Study) -> str:
-    """Return "busy" if all places are taken but some only held, "full" if all are answered, or nothing."""
-    if study.queries.filter(kind=Query.Kind.ORDINARY, places_taken__lt=ledger.count_places(study)).exists():
-        return ""
-    holders = study.annotators.filter(holds_until__isnull=False)
-    return "busy" if Trial.objects.filter(annotator__in=holders, takes_place=True, answer=None).exists() else "full"
+def lay_out(task: Task, kind: str, query_id: int, items: Sequence[int]) -> HeldTrial:
+    """Put the options in random places."""
+    shuffled = random.sample(task.options, len(task.options))
+    order = [shuffled.pop() if position in task.options else position for position in range(3)]
+    correct = {"calibration": order.index(task.chosen), "attention": random.choice(task.options)}.get(kind)
+    return HeldTrial(0, query_id, kind, correct, [items[position] for position in order])
 
 
-def give_out_trials(study: Study, annotator: Annotator) -> None:
-    while len(annotator.held) < HELD_TRIALS and (kind := _choose_kind(study, _count_given(annotator))):
-        if not (trial := _give_trial(study, annotator, kind)):
-            return
-        annotator.held.append(trial)
-
-
-def lay_out(shown: Shown, kind: str) -> HeldTrial:
-    first_side = random.choice([-1, 1])
-    left, right = (shown.first, shown.second)[::-first_side]
-    return HeldTrial(0, kind, first_side * (kind in (Kind.CALIBRATION, Kind.ATTENTION)), shown.target, left, right)
-
-
-def describe_trial(trial: HeldTrial) -> dict[str, Any]:
-    shown = {"target": trial.target, "left": trial.left, "right": trial.right}
-    described = {"id": trial.id} | {place: {"id": pk, "url": locate_image(key)} for place, (pk, key) in shown.items()}
-    if trial.kind == Trial.Kind.ATTENTION:
-        return described | {"instruction": "left" if trial.correct_side < 0 else "right"}
+def describe_trial(task: Task, trial: HeldTrial, items: Mapping[int, Any]) -> dict[str, Any]:
+    described = {"id": trial.id} | task.describe_trial([items[pk] for pk in trial.items])
+    if trial.kind == "attention":
+        described["instruction"] = task.places[trial.correct or 0]
     return described
 
 
-def make_up_trials(study: Study, count: int) -> list[HeldTrial]:
+def make_up_trials(study: Study, count: int) -> list[dict[str, Any]]:
     """Random trials for a preview, which are stored nowhere."""
-    items = list(study.items.values_list("id", "key"))
-    kinds = [Kind.ATTENTION if study.n_attention_checks and n == count // 2 else Kind.ORDINARY for n in range(count)]
-    return [lay_out(Shown(0, *random.sample(items, 3)), kind)._replace(id=n) for n, kind in enumerate(kinds, 1)]
+    task, items = study.task_spec, describe_items(study.pk)
+    kinds = ["attention" if study.n_attention_checks and n == count // 2 else "ordinary" for n in range(count)]
+    trials = [lay_out(task, kind, 0, random.sample(list(items), 3))._replace(id=n) for n, kind in enumerate(kinds, 1)]
+    return [describe_trial(task, trial, items) for trial in trials]
 
 
-def _give_trial(study: Study, annotator: Annotator, kind: str) -> HeldTrial | None:
-    if kind == Kind.ORDINARY:
-        takes_place = annotator.status != Annotator.Status.EXCLUDED
-        return ledger.give_open_query(study, annotator, is_first_left=random.random() < 0.5, takes_place=takes_place)
-    if kind == Kind.CALIBRATION:
-        shown = ledger.draw_calibration_query(study, annotator)
-    else:
-        shown = _choose_earlier_query(annotator, kind)
-    return shown and ledger.insert_trial(annotator, shown.query, lay_out(shown, kind))
+def _take_ordinary_queries(
+    study: Study, sessions: Sequence[Session], plans: Sequence[list[str]], served: Sequence[int]
+) -> list[list[Offer]]:
+    wishes = [
+        (session.annotator, kinds.count("ordinary"), {trial.query for trial in session.held})
+        for session, kinds in zip(sessions, plans, strict=True)
+    ]
+    offers = take_places(study, wishes)
+    lacking = [
+        (annotator, n_wanted - len(own), held | {pk for pk, _ in own})
+        for (annotator, n_wanted, held), own in zip(wishes, offers, strict=True)
+    ]
+    # The supervisor expires holds every second, so a request looks only when it runs short of places.
+    if any(n_missing for _, n_missing, _ in lacking) and expire_holds(study, but=served):
+        return [own + more for own, more in zip(offers, take_places(study, lacking), strict=True)]
+    return offers
 
 
-def _count_given(annotator: Annotator) -> Counter[str]:
-    given = Counter(trial.kind for trial in list_held(annotator))
-    given["ordinary"] += annotator.n_ordinary_answers
-    given["calibration"] += annotator.n_calibration_answers
-    given["attention"] += annotator.n_attention_answers
-    given["repeat"] += annotator.n_repeat_answers
-    return given
+def _plan_kinds(session: Session, n_ordinary: float = inf) -> Iterator[str]:
+    """The kinds of the trials that fill the session's hand, if there are this many ordinary queries for it."""
+    annotator, study = session.annotator, session.study
+    given = {
+        "ordinary": annotator.n_ordinary_answers,
+        "calibration": annotator.n_calibration_answers,
+        "attention": annotator.n_attention_answers,
+        "repeat": annotator.n_repeat_answers,
+        "shared": annotator.n_shared_answers,
+    }
+    for trial in session.held:
+        given[trial.kind] += 1
+    for _ in range(HELD_TRIALS - len(session.held)):
+        kind = _choose_kind(study, given)
+        if kind == "ordinary" and (n_ordinary := n_ordinary - 1) < 0:
+            # Everyone gets the shared queries, also if their session is cut short.
+            kind = "shared" if given["shared"] < study.n_shared_queries else ""
+        if not kind:
+            return
+        given[kind] += 1
+        yield kind
 
 
-def _choose_kind(study: Study, given: Counter[str]) -> str | None:
+def _choose_kind(study: Study, given: Mapping[str, int]) -> str:
     if given["calibration"] < (study.n_calibration or 0):
         return "calibration"
-    length = study.n_ordinary_trials
-    # Checks divide the session evenly. Repeats end with it, which puts them as far as can be from their originals.
-    for kind, planned, spare in (("attention", study.n_attention_checks, 1), ("repeat", study.n_repeats, 0)):
-        planned = min(planned, length)
-        is_due = given["ordinary"] * (planned + spare) >= (given[kind] + 1) * length
-        if is_due and given[kind] < min(planned, given["ordinary"]):
+    length, n_ordinary = study.n_ordinary_trials, given["ordinary"]
+    # Checks and shared queries divide the session evenly. Repeats end with it, far from their originals.
+    for kind, planned, spare, most in (
+        ("attention", min(study.n_attention_checks, length), 1, n_ordinary),
+        ("repeat", min(study.n_repeats, length), 0, n_ordinary),
+        ("shared", study.n_shared_queries, 1, inf),
+    ):
+        if given[kind] < min(planned, most) and n_ordinary * (planned + spare) >= (given[kind] + 1) * length:
             return kind
-    return "ordinary" if given["ordinary"] < length else None
+    return "ordinary" if n_ordinary < length else ""
 
 
-def _choose_earlier_query(annotator: Annotator, kind: str) -> Shown | None:
-    used = annotator.trials.filter(kind=kind).values("query")
-    earlier = annotator.trials.filter(kind=Kind.ORDINARY).exclude(query__in=used)
-    return ledger.read_query(earlier.order_by("id" if kind == Kind.REPEAT else "?")[0].query_id)
+def _read_answered(sessions: Sequence[Session], plans: Sequence[list[str]]) -> dict[int, list[HeldTrial]]:
+    """By annotator, the answered trials that choosing queries of the planned kinds depends on, oldest first."""
+    keys = {
+        (session.annotator.pk, needed)
+        for session, kinds in zip(sessions, plans, strict=True)
+        for kind in kinds
+        for needed in ([kind, "ordinary"] if kind in ECHOES else [kind])
+        if kind != "ordinary" and session.annotator.n_answers
+    }
+    answered = defaultdict(list)
+    rows = sql.select(Answer, ["trial", "annotator", "query", "kind", *ITEMS], ["annotator", "kind"], list(keys))
+    for pk, annotator_id, query, kind, *items in sorted(rows):
+        answered[annotator_id].append(HeldTrial(pk, query, kind, None, items))
+    return answered
+
+
+def _choose_query(session: Session, kind: str, answered: list[HeldTrial]) -> Offer:
+    had = answered + session.held
+    if kind in ECHOES:
+        candidates = {trial.query: trial.items for trial in had if trial.kind == "ordinary"}
+    else:
+        candidates = dict(get_materials(session.study).common_queries[kind])
+    used = {trial.query for trial in had if trial.kind == kind}
+    left = [offer for offer in candidates.items() if offer[0] not in used]
+    return left[0] if kind == "repeat" else random.choice(left)

@@ -2,8 +2,7 @@
 
 from django.utils import timezone
 
-from crowd.collection.ledger import mark_answers_changed
-from crowd.collection.quota import save_annotator
+from crowd.collection.quota import mark_answers_changed, update_standing
 from crowd.collection.sessions import end_session
 from crowd.errors import WrongState
 from crowd.models import Annotator, Study
@@ -12,17 +11,17 @@ from crowd.studies.history import log_change
 from crowd.studies.locking import lock_study
 
 COUNTS = ["n_answers", "calibration_right", "calibration_wrong", "attention_right", "attention_wrong"]
-COUNTS += ["n_repeat_answers", "comprehension_errors"]
+COUNTS += ["n_repeat_answers", "n_shared_answers", "comprehension_errors"]
 
 
 def remove_answers(study: Study, annotator: Annotator) -> None:
     """Needs the study's lock. What stays is the record of consent and what payment needs."""
     end_session(annotator, Annotator.Ending.STOPPED)
-    annotator.withdrawn_at, annotator.holds_until = timezone.now(), None
-    save_annotator(study, annotator, was_holding=False)
+    annotator.withdrawn_at = timezone.now()
+    update_standing(study, annotator, None)
     annotator.trials.all().delete()
-    annotator.imported_answers.all().delete()
-    annotator.n_withdrawn_answers, annotator.held, annotator.override = annotator.n_answers, [], ""
+    annotator.answers.all().delete()
+    annotator.n_withdrawn_answers, annotator.override = annotator.n_answers, ""
     annotator.has_understood = False
     for name in COUNTS:
         setattr(annotator, name, 0)

@@ -7,9 +7,9 @@ import numpy as np
 from django.conf import settings
 from django.db import transaction
 
-from crowd.collection.ledger import HeldTrial
-from crowd.collection.sessions import join_study, submit_answers
-from crowd.collection.tokens import issue_token
+from crowd.collection.joining import Application
+from crowd.collection.requests import serve
+from crowd.collection.sessions import Visit
 from crowd.demo.drawings import draw_all
 from crowd.formats.images import prepare_image
 from crowd.models import Study, User
@@ -47,23 +47,22 @@ def _create_demo() -> Study:
     study = life_cycle.launch_study(study=study)
     rng = np.random.default_rng(0)
     for guesses in rng.permutation([False] * N_CAREFUL + [True] * N_GUESSERS):
-        session, _ = join_study(study=study, is_simulated=True)
-        token = issue_token(session.annotator)
+        session = serve(study.slug, Application(is_simulated=True)).session
         while session.trials:
             answers = [_simulate_answer(trial, positions, guesses, rng) for trial in session.trials]
-            session = submit_answers(token=token, answers=answers)
+            session = serve(study.slug, Visit(session.annotator.token_hash, answers))
     return study
 
 
 def _simulate_answer(
-    trial: HeldTrial, positions: dict[int, np.ndarray], guesses: bool, rng: np.random.Generator
+    trial: dict[str, Any], positions: dict[int, np.ndarray], guesses: bool, rng: np.random.Generator
 ) -> dict[str, Any]:
-    target = positions[trial.target[0]]
-    left, right = (1 + ((target - positions[option]) ** 2).sum() for option in (trial.left[0], trial.right[0]))
+    target = positions[trial["target"]["id"]]
+    left, right = (1 + ((target - positions[trial[side]["id"]]) ** 2).sum() for side in ("left", "right"))
     leaning = rng.uniform(-5.5, 5.5) if guesses else rng.normal(10 * left / (left + right) - 5, SLIDER_NOISE)
     response_ms = float(rng.lognormal(np.log(600 if guesses else 3_500), 0.3))
     return {
-        "trial": trial.id,
+        "trial": trial["id"],
         "slider": int(np.clip(round(leaning), -5, 5)),
         "touched": True,
         "response_ms": response_ms,

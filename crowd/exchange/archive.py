@@ -2,27 +2,32 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from importlib.metadata import version
 from typing import Any
 
+from django.utils.text import slugify
+
 from crowd.analysis.runs import find_latest_runs
+from crowd.analysis.triplets import Snapshot
 from crowd.analysis.withdrawal import uses_withdrawn_answers
-from crowd.exchange import exports, run_files
+from crowd.exchange import answer_tables, exports, run_files
 from crowd.exchange.codebook import describe_table
 from crowd.exchange.methods_text import write_methods
 from crowd.formats.streams import write_zip
-from crowd.models import Run, Study
+from crowd.models import Condition, Query, Run, Study
 from crowd.models.history import CONSENT_FIELDS
+from crowd.models.studies import SETTINGS
 from crowd.studies.calibration import list_calibration
+from crowd.studies.conditions import describe_conditions
 from crowd.studies.items import list_items
+from crowd.studies.query_lists import ITEMS, select_queries
 from tercet.files.result_tables import number_titles
+from tercet.reading.triplet_rows import describe_reading
 
 FORMAT_VERSION = 1
-SETTINGS = ["title", "question", "instructions", "design", "design_seed", "n_queries"]
-SETTINGS += ["answers_per_query", "trials_per_annotator", "max_calibration_errors", "screens_out", "debrief"]
-SETTINGS += ["language", "right_to_left", "texts", "has_practice", "comprehension_question", "comprehension_options"]
-SETTINGS += ["n_attention_checks", "max_attention_errors", "n_repeats", "panel", "answer_budget", "closes_when_flat"]
-SETTINGS += ["closed_because"]
+PUBLISHED = [*(name for name, setting in SETTINGS.items() if setting.is_published), "design_seed", "closed_because"]
+SINGLE = "The usable answers as triplets, each by itself."
 NOTE = (
     "Triplet judgements. A name that a spreadsheet would run as a formula has an extra apostrophe in front. "
     "settings.json gives the command that repeats each result."
@@ -33,23 +38,25 @@ Resource = tuple[str, str, dict[str, Any] | None, Iterable[bytes]]
 
 
 def export_archive(study: Study) -> Iterator[bytes]:
-    return write_zip(_list_files(study))
+    # One reading of the answers serves all files of triplets, which therefore agree.
+    with closing(Snapshot(study)) as snapshot:
+        yield from write_zip(_list_files(study, snapshot))
 
 
-def _list_files(study: Study) -> Iterator[tuple[str, Iterable[bytes]]]:
+def _list_files(study: Study, snapshot: Snapshot) -> Iterator[tuple[str, Iterable[bytes]]]:
     latest = find_latest_runs(study, status=Run.Status.DONE)
     # Whoever withdraws is told that their answers will be in no future results, and an archive gets published.
     runs = [run for run in latest if not uses_withdrawn_answers(run)]
-    revision, items = study.revision, list_items(study)
+    items = list_items(study)
     resources = [
-        *_list_data(study, exports.list_item_columns(items)),
+        *_list_data(study, snapshot, exports.list_item_columns(items)),
         *(file for run in runs for file in _list_results(run)),
     ]
     methods = write_methods(study)
     if runs != latest:
         methods += " [Results that were fitted with answers since withdrawn are left out of this archive.]"
     yield from ((path, content) for path, _, _, content in resources)
-    if Study.objects.get(pk=study.pk).revision != revision:
+    if Study.objects.get(pk=study.pk).revision != study.revision:
         methods += " [Answers changed during the download, so the files may disagree. Close the study and repeat it.]"
     yield "methods.txt", [f"{methods}\n".encode()]
     yield "settings.json", [_encode(_describe_settings(study, runs))]
@@ -60,29 +67,36 @@ def _list_files(study: Study) -> Iterator[tuple[str, Iterable[bytes]]]:
                 yield path, [image.read()]
 
 
-def _list_data(study: Study, item_columns: list[str]) -> list[Resource]:
-    cleaned, single = (describe_table(exports.list_triplet_columns(study, single)) for single in (False, True))
-    answers, people = describe_table(exports.list_answer_columns(study)), describe_table(exports.ANNOTATOR_COLUMNS)
+def _list_data(study: Study, snapshot: Snapshot, item_columns: list[str]) -> Iterator[Resource]:
+    combined = f"Each query's {study.task_spec.combination}, from the people kept."
+    for path, about, single in [("triplets.csv", combined, False), ("single_answers.csv", SINGLE, True)]:
+        schema = describe_table(answer_tables.list_triplet_columns(study, single))
+        yield path, about, schema, answer_tables.write_triplets(study, snapshot, single)
+    answers = describe_table(answer_tables.list_answer_columns(study))
+    yield "answers.csv", "Every answer as it was given.", answers, answer_tables.export_answers(study)
+    people = describe_table(exports.list_annotator_columns(study))
+    yield "annotators.csv", "Everyone who took part.", people, exports.export_annotators(study)
     items = describe_table(item_columns, ("string", "A label given by the researchers."))
-    return [
-        (
-            "triplets.csv",
-            "Each query's median or majority, from the people kept.",
-            cleaned,
-            exports.export_triplets(study),
-        ),
-        ("single_answers.csv", "The usable answers, one a row.", single, exports.export_single_answers(study)),
-        ("answers.csv", "Every answer as it was given.", answers, exports.export_answers(study)),
-        ("annotators.csv", "Everyone who took part.", people, exports.export_annotators(study)),
-        ("items.csv", "The items.", items, exports.export_items(study)),
-        ("triplets.npy", "triplets.csv without ties, as item numbers.", None, exports.export_triplet_array(study)),
-    ]
+    yield "items.csv", "The items.", items, exports.export_items(study)
+    conditions, about = list(study.conditions.all()), "triplets.csv without ties, as item numbers"
+    yield "triplets.npy", f"{about}.", None, answer_tables.write_triplet_array(snapshot, conditions)
+    for condition in conditions if len(conditions) > 1 else []:
+        content = answer_tables.write_triplet_array(snapshot, [condition])
+        yield f"triplets-{_name_folder(condition)}.npy", f"{about}, for “{condition.name}” alone.", None, content
+
+
+def _name_folder(condition: Condition) -> str:
+    return slugify(f"{condition.number} {condition.name}")
+
+
+def _locate_result(run: Run) -> str:
+    return f"{_name_folder(run.condition)}/{run.method}" if run.condition and run.condition_name else run.method
 
 
 def _list_results(run: Run) -> Iterator[Resource]:
     if not (method := run.fit_method):
         return
-    folder, about, schema = f"results/{run.method}", f"The result of {run.title}.", None
+    folder, about, schema = f"results/{_locate_result(run)}", f"The result of {run.full_title}.", None
     if n_axes := run.parameters.get("dimensions"):
         columns = ["item", "map", *number_titles("x", n_axes)]
         schema = describe_table(columns, ("number", "A coordinate. Only distances have meaning."))
@@ -98,16 +112,21 @@ def _list_results(run: Run) -> Iterator[Resource]:
 
 def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
     known = list_calibration(study).values_list("target__name", "first__name", "second__name")
+    shared = select_queries(study, Query.Kind.SHARED).order_by("id").values_list(*(f"{item}__name" for item in ITEMS))
     return {
         "format_version": FORMAT_VERSION,
         "tercet_version": version("tercet"),
         "imported": study.is_imported,
-        **{name: getattr(study, name) for name in (["title"] if study.is_imported else SETTINGS)},
+        **{name: getattr(study, name) for name in (["title"] if study.is_imported else PUBLISHED)},
+        "task": study.task,
+        "conditions": describe_conditions(study),
+        "shared_queries": [list(row) for row in shared],
         "calibration": [dict(zip(["target", "closer", "farther"], row, strict=True)) for row in known],
         "consent_versions": list(study.consent_versions.order_by("number").values("number", *CONSENT_FIELDS)),
         "runs": [
             {name: getattr(run, name) for name in ("method", "parameters", "seed", "version", "data_hash")}
             | {
+                "condition": run.condition and run.condition.name,
                 "out_of_date": run.revision != study.revision,
                 "command": _write_command(run),
                 "held_out": run.summary.get("held_out"),
@@ -126,7 +145,11 @@ def _write_command(run: Run) -> str | None:
         if setting.parameter
     ]
     source = "single_answers.csv" if run.reads_single_answers else "triplets.csv"
-    return f"tercet fit {source} --method {run.method} {' '.join(flags)} --seed {run.seed} --out repeated/{run.method}"
+    options = describe_reading(run.study.task_spec)
+    if run.condition and run.condition_name:
+        options = options.add(where={"condition": (run.condition.name,)})
+    words = [source, options.to_flags(), "--method", run.method, *flags, f"--seed {run.seed}"]
+    return f"tercet fit {' '.join(filter(None, words))} --out repeated/{_locate_result(run)}"
 
 
 def _describe_package(study: Study, resources: list[Resource]) -> dict[str, Any]:

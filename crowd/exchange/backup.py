@@ -43,7 +43,9 @@ def write_backup(path: Path) -> dict[str, Any]:
 
 def describe_backup(manifest: dict[str, Any]) -> str:
     rows = {table.removeprefix("crowd_"): about["n_rows"] for table, about in manifest["tables"].items()}
-    counts = f"studies {rows['study']:,}, images {rows['item']:,}, answers {rows['answer'] + rows['importedanswer']:,}."
+    # Before migration 0004, imported answers had a table of their own.
+    n_answers = rows["answer"] + rows.get("importedanswer", 0)
+    counts = f"studies {rows['study']:,}, images {rows['item']:,}, answers {n_answers:,}."
     if missing := manifest["missing_images"]:
         return f"{counts} Image files that were not in the storage: {len(missing):,}, such as {missing[0]}."
     return counts

@@ -10,12 +10,13 @@ import numpy as np
 
 from crowd.errors import Refusal
 from crowd.exchange.example_answers import describe_examples
-from crowd.exchange.imports import ImportPlan, find_obstacle
+from crowd.exchange.imports import ImportPlan, name_conditions
+from crowd.models.conditions import MAX_CONDITION_LENGTH, MAX_CONDITIONS
 from tercet.answers import Answers
 from tercet.reading import ROLES, Suggestion, peek
 from tercet.source import Source
 from tercet.tasks import TASKS
-from tercet.wording import join_words
+from tercet.wording import count, join_words
 
 N_SHOWN = 10
 N_FIRST_ROWS = 5
@@ -24,7 +25,10 @@ ADAPTIVE_ROWS = (
     "Some rows were chosen adaptively. An imported study tests its maps on those close calls too, so its accuracy "
     "will look lower than that of the original study, or of tercet fit."
 )
-NOT_STORED = {"conditions": "conditions", "response_ms": "response times", "shown": "which side each option was on"}
+TOO_MANY_CONDITIONS = (
+    f"The conditions are not kept: a study has at most {MAX_CONDITIONS}, with names of up to {MAX_CONDITION_LENGTH} "
+    "characters. All answers are imported together."
+)
 
 
 def describe_plan(plan: ImportPlan, files: Sequence[tuple[Path, str]]) -> dict[str, Any]:
@@ -32,8 +36,8 @@ def describe_plan(plan: ImportPlan, files: Sequence[tuple[Path, str]]) -> dict[s
     assert source
     assert table.lines is not None
     bare = [name for name, image in zip(table.items, plan.images, strict=True) if image is None]
-    first_lines, obstacle = source.name_lines(table.lines[:N_FIRST_ROWS]), find_obstacle(table)
-    warnings, notes = ([], []) if obstacle else _describe_losses(table)
+    first_lines = source.name_lines(table.lines[:N_FIRST_ROWS])
+    warnings, notes = _describe_storing(table)
     return {
         "source": source.name,
         "task": table.task.name,
@@ -41,7 +45,6 @@ def describe_plan(plan: ImportPlan, files: Sequence[tuple[Path, str]]) -> dict[s
         "columns": source.columns,
         "options": source.options.to_fields(),
         "command": _write_command(source, [name for _, name in files]),
-        "cannot_import": obstacle,
         "n_items": len(table.items),
         "n_triplets": source.n_usable_rows,
         "n_annotators": len(table.annotator_names),
@@ -80,13 +83,15 @@ def describe_suggestions(suggestions: Sequence[Suggestion]) -> list[dict[str, An
     return [{"meaning": one.meaning, "options": one.options.to_fields(), "text": str(one)} for one in suggestions]
 
 
-def _describe_losses(table: Answers) -> tuple[list[str], list[str]]:
-    """The warnings and notes about what a study does not keep."""
+def _describe_storing(table: Answers) -> tuple[list[str], list[str]]:
+    """The warnings and notes about how a study keeps the answers."""
     warnings, notes = [ADAPTIVE_ROWS] * (table.is_random is not None), []
     if (table.weights != 1).any():
         notes.append(f"Answers are imported with weights, which add up to {table.weights.sum():,.10g}.")
-    if lost := [words for column, words in NOT_STORED.items() if column in table.columns]:
-        notes.append(f"The import does not keep {join_words(lost)}.")
+    if len(names := name_conditions(table)) > 1:
+        notes.append(f"The study gets {count(len(names), 'condition')}, each with its own map: {join_words(names)}.")
+    elif table.condition_names and not names:
+        warnings.append(TOO_MANY_CONDITIONS)
     return warnings, notes
 
 

@@ -2,25 +2,28 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from django.db import connection
 from django.utils import timezone
 
+from crowd.collection.answers import MAX_RESPONSE_MS
 from crowd.errors import Refusal
-from crowd.models import Annotator, ImportedAnswer, Item, Study
+from crowd.models import Annotator, Answer, Condition, Item, Study, sql
 from crowd.models.annotators import MAX_EXTERNAL_ID_LENGTH
+from crowd.models.answers import ITEMS, Kind
+from crowd.models.conditions import MAX_CONDITION_LENGTH, MAX_CONDITIONS
 from crowd.models.items import MAX_NAME_LENGTH
 from crowd.studies.items import MAX_ITEMS
 from crowd.studies.locking import lock_draft
 from crowd.studies.scales import lock_with_shared_scale
+from crowd.studies.staging import Stage, begin_change, open_stage
 from tercet.answers import Answers
 from tercet.files.names import NameMatcher
 
-# The import holds the database's write lock, and annotators of other studies wait until it ends.
 MAX_ROWS = 1_000_000
 MAX_ANNOTATORS = 100_000
-BATCH_SIZE = 20_000
+UNNAMED = "(none)"
 
 
 @dataclass(frozen=True)
@@ -55,54 +58,61 @@ def plan_import(study: Study, table: Answers) -> ImportPlan:
     return plan
 
 
-def find_obstacle(table: Answers) -> str:
-    """Why answers that were read cannot be stored, if so."""
-    if table.task.has_target:
-        return ""
-    return f"A study cannot store {table.task.noun}s. Fit them with the tercet fit command, or in Python."
+def name_conditions(table: Answers) -> list[str]:
+    """Nothing if the table has none, or more or longer ones than a study can have."""
+    names = [name or UNNAMED for name in table.condition_names]
+    fits = len(set(names)) == len(names) <= MAX_CONDITIONS and all(len(name) <= MAX_CONDITION_LENGTH for name in names)
+    return names if fits else []
 
 
 def import_table(*, study: Study, table: Answers) -> ImportPlan:
     """Items take the table's names, so that downloads match the researcher's own files."""
-    if obstacle := find_obstacle(table):
-        raise Refusal(obstacle)
     with lock_with_shared_scale(study), lock_draft(study.pk, "The source of the answers") as study:
-        plan = plan_import(study, table)
-        study.queries.all().delete()
-        items = [image or Item(study=study) for image in plan.images]
-        for item, name in zip(items, table.items, strict=True):
-            if item.name != name:
-                item.name = name
-                item.save()
-        people = np.zeros(len(table.rows), dtype=int) if table.annotators is None else table.annotators
-        names = table.annotator_names or [""]
-        annotators = Annotator.objects.bulk_create(
-            Annotator(study=study, number=number, external_id=name, n_answers=count, status="kept", ending="imported")
-            for number, (name, count) in enumerate(zip(names, np.bincount(people).tolist(), strict=True), 1)
-        )
-        _insert_answers(
-            study, table, np.array([item.pk for item in items]), np.array([a.pk for a in annotators])[people]
-        )
-        study.is_imported, study.state, study.launched_at = True, Study.State.CLOSED, timezone.now()
-        study.has_confidence = table.has_confidence
-        study.has_weights = bool((table.weights != 1).any())
-        study.n_calibration, study.n_queries, study.revision = 0, None, 1
-        study.design = Study.Design.BALANCED
-        study.save()
+        begin_change(study)
+    plan = plan_import(study, table)
+    with open_stage(study) as stage:
+        _stage_answers(stage, table, _stage_items(stage, plan))
+        with stage.commit(replaces_all=True) as study:
+            pairs = zip(plan.images, table.items, strict=True)
+            sql.update(Item, ["name"], [(image.pk, name) for image, name in pairs if image and image.name != name])
+            study.is_imported, study.state, study.launched_at = True, Study.State.CLOSED, timezone.now()
+            study.task, study.has_positions = table.task.name, table.shown is not None
+            study.has_weights = bool((table.weights != 1).any())
+            study.n_calibration, study.n_queries, study.n_shared_queries, study.revision = 0, None, 0, 1
+            study.design, study.design_seed = Study.Design.BALANCED, None
+            study.save()
     return plan
 
 
-def _insert_answers(study: Study, table: Answers, item_ids: np.ndarray, annotator_ids: np.ndarray) -> None:
-    """In SQL, since building a million model objects would hold the lock several times as long."""
-    n_rows = len(table.rows)
-    confidence, weights = table.confidence, table.weights
-    statement = (
-        f"INSERT INTO {ImportedAnswer._meta.db_table} (study_id, annotator_id, target_id, closer_id, farther_id, "
-        "confidence, weight) VALUES (%s, %s, %s, %s, %s, %s, %s)"
+def _stage_items(stage: Stage, plan: ImportPlan) -> np.ndarray:
+    """Return the id of each of the table's items."""
+    ids = np.array([image.pk if image else 0 for image in plan.images])
+    ids[ids == 0] = stage.create(Item(study=stage.hidden, name=name) for name in plan.table.items[ids == 0])
+    return ids
+
+
+def _stage_answers(stage: Stage, table: Answers, item_ids: np.ndarray) -> None:
+    first = np.zeros(len(table), dtype=int)
+    people = first if table.annotators is None else table.annotators
+    counts = zip(table.annotator_names or [""], np.bincount(people).tolist(), strict=True)
+    annotator_ids = stage.create(
+        Annotator(study=stage.hidden, number=number, external_id=name, n_answers=n, status="kept", ending="imported")
+        for number, (name, n) in enumerate(counts, 1)
     )
-    with connection.cursor() as cursor:
-        for start in range(0, n_rows, BATCH_SIZE):
-            part = slice(start, start + BATCH_SIZE)
-            columns = (annotator_ids[part], item_ids[table.rows[part]], confidence[part], weights[part])
-            rows = zip(*(column.tolist() for column in columns), strict=True)
-            cursor.executemany(statement, [(study.pk, who, *row, p if p == p else None, w) for who, row, p, w in rows])
+    names = name_conditions(table)
+    conditions = [stage.add_condition(Condition(number=n, name=name)).pk for n, name in enumerate(names or [""], 1)]
+    order = np.tile([0, 1, 2], (len(table), 1)) if table.shown is None else table.shown
+    columns: dict[str, Any] = {
+        "kind": Kind.ORDINARY.value,
+        "condition": np.array(conditions)[table.conditions if names else first],
+        "annotator": np.array(annotator_ids)[people],
+        **dict(zip(ITEMS, item_ids[np.take_along_axis(table.rows, order, axis=1)].T, strict=True)),
+        "chosen": (order == table.task.chosen).argmax(axis=1),
+        "confidence": table.confidence,
+        "weight": table.weights,
+    }
+    if table.response_ms is not None:
+        is_time = (table.response_ms >= 0) & (table.response_ms <= MAX_RESPONSE_MS)
+        times = np.rint(np.where(is_time, table.response_ms, 0)).astype(np.int64)
+        columns["response_ms"] = np.ma.array(times, mask=~is_time)
+    stage.insert(Answer, len(table), columns)

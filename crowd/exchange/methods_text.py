@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import version
+from itertools import groupby
 
 from django.db.models import F, Max, Min
 
@@ -12,12 +13,12 @@ from crowd.collection.screening import judge_annotator
 from crowd.exchange.results_text import describe_run
 from crowd.models import Annotator, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS
-from tercet.methods.tspte import SLIDER_PAPER
+from crowd.studies.query_lists import select_shared_list
 from tercet.methods_text import add_references
 from tercet.wording import count, join_words
 
 DESIGNS = {
-    "balanced": "drawn at random with each image the target equally often (within one)",
+    "balanced": "drawn at random with {balance}",
     "tree": "forming a spanning tree over the pairs of images",
     "own": "chosen by the researchers",
 }
@@ -28,8 +29,16 @@ def write_methods(study: Study) -> str:
     runs, counts = find_latest_runs(study, status=Run.Status.DONE), read_current_counts(study)
     current = [run for run in runs if not run.is_out_of_date]
     sentences = [*(_describe_import if study.is_imported else _describe_collection)(study, counts)]
-    sentences += [sentence for run in current for sentence in describe_run(run)]
-    if stale := [run.title for run in runs if run.is_out_of_date]:
+    for name, group in groupby(
+        [run for run in current if run.method != Run.ANNOTATORS], lambda run: run.condition_name
+    ):
+        of_condition = list(group)
+        if name:
+            sentences.append(
+                f"In the condition “{name}”:" if of_condition[0].condition else "In all conditions together:"
+            )
+        sentences += [sentence for run in of_condition for sentence in describe_run(run)]
+    if stale := [run.full_title for run in runs if run.is_out_of_date]:
         sentences.append(f"[Out of date, so not described here: {', '.join(stale)}. Repeat these runs.]")
     versions = sorted({run.version for run in current}) or [version("tercet")]
     return add_references(" ".join([*sentences, f"We used Tercet {join_words(versions)}."]))
@@ -37,37 +46,46 @@ def write_methods(study: Study) -> str:
 
 def _describe_import(study: Study, counts: Counts) -> Iterator[str]:
     n_people = study.annotators.filter(n_answers__gt=0).count()
-    n_items = count(study.items.count(), "item")
+    n_items, task = count(study.items.count(), "item"), study.task_spec
+    noun = task.noun.removesuffix(" answer")
     yield (
-        f"We analysed {count(counts.n_judgements, 'existing triplet judgement')} of {n_items}"
+        f"We analysed {count(counts.n_judgements, f'existing {noun} judgement')} of {n_items}"
         + (f" by {n_people:,} annotators." if n_people > 1 else ".")
     )
     if n_excluded := study.annotators.filter(n_answers__gt=0, status=Annotator.Status.EXCLUDED).count():
         left = count(counts.n_usable_judgements, "judgement")
         yield f"We excluded {count(n_excluded, 'annotator')}, which left {left}."
-    rule = "the median of their signed confidences" if study.has_confidence else "majority"
+    if len(counts.conditions) > 1:
+        names = join_words([f"“{condition['name']}”" for condition in counts.conditions])
+        yield f"They came from {len(counts.conditions)} conditions: {names}."
+    rule = "the median of their signed confidences" if study.has_confidence else task.combination
     yield f"Any repeated judgements of a query were combined by {rule}{', counting their weights' * study.has_weights}."
+    yield from filter(None, [task.conversion])
 
 
 def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:
-    yield (
-        f"Participants saw a target and two options from {study.items.count():,} images, under the question "
-        f"“{study.question}” They answered on an 11-step slider that gave both their choice and their confidence, "
-        f"with the centre for “can't tell” ({SLIDER_PAPER.citation}). The options' sides were random."
-    )
+    task, conditions = study.task_spec, list(study.conditions.all())
+    questions = {condition.shown_question for condition in conditions}
+    question = f"the question “{min(questions)}”" if len(questions) == 1 else "their condition's question."
+    yield study.procedure.method.format(n_items=f"{study.items.count():,}", question=question)
+    if len(conditions) > 1:
+        named = [f"“{one.name}”" + f" (“{one.shown_question}”)" * (len(questions) > 1) for one in conditions]
+        yield (
+            f"Each person was in one of {len(conditions)} conditions: {join_words(named)}. Unless their link named "
+            "it, they were assigned to the one with the fewest kept or active people."
+        )
     yield from _describe_design(study, counts)
     yield from _describe_procedure(study)
     yield from _describe_people(study, counts)
-    if max((n for n, _ in counts.queries_by_answers), default=0) > 1:
-        yield "Each query's signed slider positions were combined by their median, read as a confidence from 0.5 to 1."
-    else:
-        yield "Slider positions were read as a confidence from 0.5 to 1."
+    has_repeats = max((n for n, _ in counts.queries_by_answers), default=0) > 1
+    yield from filter(None, [study.procedure.reading[has_repeats], task.conversion])
 
 
 def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
     if not study.is_adaptive:
         queries = count(study.n_queries or 0, "distinct query", "distinct queries")
-        yield f"The design had {queries}, {DESIGNS[study.design]}."
+        source = DESIGNS[study.design].format(balance=study.task_spec.balance)
+        yield f"The design had {queries}, {source}{', the same in every condition' * study.has_conditions}."
     elif counts.n_adaptive:
         n_random = counts.n_usable - counts.n_adaptive
         yield (
@@ -77,6 +95,12 @@ def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
         )
     else:
         yield "Queries were drawn at random."
+    if study.n_shared_queries:
+        source = "chosen by the researchers" if select_shared_list(study).exists() else "drawn at random"
+        yield (
+            f"In addition, {count(study.n_shared_queries, 'shared query', 'shared queries')}, {source}, "
+            f"{'was' if study.n_shared_queries == 1 else 'were'} put to everyone and left out of all fits."
+        )
     if study.closed_because:
         yield f"The study closed automatically, because {study.closed_because}."
 
@@ -87,7 +111,7 @@ def _describe_procedure(study: Study) -> Iterator[str]:
     if study.approval_number:
         yield f"The study had ethics approval ({study.approval_number})."
     if study.has_practice:
-        yield "Three practice trials with feedback taught the slider."
+        yield "Three practice trials with feedback taught the task."
     if study.comprehension_question:
         yield "A question on the instructions had to be answered correctly within two tries."
     # A changed limit applies to everyone, so today's is the one by which people were excluded.
@@ -125,8 +149,15 @@ def _describe_people(study: Study, counts: Counts) -> Iterator[str]:
             f"{sentence}; they gave {count(counts.n_usable, 'answer')} ({_span(**each)} per person) to "
             f"{count(sum(n_queries), 'query', 'queries')} ({_span(min(per_query), max(per_query))} per query)."
         )
+    if len(counts.conditions) > 1:
+        sizes = [
+            f"{count(one['annotators']['kept'], 'person', 'people')} with {count(one['n_usable'], 'answer')} in "
+            f"“{one['name']}”"
+            for one in counts.conditions
+        ]
+        yield f"That was {join_words(sizes)}."
     excluded = study.annotators.filter(status=Annotator.Status.EXCLUDED)
-    if reasons := Counter(judge_annotator(study, person)[1] for person in excluded.defer("held").iterator()):
+    if reasons := Counter(judge_annotator(study, person)[1] for person in excluded.iterator()):
         parts = [f"{n:,} {EXCLUSIONS.get(why, f'who {why.lower()}')}" for why, n in sorted(reasons.items())]
         yield f"We excluded {join_words(parts)}."
     if n_pending := counts.annotators["pending"]:

@@ -56,4 +56,4 @@ def export_bonuses(study: Study, per_person: Decimal, per_answer: Decimal) -> It
 def _list_payees(study: Study) -> QuerySet[Annotator]:
     if study.is_imported:
         raise WrongState("An imported study has nobody to pay.")
-    return study.annotators.exclude(external_id="").defer("held").order_by("number")
+    return study.annotators.exclude(external_id="").order_by("number")

@@ -16,9 +16,11 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.loader import MigrationLoader
+from django.db.models import Max
 
 from crowd.errors import Refusal
 from crowd.exchange import backup
+from crowd.models import Answer, Trial
 from tercet.files.archives import DAMAGE
 
 OWN_TABLES = ("crowd_", "auth_", "django_")
@@ -39,6 +41,7 @@ def restore_backup(path: Path, *, overwrite: bool) -> dict[str, Any]:
                 for name in sorted(images):
                     _restore_image(name, archive.read(f"images/{name}"), added)
                 call_command("migrate", verbosity=0)
+                _skip_trial_ids()
         except Refusal:  # It is a ValueError too, but names its own cause.
             raise
         except (*BAD_CONTENT, IntegrityError, DataError) as error:
@@ -94,7 +97,6 @@ def _load_tables(archive: ZipFile, manifest: dict[str, Any]) -> set[str]:
     connection.check_constraints()
     for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
         _select(statement)
-    _skip_trial_ids()
     return backup.list_images()
 
 
@@ -117,11 +119,13 @@ def _load_table(archive: ZipFile, model: Any, columns: list[str], n_rows: int) -
 
 def _skip_trial_ids() -> None:
     """Browsers may hold answers to trials given out after the backup. Those ids must not come to mean other images."""
-    gap = 10**7 + secrets.randbelow(10**9)
+    given = [Trial.objects.aggregate(id=Max("id", default=0)), Answer.objects.aggregate(id=Max("trial", default=0))]
+    last = max(found["id"] for found in given) + 10**7 + secrets.randbelow(10**9)
     if connection.vendor == "postgresql":
-        _select(f"SELECT setval(pg_get_serial_sequence('crowd_trial', 'id'), max(id) + {gap}) FROM crowd_trial")
+        _select(f"SELECT setval(pg_get_serial_sequence('crowd_trial', 'id'), {last})")
     else:
-        _select(f"UPDATE sqlite_sequence SET seq = seq + {gap} WHERE name = 'crowd_trial' RETURNING seq")
+        _select("DELETE FROM sqlite_sequence WHERE name = 'crowd_trial'")
+        _select(f"INSERT INTO sqlite_sequence VALUES ('crowd_trial', {last})")
 
 
 def _select(statement: str) -> list[Any]:

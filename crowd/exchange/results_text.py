@@ -8,7 +8,7 @@ from crowd.models import Run
 from tercet.methods import METHODS, Method
 from tercet.methods.base import FitDescription
 from tercet.methods_text import describe_choice, describe_score
-from tercet.wording import count
+from tercet.wording import count, spell_chance
 
 
 def describe_run(run: Run) -> Iterator[str]:
@@ -35,10 +35,21 @@ def _describe_fit(run: Run, method: Method) -> Iterator[str]:
 
 def _describe_trust(run: Run) -> Iterator[str]:
     summary, method = run.summary, METHODS[name_map_method(run.study)]
+    chance = spell_chance(run.study.task_spec.chance)
     yield (
         f"In five-fold cross-validation by query, a {run.parameters['dimensions']}-dimensional map fitted with "
-        f"{method.cited_name} predicted {_describe_score(run, summary['held_out'])}; chance is 50%."
+        f"{method.cited_name} predicted {_describe_score(run, summary['held_out'])}; chance is {chance}."
     )
+    if shared := summary.get("shared_queries"):
+        predicted = describe_score(shared, "single answers", "shared queries", may_tie=run.study.has_confidence)
+        yield (
+            f"Fitted without any answer on their items, it predicted {predicted}"
+            + (
+                f", on which two annotators agreed in {shared['agreement']:.1%} of cases."
+                if shared["agreement"]
+                else "."
+            )
+        )
     if people := summary["people"]:
         on_shared = summary.get("on_shared_queries")
         yield (
@@ -50,4 +61,7 @@ def _describe_trust(run: Run) -> Iterator[str]:
 
 
 def _describe_score(run: Run, score: dict[str, Any], held_out: str = "") -> str:
-    return describe_score(score, run.answers_label, f"{held_out}{'random ' * run.study.is_adaptive}queries")
+    queries = f"{held_out}{'random ' * run.study.is_adaptive}queries"
+    return describe_score(
+        score, run.answers_label, queries, may_tie=run.study.has_confidence or not run.reads_single_answers
+    )

@@ -6,20 +6,33 @@ import numpy as np
 
 from crowd.analysis.layouts import view_maps
 from crowd.analysis.outcomes import load_arrays
+from crowd.analysis.runs import find_current_map
 from crowd.errors import Refusal, WrongState
 from crowd.exchange.labels import colour_items, list_label_columns
-from crowd.models import Item, Run
+from crowd.models import Item, Run, Study
 from crowd.models.annotators import make_pseudonym
-from tercet.files.result_tables import tabulate_maps, tabulate_preferences
+from tercet.files.csv_writing import write_csv
+from tercet.files.result_tables import ResultTable, tabulate_maps, tabulate_preferences
 from tercet.methods import METHODS
-from tercet.tasks import SLIDER
 
 FIGURE_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 
 
 def export_map(run: Run) -> Iterator[bytes]:
-    arrays = load_arrays(run, "maps")
-    return tabulate_maps([item.name for item in _find_items(run, arrays)], arrays["maps"]).write()
+    return _tabulate_map(run).write()
+
+
+def export_current_maps(study: Study) -> Iterator[bytes]:
+    """The maps that refresh by themselves. With several conditions, a last column says whose a row is."""
+    runs = [run for condition in study.conditions.all() if (run := find_current_map(condition))]
+    if not runs:
+        raise WrongState("This study has no map yet.")
+    if not study.has_conditions:
+        return export_map(runs[0])
+    tables = {run.condition_name: _tabulate_map(run) for run in runs}
+    rows = ([*row, name] for name, table in tables.items() for row in table.list_rows())
+    names = [*tables, *(name for table in tables.values() for name in table.names)]
+    return write_csv([*next(iter(tables.values())).header, "condition"], rows, names=names)
 
 
 def export_distances(run: Run) -> Iterator[bytes]:
@@ -74,7 +87,12 @@ def draw_learning_curve(run: Run, kind: str) -> bytes:
 
     if "curve" not in run.summary:
         raise WrongState("Only a finished trust run has a learning curve.")
-    return plot_curve(run.summary["curve"], SLIDER.chance).render(kind)
+    return plot_curve(run.summary["curve"], run.study.task_spec.chance).render(kind)
+
+
+def _tabulate_map(run: Run) -> ResultTable:
+    arrays = load_arrays(run, "maps")
+    return tabulate_maps([item.name for item in _find_items(run, arrays)], arrays["maps"])
 
 
 def _find_items(run: Run, arrays: dict[str, np.ndarray]) -> list[Item]:

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from crowd.errors import Refusal
-from crowd.formats.query_columns import choose_columns, find_roles, names_all_roles
+from crowd.formats.query_columns import choose_columns, choose_equal_columns, find_roles, names_all_roles
 from tercet.files.csv_writing import restore_text
 from tercet.files.names import IMAGE_ENDING, NameMatcher, clean_name
 from tercet.files.tables import SAMPLE_ROWS, Row, find_tables
@@ -121,17 +121,19 @@ def read_labels(path: Path, name: str, names: Sequence[str]) -> Labels:
     return Labels(list(columns.values()), by_item, unmatched)
 
 
-def read_queries(path: Path, name: str, names: Sequence[str], limit: int) -> list[list[int]]:
+def read_queries(path: Path, name: str, names: Sequence[str], limit: int, has_target: bool = True) -> list[list[int]]:
     """Return (target, option, option) for each row. One bad row refuses all, since a design should be exact."""
     table = ItemTable(path, name, names, n_columns=3)
     header = table.header
-    columns = choose_columns(name, header.cells if header else [], [column for column, _ in table.rank_columns()])
+    choose = choose_columns if has_target else choose_equal_columns
+    columns = choose(name, header.cells if header else [], [column for column, _ in table.rank_columns()])
     # Among names that are plain words, unknown headings look the same as unknown names.
     are_words = any(re.fullmatch(r"[^\d.]+", cell) for cell in table.list_names(columns[0]))
     if header and are_words and not any(find_roles(header.cells)):
+        headings = "target, left, right" if has_target else "item1, item2, item3"
         raise Refusal(
             f"Line {header.line} of {name} names “{_get(header, columns[0])}”, which is neither an image "
-            f"nor a known heading. Correct it, or use the headings target, left, right."
+            f"nor a known heading. Correct it, or use the headings {headings}."
         )
     queries = []
     for row in table.read_rows(limit):

@@ -1,10 +1,14 @@
 """Researchers' Markdown as HTML that runs no script and loads nothing from elsewhere."""
 
+from functools import lru_cache
+
 from markdown_it import MarkdownIt
 
 _PARSER = MarkdownIt("js-default").disable("image")
 
 
+# Every annotator gets the same few texts.
+@lru_cache(maxsize=100)
 def render_markdown(text: str) -> str:
     tokens = _PARSER.parse(text)
     for token in tokens:

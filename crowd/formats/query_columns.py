@@ -41,9 +41,7 @@ def choose_columns(name: str, titles: Sequence[str], matching: Sequence[int]) ->
     """Take the columns in which images were found, and return the target's and the options'."""
     roles = dict(enumerate(find_roles(titles)))
     named = [column for column, title in enumerate(titles) if simplify_title(title) == "target"]
-    # A column without a title, under a header, is a row number that pandas or R wrote.
-    columns = sorted({column for column in matching if not titles or any(titles[column : column + 1])} | set(named))
-    columns = [column for column in columns if roles.get(column) != "counter"]
+    columns = _leave_out_counters(titles, {*matching, *named})
     options = [column for column in columns if roles.get(column) == "option"]
     targets = named or [column for column in columns if roles.get(column) == "target"]
     if len(targets) > 1:
@@ -62,3 +60,20 @@ def choose_columns(name: str, titles: Sequence[str], matching: Sequence[int]) ->
     if not targets and columns[0] in options:
         raise Refusal(f"{name} does not say which column is the target. Use the headings target, left, right.")
     return sorted(columns, key=lambda column: column not in targets)
+
+
+def choose_equal_columns(name: str, titles: Sequence[str], matching: Sequence[int]) -> list[int]:
+    """As `choose_columns`, for a task in which the order of the three items means nothing."""
+    columns = _leave_out_counters(titles, set(matching))
+    if len(columns) < 3:
+        raise Refusal(f"{name} needs three columns of images' names.")
+    if len(columns) > 3:
+        raise Refusal(f"{name} is ambiguous: {len(columns)} columns name images. Keep only three.")
+    return columns
+
+
+def _leave_out_counters(titles: Sequence[str], columns: set[int]) -> list[int]:
+    roles = dict(enumerate(find_roles(titles)))
+    # A column without a title, under a header, is a row number that pandas or R wrote.
+    titled = [column for column in sorted(columns) if not titles or any(titles[column : column + 1])]
+    return [column for column in titled if roles.get(column) != "counter"]

@@ -1,8 +1,8 @@
 from crowd.models.annotators import Annotator
 from crowd.models.answers import Answer, Trial
+from crowd.models.conditions import Condition
 from crowd.models.erasures import Erasure
 from crowd.models.history import Change, ConsentVersion
-from crowd.models.imports import ImportedAnswer
 from crowd.models.items import Item
 from crowd.models.lab import Invitation, Membership, Role
 from crowd.models.queries import Query
@@ -17,10 +17,10 @@ __all__ = [
     "Answer",
     "ApiToken",
     "Change",
+    "Condition",
     "ConsentVersion",
     "Diagnosis",
     "Erasure",
-    "ImportedAnswer",
     "Invitation",
     "Item",
     "Membership",

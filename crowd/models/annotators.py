@@ -3,6 +3,7 @@ import secrets
 from django.db import models
 from django.db.models import F, Q
 
+from crowd.models.conditions import Condition
 from crowd.models.studies import Study
 
 MAX_EXTERNAL_ID_LENGTH = 200
@@ -13,6 +14,7 @@ N_ORDINARY_ANSWERS = F("n_answers") - (
     + F("attention_right")
     + F("attention_wrong")
     + F("n_repeat_answers")
+    + F("n_shared_answers")
 )
 
 
@@ -49,6 +51,8 @@ class Annotator(models.Model):
         UNPAID = "unpaid", "Not paid"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="annotators", db_index=False)
+    # It never changes. Empty for imported annotators, who may have answered in several.
+    condition = models.ForeignKey(Condition, models.DO_NOTHING, null=True, related_name="annotators", db_index=False)
     number = models.PositiveIntegerField()
     # The default is the hash of no token, for those who never use the task page.
     token_hash = models.CharField(max_length=64, unique=True, default=make_token)
@@ -80,8 +84,7 @@ class Annotator(models.Model):
     attention_right = models.PositiveIntegerField(default=0)
     attention_wrong = models.PositiveIntegerField(default=0)
     n_repeat_answers = models.PositiveIntegerField(default=0)
-    # Their unanswered trials, as `crowd.collection.ledger.HeldTrial`, so that a request needs no join to list them.
-    held = models.JSONField(default=list)
+    n_shared_answers = models.PositiveIntegerField(default=0)
 
     class Meta:
         indexes = [models.Index(fields=["study", "holds_until"], name="annotator_expiry")]
@@ -127,4 +130,10 @@ class Annotator(models.Model):
 
     @property
     def n_ordinary_answers(self) -> int:
-        return self.n_answers - self.n_calibration_answers - self.n_attention_answers - self.n_repeat_answers
+        n_checks = self.n_calibration_answers + self.n_attention_answers + self.n_repeat_answers
+        return self.n_answers - n_checks - self.n_shared_answers
+
+    @property
+    def n_analysed_answers(self) -> int:
+        """Those that results depend on, if the annotator is kept."""
+        return self.n_ordinary_answers + self.n_shared_answers

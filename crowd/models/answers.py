@@ -1,33 +1,52 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 
 from crowd.models.annotators import Annotator
+from crowd.models.conditions import Condition
 from crowd.models.items import Item
 from crowd.models.queries import Query
-from crowd.models.studies import Study
 
-SLIDER_END = 5
+ITEMS = ("item1", "item2", "item3")
+# An index or a constraint would slow every answer. A launch fixes the items, and a query is fixed once it was given.
+UNCHECKED: dict[str, Any] = {
+    "on_delete": models.DO_NOTHING,
+    "related_name": "+",
+    "db_index": False,
+    "db_constraint": False,
+}
 
 
-class Trial(models.Model):
-    class Kind(models.TextChoices):
-        ORDINARY = "ordinary"
-        CALIBRATION = "calibration"
-        # These two show the images of one of the annotator's ordinary trials again.
-        ATTENTION = "attention"
-        REPEAT = "repeat"
+class Kind(models.TextChoices):
+    ORDINARY = "ordinary"
+    CALIBRATION = "calibration"
+    SHARED = "shared"
+    # These two show the items of one of the annotator's ordinary trials again.
+    ATTENTION = "attention"
+    REPEAT = "repeat"
+
+
+class Showing(models.Model):
+    """Three items as one annotator saw them."""
+
+    kind = models.CharField(max_length=12, choices=Kind, default=Kind.ORDINARY)
+    # In the order of the task's places. Where an imported file does not give that, in the order of its roles.
+    item1 = models.ForeignKey(Item, **UNCHECKED)
+    item2 = models.ForeignKey(Item, **UNCHECKED)
+    item3 = models.ForeignKey(Item, **UNCHECKED)
+    # In calibration and attention checks, the position of the item to pick, from 0.
+    correct = models.SmallIntegerField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Trial(Showing):
+    """It was given out and awaits its answer, which then takes its place."""
 
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="trials", db_index=False)
-    # RESTRICT: removing an item or a query must never take an answer with it.
-    query = models.ForeignKey(Query, models.RESTRICT, related_name="trials")
-    kind = models.CharField(max_length=12, choices=Kind, default=Kind.ORDINARY)
-    # An index or constraint here would slow every answer, and the query's foreign keys already protect the items.
-    left = models.ForeignKey(Item, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
-    right = models.ForeignKey(Item, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
-    # In calibration and attention checks: -1 if the left option is correct, 1 if the right one is. Otherwise 0.
-    correct_side = models.SmallIntegerField(default=0)
-    # Whether this trial is counted in its query's `places_taken`.
-    takes_place = models.BooleanField(default=False)
+    query = models.ForeignKey(Query, **UNCHECKED)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["annotator", "query", "kind"], name="trial_query_once")]
@@ -36,22 +55,31 @@ class Trial(models.Model):
         return f"trial {self.pk}"
 
 
-class Answer(models.Model):
-    """Written once and never changed."""
+class Answer(Showing):
+    """Collected or imported. It is written once and never changed."""
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="answers", db_index=False)
-    trial = models.OneToOneField(Trial, models.CASCADE, related_name="answer")
-    slider = models.SmallIntegerField()
-    # Empty where a client did not say.
-    touched = models.BooleanField(null=True)
+    condition = models.ForeignKey(Condition, models.CASCADE, related_name="answers", db_index=False)
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="answers", db_index=False)
+    # As in `tercet.tasks.procedure.Response`.
+    chosen = models.SmallIntegerField()
+    confidence = models.FloatField(null=True)
+    weight = models.FloatField(db_default=1)
     response_ms = models.PositiveBigIntegerField(null=True)
-    received_at = models.DateTimeField(auto_now_add=True)
+
+    # An imported answer has none of these. `trial` is the id that its trial had.
+    query = models.ForeignKey(Query, null=True, **UNCHECKED)
+    trial = models.PositiveBigIntegerField(null=True)
+    touched = models.BooleanField(null=True)
+    received_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["study", "id"], name="answer_in_order")]
+        indexes = [models.Index(fields=["condition", "id"], name="answer_by_condition")]
         constraints = [
-            models.CheckConstraint(condition=Q(slider__range=(-SLIDER_END, SLIDER_END)), name="answer_on_slider")
+            models.UniqueConstraint(fields=["annotator", "kind", "query"], name="answer_query_once"),
+            models.CheckConstraint(
+                condition=Q(chosen__range=(0, 2), confidence__range=(0.5, 1), weight__gt=0), name="answer_in_range"
+            ),
         ]
 
     def __str__(self) -> str:
-        return f"{self.slider} in trial {self.trial_id}"
+        return f"answer {self.pk}"

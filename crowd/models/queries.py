@@ -1,16 +1,20 @@
 from django.db import models
 from django.db.models import F, Q
 
+from crowd.models.conditions import Condition
 from crowd.models.items import Item
-from crowd.models.studies import Study
 
 
 class Query(models.Model):
-    """A target and two options. In calibration `first` is the correct answer; otherwise the order means nothing."""
+    """Three items to compare. Calibration has them in the order of the task's roles, which gives the correct answer.
+
+    Each condition has its own ordinary queries. The other kinds are stored with the first, and asked in all.
+    """
 
     class Kind(models.TextChoices):
         ORDINARY = "ordinary"
         CALIBRATION = "calibration"
+        SHARED = "shared"
 
     class Sampler(models.TextChoices):
         ADAPTIVE = "adaptive"
@@ -19,21 +23,24 @@ class Query(models.Model):
         # Drawn at random too, and replaced by an adaptive query if a worker gets to it before anyone is asked.
         FALLBACK = "fallback"
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="queries", db_index=False)
+    condition = models.ForeignKey(Condition, models.CASCADE, related_name="queries", db_index=False)
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.ORDINARY)
+    # In a task without a target, it is an item like the other two.
     target = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
     first = models.ForeignKey(Item, models.CASCADE, related_name="+")
     second = models.ForeignKey(Item, models.CASCADE, related_name="+")
     # Usable answers plus live holds. Counting them at each request would slow down as a study grows.
     places_taken = models.PositiveIntegerField(default=0)
-    # Empty outside adaptive studies. A query never changes once it has a trial.
+    # From then on it never changes.
+    was_given = models.BooleanField(default=False)
+    # For adaptive studies and for shared queries that were drawn at random. Otherwise empty.
     sampler = models.CharField(max_length=10, choices=Sampler, blank=True, db_default="")
 
     class Meta:
         verbose_name_plural = "queries"
-        indexes = [models.Index(fields=["study", "kind", "places_taken", "id"], name="query_fewest_first")]
+        indexes = [models.Index(fields=["condition", "kind", "places_taken", "id"], name="query_fewest_first")]
         constraints = [
-            models.UniqueConstraint(fields=["target", "first", "second", "kind"], name="query_once"),
+            models.UniqueConstraint(fields=["target", "first", "second", "kind", "condition"], name="query_once"),
             models.CheckConstraint(
                 condition=~Q(second=F("target")) & ~Q(second=F("first")), name="query_options_differ"
             ),

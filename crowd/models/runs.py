@@ -4,6 +4,7 @@ from typing import Any
 from django.db import models
 from django.db.models import Q
 
+from crowd.models.conditions import Condition
 from crowd.models.studies import Study
 from tercet.methods import METHODS, SETTINGS, Method
 
@@ -25,6 +26,8 @@ class Run(models.Model):
         CANCELLED = "cancelled"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
+    # Empty for a run on all conditions at once.
+    condition = models.ForeignKey(Condition, models.CASCADE, null=True, related_name="runs")
     # Without choices, so that a new method needs no migration.
     method = models.CharField(max_length=20)
     parameters = models.JSONField()
@@ -54,7 +57,9 @@ class Run(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["study"], condition=Q(is_automatic=True, status__in=ACTIVE), name="run_one_refresh_at_a_time"
+                fields=["condition"],
+                condition=Q(is_automatic=True, status__in=ACTIVE),
+                name="run_one_refresh_at_a_time",
             )
         ]
 
@@ -64,6 +69,17 @@ class Run(models.Model):
     @property
     def title(self) -> str:
         return self.TITLES[self.method]
+
+    @property
+    def condition_name(self) -> str:
+        """Empty if the study has only one."""
+        if not self.study.has_conditions:
+            return ""
+        return self.condition.name if self.condition else "all conditions"
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.title} ({name})" if (name := self.condition_name) else self.title
 
     @property
     def fit_method(self) -> Method | None:
@@ -99,7 +115,7 @@ class Run(models.Model):
     @property
     def answers_label(self) -> str:
         """What the run was fitted to and tested on."""
-        combined = "median" if self.study.has_confidence else "majority"
+        combined = self.study.task_spec.combination
         # A weighted row with a confidence may be a share of votes, which is easier to predict than each vote.
         single = "weighted" if self.study.has_weights and self.study.has_confidence else "single"
         return f"{single if self.reads_single_answers else combined} answers"

@@ -1,30 +1,50 @@
+from typing import TYPE_CHECKING, ClassVar
+
 from django.conf import settings
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
 
+from crowd.models.settings import declare, list_settings
+from tercet.tasks import PROCEDURES, SLIDER, TASKS, Task
+from tercet.tasks.procedure import Procedure
+
+if TYPE_CHECKING:
+    from crowd.models import Answer, Query
+
 MAX_QUERIES = 1_000_000
 # As in Mojsilovic and Ukkonen (2019).
 USUAL_ANSWERS_PER_QUERY = 5
 MAX_CALIBRATION_QUERIES = 100
+MAX_SHARED_QUERIES = 1_000
+# Mojsilovic and Ukkonen (2019) asked 1,600 queries about 40 items.
+QUERIES_PER_ITEM = 40
+MAX_QUESTION_LENGTH = 200
+MAX_INSTRUCTIONS_LENGTH = 10_000
 
-DEFAULT_QUESTION = "Which image is more like the one on top?"
-DEFAULT_INSTRUCTIONS = (
-    "You will see one image on top and two below it. Move the slider towards the lower image that is more like "
-    "the one on top.\n\nThe surer you are, the further you move it. If you can't tell, leave it in the middle."
-)
 DEFAULT_CONSENT = (
     "Taking part is voluntary, and you can stop at any time. We store your answers, when you gave them and how long "
     "each took, and the participant id if your link has one. We do not store your name or IP address. Answers may be "
     "published under a pseudonym. You get a receipt code with which you can withdraw them."
 )
 LONG_TEXT = [MaxLengthValidator(50_000)]
+MARKDOWN = "In Markdown: **bold**, lists, # headings and [links](https://example.org)."
 LANGUAGE_TAG = RegexValidator(r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*\Z", "Use a language tag such as en, he or pt-BR.")
 PARAMETER_NAME = RegexValidator(r"^[A-Za-z0-9_.-]+\Z", "Use only letters, digits, dots, hyphens and underscores.")
 
 
 def _between(lowest: int, highest: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(lowest), MaxValueValidator(highest)]
+
+
+def list_tasks() -> list[tuple[str, str]]:
+    """A function, so that a new task needs no migration."""
+    return [(name, procedure.title) for name, procedure in PROCEDURES.items()]
+
+
+class VisibleStudies(models.Manager["Study"]):
+    def get_queryset(self) -> "models.QuerySet[Study]":
+        return super().get_queryset().filter(purge_at=None)
 
 
 class Study(models.Model):
@@ -48,67 +68,203 @@ class Study(models.Model):
 
     # Only the demo has no owner, since it is made before the first account.
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="studies")
-    slug = models.SlugField(max_length=60, unique=True)
-    title = models.CharField(max_length=200)
-    question = models.CharField(max_length=200, default=DEFAULT_QUESTION)
-    instructions = models.TextField(default=DEFAULT_INSTRUCTIONS, blank=True, validators=[MaxLengthValidator(10_000)])
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     is_demo = models.BooleanField(default=False)
     # A pilot is a study of its own, so its answers cannot reach the other's results.
     pilot_of = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="pilots")
 
-    # These three are Markdown.
-    information = models.TextField(blank=True, validators=LONG_TEXT)
-    consent = models.TextField(default=DEFAULT_CONSENT, validators=LONG_TEXT)
-    debrief = models.TextField(blank=True, validators=LONG_TEXT)
-    contact = models.CharField(max_length=300, blank=True)
-    approval_number = models.CharField(max_length=200, blank=True)
-    language = models.CharField(max_length=35, default="en", validators=[LANGUAGE_TAG])
-    right_to_left = models.BooleanField(default=False)
-    # The researcher's wording, under the keys of `crowd.studies.texts`.
-    texts = models.JSONField(default=dict, blank=True)
-
-    has_practice = models.BooleanField(default=False)
-    comprehension_question = models.CharField(max_length=500, blank=True)
-    # The first option is the correct one.
-    comprehension_options = models.JSONField(default=list, blank=True)
-    n_attention_checks = models.PositiveIntegerField(default=0, validators=_between(0, 20))
-    max_attention_errors = models.PositiveIntegerField(default=1, validators=_between(0, 20))
-    n_repeats = models.PositiveIntegerField(default=0, validators=_between(0, 100))
-    screens_out = models.BooleanField(default=False)
-
-    panel = models.CharField(max_length=10, choices=Panel, blank=True)
-    # Empty for the panel's usual name.
-    id_parameter = models.CharField(max_length=50, blank=True, validators=[PARAMETER_NAME])
-    # A completion code or URL for each outcome.
-    exits = models.JSONField(default=dict, blank=True)
-    hourly_pay = models.DecimalField(
-        max_digits=9, decimal_places=2, null=True, blank=True, validators=_between(0, 10**6)
+    slug = declare(
+        models.SlugField(max_length=60, unique=True), frozen_as="The link", is_copied=False, is_published=False
     )
-    expected_exclusions = models.PositiveIntegerField(default=20, validators=_between(0, 90))
+    title = declare(models.CharField(max_length=200), "settings", hint="Annotators see it on the first page.")
+    task = declare(
+        models.CharField(max_length=20, choices=list_tasks, default=SLIDER.name), "settings", frozen_as="The task"
+    )
+    # These two hold for the conditions that have none of their own.
+    question = declare(
+        models.CharField(max_length=MAX_QUESTION_LENGTH, default=PROCEDURES[SLIDER.name].question),
+        "settings",
+        hint="Shown above every trial.",
+        frozen_as="The question",
+    )
+    instructions = declare(
+        models.TextField(
+            default=PROCEDURES[SLIDER.name].instructions,
+            blank=True,
+            validators=[MaxLengthValidator(MAX_INSTRUCTIONS_LENGTH)],
+        ),
+        "settings",
+        frozen_as="The text of the instructions",
+    )
+
+    design = declare(models.CharField(max_length=10, choices=Design, default=Design.BALANCED), frozen_as="The design")
+    # For each condition. In a draft, the requested number, which may be empty. After launch, the actual number.
+    n_queries = declare(
+        models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_QUERIES)),
+        "settings",
+        "Number of queries",
+        f"A query is three images to compare. Leave empty for {QUERIES_PER_ITEM} per image.",
+        frozen_as="The number of queries",
+    )
+    answers_per_query = declare(
+        models.PositiveIntegerField(default=USUAL_ANSWERS_PER_QUERY, validators=_between(1, 1_000)),
+        "settings",
+        hint="How many annotators answer each query. Their answers are combined into one.",
+    )
+    trials_per_annotator = declare(
+        models.PositiveIntegerField(default=100, validators=_between(1, 100_000)),
+        "settings",
+        hint="Not counting calibration. 100 trials take about 8 minutes.",
+    )
+
+    information = declare(
+        models.TextField(blank=True, validators=LONG_TEXT),
+        "consent",
+        "Information sheet",
+        f"Shown at the top of the first page. {MARKDOWN}",
+        is_published=False,
+    )
+    consent = declare(
+        models.TextField(default=DEFAULT_CONSENT, validators=LONG_TEXT),
+        "consent",
+        "Consent text",
+        "Shown just above the button for giving consent.",
+        is_published=False,
+    )
+    contact = declare(
+        models.CharField(max_length=300, blank=True),
+        "consent",
+        hint="A name and an email address, for questions and complaints.",
+        is_published=False,
+    )
+    approval_number = declare(models.CharField(max_length=200, blank=True), "consent", is_published=False)
+    debrief = declare(
+        models.TextField(blank=True, validators=LONG_TEXT),
+        "consent",
+        hint="Shown on the last page, and sent to the browser only then.",
+    )
+
+    language = declare(
+        models.CharField(max_length=35, default="en", validators=[LANGUAGE_TAG]),
+        "texts",
+        hint="A tag such as en, de or pt-BR, which tells screen readers which language to use.",
+    )
+    right_to_left = declare(models.BooleanField(default=False), "texts", "The language is written from right to left")
+    # The researcher's wording, under the keys of `crowd.studies.texts`.
+    texts = declare(models.JSONField(default=dict, blank=True))
+
+    has_practice = declare(
+        models.BooleanField(default=False),
+        "training",
+        "Teach the task with three practice trials",
+        "They show plain circles and give feedback. Their answers are not stored.",
+        frozen_as="The practice",
+    )
+    comprehension_question = declare(
+        models.CharField(max_length=500, blank=True),
+        "training",
+        hint="Optional. Shown with the instructions. Two wrong attempts end the session.",
+        frozen_as="The comprehension check",
+    )
+    comprehension_options = declare(
+        models.JSONField(default=list, blank=True),
+        "training",
+        "Answer options",
+        "One per line, with the correct option first. Annotators see them in random order.",
+        frozen_as="The comprehension check",
+    )
+
+    max_calibration_errors = declare(
+        models.PositiveIntegerField(default=2, validators=_between(0, MAX_CALIBRATION_QUERIES)),
+        "quality",
+        "Wrong calibration answers allowed",
+    )
+    screens_out = declare(
+        models.BooleanField(default=False),
+        "quality",
+        "End the session if an annotator fails calibration",
+        "This saves their time and your money, but leaves no answers to use if you later relax the rule. "
+        "Otherwise they continue, and their answers are stored but not used.",
+    )
+    n_attention_checks = declare(
+        models.PositiveIntegerField(default=0, validators=_between(0, 20)),
+        "quality",
+        "Attention checks",
+        "Trials that tell the annotator what to answer, spread through the session.",
+        frozen_as="The number of attention checks",
+    )
+    max_attention_errors = declare(
+        models.PositiveIntegerField(default=1, validators=_between(0, 20)),
+        "quality",
+        "Failed attention checks allowed",
+        "An annotator who fails more than this is excluded, and their session ends. "
+        "Prolific requires you to allow at least 1.",
+    )
+    n_repeats = declare(
+        models.PositiveIntegerField(default=0, validators=_between(0, 100)),
+        "quality",
+        "Repeated trials",
+        "Earlier trials that are shown again to measure consistency, and left out of the results. "
+        "Flagging an inconsistent annotator takes at least 10.",
+        frozen_as="The number of repeats",
+    )
+    n_shared_queries = declare(
+        models.PositiveIntegerField(default=0, validators=_between(0, MAX_SHARED_QUERIES)),
+        "quality",
+        "Shared queries",
+        "Random queries that everyone answers on top of their own, and that no map is fitted to. "
+        "They test the map, and show how far annotators agree. About 30 are enough for that.",
+        frozen_as="The number of shared queries",
+    )
+
+    answer_budget = declare(
+        models.PositiveIntegerField(null=True, blank=True, validators=_between(1, 10**9)),
+        "stopping",
+        "Close after this many answers",
+        "Counts every paid answer, including calibration and excluded annotators. Leave empty for no limit.",
+    )
+    closes_when_flat = declare(
+        models.BooleanField(default=False),
+        "stopping",
+        "Close when the map stops improving",
+        "The study closes when doubling the answers would add less than 0.25 percentage points of accuracy.",
+    )
+
+    panel = declare(models.CharField(max_length=10, choices=Panel, blank=True), "panel", frozen_as="The panel")
+    id_parameter = declare(
+        models.CharField(max_length=50, blank=True, validators=[PARAMETER_NAME]),
+        "panel",
+        "URL parameter for the participant id",
+        "Leave empty to use the panel's default.",
+        frozen_as="The id's name in the link",
+        is_published=False,
+    )
+    # A completion code or URL for each outcome. They belong to one study on the panel.
+    exits = declare(models.JSONField(default=dict, blank=True), is_copied=False, is_published=False)
+    hourly_pay = declare(
+        models.DecimalField(max_digits=9, decimal_places=2, null=True, blank=True, validators=_between(0, 10**6)),
+        "budget",
+        is_published=False,
+    )
+    expected_exclusions = declare(
+        models.PositiveIntegerField(default=20, validators=_between(0, 90)),
+        "budget",
+        "Expected exclusions (%)",
+        is_published=False,
+    )
 
     # An imported study holds answers that were collected elsewhere, and collects none itself.
     is_imported = models.BooleanField(default=False)
-    has_confidence = models.BooleanField(default=True)
     has_weights = models.BooleanField(default=False)
+    # Whether its answers say where each item was shown.
+    has_positions = models.BooleanField(default=True)
 
-    design = models.CharField(max_length=10, choices=Design, default=Design.BALANCED)
-    # In a draft, the requested number, which may be empty. After launch, the actual number.
-    n_queries = models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_QUERIES))
-    answers_per_query = models.PositiveIntegerField(default=USUAL_ANSWERS_PER_QUERY, validators=_between(1, 1_000))
-    # These two keep a draft's settings and own list while it tries another design.
+    # Keeps a draft's setting while it tries the adaptive design.
     answers_before_adaptive = models.PositiveIntegerField(null=True)
-    has_unused_list = models.BooleanField(default=False, db_default=False)
-    trials_per_annotator = models.PositiveIntegerField(default=100, validators=_between(1, 100_000))
     # Empty until calibration is chosen, which differs from choosing to have none.
     n_calibration = models.PositiveIntegerField(null=True)
-    max_calibration_errors = models.PositiveIntegerField(default=2, validators=_between(0, MAX_CALIBRATION_QUERIES))
-    # Counts every paid answer, including calibration, checks and those of excluded annotators.
-    answer_budget = models.PositiveIntegerField(null=True, blank=True, validators=_between(1, 10**9))
-    closes_when_flat = models.BooleanField(default=False)
-    # Empty unless one of the two settings above closed the study.
+    # Empty unless its budget or its forecast closed the study.
     closed_because = models.CharField(max_length=100, blank=True, default="")
-
     design_seed = models.PositiveIntegerField(null=True)
     # Grows whenever the usable answers change, so a run can tell that it is out of date.
     revision = models.PositiveBigIntegerField(default=0)
@@ -116,6 +272,11 @@ class Study(models.Model):
     n_arrivals = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     launched_at = models.DateTimeField(null=True)
+    # Only a hidden study has it. See `crowd.studies.staging`.
+    purge_at = models.DateTimeField(null=True)
+
+    objects: ClassVar[VisibleStudies] = VisibleStudies()
+    with_hidden: ClassVar["models.Manager[Study]"] = models.Manager()
 
     # What the visitor may do, set by `crowd.studies.access`.
     role = ""
@@ -146,9 +307,34 @@ class Study(models.Model):
         return self.design == self.Design.ADAPTIVE
 
     @property
-    def has_own_list(self) -> bool:
-        """Any other ordinary queries of a draft are left from a launch that was called off."""
-        return self.design == self.Design.OWN or self.has_unused_list
+    def task_spec(self) -> Task:
+        return TASKS[self.task]
+
+    @property
+    def procedure(self) -> Procedure:
+        """Only for a study that collects its answers."""
+        return PROCEDURES[self.task]
+
+    @property
+    def has_confidence(self) -> bool:
+        return self.task_spec.has_confidence
+
+    @property
+    def has_conditions(self) -> bool:
+        """Whether there are several. With one, nothing mentions it."""
+        return self.conditions.count() > 1
+
+    @property
+    def queries(self) -> "models.QuerySet[Query]":
+        from crowd.models import Query
+
+        return Query.objects.filter(condition__in=self.conditions.all())
+
+    @property
+    def answers(self) -> "models.QuerySet[Answer]":
+        from crowd.models import Answer
+
+        return Answer.objects.filter(condition__in=self.conditions.all())
 
     @property
     def n_ordinary_trials(self) -> int:
@@ -158,4 +344,7 @@ class Study(models.Model):
     def session_length(self) -> int:
         """The most trials that one annotator gets, of all kinds."""
         extras = sum(min(count, self.n_ordinary_trials) for count in (self.n_attention_checks, self.n_repeats))
-        return (self.n_calibration or 0) + self.n_ordinary_trials + extras
+        return (self.n_calibration or 0) + self.n_ordinary_trials + extras + self.n_shared_queries
+
+
+SETTINGS = list_settings(Study)

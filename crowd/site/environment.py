@@ -14,12 +14,14 @@ from crowd.errors import Refusal
 # `serve` tells its web server where it listens, so that this address is an allowed host.
 BOUND_HOST = "_TERCET_BOUND_HOST"
 EVERY_ADDRESS = ("0.0.0.0", "::")
-# Most of the web server's threads wait for a batch of answers to commit, so their number is the size of a batch.
+# For pages and the researchers' API. No annotator's request holds one while it waits.
 WEB_THREADS = 16
+# On PostgreSQL, so many studies can be locked at once before another one's annotators wait.
+COLLECTION_THREADS = 12
 POOL = {
     "min_size": 2,
-    # No thread takes two connections, so with one more for the thread that stores answers, none waits for another's.
-    "max_size": WEB_THREADS + 1,
+    # No thread takes two connections, so none waits for another's.
+    "max_size": WEB_THREADS + COLLECTION_THREADS,
     "max_idle": 60,
     "timeout": 5,
     # The pool doubles its pause after each failure. Giving up early leaves the next try to the next request.
@@ -68,7 +70,7 @@ def read_database(folder: Path) -> dict[str, Any]:
     else:
         if not (find_spec("psycopg") and find_spec("psycopg_pool")):
             raise Refusal('PostgreSQL needs more packages. Install them with: pip install ".[postgres]"')
-        # Django turns prepared statements off. Only those of `crowd.collection.ledger` use them.
+        # Django turns prepared statements off. Only those of `crowd.models.sql` use them.
         database["OPTIONS"] = {"prepare_threshold": 5, "connect_timeout": 5} | database.get("OPTIONS", {})
         # Only the web server's threads come and go. Other processes hold locks that last as long as a connection.
         if os.environ.get(BOUND_HOST):

@@ -45,21 +45,21 @@ def _run_web(host: str, port: str) -> None:
     import multiprocessing
 
     from granian import Granian
-    from granian.constants import Interfaces
+    from granian.constants import Interfaces, Loops
     from granian.log import LogLevels
 
     # Forking is unsafe once a thread runs.
     multiprocessing.set_start_method("spawn")
     Granian(
-        "crowd.site.wsgi:application",
+        "crowd.api.front:application",
         address=host,
         port=int(port),
-        interface=Interfaces.WSGI,
-        blocking_threads=WEB_THREADS,
+        interface=Interfaces.ASGINL,
         backlog=4096,
         # An open connection, even an idle one, counts against this limit. Those beyond it wait their turn.
         backpressure=raise_file_limit(),
         websockets=False,
+        loop=Loops.uvloop,
         log_level=LogLevels.error,
         workers_kill_timeout=2,
     ).serve()

@@ -68,11 +68,14 @@ def get_run(request: HttpRequest, run_id: int) -> Run:
     return run
 
 
+def is_public(study: Study) -> bool:
+    """Whether its images' keys are enough to see them, since an annotator's browser sends no token with an image."""
+    return not (study.is_draft or study.is_imported)
+
+
 def get_item(visitor: Visitor, key: str) -> Item:
-    """After launch the key is enough, since a browser sends no token with an image. Imported studies stay private."""
-    item = get_object_or_404(Item.objects.select_related("study"), key=key)
-    is_private = item.study.is_draft or item.study.is_imported
-    if is_private and not list_studies(visitor).filter(pk=item.study_id).exists():
+    item = get_object_or_404(Item.objects.select_related("study"), key=key, study__purge_at=None)
+    if not is_public(item.study) and not list_studies(visitor).filter(pk=item.study_id).exists():
         raise Http404
     return item
 

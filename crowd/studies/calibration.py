@@ -1,7 +1,8 @@
 """Queries with a known answer, which every annotator gets first."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,23 +14,26 @@ from crowd.models import Item, Query, Study
 from crowd.models.studies import MAX_CALIBRATION_QUERIES
 from crowd.studies.items import require_enough_items
 from crowd.studies.locking import lock_draft
+from crowd.studies.query_lists import add_common_queries, select_queries
 
 DEFAULT_COUNT = 11
 N_CANDIDATES = 60
 
 
 class KnownAnswer(NamedTuple):
+    """Without a target, `farther` is the item that is unlike the other two."""
+
     target: int
     closer: int
     farther: int
 
-    @property
-    def query(self) -> tuple[int, ...]:
-        return (self.target, *sorted([self.closer, self.farther]))
+    def spell_query(self, study: Study) -> tuple[int, ...]:
+        """The same for all answers to one query."""
+        return tuple(study.task_spec.list_queries(np.array([self]))[0].tolist())
 
 
 def list_calibration(study: Study) -> QuerySet[Query]:
-    return study.queries.filter(kind=Query.Kind.CALIBRATION).order_by("id")
+    return select_queries(study, Query.Kind.CALIBRATION).order_by("id")
 
 
 def list_known_answers(study: Study) -> list[KnownAnswer]:
@@ -38,12 +42,9 @@ def list_known_answers(study: Study) -> list[KnownAnswer]:
 
 def set_calibration(*, study: Study, known: Sequence[KnownAnswer]) -> None:
     with lock_draft(study.pk, "Calibration") as study:
-        _check(known, set(study.items.values_list("id", flat=True)))
+        _check(study, known)
         list_calibration(study).delete()
-        Query.objects.bulk_create(
-            Query(study=study, kind=Query.Kind.CALIBRATION, target_id=target, first_id=closer, second_id=farther)
-            for target, closer, farther in known
-        )
+        add_common_queries(study, Query.Kind.CALIBRATION, known)
         study.n_calibration = len(known)
         study.save(update_fields=["n_calibration"])
 
@@ -59,22 +60,24 @@ def remove_calibration_query(*, study: Study, row: KnownAnswer) -> None:
 
 
 def make_obvious_calibration(*, study: Study) -> None:
-    """Add queries in which one option is the target itself, until calibration has the default count."""
+    """Add queries that show one image twice, until calibration has the default count."""
     with lock_draft(study.pk, "Calibration"):
         require_enough_items(study)
         known = list_known_answers(study)
-        asked = {row.query for row in known}
-        fresh = [row for row in _propose_obvious(list(study.items.all())) if row.query not in asked]
-        set_calibration(study=study, known=known + fresh[: max(0, DEFAULT_COUNT - len(known))])
+        fresh = leave_out_asked(study, _propose_obvious(list(study.items.all())))
+        set_calibration(study=study, known=[*known, *islice(fresh, max(0, DEFAULT_COUNT - len(known)))])
 
 
 def replace_obvious_calibration(*, study: Study, better: Sequence[KnownAnswer]) -> None:
     """Swap obvious queries for as many better ones as there are. The researcher's own stay."""
     with lock_draft(study.pk, "Calibration"):
-        known = list_known_answers(study)
-        asked = {row.query for row in known}
-        fresh = (row for row in better if row.query not in asked)
+        known, fresh = list_known_answers(study), leave_out_asked(study, better)
         set_calibration(study=study, known=[next(fresh, row) if row.target == row.closer else row for row in known])
+
+
+def leave_out_asked(study: Study, rows: Sequence[KnownAnswer]) -> Iterator[KnownAnswer]:
+    asked = {row.spell_query(study) for row in list_known_answers(study)}
+    return (row for row in rows if row.spell_query(study) not in asked)
 
 
 def _propose_obvious(items: list[Item]) -> list[KnownAnswer]:
@@ -99,7 +102,8 @@ def _sketch(item: Item) -> np.ndarray:
         return sample_colours(file)
 
 
-def _check(known: Sequence[KnownAnswer], item_ids: set[int]) -> None:
+def _check(study: Study, known: Sequence[KnownAnswer]) -> None:
+    item_ids = set(study.items.values_list("id", flat=True))
     if len(known) > MAX_CALIBRATION_QUERIES:
         raise Refusal(f"A study can have at most {MAX_CALIBRATION_QUERIES} calibration queries.")
     numbers: dict[tuple[int, ...], int] = {}
@@ -108,5 +112,5 @@ def _check(known: Sequence[KnownAnswer], item_ids: set[int]) -> None:
             raise Refusal(f"Calibration query {number} uses item {min(strangers)}, which is not in this study.")
         if row.farther in (row.target, row.closer):
             raise Refusal(f"In calibration query {number}, the farther image must differ from the other two.")
-        if numbers.setdefault(row.query, number) != number:
-            raise Refusal(f"Calibration query {number} is the same as query {numbers[row.query]}.")
+        if (first := numbers.setdefault(row.spell_query(study), number)) != number:
+            raise Refusal(f"Calibration query {number} is the same as query {first}.")

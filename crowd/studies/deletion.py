@@ -2,23 +2,17 @@
 
 from collections.abc import Collection
 
-from django.db import connection
+from django.utils import timezone
 
 from crowd.errors import WrongState
 from crowd.models import Study
-from crowd.studies.erasure import erase_from_disk
+from crowd.models.items import FILE_FIELDS
+from crowd.models.runs import ACTIVE
 from crowd.studies.history import log_change
 from crowd.studies.item_files import delete_on_commit
 from crowd.studies.life_cycle import move_study
 from crowd.studies.locking import lock_study
-
-# Django would load each of a million rows before deleting it.
-LARGE_TABLES = {
-    "crowd_answer": "study_id = %s",
-    "crowd_importedanswer": "study_id = %s",
-    "crowd_trial": "annotator_id IN (SELECT id FROM crowd_annotator WHERE study_id = %s)",
-    "crowd_query": "study_id = %s",
-}
+from crowd.studies.staging import LEASE, make_hidden_slug, purge
 
 
 def delete_study(*, study: Study, confirmation: str = "", with_pilots: Collection[str] = ()) -> list[Study]:
@@ -37,9 +31,10 @@ def delete_study(*, study: Study, confirmation: str = "", with_pilots: Collectio
         for each in doomed:
             for pilot in each.pilots.exclude(slug__in=[other.slug for other in doomed]):
                 _release_pilot(pilot)
-            _delete_rows_and_files(each)
-        erase_from_disk()
-        return list(Study.objects.filter(pk__in=[pilot.pk for pilot in pilots]).order_by("id"))
+            _hide(each)
+    for each in doomed:
+        purge(each, erases=True)
+    return list(Study.objects.filter(pk__in=[pilot.pk for pilot in pilots]).order_by("id"))
 
 
 def _release_pilot(pilot: Study) -> None:
@@ -47,15 +42,18 @@ def _release_pilot(pilot: Study) -> None:
     if not (pilot.is_draft or pilot.is_imported):
         move_study(study=pilot, state=Study.State.CLOSED)
     log_change(pilot, "", "The study of which this was a pilot was deleted.")
-    Study.objects.filter(pk=pilot.pk).update(title=f"Pilot of {pilot.title}"[:200])
+    Study.objects.filter(pk=pilot.pk).update(title=f"Pilot of {pilot.title}"[:200], pilot_of=None)
     # Earlier releases gave a pilot a team of its own, which would now count again.
     pilot.memberships.all().delete()
     pilot.invitations.all().delete()
 
 
-def _delete_rows_and_files(study: Study) -> None:
+def _hide(study: Study) -> None:
+    """From here on the study is gone for everyone. If the purge is cut short, the supervisor finishes it."""
     delete_on_commit(file for item in study.items.all() for file in item.files)
-    with connection.cursor() as cursor:
-        for table, condition in LARGE_TABLES.items():
-            cursor.execute(f"DELETE FROM {table} WHERE {condition}", [study.pk])
-    study.delete()
+    study.items.update(**dict.fromkeys(FILE_FIELDS, ""))
+    study.annotators.exclude(holds_until=None).update(holds_until=None)
+    for rows in (study.runs.filter(status__in=ACTIVE), study.memberships.all(), study.invitations.all()):
+        rows.delete()
+    hidden = {"slug": make_hidden_slug(study), "owner": None, "pilot_of": None, "purge_at": timezone.now() + LEASE}
+    Study.objects.filter(pk=study.pk).update(**hidden)

@@ -52,10 +52,11 @@ def list_uses(item: Item) -> list[str]:
     """Name the researcher's queries that show the item."""
     queries = item.study.queries.filter(Q(target=item) | Q(first=item) | Q(second=item))
     n_known = queries.filter(kind=Query.Kind.CALIBRATION).count()
-    n_listed = queries.filter(kind=Query.Kind.ORDINARY).count() if item.study.has_own_list else 0
+    n_listed, n_shared = (queries.filter(kind=kind).count() for kind in (Query.Kind.ORDINARY, Query.Kind.SHARED))
     uses = [
         (n_known, wording.count(n_known, "calibration query", "calibration queries")),
         (n_listed, f"{wording.count(n_listed, 'query', 'queries')} of your own list"),
+        (n_shared, wording.count(n_shared, "shared query", "shared queries")),
     ]
     return [text for number, text in uses if number]
 
@@ -64,7 +65,12 @@ def remove_item(*, item: Item) -> None:
     """Queries that show the item go with it."""
     with lock_draft(item.study_id, IMAGE_SET) as study:
         delete_on_commit(item.files)
+        shared = study.queries.filter(kind=Query.Kind.SHARED)
+        has_shared_list = shared.exists()
         item.delete()
+        if has_shared_list:
+            study.n_shared_queries = shared.count()
+            study.save(update_fields=["n_shared_queries"])
         if study.n_calibration:
             # Losing the last query this way is no choice to go without calibration.
             study.n_calibration = study.queries.filter(kind=Query.Kind.CALIBRATION).count() or None

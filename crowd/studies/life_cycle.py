@@ -1,4 +1,3 @@
-import random
 import secrets
 from typing import Any
 
@@ -7,37 +6,28 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from crowd.errors import Refusal, WrongState
-from crowd.models import Study, User
-from crowd.studies import calibration, design, history, items, stopping
-from crowd.studies.locking import call_off_launch, lock_launch, lock_study, require_draft
+from crowd.models import Query, Study, User
+from crowd.models.studies import SETTINGS
+from crowd.studies import calibration, design, history, items, query_lists, stopping
+from crowd.studies.conditions import Wording, complete_conditions, describe_conditions, set_conditions
+from crowd.studies.locking import call_off_change, lock_study, require_draft
 from crowd.studies.panels import find_exit_fault
 from crowd.studies.scales import lock_with_shared_scale
-from crowd.studies.settings import check_settings
+from crowd.studies.settings import check_settings, imply_settings
+from crowd.studies.staging import begin_change, open_stage
 
-FROZEN_AT_LAUNCH = {
-    "slug": "The link",
-    "question": "The question",
-    "instructions": "The text of the instructions",
-    "n_queries": "The number of queries",
-    "design": "The design",
-    "has_practice": "The practice",
-    "comprehension_question": "The comprehension check",
-    "comprehension_options": "The comprehension check",
-    "n_attention_checks": "The number of attention checks",
-    "n_repeats": "The number of repeats",
-    "panel": "The panel",
-    "id_parameter": "The id's name in the link",
-}
 SLUG_TAKEN = "Another study already has this slug."
 
 
-def create_study(*, owner: User | None, title: str, slug: str = "", **fields: Any) -> Study:
+def create_study(*, owner: User | None, title: str, slug: str = "", conditions: Wording = (), **fields: Any) -> Study:
     # The random end keeps strangers from guessing the link of a paid study.
     slug = slug or f"{slugify(title)[:40].strip('-') or 'study'}-{secrets.token_hex(3)}"
-    check_settings(study := Study(owner=owner, title=title, slug=slug, **design.imply_settings(Study(), fields)))
+    conditions, fields = _settle_conditions(conditions, fields)
+    check_settings(study := Study(owner=owner, title=title, slug=slug, **imply_settings(Study(), fields)))
     try:
         with transaction.atomic():
             study.save()
+            set_conditions(study, conditions)
     except IntegrityError as error:
         raise Refusal(SLUG_TAKEN) from error
     return study
@@ -45,22 +35,30 @@ def create_study(*, owner: User | None, title: str, slug: str = "", **fields: An
 
 def list_frozen(study: Study) -> dict[str, str]:
     """What a launch fixes. An adaptive study can be made longer."""
-    return {name: text for name, text in FROZEN_AT_LAUNCH.items() if not (study.is_adaptive and name == "n_queries")}
+    frozen = {name: setting.frozen_as for name, setting in SETTINGS.items() if setting.frozen_as}
+    return {name: text for name, text in frozen.items() if not (study.is_adaptive and name == "n_queries")}
 
 
-def update_study(*, study: Study, by: str = "", **fields: Any) -> Study:
+def update_study(*, study: Study, by: str = "", conditions: Wording | None = None, **fields: Any) -> Study:
     with lock_study(study.pk) as study:
-        fields, had_own_list = design.imply_settings(study, fields), study.has_own_list
-        old, frozen = {name: getattr(study, name) for name in fields}, list_frozen(study)
-        for name, value in fields.items():
-            if name in frozen and value != getattr(study, name):
+        if conditions is not None and list(conditions) != describe_conditions(study):
+            conditions, fields = _settle_conditions(conditions, fields)
+            if conditions != describe_conditions(study):
+                require_draft(study, "The conditions")
+                set_conditions(study, conditions)
+        frozen = list_frozen(study)
+        for name in fields.keys() & frozen.keys():
+            if fields[name] != getattr(study, name):
                 require_draft(study, frozen[name])
-            setattr(study, name, value)
+        fields = imply_settings(study, fields)
+        old = {name: getattr(study, name) for name in fields}
+        vars(study).update(fields)
         check_settings(study)
         study.save(update_fields=fields)
-        call_off_launch(study)
-        if old.get("design", study.design) != study.design:
-            design.switch_design(study, had_own_list=had_own_list)
+        call_off_change(study)
+        if old.get("n_shared_queries", study.n_shared_queries) != study.n_shared_queries:
+            # Another number asks for random ones in place of a list.
+            query_lists.select_shared_list(study).delete()
         if not study.is_draft and old.get("n_queries", study.n_queries) != study.n_queries:
             design.add_queries(study, old["n_queries"])
         if not study.is_draft and not study.is_imported:
@@ -79,16 +77,15 @@ def launch_study(*, study: Study, by: str = "") -> Study:
         if study.n_calibration is None:
             calibration.make_obvious_calibration(study=study)
             study.refresh_from_db()
-        study.design_seed = random.randrange(2**31)
-        study.save(update_fields=["design_seed"])
-    n_queries = design.create_queries(study)
-    with lock_launch(study) as study:
-        study.n_queries = n_queries
-        study.state = Study.State.OPEN
-        study.launched_at = timezone.now()
-        study.save()
-        history.record_consent(study)
-        history.log_change(study, by, "Launched.")
+        begin_change(study)
+    with open_stage(study) as stage:
+        n_queries, shared = design.stage_design(study, stage)
+        with stage.commit() as study:
+            query_lists.add_common_queries(study, Query.Kind.SHARED, shared.tolist(), Query.Sampler.RANDOM)
+            study.n_queries, study.state, study.launched_at = n_queries, Study.State.OPEN, timezone.now()
+            study.save()
+            history.record_consent(study)
+            history.log_change(study, by, "Launched.")
     return study
 
 
@@ -109,3 +106,11 @@ def move_study(*, study: Study, state: str, by: str = "") -> Study:
         study.save(update_fields=[*changes, "closed_because"])
         history.log_settings(study, by, old)
     return study
+
+
+def _settle_conditions(given: Wording, fields: dict[str, Any]) -> tuple[Wording, dict[str, Any]]:
+    """The wording of an only condition is the study's own, so that it can be changed where the pages show it."""
+    if len(conditions := complete_conditions(given)) > 1:
+        return conditions, fields
+    own = {name: conditions[0][name] for name in ("question", "instructions") if conditions[0][name]}
+    return [conditions[0] | dict.fromkeys(own, "")], fields | own

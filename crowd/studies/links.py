@@ -1,3 +1,5 @@
+from urllib.parse import urlencode
+
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
@@ -10,8 +12,11 @@ def make_study_link(request: HttpRequest, study: Study) -> str:
     return make_link(request, reverse("task", args=[study.slug]))
 
 
-def make_panel_link(request: HttpRequest, study: Study) -> str:
-    return make_study_link(request, study) + write_link_query(study)
+def make_panel_link(request: HttpRequest, study: Study, condition: str = "") -> str:
+    query = write_link_query(study)
+    if condition:
+        query += f"{'&' if query else '?'}{urlencode({'condition': condition})}"
+    return make_study_link(request, study) + query
 
 
 def make_link(request: HttpRequest, path: str) -> str:

@@ -22,20 +22,12 @@ def lock_study(study_id: int) -> Iterator[Study]:
 def lock_draft(study_id: int, subject: str) -> Iterator[Study]:
     with lock_study(study_id) as study:
         require_draft(study, subject)
-        call_off_launch(study)
+        call_off_change(study)
         yield study
 
 
-@contextmanager
-def lock_launch(study: Study) -> Iterator[Study]:
-    """A launch takes many transactions, so that others can write between them. A changed seed cancels it."""
-    with lock_study(study.pk) as current:
-        if current.design_seed != study.design_seed or not current.is_draft:
-            raise WrongState("The study was changed or launched again during this launch.")
-        yield current
-
-
-def call_off_launch(study: Study) -> None:
+def call_off_change(study: Study) -> None:
+    """A launch or an import that is under way would miss what changes now. See `crowd.studies.staging`."""
     if study.is_draft and study.design_seed is not None:
         study.design_seed = None
         study.save(update_fields=["design_seed"])

@@ -6,11 +6,13 @@ from fractions import Fraction
 from math import ceil, comb, log
 from statistics import median
 
-from crowd.models import Answer, Study
+from crowd.models import Study
 from crowd.studies.calibration import DEFAULT_COUNT
-from crowd.studies.design import Plan, find_design_fault, imply_settings, plan_design
+from crowd.studies.copies import select_pilot_answers
+from crowd.studies.design import Plan, find_design_fault, plan_design
 from crowd.studies.items import MIN_ITEMS
 from crowd.studies.panels import find_exit_fault
+from crowd.studies.settings import find_design_obstacle, imply_settings
 
 SECONDS_PER_TRIAL = 5.0
 # Reading the first page, and the practice.
@@ -18,7 +20,7 @@ SECONDS_BEFORE_TRIALS = 45
 MIN_PILOT_ANSWERS = 30
 # A 2-D map needs about N ln N noise-free triplets in theory, and a few times as many real answers.
 THIN_FACTOR = 4
-SKILLS = {"A careful annotator": 0.95, "An honest annotator who finds it hard": 0.8, "A guesser": 0.5}
+SKILLS = {"A careful annotator": 0.95, "An honest annotator who finds it hard": 0.8}
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,17 @@ class Budget:
         return self.design.n_answers if self.n_affordable is None else self.n_affordable
 
     @property
+    def n_answers_per_condition(self) -> int:
+        return self.n_answers // self.design.n_conditions
+
+    @property
+    def n_people_per_condition(self) -> int:
+        return ceil(self.n_people / self.design.n_conditions)
+
+    @property
     def is_thin(self) -> bool:
         """Every query gets one answer before any gets a second."""
-        return min(self.design.n_queries, self.n_answers) < self.n_queries_needed
+        return min(self.design.n_queries, self.n_answers_per_condition) < self.n_queries_needed
 
 
 @dataclass(frozen=True)
@@ -54,7 +64,8 @@ class Todo:
 
 def plan_budget(study: Study) -> Budget:
     design, n_items, pace = plan_design(study), study.items.count(), _time_pilots(study)
-    n_people = ceil(100 * design.n_annotators / (100 - study.expected_exclusions))
+    n_per_condition = ceil(100 * design.n_annotators / design.n_conditions / (100 - study.expected_exclusions))
+    n_people = design.n_conditions * n_per_condition
     n_excluded, n_trials = n_people - design.n_annotators, _count_trials(study, design.n_queries)
     n_trials_excluded = count_calibration(study) if study.screens_out else n_trials
     minutes = _estimate_minutes(n_trials, pace)
@@ -66,7 +77,7 @@ def plan_budget(study: Study) -> Budget:
         n_affordable = min(design.n_answers, int(share * n_ordinary))
         n_people, all_minutes = ceil(share * n_people), share * all_minutes
     pay, cost = (None if study.hourly_pay is None else float(study.hourly_pay) * m / 60 for m in (minutes, all_minutes))
-    needed = min(ceil(THIN_FACTOR * n_items * log(n_items)), 3 * comb(n_items, 3) // 2)
+    needed = min(ceil(THIN_FACTOR * n_items * log(n_items)), study.task_spec.count_queries(n_items) // 2)
     return Budget(design, n_people, pace or SECONDS_PER_TRIAL, bool(pace), minutes, pay, cost, needed, n_affordable)
 
 
@@ -77,9 +88,11 @@ def estimate_duration(study: Study) -> int:
 
 
 def compare_designs(study: Study) -> dict[str, Budget]:
-    """What the default design and the adaptive design would take for this draft."""
+    """What the default design and the adaptive design would take for this draft, as far as its task allows them."""
     budgets = {}
     for name in (Study.Design.BALANCED, Study.Design.ADAPTIVE):
+        if find_design_obstacle(study, name):
+            continue
         variant = copy(study)
         for field, value in imply_settings(study, {"design": name}).items():
             setattr(variant, field, value)
@@ -100,7 +113,7 @@ def rate_rule(study: Study) -> list[dict[str, object]]:
     allowed = range(min(n, study.max_calibration_errors) + 1)
     return [
         {"who": who, "right": p, "kept": sum(comb(n, wrong) * (1 - p) ** wrong * p ** (n - wrong) for wrong in allowed)}
-        for who, p in SKILLS.items()
+        for who, p in (SKILLS | {"A guesser": study.task_spec.chance}).items()
     ]
 
 
@@ -124,7 +137,7 @@ def list_todos(study: Study) -> list[Todo]:
 def _count_trials(study: Study, n_queries: int) -> int:
     n_ordinary = min(study.trials_per_annotator, n_queries)
     n_extras = min(study.n_attention_checks, n_ordinary) + min(study.n_repeats, n_ordinary)
-    return count_calibration(study) + n_ordinary + n_extras
+    return count_calibration(study) + n_ordinary + n_extras + study.n_shared_queries
 
 
 def _estimate_minutes(n_trials: int, seconds_per_trial: float | None) -> float:
@@ -132,6 +145,6 @@ def _estimate_minutes(n_trials: int, seconds_per_trial: float | None) -> float:
 
 
 def _time_pilots(study: Study) -> float | None:
-    answers = Answer.objects.filter(study__in=study.pilots.all(), trial__annotator__status="kept", response_ms__gt=0)
+    answers = select_pilot_answers(study).filter(response_ms__gt=0)
     times = [ms or 0 for ms in answers.values_list("response_ms", flat=True)[:10_000]]
     return median(times) / 1_000 if len(times) >= MIN_PILOT_ANSWERS else None

@@ -1,5 +1,6 @@
-"""The rules for settings that are more than one plain value. Pages and the API both apply them."""
+"""The rules for settings that are more than one plain value, or depend on each other."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -7,16 +8,17 @@ from django.core.validators import ProhibitNullCharactersValidator
 
 from crowd.errors import Refusal
 from crowd.models import Study
+from crowd.models.studies import USUAL_ANSWERS_PER_QUERY
 from crowd.studies import panels, texts
+from tercet.tasks import PROCEDURES
 
 MAX_OPTIONS = 10
 MAX_OPTION_LENGTH = 300
+NEED_CONFIDENCE: dict[str, str] = {Study.Design.ADAPTIVE: "An adaptive study", Study.Design.TREE: "A spanning tree"}
 
 
 def clean_texts(given: Any) -> dict[str, str]:
-    """Keep only the texts that differ from the defaults."""
-    own = _clean_mapping(given, texts.DEFAULTS, texts.MAX_TEXT_LENGTH)
-    return {key: text for key, text in own.items() if text != texts.DEFAULTS[key]}
+    return _clean_mapping(given, texts.KEYS, texts.MAX_TEXT_LENGTH)
 
 
 def clean_exits(given: Any) -> dict[str, str]:
@@ -35,7 +37,35 @@ def clean_options(given: Any) -> list[str]:
     return options
 
 
+def imply_settings(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
+    """Add to `changes` what follows from them."""
+    changes, task = dict(changes), changes.get("task", study.task)
+    if "texts" in changes:
+        defaults = texts.list_defaults(task)
+        changes["texts"] = {key: text for key, text in changes["texts"].items() if text != defaults.get(key)}
+    if task != study.task:
+        for name in ("question", "instructions"):
+            # The old task's own wording would tell annotators to do something else.
+            if changes.get(name, getattr(study, name)).split() == getattr(study.procedure, name).split():
+                changes[name] = getattr(PROCEDURES[task], name)
+    is_adaptive = changes.get("design", study.design) == Study.Design.ADAPTIVE
+    if is_adaptive == study.is_adaptive:
+        return changes
+    if is_adaptive:
+        return {"answers_per_query": 1, "answers_before_adaptive": study.answers_per_query} | changes
+    return {"answers_per_query": study.answers_before_adaptive or USUAL_ANSWERS_PER_QUERY} | changes
+
+
+def find_design_obstacle(study: Study, design: str) -> str:
+    """Say why the study's task cannot have this design, if it cannot."""
+    if design in NEED_CONFIDENCE and not study.has_confidence:
+        return f"{NEED_CONFIDENCE[design]} needs to know how sure each answer was, and only the slider asks that."
+    return ""
+
+
 def check_settings(study: Study) -> None:
+    if obstacle := find_design_obstacle(study, study.design):
+        raise Refusal(f"{obstacle} Choose another design or task.")
     if study.comprehension_question and len(study.comprehension_options) < 2:
         raise Refusal("A comprehension question needs at least two options.")
     if study.is_adaptive and study.answers_per_query != 1:
@@ -44,10 +74,10 @@ def check_settings(study: Study) -> None:
         raise Refusal(fault)
 
 
-def _clean_mapping(given: Any, known: dict[str, str], most: int) -> dict[str, str]:
+def _clean_mapping(given: Any, known: Collection[str], most: int) -> dict[str, str]:
     if not isinstance(given, dict):
         raise ValidationError("Give an object whose values are strings.")
-    if strangers := sorted(given.keys() - known.keys()):
+    if strangers := sorted(given.keys() - set(known)):
         raise ValidationError(f"{strangers[0][:50]!a} is unknown. Use: {', '.join(known)}.")
     return {key: text for key, value in given.items() if (text := _clean_text(value, most))}
 

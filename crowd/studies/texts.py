@@ -1,6 +1,7 @@
 """Every fixed text that annotators see, in groups. A study may reword any of them."""
 
 from crowd.models import Study
+from tercet.tasks import PROCEDURES
 
 MAX_TEXT_LENGTH = 1_000
 
@@ -21,31 +22,23 @@ GROUPS = {
         "busy_heading": "All places are taken right now",
         "busy": "A place may open in a few minutes. Keep this page open, and the study starts as soon as one does.",
         "missing_id": "The participant id in your link is missing or not valid. Please open the link from your panel.",
+        "unknown_condition": "Your link is incomplete or mistyped. Please open the link that you were given.",
         "no_connection": "We could not reach the server. Please check your connection and try again.",
         "no_script": "This study needs JavaScript. Please turn it on and reload the page.",
         "old_browser": "If the study does not appear, reload. It needs Safari 15.4, Chrome 89, Firefox 98 or newer.",
         "no_storage": "Your browser does not let this page remember you. Please do not reload it until the end.",
     },
     "Trials": {
-        "surely_left": "Surely left",
-        "cannot_tell": "Can't tell",
-        "surely_right": "Surely right",
-        "confirm": "Confirm",
         "count": "{n} of {total}",
         "instructions": "Instructions",
-        "keyboard": "With a keyboard: the arrow keys move the slider, and Enter confirms.",
         "back": "Back to the images",
-        "attention_left": "Attention check: ignore the images and move the slider all the way to the left.",
-        "attention_right": "Attention check: ignore the images and move the slider all the way to the right.",
+        "progress": "Progress",
     },
     "Practice and comprehension": {
+        "briefing_heading": "Your task",
         "practice_count": "Practice {n} of {total}",
-        "practice_question": "Practice: which circle is more like the one on top?",
         "practice_right": "That's it",
         "practice_wrong": "Not quite",
-        "practice_clear": "The left circle is clearly closer, so the slider goes far to the left.",
-        "practice_slight": "The right circle is only a little closer, so the slider goes part of the way to the right.",
-        "practice_tie": "Neither circle is closer, so the slider stays in the middle.",
         "go_on": "Continue",
         "try_again": "Try again",
         "comprehension_heading": "One question before you start",
@@ -106,21 +99,21 @@ GROUPS = {
         "slow_images": "The images are slow to load.",
         "missing_image": "An image did not load.",
     },
-    "For screen readers": {
-        "target": "The target",
-        "left": "Left option",
-        "right": "Right option",
-        "slider": "Which image is closer, and how sure you are",
-        "leans_left": "Left, confidence {n} of 5",
-        "leans_right": "Right, confidence {n} of 5",
-        "progress": "Progress",
-    },
 }
-DEFAULTS = {key: text for group in GROUPS.values() for key, text in group.items()}
+COMMON = {key: text for group in GROUPS.values() for key, text in group.items()}
+KEYS = list(COMMON | {key: "" for procedure in PROCEDURES.values() for key in procedure.texts})
+
+
+def list_groups(task: str) -> dict[str, dict[str, str]]:
+    return {"The task": dict(PROCEDURES[task].texts)} | GROUPS
+
+
+def list_defaults(task: str) -> dict[str, str]:
+    return COMMON | dict(PROCEDURES[task].texts) if task in PROCEDURES else COMMON
 
 
 def list_texts(study: Study) -> dict[str, str]:
-    return DEFAULTS | study.texts
+    return list_defaults(study.task) | study.texts
 
 
 def list_untranslated(study: Study) -> list[str]:
@@ -129,9 +122,10 @@ def list_untranslated(study: Study) -> list[str]:
         ("practice_",): study.has_practice,
         ("comprehension_", "failed_comprehension"): study.comprehension_question,
         ("attention_", "failed_attention"): study.n_attention_checks,
+        ("briefing_", "unknown_condition"): study.has_conditions,
         ("screened_out",): study.screens_out,
         ("advice_", "missing_id"): study.panel,
         ("exit_", "no_place"): study.exits,
     }
     unused = tuple(prefix for prefixes, used in is_used.items() if not used for prefix in prefixes)
-    return [key for key in DEFAULTS if key not in study.texts and not key.startswith(unused)]
+    return [key for key in list_defaults(study.task) if key not in study.texts and not key.startswith(unused)]

@@ -12,7 +12,7 @@ from django.urls import reverse
 from crowd.analysis.parameters import find_obstacle
 from crowd.analysis.runs import find_latest_runs
 from crowd.errors import Refusal
-from crowd.models import Role, Run, Study
+from crowd.models import Condition, Role, Run, Study
 from crowd.studies.access import get_run
 from crowd.tasks import send_on_commit
 from crowd.web import charts
@@ -64,14 +64,14 @@ def _describe_one_of_several(run: Run) -> dict[str, Any]:
 def _describe_trust(runs: list[Run]) -> dict[str, Any]:
     if not runs:
         return {}
-    summary = runs[0].summary
+    summary, task = runs[0].summary, runs[0].study.task_spec
     sizes, means, errors = (
         [point[key] for point in summary["curve"]] for key in ("n_answers", "accuracy", "standard_error")
     )
     return {
         "verdict": judge_answers(summary),
-        "n_queries_needed": count_queries_needed(summary["n_items"]),
-        "curve": charts.lay_out_curve([f"{size:,}" for size in sizes], means, errors, ".1%", chance=0.5),
+        "n_queries_needed": count_queries_needed(task, summary["n_items"]),
+        "curve": charts.lay_out_curve([f"{size:,}" for size in sizes], means, errors, ".1%", chance=task.chance),
         "forecast": charts.describe_forecast(summary.get("outlook")),
         "gain_points": 100 * summary["gain"]["gain"],
         "dimensions": charts.lay_out_choice(summary["dimensions"]),
@@ -101,12 +101,13 @@ SECTIONS = {
 @launched_study_page
 def show_section(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     section = SECTIONS[name]
-    latest = find_latest_runs(study, section.methods)
+    condition = _choose_condition(request, study)
+    latest = find_latest_runs(study, section.methods, condition=condition)
     form = RunForm(request.POST or None, study, section.methods, latest)
     if form.is_valid():
         try:
-            send_on_commit(*form.start_runs(study, latest))
-            return redirect(name, study.slug)
+            send_on_commit(*form.start_runs(condition, latest))
+            return redirect(request.get_full_path())
         except Refusal as refusal:
             form.add_error(None, str(refusal))
     obstacles = [obstacle for method in section.methods if (obstacle := find_obstacle(study, method))]
@@ -116,8 +117,10 @@ def show_section(request: HttpRequest, study: Study, name: str) -> HttpResponse:
         "form": form if is_possible and study.role != Role.VIEWER else None,
         "obstacles": obstacles,
         "latest": latest,
+        "condition": condition,
     }
-    return _render(request, study, name, find_latest_runs(study, section.methods, status=Run.Status.DONE), context)
+    shown = find_latest_runs(study, section.methods, condition=condition, status=Run.Status.DONE)
+    return _render(request, study, name, shown, context)
 
 
 @login_required
@@ -129,6 +132,12 @@ def show_run(request: HttpRequest, run_id: int) -> HttpResponse:
     return _render(
         request, run.study, name, [run] if run.status == Run.Status.DONE else [], {"latest": [run], "opened": run}
     )
+
+
+def _choose_condition(request: HttpRequest, study: Study) -> Condition:
+    """The one that the link names, or else the first."""
+    conditions = {str(condition.number): condition for condition in study.conditions.all()}
+    return conditions.get(request.GET.get("condition", ""), conditions["1"])
 
 
 def _render(request: HttpRequest, study: Study, name: str, shown: list[Run], context: dict[str, Any]) -> HttpResponse:

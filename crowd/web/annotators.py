@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -22,7 +23,15 @@ from tercet.wording import count
 
 PAGE_SIZE = 100
 STAGES = ("arrived", "consented", "calibrated", "finished", "kept")
-SLIDER_SHARES = ("left_share", "end_share", "centre_share", "untouched_share")
+# A column is shown if anyone has a value in it.
+MEASURES = {
+    "median_ms": "Time",
+    "left_share": "Left",
+    "end_share": "Ends",
+    "centre_share": "Centre",
+    "untouched_share": "Untouched",
+    "repeat_agreement": "Repeats",
+}
 
 
 class RuleForm(forms.ModelForm):
@@ -42,7 +51,7 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
     checks, only_flagged, counts = _gather_checks(request, study), "flagged" in request.GET, read_counts(study)[0]
     people = flags.list_annotators(study, checks["check"], only_flagged=only_flagged)
     page = Paginator(people, PAGE_SIZE).get_page(request.GET.get("page"))
-    judgements = count_judgements(study, counts, page)
+    judgements, measures = count_judgements(study, counts, page), _list_measures(checks["check"])
     may_exclude = only_flagged and not checks["opened"] and study.role != Role.VIEWER
     context = {
         "study": study,
@@ -50,7 +59,9 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
         "page": page,
         "only_flagged": only_flagged,
         "counts": counts,
-        "rows": [_describe(study, person) | {"n_answers": judgements[person.pk]} for person in page],
+        "measures": measures,
+        "shows_conditions": study.has_conditions and not study.is_imported,
+        "rows": [_describe(study, person, measures) | {"n_answers": judgements[person.pk]} for person in page],
         "flow": [(name, counts.flow[name]) for name in STAGES],
         "excludable": flags.list_excludable(study) if may_exclude else None,
         "just_excluded": request.session.pop(_name_undo(study), None) if "excluded" in request.GET else None,
@@ -102,19 +113,26 @@ def _gather_checks(request: HttpRequest, study: Study) -> dict[str, Any]:
     return {"check": opened if opened.status == Run.Status.DONE else None, "latest": [opened], "opened": opened}
 
 
-def _describe(study: Study, annotator: Annotator) -> dict[str, Any]:
+def _list_measures(check: Run | None) -> dict[str, str]:
+    known = check.diagnoses.aggregate(**{f"n_{name}": Count(name) for name in MEASURES}) if check else {}
+    return {name: title for name, title in MEASURES.items() if known.get(f"n_{name}")}
+
+
+def _spell_measure(name: str, value: float | None) -> str:
+    if value is None:
+        return "\N{EN DASH}"
+    return f"{value / 1000:.1f} s" if name == "median_ms" else f"{value:.0%}"
+
+
+def _describe(study: Study, annotator: Annotator, measures: dict[str, str]) -> dict[str, Any]:
     found = next(iter(vars(annotator)["checked"]), None) or Diagnosis()
-    shares = [getattr(found, name) for name in (*SLIDER_SHARES * (not study.is_imported), "repeat_agreement")]
-    time = (
-        [] if study.is_imported else ["\N{EN DASH}" if found.median_ms is None else f"{found.median_ms / 1000:.1f} s"]
-    )
     return {
         "annotator": annotator,
         "reason": judge_annotator(study, annotator)[1],
         "agreement": found.agreement,
         "reliability": found.reliability,
         "boldness": found.boldness,
-        "measures": [*time, *("\N{EN DASH}" if share is None else f"{share:.0%}" for share in shares)],
+        "measures": [_spell_measure(name, getattr(found, name)) for name in measures],
         "flags": [FLAGS[flag] for flag in found.flags.split() if flag != DIFFERENT],
         "judges_differently": DIFFERENT in found.flags.split(),
     }

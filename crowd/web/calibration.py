@@ -24,6 +24,8 @@ class KnownAnswerForm(forms.Form):
 
 @study_page
 def show_calibration(request: HttpRequest, study: Study) -> HttpResponse:
+    if study.is_imported:
+        return redirect(study)
     queries = list(calibration.list_calibration(study).select_related("target", "first", "second"))
     results = [[0, 0]] * len(queries) if study.is_draft else read_counts(study)[0].calibration
     items = {item.pk: item for item in list_items(study)}
@@ -38,6 +40,9 @@ def show_calibration(request: HttpRequest, study: Study) -> HttpResponse:
         "has_obvious": any(query.target_id == query.first_id for query in queries),
         "rule": planning.rate_rule(study),
         "n_calibration": planning.count_calibration(study),
+        "picks": list(
+            zip(KnownAnswerForm.base_fields, study.procedure.known_captions, study.procedure.known_prompts, strict=True)
+        ),
         "min_items": MIN_ITEMS,
     }
     return render(request, "studies/calibration.html", context)
@@ -69,7 +74,7 @@ def change_calibration(request: HttpRequest, study: Study) -> HttpResponse:
 def _read_row(request: HttpRequest) -> calibration.KnownAnswer:
     form = KnownAnswerForm(request.POST)
     if not form.is_valid():
-        raise Refusal("Choose a target, a closer image and a farther one.")
+        raise Refusal("Choose three images.")
     return calibration.KnownAnswer(**form.cleaned_data)
 
 

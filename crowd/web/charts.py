@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from crowd.models.answers import SLIDER_END
 from tercet.statistics.sizes import is_conclusive
 
 BAR_HEIGHT = 80
@@ -16,7 +15,7 @@ def lay_out_bars(counts: Sequence[int]) -> list[dict[str, int]]:
     tallest, total = max(1, *counts), max(1, sum(counts))
     return [
         {
-            "step": index - SLIDER_END,
+            "step": index - len(counts) // 2,
             "count": count,
             "percent": round(100 * count / total),
             "x": index * BAR_STEP,

@@ -4,10 +4,11 @@ from django.views.decorators.http import require_POST
 
 from crowd.analysis.closing import find_closing_reason
 from crowd.models import Study
-from crowd.studies import design, life_cycle, planning
+from crowd.studies import design, life_cycle, planning, query_lists, staging
 from crowd.studies.items import MIN_ITEMS
 from crowd.studies.launch_warnings import list_launch_warnings
 from crowd.studies.locking import lock_study
+from crowd.studies.settings import find_design_obstacle
 from crowd.studies.stopping import lift_closing_rule
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import show_refusal, study_page
@@ -36,7 +37,7 @@ def set_budget(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_page
 def count_stored_queries(request: HttpRequest, study: Study) -> HttpResponse:
-    return JsonResponse({"n_stored": design.count_queries(study)})
+    return JsonResponse({"n_stored": staging.count_staged_queries(study) // study.conditions.count()})
 
 
 def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResponse:
@@ -47,8 +48,10 @@ def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResp
         "n_items": n_items,
         "budget": planning.plan_budget(study) if n_items >= MIN_ITEMS else None,
         "designs": planning.compare_designs(study) if n_items >= MIN_ITEMS else {},
-        "first_queries": design.list_first_queries(study) if study.design == Study.Design.OWN else [],
-        "n_listed": design.count_queries(study) if study.has_own_list else 0,
+        "first_queries": query_lists.list_first_queries(study) if study.design == Study.Design.OWN else [],
+        "n_listed": design.count_queries(study),
+        "conditions": list(study.conditions.all()),
+        "allows_tree": not find_design_obstacle(study, Study.Design.TREE),
         "n_tree_queries": design.count_tree_queries(n_items),
         "n_calibration": planning.count_calibration(study),
         "warnings": list_launch_warnings(study),

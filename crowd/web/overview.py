@@ -5,11 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from crowd.analysis.closing import count_paid_answers
-from crowd.analysis.runs import find_current_map, list_runs
+from crowd.analysis.runs import find_current_map, list_refreshes
 from crowd.analysis.tallies import read_counts
 from crowd.collection.write_failures import find_write_failure
 from crowd.formats.qr_codes import draw_qr_code
-from crowd.models import Study
+from crowd.models import Condition, Study
 from crowd.studies.links import make_panel_link
 from crowd.web.charts import describe_forecast, lay_out_bars
 from crowd.web.decorators import launched_study_page
@@ -32,7 +32,11 @@ def show_qr_code(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _gather_live(request: HttpRequest, study: Study) -> dict[str, Any]:
     counts, tally = read_counts(study)
-    map_run = find_current_map(study) if counts.n_usable else None
+    conditions = [
+        _describe_condition(request, condition, counted)
+        for condition, counted in zip(study.conditions.all(), counts.conditions, strict=True)
+    ]
+    forecasts = [condition["forecast"] for condition in conditions]
     link = make_panel_link(request, study)
     return {
         "study": study,
@@ -41,9 +45,21 @@ def _gather_live(request: HttpRequest, study: Study) -> dict[str, Any]:
         "progress": counts,
         "tally": tally,
         "bars": lay_out_bars(counts.slider_counts),
-        "map_run": map_run,
-        "forecast": describe_forecast(map_run.summary.get("outlook") if map_run else None),
+        "conditions": conditions,
+        "has_map": any(condition["map_run"] for condition in conditions),
+        "is_flat": all(forecast and forecast["is_flat"] for forecast in forecasts),
         "n_paid": count_paid_answers(study) if study.answer_budget else None,
-        "run": list_runs(study).filter(is_automatic=True).first(),
         "write_failure": find_write_failure(study),
+    }
+
+
+def _describe_condition(request: HttpRequest, condition: Condition, counted: dict[str, Any]) -> dict[str, Any]:
+    map_run = find_current_map(condition) if counted["n_usable"] else None
+    return counted | {
+        "number": condition.number,
+        "question": condition.shown_question,
+        "link": make_panel_link(request, condition.study, condition.name),
+        "map_run": map_run,
+        "run": list_refreshes(condition).first(),
+        "forecast": describe_forecast(map_run.summary.get("outlook") if map_run else None),
     }

@@ -26,7 +26,7 @@ def _show_payments(request: HttpRequest, study: Study) -> HttpResponse:
                 return _return_to_row(request, _decide(request, study))
             messages.success(request, _act(request, study))
         return redirect("payments", study.slug)
-    with_id = study.annotators.exclude(external_id="").defer("held").order_by("number")
+    with_id = study.annotators.exclude(external_id="").order_by("number")
     payees = [] if study.is_imported else [(person, find_payment(person)) for person in with_id]
     context = {"study": study, "has_ids": with_id.exists(), **_list_payees(request, payees)}
     return render(request, "studies/payments.html", context)

@@ -7,7 +7,7 @@ from django import forms
 
 from crowd.analysis.parameters import DEFAULTS, MAX_MAPS, STANDARD, find_obstacle
 from crowd.analysis.runs import create_runs
-from crowd.models import Run, Study
+from crowd.models import Condition, Run, Study
 from tercet.methods import METHODS, SETTINGS
 from tercet.methods.settings import AUTO, MAPS
 from tercet.wording import join_words
@@ -34,9 +34,9 @@ class RunForm(forms.Form):
                 field.label = setting.label
                 self.fields[name] = field
 
-    def start_runs(self, study: Study, latest: list[Run]) -> list[Run]:
-        settings = dict(self.cleaned_data)
+    def start_runs(self, condition: Condition, latest: list[Run]) -> list[Run]:
+        settings: dict[str, Any] = self.cleaned_data | {"study": condition.study, "condition": condition}
         if not (method := settings.pop("method", "")):
-            return create_runs(study=study, methods=self._standard, **settings)
+            return create_runs(methods=self._standard, **settings)
         # With the seed of the page's other maps, it is tested on the same queries.
-        return create_runs(study=study, methods=[method], seed=latest[0].seed if latest else None, **settings)
+        return create_runs(methods=[method], seed=latest[0].seed if latest else None, **settings)

@@ -1,14 +1,17 @@
+from urllib.parse import urlsplit
+
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from crowd.analysis import runs
 from crowd.models import Study
 from crowd.studies.access import get_run
 from crowd.tasks import send_on_commit
-from crowd.web.decorators import go_back, launched_study_page, show_refusal
+from crowd.web.decorators import find_sending_page, go_back, launched_study_page, show_refusal
 
 PAGE_SIZE = 50
 
@@ -24,7 +27,8 @@ def show_runs(request: HttpRequest, study: Study) -> HttpResponse:
 def start_standard(request: HttpRequest, study: Study) -> HttpResponse:
     with show_refusal(request):
         send_on_commit(*runs.create_runs(study=study))
-    return redirect("maps", study.slug)
+    shown = QueryDict(urlsplit(find_sending_page(request)).query).get("condition")
+    return redirect(reverse("maps", args=[study.slug], query={"condition": shown} if shown else None))
 
 
 @require_POST

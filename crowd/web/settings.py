@@ -13,6 +13,7 @@ from crowd.models import Role, Study
 from crowd.studies.links import make_panel_link
 from crowd.studies.locking import lock_study
 from crowd.studies.planning import count_calibration, rate_rule
+from crowd.studies.query_lists import N_SHOWN_QUERIES, select_shared_list
 from crowd.web import settings_forms
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import show_refusal, study_page
@@ -74,5 +75,6 @@ def _describe(request: HttpRequest, study: Study, name: str) -> dict[str, Any]:
     if name == "stopping":
         return {"n_paid": count_paid_answers(study)}
     if name == "quality":
-        return {"rule": rate_rule(study), "n_calibration": count_calibration(study)}
+        shared = select_shared_list(study).select_related("target", "first", "second").order_by("id")[:N_SHOWN_QUERIES]
+        return {"rule": rate_rule(study), "n_calibration": count_calibration(study), "shared": shared}
     return {"link": make_panel_link(request, study)} if name == "panel" else {}

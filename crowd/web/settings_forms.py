@@ -5,20 +5,31 @@ from typing import Any
 from django import forms
 
 from crowd.models import Study
+from crowd.models.studies import SETTINGS
 from crowd.studies import life_cycle, panels, settings, texts
-from crowd.studies.design import QUERIES_PER_ITEM
 from crowd.web.merging_form import MergingForm
+from tercet.tasks import PROCEDURES
+from tercet.tasks.procedure import Procedure
 
-MARKDOWN = "In Markdown: **bold**, lists, # headings and [links](https://example.org)."
+
+def list_fields(form: str) -> list[str]:
+    return [name for name, setting in SETTINGS.items() if setting.form == form]
 
 
 class SettingsForm(MergingForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        for name, field in self.fields.items():
+            field.label, field.help_text = SETTINGS[name].label or field.label, SETTINGS[name].hint
         if not self.instance.is_draft:
             for name in life_cycle.list_frozen(self.instance).keys() & self.fields.keys():
                 self.fields[name].disabled = True
                 self.fields[name].help_text = "Cannot be changed after launch."
+
+    def make_optional(self, name: str) -> None:
+        """A page from an earlier release does not send this field, which then stays as it is."""
+        if self.is_bound and name not in self.data:
+            self.fields[name].disabled = True
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -46,23 +57,12 @@ class MappingForm(SettingsForm):
 class StudyForm(SettingsForm):
     class Meta:
         model = Study
-        fields = ["title", "question", "instructions", "n_queries", "answers_per_query", "trials_per_annotator"]
-        widgets = {"instructions": forms.Textarea({"rows": 5})}
-        labels = {
-            "n_queries": "Number of queries",
-            "answers_per_query": "Answers per query",
-            "trials_per_annotator": "Trials per annotator",
-        }
-        help_texts = {
-            "title": "Annotators see it on the first page.",
-            "question": "Shown above every trial.",
-            "n_queries": f"A query is a target and two options. Leave empty for {QUERIES_PER_ITEM} per image.",
-            "answers_per_query": "How many annotators answer each query. Their median answer is used.",
-            "trials_per_annotator": "Not counting calibration. 100 trials take about 8 minutes.",
-        }
+        fields = list_fields("settings")
+        widgets = {"task": forms.RadioSelect, "instructions": forms.Textarea({"rows": 5, "dir": "auto"})}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.make_optional("task")
         if self.instance.is_imported:
             self.fields = {"title": self.fields["title"]}
         elif self.instance.is_adaptive:
@@ -71,19 +71,15 @@ class StudyForm(SettingsForm):
             if not self.instance.is_draft:
                 self.fields["n_queries"].help_text = "Increase it to collect more answers."
 
+    def list_tasks(self) -> list[tuple[Any, Procedure]]:
+        return [(radio, PROCEDURES[radio.data["value"]]) for radio in self["task"]]
+
 
 class ConsentForm(SettingsForm):
     class Meta:
         model = Study
-        fields = ["information", "consent", "contact", "approval_number", "debrief"]
+        fields = list_fields("consent")
         widgets = {name: forms.Textarea({"rows": 6, "dir": "auto"}) for name in ("information", "consent", "debrief")}
-        labels = {"information": "Information sheet", "consent": "Consent text"}
-        help_texts = {
-            "information": f"Shown at the top of the first page. {MARKDOWN}",
-            "consent": "Shown just above the button for giving consent.",
-            "contact": "A name and an email address, for questions and complaints.",
-            "debrief": "Shown on the last page, and sent to the browser only then.",
-        }
 
 
 class Lines(forms.CharField):
@@ -95,67 +91,27 @@ class Lines(forms.CharField):
 
 
 class TrainingForm(SettingsForm):
-    comprehension_options = Lines(
-        label="Answer options",
-        required=False,
-        widget=forms.Textarea({"rows": 4, "dir": "auto"}),
-        help_text="One per line, with the correct option first. Annotators see them in random order.",
-    )
+    comprehension_options = Lines(required=False, widget=forms.Textarea({"rows": 4, "dir": "auto"}))
 
     class Meta:
         model = Study
-        fields = ["has_practice", "comprehension_question", "comprehension_options"]
-        labels = {"has_practice": "Teach the slider with three practice trials"}
-        help_texts = {
-            "has_practice": "They show plain circles and give feedback. Their answers are not stored.",
-            "comprehension_question": "Optional. Shown with the instructions. Two wrong attempts end the session.",
-        }
+        fields = list_fields("training")
 
 
 class QualityForm(SettingsForm):
     class Meta:
         model = Study
-        fields = ["max_calibration_errors", "screens_out", "n_attention_checks", "max_attention_errors", "n_repeats"]
-        labels = {
-            "max_calibration_errors": "Wrong calibration answers allowed",
-            "screens_out": "End the session if an annotator fails calibration",
-            "n_attention_checks": "Attention checks",
-            "max_attention_errors": "Failed attention checks allowed",
-            "n_repeats": "Repeated trials",
-        }
-        help_texts = {
-            "screens_out": (
-                "This saves their time and your money, but leaves no answers to use if you later relax the rule. "
-                "Otherwise they continue, and their answers are stored but not used."
-            ),
-            "n_attention_checks": "Trials that tell the annotator where to put the slider, spread through the session.",
-            "max_attention_errors": (
-                "An annotator who fails more than this is excluded, and their session ends. "
-                "Prolific requires you to allow at least 1."
-            ),
-            "n_repeats": (
-                "Earlier trials that are shown again to measure consistency, and left out of the results. "
-                "Flagging an inconsistent annotator takes at least 10."
-            ),
-        }
+        fields = list_fields("quality")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.make_optional("n_shared_queries")
 
 
 class StoppingForm(SettingsForm):
     class Meta:
         model = Study
-        fields = ["answer_budget", "closes_when_flat"]
-        labels = {
-            "answer_budget": "Close after this many answers",
-            "closes_when_flat": "Close when the map stops improving",
-        }
-        help_texts = {
-            "answer_budget": (
-                "Counts every paid answer, including calibration and excluded annotators. Leave empty for no limit."
-            ),
-            "closes_when_flat": (
-                "The study closes when doubling the answers would add less than 0.25 percentage points of accuracy."
-            ),
-        }
+        fields = list_fields("stopping")
 
 
 class PanelForm(MappingForm):
@@ -163,9 +119,7 @@ class PanelForm(MappingForm):
 
     class Meta:
         model = Study
-        fields = ["panel", "id_parameter"]
-        labels = {"id_parameter": "URL parameter for the participant id"}
-        help_texts = {"id_parameter": "Leave empty to use the panel's default."}
+        fields = list_fields("panel")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -179,22 +133,20 @@ class TextsForm(MappingForm):
 
     class Meta:
         model = Study
-        fields = ["language", "right_to_left"]
-        labels = {"right_to_left": "The language is written from right to left"}
-        help_texts = {"language": "A tag such as en, de or pt-BR, which tells screen readers which language to use."}
+        fields = list_fields("texts")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for key, default in texts.DEFAULTS.items():
+        for key, default in texts.list_defaults(self.instance.task).items():
             widget, own = forms.TextInput({"dir": "auto"}), self.instance.texts.get(key)
             self.add_entry(key, label=default, initial=own, max_length=texts.MAX_TEXT_LENGTH, widget=widget)
 
     def list_groups(self) -> list[tuple[str, list[forms.BoundField]]]:
-        return [(title, [self[f"texts-{key}"] for key in group]) for title, group in texts.GROUPS.items()]
+        groups = texts.list_groups(self.instance.task)
+        return [(title, [self[f"texts-{key}"] for key in group]) for title, group in groups.items()]
 
 
 class BudgetForm(SettingsForm):
     class Meta:
         model = Study
-        fields = ["hourly_pay", "expected_exclusions"]
-        labels = {"hourly_pay": "Hourly pay", "expected_exclusions": "Expected exclusions (%)"}
+        fields = list_fields("budget")

@@ -7,12 +7,12 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
+from crowd.collection.joining import find_linked_condition, select_by_external_id
 from crowd.collection.outcomes import advise, describe_declining, describe_outcome
-from crowd.collection.sessions import has_joined
-from crowd.collection.trials import describe_trial, make_up_trials
+from crowd.collection.trials import make_up_trials
 from crowd.errors import Refusal
 from crowd.formats.markdown import render_markdown
-from crowd.models import Annotator, Study
+from crowd.models import Annotator, Condition, Study
 from crowd.models.annotators import MAX_EXTERNAL_ID_LENGTH
 from crowd.studies import panels
 from crowd.studies.history import find_consent_version
@@ -30,26 +30,29 @@ def show_task(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug, is_imported=False)
     if study.is_draft:
         return render(request, "task/not_started.html", {"study": study, "texts": list_texts(study)}, status=404)
-    external_id = _read_id(request, study)
+    external_id, conditions = _read_id(request, study), _read_conditions(request, study)
     config = {
         "externalId": external_id or "",
-        "hasValidId": external_id is not None,
-        "isReturning": has_joined(study, external_id or "", ""),
+        "condition": conditions[0].name if len(conditions) == 1 else "",
+        "linkFault": "missing_id" if external_id is None else "" if conditions else "unknown_condition",
+        "isReturning": select_by_external_id(study, [external_id or ""]).exists(),
         "consentVersion": find_consent_version(study),
         "joinUrl": reverse("api:annotators", args=[study.slug]),
         "arrivalUrl": reverse("api:arrivals", args=[study.slug]),
         "declining": vars(describe_declining(study, external_id or "")),
         "closedAdvice": advise(study),
     }
-    return _render(request, study, config)
+    return _render(request, study, conditions, config)
 
 
 @study_page
 def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
     if study.is_imported or study.items.count() < MIN_ITEMS:
         return redirect("items", study.slug)
+    conditions = _read_conditions(request, study) or list(study.conditions.all())
     preview = {
-        "trials": [describe_trial(trial) for trial in make_up_trials(study, N_PREVIEW_TRIALS)],
+        "trials": make_up_trials(study, N_PREVIEW_TRIALS),
+        "wording": {"question": conditions[0].shown_question, "instructions": conditions[0].shown_instructions},
         "rightOption": study.comprehension_question and study.comprehension_options[0],
         "outcomes": {
             ending: vars(describe_outcome(study, Annotator(ending=ending, external_id="PREVIEW")))
@@ -57,8 +60,8 @@ def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
         },
         "debrief": render_markdown(study.debrief),
     }
-    config = {"state": "open", "externalId": "", "hasValidId": True, "joinUrl": "join", "preview": preview}
-    return _render(request, study, config | {"declining": vars(describe_declining(study, "PREVIEW"))})
+    config = {"state": "open", "externalId": "", "joinUrl": "join", "preview": preview}
+    return _render(request, study, conditions, config | {"declining": vars(describe_declining(study, "PREVIEW"))})
 
 
 def _read_id(request: HttpRequest, study: Study) -> str | None:
@@ -72,14 +75,53 @@ def _read_id(request: HttpRequest, study: Study) -> str | None:
         return None
 
 
-def _render(request: HttpRequest, study: Study, own: dict[str, Any]) -> HttpResponse:
-    texts = list_texts(study)
+def _read_conditions(request: HttpRequest, study: Study) -> list[Condition]:
+    """Those that the link allows. None, if joining would refuse it."""
+    try:
+        return find_linked_condition(list(study.conditions.all()), request.GET.get("condition", ""))
+    except Refusal:
+        return []
+
+
+def _describe_task(study: Study) -> dict[str, Any]:
+    task, procedure = study.task_spec, study.procedure
+    lessons = [
+        lesson._asdict()
+        | task.describe_trial(
+            [{"id": n, "url": static(f"practice/circle-{size}.svg")} for n, size in enumerate(lesson.circles)]
+        )
+        for lesson in (procedure.lessons if study.has_practice else [])
+    ]
+    control = procedure.control
+    return {
+        "control": control.name,
+        "field": control.field,
+        "places": task.places,
+        "keys": procedure.keys,
+        "lessons": lessons,
+    }
+
+
+def _render(request: HttpRequest, study: Study, conditions: list[Condition], own: dict[str, Any]) -> HttpResponse:
+    texts, task = list_texts(study), study.task_spec
+    # Where conditions differ in their instructions, a person learns theirs after joining.
+    instructions = {condition.shown_instructions for condition in conditions}
+    own = own | {
+        "task": _describe_task(study),
+        "question": conditions[0].shown_question if len(conditions) == 1 else study.question,
+        "needsBriefing": len(instructions) > 1,
+    }
     config = {f"{name}Url": reverse(f"api:{name}") for name in ("answers", "stop", "comprehension", "withdrawals")}
     context = {
         "study": study,
         "config": {"slug": study.slug, "title": study.title, "state": study.state, "texts": texts, **config, **own},
         "texts": texts,
-        "practice_url": study.has_practice and static("practice/circle-1.svg"),
+        "instructions": min(instructions) if len(instructions) == 1 else "",
+        "link_fault": texts.get(own.get("linkFault", "")),
+        "tiles": [
+            {"place": place, "label": texts[place], "key": keys[0] if keys else ""}
+            for place, keys in zip(task.places, study.procedure.keys, strict=True)
+        ],
         "duration": texts["duration"].replace("{n}", str(estimate_duration(study))),
         "information": render_markdown(study.information),
         "consent": render_markdown(study.consent),

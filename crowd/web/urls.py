@@ -6,6 +6,7 @@ from crowd.web import (
     analyses,
     annotators,
     calibration,
+    conditions,
     export,
     health,
     items,
@@ -45,6 +46,7 @@ urlpatterns = [
         path(f"studies/<slug:slug>/{name}/", settings.edit_settings, {"name": name}, name=name)
         for name in settings.FORMS
     ),
+    path("studies/<slug:slug>/conditions/", conditions.edit_conditions, name="conditions"),
     path("studies/<slug:slug>/changes/", settings.show_changes, name="changes"),
     path("studies/<slug:slug>/sharing/", lab.share_study, name="sharing"),
     path("studies/<slug:slug>/payments/", payments.show_payments, name="payments"),

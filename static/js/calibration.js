@@ -1,9 +1,4 @@
-const PROMPTS = [
-  "Click the target.",
-  "Click the image that is clearly closer to it.",
-  "Click the image that is clearly farther from it.",
-  "If every careful annotator would agree, add the query.",
-];
+const LAST_PROMPT = "If every careful annotator would agree, add the query.";
 
 /** @param {HTMLFormElement} picker */
 function setUp(picker) {
@@ -19,9 +14,9 @@ function setUp(picker) {
       figure.querySelector(".slot").replaceChildren(...(image ? [image] : []));
       figure.classList.toggle("current", index === picks.length);
     });
-    // The target may be its own closer option, but the farther one must differ from both.
+    // The first two may be the same image, but the third must differ from both.
     for (const choice of choices) choice.disabled = picks.length === 2 && picks.includes(choice);
-    document.getElementById("prompt").textContent = PROMPTS[picks.length];
+    document.getElementById("prompt").textContent = picker.querySelector(".current")?.dataset.prompt ?? LAST_PROMPT;
     document.getElementById("undo").disabled = picks.length === 0;
     document.getElementById("add").disabled = picks.length < 3;
     if (picks.length === 3) document.getElementById("add").focus({ preventScroll: true });

@@ -91,7 +91,7 @@ async function refresh(delayMs = 0) {
   Object.assign(byId("preview"), { hidden: false, ariaBusy: "false" });
   byId("progress").textContent = `${count(reply.n_triplets, reply.noun)} read.`;
   body.append("checksum", reply.checksum);
-  allowImport(reply.cannot_import ? null : body);
+  allowImport(body);
   return true;
 }
 

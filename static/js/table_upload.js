@@ -1,13 +1,24 @@
 import { refreshRegions } from "./live.js";
 import { count, listLines, say, sendTable } from "./table_forms.js";
 
+const describeList = ({ n_queries, n_repeats }) =>
+  `Your list has ${count(n_queries, "query", "queries")}.` + (n_repeats ? ` ${count(n_repeats, "repeat")} left out.` : "");
 const SENTENCES = {
   labels: ({ n_labelled, columns, unmatched_lines: lines }) =>
     `${count(n_labelled, "image")} labelled with: ${columns.join(", ")}.` +
     (lines.length ? ` No single image fits ${listLines(lines)}.` : ""),
-  queries: ({ n_queries, n_repeats }) =>
-    `Your list has ${count(n_queries, "query", "queries")}.` + (n_repeats ? ` ${count(n_repeats, "repeat")} left out.` : ""),
+  queries: describeList,
+  shared: describeList,
 };
+
+/** The settings form above the upload must not go on showing the old number. */
+function showNumber(n) {
+  const field = document.getElementById("id_n_shared_queries");
+  const shown = new URLSearchParams(field.form.elements.shown.value);
+  shown.delete(field.name);
+  field.value = n;
+  field.form.elements.shown.value = shown;
+}
 
 for (const form of document.querySelectorAll("[data-table-url]")) {
   form.elements.file.addEventListener("change", async () => {
@@ -16,6 +27,7 @@ for (const form of document.querySelectorAll("[data-table-url]")) {
     form.elements.file.value = "";
     if (!reply) return;
     await refreshRegions(location.href);
+    if (form.dataset.kind === "shared") showNumber(reply.n_queries);
     say(form, SENTENCES[form.dataset.kind](reply), "success");
     // The pictures of a list's first queries are there to be checked.
     form.nextElementSibling?.scrollIntoView({ block: "nearest" });

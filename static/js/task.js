@@ -1,4 +1,6 @@
 import { byId, config, say, setText } from "./task/config.js";
+import { Buttons } from "./task/controls/buttons.js";
+import { Slider } from "./task/controls/slider.js";
 import { showEnd, showReceipt } from "./task/end_view.js";
 import { Practice } from "./task/practice.js";
 import { guardPresses } from "./task/presses.js";
@@ -9,14 +11,15 @@ import { TrialView } from "./task/trial_view.js";
 import { WithdrawalDialog } from "./task/withdrawal.js";
 
 const server = config.preview ? (await import("./task/preview.js")).imitateServer() : post;
+const Control = { buttons: Buttons, slider: Slider }[config.task.control];
 const session = new Session(server, render);
 const practice = new Practice(session, render);
-const trialView = new TrialView((answer) => (answer.trial < 0 ? practice.judge(answer) : session.submit(answer)));
-const question = byId("question").textContent;
-const SCREENS = { welcome: "welcome", practice: "trial", comprehension: "comprehension", trial: "trial", waiting: "waiting" };
+const trialView = new TrialView(Control, (answer) => (answer.trial < 0 ? practice.judge(answer) : session.submit(answer)));
+const SCREENS = { welcome: "welcome", briefing: "briefing", practice: "trial", comprehension: "comprehension", trial: "trial", waiting: "waiting" };
 /** "declined", "declined_again" or "withdrawn", once chosen on this page. */
 let choice = null;
 let shownAttempt = 1;
+let shownInstructions;
 
 /** A study that is not open has no consent page to resume from, and someone who returns may be owed a code. */
 function isResuming() {
@@ -30,6 +33,7 @@ function chooseStep() {
   if (isResuming()) return "waiting";
   if (!session.hasJoined) return session.state === "open" ? "welcome" : session.state;
   if (session.state === "open" && session.trials.length) {
+    if (!session.isBriefed) return "briefing";
     if (!practice.isOver && !session.progress.answered) return "practice";
     return session.comprehensionAttempt ? "comprehension" : "trial";
   }
@@ -46,6 +50,7 @@ function chooseParting(step) {
 function render() {
   const step = chooseStep();
   const name = SCREENS[step] ?? "end";
+  renderInstructions();
   if (name === "end") showEnd(step, chooseParting(step));
   showReceipt(step === "withdrawn" ? undefined : session.receipt);
   for (const screen of document.querySelectorAll("[data-screen]")) {
@@ -71,9 +76,19 @@ function render() {
   setText(byId("waiting-reason"), session.isFailing ? `${say("unreachable")} ${unsaved}` : say("waiting"));
 }
 
+function renderInstructions() {
+  if (session.wording.instructions === shownInstructions) return;
+  shownInstructions = session.wording.instructions;
+  const paragraphs = (shownInstructions ?? "").split(/\n\s*\n/);
+  for (const element of document.querySelectorAll("[data-instructions]")) {
+    element.replaceChildren(...paragraphs.map((innerText) => Object.assign(document.createElement("p"), { innerText })));
+  }
+}
+
 function renderTrial(source) {
   const { answered, total } = source.progress;
   const [{ instruction }] = source.trials;
+  const { question } = session.wording;
   const count = { n: answered + 1, total: Math.max(total, answered + source.trials.length) };
   Object.assign(byId("progress"), { max: total, value: answered });
   setText(byId("count"), say(source === practice ? "practice_count" : "count", count));
@@ -93,6 +108,10 @@ async function attempt(button, notice, request) {
 }
 
 byId("consent").addEventListener("click", () => attempt(byId("consent"), byId("join-error"), () => session.join()));
+byId("briefed").addEventListener("click", () => {
+  session.isBriefed = true;
+  render();
+});
 byId("decline").addEventListener("click", () => {
   choice = config.isReturning ? "declined_again" : "declined";
   render();
@@ -120,7 +139,7 @@ for (const button of document.querySelectorAll("[data-opens]")) {
     byId(button.dataset.opens).scrollTop = 0;
   });
 }
-for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => byId("slider").focus());
+for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => trialView.control.focus());
 window.addEventListener("online", () => session.send());
 window.addEventListener("beforeunload", (event) => session.wouldLoseAnswers && event.preventDefault());
 

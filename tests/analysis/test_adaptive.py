@@ -1,6 +1,5 @@
 import json
 from collections import Counter
-from types import SimpleNamespace
 
 import pytest
 from django.core.management import call_command
@@ -103,10 +102,10 @@ def test_a_query_that_anyone_was_given_never_changes(researcher, refresh, wait):
 
 def test_trials_given_out_while_queries_are_chosen_are_not_asked_again(study):
     Volunteer(study).finish(judge_by_id)
-    queue = choose_next_queries(study, load_triplets(study), 0)
+    queue = choose_next_queries(study.conditions.get(), load_triplets(study), 0)
     Volunteer(study).finish(judge_by_id)
     before = list_asked()
-    store_next_queries(study, queue)
+    store_next_queries(study.conditions.get(), queue)
     assert list_asked() == before
     assert list_places(study) == [0] * 300 + [1] * 120
     given = set(study.queries.filter(places_taken=1).values_list("target", "first", "second"))
@@ -115,16 +114,15 @@ def test_trials_given_out_while_queries_are_chosen_are_not_asked_again(study):
 
 def test_trials_are_given_out_between_the_parts_of_a_queue(study, monkeypatch):
     Volunteer(study).finish(judge_by_id)
-    queue, asked = choose_next_queries(study, load_triplets(study), 0), []
+    queue, asked = choose_next_queries(study.conditions.get(), load_triplets(study), 0), []
 
-    def collect_in_the_pause(seconds):
-        if seconds:
-            assert not connection.in_atomic_block
-            Volunteer(study).finish(judge_by_id)
-            asked[:] = list_asked()
+    def collect_in_the_pause():
+        assert not connection.in_atomic_block
+        Volunteer(study).finish(judge_by_id)
+        asked[:] = list_asked()
 
-    monkeypatch.setattr("crowd.analysis.query_queue.time", SimpleNamespace(sleep=collect_in_the_pause))
-    store_next_queries(study, queue)
+    monkeypatch.setattr("crowd.studies.staging.pause", collect_in_the_pause)
+    store_next_queries(study.conditions.get(), queue)
     assert list_asked() == asked
     assert list_places(study) == [0] * 180 + [1] * 240
     assert list_waiting(study) == queue
@@ -132,9 +130,9 @@ def test_trials_are_given_out_between_the_parts_of_a_queue(study, monkeypatch):
 
 def test_a_queue_for_a_deleted_study_is_dropped(study):
     Volunteer(study).finish(judge_by_id)
-    queue = choose_next_queries(study, load_triplets(study), 0)
+    queue = choose_next_queries(condition := study.conditions.get(), load_triplets(study), 0)
     Study.objects.filter(pk=study.pk).delete()
-    store_next_queries(study, queue)
+    store_next_queries(condition, queue)
     assert not Query.objects.exists()
 
 
@@ -151,7 +149,7 @@ def test_it_never_chooses_what_calibration_asks_even_when_little_else_is_left(re
 
 def test_a_launched_study_can_grow_but_not_shrink_or_repeat(researcher, study):
     Volunteer(study).finish(judge_by_id)
-    queue = choose_next_queries(study, load_triplets(study), 0)
+    queue = choose_next_queries(study.conditions.get(), load_triplets(study), 0)
     for change, words in [
         ({"n_queries": 419}, "can only grow"),
         ({"n_queries": None}, "can only grow"),
@@ -164,7 +162,7 @@ def test_a_launched_study_can_grow_but_not_shrink_or_repeat(researcher, study):
     assert Counter(study.queries.values_list("sampler", flat=True)) == {"random": 100, "fallback": 900}
     kept = study.queries.filter(sampler="random").order_by("id").values_list("id", "target", "first", "second")
     before = list(kept)
-    store_next_queries(study, queue)
+    store_next_queries(study.conditions.get(), queue)
     assert list(kept.all()) == before
     assert study.queries.count() == 1_000
     assert list_waiting(study) == [key for key in queue if key not in {row[1:] for row in before}]

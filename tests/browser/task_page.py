@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.people import list_sliders
+
 ANSWERS_ROUTE = "**/api/v1/answers/"
 
 
@@ -33,4 +35,5 @@ class TaskPage:
         self.confirm.click()
 
     def list_stored(self, *fields):
-        return list(self.study.answers.order_by("trial").values_list(*fields or ["slider"], flat=not fields))
+        """The slider's positions, after `fields` if there are any."""
+        return list_sliders(self.study.answers, *fields)

@@ -4,6 +4,7 @@ import pytest
 from selenium.webdriver import ActionChains, Firefox, FirefoxOptions, FirefoxService, Keys
 from selenium.webdriver.common.by import By
 
+from tests import people
 from tests.requirements import require_program
 from tests.system.server import wait_until
 
@@ -61,7 +62,7 @@ def task(driver, live_server):
 
 
 def list_sliders(study):
-    return list(study.answers.order_by("trial").values_list("slider", flat=True))
+    return people.list_sliders(study.answers)
 
 
 def test_a_panel_session_with_a_reload_ends_with_its_code(researcher, task):

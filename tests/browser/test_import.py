@@ -3,6 +3,7 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
+from crowd.analysis.triplets import load_triplets
 from tests.browser.accessibility import list_violations
 
 # On a line, the middle item of three is closer to the first than the last is. Every other row has it on the right.
@@ -39,7 +40,8 @@ def type_scale(page, left, right):
 
 
 def list_stored(study):
-    return sorted(study.imported_answers.values_list("target__name", "closer__name", "farther__name"))
+    answers, names = load_triplets(study, single=True), dict(study.items.values_list("id", "name"))
+    return sorted(tuple(map(names.get, row)) for row in answers.items[answers.rows].tolist())
 
 
 def test_a_clean_file_is_previewed_and_then_confirmed(page, study):
@@ -103,14 +105,15 @@ def test_import_waits_for_the_newest_reading_and_a_slow_reply_cannot_replace_it(
     assert list_stored(study) == list(combinations("uvwxyz", 3))
 
 
-def test_another_file_starts_without_the_choices_and_odd_one_out_gets_a_command(page):
+def test_another_file_starts_without_the_choices_and_odd_one_out_is_imported(page, study):
     choose(page, KEYS)
     type_scale(page, "a", "l")
     choose(page, "item1,item2,item3,odd\nu,v,z,z\nz,y,u,u\n")
     expect(page.get_by_text("A0001 found z the odd one out beside u and v.")).to_be_visible()
-    expect(page.get_by_label("Command")).to_be_visible()
     assert "--scale" not in page.get_by_label("Command").input_value()
-    expect(page.get_by_role("button", name="Import")).to_be_hidden()
+    page.get_by_role("button", name="Import 2 odd-one-out answers").click()
+    expect(page.get_by_role("link", name="Overview")).to_be_visible()
+    assert study.answers.count() == 2
 
 
 def test_a_file_that_changed_after_its_preview_is_not_imported(page, study, tmp_path):

@@ -41,7 +41,10 @@ def test_the_overview_of_a_deleted_study_no_longer_says_that_it_is_open(dashboar
 
 
 def test_annotators_appear_as_they_join_with_their_buttons_in_view(dashboard, researcher):
-    page, study = dashboard, researcher.launch(10, calibrated=True, n_attention_checks=1, trials_per_annotator=30)
+    page, study = (
+        dashboard,
+        researcher.launch(10, calibrated=True, n_attention_checks=1, n_repeats=1, trials_per_annotator=30),
+    )
     page.set_viewport_size({"width": 1920, "height": 1080})
     page.goto(f"/studies/{study.slug}/annotators/")
     expect(page.get_by_text("Nobody has joined yet")).to_be_visible()

@@ -118,7 +118,7 @@ def test_a_receipt_from_another_study_names_it_before_deleting(researcher, open_
     expect(page.get_by_role("alert")).to_contain_text("deleted from “Cats”")
     button(page, "Cancel").click()
     expect(task.thanks).to_be_visible()
-    assert Answer.objects.get().study == task.study
+    assert Answer.objects.get().condition.study == task.study
 
 
 def test_declining_tells_a_returning_person_of_their_answers_and_gives_no_exit(researcher, open_page):

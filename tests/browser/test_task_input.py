@@ -47,7 +47,7 @@ def test_one_click_or_tap_gives_exactly_that_step(researcher, open_task, width, 
         press(*task.locate_step(step, offset=[0, -0.4, 0.4][number // 11]))
         task.confirm.tap() if has_touch else task.confirm.click()
     expect(task.thanks).to_be_visible()
-    assert task.list_stored("slider", "touched") == [(step, True) for step in STEPS * 3]
+    assert task.list_stored("touched") == [(True, step) for step in STEPS * 3]
 
 
 def test_dragging_ends_on_the_step_under_the_pointer(researcher, open_task):
@@ -67,7 +67,7 @@ def test_confirming_an_untouched_slider_stores_zero_and_says_so(researcher, open
     task.page.wait_for_timeout(600)
     task.confirm.click()
     expect(task.thanks).to_be_visible()
-    assert task.list_stored("slider", "touched") == [(4, True), (0, False)]
+    assert task.list_stored("touched") == [(True, 4), (False, 0)]
 
 
 def test_a_whole_session_by_keyboard(researcher, open_task):

@@ -26,7 +26,7 @@ def test_a_missing_image_blocks_the_answer_and_the_timer_until_a_retry(researche
     task.page.get_by_role("button", name="Try again").click()
     task.answer(1, 2)
     expect(task.thanks).to_be_visible()
-    ((slider, response_ms),) = task.list_stored("slider", "response_ms")
+    ((response_ms, slider),) = task.list_stored("response_ms")
     assert slider == 2
     assert 0 < response_ms < task.page.evaluate("performance.now()") - retried_at
 
@@ -52,7 +52,7 @@ def test_the_first_trial_of_600_items_needs_only_its_three_images(researcher, op
 
     task.page.route("**/images/*", pass_only_three)
     trial = Trial.objects.get(pk=task.start().wait_for_trial(1))
-    assert {url[-32:] for url in requested[:3]} == {trial.query.target.key, trial.left.key, trial.right.key}
+    assert {url[-32:] for url in requested[:3]} == {trial.item1.key, trial.item2.key, trial.item3.key}
     assert len(requested) <= 6
 
 

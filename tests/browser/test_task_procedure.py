@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from crowd.models import Annotator, Answer, Trial
-from crowd.studies.texts import DEFAULTS
+from crowd.studies.texts import list_defaults
 from tests.browser.accessibility import list_violations
 from tests.browser.task_page import ANSWERS_ROUTE, TaskPage
 
@@ -68,18 +68,16 @@ def test_a_whole_panel_session_on_a_phone(researcher, open_task, panel):
     press(page, "Continue")
 
     task.answer(1, 3)
-    check = Trial.objects.get(pk=task.wait_for_trial(2))
-    expect(page.locator("#question")).to_contain_text(
-        f"all the way to the {'left' if check.correct_side < 0 else 'right'}"
-    )
+    step = {1: -5, 2: 5}[Trial.objects.get(pk=task.wait_for_trial(2)).correct]
+    expect(page.locator("#question")).to_contain_text(f"all the way to the {'left' if step < 0 else 'right'}")
     assert page.evaluate("document.documentElement.scrollHeight") == 640
-    task.answer(2, 5 * check.correct_side)
+    task.answer(2, step)
     task.answer(3, -2)
     expect(page.locator("#debrief strong")).to_have_text("colour")
     assert list_violations(page) == []
     leave(page)
     assert panel[1][0] == "/credit?token=t&survey_code=4711"
-    assert (task.list_stored(), researcher.list_statuses(study)) == ([3, 5 * check.correct_side, -2], ["kept"])
+    assert (task.list_stored(), researcher.list_statuses(study)) == ([3, step, -2], ["kept"])
 
 
 def test_declining_stores_nothing_and_takes_its_own_exit(researcher, open_page, panel):
@@ -153,7 +151,7 @@ def test_a_receipt_withdraws_later_from_another_browser_after_the_study_closed(r
 
 def test_every_text_can_be_replaced_and_left_stays_left(researcher, open_task):
     hebrew = dict.fromkeys(["title", "question", "instructions", "consent"], "שלום")
-    texts = dict.fromkeys(DEFAULTS, "מילה") | {"count": "{n} / {total}"}
+    texts = dict.fromkeys(list_defaults("slider"), "מילה") | {"count": "{n} / {total}"}
     study = researcher.launch(language="he", right_to_left=True, texts=texts, trials_per_annotator=1, **hebrew)
     task = open_task(study, width=360, height=640)
     page = task.page

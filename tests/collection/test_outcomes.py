@@ -4,7 +4,7 @@ import pytest
 from rest_framework.test import APIClient
 
 from crowd.models import Study
-from crowd.studies.texts import DEFAULTS
+from crowd.studies.texts import COMMON, list_defaults
 from tests.people import Volunteer, route
 
 QUIZ = {"comprehension_question": "Which?", "comprehension_options": ["Right", "Wrong"]}
@@ -70,7 +70,7 @@ def test_every_session_in_every_state(researcher, session, browser):
         code = (reply.get("exit") or {}).get("code")
         assert (reply.get("ending", WAITS), code, reply.get("advice"), row["payment"]) == expected, move
         assert read_lines(researcher, study, "approvals.txt") == ["p1"] * (row["payment"] == "approved")
-        assert not reply.get("message") or f"{reply['message']}_heading" in DEFAULTS
+        assert not reply.get("message") or f"{reply['message']}_heading" in COMMON
 
 
 def test_someone_who_never_answered_gets_no_bonus_and_can_go_on_after_a_reopening(researcher):
@@ -175,7 +175,7 @@ def test_launch_warns_of_missing_exits_and_untranslated_texts(researcher, site):
     )
     assert "No code or URL" not in show(panel="prolific", exits=exits, screens_out=True)
     assert "Still in English" not in show(language="en-GB")
-    texts = {key: "Wort" for key in DEFAULTS if key != "stop" and not key.startswith("practice")}
+    texts = {key: "Wort" for key in list_defaults("slider") if key != "stop" and not key.startswith("practice")}
     page = show(language="de", texts=texts, question="Welches?")
     assert ("1 text of" in page, "English: the consent" in page, "English: the question" in page) == (True, True, False)
 

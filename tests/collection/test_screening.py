@@ -36,7 +36,7 @@ def test_sides_are_random_in_both_kinds_of_trial(researcher):
     for _ in range(10):
         Volunteer(study).finish()
     for kind in ("calibration", "ordinary"):
-        sides = Answer.objects.filter(trial__query__kind=kind).values_list("trial__left", "trial__query__first")
+        sides = Answer.objects.filter(kind=kind).values_list("item2", "query__first")
         assert 25 < sum(left == first for left, first in sides) < 85
 
 

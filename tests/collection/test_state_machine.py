@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from crowd.collection.review import expire_holds_now
-from tests.people import Volunteer, make_answer, route
+from tests.people import Volunteer, list_sliders, make_answer, route
 
 QUOTA = 2
 someone = st.integers(0, 5)
@@ -141,6 +141,6 @@ def test_the_quota_rules_hold_through_any_order_of_events(researcher, wait):
             statuses = self.study.annotators.order_by("number").values_list("status", flat=True)
             assert list(statuses) == [person.judge(self.max_errors) for person in self.people]
             sent = [answer for person in self.people for answer in person.answers.items()]
-            assert sorted(self.study.answers.values_list("trial", "slider")) == sorted(sent)
+            assert list_sliders(self.study.answers, "trial") == sorted(sent)
 
     run_state_machine_as_test(Collecting, settings=settings(max_examples=40, stateful_step_count=40))

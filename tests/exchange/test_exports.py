@@ -1,4 +1,4 @@
-from crowd.exchange import exports
+from crowd.exchange import answer_tables
 from tests.files import draw
 from tests.people import Volunteer, route
 
@@ -24,7 +24,7 @@ def test_names_stay_text_in_a_spreadsheet(researcher):
 
 
 def test_answers_cross_pages_whole_and_carry_no_external_id(researcher, monkeypatch):
-    monkeypatch.setattr(exports, "PAGE_SIZE", 7)
+    monkeypatch.setattr(answer_tables, "PAGE_SIZE", 7)
     study = researcher.launch(calibrated=True, trials_per_annotator=10)
     Volunteer(study, external_id="panel-123").calibrate().finish()
     rows = researcher.download(study, "answers.csv")

@@ -110,26 +110,31 @@ def test_examples_show_both_sides_a_doubt_and_a_tie(researcher):
 
 def test_votes_are_imported_as_weights(researcher):
     study = researcher.import_table("target,left,right,left_votes,right_votes\na,b,c,1,4\n")
-    assert sorted(study.imported_answers.values_list("closer__name", "weight")) == [("b", 1), ("c", 4)]
+    assert [(row["closer"], row["weight"]) for row in researcher.download(study, "answers.csv")] == [
+        ("b", "1.0"),
+        ("c", "4.0"),
+    ]
 
 
 @pytest.mark.parametrize(
     ("role", "words"), [("odd", "c the odd one out beside a and b"), ("central", "c the most central, between a and b")]
 )
-def test_three_way_answers_are_previewed_but_not_stored(researcher, role, words):
-    study, text = researcher.draft(), f"item1,item2,item3,{role}\na,b,c,c\n"
-    plan = send(researcher, study, "import/preview/", text).json()
+def test_three_way_answers_are_stored_as_they_were_shown(researcher, role, words):
+    study, text = researcher.draft(), f"item1,item2,item3,{role}\na,c,b,c\n"
+    plan = send(researcher, study, "import/preview/", text, column=f"{role}={role}").json()
     assert list_sentences(plan) == [f"A0001 found {words}."]
-    refusal = send(researcher, study, "import/", text)
-    assert (refusal.status_code, refusal.json()["detail"]) == (400, plan["cannot_import"])
-    assert (study.items.count(), study.imported_answers.count()) == (0, 0)
+    assert send(researcher, study, "import/", text, column=f"{role}={role}").status_code == 201
+    (row,) = researcher.download(study, "answers.csv")
+    assert [row[column] for column in ("item1", "item2", "item3", role)] == ["a", "c", "b", "c"]
+    expected = {"odd": [("a", "b", "c"), ("b", "a", "c")], "central": [("a", "c", "b"), ("b", "c", "a")]}
+    assert [row[:3] for row in list_cleaned(researcher, study)] == expected[role]
 
 
-def test_the_preview_says_what_is_not_kept_and_offers_one_condition(researcher):
+def test_the_preview_names_the_conditions_and_offers_to_take_one(researcher):
     study = researcher.draft()
     text = "target,left,right,answer,condition,response_ms\na,b,c,b,shape,900\na,b,c,c,colour,800\n"
     plan = send(researcher, study, "import/preview/", text).json()
-    assert "does not keep conditions, response times and which side" in plan["notes"][-1]
+    assert "2 conditions, each with its own map: colour and shape" in plan["notes"][-1]
     (offer,) = [suggestion for suggestion in plan["suggestions"] if "colour" in suggestion["meaning"]]
     assert send(researcher, study, "import/", text, **offer["options"]).json()["warnings"] == []
     assert list_cleaned(researcher, study) == [("a", "c", "b", "", "1")]
@@ -145,7 +150,7 @@ def test_the_checksum_refuses_a_file_that_is_not_the_previewed_one(researcher):
 def test_a_launched_study_takes_no_import(researcher):
     study = researcher.launch()
     assert researcher.send_table(study, "import/", PLAIN).status_code == 409
-    assert not study.imported_answers.exists()
+    assert not study.answers.exists()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """What is deleted for privacy cannot be read from SQLite's file or log."""
 
-import json
 import random
 import sqlite3
 import subprocess
@@ -35,10 +34,10 @@ def study(researcher):
         for number in range(1_000):
             name = f"{ID.decode() if number % 2 else 'other'}-{random.getrandbits(80):x}"
             newest = (study if number % 2 else other).annotators.create(number=number, external_id=name)
-            # A row grows and shrinks with the trials that its annotator holds.
+            # A row grows and shrinks as its values change.
             for _ in range(3):
-                row = [json.dumps([0] * random.randrange(150)), newest.pk - random.randrange(30)]
-                connection.cursor().execute("UPDATE crowd_annotator SET held = %s WHERE id = %s", row)
+                row = ["0" * random.randrange(64), newest.pk - random.randrange(30)]
+                connection.cursor().execute("UPDATE crowd_annotator SET receipt_hash = %s WHERE id = %s", row)
     researcher.post(route(study, "close/"))
     assert count_on_disk(ID)
     return study

@@ -4,7 +4,6 @@ import pytest
 
 from crowd.analysis.closing import close_finished_studies
 from crowd.models import Study
-from crowd.studies import design
 from tests.people import Volunteer, route
 
 LIST = "left,right,target\n1,2,0\n0,1,3\n2,3,1\n"
@@ -30,19 +29,9 @@ def test_another_design_launches_and_is_copied_without_the_unused_list(researche
     study = researcher.draft(4, n_queries=8)
     researcher.send_table(study, "queries/", LIST)
     researcher.patch(route(study), {"design": "balanced"})
-    assert not Study.objects.get(slug=researcher.post(route(study, "copy/")).json()["slug"]).has_own_list
+    assert not Study.objects.get(slug=researcher.post(route(study, "copy/")).json()["slug"]).queries.exists()
     researcher.post(route(study, "launch/"))
     assert len(list_queries(study)) == 8
-
-
-def test_queries_of_an_unfinished_launch_never_pass_for_an_own_list(researcher):
-    study = researcher.draft(4)
-    researcher.send_table(study, "queries/", LIST)
-    researcher.patch(route(study), {"design": "balanced"})
-    design.create_queries(Study.objects.get(pk=study.pk))
-    researcher.patch(route(study), {"design": "own"})
-    assert list_queries(study) == []
-    assert "Upload your list" in researcher.get(route(study, "plan/")).json()["missing"][0]
 
 
 def test_removing_an_image_that_queries_show_asks_first(researcher, site):

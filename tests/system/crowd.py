@@ -57,7 +57,9 @@ class Crowd:
         rows = parse_csv(researcher.get("studies/load/answers.csv").content)
         assert sorted((int(row["trial"]), int(row["slider"])) for row in rows) == sorted(self.acknowledged.items())
         assert len(researcher.get("studies/load/annotators/").json()) == N_PEOPLE
-        given = "SELECT places_taken, (SELECT count(*) FROM crowd_trial WHERE query_id = q.id) FROM crowd_query q"
+        shown = "SELECT query_id FROM crowd_trial UNION ALL SELECT query_id FROM crowd_answer"
+        counts = f"SELECT query_id, count(*) AS n FROM ({shown}) AS shown GROUP BY query_id"
+        given = f"SELECT places_taken, coalesce(n, 0) FROM crowd_query LEFT JOIN ({counts}) AS counts ON query_id = id"
         assert all(places == n_trials <= QUOTA for places, n_trials in self.servers[0].query(given))
         assert self.statuses.keys() <= {0, 200, 201, 503}
 

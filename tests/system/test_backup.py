@@ -42,7 +42,10 @@ def test_a_live_backup_gives_the_same_downloads_on_the_other_database_and_back(s
     }
     assert before.items() <= stored.items() < crowd.acknowledged.items()
     assert other.query("SELECT sum(places_taken) FROM crowd_query") == other.query(
-        "SELECT count(*) FROM crowd_trial WHERE takes_place"
+        "SELECT count(*) FROM (SELECT kind, annotator_id, TRUE AS is_answer FROM crowd_answer WHERE trial > 0"
+        " UNION ALL SELECT kind, annotator_id, FALSE FROM crowd_trial) AS shown"
+        " JOIN crowd_annotator ON id = annotator_id"
+        " WHERE kind = 'ordinary' AND status <> 'excluded' AND (is_answer OR holds_until IS NOT NULL)"
     )
 
     assert other.run("backup", str(tmp_path / "second")).returncode == 0
@@ -80,7 +83,7 @@ def list_damaged(path):
     yield "damaged", b""
     yield "damaged", pack({"cat.png": b""})
     yield "damaged", edit("tables/crowd_answer.jsonl", lambda text: text.split(b"\n", 1)[1])
-    yield "damaged", edit("tables/crowd_trial.jsonl", lambda text: text.replace(b"[1,", b"[999999,", 1))
+    yield "damaged", edit("tables/crowd_annotator.jsonl", lambda text: text.replace(b"[1,", b"[999999,", 1))
     yield "damaged", repack(path, lambda files: files.pop(max(name for name in files if name.startswith("images/"))))
     yield "newer Tercet", edit_manifest(format_version=2)
     yield "newer Tercet", edit_manifest(migration="9999_future")

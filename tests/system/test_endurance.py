@@ -38,14 +38,9 @@ def are_workers_up(server):
 
 @pytest.mark.slow
 @pytest.mark.database
-def test_threads_that_end_leave_no_connections_behind(server):
-    def count_threads():
-        return sum(process.num_threads() for process in list_web_processes(server))
-
+def test_bursts_of_requests_leave_no_more_connections_than_the_pool_has(server):
     researcher = server.start("--no-workers").add_researcher()
-    n_at_rest = count_threads()
     assert send_burst(researcher) == {200}
-    wait_until(lambda: count_threads() <= n_at_rest + 4)
     assert send_burst(researcher) == {200}
     assert "ERROR" not in server.output
     # The supervisor has one too.

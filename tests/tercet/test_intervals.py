@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from benchmarks.coverage import Study, cover_positions
+from benchmarks.coverage import Study, cover_positions, cover_shared
 from embedding import designs
 from tercet.answers import Answers
 from tercet.statistics.accuracy import describe_accuracy, estimate_clustered_interval
-from tercet.tasks import SLIDER
+from tercet.tasks import ODD_ONE_OUT, SLIDER
 
 
 def simulate_hits(n_people, seed):
@@ -29,6 +29,12 @@ def test_the_interval_of_an_accuracy_covers_the_truth_19_times_in_20(n_people):
 @pytest.mark.parametrize(("n_people", "is_sample"), [(9, False), (10, True)])
 def test_with_under_ten_people_the_interval_is_for_them_only(n_people, is_sample):
     assert describe_accuracy(*simulate_hits(n_people, 0), had_ample=True)["samples_annotators"] is is_sample
+
+
+def test_shared_queries_give_an_unbiased_accuracy_whose_interval_covers_the_truth():
+    study = Study(n_people=15, spread=0.4, n_queries=400, per_query=2, task=ODD_ONE_OUT)
+    coverage, bias = np.mean([cover_shared(study, seed) for seed in range(60)], axis=0)
+    assert (coverage > 0.88, abs(bias) < 0.02) == (True, True)
 
 
 def test_regions_cover_the_truth_only_if_they_allow_for_people():

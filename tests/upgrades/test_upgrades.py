@@ -16,19 +16,22 @@ from tests.upgrades.record import RECORDINGS
 each_recording = pytest.mark.parametrize("recording", sorted(RECORDINGS.glob("*.zip")), ids=lambda path: path.stem)
 
 
+def assert_keeps_columns(path, new, ignored=()):
+    """Later releases may add columns to a table, at the end."""
+    if path.suffix != ".csv":
+        assert new == path.read_bytes(), path
+        return
+    for before, after in zip(parse_csv(path.read_bytes()), parse_csv(new), strict=True):
+        after |= {name: before[name] for name in ignored}
+        assert list(after.items())[: len(before)] == list(before.items()), path
+
+
 def assert_opens_whole(server, recorded):
     keys, researcher = json.loads((recorded / "keys.json").read_text()), server.start().connect()
     researcher.headers["Authorization"] = keys["researcher"]
     downloads = download_all(researcher, STUDY_FILES)
     for path in (recorded / "downloads").iterdir():
-        old, new = path.read_bytes(), downloads[path.name.replace("|", "/")]
-        if path.suffix == ".csv":
-            # Later releases may add columns, at the end.
-            assert all(
-                list(b.items())[: len(a)] == list(a.items()) for a, b in zip(*map(parse_csv, (old, new)), strict=True)
-            )
-        else:
-            assert new == old, path.name
+        assert_keeps_columns(path, downloads[path.name.replace("|", "/")])
     assert finish_run(researcher, start_run(researcher, "cats"))["status"] == "done"
     with server.connect() as client:
         assert client.post("answers/", json={}, headers={"Authorization": f"Bearer {keys['annotator']}"}).json()["done"]

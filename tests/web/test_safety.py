@@ -47,7 +47,7 @@ def test_one_address_joins_a_thousand_times_and_those_who_are_in_go_on(researche
 )
 def test_only_our_own_proxy_can_name_the_address(researcher, settings, monkeypatch, public_url, first, second, status):
     settings.PUBLIC_URL, study = public_url, researcher.launch()
-    monkeypatch.setattr(sessions, "JOINS", RateLimit("new annotators", 1))
+    monkeypatch.setitem(sessions.JOIN_LIMITS, "new", RateLimit("new annotators", 1))
     assert (join(study, *first).status_code, join(study, *second).status_code) == (201, status)
 
 

@@ -21,7 +21,7 @@ function listFindings(plan) {
     `Columns: ${Object.entries(plan.columns).map(([role, title]) => `“${title}” as ${role}`).join(", ")}.`,
     plan.n_with_confidence
       ? `${count(plan.n_with_confidence, "row")} with a confidence.`
-      : !plan.cannot_import && "These are plain choices, so t-SPTE and distances will not be offered.",
+      : "These are plain choices, so t-SPTE and distances will not be offered.",
     ...plan.notes,
   ];
 }
@@ -42,9 +42,6 @@ export function showPreview(plan, drawMessage) {
   fill(byId("examples"), plan.in_words.map(drawAnswer));
   fill(byId("findings"), makeItems(listFindings(plan)));
   fill(byId("cautions"), cautions.length ? [make("ul", {}, ...cautions)] : []);
-  fill(byId("cannot-import"), plan.cannot_import ? [plan.cannot_import] : []);
-  byId("confirm").hidden = Boolean(plan.cannot_import);
   byId("confirm").firstElementChild.textContent = `Import ${count(plan.n_triplets, plan.noun)}`;
   byId("command").value = plan.command;
-  byId("same-reading").open ||= Boolean(plan.cannot_import);
 }

@@ -1,6 +1,7 @@
-import { say } from "./config.js";
+import { config, say } from "./config.js";
 
-const PLACES = ["target", "left", "right"];
+/** In the order of the task's places. @param {import("./session.js").Trial} trial */
+export const listItems = (trial) => trial.items ?? config.task.places.map((place) => trial[place]);
 
 /** Loads trials' images in the order in which they are needed. */
 export class TrialImages {
@@ -34,8 +35,8 @@ export class TrialImages {
   }
 
   async #fetch(trial, suffix = "") {
-    const entries = PLACES.map(async (place) => {
-      const image = Object.assign(new Image(), { src: trial[place].url + suffix, alt: say(place), draggable: false });
+    const entries = config.task.places.map(async (place, position) => {
+      const image = Object.assign(new Image(), { src: listItems(trial)[position].url + suffix, alt: say(place), draggable: false });
       await image.decode();
       return [place, image];
     });

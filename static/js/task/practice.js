@@ -1,15 +1,9 @@
-import { byId, say } from "./config.js";
+import { byId, config, say } from "./config.js";
 
-// Circles of growing size, which hint at no attribute of the study's own images.
-const LESSONS = [
-  { key: "practice_clear", circles: [4, 4, 1], from: -5, to: -3 },
-  { key: "practice_slight", circles: [3, 2, 4], from: 1, to: 4 },
-  { key: "practice_tie", circles: [5, 2, 2], from: 0, to: 0 },
-];
+const LESSONS = config.task.lessons;
 
-/** Trials that teach the slider. Their answers never leave the browser. */
+/** Trials that teach the task. Their answers never leave the browser. */
 export class Practice {
-  #url = document.querySelector("main").dataset.practiceUrl;
   #session;
   #nTries = 0;
 
@@ -32,27 +26,26 @@ export class Practice {
   }
 
   get isOver() {
-    return !this.#url || this.#index === LESSONS.length;
+    return this.#index >= LESSONS.length;
   }
 
   get progress() {
     return { answered: this.#index, total: LESSONS.length };
   }
 
-  /** Each try has an id of its own, so that it starts with a fresh slider. */
+  /** Each try has an id of its own, so that it starts afresh. */
   get trials() {
-    const [target, left, right] = LESSONS[this.#index].circles.map((n) => ({ url: this.#url.replace(/1(?=\.svg)/, n) }));
-    return [{ id: -1 - this.#nTries * LESSONS.length - this.#index, target, left, right }];
+    return [{ ...LESSONS[this.#index], id: -1 - this.#nTries * LESSONS.length - this.#index }];
   }
 
   /** @param {import("./session.js").Answer} answer */
-  judge({ slider }) {
-    const { key, from, to } = LESSONS[this.#index];
+  judge(answer) {
+    const { text, lowest, highest } = LESSONS[this.#index];
     const dialog = byId("feedback");
-    const passed = from <= slider && slider <= to;
+    const passed = lowest <= answer[config.task.field] && answer[config.task.field] <= highest;
     Object.assign(dialog.dataset, { lesson: this.#index, passed });
     dialog.querySelector("h2").textContent = say(passed ? "practice_right" : "practice_wrong");
-    dialog.querySelector("p").textContent = say(key);
+    dialog.querySelector("p").textContent = say(text);
     dialog.querySelector("button").textContent = say(passed ? "go_on" : "try_again");
     dialog.showModal();
   }

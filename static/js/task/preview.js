@@ -2,7 +2,7 @@ import { config } from "./config.js";
 
 /** Return a stand-in for the server that keeps a preview's session in memory. */
 export function imitateServer() {
-  const { outcomes, debrief, rightOption, trials: all } = config.preview;
+  const { outcomes, debrief, rightOption, wording, trials: all } = config.preview;
   let trials = all;
   let ending = null;
   let hasWithdrawn = false;
@@ -19,6 +19,7 @@ export function imitateServer() {
     const body = {
       token: "preview",
       receipt: "ABCD-EFGH-IJKL-MNOP",
+      ...wording,
       trials: ending ? [] : trials,
       ...outcomes[ending],
       ...(hasWithdrawn && { ending: "withdrawn", message: "withdrawn" }),

@@ -8,8 +8,8 @@ const POLL_MS = 10_000;
 
 /**
  * @typedef {{id: number, url: string}} Item
- * @typedef {{id: number, target: Item, left: Item, right: Item, instruction?: string}} Trial
- * @typedef {{trial: number, slider: number, response_ms: number, touched: boolean}} Answer
+ * @typedef {{id: number, target?: Item, left?: Item, right?: Item, items?: Item[], instruction?: string}} Trial
+ * @typedef {{trial: number, response_ms: number, slider?: number, touched?: boolean, choice?: number}} Answer
  */
 
 /** One person's exchange with the server. An answer leaves the outbox only once the server has it. */
@@ -84,6 +84,19 @@ export class Session {
     return this.#reply.comprehension_attempt;
   }
 
+  /** The question and instructions of the person's condition. Without conditions, the page has the instructions already. */
+  get wording() {
+    return { question: this.#reply?.question ?? config.question, instructions: this.#reply?.instructions };
+  }
+
+  get isBriefed() {
+    return !config.needsBriefing || Boolean(this.#reply.isBriefed);
+  }
+
+  set isBriefed(isBriefed) {
+    if (this.hasJoined) this.#remember({ ...this.#reply, isBriefed });
+  }
+
   get nPractised() {
     return this.#reply?.nPractised ?? 0;
   }
@@ -98,7 +111,7 @@ export class Session {
     const key = this.#joinKeys.get(config.externalId) ?? crypto.getRandomValues(new Uint32Array(4)).join("-").padEnd(16, "-");
     this.#joinKeys.set(config.externalId, key);
     const joining = { consent: true, external_id: config.externalId, join_key: key, consent_version: config.consentVersion };
-    const { status, body } = await this.#post(config.joinUrl, { ...joining, can_wait: true });
+    const { status, body } = await this.#post(config.joinUrl, { ...joining, condition: config.condition, can_wait: true });
     if (body.token) {
       this.state = "open";
       this.#remember({ ...this.#reply, ...body });

@@ -1,35 +1,42 @@
 import { byId, say } from "./config.js";
-import { TrialImages } from "./images.js";
-import { DOUBLE_PRESS_MS, voidPressInProgress, waitForGuard } from "./presses.js";
-import { Slider } from "./slider.js";
+import { listItems, TrialImages } from "./images.js";
+import { voidPressInProgress, waitForGuard } from "./presses.js";
+import { shareSize } from "./sizes.js";
 
 const SLOW_IMAGES_MS = 6_000;
-
-/** Give the style sheet an element's size, since Safari 15 has no container units. */
-function shareSize(element) {
-  new ResizeObserver(([{ contentRect }]) => {
-    for (const side of ["width", "height"]) element.style.setProperty(`--${side}`, `${contentRect[side]}px`);
-  }).observe(element);
-}
 
 /** Shows one trial, and reports its answer only if all three images were on screen. */
 export class TrialView {
   #images = new TrialImages();
-  #slider = new Slider(byId("slider"));
   #onAnswer;
   #trial = null;
   #shownAt = null;
   #slowTimer;
 
-  /** @param {(answer: import("./session.js").Answer) => void} onAnswer */
-  constructor(onAnswer) {
+  /**
+   * @param Control The class of one of the modules in `controls`.
+   * @param {(answer: import("./session.js").Answer) => void} onAnswer
+   */
+  constructor(Control, onAnswer) {
+    this.control = new Control(this);
     this.#onAnswer = onAnswer;
-    byId("confirm").addEventListener("click", () => this.#confirm());
     byId("retry-images").addEventListener("click", () => this.#retry());
     window.addEventListener("online", () => this.#retry());
-    document.addEventListener("keydown", (event) => this.#handleKey(event));
     shareSize(byId("stage"));
-    shareSize(byId("slider-frame"));
+  }
+
+  /** For how long the images have been on screen, if they are. */
+  get elapsedMs() {
+    return this.#shownAt === null ? null : performance.now() - this.#shownAt;
+  }
+
+  get items() {
+    return listItems(this.#trial);
+  }
+
+  /** @param {object} response The control's fields of the answer. */
+  answer(response) {
+    if (this.#shownAt !== null) this.#onAnswer({ trial: this.#trial.id, ...response, response_ms: Math.round(this.elapsedMs) });
   }
 
   /** @param {import("./session.js").Trial[]} trials The one to show, then those to preload. */
@@ -59,12 +66,10 @@ export class TrialView {
       tile.replaceChildren(...(images ? [images[tile.dataset.place]] : []));
     }
     this.#shownAt = images && performance.now();
-    this.#slider.reset();
     voidPressInProgress();
     byId("image-trouble").hidden = true;
     byId("stage").dataset.trial = images ? this.#trial.id : "";
-    byId("slider").disabled = byId("confirm").disabled = !images;
-    if (images) byId("slider").focus({ preventScroll: true });
+    this.control.reset(Boolean(images));
   }
 
   #complain(sentence) {
@@ -77,25 +82,5 @@ export class TrialView {
     if (!this.#trial || this.#shownAt !== null) return;
     this.#images.retry(this.#trial);
     this.#present();
-  }
-
-  /** @param {KeyboardEvent} event */
-  #handleKey(event) {
-    if (event.key !== "Enter" || event.target.closest("button, a, form, dialog")) return;
-    event.preventDefault();
-    this.#confirm();
-  }
-
-  #confirm() {
-    const now = performance.now();
-    if (this.#shownAt === null) return;
-    // Nobody has judged three images this soon, so the press was meant for what came before.
-    if (!this.#slider.isTouched && now - this.#shownAt < DOUBLE_PRESS_MS) return;
-    this.#onAnswer({
-      trial: this.#trial.id,
-      slider: this.#slider.position,
-      response_ms: Math.round(now - this.#shownAt),
-      touched: this.#slider.isTouched,
-    });
   }
 }

@@ -1,0 +1,30 @@
+"""Upgrading the first release with 1,000,000 simulated answers. Each download must keep every column and value."""
+
+import time
+
+from benchmarks.inputs import ROOT
+from benchmarks.markdown import print_header, print_row
+from benchmarks.sites import DATABASE_NAME, RELEASE, Site, install
+
+FILES = ("answers.csv", "triplets.csv", "single_answers.csv", "annotators.csv")
+
+
+def download(site: Site, slug: str) -> list[list[bytes]]:
+    with site.serve("--no-workers"):
+        return [site.api.get(f"studies/{slug}/{name}").raise_for_status().content.splitlines() for name in FILES]
+
+
+def main() -> None:
+    with install(RELEASE) as site:
+        before = download(site, slug := site.fill(200_000, 5))
+        site.code, site.environment["PYTHONPATH"], started = ROOT, str(ROOT), time.perf_counter()
+        site.run("manage.py", "migrate")
+        seconds, after = time.perf_counter() - started, download(site, slug)
+    print_header(f"On {DATABASE_NAME}, migrating took {seconds:.0f} s", "File", "Rows", "Rows that differ")
+    for name, old, new in zip(FILES, before, after, strict=True):
+        n_changed = sum(not (b + b",").startswith(a + b",") for a, b in zip(old, new, strict=True))
+        print_row(name, f"{len(old) - 1:,}", n_changed)
+
+
+if __name__ == "__main__":
+    main()

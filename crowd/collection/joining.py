@@ -1,0 +1,185 @@
+"""Letting people into a study, each in one condition for good."""
+
+import random
+import secrets
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+from django.db.models import Count, Max, Q, QuerySet
+from django.utils import timezone
+
+from crowd.collection.materials import get_materials
+from crowd.collection.quota import count_free_queries, expire_holds, find_shortage
+from crowd.collection.receipts import hash_receipt, make_receipt
+from crowd.collection.sessions import NotOpen, Visit, advance, serve_visits
+from crowd.collection.state import Session
+from crowd.collection.tokens import derive_token, hash_token, issue_token
+from crowd.collection.trials import HELD_TRIALS
+from crowd.errors import Refusal, WrongState
+from crowd.models import Annotator, Condition, Study, sql
+from crowd.models.annotators import N_ORDINARY_ANSWERS
+from crowd.studies.conditions import find_condition
+from crowd.studies.history import find_consent_version
+from crowd.studies.panels import clean_external_id, find_exit
+
+
+class NoPlace(WrongState):
+    def __init__(self, shortage: str) -> None:
+        super().__init__("This study has no free place now.")
+        self.shortage = shortage
+
+
+@dataclass(frozen=True)
+class Application:
+    """A request to join. The same `join_key` makes a repeated one harmless."""
+
+    external_id: str = ""
+    join_key: str = ""
+    condition: str = ""
+    consent_version: int | None = None
+    # Such a newcomer is not enrolled if there is no place, unless there is an exit to give them.
+    can_wait: bool = False
+    is_simulated: bool = False
+    # Told "new", "returning" or "waiting" before anything is stored, and may refuse.
+    limit_rate: Callable[[str], None] = lambda _: None
+
+
+@dataclass(frozen=True)
+class Admission:
+    session: Session
+    is_new: bool
+    token: str
+    # Only for the browser that joined.
+    receipt: str | None
+    condition: Condition | None
+
+
+def select_by_external_id(study: Study, external_ids: Collection[str]) -> QuerySet[Annotator]:
+    # SQLite uses the partial index only if the query repeats its condition.
+    return study.annotators.exclude(external_id="").filter(external_id__in=set(external_ids) - {""})
+
+
+def find_linked_condition(conditions: list[Condition], name: str) -> list[Condition]:
+    """The conditions that someone with this link may go to."""
+    if not name or len(conditions) == 1:
+        return conditions
+    if not (condition := find_condition(conditions, name)):
+        raise Refusal("This study has no such condition.")
+    return [condition]
+
+
+def serve_applications(study: Study, applications: Sequence[Application]) -> list[Admission | Refusal]:
+    """Needs the study's lock."""
+    entrance, outcomes = _Entrance(study, applications), list[Admission | Refusal]()
+    for application in applications:
+        try:
+            outcomes.append(entrance.admit(application))
+        except Refusal as refusal:
+            outcomes.append(refusal)
+    entrance.store_newcomers()
+    return outcomes
+
+
+class _Entrance:
+    """Decides about people one after another, and stores the newcomers together."""
+
+    def __init__(self, study: Study, applications: Sequence[Application]) -> None:
+        self._study, self._n_applications = study, len(applications)
+        self._newcomers: list[Session] = []
+        self._consent_versions: dict[int | None, int] = {}
+        # By condition: so many queries have a free place, at least, once the newcomers have their first trials.
+        self._n_free: Counter[int] = Counter()
+        hashes = {hash_receipt(make_receipt(study.pk, one.join_key)) for one in applications if one.join_key}
+        known = sql.load(Annotator, ["id", "token_hash", "receipt_hash"], "receipt_hash", list(hashes))
+        self._by_receipt = {annotator.receipt_hash: annotator for annotator in known}
+        with_id = select_by_external_id(study, [one.external_id for one in applications])
+        self._by_external_id = {annotator.external_id: annotator for annotator in with_id}
+
+    def admit(self, application: Application) -> Admission:
+        """A refusal leaves nothing to undo. A newcomer's session is complete after `store_newcomers`."""
+        study, external_id = self._study, clean_external_id(self._study, application.external_id)
+        receipt = make_receipt(study.pk, application.join_key or secrets.token_hex(16))
+        own = self._by_receipt.get(receipt_hash := hash_receipt(receipt))
+        if known := own or (self._by_external_id.get(external_id) if external_id else None):
+            application.limit_rate("returning")
+            self.store_newcomers()
+            (session,) = serve_visits(study, [Visit(known.token_hash)])
+            if isinstance(session, Refusal):
+                raise session
+        else:
+            session = self._enrol(application, external_id, receipt_hash)
+            self._by_receipt[receipt_hash] = self._by_external_id[external_id] = session.annotator
+        condition = get_materials(study).conditions.get(session.annotator.condition_id or 0)
+        token = issue_token(known or session.annotator)
+        return Admission(session, not known, token, receipt if own or not known else None, condition)
+
+    def store_newcomers(self) -> None:
+        if self._newcomers:
+            Annotator.objects.bulk_create(session.annotator for session in self._newcomers)
+            advance(self._study, self._newcomers)
+        self._newcomers = []
+        self._n_free.clear()
+
+    def _enrol(self, application: Application, external_id: str, receipt_hash: str) -> Session:
+        study = self._study
+        if not study.is_open:
+            application.limit_rate("waiting" if application.can_wait else "new")
+            raise NotOpen(study)
+        condition, shortage = self._choose_condition(application.condition)
+        # Someone who is paid is not asked to wait for nothing.
+        must_wait = shortage and application.can_wait and not find_exit(study, Annotator.Ending.FULL)
+        # Those who wait ask again and again, which must not use up the joins of their address.
+        application.limit_rate("waiting" if must_wait else "new")
+        if must_wait:
+            raise NoPlace(shortage)
+        if (shown := application.consent_version) not in self._consent_versions:
+            self._consent_versions[shown] = find_consent_version(study, shown)
+        annotator = Annotator(
+            study=study,
+            condition_id=condition.pk,
+            number=next(self._numbers),
+            external_id=external_id,
+            receipt_hash=receipt_hash,
+            token_hash=hash_token(derive_token(receipt_hash)),
+            consent_version=self._consent_versions[shown],
+            is_simulated=application.is_simulated,
+        )
+        if shortage:
+            # Calibrating someone who can get no query would only waste their time.
+            annotator.ending, annotator.ended_at = Annotator.Ending.FULL, timezone.now()
+        else:
+            self._sizes[condition.pk] += 1
+            self._n_free[condition.pk] -= max(0, HELD_TRIALS - (study.n_calibration or 0))
+        self._newcomers.append(session := Session(study, annotator))
+        return session
+
+    def _choose_condition(self, name: str) -> tuple[Condition, str]:
+        """Of those with a free place, the one with the fewest people. Without any, also return the shortage."""
+        allowed = find_linked_condition(list(get_materials(self._study).conditions.values()), name)
+        ranked = sorted(allowed, key=lambda condition: (self._sizes[condition.pk], random.random()))
+        for condition in ranked:
+            if self._n_free[condition.pk] <= 0:
+                if condition.pk in self._n_free:
+                    self.store_newcomers()
+                most = HELD_TRIALS * self._n_applications
+                self._n_free[condition.pk] = count_free_queries(self._study, condition.pk, most)
+            if self._n_free[condition.pk]:
+                return condition, ""
+        return ranked[0], find_shortage(self._study, [condition.pk for condition in allowed])
+
+    @cached_property
+    def _sizes(self) -> Counter[int]:
+        """How many people each condition has who are kept or active. Who left without an answer to use is neither."""
+        expire_holds(self._study)
+        if len(get_materials(self._study).conditions) == 1:
+            return Counter()
+        people = self._study.annotators.exclude(status=Annotator.Status.EXCLUDED).alias(n=N_ORDINARY_ANSWERS)
+        present = people.filter(Q(holds_until__isnull=False) | Q(n__gt=0))
+        return Counter(dict(present.values_list("condition").annotate(Count("id"))))
+
+    @cached_property
+    def _numbers(self) -> Iterator[int]:
+        return count(self._study.annotators.aggregate(last=Max("number", default=0))["last"] + 1)

@@ -1,0 +1,66 @@
+"""What is known of an annotator while their request is served."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from crowd.collection.outcomes import Outcome
+from crowd.models import Annotator, Study, Trial, sql
+from crowd.models.answers import ITEMS
+
+TRIAL_FIELDS = ("annotator", "query", "kind", "correct", *ITEMS)
+CHANGING_FIELDS = (
+    *("status", "n_answers", "calibration_right", "calibration_wrong", "attention_right", "attention_wrong"),
+    *("n_repeat_answers", "n_shared_answers", "comprehension_errors", "has_understood"),
+)
+LOADED_FIELDS = (
+    *("id", "token_hash", "study", "condition", "external_id", "ending", "override", "withdrawn_at", "holds_until"),
+    *("n_withdrawn_answers", *CHANGING_FIELDS),
+)
+
+
+class HeldTrial(NamedTuple):
+    """A row of `Trial`, which is many times quicker to make."""
+
+    id: int
+    query: int
+    kind: str
+    correct: int | None
+    items: Sequence[int]
+
+
+@dataclass
+class Verdict:
+    # Counts repeats of stored answers too: to the sender they are just as safe.
+    n_accepted: int = 0
+    rejected: list[dict[str, Any]] = field(default_factory=list)
+    # Trials whose stored answer differs from the one sent now, as from a second window.
+    already_answered: list[int] = field(default_factory=list)
+
+
+@dataclass
+class Session:
+    study: Study
+    annotator: Annotator
+    held: list[HeldTrial] = field(default_factory=list)
+    verdict: Verdict = field(default_factory=Verdict)
+    # These two are set last, so that a reply needs no database.
+    outcome: Outcome = field(default_factory=Outcome)
+    trials: list[dict[str, Any]] = field(default_factory=list)
+
+
+def load_sessions(study: Study, token_hashes: Sequence[str]) -> dict[str, Session]:
+    """By token hash. Needs the study's lock."""
+    people = sql.load(Annotator, LOADED_FIELDS, "token_hash", token_hashes)
+    sessions = {annotator.pk: Session(study, annotator) for annotator in people if annotator.study_id == study.pk}
+    rows = sql.select(Trial, ["id", *TRIAL_FIELDS], ["annotator"], [(pk,) for pk in sessions])
+    for pk, annotator_id, query, kind, correct, *items in sorted(rows):
+        sessions[annotator_id].held.append(HeldTrial(pk, query, kind, correct, items))
+    return {session.annotator.token_hash: session for session in sessions.values()}
+
+
+def save_annotators(annotators: Sequence[Annotator]) -> None:
+    """Store what changes from one answer to the next."""
+    times = {moment: sql.spell_time(moment) for moment in {annotator.holds_until for annotator in annotators}}
+    rows = [[one.pk, times[one.holds_until], *(getattr(one, name) for name in CHANGING_FIELDS)] for one in annotators]
+    sql.update(Annotator, ["holds_until", *CHANGING_FIELDS], rows)

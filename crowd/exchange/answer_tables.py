@@ -1,0 +1,149 @@
+"""A study's answers as files. Each is made piece by piece, in pages that hold neither memory nor a transaction."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from crowd.analysis.triplets import Snapshot, find_newest, read_pages
+from crowd.formats.streams import write_npy
+from crowd.models import Condition, Query, Study
+from crowd.models.annotators import make_pseudonym
+from crowd.models.answers import ITEMS, Kind
+from crowd.studies.query_lists import select_shared_list
+from tercet.answers import Answers
+from tercet.files.csv_writing import write_csv
+from tercet.reading.triplet_rows import TRIPLET
+from tercet.tasks.procedure import Response
+
+PAGE_SIZE = 2_000
+STORED = ("id", "annotator", *ITEMS, "chosen", "confidence", "weight", "correct")
+# These are written as they are stored.
+PLAIN = ("trial", "kind", "touched", "response_ms", "received_at")
+
+
+def list_triplet_columns(study: Study, single: bool) -> list[str]:
+    optional = {
+        "weight": study.has_weights,
+        "sampler": study.is_adaptive,
+        "triplet": len(study.task_spec.implied) > 1,
+        "condition": study.has_conditions,
+    }
+    return [*TRIPLET, "confidence", "annotator" if single else "n_answers", *filter(optional.get, optional)]
+
+
+def list_answer_columns(study: Study) -> list[str]:
+    task = study.task_spec
+    front, end = (
+        task.list_imported_columns() if study.is_imported else ([*task.shown_columns, task.response_column], [])
+    )
+    details = ["kind", "excluded", "touched", "response_ms", "received_at", "correct_side", "simulated"]
+    return ["trial", "annotator", *front, *details, *end, "sampler", *["condition"] * study.has_conditions]
+
+
+def export_triplets(study: Study, single: bool = False) -> Iterator[bytes]:
+    with closing(Snapshot(study)) as snapshot:
+        yield from write_triplets(study, snapshot, single)
+
+
+def export_triplet_array(study: Study) -> Iterator[bytes]:
+    with closing(Snapshot(study)) as snapshot:
+        yield from write_triplet_array(snapshot, list(study.conditions.all()))
+
+
+def write_triplets(study: Study, snapshot: Snapshot, single: bool) -> Iterator[bytes]:
+    names, columns, conditions = _name_items(study), list_triplet_columns(study, single), list(study.conditions.all())
+
+    def list_rows(condition: Condition) -> Iterator[Iterable[Sequence[object]]]:
+        people = {pk: make_pseudonym(number) for pk, number in study.annotators.values_list("id", "number")}
+        for part in snapshot.stream(condition, single=single):
+            cells = _tabulate_triplets(part, names, people)
+            cells["condition"] = [condition.name] * len(cells["target"])
+            yield zip(*(cells[name] for name in columns), strict=True)
+
+    rows = chain.from_iterable(page for condition in conditions for page in list_rows(condition))
+    return write_csv(columns, rows, names=[*names.values(), *map(str, conditions)])
+
+
+def write_triplet_array(snapshot: Snapshot, conditions: Sequence[Condition]) -> Iterator[bytes]:
+    """Without ties or confidence, since cblearn would read a fourth column as a count of votes."""
+    parts = (part for condition in conditions for part in snapshot.stream(condition, single=False))
+    return write_npy(part.task.to_triplets(part.rows[part.is_decided]) for part in parts)
+
+
+def export_answers(study: Study) -> Iterator[bytes]:
+    """By condition, and then in the order of arrival. What arrives during the download is left out."""
+    names, columns, conditions = _name_items(study), list_answer_columns(study), list(study.conditions.all())
+
+    def list_rows() -> Iterator[Iterable[Sequence[object]]]:
+        newest = [find_newest(condition.answers.all()) for condition in conditions]
+        tabulate = _prepare_answer_cells(study, names)
+        fields = [*STORED, *PLAIN, *["query__sampler"] * study.is_adaptive]
+        for condition, last in zip(conditions, newest, strict=True):
+            for page in read_pages(condition.answers.values_list(*fields), last, PAGE_SIZE):
+                cells = tabulate(dict(zip(fields, zip(*page, strict=True), strict=True)))
+                cells["condition"], empty = [condition.name] * len(page), [None] * len(page)
+                yield zip(*(cells.get(name, empty) for name in columns), strict=True)
+
+    return write_csv(columns, chain.from_iterable(list_rows()), names=[*names.values(), *map(str, conditions)])
+
+
+def _tabulate_triplets(part: Answers, names: dict[int, str], people: dict[int, str]) -> dict[str, list[Any]]:
+    task = part.task
+    columns = {"confidence": part.confidence, "n_answers": part.n_answers, "weight": part.weights}
+    if part.is_random is not None:
+        columns["sampler"] = np.where(part.is_random, "random", "adaptive")
+    cells = {name: task.repeat_for_triplets(values).tolist() for name, values in columns.items() if values is not None}
+    for name, ids in zip(TRIPLET, part.items[task.to_triplets(part.rows)].T.tolist(), strict=True):
+        cells[name] = list(map(names.get, ids))
+    if part.annotators is not None:
+        cells["annotator"] = list(map(people.get, task.repeat_for_triplets(part.annotators).tolist()))
+    return cells | {"triplet": list(range(1, len(task.implied) + 1)) * len(part)}
+
+
+def _prepare_answer_cells(study: Study, names: dict[int, str]) -> Callable[[dict[str, Any]], dict[str, Any]]:
+    """Return a function from a page's stored columns to those of answers.csv. People are described as of now."""
+    task, people = study.task_spec, list(study.annotators.values_list("id", "number", "status", "is_simulated"))
+    by_person: dict[str, dict[int, Any]] = {
+        "annotator": {pk: make_pseudonym(number) for pk, number, _, _ in people},
+        "excluded": {pk: status != "kept" for pk, _, status, _ in people},
+        "simulated": {pk: None if study.is_imported else simulated for pk, _, _, simulated in people},
+    }
+    designed = "random" if study.design == Study.Design.BALANCED else study.design
+    samplers: dict[str, str] = dict.fromkeys(Kind.values, designed) | {
+        Kind.CALIBRATION.value: "",
+        Kind.SHARED.value: Study.Design.OWN if select_shared_list(study).exists() else Query.Sampler.RANDOM,
+    }
+
+    def tabulate(stored: dict[str, Any]) -> dict[str, Any]:
+        cells = {name: stored[name] for name in (*PLAIN, "confidence", "weight")}
+        cells |= {name: map(values.get, stored["annotator"]) for name, values in by_person.items()}
+        shown = [list(map(names.get, stored[item])) for item in ITEMS]
+        cells |= dict(zip(task.shown_columns, shown, strict=True))
+        if study.is_imported:
+            return cells | _tabulate_imported(study, shown, stored["chosen"])
+        responses = map(Response, stored["chosen"], stored["confidence"])
+        return cells | {
+            task.response_column: map(study.procedure.control.write, responses, zip(*shown, strict=True)),
+            "received_at": [moment.isoformat(timespec="milliseconds") for moment in stored["received_at"]],
+            "correct_side": map(dict(enumerate(task.places)).get, stored["correct"]),
+            "sampler": stored.get("query__sampler") or map(samplers.get, stored["kind"]),
+        }
+
+    return tabulate
+
+
+def _tabulate_imported(study: Study, shown: list[list[Any]], chosen: Sequence[int]) -> dict[str, Any]:
+    task = study.task_spec
+    by_role = task.order_by_role(np.array(shown, dtype=object).T, np.array(chosen)).T.tolist()
+    cells = {role: items for role, items in zip(task.roles, by_role, strict=True) if role not in task.shown_columns}
+    if task.has_target and not study.has_positions:
+        # Their order gives the answer, and must not pass for the sides.
+        cells |= {task.shown_columns[option]: [None] * len(chosen) for option in task.options}
+    return cells | {"kind": ["imported"] * len(chosen)}
+
+
+def _name_items(study: Study) -> dict[int, str]:
+    return dict(study.items.values_list("id", "name"))

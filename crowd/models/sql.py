@@ -1,0 +1,155 @@
+"""The statements that a profile shows to need SQL. Each takes any number of rows in one call to the database.
+
+The ORM spends longer building a statement than the database does running it. And SQLite's driver gives up Python's
+lock for every row, which costs milliseconds each time while another thread computes.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cache
+from itertools import chain
+from typing import Any, TypeVar
+
+import orjson
+from django.db import connection, connections, models
+
+M = TypeVar("M", bound=models.Model)
+Rows = Sequence[Sequence[Any]]
+
+# SQLite's limit for one statement.
+MAX_VALUES = 32_766
+
+
+def insert(model: type[models.Model], fields: Sequence[str], rows: Rows) -> list[int]:
+    """Return the new rows' ids. Other fields must be nullable, or have a default in the database."""
+    ids: list[int] = []
+    step = MAX_VALUES // len(fields)
+    for start in range(0, len(rows), step):
+        given, values = _pass_rows(model, fields, part := rows[start : start + step])
+        statement = f"INSERT INTO {model._meta.db_table} ({', '.join(_name(model, fields))}) {given}"
+        if connection.vendor == "sqlite":
+            last = _execute(statement, values).lastrowid
+            ids += range(last - len(part) + 1, last + 1)
+        else:
+            ids += sorted(pk for (pk,) in _execute(f"{statement} RETURNING id", values).fetchall())
+    return ids
+
+
+def update(model: type[models.Model], fields: Sequence[str], rows: Rows, *, adding: str = "") -> None:
+    """Each row has an id, and then the fields' values. That of the field `adding` is added to what is stored."""
+    if rows:
+        given, values = _pass_rows(model, ["id", *fields], rows)
+        changes = ", ".join(
+            f"{name} = {f'{name} + ' * (name == adding)}column{number}"
+            for number, name in enumerate(_name(model, fields), start=2)
+        )
+        _execute(f"UPDATE {model._meta.db_table} SET {changes} FROM ({given}) AS given WHERE id = column1", values)
+
+
+def delete(model: type[models.Model], ids: Sequence[int]) -> None:
+    if ids:
+        given, values = _pass_rows(model, ["id"], [(pk,) for pk in ids])
+        _execute(f"DELETE FROM {model._meta.db_table} WHERE id IN ({given})", values)
+
+
+def select(model: type[models.Model], fields: Sequence[str], by: Sequence[str], keys: Rows) -> list[Any]:
+    """The `fields` of the rows whose fields `by` equal one of the distinct `keys`, in no order. Not for floats."""
+    if not keys:
+        return []
+    given, values = _pass_rows(model, by, keys)
+    match = " AND ".join(f"{name} = column{number}" for number, name in enumerate(_name(model, by), start=1))
+    source = f"({given}) AS given CROSS JOIN {model._meta.db_table} WHERE {match}"
+    return _read(_name(model, fields), source, values)
+
+
+def load(model: type[M], fields: Sequence[str], by: str, keys: Sequence[Any]) -> list[M]:
+    """As `select`, but as objects. Django fetches any other field when it is first read."""
+    names, times = _order_fields(model, tuple(fields))
+    rows = select(model, names, [by], [(key,) for key in keys])
+    if connection.vendor == "sqlite":
+        for row in rows:
+            for place in times:
+                row[place] = row[place] and datetime.fromisoformat(f"{row[place]}Z")
+    return [model.from_db("default", names, row) for row in rows]
+
+
+def lock(model: type[M], **values: Any) -> M | None:
+    """Load the row with these values, and lock it for the rest of the transaction. None stands for NULL."""
+    tests = " AND ".join(f"{name} IS NULL" if value is None else f"{name} = %s" for name, value in values.items())
+    # SQLite's transactions hold the whole database already.
+    suffix = "FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
+    given = [value for value in values.values() if value is not None]
+    return next(
+        iter(model._base_manager.raw(f"SELECT * FROM {model._meta.db_table} WHERE {tests} {suffix}", given)), None
+    )
+
+
+def list_emptiest_queries(condition_id: int, n_places: int, limit: int, unanswered_by: int | None = None) -> list[Any]:
+    """The ordinary queries with a free place, as (places taken, id, three items), from the emptiest."""
+    columns, values = ["places_taken", "id", "target_id", "first_id", "second_id"], [condition_id, n_places]
+    source = "crowd_query q WHERE condition_id = %s AND kind = 'ordinary' AND places_taken < %s"
+    if unanswered_by:
+        # PostgreSQL plans NOT EXISTS as a scan of all the annotator's answers.
+        source += (
+            " AND (SELECT 1 FROM crowd_answer a WHERE a.annotator_id = %s AND a.kind = 'ordinary'"
+            " AND a.query_id = q.id LIMIT 1) IS NULL"
+        )
+        values.append(unanswered_by)
+    first = f"(SELECT {', '.join(columns)} FROM {source} ORDER BY places_taken, id LIMIT %s) AS emptiest"
+    return sorted(_read(columns, first, [*values, limit]))
+
+
+def prefer_indexes() -> None:
+    """For the rest of a transaction. PostgreSQL takes every list for 100 rows, and would read small tables whole."""
+    if connection.vendor == "postgresql":
+        switches = ("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "enable_bitmapscan", "jit")
+        _execute(f"SELECT {', '.join(f'set_config({name!r}, %s, true)' for name in switches)}", ["off"] * len(switches))
+
+
+def spell_time(moment: datetime | None) -> str | None:
+    """As the functions above take it."""
+    return str(connection.ops.adapt_datetimefield_value(moment)) if moment else None
+
+
+def _pass_rows(model: type[models.Model], fields: Sequence[str], rows: Rows) -> tuple[str, Sequence[Any]]:
+    """Return a table of the rows, with column1, column2 and so on, and the values that it needs."""
+    if connection.vendor == "sqlite":
+        return f"VALUES {', '.join(['(' + ', '.join(['%s'] * len(fields)) + ')'] * len(rows))}", list(chain(*rows))
+    # One value, so that the statement is the same for any number of rows, and is planned once.
+    return _unpack_json(model, tuple(fields)), [orjson.dumps(rows).decode()]
+
+
+def _read(columns: Sequence[str], source: str, values: Sequence[Any]) -> list[Any]:
+    if connection.vendor == "sqlite":
+        statement = f"SELECT json_group_array(json_array({', '.join(columns)})) FROM {source}"
+        return orjson.loads(_execute(statement, values).fetchall()[0][0])
+    return _execute(f"SELECT {', '.join(columns)} FROM {source}", values).fetchall()
+
+
+def _execute(statement: str, values: Sequence[Any]) -> Any:
+    database: Any = connections["default"]
+    database.ensure_connection()
+    with database.wrap_database_errors:
+        if database.vendor == "sqlite":
+            return database.connection.execute(statement.replace("%s", "?"), values)
+        # Django's cursors send plain text, which PostgreSQL would plan anew each time.
+        return database.Database.Cursor(database.connection).execute(statement, values, prepare=True)
+
+
+def _name(model: Any, fields: Sequence[str]) -> list[str]:
+    return [model._meta.get_field(name).column for name in fields]
+
+
+@cache
+def _unpack_json(model: Any, fields: tuple[str, ...]) -> str:
+    kinds = [model._meta.get_field(name).rel_db_type(connection) for name in fields]
+    columns = [f"(value->>{place})::{kind} AS column{place + 1}" for place, kind in enumerate(kinds)]
+    return f"SELECT {', '.join(columns)} FROM jsonb_array_elements(%s::jsonb)"
+
+
+@cache
+def _order_fields(model: Any, names: tuple[str, ...]) -> tuple[list[str], list[int]]:
+    """In the order that `from_db` needs, and the positions of the times."""
+    fields = [field for field in model._meta.concrete_fields if field.name in names]
+    times = [place for place, field in enumerate(fields) if isinstance(field, models.DateTimeField)]
+    return [field.attname for field in fields], times

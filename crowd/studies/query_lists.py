@@ -1,0 +1,112 @@
+"""A draft's stored queries, and the lists that a researcher can give: its own queries, and its shared ones."""
+
+from collections.abc import Sequence
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet
+
+from crowd.errors import Refusal
+from crowd.models import Condition, Query, Study
+from crowd.models.studies import MAX_SHARED_QUERIES
+from crowd.studies.locking import lock_draft
+from crowd.studies.settings import imply_settings
+from crowd.studies.staging import Stage, begin_change, open_stage
+
+ITEMS = ("target", "first", "second")
+# The start of an own list keeps its order, so that the researcher can compare it with the file.
+N_SHOWN_QUERIES = 4
+# In an adaptive study, one in this many queries stays random.
+RANDOM_EVERY = 10
+
+
+def select_queries(study: Study, kind: str = Query.Kind.ORDINARY) -> QuerySet[Query]:
+    """Those of the first condition. A fixed design has the same in every other."""
+    return Query.objects.filter(condition__in=study.conditions.filter(number=1), kind=kind)
+
+
+def read_rows(queries: QuerySet[Query]) -> np.ndarray:
+    """Of item ids."""
+    return np.fromiter(queries.order_by("id").values_list(*ITEMS).iterator(10_000), dtype=(np.int64, 3))
+
+
+def list_first_queries(study: Study) -> QuerySet[Query]:
+    return select_queries(study).select_related(*ITEMS).order_by("id")[:N_SHOWN_QUERIES]
+
+
+def select_shared_list(study: Study) -> QuerySet[Query]:
+    return select_queries(study, Query.Kind.SHARED).exclude(sampler=Query.Sampler.RANDOM)
+
+
+def set_own_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.ndarray) -> int:
+    """Take rows of item ids, target first, and return how many are distinct."""
+    with lock_draft(study.pk, "The list of queries") as study:
+        begin_change(study)
+    rows = _check_rows(study, queries)
+    # Queries are assigned in stored order, so a list sorted by target would be unbalanced after an early stop.
+    np.random.default_rng().shuffle(rows[N_SHOWN_QUERIES:])
+    with open_stage(study) as stage:
+        stage_queries(stage, study.conditions.get(number=1), rows)
+        with stage.commit() as study:
+            vars(study).update(imply_settings(study, {"design": Study.Design.OWN}), design_seed=None)
+            study.save()
+    return len(rows)
+
+
+def set_shared_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.ndarray) -> int:
+    """Take rows as `set_own_queries` does."""
+    with lock_draft(study.pk, "The list of shared queries") as study:
+        if len(rows := _check_rows(study, queries)) > MAX_SHARED_QUERIES:
+            raise Refusal(
+                f"A study can have at most {MAX_SHARED_QUERIES:,} shared queries, and these are {len(rows):,}."
+            )
+        select_queries(study, Query.Kind.SHARED).delete()
+        add_common_queries(study, Query.Kind.SHARED, rows.tolist())
+        study.n_shared_queries = len(rows)
+        study.save(update_fields=["n_shared_queries"])
+    return len(rows)
+
+
+def add_common_queries(study: Study, kind: str, rows: Sequence[Sequence[int]], sampler: str = "") -> None:
+    """Calibration or shared queries, which all conditions ask."""
+    condition = study.conditions.get(number=1)
+    Query.objects.bulk_create(
+        Query(condition=condition, kind=kind, target_id=target, first_id=first, second_id=second, sampler=sampler)
+        for target, first, second in rows
+    )
+
+
+def stage_queries(stage: Stage, like: Condition, rows: np.ndarray, *, is_adaptive: bool = False) -> None:
+    stage.insert(Query, len(rows), tabulate_queries(stage.add_condition(like), rows, is_adaptive))
+
+
+def tabulate_queries(condition: Condition, rows: np.ndarray, is_adaptive: bool) -> dict[str, np.ndarray]:
+    """The columns of new ordinary queries."""
+    samplers = [Query.Sampler.RANDOM.value] + [Query.Sampler.FALLBACK.value] * (RANDOM_EVERY - 1)
+    constants: dict[str, Any] = {
+        "condition": condition.pk,
+        "kind": Query.Kind.ORDINARY.value,
+        "places_taken": 0,
+        "was_given": False,
+    }
+    return {
+        **{name: np.broadcast_to(value, len(rows)) for name, value in constants.items()},
+        **dict(zip(ITEMS, rows.T, strict=True)),
+        "sampler": np.array(list(islice(cycle(samplers if is_adaptive else [""]), len(rows))), dtype=object),
+    }
+
+
+def find_distinct(study: Study, rows: np.ndarray) -> np.ndarray:
+    """The positions of the rows that repeat no earlier query."""
+    return np.sort(np.unique(study.task_spec.list_queries(rows), axis=0, return_index=True)[1])
+
+
+def _check_rows(study: Study, queries: Sequence[Sequence[int]] | np.ndarray) -> np.ndarray:
+    """The first item stays first in any task, since the draft may yet change to one with a target."""
+    rows = np.array(queries, dtype=np.int64).reshape(-1, 3)
+    is_known = np.isin(rows, list(study.items.values_list("id", flat=True)))
+    if len(faults := np.flatnonzero((~is_known | (rows == np.roll(rows, 1, axis=1))).any(axis=1))):
+        raise Refusal(f"Query {faults[0] + 1} needs three different items of this study.")
+    rows[:, 1:].sort(axis=1)
+    return rows[find_distinct(study, rows)]

@@ -1,0 +1,76 @@
+"""The page on which a draft gets its conditions."""
+
+import hashlib
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from crowd.errors import Refusal
+from crowd.models import Condition, Role, Study
+from crowd.models.conditions import MAX_CONDITIONS
+from crowd.studies.conditions import FIELDS, describe_conditions
+from crowd.studies.life_cycle import update_study
+from crowd.studies.locking import lock_study
+from crowd.web.decorators import show_refusal, study_page
+
+CHANGED_ELSEWHERE = (
+    "Nothing was saved, because the conditions were changed elsewhere after you opened the page. "
+    "Save again to replace that change with yours."
+)
+
+
+class ConditionForm(forms.ModelForm):
+    class Meta:
+        model = Condition
+        fields = FIELDS
+        widgets = {
+            "question": forms.TextInput({"dir": "auto"}),
+            "instructions": forms.Textarea({"rows": 3, "dir": "auto"}),
+        }
+
+
+ConditionForms = forms.formset_factory(
+    ConditionForm, extra=0, max_num=MAX_CONDITIONS, absolute_max=MAX_CONDITIONS, validate_max=True
+)
+
+
+@study_page
+def edit_conditions(request: HttpRequest, study: Study) -> HttpResponse:
+    if study.is_imported:
+        return redirect("settings", study.slug)
+    stored = describe_conditions(study)
+    # A comparison takes two, so a study with one condition is offered a second.
+    formset = ConditionForms(request.POST or None, initial=None if request.POST else stored + [{}] * (len(stored) < 2))
+    if formset.is_valid():
+        with show_refusal(request):
+            _save(request, study, [form.cleaned_data for form in formset])
+            messages.success(request, "Conditions saved.")
+            return redirect("conditions", study.slug)
+    blank = formset.empty_form
+    for form in [*formset, blank]:
+        for name, field in form.fields.items():
+            field.disabled = study.role == Role.VIEWER
+            field.widget.attrs["placeholder"] = getattr(study, name, "")
+    context = {
+        "study": study,
+        "formset": formset,
+        "blank_form": blank,
+        "shown": _digest(stored),
+        "most": MAX_CONDITIONS,
+    }
+    return render(request, "settings/conditions.html", context)
+
+
+def _save(request: HttpRequest, study: Study, rows: list[dict[str, Any]]) -> None:
+    conditions = [{name: row[name].replace("\r\n", "\n") for name in FIELDS} for row in rows if any(row.values())]
+    with lock_study(study.pk):
+        if study.is_draft and request.POST.get("shown") != _digest(describe_conditions(study)):
+            raise Refusal(CHANGED_ELSEWHERE)
+        update_study(study=study, by=str(request.user), conditions=conditions)
+
+
+def _digest(conditions: list[dict[str, str]]) -> str:
+    return hashlib.sha256(ascii(conditions).encode()).hexdigest()

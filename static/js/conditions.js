@@ -1,0 +1,32 @@
+/* Adds and removes the rows of the conditions' form. The server drops a row that is left empty. */
+const list = document.getElementById("conditions");
+const add = document.getElementById("add-condition");
+
+function renumber() {
+  const rows = [...list.children];
+  rows.forEach((row, index) => {
+    row.querySelector("legend").textContent = `Condition ${index + 1}`;
+    for (const element of row.querySelectorAll("[name], [for], [id]")) {
+      for (const name of ["name", "for", "id"].filter((name) => element.hasAttribute(name))) {
+        element.setAttribute(name, element.getAttribute(name).replace(/form-(\d+|__prefix__)-/, `form-${index}-`));
+      }
+    }
+  });
+  add.form.elements["form-TOTAL_FORMS"].value = rows.length;
+  add.disabled = rows.length >= Number(add.dataset.most);
+}
+
+if (add) {
+  add.addEventListener("click", () => {
+    list.append(document.getElementById("new-condition").content.firstElementChild.cloneNode(true));
+    renumber();
+    list.lastElementChild.querySelector("input").focus();
+  });
+  list.addEventListener("click", ({ target }) => {
+    if (!target.matches("[data-removes]")) return;
+    target.closest("fieldset").remove();
+    renumber();
+    add.focus();
+  });
+  renumber();
+}

@@ -1,0 +1,52 @@
+import { byId, config } from "../config.js";
+import { DOUBLE_PRESS_MS } from "../presses.js";
+
+/** Nobody has judged three images this soon, so the press was meant for the trial before. */
+const TOO_SOON_MS = 300;
+
+/** Each option is a button, and one press answers. */
+export class Buttons {
+  #view;
+  #timer;
+
+  /** @param {import("../trial_view.js").TrialView} view */
+  constructor(view) {
+    this.#view = view;
+    for (const [position, place] of config.task.places.entries()) {
+      const button = document.querySelector(`button[data-place="${place}"]`);
+      button?.setAttribute("aria-keyshortcuts", config.task.keys[position].join(" "));
+      // `detail` counts the clicks of a double click.
+      button?.addEventListener("click", ({ detail }) => this.#pick(position, detail > 1 ? DOUBLE_PRESS_MS : TOO_SOON_MS));
+    }
+    document.addEventListener("keydown", (event) => this.#handleKey(event));
+  }
+
+  /** @param {boolean} isReady Whether a new trial's images are on screen. */
+  reset(isReady) {
+    clearTimeout(this.#timer);
+    byId("stage").classList.add("waits");
+    if (!isReady) return;
+    this.#timer = setTimeout(() => byId("stage").classList.remove("waits"), TOO_SOON_MS);
+    this.focus();
+  }
+
+  /** On no option, so that none is suggested and Enter cannot repeat the last answer. */
+  focus() {
+    byId("stage").focus({ preventScroll: true });
+  }
+
+  /** @param {KeyboardEvent} event */
+  #handleKey(event) {
+    if (event.altKey || event.ctrlKey || event.metaKey || document.querySelector("dialog[open]")) return;
+    // On many keyboards the digits' keys give other characters.
+    const names = [event.key, event.code.replace(/^(Digit|Numpad)/, "")];
+    const position = config.task.keys.findIndex((keys) => keys.some((key) => names.includes(key)));
+    if (position < 0 || this.#view.elapsedMs === null) return;
+    event.preventDefault();
+    if (!event.repeat) this.#pick(position, TOO_SOON_MS);
+  }
+
+  #pick(position, earliestMs) {
+    if (this.#view.elapsedMs >= earliestMs - 1) this.#view.answer({ choice: this.#view.items[position].id });
+  }
+}
