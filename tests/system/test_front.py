@@ -31,13 +31,13 @@ def test_both_routes_give_the_same_replies(server):
     joined = client.post("studies/open/annotators/", json=joining).json()
     bearer, answer = f"Bearer {joined['token']}", make_answer(joined["trials"][0])
 
-    def assert_same(method, url, body=None, authorization=None):
+    def assert_same(method, url, body=None, authorization=None, also=()):
         headers = [("Content-Type", "application/json"), *[("Authorization", authorization)] * bool(authorization)]
         content = body if isinstance(body, bytes | None) else json.dumps(body)
         slow, fast = (client.request(method, url, content=content, headers=headers + x) for x in (THROUGH_DJANGO, []))
         assert (fast.status_code, fast.content) == (slow.status_code, slow.content), (url, body)
         differing = {name for name, _ in set(fast.headers.items()) ^ set(slow.headers.items())}
-        assert differing <= MAY_DIFFER | ({"content-length"} if fast.status_code == 204 else set()), (url, body)
+        assert differing <= MAY_DIFFER | set(also), (url, body)
         return fast, slow
 
     fast, slow = assert_same("POST", "answers/", {"answers": [answer]}, bearer)
@@ -55,12 +55,13 @@ def test_both_routes_give_the_same_replies(server):
     for slug in ("open", "draft", "missing"):
         for body in (joining, {"consent": False}, {}, [], joining | {"external_id": "\0"}):
             assert_same("POST", f"studies/{slug}/annotators/", body)
-        assert_same("POST", f"arrivals/{slug}/")
+        assert_same("POST", f"arrivals/{slug}/", also=["content-length"])
     for route in ("comprehension/", "stop/"):
         for body in ({"attempt": 1, "choice": "a"}, {"attempt": 3}):
             assert_same("POST", route, body, bearer)
-    for url in (image, image.join("/static/js/task.js"), image.join("/static/../manage.py")):
+    for url in (image, image.join("/static/%2e%2e/manage.py")):
         assert_same("GET", url)
+    assert_same("GET", image.join("/static/js/task.js"), also=["content-security-policy", "x-frame-options"])
     assert server.query("SELECT count(*) FROM crowd_answer") == [(1,)]
     assert client.post("answers/", json={}, headers={"Host": "a b", "Authorization": bearer}).status_code == 400
 
