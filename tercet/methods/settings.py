@@ -29,6 +29,6 @@ MAPS = Setting("maps", "Maps", "n_maps")
 ANSWERS = Setting(
     "answers",
     "Answers",
-    choices={"medians": "Each query's median", "single": "Every single answer"},
+    choices={"medians": "Each query's median, majority or plurality", "single": "Every single answer"},
     reads_medians="medians",
 )

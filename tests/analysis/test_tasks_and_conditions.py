@@ -47,7 +47,8 @@ def test_each_condition_has_its_own_map_and_trust(researcher, site, study):
     trust = researcher.carry_out(study, "trust", condition=name, seed=0)
     shared = trust["summary"]["shared_queries"]
     assert (shared["n_answers"], shared["agreement"], shared["accuracy"] >= 0.9) == (20, 1, True)
-    assert "hared queries" in site.get(f"/runs/{trust['id']}/", follow=True).text
+    page = site.get(f"/runs/{trust['id']}/", follow=True).text
+    assert ("20 single answers to 10 shared" in page, f"Chance, {study.task_spec.chance:.0%}" in page) == (True, True)
 
 
 @each_task
