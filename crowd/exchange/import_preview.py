@@ -16,7 +16,7 @@ from tercet.answers import Answers
 from tercet.reading import ROLES, Suggestion, peek
 from tercet.source import Source
 from tercet.tasks import TASKS
-from tercet.wording import count, join_words
+from tercet.wording import join_words
 
 N_SHOWN = 10
 N_FIRST_ROWS = 5
@@ -89,7 +89,7 @@ def _describe_storing(table: Answers) -> tuple[list[str], list[str]]:
     if (table.weights != 1).any():
         notes.append(f"Answers are imported with weights, which add up to {table.weights.sum():,.10g}.")
     if len(names := name_conditions(table)) > 1:
-        notes.append(f"The study gets {count(len(names), 'condition')}, each with its own map: {join_words(names)}.")
+        notes.append(f"This study keeps the conditions apart, and gives each its own map: {join_words(names)}.")
     elif table.condition_names and not names:
         warnings.append(TOO_MANY_CONDITIONS)
     return warnings, notes

@@ -106,7 +106,7 @@ def _note_conditions(remarks: Remarks, answers: Answers, cells: Cells, options: 
     layout = next(layout for layout in cells.layouts if "condition" in layout.columns)
     column = layout.refer("condition")["condition"]
     remarks.note(
-        f"The answers are from {count(len(names), 'condition')}, which are fitted together.",
+        f"The answers are from {count(len(names), 'condition')}. A fit to the whole file pools them.",
         [Suggestion(f"Only “{name}” is wanted.", options.add(where={column: (name,)})) for name in names[:N_NAMED]],
     )
 

@@ -134,7 +134,7 @@ def test_the_preview_names_the_conditions_and_offers_to_take_one(researcher):
     study = researcher.draft()
     text = "target,left,right,answer,condition,response_ms\na,b,c,b,shape,900\na,b,c,c,colour,800\n"
     plan = send(researcher, study, "import/preview/", text).json()
-    assert "2 conditions, each with its own map: colour and shape" in plan["notes"][-1]
+    assert "gives each its own map: colour and shape" in plan["notes"][-1]
     (offer,) = [suggestion for suggestion in plan["suggestions"] if "colour" in suggestion["meaning"]]
     assert send(researcher, study, "import/", text, **offer["options"]).json()["warnings"] == []
     assert list_cleaned(researcher, study) == [("a", "c", "b", "", "1")]
