@@ -13,10 +13,12 @@ import pytest
 from django.core.management import call_command
 from scipy.stats import spearmanr
 
+from crowd.analysis.execution import execute_run
+from crowd.analysis.runs import refresh_map
 from tests.choosers import Chooser, each_task, guess, judge, list_options
 from tests.exchange.test_archive import read_numbers
 from tests.files import parse_csv
-from tests.people import route
+from tests.people import Volunteer, judge_by_id, route
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -135,3 +137,17 @@ def test_guessing_scores_the_tasks_chance_level(researcher, task, chance):
     assert np.array([summary["held_out"]["accuracy"], shared["accuracy"], shared["agreement"]]) == pytest.approx(
         chance, abs=0.07
     )
+
+
+def test_each_condition_of_an_adaptive_study_chooses_its_own_queries(researcher, wait):
+    conditions = [{"name": name} for name in LINES]
+    study = researcher.launch(
+        N_ITEMS, design="adaptive", conditions=conditions, n_queries=400, trials_per_annotator=130
+    )
+    Volunteer(study, condition="Size").finish(judge_by_id)
+    wait(minutes=1)
+    refresh_map(study_id=study.pk)
+    for run in study.runs.all():
+        execute_run(run.pk, "worker")
+    chosen = [one.queries.filter(sampler="adaptive").exists() for one in study.conditions.all()]
+    assert (chosen, [one.queries.count() for one in study.conditions.all()]) == ([True, False], [400, 400])
