@@ -122,7 +122,7 @@ if __name__ == "__main__":
         print_row(name, *repeat(partial(cover_other_half, folder / name), 10).mean(axis=0).tolist())
     print_header(f"Simulated people, {N_SHARED} shared queries", "Study", "Intervals", "Bias")
     for name, study in STUDIES.items():
-        print_row(name, *repeat(partial(cover_shared, study), 200).mean(axis=0).tolist())
+        print_row(name, *repeat(partial(cover_shared, study), 1_000).mean(axis=0).tolist())
     print_header("Simulated people", "Study", "Intervals", "Over queries alone", "Regions", "Over queries alone")
     for name, study in STUDIES.items():
         intervals, regions = repeat(partial(cover_accuracy, study), 200), repeat(partial(cover_positions, study), 20)
