@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view, parser_classes
@@ -110,7 +111,7 @@ def _set_list(request: Request, slug: str, store: Callable[..., int]) -> Respons
     require_enough_items(study)
     items = list_items(study)
     rows = read_queries(path, name, [item.name for item in items], MAX_QUERIES, has_target=study.task_spec.has_target)
-    n_queries = store(study=study, queries=[[items[index].pk for index in row] for row in rows])
+    n_queries = store(study=study, queries=np.take([item.pk for item in items], rows))
     return Response({"n_queries": n_queries, "n_repeats": len(rows) - n_queries})
 
 

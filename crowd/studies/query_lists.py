@@ -13,6 +13,7 @@ from crowd.models.studies import MAX_SHARED_QUERIES
 from crowd.studies.locking import lock_draft
 from crowd.studies.settings import imply_settings
 from crowd.studies.staging import Stage, begin_change, open_stage
+from tercet.answers import cross
 
 ITEMS = ("target", "first", "second")
 # The start of an own list keeps its order, so that the researcher can compare it with the file.
@@ -45,7 +46,7 @@ def set_own_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.ndarr
         begin_change(study)
     rows = _check_rows(study, queries)
     # Queries are assigned in stored order, so a list sorted by target would be unbalanced after an early stop.
-    np.random.default_rng().shuffle(rows[N_SHOWN_QUERIES:])
+    rows[N_SHOWN_QUERIES:] = np.random.default_rng().permutation(rows[N_SHOWN_QUERIES:])
     with open_stage(study) as stage:
         stage_queries(stage, study.conditions.get(number=1), rows)
         with stage.commit() as study:
@@ -99,7 +100,9 @@ def tabulate_queries(condition: Condition, rows: np.ndarray, is_adaptive: bool) 
 
 def find_distinct(study: Study, rows: np.ndarray) -> np.ndarray:
     """The positions of the rows that repeat no earlier query."""
-    return np.sort(np.unique(study.task_spec.list_queries(rows), axis=0, return_index=True)[1])
+    first, second, third = study.task_spec.list_queries(rows).T
+    # Not `np.unique(axis=0)`, which is slower and holds the interpreter's lock, so that answers would wait.
+    return np.sort(np.unique(cross(cross(first, second), third), return_index=True)[1])
 
 
 def _check_rows(study: Study, queries: Sequence[Sequence[int]] | np.ndarray) -> np.ndarray:
