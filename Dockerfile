@@ -5,14 +5,16 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends fonts-noto-core fonts-wqy-microhei \
     && rm -rf /var/lib/apt/lists/*
 
+# "postgres,features" adds the built-in image features, and several GB.
+ARG EXTRAS=postgres
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[postgres]" \
+RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[$EXTRAS]" \
     && useradd --create-home --uid 1000 tercet \
     && install -d -o tercet -g tercet -m 700 /data
 
 USER tercet
 WORKDIR /home/tercet
-ENV TERCET_DATA_DIR=/data
+ENV TERCET_DATA_DIR=/data HF_HOME=/data/models
 VOLUME /data
 EXPOSE 8000
 CMD ["tercet", "serve", "--host", "0.0.0.0"]

@@ -1,7 +1,10 @@
 # Put TERCET_DOMAIN and TERCET_DATABASE_PASSWORD in a file named .env. docs/deploying.md has the steps.
 
 x-tercet: &tercet
-  build: .
+  build:
+    context: .
+    args:
+      EXTRAS: ${TERCET_EXTRAS:-postgres}
   init: true
   restart: unless-stopped
   environment:
@@ -11,6 +14,7 @@ x-tercet: &tercet
     PGPASSWORD: ${TERCET_DATABASE_PASSWORD:?set TERCET_DATABASE_PASSWORD in .env}
     TERCET_BROKER_URL: redis://redis:6379/0
     TERCET_EMAIL_URL: ${TERCET_EMAIL_URL:-}
+    TERCET_FEATURE_MODEL: ${TERCET_FEATURE_MODEL:-}
   volumes:
     - data:/data
   depends_on:

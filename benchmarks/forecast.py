@@ -1,4 +1,4 @@
-"""What the site says that another 1,000 answers would add, beside what they then do add."""
+"""What the site says that more answers would add, beside what they then do add."""
 
 from functools import partial
 from pathlib import Path
@@ -7,46 +7,62 @@ import numpy as np
 
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
-from benchmarks.recorded_answers import VOTE_SHARES, Recorded, read_answers, replay
-from benchmarks.sampling_rules import Known, choose_at_random
-from benchmarks.seeds import describe_spread, repeat
+from benchmarks.recorded_answers import (
+    FILES,
+    choose_at_random,
+    choose_method,
+    read_answers,
+    replay,
+    save_features,
+    score,
+)
+from benchmarks.seeds import repeat
 from embedding import designs, simulation
 from tercet.answers import Answers
-from tercet.methods import METHODS
-from tercet.statistics.forecast import N_MORE_ANSWERS, forecast_gain
+from tercet.statistics.forecast import N_MORE_ANSWERS, bound_gain, forecast_gain
 from tercet.tasks import SLIDER
 
-N_SEEDS = 30
-SIZES = (1_000, 2_000, 4_000)
-SIMULATED = "simulated slider, 40 items"
+N_SEEDS = 20
+SIZES = (1_000, 2_000, 3_500)
+SIMULATED, WITH_FEATURES = "simulated slider, 40 items", "cars, with features"
+# The site settles the prior before it forecasts. This is the one that is most often chosen.
+PRIOR = {"feature_share": 0.95, "penalty": 2, "degrees_of_freedom": 3}
 
 
-def simulate(seed: int) -> Recorded:
+def load(folder: Path, name: str, seed: int) -> Answers:
+    if name != SIMULATED:
+        return read_answers(folder, "cars", with_features=True) if name == WITH_FEATURES else read_answers(folder, name)
     truth, queries = np.random.default_rng(seed).normal(size=(40, 2)), designs.balanced_random(40, 29_000, seed)
-    return Recorded(*simulation.answer_queries(truth, queries, noise=0.15, slider=True, random_state=seed))
+    rows, confidence = simulation.answer_queries(truth, queries, noise=0.15, slider=True, random_state=seed)
+    return Answers(SLIDER, np.arange(40), rows, confidence, np.ones(len(rows)))
 
 
-def forecast(known: Known) -> float:
-    n_rows, method = len(known.triplets), METHODS["tste" if known.confidence is None else "tspte"]
-    confidence = np.full(n_rows, np.nan) if known.confidence is None else known.confidence
-    data = Answers(SLIDER, np.arange(known.n_items), known.triplets, confidence, np.ones(n_rows))
-    forecast = forecast_gain(method, data, {"random_state": 0}, 0, lambda _: None)
-    return forecast["gain_of_1000"] if forecast else np.nan
-
-
-def measure(folder: Path, name: str, seed: int) -> list[tuple[float, float]]:
-    answers = simulate(seed) if name == SIMULATED else read_answers(folder, name)
-    sizes = [size + more for size in SIZES for more in (0, N_MORE_ANSWERS)]
-    steps = {len(known.triplets): (known, score) for known, score in replay(answers, choose_at_random, sizes, seed)}
-    return [(forecast(steps[size][0]), steps[size + N_MORE_ANSWERS][1] - steps[size][1]) for size in SIZES]
+def measure(folder: Path, name: str, seed: int) -> list[list[tuple[float, float]]]:
+    """For each size, the forecast and the gain of another 1,000 answers, and the same for a doubling."""
+    prior = PRIOR if name == WITH_FEATURES else {}
+    sizes = sorted({later for size in SIZES for later in (size, size + N_MORE_ANSWERS, 2 * size)})
+    steps = dict(zip(sizes, replay(load(folder, name, seed), choose_at_random, sizes, seed), strict=True))
+    scores, rows = {size: score(*step, seed, **prior) for size, step in steps.items()}, []
+    for size in SIZES:
+        known = steps[size][0]
+        said = forecast_gain(choose_method(known), known, {"random_state": 0, **prior}, 0, lambda _: None) or {}
+        laters = {"gain_of_1000": size + N_MORE_ANSWERS, "gain_of_doubling": 2 * size}
+        rows.append([(said.get(key, np.nan), scores[later] - scores[size]) for key, later in laters.items()])
+    return rows
 
 
 def main() -> None:
     folder = find_data_folder(__doc__)
-    print_header("Points of accuracy: forecast, and mean gain", "Set", *(f"At {size:,} answers" for size in SIZES))
-    for name in ("food73", "alien-eggs", "cars", "shapecolor", VOTE_SHARES, SIMULATED):
-        by_size = 100 * repeat(partial(measure, folder, name), N_SEEDS).transpose(1, 2, 0)
-        print_row(name, *(f"{describe_spread(said, 2)}; {gained.mean():.2f}" for said, gained in by_size))
+    save_features(folder, "cars")
+    columns = [*(f"At {size:,} answers" for size in SIZES), "Covered", "Covered, for 1,000 more"]
+    print_header("Points of accuracy from a doubling: forecast, and mean gain", "Set", *columns)
+    for name in [*FILES, WITH_FEATURES, SIMULATED]:
+        said, gained = repeat(partial(measure, folder, name), N_SEEDS).transpose(3, 2, 1, 0)
+        np.save(f"/tmp/x/fc-{name}.npy", [said, gained])
+        truth, (low, high) = gained.mean(axis=2, keepdims=True), np.vectorize(bound_gain)(said)
+        covered = ((low <= truth) & (truth <= high)).sum(axis=(1, 2)) / np.isfinite(said).sum(axis=(1, 2))
+        cells = (f"{100 * np.nanmean(a):.2f} → {100 * b.mean():.2f}" for a, b in zip(said[1], gained[1], strict=True))
+        print_row(name, *cells, f"{covered[1]:.0%}", f"{covered[0]:.0%}")
 
 
 if __name__ == "__main__":

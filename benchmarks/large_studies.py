@@ -11,9 +11,9 @@ from django.utils import timezone
 from PIL import Image
 
 import benchmarks.installation  # noqa: F401
-from crowd.formats.images import prepare_image
 from crowd.models import Annotator, Answer, Study, User, sql
 from crowd.studies import calibration, items, life_cycle
+from tercet.files.images import prepare_image
 
 ANSWERS_PER_PERSON = 100
 # The dead rows that a minute at full rate leaves, which is how often PostgreSQL looks whether to vacuum.

@@ -1,61 +1,105 @@
 """The public sets of real answers, one answer a row, and a study replayed from them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 import tercet
-from benchmarks.sampling_rules import Known, Rule
 from embedding import metrics
+from tercet.answers import Answers
+from tercet.features import attach_features, read_features
+from tercet.methods import METHODS, Method
 
 BATCH = 200
+# These keep a replay quick. The site chooses from 30,000 candidates or more.
+MAX_POOL, MAX_TESTS = 30_000, 15_000
 # Here a row's share of votes stands in for a slider answer, since no public set has those.
 VOTE_SHARES = "materials, vote shares"
 FILES = {
     "food73": "food73.csv",
-    "alien-eggs": "alien-eggs/triplets.csv",
     "materials": "materials-train.csv",
     "cars": "cars/triplets.csv",
     "shapecolor": "shapecolor.csv",
+    "alien-eggs": "alien-eggs/triplets.csv",
     "music": "music.csv",
+    "social": "social/answers.csv",
     VOTE_SHARES: "materials-train.csv",
 }
+ITEMS = {
+    "materials": "materials-images",
+    "cars": "cars/images",
+    "alien-eggs": "alien-eggs/images.zip",
+    "social": "social/captions.csv",
+}
 
-
-@dataclass(frozen=True)
-class Recorded:
-    triplets: np.ndarray
-    confidence: np.ndarray | None
-
-    def select(self, rows: np.ndarray) -> "Recorded":
-        return Recorded(self.triplets[rows], None if self.confidence is None else self.confidence[rows])
+# From the answers so far and the candidates, to the positions of so many of those.
+Rule = Callable[[Answers, np.ndarray, int, np.random.Generator], np.ndarray]
 
 
 @cache
-def read_answers(folder: Path, name: str) -> Recorded:
+def read_answers(folder: Path, name: str, *, with_features: bool = False) -> Answers:
     table = tercet.read(folder / FILES[name])
-    if name == VOTE_SHARES or not table.has_confidence or (table.weights == 1).all():
-        return Recorded(table.rows, table.confidence if table.has_confidence else None)
-    votes_for = np.rint(table.confidence * table.weights).astype(int)
-    against = table.rows[:, [0, 2, 1]].repeat(table.weights.astype(int) - votes_for, axis=0)
-    return Recorded(np.concatenate([table.rows.repeat(votes_for, axis=0), against]), None)
+    rows, confidence = table.rows, table.confidence
+    if name != VOTE_SHARES and table.has_confidence:
+        votes_for = np.rint(table.confidence * table.weights).astype(int)
+        against = rows[:, [0, 2, 1]].repeat(table.weights.astype(int) - votes_for, axis=0)
+        rows = np.concatenate([rows.repeat(votes_for, axis=0), against])
+        confidence = np.full(len(rows), np.nan)
+    answers = Answers(table.task, table.items, rows, confidence, np.ones(len(rows)))
+    return (
+        attach_features(answers, read_features(save_features(folder, name))).drop_unseen_items()
+        if with_features
+        else answers
+    )
 
 
-def replay(answers: Recorded, rule: Rule, sizes: Sequence[int], seed: int) -> Iterator[tuple[Known, float]]:
-    """At each size, yield what has been revealed and its map's accuracy on a held-out fifth of the queries."""
-    rng, n_items = np.random.default_rng(seed), int(answers.triplets.max()) + 1
-    is_held_out = metrics.split_by_query(answers.triplets, 0.2, rng)
-    test, pool = answers.select(is_held_out), answers.select(rng.permutation(np.flatnonzero(~is_held_out)))
-    queries = np.column_stack([pool.triplets[:, 0], np.sort(pool.triplets[:, 1:])])
-    is_asked = np.arange(len(queries)) < BATCH
-    while True:
-        asked = pool.select(is_asked)
-        known = Known(asked.triplets, asked.confidence, queries[~is_asked], n_items, rng)
-        if len(asked.triplets) in sizes:
-            yield known, known.make_model().fit(asked.triplets, asked.confidence).score(test.triplets, test.confidence)
-        if len(asked.triplets) >= max(sizes):
-            return
-        is_asked[np.flatnonzero(~is_asked)[rule(known, BATCH)]] = True
+def save_features(folder: Path, name: str) -> Path:
+    """The table stays in the temporary folder for the next run."""
+    if not (path := Path(tempfile.gettempdir(), f"tercet-features-{name}.csv")).exists():
+        # In a process of its own, since PyTorch does not survive a fork.
+        subprocess.run(
+            [Path(sys.executable).with_name("tercet"), "features", folder / ITEMS[name], "--out", path], check=True
+        )
+    return path
+
+
+def split(answers: Answers, rng: np.random.Generator) -> tuple[Answers, Answers]:
+    """Return answers to draw from, in random order, and answers to a held-out fifth of the queries."""
+    is_held_out = metrics.split_by_query(answers.rows, 0.2, rng)
+    pool, test = (rng.permutation(np.flatnonzero(rows)) for rows in (~is_held_out, is_held_out & answers.is_decided))
+    return answers.select(pool[:MAX_POOL]), answers.select(test[:MAX_TESTS])
+
+
+def choose_method(answers: Answers) -> Method:
+    return METHODS["tspte" if answers.has_confidence else "tste"]
+
+
+def score(train: Answers, test: Answers, seed: int, **parameters: object) -> float:
+    method = choose_method(train)
+    return method.mark_hits(
+        method.fit_quietly(train, {"random_state": seed, **parameters}, lambda _: None), test
+    ).mean()
+
+
+def choose_at_random(known: Answers, candidates: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.choice(len(candidates), n, replace=False)
+
+
+def choose_as_the_site_does(known: Answers, candidates: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
+    return known.choose_queries(candidates, n, rng)
+
+
+def replay(answers: Answers, rule: Rule, sizes: Sequence[int], seed: int) -> Iterator[tuple[Answers, Answers]]:
+    """At each size, yield what has been revealed and the held-out answers."""
+    pool, test = split(answers, rng := np.random.default_rng(seed))
+    # The order of a query's items would be its answer.
+    queries, is_asked = pool.task.list_queries(pool.rows), np.zeros(len(pool), dtype=bool)
+    for size in sizes:
+        while (n_more := min(BATCH, size - is_asked.sum())) > 0:
+            is_asked[np.flatnonzero(~is_asked)[rule(pool.select(is_asked), queries[~is_asked], n_more, rng)]] = True
+        yield pool.select(is_asked.copy()), test

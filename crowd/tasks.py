@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from crowd.analysis import execution, recovery, workers
 from crowd.analysis.closing import close_finished_studies
+from crowd.analysis.features import queue_feature_runs
 from crowd.analysis.tallies import update_tallies
 from crowd.models import Run
 from crowd.site.celery import app
@@ -70,6 +71,7 @@ def reconcile(dead_workers: Collection[str] = ()) -> set[str]:
     stuck_workers = recovery.recover_runs(dead_workers)
     recovery.expire_all_holds()
     close_finished_studies()
+    queue_feature_runs()
     recovery.refresh_all_maps()
     for run in recovery.list_unsent_runs():
         _send_run(run)

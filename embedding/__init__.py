@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from embedding._mvte import MVTE
     from embedding._reliability import AnnotatorReliability
     from embedding._soe import SOE
+    from embedding._sparse import SPoSE
     from embedding._tste import TSPTE, TSTE
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "AnnotatorMixture",
     "AnnotatorReliability",
     "DistanceEstimator",
+    "SPoSE",
     "designs",
     "metrics",
     "multiview",
@@ -39,6 +41,7 @@ _HOMES = {
     "TSTE": "_tste",
     "SOE": "_soe",
     "GNMDS": "_gnmds",
+    "SPoSE": "_sparse",
     "CKL": "_ckl",
     "MVTE": "_mvte",
     "AnnotatorMixture": "_mixture",

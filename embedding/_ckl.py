@@ -31,13 +31,13 @@ class CKL(SingleMap):
     penalty : float
         Weight of the L2 penalty on the coordinates, which replaces the published constraint that all items lie on the
         unit sphere. The smaller it is, the larger the map beside `mu`.
-    n_items, max_iter, init, warm_start, callback, random_state
+    n_items, feature_share, max_iter, init, warm_start, callback, random_state
         As for `TSPTE`.
 
     Attributes
     ----------
     embedding_ : array of shape (n_items, n_components)
-    groups_, n_iter_, converged_
+    groups_, prior_, n_iter_, converged_
         As for `TSPTE`.
 
     References
@@ -58,6 +58,7 @@ class CKL(SingleMap):
         n_items: int | None = None,
         mu: float = 0.05,
         penalty: float = 0.1,
+        feature_share: float | None = None,
         max_iter: int = 500,
         init: ArrayLike | None = None,
         warm_start: bool = False,
@@ -68,6 +69,7 @@ class CKL(SingleMap):
         self.n_items = n_items
         self.mu = mu
         self.penalty = penalty
+        self.feature_share = feature_share
         self.max_iter = max_iter
         self.init = init
         self.warm_start = warm_start

@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from embedding._jit import compiled
+from embedding._jit import compiled, point_at, repeat
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Integers
 
@@ -91,12 +91,8 @@ def _add_row_gradient(_: Any, points: Any, starts: Any, slopes: Any, gradient: A
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         gaps = _subtract_options(builder, _point_at(context, builder, points, values[0], values[1], n_axes))
-        terms = []
-        for gap, slope in zip(gaps, cgutils.unpack_tuple(builder, values[2]), strict=True):
-            repeated = ir.Constant(gap.type, ir.Undefined)
-            for axis in range(gap.type.count):
-                repeated = builder.insert_element(repeated, slope, ir.IntType(32)(axis))
-            terms.append(builder.fmul(repeated, gap))
+        pairs = zip(gaps, cgutils.unpack_tuple(builder, values[2]), strict=True)
+        terms = [builder.fmul(repeat(builder, slope, gap.type), gap) for gap, slope in pairs]
         changes = [(builder.fadd, builder.fadd(*terms)), (builder.fsub, terms[0]), (builder.fsub, terms[1])]
         totals = _point_at(context, builder, gradient, values[3], values[1], n_axes)
         for total, (apply, term) in zip(totals, changes, strict=True):
@@ -107,10 +103,7 @@ def _add_row_gradient(_: Any, points: Any, starts: Any, slopes: Any, gradient: A
 
 
 def _point_at(context: Any, builder: Any, array_type: Any, array: Any, starts: Any, n_axes: Any) -> list[Any]:
-    """Return a pointer to a vector of `n_axes` numbers at each of the starts."""
-    data = context.make_array(array_type)(context, builder, array).data
-    pointer = ir.VectorType(ir.DoubleType(), n_axes.literal_value).as_pointer()
-    return [builder.bitcast(builder.gep(data, [start]), pointer) for start in cgutils.unpack_tuple(builder, starts)]
+    return point_at(context, builder, array_type, array, starts, ir.VectorType(ir.DoubleType(), n_axes.literal_value))
 
 
 def _subtract_options(builder: Any, pointers: list[Any]) -> list[Any]:

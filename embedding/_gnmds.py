@@ -55,13 +55,13 @@ class GNMDS(SingleMap):
         The difference between the two squared distances at which the hinge bends. It sets only the scale of the map.
     penalty : float
         Weight of the L2 penalty on the coordinates, the published lambda. A larger one leaves fewer dimensions in use.
-    n_items, max_iter, init, warm_start, callback, random_state
+    n_items, feature_share, max_iter, init, warm_start, callback, random_state
         As for `TSPTE`.
 
     Attributes
     ----------
     embedding_ : array of shape (n_items, n_components)
-    groups_, n_iter_, converged_
+    groups_, prior_, n_iter_, converged_
         As for `TSPTE`.
 
     References
@@ -83,6 +83,7 @@ class GNMDS(SingleMap):
         n_items: int | None = None,
         margin: float = 1.0,
         penalty: float = 0.3,
+        feature_share: float | None = None,
         max_iter: int = 500,
         init: ArrayLike | None = None,
         warm_start: bool = False,
@@ -93,6 +94,7 @@ class GNMDS(SingleMap):
         self.n_items = n_items
         self.margin = margin
         self.penalty = penalty
+        self.feature_share = feature_share
         self.max_iter = max_iter
         self.init = init
         self.warm_start = warm_start

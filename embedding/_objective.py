@@ -6,6 +6,7 @@ A geometry says how unlike its target each of a triplet's two options is: `near`
 farther one. A loss scores those two numbers, and knows nothing of coordinates. A prior knows nothing of triplets.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
@@ -13,11 +14,15 @@ from typing import Protocol
 import numpy as np
 
 from embedding._solver import Objective
+from embedding._threads import map_on_cores
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats
 
 # Large enough to hide the cost of calls from Python, and small enough for the processor's cache.
 BLOCK_ROWS = 2**14
+# A large sum is divided among the cores, in parts that are worth starting a thread for.
+MIN_PART_ROWS = 2**17
+MAX_PARTS = 8
 
 # Returns the loss of a block of rows, and overwrites `near` and `far` with its derivatives by them.
 Score = Callable[[TripletSet, Floats, Floats], float]
@@ -101,12 +106,13 @@ def measure_blocks(data: TripletSet, geometry: Geometry, maps: Floats) -> Iterat
 
 def build_objective(data: TripletSet, loss: Loss, geometry: Geometry, prior: Prior) -> Objective:
     """Return the function that gives a map's value and gradient."""
-    triplet_sum = TripletSum(data, geometry)
+    n_parts = min(MAX_PARTS, 2 ** int(math.log2(max(1, len(data.rows) / max(MIN_PART_ROWS, 10 * data.n_items)))))
+    parts = [TripletSum(part, geometry) for part in data.split(math.ceil(len(data.rows) / n_parts))]
 
     def objective(points: Floats) -> tuple[float, Floats]:
-        total, gradient = triplet_sum.of_map(points, loss.score)
-        value, slope = loss.transform(total)
+        totals, gradients = zip(*map_on_cores(lambda part: part.of_map(points, loss.score), parts), strict=True)
+        value, slope = loss.transform(sum(totals))
         penalty, penalty_gradient = prior(points)
-        return value + penalty, slope * gradient + penalty_gradient
+        return value + penalty, slope * sum(gradients) + penalty_gradient
 
     return objective

@@ -1,6 +1,8 @@
 """The fit that all estimators of one map share. Each supplies its loss, and may replace the geometry or the prior."""
 
-from typing import Self
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,21 +11,45 @@ from sklearn.utils.validation import check_is_fitted
 
 from embedding._estimator import TripletEstimator
 from embedding._euclidean import Euclidean
+from embedding._features import FeaturePrior, FeatureSpace
 from embedding._lifted_start import ROWS_PER_ITEM, Stage, draw_points, find_start
 from embedding._objective import Geometry, Loss, Prior, Ridge, build_objective, measure_blocks
 from embedding._parameters import Parameters
-from embedding._solver import FINE_TOLERANCE, Callback, Solver, on_one_thread, orient, scale_by_weight
+from embedding._prior_choice import choose_prior
+from embedding._solver import (
+    FINE_TOLERANCE,
+    ROUGH_TOLERANCE,
+    Callback,
+    Solver,
+    Steps,
+    on_one_thread,
+    orient,
+    scale_by_weight,
+)
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Seed
-from embedding._validation import check_integer, check_map, check_number
+from embedding._validation import check_features, check_integer, check_map, check_number
 
 _STAGES = [Stage(extra_axes=6, max_steps=25), Stage(extra_axes=2, max_steps=25), Stage(extra_axes=1, max_steps=15)]
+_SHARE_FOR_CHOOSING = 0.9
+
+
+@dataclass(frozen=True)
+class Fitted:
+    points: Floats
+    loss: Loss
+    geometry: Geometry
+
+    def compute_log_odds(self, data: TripletSet) -> Floats:
+        blocks = measure_blocks(data, self.geometry, self.points[None])
+        return np.concatenate([self.loss.compute_log_odds(near[0], far[0]) for _, near, far in blocks])
 
 
 class SingleMap(TripletEstimator):
     n_components: int
     n_items: int | None
     penalty: float | None
+    feature_share: float | None
     max_iter: int
     init: ArrayLike | None
     warm_start: bool
@@ -37,45 +63,107 @@ class SingleMap(TripletEstimator):
         """Return the loss for all rows, or for the sample of the lifted start."""
         raise NotImplementedError
 
-    def _build_prior(self) -> Prior:
-        return Ridge(check_number("penalty", self.penalty, 0, 1e6))
+    def _get_penalty(self) -> float:
+        return check_number("penalty", self.penalty, 0, 1e6)
+
+    def _adapt_to_features(self) -> dict[str, Any]:
+        """Return the parameters from which the search for a feature prior starts."""
+        return {"penalty": self._get_penalty()}
 
     def _choose_unit(self) -> float:
         """Return the length in `embedding_` that is 1 to the loss and the prior."""
         return 1.0
 
     def fit(
-        self, triplets: ArrayLike, confidence: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+        self,
+        triplets: ArrayLike,
+        confidence: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        features: ArrayLike | None = None,
     ) -> Self:
-        """Fit triplets of shape (n, 3). `confidence` serves only to leave out ties, the rows at 0.5."""
-        return self._fit(TripletSet.check(triplets, self.n_items, sample_weight).drop_ties(confidence))
+        """Fit triplets of shape (n, 3). `confidence` serves only to leave out ties, the rows at 0.5.
+
+        `features` has a row of numbers for each item. Items that are in no triplet are placed by them.
+        """
+        return self._fit(self._check_triplets(triplets, sample_weight, features).drop_ties(confidence), features)
+
+    def transform(self, features: ArrayLike) -> Floats:
+        """Return the places that their features predict for new items, shape (n, n_components)."""
+        check_is_fitted(self)
+        if self._regression is None:
+            raise ValueError("only a map that was fitted with features can place new items")
+        space, regression = self._regression
+        table = check_features(features, n_features=space.n_features)
+        return regression.predict(space.project(table)).reshape(len(table), -1)
 
     def predict_proba(self, triplets: ArrayLike) -> Floats:
         """Return the probability that each row holds, shape (n,). It is above 0.5 if the map agrees with the row."""
         check_is_fitted(self)
         data = TripletSet.for_prediction(triplets, len(self.embedding_))
-        blocks = measure_blocks(data, self._geometry, self.embedding_[None] / self._unit)
-        return np.concatenate([expit(self._loss.compute_log_odds(near[0], far[0])) for _, near, far in blocks])
+        return expit(Fitted(self.embedding_ / self._unit, self._loss, self._geometry).compute_log_odds(data))
+
+    def _check_triplets(self, triplets: ArrayLike, weights: ArrayLike | None, features: ArrayLike | None) -> TripletSet:
+        n_items = self.n_items if features is None else len(check_features(features, self.n_items))
+        return TripletSet.check(triplets, n_items, weights)
 
     @on_one_thread
-    def _fit(self, data: TripletSet) -> Self:
+    def _fit(self, data: TripletSet, features: ArrayLike | None) -> Self:
         n_axes = check_integer("n_components", self.n_components, 1, data.n_items)
-        max_steps = check_integer("max_iter", self.max_iter, 1)
-        loss, prior, unit = self._build_loss(data, is_start=False), self._build_prior(), self._choose_unit()
-        rng = np.random.default_rng(self.random_state)
-        given = self._find_warm_start(data.n_items, n_axes, unit, rng)
-        groups = data.report_groups()
-        solver = Solver(self.callback, len(_STAGES) + 1 if given is None else 1)
-        start = self._find_lifted_start(data, prior, solver, rng) if given is None else given
-        objective, scale = build_objective(data, loss, self._geometry, prior), scale_by_weight(data.weigh_items())
-        points, _ = solver.descend(objective, start, scale, max_steps, FINE_TOLERANCE)
-        solver.finish()
+        unit, rng = self._choose_unit(), np.random.default_rng(self.random_state)
+        start = self._find_warm_start(data.n_items, n_axes, unit, rng)
+        groups = data.report_groups(places_unseen=features is not None)
+        is_seen, steps, space, chosen = groups >= 0, Steps(self.callback), None, {}
+        if features is not None:
+            table = check_features(features)
+            space = FeatureSpace(table if is_seen.all() else table[is_seen])
+            data, start = data.keep_items(is_seen), None if start is None else start[is_seen]
+            chosen = self._choose_prior(data, space, steps, rng)
+        fitted, solver = copy(self).set_params(**chosen)._fit_map(data, space, start, steps.take(1), rng)
 
+        points = np.zeros((len(groups), n_axes))
+        points[is_seen] = fitted.points if space else fitted.points[is_seen]
         # A warm start keeps its orientation, so that a map that is refitted does not turn.
-        self.embedding_ = unit * (orient(points, groups) if given is None else points * (groups >= 0)[:, None])
-        self._loss, self._unit = loss, unit
+        self.embedding_ = unit * (orient(points, groups) if start is None else points)
+        self._loss, self._unit, self.prior_ = fitted.loss, unit, chosen
+        self._regression = (space, space.regress(self.embedding_[is_seen])) if space else None
+        if space and not is_seen.all():
+            self.embedding_[~is_seen] = self.transform(table[~is_seen])
         self.groups_, self.n_iter_, self.converged_ = groups, solver.n_steps, solver.has_converged
         return self
+
+    def _choose_prior(
+        self, data: TripletSet, space: FeatureSpace, steps: Steps, rng: np.random.Generator
+    ) -> dict[str, Any]:
+        if self.feature_share is not None:
+            return {"feature_share": check_number("feature_share", self.feature_share, 0, 0.999)}
+
+        def predict(
+            parameters: dict[str, Any], train: TripletSet, test: TripletSet, start: Floats | None, report: Callback
+        ) -> tuple[Floats, Floats]:
+            fitted, _ = copy(self).set_params(**parameters)._fit_map(train, space, start, report, rng, ROUGH_TOLERANCE)
+            return fitted.points, fitted.compute_log_odds(test)
+
+        return choose_prior(predict, data, self._adapt_to_features(), Steps(steps.take(_SHARE_FOR_CHOOSING)), rng)
+
+    def _fit_map(
+        self,
+        data: TripletSet,
+        space: FeatureSpace | None,
+        start: Floats | None,
+        callback: Callback | None,
+        rng: np.random.Generator,
+        tolerance: float = FINE_TOLERANCE,
+    ) -> tuple[Fitted, Solver]:
+        max_steps = check_integer("max_iter", self.max_iter, 1)
+        loss, penalty = self._build_loss(data, is_start=False), self._get_penalty()
+        prior = FeaturePrior(space, self.feature_share, penalty) if space and self.feature_share else Ridge(penalty)
+        solver = Solver(callback, len(_STAGES) + 1 if start is None else 1)
+        start = self._find_lifted_start(data, prior, solver, rng) if start is None else start
+        objective, scale = build_objective(data, loss, self._geometry, prior), scale_by_weight(data.weigh_items())
+        points, _ = solver.descend(objective, start, scale, max_steps, tolerance)
+        solver.finish()
+        return Fitted(points, loss, self._geometry), solver
 
     def _find_warm_start(self, n_items: int, n_axes: int, unit: float, rng: np.random.Generator) -> Floats | None:
         given = self.embedding_ if self.warm_start and hasattr(self, "embedding_") else self.init

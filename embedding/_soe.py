@@ -58,13 +58,13 @@ class SOE(SingleMap):
     penalty : float
         Weight of the L2 penalty on the coordinates, which prevents overfitting on sparse data. With 0, the minima are
         those of the published objective.
-    n_items, max_iter, init, warm_start, callback, random_state
+    n_items, feature_share, max_iter, init, warm_start, callback, random_state
         As for `TSPTE`.
 
     Attributes
     ----------
     embedding_ : array of shape (n_items, n_components)
-    groups_, n_iter_, converged_
+    groups_, prior_, n_iter_, converged_
         As for `TSPTE`.
 
     References
@@ -85,6 +85,7 @@ class SOE(SingleMap):
         n_items: int | None = None,
         margin: float = 1.0,
         penalty: float = 0.1,
+        feature_share: float | None = None,
         max_iter: int = 500,
         init: ArrayLike | None = None,
         warm_start: bool = False,
@@ -95,6 +96,7 @@ class SOE(SingleMap):
         self.n_items = n_items
         self.margin = margin
         self.penalty = penalty
+        self.feature_share = feature_share
         self.max_iter = max_iter
         self.init = init
         self.warm_start = warm_start

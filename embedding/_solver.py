@@ -20,6 +20,26 @@ FROZEN = 1e-9
 on_one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
+class Steps:
+    """Shares a callback among several fits in turn. Once it has asked to stop, it is not called again."""
+
+    def __init__(self, callback: Callback | None) -> None:
+        self.is_stopped = False
+        self._callback, self._done = callback, 0.0
+
+    def take(self, until: float) -> Callback:
+        """Return the callback for the next fit, which ends at this share of the whole."""
+        start, self._done = self._done, until
+
+        def report(share: float) -> bool:
+            self.is_stopped = self.is_stopped or bool(
+                self._callback and self._callback(start + share * (until - start))
+            )
+            return self.is_stopped
+
+        return report
+
+
 class Solver:
     """Runs a fit's stages. Once the callback has asked to stop, each later stage returns its start."""
 

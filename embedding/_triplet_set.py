@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from embedding._types import Floats, Integers
+from embedding._types import Floats, Integers, Mask
 from embedding._validation import check_confidence, check_triplets, check_weights
 
 
@@ -42,6 +42,11 @@ class TripletSet:
         annotators = self.annotators[rows] if len(self.annotators) else self.annotators
         return type(self)(self.n_items, self.rows[rows], self.weights[rows], confidence, annotators)
 
+    def keep_items(self, is_kept: Mask) -> Self:
+        """Return the rows that have only these items, which are numbered anew."""
+        kept = self.select(np.flatnonzero(is_kept[self.rows].all(axis=1)))
+        return replace(kept, n_items=int(is_kept.sum()), rows=(is_kept.cumsum(dtype=np.int32) - 1)[kept.rows])
+
     def split(self, n_rows: int) -> Iterator[Self]:
         return (self.select(slice(start, start + n_rows)) for start in range(0, len(self.rows), n_rows))
 
@@ -71,16 +76,16 @@ class TripletSet:
         """Return the total weight of each annotator's rows."""
         return np.bincount(self.annotators, self.weights, n_annotators).astype(float)
 
-    def report_groups(self) -> Integers:
+    def report_groups(self, *, places_unseen: bool = False) -> Integers:
         """Number the groups that triplets connect, largest first, with -1 for unseen items.
 
-        Warn if any item is unseen, or if there is more than one group.
+        Warn if any item is unseen, unless the fit places those, or if there is more than one group.
         """
         seen = self.weigh_items() > 0
         _, members, sizes = np.unique(_find_roots(self.rows, self.weights, self.n_items)[seen], False, True, True)
         groups = np.full(self.n_items, -1)
         groups[seen] = np.argsort(np.argsort(-sizes, kind="stable"))[members]
-        if len(unseen := np.flatnonzero(~seen)):
+        if len(unseen := np.flatnonzero(~seen)) and not places_unseen:
             listed = ", ".join(map(str, unseen[:10])) + (", ..." if len(unseen) > 10 else "")
             warnings.warn(f"Unseen items, which are in no triplet, have no real position: {listed}", stacklevel=2)
         if len(sizes) > 1:

@@ -19,14 +19,15 @@ answers, and hardly at all on noise-free ones.
 The lifted start uses f = 0.03 N, which keeps its objective smooth.
 """
 
+from copy import copy
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from embedding._estimator import choose_exponent
 from embedding._losses import ChoiceLoss, ConfidenceLoss
-from embedding._objective import Loss, Prior, Ridge
+from embedding._objective import Loss
 from embedding._single_map import SingleMap
 from embedding._solver import Callback
 from embedding._triplet_set import TripletSet
@@ -36,6 +37,8 @@ from embedding._validation import check_confidence
 # t-SPTE's f, per item.
 _ERROR_FLOOR = 3e-4
 _START_ERROR_FLOOR = 3e-2
+# Heavy tails forgive an item that is in the wrong place. Features keep it from there, and lighter tails learn more.
+_FREEDOM_WITH_FEATURES = 3
 
 
 class _StudentMap(SingleMap):
@@ -48,6 +51,7 @@ class _StudentMap(SingleMap):
         n_items: int | None = None,
         degrees_of_freedom: float | None = None,
         penalty: float | None = None,
+        feature_share: float | None = None,
         max_iter: int = 500,
         init: ArrayLike | None = None,
         warm_start: bool = False,
@@ -58,6 +62,7 @@ class _StudentMap(SingleMap):
         self.n_items = n_items
         self.degrees_of_freedom = degrees_of_freedom
         self.penalty = penalty
+        self.feature_share = feature_share
         self.max_iter = max_iter
         self.init = init
         self.warm_start = warm_start
@@ -67,10 +72,12 @@ class _StudentMap(SingleMap):
     def _get_exponent(self) -> float:
         return choose_exponent(self.degrees_of_freedom, usual=max(1, self.n_components - 1))
 
-    def _build_prior(self) -> Prior:
-        if self.penalty is None:
-            return Ridge(self._penalty_per_exponent * self._get_exponent())
-        return super()._build_prior()
+    def _get_penalty(self) -> float:
+        return self._penalty_per_exponent * self._get_exponent() if self.penalty is None else super()._get_penalty()
+
+    def _adapt_to_features(self) -> dict[str, Any]:
+        tails = self.degrees_of_freedom or max(_FREEDOM_WITH_FEATURES, self.n_components - 1)
+        return {"degrees_of_freedom": tails, "penalty": copy(self).set_params(degrees_of_freedom=tails)._get_penalty()}
 
 
 class TSPTE(_StudentMap):
@@ -87,6 +94,10 @@ class TSPTE(_StudentMap):
     penalty : float, optional
         Weight of the L2 penalty on the coordinates, which prevents overfitting on sparse data. By default
         `(degrees_of_freedom + 1) / 4`. With 0, the minima are those of the published objective.
+    feature_share : float, optional
+        In a fit with `features`, the share of the coordinates' variance that they are expected to explain, from 0 to
+        0.999. By default, cross-validation chooses it, together with a multiple of the penalty. Unless they are
+        given, the degrees of freedom are then at least 3.
     max_iter : int
         The maximum number of L-BFGS steps in the last stage.
     init : array of shape (n_items, n_components), optional
@@ -102,7 +113,10 @@ class TSPTE(_StudentMap):
     embedding_ : array of shape (n_items, n_components)
         Centred, with the widest axis first, unless it began from a given map.
     groups_ : array of shape (n_items,)
-        0 for the largest group that triplets connect, 1 for the next, and so on. Unseen items have -1, and lie at 0.
+        0 for the largest group that triplets connect, 1 for the next, and so on. Unseen items have -1, and lie at 0
+        or where their features predict.
+    prior_ : dict
+        The parameters that were chosen for the features. Setting them repeats the fit without the search.
     n_iter_ : int
     converged_ : bool
 
@@ -124,11 +138,19 @@ class TSPTE(_StudentMap):
     _penalty_per_exponent = 0.5
 
     def fit(  # type: ignore[override]
-        self, triplets: ArrayLike, confidence: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        triplets: ArrayLike,
+        confidence: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        features: ArrayLike | None = None,
     ) -> Self:
-        """Fit triplets of shape (n, 3) and their confidence, from 0.5 to 1. A weight of 2 counts as two rows."""
-        data = TripletSet.check(triplets, self.n_items, sample_weight)
-        return self._fit(replace(data, confidence=check_confidence(confidence, len(data.rows))))
+        """Fit triplets of shape (n, 3) and their confidence, from 0.5 to 1. A weight of 2 counts as two rows.
+
+        `features` has a row of numbers for each item. Items that are in no triplet are placed by them.
+        """
+        data = self._check_triplets(triplets, sample_weight, features)
+        return self._fit(replace(data, confidence=check_confidence(confidence, len(data.rows))), features)
 
     def _build_loss(self, data: TripletSet, *, is_start: bool) -> Loss:
         total = data.weights.sum()

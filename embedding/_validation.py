@@ -70,6 +70,18 @@ def check_map(coordinates: ArrayLike, name: str = "the map") -> Floats:
     return points
 
 
+def check_features(features: ArrayLike, n_items: int | None = None, n_features: int | None = None) -> Floats:
+    table = np.asarray(features)
+    if table.dtype != np.float32:
+        table = table.astype(np.float64, copy=False)
+    if table.ndim != 2 or not table.size or table.shape != (n_items or len(table), n_features or table.shape[1]):
+        wanted = f"({n_items or 'n_items'}, {n_features or 'n_features'})"
+        raise ValueError(f"features must have shape {wanted}, not {table.shape}")
+    if not (is_finite := np.isfinite(table).all(axis=1)).all():
+        raise ValueError(f"row {is_finite.argmin()} of features has a value that is missing or infinite")
+    return table
+
+
 def check_maps(maps: ArrayLike) -> Floats:
     views = np.ascontiguousarray(maps, dtype=np.float64)
     if views.ndim != 3 or not len(views):

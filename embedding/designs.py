@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from embedding._types import Integers, Seed
-from embedding._validation import check_integer, check_optional_confidence, check_triplets
+from embedding._validation import check_features, check_integer, check_optional_confidence, check_triplets
 
 __all__ = ["balanced_random", "max_balanced_queries", "most_informative", "spanning_tree"]
 
@@ -71,12 +71,15 @@ def most_informative(
     n: int,
     *,
     n_items: int | None = None,
+    features: ArrayLike | None = None,
+    odd_one_out: bool = False,
     random_state: Seed = None,
 ) -> Integers:
-    """Choose the queries whose answers are expected to improve a 2-D map the most.
+    """Choose the queries whose answers are expected to improve a map the most.
 
     With confidence, the rule is expected error reduction. It is query by committee if any row is a plain choice, or if
-    every confidence is 0.5 or 1. With fewer answers than items, not counting ties, the choice is random.
+    every confidence is 0.5 or 1. Both work in as many dimensions as held-out answers support. Without features and
+    with fewer answers than items, not counting ties, the choice is random.
 
     Parameters
     ----------
@@ -88,6 +91,10 @@ def most_informative(
     n : int
     n_items : int, optional
         By default, one more than the largest item number.
+    features : array of shape (n_items, n_features), optional
+        They guide the first queries, and later ones for as long as they help to predict the answers.
+    odd_one_out : bool
+        Whether the answers are rows with the odd item last, and the candidates are sets of three items.
     random_state : int or Generator, optional
 
     Returns
@@ -106,12 +113,14 @@ def most_informative(
     # The other designs serve the web process, which should not load numba.
     from embedding._informative import choose_informative
 
+    table = None if features is None else check_features(features, n_items)
+    n_items = n_items if table is None else len(table)
     offered, n_offered_items = check_triplets(candidates, n_items, "candidates")
     rows, n_seen_items = check_triplets(triplets, n_items) if np.size(triplets) else (offered[:0], 0)
     given = check_optional_confidence(confidence, len(rows))
-    queries = np.column_stack([offered[:, 0], np.sort(offered[:, 1:])])
+    queries = np.sort(offered) if odd_one_out else np.column_stack([offered[:, 0], np.sort(offered[:, 1:])])
     n, rng = check_integer("n", n, 0, len(queries)), np.random.default_rng(random_state)
-    return choose_informative(rows, given, queries, n, max(n_offered_items, n_seen_items), rng)
+    return choose_informative(rows, given, queries, n, max(n_offered_items, n_seen_items), table, odd_one_out, rng)
 
 
 def spanning_tree(n_items: int) -> Integers:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 import embedding
+from tercet.item_features import Features
 from tercet.source import Source
 from tercet.tasks import Task
 from tercet.wording import count
@@ -65,6 +66,8 @@ class Answers:
     # Answers that were given but are not to be fitted. They have their own items and names.
     set_aside: "Answers | None" = None
     source: Source | None = None
+    # A row for each of `items`, if the researcher asked for a fit with features.
+    features: Features | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -124,7 +127,11 @@ class Answers:
         is_seen[self.rows] = True
         if is_seen.all():
             return self
-        return replace(self, items=self.items[is_seen], rows=(is_seen.cumsum(dtype=np.int32) - 1)[self.rows])
+        rows, features = (
+            (is_seen.cumsum(dtype=np.int32) - 1)[self.rows],
+            self.features and self.features.select(is_seen),
+        )
+        return replace(self, items=self.items[is_seen], rows=rows, features=features)
 
     def standardise(self) -> Self:
         """Keep what a fit reads, in one order, so that the order of the rows cannot change a result."""
@@ -161,6 +168,19 @@ class Answers:
             is_drawn = embedding.metrics.split_by_query(self.rows[self.is_random], share, seed)
             is_held_out = np.isin(groups, groups[self.is_random][is_drawn])
         return self.select(~is_held_out), self.select(is_held_out & self.is_fair_test)
+
+    def choose_queries(self, candidates: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
+        """Return the positions of the candidates to ask next."""
+        return embedding.designs.most_informative(
+            self.rows,
+            self.confidence,
+            candidates,
+            n,
+            n_items=len(self.items),
+            features=self.features.values if self.features else None,
+            odd_one_out=not self.task.has_target,
+            random_state=rng,
+        )
 
     def number_queries(self, within: np.ndarray | None = None) -> np.ndarray:
         """Give rows that answer the same query, and are equal in `within`, one number."""

@@ -11,12 +11,14 @@ import numpy as np
 
 from tercet.answers import Answers
 from tercet.errors import Refusal
+from tercet.features import attach_features, read_features
 from tercet.methods import METHODS, Method
 from tercet.methods.base import Fit
-from tercet.methods.settings import AUTO, MAX_DIMENSIONS, MAX_MAPS, MAX_SEED
+from tercet.methods.settings import AUTO, MAX_MAPS, MAX_SEED
 from tercet.progress import Report, divide_progress
 from tercet.reading import read
 from tercet.results import Result
+from tercet.statistics.feature_fits import assess_features, place_unjudged
 from tercet.statistics.held_out import score_held_out
 from tercet.statistics.regions import estimate_regions
 from tercet.statistics.sizes import choose_sizes
@@ -38,6 +40,7 @@ def fit(
     dimensions: int | str | None = None,
     maps: int | str | None = None,
     seed: int = 0,
+    features: "pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None" = None,
     regions: bool = False,
     parameters: Mapping[str, Any] | None = None,
     callback: Report | None = None,
@@ -51,8 +54,12 @@ def fit(
     method : str
         One of those that `tercet fit --help` lists.
     dimensions, maps : int or "auto", optional
-        2 by default, for the methods that have them. "auto" chooses by held-out likelihood.
+        2 by default, for the methods that have them. "auto" chooses by held-out likelihood. For "sparse",
+        `dimensions` is the number to start from, by default 30.
     seed : int
+    features : DataFrame or path, optional
+        A name and numbers for each item, a table of texts, or a folder of images. They serve as a prior on a single
+        map, and place the items that are in no answer.
     regions : bool
         Also estimate a 95% confidence region for each item of a single map, which takes up to 95 more fits.
     parameters : dict, optional
@@ -65,11 +72,15 @@ def fit(
     Refusal
         If an argument is wrong, or the method does not suit the answers.
     """
-    chosen, complete = check_request(method, dimensions, maps, seed, regions, parameters or {})
+    chosen, complete = check_request(method, dimensions, maps, seed, regions, parameters or {}, features is not None)
     answers = answers if isinstance(answers, Answers) else read(answers)
     _check_needs(chosen, answers, regions)
+    reading, fitting = divide_progress(callback or (lambda _: None), [isinstance(features, str | PathLike), 1])
+    facts = {"task": answers.task.name, "n_items": len(answers.items)}
+    if features is not None:
+        answers = attach_features(answers, read_features(features, reading))
     try:
-        return _fit(chosen, answers, complete, int(seed), regions, callback or (lambda _: None))
+        return _fit(chosen, answers, complete, int(seed), regions, facts, fitting)
     except Refusal:
         raise
     except ValueError as error:
@@ -77,7 +88,13 @@ def fit(
 
 
 def check_request(
-    name: str, dimensions: object, maps: object, seed: object, regions: bool, parameters: Mapping[str, Any]
+    name: str,
+    dimensions: object,
+    maps: object,
+    seed: object,
+    regions: bool,
+    parameters: Mapping[str, Any],
+    has_features: bool = False,
 ) -> tuple[Method, dict[str, Any]]:
     """Return the method and all its parameters. It needs no answers, so a command can refuse before it reads them."""
     if name not in METHODS:
@@ -87,10 +104,18 @@ def check_request(
         raise Refusal(f"--seed must be from 0 to {MAX_SEED}.")
     if regions and method.family != "maps":
         raise Refusal(f"--regions is for the methods that give one map, and not for {method.title}.")
+    if has_features and not method.takes_features:
+        takers = join_words([other.name for other in METHODS.values() if other.takes_features])
+        raise Refusal(f"{method.title} takes no --features. The methods that do are {takers}.")
+    if has_features and regions:
+        raise Refusal("--regions cannot go with --features: resampling the answers would miss the features' errors.")
     for parameter in parameters.keys() & OWN_FLAGS.keys():
         raise Refusal(f"Set {parameter} with {OWN_FLAGS[parameter]}.")
     options = dict(parameters)
-    for parameter, size, most in [("n_components", dimensions, MAX_DIMENSIONS), ("n_maps", maps, MAX_MAPS)]:
+    if dimensions == AUTO and method.drops_dimensions:
+        # Such a method chooses them anyway.
+        dimensions = None
+    for parameter, size, most in [("n_components", dimensions, method.max_dimensions), ("n_maps", maps, MAX_MAPS)]:
         if size not in (None, AUTO) and not _is_within(size, 1, most):
             raise Refusal(f"{OWN_FLAGS[parameter]} must be from 1 to {most}, or {AUTO}.")
         # One map is all that some methods ever give, so saying so is no mistake.
@@ -128,10 +153,22 @@ def _check_needs(method: Method, answers: Answers, regions: bool) -> None:
 
 
 def _fit(
-    method: Method, given: Answers, parameters: dict[str, Any], seed: int, regions: bool, report: Report
+    method: Method,
+    given: Answers,
+    parameters: dict[str, Any],
+    seed: int,
+    regions: bool,
+    facts: dict[str, Any],
+    report: Report,
 ) -> Result:
-    costs = [8 * (AUTO in parameters.values()), 1, 1, 40 * regions]
-    choosing, fitting, testing, resampling = divide_progress(report, costs)
+    costs = [
+        8 * (AUTO in parameters.values()),
+        1,
+        1,
+        0.3 * bool(given.features),
+        40 * regions,
+    ]
+    choosing, fitting, testing, assessing, resampling = divide_progress(report, costs)
     answers = given.standardise()
     sizes, choices = choose_sizes(answers, parameters, seed, choosing)
     parameters = parameters | sizes
@@ -139,13 +176,16 @@ def _fit(
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         model = method.fit(usable, parameters, fitting)
     held_out = score_held_out(method, answers, parameters, seed, testing)
-    arrays, on_regions = method.extract_arrays(model, usable), {}
-    if regions:
-        estimate = estimate_regions(method, usable, arrays["maps"][0], parameters, seed, resampling)
-        arrays["regions"], on_regions = estimate.covariances, {"regions": estimate.describe()}
-
     is_usable = method.find_usable(given)
-    fitted = Fit(given.select(is_usable).drop_unseen_items(), model, arrays)
+    fitted = Fit(given.select(is_usable).drop_unseen_items(), model, method.extract_arrays(model, usable), usable.items)
+    extras = {}
+    if regions:
+        estimate = estimate_regions(method, usable, fitted.arrays["maps"][0], parameters, seed, resampling)
+        fitted.arrays["regions"], extras["regions"] = estimate.covariances, estimate.describe()
+    if given.features:
+        fitted = place_unjudged(fitted, given.features)
+        extras["features"] = assess_features(method, fitted, answers, parameters, seed, assessing)
+
     cautions = [str(warning.message) for warning in caught if warning.category is UserWarning]
     if method.reads_annotators and given.annotators is None:
         cautions.append("The file has no annotator column, so all rows count as one person's.")
@@ -155,27 +195,26 @@ def _fit(
         method,
         fitted,
         {"version": version("tercet"), "method": method.name, "seed": seed, "parameters": parameters}
-        | _describe_answers(method, given, fitted.answers, is_usable, cautions)
+        | facts
+        | _describe_answers(method, given, fitted, is_usable, cautions)
         | {"held_out": held_out, "choices": choices}
         | method.summarise(fitted)
-        | on_regions,
+        | extras,
     )
 
 
 def _describe_answers(
-    method: Method, given: Answers, fitted: Answers, is_usable: np.ndarray, cautions: list[str]
+    method: Method, given: Answers, fitted: Fit, is_usable: np.ndarray, cautions: list[str]
 ) -> dict[str, Any]:
     not_fitted, source = {}, given.source
     if source and given.lines is not None and not is_usable.all():
         reason = "has no confidence" if method.needs_confidence else "is a tie"
         not_fitted[reason] = source.name_lines(given.lines[~is_usable].tolist())
     return {
-        "task": given.task.name,
-        "n_items": len(given.items),
         "n_triplets": len(given),
         "n_judgements": given.total_judgements,
         **(source.describe() if source else {}),
-        "n_fitted": len(fitted),
+        "n_fitted": len(fitted.answers),
         "not_fitted": not_fitted,
         "unseen_items": sorted(set(given.items.tolist()) - set(fitted.items.tolist())),
         "warnings": [*(source.warnings if source else []), *cautions],

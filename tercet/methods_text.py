@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tercet.answers import Answers
+from tercet.item_features import name_origin
 from tercet.methods import METHODS, SETTINGS, Method
 from tercet.methods.base import FitDescription
 from tercet.statistics.sizes import is_conclusive
@@ -23,6 +24,8 @@ def write_methods_text(method: Method, fitted: Answers, report: Mapping[str, Any
     ]:
         sentences.append(f"We set {', '.join(own)}.")
     sentences.append(task.conversion)
+    if features := report.get("features"):
+        sentences.append(describe_features(features))
     if score := report["held_out"]:
         queries = "held-out queries" if fitted.is_random is None else "held-out random queries"
         predicted = describe_score(score, "answers", queries, may_tie=fitted.has_confidence)
@@ -47,6 +50,28 @@ def describe_score(score: Mapping[str, Any], answers: str, queries: str, *, may_
         f"{score['accuracy']:.1%} of the {answers} to {number}{queries}{', ties aside' * may_tie} "
         f"(95% interval over {sampled}: {low:.1%} to {high:.1%})"
     )
+
+
+def describe_features(features: Mapping[str, Any]) -> str:
+    share, origin = features["prior"]["feature_share"], name_origin(features)
+    text = (
+        f"For each item, {count(features['n_features'], 'standardised feature')} from {origin} served as a "
+        "Gaussian-process prior on its coordinates, with a linear kernel"
+    )
+    if "penalty" in features["prior"]:
+        penalty = features["prior"]["penalty"]
+        text += f"; cross-validation chose its share of the variance, {share}, and the penalty, {penalty:.3g}."
+    else:
+        text += f" and {share} of the variance." if share else "; it was given no weight."
+    if features["n_predicted"]:
+        text += f" We placed {count(features['n_predicted'], 'unjudged item')} by ridge regression on the features."
+    if score := features["new_items"]:
+        low, high = score["interval"]
+        text += (
+            f" In five-fold cross-validation over items, such places predicted {score['accuracy']:.1%} of the answers "
+            f"on held-out items (95% interval: {low:.1%} to {high:.1%})."
+        )
+    return text
 
 
 def describe_choice(choice: dict[str, Any], size: str) -> str:

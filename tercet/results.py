@@ -39,10 +39,13 @@ class Result:
 
     @property
     def coordinates(self) -> "pd.DataFrame":
-        """Columns x1, x2, ..., indexed by item name. With several maps, the column `map` says which one a row is in."""
+        """Columns x1, x2, ..., indexed by item name. With several maps, the column `map` says which one a row is in.
+
+        `table("map")` also says which items were predicted from their features.
+        """
         if "map" not in self._tables:
             raise Refusal(f'{self._method.title} gives no map. Its result is result.table("{self._method.stem}").')
-        frame = self.table("map")
+        frame = self.table("map").drop(columns="predicted", errors="ignore")
         return frame if frame["map"].max() > 1 else frame.drop(columns="map")
 
     def table(self, name: str) -> "pd.DataFrame":
@@ -52,20 +55,21 @@ class Result:
         if (table := self._tables.get(name.removesuffix(".csv"))) is None:
             raise Refusal(f"This result has no table {name!r}. It has: {', '.join(self._tables)}.")
         frame = pd.DataFrame(table.list_rows(), columns=pd.Index(table.header))
-        if table.header[0] not in ("item", "annotator"):
+        if table.header[0] not in ("item", "annotator", "dimension"):
             return frame
         # By position, since an item may itself be called "item".
         return frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0], name=table.header[0]))
 
     def plot(self) -> "Figure":
-        """A new matplotlib figure of the first two dimensions, or a heatmap of the distances."""
+        """A new matplotlib figure of the first two dimensions, the distances, or each sparse dimension's items."""
         return self._plot().to_figure()
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the files of `tercet fit`. It creates the folder, and replaces files of the same names."""
-        out, source = Path(folder).expanduser(), self._fit.answers.source
+        out, answers = Path(folder).expanduser(), self._fit.answers
+        inputs = [path for origin in (answers.source, answers.features) if origin for path in origin.paths]
         for target in (out / name for name in self.report["files"]):
-            for path in source.paths if source and target.exists() else ():
+            for path in inputs if target.exists() else ():
                 if path.exists() and target.samefile(path):
                     raise Refusal(f"Writing to {out} would overwrite {path}. Choose another folder.")
         out.mkdir(parents=True, exist_ok=True)
@@ -91,7 +95,7 @@ class Result:
 
     @property
     def _names(self) -> list[str]:
-        return self._fit.answers.items.tolist()
+        return self._fit.items.tolist()
 
     @cached_property
     def _tables(self) -> dict[str, ResultTable]:

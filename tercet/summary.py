@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tercet.item_features import NO_EVIDENCE, name_origin
 from tercet.methods import SETTINGS
+from tercet.methods.sparse import REPRODUCED
 from tercet.tasks import TASKS
 from tercet.wording import count, spell_chance
 
@@ -31,12 +33,52 @@ def summarise(report: dict[str, Any]) -> Iterator[str]:
     else:
         kind = "random " if "sampler" in report["columns"] else ""
         yield f"There are too few {kind}queries to hold some out and test the result."
+    if found := report.get("sparse"):
+        yield summarise_dimensions(found, report["parameters"]["n_components"])
+    if features := report.get("features"):
+        yield from summarise_features(features)
     if regions := report.get("regions"):
         sampled = "other annotators and queries" if regions["samples_annotators"] else "other queries, not other people"
         yield (
             f"The 95% confidence regions allow for {sampled}. The typical item's standard error is "
             f"{regions['relative_error']:.0%} of the map's radius; under 15% is firm."
         )
+
+
+def summarise_dimensions(found: dict[str, Any], n_at_start: int) -> str:
+    if not found["n_dimensions"]:
+        return "The fit kept no dimension: the answers are too few or too noisy for this method."
+    text = f"The fit kept {found['n_dimensions']} of {count(n_at_start, 'dimension')}"
+    if found["n_starts"] > 1:
+        text += (
+            f", and {found['n_reproduced']} of them came out again from other random starts (r of {REPRODUCED} or more)"
+        )
+    return f"{text}." + " It dropped none, so try starting from more." * (found["n_dimensions"] == n_at_start)
+
+
+def summarise_features(features: dict[str, Any]) -> Iterator[str]:
+    yield from (f"Note: {note}" for note in features["notes"])
+    used = f"This fit used {count(features['n_features'], 'feature')} per item, from {name_origin(features)}."
+    if not features["prior"]["feature_share"]:
+        used += " They did not improve its predictions, so the judged items were placed without them."
+    elif without := features["held_out_without"]:
+        used += f" Without them, the held-out accuracy on the same answers is {without['accuracy']:.1%}."
+    yield f"{used} {NO_EVIDENCE}"
+    if n_predicted := features["n_predicted"]:
+        placed = f"The features alone placed {count(n_predicted, 'item')} that nobody has judged."
+        if not (score := features["new_items"]):
+            yield f"{placed} There are too few judged items or answers to test how well."
+            return
+        yield (
+            f"{placed} Judged items that were held out and placed in this way gave an accuracy of {_spell(score)} on "
+            "queries with at least one such item"
+            + (f", and {_spell(score['all_three_new'])} on queries of three" if score["all_three_new"] else "")
+            + ". That holds for new items of the same kind."
+        )
+
+
+def _spell(score: dict[str, Any]) -> str:
+    return f"{score['accuracy']:.1%} (95% interval: {score['interval'][0]:.1%} to {score['interval'][1]:.1%})"
 
 
 def _summarise_reading(report: dict[str, Any]) -> Iterator[str]:

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Self
 
 from django.db import Error as DatabaseError
@@ -13,9 +14,10 @@ from django.http import Http404
 from django.utils import timezone
 
 from crowd.analysis.diagnostics import diagnose_annotators
+from crowd.analysis.features import complete_features, load_features
 from crowd.analysis.fitting import fit_snapshot
 from crowd.analysis.outcomes import Outcome
-from crowd.analysis.refresh import refresh_study
+from crowd.analysis.refresh import prepare_features, refresh_study
 from crowd.analysis.triplets import hash_triplets, load_triplets
 from crowd.analysis.trust import assess_trust
 from crowd.analysis.withdrawal import forget_withdrawn
@@ -24,6 +26,7 @@ from crowd.models import Run
 from crowd.models.runs import VERSION
 from crowd.studies.locking import lock_study
 from tercet.answers import Answers
+from tercet.progress import divide_progress
 
 logger = logging.getLogger(__name__)
 
@@ -128,6 +131,13 @@ def take_snapshot(run: Run) -> Answers:
 
 
 def _compute(run: Run, heartbeat: Heartbeat) -> tuple[Outcome, str]:
+    if run.method == Run.FEATURES:
+        return prepare_features(run, heartbeat.report), ""
+    costs = [10 * (run.uses_features and not run.study.feature_model), 1]
+    preparing, analysing = divide_progress(heartbeat.report, costs)
     snapshot = take_snapshot(run)
+    if run.uses_features:
+        complete_features(run.study, preparing)
+        snapshot = replace(snapshot, features=load_features(run.study))
     analyse = refresh_study if run.is_automatic else ANALYSES.get(run.method, fit_snapshot)
-    return analyse(run, snapshot, heartbeat.report), hash_triplets(snapshot)
+    return analyse(run, snapshot, analysing), hash_triplets(snapshot)

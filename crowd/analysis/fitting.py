@@ -16,6 +16,7 @@ from tercet.progress import Report
 from tercet.results import unpack_result
 from tercet.tasks import SLIDER
 
+KEPT_FACTS = ("held_out", "n_groups", "n_known_pairs", "features", "sparse")
 N_EXAMPLES = 8
 N_PREFERENCES_SHOWN = 120
 
@@ -29,8 +30,8 @@ def fit_snapshot(run: Run, snapshot: Answers, report: Report) -> Outcome:
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         result = tercet.fit(snapshot, run.method, **sizes, seed=run.seed, parameters=others, callback=report)
     fit, facts = unpack_result(result)
-    outcome = Outcome(summarise_data(snapshot, data), {"items": data.items} | fit.arrays)
-    outcome.summary |= {name: facts[name] for name in ("held_out", "n_groups", "n_known_pairs") if name in facts}
+    outcome = Outcome(summarise_data(snapshot, data), {"items": fit.items} | fit.arrays)
+    outcome.summary |= {name: facts[name] for name in KEPT_FACTS if name in facts}
     if "distances" in fit.arrays:
         outcome.summary["n_pairs"] = int(method.count_unknowns(len(snapshot.items)))
     if n_maps := facts["parameters"].get("n_maps"):
@@ -41,15 +42,16 @@ def fit_snapshot(run: Run, snapshot: Answers, report: Report) -> Outcome:
 
 
 def select_usable(run: Run, method: Method, snapshot: Answers) -> Answers:
-    """Items in no usable triplet get no position."""
+    """Items in no usable triplet get no position, unless their features give them one."""
     data = snapshot.select(method.find_usable(snapshot)).drop_unseen_items()
-    n_decided, needed = int(data.is_decided.sum()), max(3, len(data.items if run.study.is_imported else snapshot.items))
+    to_place = data if run.study.is_imported or run.uses_features else snapshot
+    n_decided, needed = int(data.is_decided.sum()), max(3, len(to_place.items if len(data) else snapshot.items))
     if n_decided < needed:
         raise Refusal(
             f"There are too few answers for a map. It needs at least {needed:,} {data.task.noun}s that favour one "
             f"option, one for each image, and there {'is' if n_decided == 1 else 'are'} {n_decided:,} so far."
         )
-    if run.parameters.get("dimensions", 1) > len(data.items):
+    if run.parameters.get("dimensions", 1) > len(data.items) and not method.drops_dimensions:
         raise Refusal(f"Only {len(data.items)} images have answers, too few for this number of dimensions.")
     return data
 

@@ -23,6 +23,8 @@ class MapView:
     maps: np.ndarray
     # Each item's covariance in the only map, for a run that resampled.
     regions: np.ndarray | None
+    # For each item, whether only its features placed it. Empty if no map had features.
+    predicted: list[bool]
 
 
 def view_maps(run: Run, beside: Run | None = None) -> MapView:
@@ -30,8 +32,10 @@ def view_maps(run: Run, beside: Run | None = None) -> MapView:
     arrays = load_arrays(run, "maps")
     ids, maps, name = arrays["items"].tolist(), arrays["maps"], run.summary.get("map_method", run.title)
     titles = [name] if len(maps) == 1 else [f"Map {number}" for number in range(1, len(maps) + 1)]
+    predicted = set(arrays["items"][arrays["predicted"]].tolist()) if run.uses_features else set()
     if beside:
         other = load_arrays(beside, "maps")
+        predicted |= set(other["items"][other["predicted"]].tolist()) if beside.uses_features else set()
         if beside.study_id != run.study_id or not (len(maps) == len(other["maps"]) == 1 and can_pair(run, beside)):
             raise Refusal("Only two single maps of one study, with equal dimensions, can be shown side by side.")
         ids += sorted(set(other["items"].tolist()) - set(ids))
@@ -45,11 +49,14 @@ def view_maps(run: Run, beside: Run | None = None) -> MapView:
         is_same = run.condition_id == beside.condition_id
         maps, titles = both, [name, beside.title] if is_same else [run.full_title, beside.full_title]
     items = run.study.items.in_bulk()
-    return MapView([items[item_id] for item_id in ids], titles, maps, None if beside else arrays.get("regions"))
+    marks = [item_id in predicted for item_id in ids] if run.uses_features or (beside and beside.uses_features) else []
+    return MapView([items[item_id] for item_id in ids], titles, maps, None if beside else arrays.get("regions"), marks)
 
 
 def can_pair(run: Run, other: Run) -> bool:
-    return run.parameters["dimensions"] == other.parameters["dimensions"]
+    return (
+        "sparse" not in run.summary | other.summary and run.parameters["dimensions"] == other.parameters["dimensions"]
+    )
 
 
 def view_heatmap(run: Run) -> dict[str, Any]:

@@ -28,7 +28,8 @@ def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dic
         given = {name: value for name, value in given.items() if name != "answers"}
     if strangers := sorted(given.keys() - DEFAULTS[method].keys()):
         raise Refusal(f"{Run.TITLES[method]} has no setting “{strangers[0]}”.")
-    most = min(MAX_DIMENSIONS, study.items.count())
+    fitting = METHODS.get(method)
+    most = fitting.max_dimensions if fitting and fitting.drops_dimensions else min(MAX_DIMENSIONS, study.items.count())
     if not 1 <= given.get("dimensions", 1) <= most:
         raise Refusal(f"The number of dimensions must be from 1 to {most}.")
     if str(given.get("maps", AUTO)) not in (AUTO, *map(str, range(1, MAX_MAPS + 1))):

@@ -14,8 +14,7 @@ from django.http import Http404
 from crowd.models import Condition, Query, sql
 from crowd.studies import staging
 from crowd.studies.locking import lock_study
-from crowd.studies.query_lists import ITEMS
-from embedding import designs
+from crowd.studies.query_lists import ITEMS, read_rows
 from tercet.answers import Answers
 
 MIN_QUEUED = 1_000
@@ -27,7 +26,7 @@ CANDIDATES_PER_QUERY = 20
 # The study's answers wait while one part is written.
 QUERIES_PER_PART = 100
 
-# Item ids: the target, and the options with the smaller first.
+# Item ids, in the order of `Task.list_queries`.
 Key = tuple[int, int, int]
 
 
@@ -37,17 +36,18 @@ def choose_next_queries(condition: Condition, answers: Answers, n_new_answers: i
     waiting = set(_select_waiting(condition.queries.all()).values_list(*ITEMS)[:size])
     if not waiting:
         return []
-    rng, ids = np.random.default_rng(condition.study.revision), np.sort(answers.items)
-    n_drawn = min(max(MIN_CANDIDATES, CANDIDATES_PER_QUERY * len(waiting)), designs.max_balanced_queries(len(ids)))
-    drawn = set(map(tuple, ids[designs.balanced_random(len(ids), n_drawn, rng)].tolist()))
+    task, rng, ids = answers.task, np.random.default_rng(condition.study.revision), np.sort(answers.items)
+    nothing = np.empty((0, 3), dtype=int)
+    n_drawn = min(
+        max(MIN_CANDIDATES, CANDIDATES_PER_QUERY * len(waiting)), task.count_balanced_queries(len(ids), nothing)
+    )
+    drawn = set(map(tuple, ids[task.draw_balanced_queries(len(ids), n_drawn, rng, nothing)].tolist()))
     common = condition.study.queries.filter(kind__in=[Query.Kind.CALIBRATION, Query.Kind.SHARED])
     for taken in (condition.queries.all(), common):
-        for target, one, other in taken.values_list(*ITEMS).iterator(10_000):
-            drawn.discard((target, min(one, other), max(one, other)))
+        drawn.difference_update(map(tuple, task.list_queries(read_rows(taken)).tolist()))
     candidates = sorted(drawn | waiting)
-    rows, offered = np.searchsorted(ids, answers.items[answers.rows]), np.searchsorted(ids, candidates)
-    best = designs.most_informative(rows, answers.confidence, offered, len(waiting), n_items=len(ids), random_state=rng)
-    return [candidates[index] for index in best]
+    offered = answers.items.argsort()[np.searchsorted(ids, candidates)]
+    return [candidates[index] for index in answers.choose_queries(offered, len(waiting), rng)]
 
 
 def store_next_queries(condition: Condition, queue: list[Key], may_write: Callable[[], bool] = lambda: True) -> None:

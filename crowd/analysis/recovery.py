@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q
 from django.utils import timezone
 
 from crowd.analysis.runs import is_refresh_due, list_refreshes, refresh_map
@@ -50,8 +50,15 @@ def expire_all_holds() -> None:
 
 
 def refresh_all_maps() -> None:
-    current = Run.objects.filter(condition=OuterRef("pk"), is_automatic=True, revision=OuterRef("study__revision"))
-    behind = Condition.objects.filter(~Exists(current), study__revision__gt=0, study__purge_at=None)
+    with_features = ExpressionWrapper(Q(study__uses_features=True) & ~Q(study__feature_model=""), BooleanField())
+    current = Run.objects.filter(
+        condition=OuterRef("pk"),
+        is_automatic=True,
+        revision=OuterRef("study__revision"),
+        uses_features=OuterRef("with_features"),
+    )
+    started = Condition.objects.filter(study__revision__gt=0, study__purge_at=None)
+    behind = started.annotate(with_features=with_features).filter(~Exists(current))
     for condition in behind.select_related("study"):
         if is_refresh_due(condition.study, list_refreshes(condition).first()):
             refresh_map(study_id=condition.study_id)
@@ -60,7 +67,8 @@ def refresh_all_maps() -> None:
 def _take_away(run: Run) -> int:
     now, attempt = timezone.now(), run.select_attempt()
     if run.started_at and run.started_at < now - DEADLINE:
-        error = "The fit took more than an hour and was stopped. Try fewer dimensions."
+        advice = "Repeat it to go on from there." if run.method == Run.FEATURES else "Try fewer dimensions."
+        error = f"The fit took more than an hour and was stopped. {advice}"
     elif run.attempt >= MAX_ATTEMPTS:
         error = f"The worker stopped during this run {MAX_ATTEMPTS} times. The server may be short of memory."
     else:

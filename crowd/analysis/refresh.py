@@ -1,14 +1,17 @@
-"""The run that a study starts by itself for each condition: its map, its forecast, and any adaptive queries."""
+"""The runs that a study starts by itself: its features, and each condition's map, forecast and adaptive queries."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 import embedding
+from crowd.analysis.features import complete_features, load_features
 from crowd.analysis.fitting import fit_snapshot, select_usable
 from crowd.analysis.outcomes import Outcome, load_arrays
 from crowd.analysis.query_queue import choose_next_queries, store_next_queries
 from crowd.analysis.runs import find_current_map
+from crowd.analysis.triplets import load_triplets
 from crowd.models import Run, Study
 from tercet.answers import Answers
 from tercet.methods import METHODS
@@ -23,22 +26,36 @@ def refresh_study(run: Run, snapshot: Answers, report: Report) -> Outcome:
     assert run.condition
     outcome, current = fit_snapshot(run, snapshot, take_part(report, 0, 0.5)), find_current_map(run.condition)
     before = current.summary if current else {}
+    prior = outcome.summary["features"]["prior"] if run.uses_features else {}
     if current:
         _align_with(current, outcome.arrays)
     if run.study.is_adaptive and run.study.state != Study.State.CLOSED:
         queue = choose_next_queries(run.condition, snapshot, snapshot.total_answers - before.get("n_answers", 0))
         store_next_queries(run.condition, queue, may_write=run.select_attempt().exists)
     if not run.study.is_imported:
-        outcome.summary["outlook"] = _update_forecast(run, snapshot, before.get("outlook"), take_part(report, 0.5, 1))
+        old = before.get("outlook") if current and current.uses_features == run.uses_features else None
+        outcome.summary["outlook"] = _update_forecast(run, snapshot, prior, old, take_part(report, 0.5, 1))
     return outcome
 
 
-def _update_forecast(run: Run, snapshot: Answers, old: dict[str, Any] | None, report: Report) -> dict[str, Any] | None:
+def prepare_features(run: Run, report: Report) -> Outcome:
+    """Until there is a map, only features can choose an adaptive study's queries."""
+    complete_features(study := run.study, report)
+    for condition in study.conditions.all() if study.is_adaptive and study.state != Study.State.CLOSED else []:
+        if not find_current_map(condition):
+            answers = replace(load_triplets(study, condition), features=load_features(study))
+            store_next_queries(condition, choose_next_queries(condition, answers, 0), run.select_attempt().exists)
+    return Outcome({"model": study.feature_model})
+
+
+def _update_forecast(
+    run: Run, snapshot: Answers, prior: dict[str, Any], old: dict[str, Any] | None, report: Report
+) -> dict[str, Any] | None:
     method = METHODS[run.method]
     data = select_usable(run, method, snapshot)
     if old and 0 < data.total_answers - old["n_answers"] < FORECAST_AFTER_CHANGE * old["n_answers"]:
         return old
-    forecast = forecast_gain(method, data, {"random_state": run.seed}, run.seed, report)
+    forecast = forecast_gain(method, data, {"random_state": run.seed, **prior}, run.seed, report)
     if forecast and forecast["is_flat"]:
         forecast["flat_since"] = min((old or {}).get("flat_since", data.total_answers), data.total_answers)
     return forecast

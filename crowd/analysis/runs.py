@@ -9,11 +9,12 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from crowd.analysis.parameters import DEFAULTS, STANDARD, complete_parameters, find_obstacle, name_map_method
-from crowd.errors import WrongState
+from crowd.errors import Refusal, WrongState
 from crowd.models import Condition, Run, Study
 from crowd.models.runs import ACTIVE
 from crowd.studies.conditions import require_condition
 from crowd.studies.locking import lock_study
+from tercet.methods import METHODS
 from tercet.methods.settings import MAX_SEED
 
 # For each condition.
@@ -33,16 +34,29 @@ def choose_condition(study: Study, method: str, name: str) -> Condition | None:
 
 
 def create_run(
-    *, study: Study, method: str, condition: Condition | None = None, seed: int | None = None, **parameters: Any
+    *,
+    study: Study,
+    method: str,
+    condition: Condition | None = None,
+    seed: int | None = None,
+    uses_features: bool | None = None,
+    **parameters: Any,
 ) -> Run:
-    """Without a condition, it reads all of them. The annotator check always does."""
+    """Without a condition, it reads all of them. The annotator check always does.
+
+    By default, it uses features if the study does and the method can.
+    """
     with lock_study(study.pk) as study:
         if study.is_draft:
             raise WrongState("Launch the study and collect some answers first.")
         conditions = list(study.conditions.all())
         if (n_active := study.runs.filter(status__in=ACTIVE).count()) >= MAX_ACTIVE_RUNS * len(conditions):
             raise WrongState(f"{n_active} runs are already waiting. Cancel one or let it finish.")
+        takes_features = method in METHODS and METHODS[method].takes_features
+        if uses_features and not takes_features:
+            raise Refusal(f"{Run.TITLES[method]} takes no features.")
         return study.runs.create(
+            uses_features=takes_features and study.uses_features if uses_features is None else uses_features,
             method=method,
             condition=None if method == Run.ANNOTATORS else conditions[0] if len(conditions) == 1 else condition,
             parameters=complete_parameters(study, method, parameters),
@@ -84,7 +98,10 @@ def repeat_run(*, run: Run) -> Run:
             cut_short.update(status=Run.Status.QUEUED, error="", progress=0, sent_at=None, finished_at=None)
             # A refresh may have taken its place meanwhile.
             return study.runs.filter(is_automatic=True, condition=run.condition_id).latest("id")
-    return create_run(study=run.study, method=run.method, condition=run.condition, seed=run.seed, **run.parameters)
+    if run.method == Run.FEATURES:
+        raise WrongState("The images already have their features.")
+    same = {name: getattr(run, name) for name in ("study", "method", "condition", "seed", "uses_features")}
+    return create_run(**same, **run.parameters)
 
 
 def cancel_run(*, run: Run) -> Run:
@@ -124,12 +141,16 @@ def refresh_map(*, study_id: int) -> None:
         for condition in study.conditions.all():
             if is_refresh_due(study, list_refreshes(condition).first()):
                 list_refreshes(condition).exclude(status=Run.Status.DONE).delete()
-                study.runs.create(condition=condition, is_automatic=True, **fields)
+                study.runs.create(
+                    condition=condition, is_automatic=True, uses_features=study.refreshes_with_features, **fields
+                )
 
 
 def is_refresh_due(study: Study, last: Run | None) -> bool:
     if last is None:
         return study.revision > 0
+    if last.finished_at and last.uses_features != study.refreshes_with_features:
+        return True
     if last.finished_at is None or last.revision == study.revision:
         return False
     duration = last.finished_at - (last.started_at or last.finished_at)

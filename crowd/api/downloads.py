@@ -60,12 +60,14 @@ STUDY_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
     "items.csv": ("Each item's number, name and labels", exports.export_items),
     "triplets.npy": ("The cleaned triplets without ties, as integers for cblearn", answer_tables.export_triplet_array),
     "map.csv": ("The map that refreshes by itself", run_files.export_current_maps),
+    "features.csv": ("Each image's features, once they have been computed", run_files.export_features),
     "methods.txt": ("A methods paragraph with the study's numbers", _once_launched(_export_methods)),
     "archive.zip": ("Data, images, results, codebook, settings and methods", _once_launched(export_archive)),
 }
 RUN_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
     "map.csv": ("The run's coordinates", run_files.export_map),
     "distances.csv": ("The run's distances", run_files.export_distances),
+    "dimensions.csv": ("Each sparse dimension's name, reproducibility and top items", run_files.export_dimensions),
     "preferences.csv": ("Each annotator's share for each of the run's maps", run_files.export_preferences),
 }
 
@@ -79,7 +81,9 @@ def serve_file(name: str, summary: str, export: Callable[[Any], Iterable[bytes]]
     return download
 
 
-@extend_schema(summary="The run's maps or heatmap, for print", parameters=[KIND, FigureSerializer], **FIGURE)
+@extend_schema(
+    summary="The run's maps, heatmap or dimensions, for print", parameters=[KIND, FigureSerializer], **FIGURE
+)
 @api_view(["GET"])
 def figure(request: Request, run_id: int, kind: str) -> StreamingHttpResponse:
     run, asked = get_run(request, run_id), validate(FigureSerializer(data=request.query_params))

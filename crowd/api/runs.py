@@ -7,6 +7,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from crowd.analysis.dimensions import list_dimensions, name_dimensions
 from crowd.analysis.layouts import view_heatmap, view_maps
 from crowd.analysis.parameters import DEFAULTS
 from crowd.analysis.runs import cancel_run, choose_condition, create_run, create_runs, list_runs, repeat_run
@@ -26,11 +27,12 @@ def _name_users(setting: str) -> str:
 
 
 class NewRunSerializer(serializers.Serializer[Any]):
-    method = serializers.ChoiceField(list(Run.TITLES.items()))
+    method = serializers.ChoiceField([entry for entry in Run.TITLES.items() if entry[0] in DEFAULTS])
     condition = serializers.CharField(default="", allow_blank=True, help_text="Its name, if the study has several.")
     dimensions = serializers.IntegerField(required=False, help_text=_name_users("dimensions"))
     maps = serializers.CharField(required=False, help_text=f"A number, or auto. {_name_users('maps')}")
     seed = serializers.IntegerField(required=False, min_value=0, max_value=MAX_SEED)
+    uses_features = serializers.BooleanField(default=None, allow_null=True, help_text="By default, as the study does.")
 
     def get_fields(self) -> dict[str, Any]:
         return super().get_fields() | {
@@ -50,7 +52,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         model = Run
         fields = [
             *["id", "status", "progress", "error", "method", "parameters", "seed", "automatic", "out_of_date"],
-            *["summary", "data_hash", "version", "created_at", "finished_at", "condition"],
+            *["summary", "data_hash", "version", "created_at", "finished_at", "condition", "uses_features"],
         ]
 
 
@@ -63,7 +65,15 @@ class MapsSerializer(serializers.Serializer[Any]):
     titles = serializers.ListField(child=serializers.CharField())
     maps = serializers.JSONField(help_text="For each map, each item's coordinates or null.")
     regions = serializers.JSONField(allow_null=True, help_text="For a trust run, each item's covariance.")
+    predicted = serializers.JSONField(help_text="With features, for each item whether they alone placed it.")
     colourings = serializers.JSONField(help_text="For each label, the items' colours and a legend.")
+
+
+class DimensionSerializer(serializers.Serializer[Any]):
+    number = serializers.IntegerField()
+    name = serializers.CharField(allow_blank=True)
+    reproducibility = serializers.FloatField(read_only=True)
+    items = ItemSerializer(many=True, read_only=True, help_text="The highest-scoring first.")
 
 
 class HeatmapSerializer(serializers.Serializer[Any]):
@@ -127,6 +137,7 @@ def maps(request: Request, run_id: int) -> Response:
             "titles": view.titles,
             "maps": [[None if np.isnan(point[0]) else point for point in points] for points in view.maps.tolist()],
             "regions": None if view.regions is None else view.regions.tolist(),
+            "predicted": view.predicted,
             "colourings": {column: vars(colour_items(view.items, column)) for column in list_label_columns(view.items)},
         }
     )
@@ -137,3 +148,16 @@ def maps(request: Request, run_id: int) -> Response:
 def heatmap(request: Request, run_id: int) -> Response:
     view = view_heatmap(get_run(request, run_id))
     return Response(view | {"items": [describe_item(item) for item in view["items"]]})
+
+
+@extend_schema(methods=["GET"], summary="List a sparse run's dimensions", responses=DimensionSerializer(many=True))
+@extend_schema(
+    methods=["POST"], summary="Name one", request=DimensionSerializer, responses=DimensionSerializer(many=True)
+)
+@api_view(["GET", "POST"])
+def dimensions(request: Request, run_id: int) -> Response:
+    run = get_run(request, run_id)
+    if request.method == "POST":
+        asked = validate(DimensionSerializer(data=request.data))
+        name_dimensions(run=run, names={asked["number"]: asked["name"]})
+    return Response(DimensionSerializer(list_dimensions(run), many=True).data)

@@ -55,6 +55,7 @@ urlpatterns = [
     path("runs/<int:run_id>/cancel/", runs.cancel),
     path("runs/<int:run_id>/repeat/", runs.repeat),
     path("runs/<int:run_id>/maps/", runs.maps, name="maps"),
+    path("runs/<int:run_id>/dimensions/", runs.dimensions),
     path("runs/<int:run_id>/heatmap/", runs.heatmap, name="heatmap"),
     path("runs/<int:run_id>/figure.<figure:kind>", downloads.figure, name="figure"),
     path("runs/<int:run_id>/curve.<figure:kind>", downloads.curve, name="curve"),

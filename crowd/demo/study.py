@@ -11,9 +11,9 @@ from crowd.collection.joining import Application
 from crowd.collection.requests import serve
 from crowd.collection.sessions import Visit
 from crowd.demo.drawings import draw_all
-from crowd.formats.images import prepare_image
 from crowd.models import Study, User
 from crowd.studies import items, life_cycle
+from tercet.files.images import prepare_image
 
 N_CAREFUL = 30
 N_GUESSERS = 4

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.utils.text import slugify
 
+from crowd.analysis.outcomes import load_arrays
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.triplets import Snapshot
 from crowd.analysis.withdrawal import uses_withdrawn_answers
@@ -23,6 +24,7 @@ from crowd.studies.conditions import describe_conditions
 from crowd.studies.items import list_items
 from crowd.studies.query_lists import ITEMS, select_queries
 from tercet.files.result_tables import number_titles
+from tercet.methods.sparse import DIMENSION_COLUMNS, title_dimensions
 from tercet.reading.triplet_rows import describe_reading
 
 FORMAT_VERSION = 1
@@ -50,6 +52,7 @@ def _list_files(study: Study, snapshot: Snapshot) -> Iterator[tuple[str, Iterabl
     items = list_items(study)
     resources = [
         *_list_data(study, snapshot, exports.list_item_columns(items)),
+        *([_describe_features(study)] if any(run.uses_features for run in runs) else []),
         *(file for run in runs for file in _list_results(run)),
     ]
     methods = write_methods(study)
@@ -85,6 +88,11 @@ def _list_data(study: Study, snapshot: Snapshot, item_columns: list[str]) -> Ite
         yield f"triplets-{_name_folder(condition)}.npy", f"{about}, for “{condition.name}” alone.", None, content
 
 
+def _describe_features(study: Study) -> Resource:
+    about = f"Each image's name, and its features from the pretrained network {study.feature_model}."
+    return "features.csv", about, None, run_files.export_features(study)
+
+
 def _name_folder(condition: Condition) -> str:
     return slugify(f"{condition.number} {condition.name}")
 
@@ -97,8 +105,14 @@ def _list_results(run: Run) -> Iterator[Resource]:
     if not (method := run.fit_method):
         return
     folder, about, schema = f"results/{_locate_result(run)}", f"The result of {run.full_title}.", None
-    if n_axes := run.parameters.get("dimensions"):
-        columns = ["item", "map", *number_titles("x", n_axes)]
+    n_axes = run.parameters.get("dimensions")
+    if "sparse" in run.summary:
+        titles = title_dimensions(load_arrays(run, "maps"), run.dimension_names)
+        schema = describe_table(["item", "map", *titles], ("number", "A dimension. Compare items by dot product."))
+        of_dimensions = describe_table(DIMENSION_COLUMNS, ("string", "One of the dimension's highest-scoring items."))
+        yield f"{folder}/dimensions.csv", about, of_dimensions, run_files.export_dimensions(run)
+    elif n_axes:
+        columns = ["item", "map", *number_titles("x", n_axes), *["predicted"] * run.uses_features]
         schema = describe_table(columns, ("number", "A coordinate. Only distances have meaning."))
     else:
         about = "A square table with mean 1; unknown pairs are empty."
@@ -124,7 +138,10 @@ def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
         "calibration": [dict(zip(["target", "closer", "farther"], row, strict=True)) for row in known],
         "consent_versions": list(study.consent_versions.order_by("number").values("number", *CONSENT_FIELDS)),
         "runs": [
-            {name: getattr(run, name) for name in ("method", "parameters", "seed", "version", "data_hash")}
+            {
+                name: getattr(run, name)
+                for name in ("method", "parameters", "seed", "version", "data_hash", "uses_features")
+            }
             | {
                 "condition": run.condition and run.condition.name,
                 "out_of_date": run.revision != study.revision,
@@ -144,6 +161,7 @@ def _write_command(run: Run) -> str | None:
         for setting in run.fit_method.settings
         if setting.parameter
     ]
+    flags += ["--features features.csv"] * run.uses_features
     source = "single_answers.csv" if run.reads_single_answers else "triplets.csv"
     options = describe_reading(run.study.task_spec)
     if run.condition and run.condition_name:

@@ -66,6 +66,11 @@ FIELDS = {
     "item": ("string", "The item's name."),
     "image": ("string", "The path of the image as it was shown."),
     "map": ("integer", "The map's number, from 1."),
+    "predicted": ("boolean", "Whether nobody judged the item, so that only its features placed it."),
+    "dimension": ("string", "The dimension's column in map.csv."),
+    "name": ("string", "The name that the researchers gave it."),
+    "reproducibility": ("number", "Its highest correlation with a dimension from another random start, on average."),
+    "share": ("number", "Its share of the sum of all coordinates."),
 }
 
 

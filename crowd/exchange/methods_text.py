@@ -22,6 +22,11 @@ DESIGNS = {
     "tree": "forming a spanning tree over the pairs of images",
     "own": "chosen by the researchers",
 }
+# By whether answers have a confidence.
+ADAPTIVE_RULES = {
+    True: "by their expected reduction of the error of a t-SPTE map",
+    False: "by the disagreement among a committee of t-STE maps",
+}
 EXCLUSIONS = {"Excluded by you": "on review", "Withdrew": "who withdrew and whose answers were deleted"}
 
 
@@ -88,9 +93,13 @@ def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
         yield f"The design had {queries}, {source}{', the same in every condition' * study.has_conditions}."
     elif counts.n_adaptive:
         n_random = counts.n_usable - counts.n_adaptive
+        guided = ""
+        if study.feature_model:
+            guided = (
+                f", with features from {study.feature_model} as a prior{' for part of it' * (not study.uses_features)}"
+            )
         yield (
-            "Queries were chosen during the study by their expected reduction of the error of a 2-dimensional t-SPTE "
-            f"map; {n_random:,} of the answers {'was to a query' if n_random == 1 else 'were to queries'} drawn at "
+            f"Queries were chosen during the study {ADAPTIVE_RULES[study.has_confidence]}{guided}; {n_random:,} of the answers {'was to a query' if n_random == 1 else 'were to queries'} drawn at "
             "random instead, and accuracy was tested only on those."
         )
     else:

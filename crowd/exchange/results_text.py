@@ -7,7 +7,7 @@ from crowd.analysis.parameters import name_map_method
 from crowd.models import Run
 from tercet.methods import METHODS, Method
 from tercet.methods.base import FitDescription
-from tercet.methods_text import describe_choice, describe_score
+from tercet.methods_text import describe_choice, describe_features, describe_score
 from tercet.wording import count, spell_chance
 
 
@@ -29,6 +29,8 @@ def _describe_fit(run: Run, method: Method) -> Iterator[str]:
     if score := summary["held_out"]:
         what += f"; a second fit predicted {_describe_score(run, score, 'held-out ')}"
     yield f"{what}."
+    if run.uses_features:
+        yield describe_features(summary["features"])
     if evidence := summary.get("evidence"):
         yield describe_choice(evidence, "number of maps")
 

@@ -16,9 +16,9 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        if sys.argv[1:2] == ["fit"]:
+        if sys.argv[1:2] in (["fit"], ["features"]):
             # Without the settings, so that it makes no data folder.
-            load_command_class("crowd", "fit").run_from_argv(sys.argv)
+            load_command_class("crowd", sys.argv[1]).run_from_argv(sys.argv)
             return
         # Django would hide a refusal from the settings behind a traceback.
         import_module(os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowd.site.settings"))

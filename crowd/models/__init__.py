@@ -6,7 +6,7 @@ from crowd.models.history import Change, ConsentVersion
 from crowd.models.items import Item
 from crowd.models.lab import Invitation, Membership, Role
 from crowd.models.queries import Query
-from crowd.models.results import Diagnosis, RunArrays, Tally
+from crowd.models.results import Diagnosis, ItemFeatures, RunArrays, Tally
 from crowd.models.runs import Run
 from crowd.models.studies import Study
 from crowd.models.users import ApiToken, User
@@ -23,6 +23,7 @@ __all__ = [
     "Erasure",
     "Invitation",
     "Item",
+    "ItemFeatures",
     "Membership",
     "Query",
     "Role",

@@ -1,8 +1,9 @@
-"""What is computed from answers and kept beside a run or a study. All of it can be computed again."""
+"""What is computed from answers or images, and kept beside them. All of it can be computed again."""
 
 from django.db import models
 
 from crowd.models.annotators import Annotator
+from crowd.models.items import Item
 from crowd.models.runs import Run
 from crowd.models.studies import Study
 
@@ -18,6 +19,20 @@ class RunArrays(models.Model):
 
     def __str__(self) -> str:
         return f"arrays of run {self.run_id}"
+
+
+class ItemFeatures(models.Model):
+    """What a pretrained network sees in an image, as little-endian doubles."""
+
+    item = models.OneToOneField(Item, models.CASCADE, related_name="features")
+    model = models.CharField(max_length=200)
+    content = models.BinaryField()
+
+    class Meta:
+        verbose_name_plural = "item features"
+
+    def __str__(self) -> str:
+        return f"features of item {self.item_id}"
 
 
 class Diagnosis(models.Model):

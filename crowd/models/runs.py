@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from crowd.models.conditions import Condition
 from crowd.models.studies import Study
+from tercet.item_features import WITH_FEATURES
 from tercet.methods import METHODS, SETTINGS, Method
 
 ACTIVE = ("queued", "running")
@@ -16,7 +17,13 @@ class Run(models.Model):
     # Besides the methods of `tercet.fit`, a run can be one of these.
     TRUST = "trust"
     ANNOTATORS = "annotators"
-    TITLES = {name: method.title for name, method in METHODS.items()} | {TRUST: "Trust", ANNOTATORS: "Annotator check"}
+    # Nobody asks for this one: a study that uses features starts it.
+    FEATURES = "features"
+    TITLES = {name: method.title for name, method in METHODS.items()} | {
+        TRUST: "Trust",
+        ANNOTATORS: "Annotator check",
+        FEATURES: "Image features",
+    }
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -32,6 +39,7 @@ class Run(models.Model):
     method = models.CharField(max_length=20)
     parameters = models.JSONField()
     seed = models.PositiveIntegerField()
+    uses_features = models.BooleanField(default=False)
     is_automatic = models.BooleanField(default=False)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     progress = models.FloatField(default=0)
@@ -53,6 +61,8 @@ class Run(models.Model):
     kept_hash = models.CharField(max_length=64, blank=True, default="")
     version = models.CharField(max_length=40, blank=True)
     summary = models.JSONField(default=dict)
+    # What the researcher calls each dimension of a sparse embedding.
+    dimension_names = models.JSONField(default=list)
 
     class Meta:
         constraints = [
@@ -68,6 +78,10 @@ class Run(models.Model):
 
     @property
     def title(self) -> str:
+        return f"{self.method_title} {WITH_FEATURES}" if self.uses_features else self.method_title
+
+    @property
+    def method_title(self) -> str:
         return self.TITLES[self.method]
 
     @property
@@ -92,8 +106,10 @@ class Run(models.Model):
 
     @property
     def is_long(self) -> bool:
-        """These fit many times over, and get a queue of their own."""
-        return self.fit_method.is_slow if self.fit_method else self.method == self.TRUST
+        """These fit many times over, or may have to run a network first. They get a queue of their own."""
+        if self.uses_features and not self.study.feature_model:
+            return True
+        return self.fit_method.is_slow if self.fit_method else self.method != self.ANNOTATORS
 
     @property
     def queue(self) -> str:

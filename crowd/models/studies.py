@@ -117,6 +117,11 @@ class Study(models.Model):
         hint="Not counting calibration. 100 trials take about 8 minutes.",
     )
 
+    uses_features = declare(
+        models.BooleanField(default=False),
+        hint="Whether maps and adaptive queries also use what a pretrained network sees in the images.",
+    )
+
     information = declare(
         models.TextField(blank=True, validators=LONG_TEXT),
         "consent",
@@ -265,6 +270,8 @@ class Study(models.Model):
     n_calibration = models.PositiveIntegerField(null=True)
     # Empty unless its budget or its forecast closed the study.
     closed_because = models.CharField(max_length=100, blank=True, default="")
+    # The network that gave its images their features. Empty until all have them.
+    feature_model = models.CharField(max_length=200, blank=True, default="")
     design_seed = models.PositiveIntegerField(null=True)
     # Grows whenever the usable answers change, so a run can tell that it is out of date.
     revision = models.PositiveBigIntegerField(default=0)
@@ -305,6 +312,10 @@ class Study(models.Model):
     @property
     def is_adaptive(self) -> bool:
         return self.design == self.Design.ADAPTIVE
+
+    @property
+    def refreshes_with_features(self) -> bool:
+        return self.uses_features and bool(self.feature_model)
 
     @property
     def task_spec(self) -> Task:

@@ -9,12 +9,12 @@ import numpy as np
 from django.db.models import QuerySet
 
 from crowd.errors import Refusal
-from crowd.formats.images import sample_colours
 from crowd.models import Item, Query, Study
 from crowd.models.studies import MAX_CALIBRATION_QUERIES
 from crowd.studies.items import require_enough_items
 from crowd.studies.locking import lock_draft
 from crowd.studies.query_lists import add_common_queries, select_queries
+from tercet.files.images import sample_colours
 
 DEFAULT_COUNT = 11
 N_CANDIDATES = 60

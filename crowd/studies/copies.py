@@ -25,6 +25,7 @@ PILOT_SETTINGS = {
     "answers_per_query": 5,
     "n_shared_queries": 0,
     "panel": "",
+    "uses_features": False,
     "answer_budget": None,
     "closes_when_flat": False,
 }

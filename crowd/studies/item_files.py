@@ -7,8 +7,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models.fields.files import FieldFile
 
-from crowd.formats.images import Renditions
 from crowd.models.items import Item, make_key
+from tercet.files.images import Renditions
 
 
 def store_file(item: Item, content: bytes, extension: str) -> str:

@@ -4,13 +4,13 @@ from pathlib import PurePosixPath
 from django.db.models import Q
 
 from crowd.errors import Refusal
-from crowd.formats.images import PreparedImage
 from crowd.models import Item, Query, Study
 from crowd.models.items import MAX_NAME_LENGTH
 from crowd.studies.item_files import delete_on_commit, store_file, store_renditions
 from crowd.studies.locking import lock_draft
 from crowd.studies.scales import share_scale
 from tercet import wording
+from tercet.files.images import PreparedImage
 from tercet.files.names import order_naturally
 
 MIN_ITEMS = 3

@@ -12,7 +12,7 @@ from crowd.studies.copies import select_pilot_answers
 from crowd.studies.design import Plan, find_design_fault, plan_design
 from crowd.studies.items import MIN_ITEMS
 from crowd.studies.panels import find_exit_fault
-from crowd.studies.settings import find_design_obstacle, imply_settings
+from crowd.studies.settings import imply_settings
 
 SECONDS_PER_TRIAL = 5.0
 # Reading the first page, and the practice.
@@ -88,11 +88,9 @@ def estimate_duration(study: Study) -> int:
 
 
 def compare_designs(study: Study) -> dict[str, Budget]:
-    """What the default design and the adaptive design would take for this draft, as far as its task allows them."""
+    """What the default design and the adaptive design would take for this draft."""
     budgets = {}
     for name in (Study.Design.BALANCED, Study.Design.ADAPTIVE):
-        if find_design_obstacle(study, name):
-            continue
         variant = copy(study)
         for field, value in imply_settings(study, {"design": name}).items():
             setattr(variant, field, value)

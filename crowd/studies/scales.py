@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from crowd.errors import Refusal, WrongState
-from crowd.formats.images import draw_master
-from crowd.formats.masters import WHITES, Master
 from crowd.models import Item, Study
 from crowd.studies.item_files import delete_on_commit, store_renditions
 from crowd.studies.locking import lock_draft, lock_study
+from tercet.files.images import draw_master
+from tercet.files.masters import WHITES, Master
 
 
 def share_scale(study: Study) -> set[int]:

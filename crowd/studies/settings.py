@@ -14,7 +14,7 @@ from tercet.tasks import PROCEDURES
 
 MAX_OPTIONS = 10
 MAX_OPTION_LENGTH = 300
-NEED_CONFIDENCE: dict[str, str] = {Study.Design.ADAPTIVE: "An adaptive study", Study.Design.TREE: "A spanning tree"}
+NEED_CONFIDENCE: dict[str, str] = {Study.Design.TREE: "A spanning tree"}
 
 
 def clean_texts(given: Any) -> dict[str, str]:

@@ -1,20 +1,19 @@
 """Turns uploaded files and ZIPs into items. One bad file never costs the others."""
 
-import posixpath
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from crowd.errors import Refusal
-from crowd.formats.images import prepare_image
 from crowd.models import Item, Study
 from crowd.studies import items
 from crowd.studies.locking import require_draft
 from crowd.studies.scales import share_scale
 from tercet.files import archives
 from tercet.files.archives import NamedFile
+from tercet.files.images import prepare_image
 from tercet.files.names import order_naturally
 
 
@@ -62,16 +61,10 @@ def _take_zip(study: Study, name: str, path: Path, report: UploadReport) -> None
         with archives.open_zip(path) as files:
             if not files:
                 raise Refusal("The ZIP holds no files.")
-            for file in sorted(_drop_shared_folders(files), key=lambda file: order_naturally(file.path)):
+            for file in sorted(archives.drop_shared_folders(files), key=lambda file: order_naturally(file.path)):
                 _take_image(study, file, report)
     except Refusal as refusal:
         report.skipped.append(Remark(name, str(refusal)))
-
-
-def _drop_shared_folders(files: list[NamedFile]) -> list[NamedFile]:
-    """A zipped folder gives the same names as its files do alone."""
-    shared = posixpath.commonpath([posixpath.dirname(file.path) for file in files])
-    return [replace(file, path=file.path.removeprefix(f"{shared}/")) for file in files]
 
 
 def _take_image(study: Study, file: NamedFile, report: UploadReport) -> None:

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from crowd.analysis.dimensions import MAX_NAME_LENGTH, list_dimensions
 from crowd.analysis.parameters import find_obstacle
 from crowd.analysis.runs import find_latest_runs
 from crowd.errors import Refusal
@@ -17,16 +18,19 @@ from crowd.studies.access import get_run
 from crowd.tasks import send_on_commit
 from crowd.web import charts
 from crowd.web.decorators import launched_study_page
+from crowd.web.features import describe_feature_choice
 from crowd.web.run_form import RunForm
 from tercet.methods import METHODS
 from tercet.statistics.cross_validation import count_queries_needed, judge_answers
+from tercet.summary import summarise_dimensions
 
 
 def _describe_maps(runs: list[Run]) -> dict[str, Any]:
     pair = [run for run in runs if run.method in ("tspte", "tste")]
     # Only then were both fitted to the same answers, and tested on the same ones.
     is_paired = len(pair) == 2 and all(
-        getattr(pair[0], name) == getattr(pair[1], name) for name in ("data_hash", "seed", "parameters")
+        getattr(pair[0], name) == getattr(pair[1], name)
+        for name in ("data_hash", "seed", "parameters", "uses_features")
     )
     is_paired = is_paired and all("verdict" in run.summary["held_out"] for run in pair if run.summary["held_out"])
     return {
@@ -61,6 +65,13 @@ def _describe_one_of_several(run: Run) -> dict[str, Any]:
     }
 
 
+def _describe_dimensions(runs: list[Run]) -> dict[str, Any]:
+    if not runs:
+        return {}
+    finding = summarise_dimensions(runs[0].summary["sparse"], runs[0].parameters["dimensions"])
+    return {"run": runs[0], "dimensions": list_dimensions(runs[0]), "finding": finding, "longest": MAX_NAME_LENGTH}
+
+
 def _describe_trust(runs: list[Run]) -> dict[str, Any]:
     if not runs:
         return {}
@@ -93,6 +104,7 @@ SECTIONS = {
     "maps": Section("Maps", _list_family("maps"), _describe_maps),
     # The mixture before MVTE, since it can tell how many maps there are.
     "several-maps": Section("Several maps", _list_family("several-maps")[::-1], _describe_several),
+    "dimensions": Section("Dimensions", _list_family("dimensions"), _describe_dimensions),
     "distances": Section("Distances", _list_family("distances")),
     "trust": Section("Trust", (Run.TRUST,), _describe_trust),
 }
@@ -118,6 +130,7 @@ def show_section(request: HttpRequest, study: Study, name: str) -> HttpResponse:
         "obstacles": obstacles,
         "latest": latest,
         "condition": condition,
+        "features": describe_feature_choice(study) if name == "maps" else None,
     }
     shown = find_latest_runs(study, section.methods, condition=condition, status=Run.Status.DONE)
     return _render(request, study, name, shown, context)
@@ -127,6 +140,8 @@ def show_section(request: HttpRequest, study: Study, name: str) -> HttpResponse:
 def show_run(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_run(request, run_id)
     name = next((name for name, section in SECTIONS.items() if run.method in section.methods), None)
+    if run.method == Run.FEATURES:
+        return redirect(run.study)
     if name is None:
         return redirect(reverse("annotators", args=[run.study.slug], query={"check": run.pk}))
     return _render(

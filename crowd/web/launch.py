@@ -12,6 +12,7 @@ from crowd.studies.settings import find_design_obstacle
 from crowd.studies.stopping import lift_closing_rule
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import show_refusal, study_page
+from crowd.web.features import describe_feature_choice
 from crowd.web.settings_forms import BudgetForm
 
 
@@ -48,6 +49,7 @@ def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResp
         "n_items": n_items,
         "budget": planning.plan_budget(study) if n_items >= MIN_ITEMS else None,
         "designs": planning.compare_designs(study) if n_items >= MIN_ITEMS else {},
+        "features": describe_feature_choice(study),
         "first_queries": query_lists.list_first_queries(study) if study.design == Study.Design.OWN else [],
         "n_listed": design.count_queries(study),
         "conditions": list(study.conditions.all()),

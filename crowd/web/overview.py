@@ -13,6 +13,7 @@ from crowd.models import Condition, Study
 from crowd.studies.links import make_panel_link
 from crowd.web.charts import describe_forecast, lay_out_bars
 from crowd.web.decorators import launched_study_page
+from crowd.web.features import describe_feature_choice
 
 
 @launched_study_page
@@ -46,6 +47,7 @@ def _gather_live(request: HttpRequest, study: Study) -> dict[str, Any]:
         "tally": tally,
         "bars": lay_out_bars(counts.slider_counts),
         "conditions": conditions,
+        "features": describe_feature_choice(study),
         "has_map": any(condition["map_run"] for condition in conditions),
         "is_flat": all(forecast and forecast["is_flat"] for forecast in forecasts),
         "n_paid": count_paid_answers(study) if study.answer_budget else None,

@@ -21,9 +21,9 @@ class RunForm(forms.Form):
     def __init__(self, data: Any, study: Study, methods: Sequence[str], latest: list[Run]) -> None:
         initial = {name: value for method in methods[::-1] for name, value in DEFAULTS[method].items()}
         super().__init__(data, initial=initial | (latest[0].parameters if latest else {}))
-        self._standard = [method for method in methods if method in STANDARD]
+        self._standard = [method for method in methods if method in STANDARD] or list(methods)
         possible = [method for method in methods if not find_obstacle(study, method)]
-        if set(possible) - set(STANDARD):
+        if set(possible) - set(self._standard):
             usual = join_words([Run.TITLES[name] for name in possible if name in STANDARD])
             alone = [(name, f"{METHODS[name].title}: {METHODS[name].purpose}") for name in possible]
             self.fields["method"] = forms.ChoiceField(choices=[("", usual), *alone], required=False)

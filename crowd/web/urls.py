@@ -8,6 +8,7 @@ from crowd.web import (
     calibration,
     conditions,
     export,
+    features,
     health,
     items,
     lab,
@@ -69,6 +70,7 @@ urlpatterns = [
     path("studies/<slug:slug>/annotators/check/", annotators.check, name="annotator-check"),
     path("studies/<slug:slug>/import/", launch.show_import, name="import"),
     path("studies/<slug:slug>/design/", launch.choose_design, name="design"),
+    path("studies/<slug:slug>/features/", features.choose_features, name="features"),
     path("studies/<slug:slug>/export/", export.show_export, name="export"),
     *(
         path(f"studies/<slug:slug>/{name}/", analyses.show_section, {"name": name}, name=name)
@@ -77,4 +79,5 @@ urlpatterns = [
     path("runs/<int:run_id>/", analyses.show_run, name="run"),
     path("runs/<int:run_id>/cancel/", runs.cancel, name="cancel-run"),
     path("runs/<int:run_id>/repeat/", runs.repeat, name="repeat-run"),
+    path("runs/<int:run_id>/names/", runs.save_names, name="name-dimensions"),
 ]

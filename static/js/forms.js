@@ -21,3 +21,10 @@ document.addEventListener("submit", (event) => {
 
 // The Back button can bring this page back as it was left.
 window.addEventListener("pageshow", () => (lastSent = null));
+
+document.addEventListener("change", ({ target }) => {
+  if (!target.form?.hasAttribute("data-sends-on-change")) return;
+  // Unticking a box that was just ticked is no double press.
+  lastSent = null;
+  target.form.requestSubmit();
+});

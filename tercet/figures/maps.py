@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
+from typing import Any
 
 import numpy as np
 from adjustText import adjust_text
@@ -36,7 +37,9 @@ def plot_maps(marks: Marks, maps: np.ndarray, titles: Sequence[str], regions: np
     legend = wrap_names([label for label, _ in marks.legend])
     legend_columns = min(5, 110 // (8 + max((len(line) for text in legend for line in text.split("\n")), default=0)))
     legend_lines = sum(1 + label.count("\n") for label in legend) / legend_columns
-    captions = [_describe_highlight(marks, highlighted) for highlighted in highlights]
+    captions = [
+        "\n".join(filter(None, [_describe_highlight(marks, one), _describe_predicted(marks)])) for one in highlights
+    ]
 
     def draw(figure: Figure) -> None:
         thumbnail_points = min(36, 0.5 * 72 * side * (shape / len(marks.names)) ** 0.5)
@@ -89,6 +92,11 @@ def _describe_highlight(marks: Marks, highlighted: list[int]) -> str:
     return f"{name} and its {len(highlighted) - 1} nearest" if highlighted else f"{name} is not on this map"
 
 
+def _describe_predicted(marks: Marks) -> str:
+    look = "Dashed frames" if any(marks.thumbnails) else "Hollow dots"
+    return f"{look}: not judged, but predicted from features" if any(marks.predicted) else ""
+
+
 def _list_named(marks: Marks, points: np.ndarray, highlighted: list[int]) -> list[int]:
     dots = [index for index, point in enumerate(points) if not (np.isnan(point[0]) or marks.find_thumbnail(index))]
     return dots if len(dots) <= MAX_LABELS else [index for index in dots if index in highlighted]
@@ -99,7 +107,11 @@ def _draw_items(axes: Axes, marks: Marks, points: np.ndarray, thumbnail_points: 
     size, fills = min(16, max(2, 4_000 / len(points))), np.array(colours or [ACCENT] * len(points))
     dots = [index for index in range(len(points)) if not marks.find_thumbnail(index)]
     x, y = points.T
-    axes.scatter(x[dots], y[dots], s=size, c=fills[dots], linewidths=0, alpha=FADED if highlighted else 1)
+    predicted, alpha = set(np.flatnonzero(marks.predicted).tolist()), FADED if highlighted else 1
+    if hollow := [index for index in dots if index in predicted]:
+        axes.scatter(x[hollow], y[hollow], s=size, facecolors="none", edgecolors=[*fills[hollow]], lw=0.4, alpha=alpha)
+    filled = [index for index in dots if index not in predicted]
+    axes.scatter(x[filled], y[filled], s=size, c=fills[filled], linewidths=0, alpha=alpha)
     if highlighted:
         axes.scatter(x[highlighted], y[highlighted], s=24, c=fills[highlighted], linewidths=0)
         axes.scatter(x[marks.picked], y[marks.picked], s=90, facecolors="none", edgecolors=PICKED, linewidths=1.5)
@@ -113,8 +125,8 @@ def _draw_items(axes: Axes, marks: Marks, points: np.ndarray, thumbnail_points: 
         if index in highlighted:
             side, colour = (max(1.3 * side, 22), PICKED) if index == marks.picked else (max(side, 14), colour)
         if not np.isnan(points[index, 0]):
-            opacity = _choose_opacity(index, highlighted)
-            place_thumbnail(axes, marks.find_thumbnail(index), tuple(points[index]), side, colour, opacity=opacity)
+            style: dict[str, Any] = {"opacity": _choose_opacity(index, highlighted), "is_dashed": index in predicted}
+            place_thumbnail(axes, marks.find_thumbnail(index), tuple(points[index]), side, colour, **style)
 
 
 def _choose_opacity(index: int, highlighted: list[int]) -> float:

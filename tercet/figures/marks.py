@@ -26,6 +26,8 @@ class Marks:
 
     # The index of an item to highlight with its neighbours.
     picked: int | None = None
+    # For each item, if a fit had features: whether they alone placed it.
+    predicted: Sequence[bool] = ()
 
     def find_thumbnail(self, index: int) -> bytes | None:
         return self.thumbnails[index] if self.thumbnails else None
@@ -43,10 +45,17 @@ def place_thumbnail(
     colour: str | None,
     corner: Any = (0.5, 0.5),
     opacity: float = 1,
+    is_dashed: bool = False,
 ) -> None:
     if content:
         image = Image.open(io.BytesIO(content))
         box = OffsetImage(np.asarray(image), zoom=side / max(image.size), interpolation="none", alpha=opacity)
-        frame = {"edgecolor": colour, "linewidth": 2.5, "alpha": opacity}
-        options: dict[str, Any] = {"frameon": bool(colour), "pad": 0, "bboxprops": frame, "annotation_clip": False}
+        frame = {
+            "edgecolor": colour or "black",
+            "linewidth": 2.5,
+            "alpha": opacity,
+            "linestyle": (0, (1.5, 1)) if is_dashed else "-",
+        }
+        has_frame = bool(colour) or is_dashed
+        options: dict[str, Any] = {"frameon": has_frame, "pad": 0, "bboxprops": frame, "annotation_clip": False}
         axes.add_artist(AnnotationBbox(box, point, box_alignment=corner, **options))

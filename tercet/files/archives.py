@@ -1,12 +1,13 @@
 """Reading the files in a ZIP without unpacking it to disk."""
 
 import io
+import posixpath
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -65,6 +66,12 @@ def open_zip(path: Path) -> Iterator[list[NamedFile]]:
             if not entry.filename.endswith(("/", "\\"))
         ]
         yield [file for file in files if not is_system_file(file.path)]
+
+
+def drop_shared_folders(files: list[NamedFile]) -> list[NamedFile]:
+    """A zipped folder gives the same names as its files do alone."""
+    shared = posixpath.commonpath([posixpath.dirname(file.path) for file in files] or [""])
+    return [replace(file, path=file.path.removeprefix(f"{shared}/")) for file in files]
 
 
 def read_file(file: NamedFile) -> bytes:

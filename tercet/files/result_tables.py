@@ -27,12 +27,16 @@ def tabulate(key: str, names: Sequence[str], titles: Sequence[str], values: np.n
     )
 
 
-def tabulate_maps(names: Sequence[str], maps: np.ndarray) -> ResultTable:
+def tabulate_maps(names: Sequence[str], maps: np.ndarray, predicted: np.ndarray | None = None) -> ResultTable:
+    """`predicted` marks the items that only their features placed, in a fit that had features."""
+    marks = [[]] * len(names) if predicted is None else predicted[:, None].tolist()
+
     def list_rows() -> Iterator[list[object]]:
         for number, points in enumerate(maps.tolist(), start=1):
-            yield from ([name, number, *point] for name, point in zip(names, points, strict=True))
+            yield from ([name, number, *point, *mark] for name, point, mark in zip(names, points, marks, strict=True))
 
-    return ResultTable(["item", "map", *number_titles("x", maps.shape[2])], list_rows, names)
+    header = ["item", "map", *number_titles("x", maps.shape[2]), *["predicted"] * (predicted is not None)]
+    return ResultTable(header, list_rows, names)
 
 
 def tabulate_preferences(people: Sequence[str], preferences: np.ndarray) -> ResultTable:

@@ -12,7 +12,7 @@ import numpy as np
 import embedding
 from tercet.answers import Answers
 from tercet.files.result_tables import ResultTable
-from tercet.methods.settings import Setting
+from tercet.methods.settings import MAX_DIMENSIONS, Setting
 from tercet.progress import Report
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ class Fit:
     answers: Answers
     model: Any
     arrays: Arrays
+    # What the rows of the arrays stand for: the items of `answers`, and then any that their features placed.
+    items: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Method(ABC):
     needs_confidence: bool = False
     drops_ties: bool = False
     reads_annotators: bool = False
+    takes_features: bool = False
 
     # Methods of one family yield the same arrays, and share a page of the site.
     family: ClassVar[str]
@@ -77,6 +80,9 @@ class Method(ABC):
     stem: ClassVar[str]
     is_slow: ClassVar[bool] = False
     max_items: ClassVar[int | None] = None
+    max_dimensions: ClassVar[int] = MAX_DIMENSIONS
+    # Whether the number of dimensions is only where the fit starts.
+    drops_dimensions: ClassVar[bool] = False
 
     def find_usable(self, answers: Answers) -> np.ndarray:
         if self.needs_confidence:
@@ -106,8 +112,10 @@ class Method(ABC):
     def fit(self, answers: Answers, parameters: Mapping[str, Any], report: Report) -> Any:
         model = getattr(embedding, self.estimator)(n_items=len(answers.items), callback=report, **parameters)
         triplets = answers.to_triplets()
-        people = {"annotators": triplets.annotators} if self.reads_annotators else {}
-        return model.fit(triplets.rows, triplets.confidence, triplets.weights, **people)
+        extras: dict[str, Any] = {"annotators": triplets.annotators} if self.reads_annotators else {}
+        if answers.features and self.takes_features:
+            extras["features"] = answers.features.values
+        return model.fit(triplets.rows, triplets.confidence, triplets.weights, **extras)
 
     def fit_quietly(self, answers: Answers, parameters: Mapping[str, Any], report: Report) -> Any:
         """A part of the answers may leave items unseen or apart, which is no fault of the whole."""

@@ -14,4 +14,5 @@ METHOD = MapMethod(
         "Proceedings of the 28th International Conference on Machine Learning.",
     ),
     drops_ties=True,
+    takes_features=True,
 )

@@ -15,4 +15,5 @@ METHOD = MapMethod(
         "Proceedings of the 11th International Conference on Artificial Intelligence and Statistics.",
     ),
     drops_ties=True,
+    takes_features=True,
 )

@@ -1,11 +1,12 @@
 """The methods that give one map."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from tercet.answers import Answers
 from tercet.files.result_tables import ResultTable, tabulate_maps
+from tercet.item_features import WITH_FEATURES
 from tercet.methods.base import Arrays, Fit, FitDescription, Method
 from tercet.methods.settings import ANSWERS, DIMENSIONS, Setting
 from tercet.wording import count
@@ -29,7 +30,7 @@ class MapMethod(Method):
         return {"n_groups": int(fit.model.groups_.max()) + 1}
 
     def tabulate(self, names: Sequence[str], arrays: Arrays) -> ResultTable:
-        return tabulate_maps(names, arrays["maps"])
+        return tabulate_maps(names, arrays["maps"], arrays.get("predicted"))
 
     def plot(self, marks: "Marks", arrays: Arrays) -> "Plot":
         # Matplotlib is slow to load, and a server that only collects never needs it.
@@ -37,6 +38,8 @@ class MapMethod(Method):
 
         n_maps = len(arrays["maps"])
         titles = [f"{self.title}, map {number + 1}" for number in range(n_maps)] if n_maps > 1 else [self.title]
+        if "predicted" in arrays:
+            titles, marks = [f"{self.title} {WITH_FEATURES}"], replace(marks, predicted=arrays["predicted"].tolist())
         return plot_maps(marks, arrays["maps"], titles, arrays.get("regions"))
 
     def describe(self, fit: FitDescription) -> str:

@@ -14,4 +14,5 @@ METHOD = MapMethod(
     paper=SLIDER_PAPER,
     is_standard=True,
     needs_confidence=True,
+    takes_features=True,
 )

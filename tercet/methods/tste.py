@@ -13,4 +13,5 @@ METHOD = MapMethod(
     ),
     is_standard=True,
     drops_ties=True,
+    takes_features=True,
 )

@@ -42,14 +42,18 @@ def describe_accuracy(test: Answers, hits: np.ndarray, *, had_ample: bool, in_fo
     }
 
 
-def estimate_clustered_interval(test: Answers, hits: np.ndarray, inflation: float = 1) -> list[float]:
+def estimate_clustered_interval(
+    test: Answers, hits: np.ndarray, inflation: float = 1, items: np.ndarray | None = None
+) -> list[float]:
     """A 95% interval for the mean hit, over new queries and, where there are enough, new annotators.
 
-    It is Wilson's interval, at the sample size that gives the two-way cluster-robust variance.
+    It is Wilson's interval, at the sample size that gives the two-way cluster-robust variance. `items` says which
+    item each answer is a test of, for an interval over new items.
     """
     accuracy = float(np.average(hits, weights=test.weights))
     # Answers on the same three items are not independent, whichever of them is the target.
-    sets, people = embedding.metrics.group_by_query(test.rows), test.number_sampled_annotators()
+    sets = embedding.metrics.group_by_query(test.rows) if items is None else np.unique(items, return_inverse=True)[1]
+    people = test.number_sampled_annotators()
     variance, n_clusters = estimate_variance(hits, test.weights, sets), count_effective(sets, test.weights)
     if people is not None:
         by_people, by_both = (estimate_variance(hits, test.weights, ids) for ids in (people, cross(people, sets)))

@@ -65,3 +65,7 @@ def forecast_gain(
         "gain_of_doubling": last_gain / 2,
         "is_flat": bool(last_gain < USEFUL_GAIN and reversals.mean() < MAX_FLAT_REVERSALS),
     }
+
+
+def bound_gain(gain: float) -> tuple[float, float]:
+    return gain * 0.4, gain * 1.6

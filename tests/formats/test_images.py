@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from crowd.errors import Refusal
-from crowd.formats.images import prepare_image
+from tercet.files.images import prepare_image
 from tests.files import encode, encode_tiff
 from tests.requirements import require_data
 

@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 from crowd.exchange.backup import list_images
-from crowd.formats.images import prepare_image
 from crowd.studies.copies import copy_study
 from crowd.studies.items import add_item
+from tercet.files.images import prepare_image
 from tests.files import draw, encode_tiff
 from tests.people import route
 

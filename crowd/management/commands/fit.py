@@ -1,22 +1,17 @@
 import json
-import math
 import re
-import sys
 import warnings
 from argparse import ArgumentTypeError, RawDescriptionHelpFormatter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser, DjangoHelpFormatter
-from tqdm import tqdm
+from django.core.management.base import CommandParser, DjangoHelpFormatter
 
 import tercet
-from tercet.errors import Refusal
+from crowd.management.file_commands import FileCommand, explain_os_error, show_progress
+from tercet.features import read_features
 from tercet.fitting import check_request
 from tercet.methods import METHODS
-from tercet.progress import Report
 from tercet.reading import ROLES, Options, read_files
 from tercet.tasks import TASKS
 
@@ -25,12 +20,8 @@ class Formatter(DjangoHelpFormatter, RawDescriptionHelpFormatter):
     """Keeps the lines of the lists below the options."""
 
 
-class Command(BaseCommand):
+class Command(FileCommand):
     help = "Fit answers, and write the result, a picture and a report.\nIt needs no server or database."
-    requires_system_checks = []
-    suppressed_base_arguments = {
-        *["--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"]
-    }
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.formatter_class = Formatter
@@ -40,9 +31,14 @@ class Command(BaseCommand):
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a table, JSON, npy or mat, or a ZIP")
         parser.add_argument("--method", required=True, choices=METHODS, metavar="M", help="see below")
         parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write to")
-        parser.add_argument("--dimensions", type=_read_size, metavar="D", help="default 2, or auto")
+        parser.add_argument(
+            "--dimensions", type=_read_size, metavar="D", help="default 2, or auto; sparse starts from 30"
+        )
         parser.add_argument("--maps", type=_read_size, metavar="K", help="default 2, or auto")
         parser.add_argument("--seed", type=int, default=0, metavar="S", help="default 0")
+        parser.add_argument(
+            "--features", type=Path, metavar="PATH", help="a table of numbers or texts for the items, or their images"
+        )
         parser.add_argument("--regions", action="store_true", help="add a confidence region for each item")
         parser.add_argument(
             "--param", type=_read_parameter, action="append", metavar="NAME=VALUE", help="such as method=tree"
@@ -59,15 +55,18 @@ class Command(BaseCommand):
     def handle(self, *args: Any, files: list[Path], method: str, out: Path, **flags: Any) -> None:
         request = {name: flags[name] for name in ("dimensions", "maps", "seed", "regions")}
         request["parameters"] = dict(flags["param"] or [])
-        check_request(method, **request)
+        check_request(method, **request, has_features=bool(flags["features"]))
         options = Options.parse(**{name: flags[name] for name in ("task", "column", "where", "scale")})
         answers = read_files([(path, path.name) for path in files], options)
-        with _explain_os_error(f"Cannot write to {out}"):
+        with explain_os_error(f"Cannot write to {out}"):
             out.mkdir(parents=True, exist_ok=True)
+        if flags["features"]:
+            with show_progress("Features") as progress:
+                request["features"] = read_features(flags["features"], progress)
         # The summary has the warnings.
-        with _show_progress(METHODS[method].title) as progress, warnings.catch_warnings(action="ignore"):
+        with show_progress(METHODS[method].title) as progress, warnings.catch_warnings(action="ignore"):
             result = tercet.fit(answers, method, callback=progress, **request)
-        with _explain_os_error(f"Cannot write to {out}"):
+        with explain_os_error(f"Cannot write to {out}"):
             result.save(out)
         self.stdout.write(f"{result}\nWrote {', '.join(result.report['files'])} to {out}")
 
@@ -88,23 +87,3 @@ def _read_parameter(text: str) -> tuple[str, Any]:
         return name, json.loads(value.lower().replace("none", "null"))
     except ValueError:
         return name, float(value) if value.replace(".", "", 1).isdecimal() else value
-
-
-@contextmanager
-def _explain_os_error(attempt: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise Refusal(f"{attempt}: {error.strerror}.") from error
-
-
-@contextmanager
-def _show_progress(title: str) -> Iterator[Report]:
-    # The delay keeps the bar away from a refusal that comes at once.
-    with tqdm(desc=title, total=100, bar_format="{l_bar}{bar}| {elapsed}", file=sys.stderr, delay=0.01) as bar:
-
-        def advance(share: float) -> None:
-            bar.update(math.floor(100 * share) - bar.n)
-
-        yield advance
-        advance(1)

@@ -96,7 +96,7 @@ export class Explorer {
   }
 
   #render(changed) {
-    const { items, maps, regions, colourings } = this.#data;
+    const { items, maps, regions, predicted, colourings } = this.#data;
     const fields = { x: this.#field("x"), y: this.#field("y") };
     const isLine = fields.x.length === 1;
     if (!isLine && fields.x.value === fields.y.value) {
@@ -110,7 +110,8 @@ export class Explorer {
         const [position, region] = [maps[number][index], regions?.[index]];
         if (!position) return [];
         const planar = region && (isLine ? [region[0][0], 0, 0] : [region[x][x], region[x][y], region[y][y]]);
-        return { index, name, url, x: position[x], y: isLine ? 0 : position[y], colour: colouring?.colours[index], region: planar };
+        const look = { colour: colouring?.colours[index], region: planar, isPredicted: predicted[index] };
+        return { index, name, url, x: position[x], y: isLine ? 0 : position[y], ...look };
       });
       map.show(points, isLine);
     });
@@ -149,7 +150,7 @@ export class Explorer {
   }
 
   #pick(id, fillsSearch = true, isMiss = false) {
-    const { items, maps } = this.#data;
+    const { items, maps, predicted } = this.#data;
     const index = items.findIndex((item) => item.id === id);
     this.#pickedId = id;
     this.#updateLinks(items[index]);
@@ -159,7 +160,8 @@ export class Explorer {
       map.pick(neighbours.length ? [index, ...neighbours] : []);
       element.querySelector(".neighbours").replaceChildren(...neighbours.map((other) => makeNeighbour(items[other])));
       const idle = isMiss ? "No image has that name." : "Click an image for its neighbours.";
-      const found = neighbours.length ? `Nearest to ${items[index].name}:` : `${items[index]?.name} is not on this map.`;
+      const remark = predicted[index] ? ", whose place is predicted from its features" : "";
+      const found = neighbours.length ? `Nearest to ${items[index].name}${remark}:` : `${items[index]?.name} is not on this map.`;
       element.querySelector("[role=status]").textContent = index < 0 ? idle : found;
     });
   }

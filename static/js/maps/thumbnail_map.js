@@ -10,7 +10,7 @@ const LANES_PER_WIDTH = 13;
 // A normal distribution in the plane has 95% of its mass within this many deviations.
 const REGION_RADIUS = 2.448;
 
-/** @typedef {{index: number, name: string, url: string, x: number, y: number, colour?: string, region?: number[]}} Point */
+/** @typedef {{index: number, name: string, url: string, x: number, y: number, colour?: string, region?: number[], isPredicted?: boolean}} Point */
 
 /** Thumbnails at their map positions. */
 export class ThumbnailMap {
@@ -93,6 +93,7 @@ export class ThumbnailMap {
       const [x, y] = place(point);
       if (x < -size || y < -size || x > width + size || y > height + size) return;
       const box = drawThumbnail(context, point.url, x, y, size);
+      if (point.isPredicted) return drawDashedFrame(context, box, colour);
       if (!colour && size < 20) return;
       Object.assign(context, { strokeStyle: colour ?? "#0003", lineWidth: colour ? Math.min(4, size / 7) : 1 });
       context.strokeRect(...box);
@@ -123,7 +124,7 @@ export class ThumbnailMap {
   #hover(point) {
     if (point === this.#hovered) return;
     this.#hovered = point;
-    Object.assign(this.#label, { hidden: !point, textContent: point?.name ?? "" });
+    Object.assign(this.#label, { hidden: !point, textContent: point?.isPredicted ? `${point.name} (predicted)` : (point?.name ?? "") });
     this.#redraw();
   }
 }
@@ -133,6 +134,16 @@ function spreadOverLanes(points) {
   const nLanes = Math.min(MAX_LANES, Math.ceil(points.length / 4));
   const [left, right] = d3.extent(points, ({ x }) => x);
   return d3.sort(points, ({ x }) => x).map((point, rank) => ({ ...point, y: ((1 + (rank % nLanes)) * (right - left)) / LANES_PER_WIDTH }));
+}
+
+/** On white, so that it shows against a dark image too. */
+function drawDashedFrame(context, box, colour = "#000") {
+  Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 });
+  context.strokeRect(...box);
+  context.strokeStyle = colour;
+  context.setLineDash([4, 3]);
+  context.strokeRect(...box);
+  context.setLineDash([]);
 }
 
 function drawStems(context, points, place, width) {

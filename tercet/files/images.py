@@ -12,9 +12,9 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from crowd.errors import Refusal
-from crowd.formats.deep_files import TIFF_SIGNATURES, DeepFile, read_deep_file
-from crowd.formats.masters import Master
+from tercet.errors import Refusal
+from tercet.files.deep_files import TIFF_SIGNATURES, DeepFile, read_deep_file
+from tercet.files.masters import Master
 
 MAX_BYTES = 100 * 10**6
 MAX_PIXELS = 120 * 10**6

@@ -12,7 +12,7 @@ from typing import IO, Self
 import numpy as np
 from PIL import Image
 
-from crowd.formats.deep_files import DeepFile
+from tercet.files.deep_files import DeepFile
 
 WHITES = (255, 1_023, 4_095, 65_535)
 TOP_LEVEL = 65_535

@@ -1,0 +1,50 @@
+"""Finding each judged item's features by its name."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from tercet.answers import Answers
+from tercet.errors import Refusal
+from tercet.files.names import NameMatcher
+from tercet.item_features import Features
+
+NAMES_SHOWN = 10
+
+
+def attach_features(answers: Answers, features: Features) -> Answers:
+    """The items that only the features have come after those of the answers."""
+    items, names = answers.items.tolist(), features.items.tolist()
+    rows = _match(items, names)
+    if missing := [item for item, row in zip(items, rows, strict=True) if row is None]:
+        if len(missing) == len(items):
+            raise Refusal(
+                f"No name in {features.source} matches an item. It has names such as “{names[0]}”, and the answers "
+                f"have names such as “{items[0]}”. Each row of features must start with its item's name."
+            )
+        listed = ", ".join(missing[:NAMES_SHOWN]) + (", ..." if len(missing) > NAMES_SHOWN else "")
+        cause = f"{len(missing):,} of the {len(items):,} judged items match no name in {features.source}, or several"
+        raise Refusal(" ".join([f"{cause}: {listed}. Each needs features of its own.", *features.notes]))
+    others = np.setdiff1d(np.arange(len(names)), np.array(rows))
+    every = np.concatenate([answers.items.astype(object), features.items[others]])
+    return replace(
+        answers, items=every, features=replace(features.select(np.append(np.array(rows), others)), items=every)
+    )
+
+
+def _match(items: list[str], names: list[str]) -> list[int | None]:
+    matcher = NameMatcher(names)
+    rows = [matcher.find(item) for item in items]
+    if None in rows:
+        # The other way round, "clip" finds "clip.mp4".
+        taken, matcher = set(rows), NameMatcher(items)
+        found = {row: matcher.find(name) for row, name in enumerate(names) if row not in taken}
+        n_claims = Counter(found.values())
+        only = {item: row for row, item in found.items() if n_claims[item] == 1}
+        rows = [only.get(item) if row is None else row for item, row in enumerate(rows)]
+    n_takers = Counter(rows)
+    return [
+        row if row is not None and (n_takers[row] == 1 or names[row] == item) else None
+        for item, row in zip(items, rows, strict=True)
+    ]

@@ -1,0 +1,127 @@
+"""Where features come from: a table of numbers as it is, or images and texts through a network."""
+
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tercet.errors import Refusal
+from tercet.features.networks import IMAGE_MODEL, TEXT_MODEL, ImageNetwork, embed_texts, name_model
+from tercet.features.tables import MAX_ITEMS, FeatureTable, open_table
+from tercet.files import archives
+from tercet.files.archives import NamedFile
+from tercet.files.array_tables import read_frame
+from tercet.files.names import IMAGE_ENDING, order_naturally
+from tercet.files.tables import Table
+from tercet.item_features import Features
+from tercet.progress import Report
+
+N_SKIPPED_SHOWN = 10
+
+
+def read_features(source: Any, report: Report = lambda _: None) -> Features:
+    """From a path, a DataFrame, or a mapping from names to rows of numbers."""
+    if isinstance(source, Features):
+        return source
+    if isinstance(source, str | PathLike):
+        return _read_path(Path(source), "", report, prefers_numbers=True)
+    import pandas as pd
+
+    if isinstance(source, Mapping):
+        source = pd.DataFrame([np.ravel(row) for row in source.values()], index=pd.Index(list(source), name="name"))
+    if not isinstance(source, pd.DataFrame) or source.empty:
+        raise Refusal("Features must be a path, or a DataFrame with a row for each item and the names as its index.")
+    is_numeric = all(map(pd.api.types.is_numeric_dtype, source.dtypes))
+    # An index that only counts the rows names the items if no column does.
+    if not isinstance(source.index, pd.RangeIndex) or (is_numeric and not isinstance(source.columns[0], str)):
+        source = (
+            source.rename_axis("name" if "name" not in source.columns else None)
+            if source.index.nlevels == 1
+            else source
+        )
+    table = Table("a table of features", partial(read_frame, source))
+    return _read_table(FeatureTable(table), "", report, prefers_numbers=True)
+
+
+def compute_features(path: Path, model: str = "", report: Report = lambda _: None) -> Features:
+    """From a folder or a ZIP of images, or from a table of texts."""
+    return _read_path(path, model, report, prefers_numbers=False)
+
+
+def _read_path(path: Path, model: str, report: Report, *, prefers_numbers: bool) -> Features:
+    path = path.expanduser()
+    try:
+        with _list_images(path) as images:
+            if images:
+                return _embed_images(images, path.resolve().name, model or IMAGE_MODEL, report)
+        if path.is_dir():
+            raise Refusal(f"The folder {path} holds no images.")
+        if IMAGE_ENDING.search(path.name):
+            raise Refusal(f"{path.name} is one image. Give the folder that holds them all.")
+        return replace(_read_table(FeatureTable(open_table(path)), model, report, prefers_numbers), paths=(path,))
+    except OSError as error:
+        raise Refusal(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+
+
+def _read_table(table: FeatureTable, model: str, report: Report, prefers_numbers: bool) -> Features:
+    if prefers_numbers and table.has_numbers:
+        return _collect(table.read_numbers(), source=table.name, notes=table.list_notes())
+    texts, found, model = table.read_texts(), {}, model or TEXT_MODEL
+    for name, values in zip(texts, embed_texts(model, list(texts.values())), strict=True):
+        found[name] = values
+        report(len(found) / len(texts))
+    return _collect(found, source=table.name, model=model)
+
+
+@contextmanager
+def _list_images(path: Path) -> Iterator[list[NamedFile]]:
+    def is_image(name: str) -> bool:
+        return bool(IMAGE_ENDING.search(name)) and not any(part.startswith(".") for part in name.split("/"))
+
+    if path.is_dir():
+        places = {archives.clean_path(file.relative_to(path).as_posix()): file for file in path.rglob("*")}
+        yield [
+            NamedFile(name, file.stat().st_size, partial(io.FileIO, file))
+            for name, file in places.items()
+            if is_image(name) and not archives.is_system_file(name) and file.is_file()
+        ]
+    elif path.suffix.lower() == ".zip":
+        with archives.open_zip(path) as files:
+            yield archives.drop_shared_folders([file for file in files if is_image(file.path)])
+    else:
+        yield []
+
+
+def _embed_images(files: list[NamedFile], source: str, model: str, report: Report) -> Features:
+    """One bad file never costs the others."""
+    # The decoders are slow to load.
+    from tercet.files.images import prepare_image
+
+    if len(files) > MAX_ITEMS:
+        raise Refusal(f"{source} holds more than {MAX_ITEMS:,} images.")
+    network, found, skipped = ImageNetwork(model), {}, []
+    for number, file in enumerate(files, start=1):
+        try:
+            with file.open() as content:
+                shown = prepare_image(content, file.size).shown
+        except Refusal as refusal:
+            skipped.append(f"Skipped {file.path}. {refusal}")
+        else:
+            found[file.path] = network.compute(io.BytesIO(shown.content))
+        report(number / len(files))
+    if not found:
+        raise Refusal(f"No image in {source} can be read. {skipped[0]}")
+    more = [f"Skipped {len(skipped) - N_SKIPPED_SHOWN:,} more."] * (len(skipped) > N_SKIPPED_SHOWN)
+    return _collect(found, source=source, model=model, notes=(*sorted(skipped)[:N_SKIPPED_SHOWN], *more))
+
+
+def _collect(found: dict[str, np.ndarray], model: str = "", **facts: Any) -> Features:
+    names = sorted(found, key=order_naturally)
+    values = np.array([found[name] for name in names])
+    return Features(np.array(names, dtype=object), values, model=name_model(model), **facts)
