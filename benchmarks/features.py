@@ -20,9 +20,10 @@ from benchmarks.seeds import repeat
 from embedding import metrics, simulation
 from tercet.answers import Answers
 from tercet.item_features import Features
+from tercet.statistics.feature_fits import N_FOLDS
 from tercet.tasks import TASKS
 
-N_SEEDS = 10
+N_SEEDS = 8
 # The defaults were selected with lower seeds.
 FIRST_SEED = 100
 HEADLINE = ("materials", "cars")
@@ -107,7 +108,7 @@ def check_interval(seed: int) -> list[float]:
     assert answers.features
     result, rng = tercet.fit(answers, seed=seed, parameters={"feature_share": 0.95}), np.random.default_rng(seed)
     truth, queries = rng.normal(size=(1_060, 2)), draw_queries(60, 20_000, rng)
-    is_new = (rng.random(queries.shape) < 0.2) | (np.arange(3) == rng.integers(3, size=(len(queries), 1)))
+    is_new = (rng.random(queries.shape) < 1 / N_FOLDS) | (np.arange(3) == rng.integers(3, size=(len(queries), 1)))
     queries = np.where(is_new, 60 + draw_queries(1_000, len(queries), rng), queries)
     rows, _ = simulation.answer_queries(truth, queries, noise=0.2, random_state=rng)
     said = result.report["features"]["new_items"]

@@ -23,6 +23,8 @@ from tercet.statistics.forecast import N_MORE_ANSWERS, bound_gain, forecast_gain
 from tercet.tasks import SLIDER
 
 N_SEEDS = 20
+# The correction and the range were set with lower seeds.
+FIRST_SEED = 100
 SIZES = (1_000, 2_000, 3_500)
 SIMULATED, WITH_FEATURES = "simulated slider, 40 items", "cars, with features"
 # The site settles the prior before it forecasts. This is the one that is most often chosen.
@@ -41,7 +43,7 @@ def measure(folder: Path, name: str, seed: int) -> list[list[tuple[float, float]
     """For each size, the forecast and the gain of another 1,000 answers, and the same for a doubling."""
     prior = PRIOR if name == WITH_FEATURES else {}
     sizes = sorted({later for size in SIZES for later in (size, size + N_MORE_ANSWERS, 2 * size)})
-    steps = dict(zip(sizes, replay(load(folder, name, seed), choose_at_random, sizes, seed), strict=True))
+    steps = dict(zip(sizes, replay(load(folder, name, seed), choose_at_random, sizes, FIRST_SEED + seed), strict=True))
     scores, rows = {size: score(*step, seed, **prior) for size, step in steps.items()}, []
     for size in SIZES:
         known = steps[size][0]
@@ -58,7 +60,6 @@ def main() -> None:
     print_header("Points of accuracy from a doubling: forecast, and mean gain", "Set", *columns)
     for name in [*FILES, WITH_FEATURES, SIMULATED]:
         said, gained = repeat(partial(measure, folder, name), N_SEEDS).transpose(3, 2, 1, 0)
-        np.save(f"/tmp/x/fc-{name}.npy", [said, gained])
         truth, (low, high) = gained.mean(axis=2, keepdims=True), np.vectorize(bound_gain)(said)
         covered = ((low <= truth) & (truth <= high)).sum(axis=(1, 2)) / np.isfinite(said).sum(axis=(1, 2))
         cells = (f"{100 * np.nanmean(a):.2f} → {100 * b.mean():.2f}" for a, b in zip(said[1], gained[1], strict=True))

@@ -19,7 +19,7 @@ from benchmarks.recorded_answers import (
 )
 from benchmarks.seeds import describe_spread, repeat
 
-N_SEEDS = 20
+N_SEEDS = 16
 # The rules were selected with lower seeds.
 FIRST_SEED = 100
 BUDGET = 3_200

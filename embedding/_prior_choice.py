@@ -23,7 +23,7 @@ _N_FOLDS = 5
 # Folds are tested until they hold this many rows, so a large study tests only one.
 _ENOUGH_TESTS = 5_000
 # In standard errors, by how much features must beat the fit without them.
-_MARGIN = 1
+_MARGIN = 2
 _WITHOUT_FEATURES = {"feature_share": 0.0}
 # The share, and the factor on the penalty. The others start from the first one's map.
 _CANDIDATES = [(0.95, 3), (0.95, 1), (0.95, 10), (0.95, 30), (0.5, 3), (0.5, 10), (0.995, 1), (0.995, 3)]

@@ -68,7 +68,7 @@ def describe_features(features: Mapping[str, Any]) -> str:
     if score := features["new_items"]:
         low, high = score["interval"]
         text += (
-            f" In five-fold cross-validation over items, such places predicted {score['accuracy']:.1%} of the answers "
+            f" In cross-validation over items, such places predicted {score['accuracy']:.1%} of the answers "
             f"on held-out items (95% interval: {low:.1%} to {high:.1%})."
         )
     return text

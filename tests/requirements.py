@@ -23,3 +23,15 @@ def require_data(name):
     if not (SHARED_DATA / name).exists():
         pytest.skip(f"the third-party data {name} is not in {SHARED_DATA}; set TERCET_TEST_DATA")
     return SHARED_DATA / name
+
+
+def require_model(name):
+    """The first use downloads it."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        hf_hub_download(name, "config.json")
+    except OSError:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"{name} cannot be downloaded from the Hugging Face hub")

@@ -93,14 +93,12 @@ def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
         yield f"The design had {queries}, {source}{', the same in every condition' * study.has_conditions}."
     elif counts.n_adaptive:
         n_random = counts.n_usable - counts.n_adaptive
-        guided = ""
-        if study.feature_model:
-            guided = (
-                f", with features from {study.feature_model} as a prior{' for part of it' * (not study.uses_features)}"
-            )
+        guided = f", with features from {study.feature_model} as a prior" if study.feature_model else ""
+        guided += " for part of it" if guided and not study.uses_features else ""
         yield (
-            f"Queries were chosen during the study {ADAPTIVE_RULES[study.has_confidence]}{guided}; {n_random:,} of the answers {'was to a query' if n_random == 1 else 'were to queries'} drawn at "
-            "random instead, and accuracy was tested only on those."
+            f"Queries were chosen during the study {ADAPTIVE_RULES[study.has_confidence]}{guided}; {n_random:,} of the "
+            f"answers {'was to a query' if n_random == 1 else 'were to queries'} drawn at random instead, and "
+            "accuracy was tested only on those."
         )
     else:
         yield "Queries were drawn at random."

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from tercet.statistics.forecast import bound_gain
 from tercet.statistics.sizes import is_conclusive
 
 BAR_HEIGHT = 80
@@ -72,7 +73,10 @@ def describe_forecast(forecast: dict[str, Any] | None) -> dict[str, Any] | None:
     """Add the gains as points of accuracy, in words."""
 
     def spell(gain: float) -> str:
-        return "less than 0.1" if gain < 0.001 else f"about {100 * gain:.1f}"
+        low, high = (100 * end for end in bound_gain(gain))
+        if high < 0.1:
+            return "less than 0.1 points"
+        return f"up to {high:.1f} points" if low < 0.05 else f"about {100 * gain:.1f} points ({low:.1f} to {high:.1f})"
 
     return forecast and forecast | {
         "next": spell(forecast["gain_of_1000"]),

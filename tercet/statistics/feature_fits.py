@@ -15,7 +15,10 @@ from tercet.progress import Report, take_part
 from tercet.statistics.accuracy import estimate_clustered_interval
 from tercet.statistics.held_out import score_held_out
 
-N_FOLDS = 5
+# With fewer, a map would lose too many of its answers. With more, hardly a query would have three held-out items.
+N_FOLDS = 8
+# The folds' maps share their items, so the answers vary together more than they show.
+INFLATION = 2
 MIN_ITEMS = 10
 MIN_TESTS = 50
 
@@ -76,7 +79,7 @@ def score_new_items(
         test = answers.select(rows)
         return {
             "accuracy": float(np.average(hits[rows], weights=test.weights)),
-            "interval": estimate_clustered_interval(test, hits[rows], items=tested[rows]),
+            "interval": estimate_clustered_interval(test, hits[rows], INFLATION, items=tested[rows]),
             "n_queries": test.count_queries(),
         }
 

@@ -27,6 +27,9 @@ MIN_TESTS = 50
 N_HALVINGS = 2
 N_PROBES = 20_000
 STEEPEST_LINK = 30
+# No map is a true model of real answers, and they gain less than one expects. See benchmarks/forecast.py for both.
+REALISED_SHARE = 0.7
+RANGE_FACTOR = 3
 
 
 def forecast_gain(
@@ -61,11 +64,13 @@ def forecast_gain(
     last_gain, n_answers = float(np.median(losses.mean(axis=1))), data.total_answers
     return {
         "n_answers": n_answers,
-        "gain_of_1000": last_gain * N_MORE_ANSWERS / (n_answers + N_MORE_ANSWERS),
-        "gain_of_doubling": last_gain / 2,
+        "gain_of_1000": REALISED_SHARE * last_gain * N_MORE_ANSWERS / (n_answers + N_MORE_ANSWERS),
+        "gain_of_doubling": REALISED_SHARE * last_gain / 2,
+        # Without the correction, since closing a study too early costs more than closing it late.
         "is_flat": bool(last_gain < USEFUL_GAIN and reversals.mean() < MAX_FLAT_REVERSALS),
     }
 
 
 def bound_gain(gain: float) -> tuple[float, float]:
-    return gain * 0.4, gain * 1.6
+    """The range that real gains were found in."""
+    return gain / RANGE_FACTOR, gain * RANGE_FACTOR

@@ -1,13 +1,18 @@
 import json
 from collections import Counter
 
+import numpy as np
 import pytest
 from django.core.management import call_command
 from django.db import connection
 
+from crowd.analysis.execution import execute_run
 from crowd.analysis.query_queue import choose_next_queries, store_next_queries
+from crowd.analysis.runs import refresh_map
 from crowd.analysis.triplets import load_triplets
 from crowd.models import Query, Study, Trial
+from crowd.models.answers import ITEMS
+from tests.choosers import Chooser, each_task
 from tests.people import Volunteer, judge_by_id, list_places, route
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -52,6 +57,23 @@ def test_with_workers_it_asks_close_calls_once_each_and_keeps_a_balanced_random_
         "96 of the answers were to queries drawn at random"
         in researcher.get(route(study, "methods.txt")).getvalue().decode()
     )
+
+
+@each_task
+def test_the_button_tasks_get_adaptive_queries_in_each_condition(researcher, wait, task):
+    fields = {"n_queries": 240, "trials_per_annotator": 60, "conditions": [{"name": "shape"}, {"name": "colour"}]}
+    study = researcher.launch(14, design="adaptive", task=task, n_shared_queries=5, **fields)
+    for _ in range(4):
+        Chooser(study).finish(), Chooser(study).finish()
+        wait(minutes=1)
+        refresh_map(study_id=study.pk)
+        for run in study.runs.filter(status="queued"):
+            execute_run(run.pk, "worker")
+    for condition in study.conditions.all():
+        asked = study.task_spec.list_queries(np.array(condition.answers.values_list(*ITEMS)))
+        assert (len(asked), len(np.unique(asked, axis=0))) == (260, 245)
+        assert condition.answers.filter(query__sampler="adaptive").count() == 162
+    assert "committee of t-STE maps" in researcher.get(route(study, "methods.txt")).getvalue().decode()
 
 
 def test_accuracy_is_tested_only_on_random_queries(researcher, study, refresh):

@@ -141,7 +141,7 @@ def test_default_texts_follow_the_task_until_the_launch_fixes_it(researcher):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"task": "most_central"}, {"task": "choice", "design": "adaptive"}, {"task": "odd_one_out", "design": "tree"}],
+    [{"task": "most_central"}, {"task": "odd_one_out", "design": "tree"}],
 )
 def test_what_a_task_cannot_do_is_refused(researcher, fields):
     assert researcher.post("/api/v1/studies/", {"title": "Guitars", **fields}).status_code == 400

@@ -5,12 +5,14 @@ import pytest
 
 from embedding import _distances, _error_reduction, _mixture_fit, _mvte, _objective, _reliability_fit, designs
 from embedding._euclidean import Euclidean
+from embedding._features import FeaturePrior, FeatureSpace
 from embedding._geometry import compute_log_odds
 from embedding._gnmds import HingeLoss
 from embedding._kernel import GAUSSIAN
 from embedding._losses import ChoiceLoss, ConfidenceLoss
 from embedding._objective import Ridge, build_objective, measure_blocks
 from embedding._soe import SquaredHingeLoss
+from embedding._sparse_kernel import add_gradient, measure_losses
 from embedding._triplet_set import TripletSet
 
 N_ITEMS = 15
@@ -161,3 +163,28 @@ def test_the_slopes_by_which_queries_are_chosen():
 def test_the_refinement_of_distances():
     graph = _distances._connect_pairs(DATA, CONFIDENCE)
     assert_gradient_is_right(_distances.build_refinement_objective(graph, 0.3), draw(len(graph.pairs)))
+
+
+def test_the_feature_prior():
+    assert_gradient_is_right(FeaturePrior(FeatureSpace(rng.normal(size=(N_ITEMS, 6))), 0.9, 2), draw(N_ITEMS, 3))
+
+
+def test_a_sum_in_parts(monkeypatch):
+    whole = build_objective(DATA, ChoiceLoss(1.0), Euclidean(), Ridge(0.2))
+    monkeypatch.setattr(_objective, "MIN_PART_ROWS", 200)
+    in_parts = build_objective(DATA, ChoiceLoss(1.0), Euclidean(), Ridge(0.2))
+    assert in_parts(draw(N_ITEMS, 2))[0] == pytest.approx(whole(draw(N_ITEMS, 2))[0])
+    assert_gradient_is_right(in_parts, draw(N_ITEMS, 2))
+
+
+@pytest.mark.parametrize("is_three_way", [False, True])
+def test_the_sparse_embedding(is_three_way):
+    def objective(points):
+        add_gradient(points, DATA.rows, DATA.weights, is_three_way, gradient := np.zeros_like(points))
+        return DATA.weights @ measure_losses(points, DATA.rows, is_three_way), gradient
+
+    points = np.abs(draw(N_ITEMS, 32)) / 2
+    a, b, c = points[DATA.rows.T]
+    dots = np.array([a * b, a * c, b * c][: 2 + is_three_way]).sum(axis=2)
+    assert objective(points)[0] == pytest.approx(DATA.weights @ (np.log(np.exp(dots).sum(axis=0)) - dots[0]))
+    assert_gradient_is_right(objective, points)

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from benchmarks.recorded_answers import read_answers, replay
-from benchmarks.sampling_rules import choose_as_shipped, choose_at_random
+from benchmarks.recorded_answers import choose_as_the_site_does, choose_at_random, read_answers, replay, score
 from benchmarks.simulated_studies import Study
 from embedding import designs, simulation
+from embedding._committee import convene
+from embedding._triplet_set import TripletSet
+from tercet.tasks import TASKS
 from tests.requirements import require_data
 
 TRUTH = np.random.default_rng(0).normal(size=(20, 2))
@@ -80,11 +82,38 @@ def test_a_simulated_adaptive_study_beats_a_random_one():
     assert np.mean(adaptive) > np.mean([Study(False, seed).ask_at_random(1_000).score() for seed in range(5)]) + 0.03
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_it_beats_random_queries_on_real_choices():
-    answers = read_answers(require_data(""), "materials")
+    answers = read_answers(require_data(""), "food73")
     adaptive, random = (
-        np.mean([score for seed in range(4) for _, score in replay(answers, rule, [3_200], seed)])
-        for rule in (choose_as_shipped, choose_at_random)
+        np.mean([score(*step, seed) for seed in range(3) for step in replay(answers, rule, [1_600, 2_000], seed)])
+        for rule in (choose_as_the_site_does, choose_at_random)
     )
     assert adaptive > random + 0.002
+
+
+def test_odd_one_out_gets_sets_whose_two_closest_pairs_are_close_whatever_their_order():
+    def measure_pairs(sets):
+        return np.linalg.norm(TRUTH[sets[:, [1, 0, 0]]] - TRUTH[sets[:, [2, 2, 1]]], axis=2)
+
+    answers = TASKS["odd_one_out"].order_by_role(ASKED, measure_pairs(ASKED).argmin(axis=1))
+    chosen, mirrored = (
+        designs.most_informative(answers, None, sets, 200, odd_one_out=True, random_state=0)
+        for sets in (CANDIDATES, CANDIDATES[:, ::-1])
+    )
+    margins = np.diff(np.log(np.sort(measure_pairs(CANDIDATES))))[:, 0]
+    assert margins[chosen].mean() < 0.7 * margins.mean()
+    assert np.array_equal(chosen, mirrored)
+
+
+@pytest.mark.parametrize("confidence", [None, []])
+def test_before_any_answer_it_asks_what_the_features_leave_open(confidence):
+    chosen = designs.most_informative([], confidence, CANDIDATES, 200, features=TRUTH, random_state=0)
+    sure = simulation.answer_queries(TRUTH, CANDIDATES)[1] - 0.5
+    assert sure[chosen].mean() < 0.8 * sure.mean()
+
+
+@pytest.mark.parametrize(("n_true", "allowed"), [(2, [2]), (5, [4, 6])])
+def test_the_committee_has_the_dimensions_that_the_answers_support(n_true, allowed):
+    truth, queries = np.random.default_rng(0).normal(size=(20, n_true)), designs.balanced_random(20, 2_500, 0)
+    data = TripletSet.check(simulation.answer_queries(truth, queries, noise=0.1, random_state=0)[0], 20, None)
+    assert convene(data, None, np.random.default_rng(0)).shape[2] in allowed

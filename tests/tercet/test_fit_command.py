@@ -76,7 +76,10 @@ def test_unknown_distances_are_empty_cells(tmp_path):
         (["--dimensions", "13"], "from 1 to 12"),
         (["--maps", "3"], "t-STE has no --maps"),
         (["--seed", "-1"], "--seed must be"),
-        (["--param", "speed=9"], "no parameter speed. Its parameters are: degrees_of_freedom, max_iter, penalty"),
+        (
+            ["--param", "speed=9"],
+            "no parameter speed. Its parameters are: degrees_of_freedom, feature_share, max_iter, penalty",
+        ),
         (["--param", "penalty=much"], "penalty must be a number"),
         (["--param", "penalty"], "NAME=VALUE"),
         (["--param", "n_components=3"], "with --dimensions"),
