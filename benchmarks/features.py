@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.spatial.distance import cdist
+from scipy.special import expit
 
 import tercet
 from benchmarks import recorded_answers as recorded
@@ -74,9 +75,10 @@ def place_new_items(answers: Answers, seed: int, n_rows: int) -> list[float]:
     points, values, test = result.coordinates.loc[answers.items], answers.features.values, answers.rows[is_hidden]
 
     def rate(distances: np.ndarray) -> float:
-        return task.mark_hits(
-            test, lambda rows: distances[rows[:, 0], rows[:, 2]] - distances[rows[:, 0], rows[:, 1]]
-        ).mean()
+        def predict(rows: np.ndarray) -> np.ndarray:
+            return expit(distances[rows[:, 0], rows[:, 2]] - distances[rows[:, 0], rows[:, 1]])
+
+        return task.mark_hits(test, predict).mean()
 
     said = result.report["features"]["new_items"]
     return [rate(cdist(points, points)), rate(cdist(values, values, "cosine")), said["accuracy"], *said["interval"]]

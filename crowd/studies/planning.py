@@ -7,6 +7,7 @@ from math import ceil, comb, log
 from statistics import median
 
 from crowd.models import Study
+from crowd.models.studies import QUERIES_PER_ITEM
 from crowd.studies.calibration import DEFAULT_COUNT
 from crowd.studies.copies import select_pilot_answers
 from crowd.studies.design import Plan, find_design_fault, plan_design
@@ -20,6 +21,8 @@ SECONDS_BEFORE_TRIALS = 45
 MIN_PILOT_ANSWERS = 30
 # A 2-D map needs about N ln N noise-free triplets in theory, and a few times as many real answers.
 THIN_FACTOR = 4
+# Of the answers to random queries. docs/benchmarks.md has the measurements, under "Item features".
+SHARES_NEEDED = {"Adaptive queries": 0.75, "Image features": 0.5, "Both": 0.35}
 SKILLS = {"A careful annotator": 0.95, "An honest annotator who finds it hard": 0.8}
 
 
@@ -77,7 +80,8 @@ def plan_budget(study: Study) -> Budget:
         n_affordable = min(design.n_answers, int(share * n_ordinary))
         n_people, all_minutes = ceil(share * n_people), share * all_minutes
     pay, cost = (None if study.hourly_pay is None else float(study.hourly_pay) * m / 60 for m in (minutes, all_minutes))
-    needed = min(ceil(THIN_FACTOR * n_items * log(n_items)), study.task_spec.count_queries(n_items) // 2)
+    factor = THIN_FACTOR * (SHARES_NEEDED["Image features"] if study.uses_features else 1)
+    needed = min(ceil(factor * n_items * log(n_items)), study.task_spec.count_queries(n_items) // 2)
     return Budget(design, n_people, pace or SECONDS_PER_TRIAL, bool(pace), minutes, pay, cost, needed, n_affordable)
 
 
@@ -96,6 +100,14 @@ def compare_designs(study: Study) -> dict[str, Budget]:
             setattr(variant, field, value)
         budgets[name.value] = plan_budget(variant)
     return budgets
+
+
+def estimate_savings(study: Study) -> dict[str, object]:
+    """The answers that each choice needs to match the usual number of random queries, asked once each."""
+    n_items = study.items.count()
+    n_random = study.conditions.count() * min(QUERIES_PER_ITEM * n_items, study.task_spec.count_queries(n_items))
+    choices = [(label, ceil(float(f"{share * n_random:.2g}"))) for label, share in SHARES_NEEDED.items()]
+    return {"n_random": n_random, "choices": choices}
 
 
 def count_calibration(study: Study) -> int:

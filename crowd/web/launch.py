@@ -49,6 +49,7 @@ def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResp
         "n_items": n_items,
         "budget": planning.plan_budget(study) if n_items >= MIN_ITEMS else None,
         "designs": planning.compare_designs(study) if n_items >= MIN_ITEMS else {},
+        "savings": planning.estimate_savings(study),
         "features": describe_feature_choice(study),
         "first_queries": query_lists.list_first_queries(study) if study.design == Study.Design.OWN else [],
         "n_listed": design.count_queries(study),

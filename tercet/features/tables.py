@@ -20,6 +20,8 @@ MAX_ITEMS = 200_000
 MAX_VALUES = 100_000_000
 TEXT_HEADINGS = ("text", "caption", "sentence", "description")
 THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+# Thousands that cannot be decimals: after a space or an apostrophe, or before the other mark.
+GROUPED = re.compile(r"-?\d{1,3}(?=([\s'\N{RIGHT SINGLE QUOTATION MARK}]|,(?=.*\.)|\.(?=.*,)))(\1\d{3})+([.,]\d+)?")
 
 
 def open_table(path: Path) -> Table:
@@ -85,8 +87,8 @@ class FeatureTable:
             try:
                 values = np.array(cells, dtype=float)
             except ValueError:
-                values = np.array([read_number(cell) for cell in cells])
-                for cell in (cell for cell in cells if "," in cell and not is_decimal):
+                values = np.array([read_number(_ungroup(cell)) for cell in cells])
+                for cell in (cell for cell in map(_ungroup, cells) if "," in cell and not is_decimal):
                     doubtful, is_decimal = doubtful or (row.line, cell), not THOUSANDS.fullmatch(cell)
             if len(faults := np.flatnonzero(~np.isfinite(values))):
                 cell, column = cells[faults[0]], self._call(self._numbers[faults[0]])
@@ -135,6 +137,10 @@ def _is_telling(cells: list[str]) -> bool:
     return len(cells) > 1 and (is_heading or simplify_title(cells[-1]) == "text" or all(map(is_number, cells[1:9])))
 
 
+def _ungroup(cell: str) -> str:
+    return cell.replace(found[1], "") if (found := GROUPED.fullmatch(cell)) else cell
+
+
 def _is_full(cells: list[str], width: int) -> bool:
     """A title fills few of a row's cells."""
     n_filled = sum(map(bool, cells))
@@ -142,7 +148,7 @@ def _is_full(cells: list[str], width: int) -> bool:
 
 
 def _holds_numbers(cells: list[str]) -> bool:
-    given = [cell for cell in cells[:20] if cell not in MISSING]
+    given = [_ungroup(cell) for cell in cells[:20] if cell not in MISSING]
     return 2 * sum(map(is_number, given)) > len(given) or (not given and any(cells))
 
 

@@ -92,7 +92,11 @@ def test_choosing_an_adaptive_study_and_when_it_closes(dashboard, researcher):
     page.set_viewport_size({"width": 360, "height": 640})
     page.goto(f"/studies/{study.slug}/launch/")
     expect(page.get_by_role("row", name="Answers 4,000 800")).to_be_visible()
+    expect(page.get_by_role("row", name="Image features about 400")).to_be_visible()
+    with page.expect_navigation():
+        page.get_by_label("Use image features").click()
     page.get_by_role("button", name="Choose the adaptive design").click()
+    expect(page.get_by_label("Use image features")).to_be_checked()
     expect(page.get_by_text("The queries are chosen adaptively")).to_be_visible()
     assert list_violations(page) == []
     page.get_by_role("button", name="Launch study").click()

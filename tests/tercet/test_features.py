@@ -190,3 +190,8 @@ def test_without_the_network_the_message_says_what_to_do(tmp_path):
     assert "give its folder with --model" in ended.stderr
     assert "Traceback" not in ended.stderr
     assert not (tmp_path / "f.csv").exists()
+
+
+@pytest.mark.parametrize("cell", ["1,200.25", "1.200,25", "1\N{NO-BREAK SPACE}200,25", "1'200.25"])
+def test_thousands_that_cannot_be_decimals_are_read(tmp_path, cell):
+    assert read(tmp_path, f"name;x\na;{cell}\nb;7\n") == {"a": [1200.25], "b": [7]}
