@@ -44,7 +44,7 @@ def measure(folder: Path, name: str, seed: int) -> list[list[tuple[float, float]
     prior = PRIOR if name == WITH_FEATURES else {}
     sizes = sorted({later for size in SIZES for later in (size, size + N_MORE_ANSWERS, 2 * size)})
     steps = dict(zip(sizes, replay(load(folder, name, seed), choose_at_random, sizes, FIRST_SEED + seed), strict=True))
-    scores, rows = {size: score(*step, seed, **prior) for size, step in steps.items()}, []
+    scores, rows = {size: score(known, test, seed, **prior) for size, (known, test) in steps.items()}, []
     for size in SIZES:
         known = steps[size][0]
         said = forecast_gain(choose_method(known), known, {"random_state": 0, **prior}, 0, lambda _: None) or {}

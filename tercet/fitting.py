@@ -161,13 +161,7 @@ def _fit(
     facts: dict[str, Any],
     report: Report,
 ) -> Result:
-    costs = [
-        8 * (AUTO in parameters.values()),
-        1,
-        1,
-        0.3 * bool(given.features),
-        40 * regions,
-    ]
+    costs = [8 * (AUTO in parameters.values()), 1, 1, 0.3 * bool(given.features), 40 * regions]
     choosing, fitting, testing, assessing, resampling = divide_progress(report, costs)
     answers = given.standardise()
     sizes, choices = choose_sizes(answers, parameters, seed, choosing)
