@@ -21,6 +21,7 @@ from tercet.files.names import IMAGE_ENDING, order_naturally
 from tercet.files.tables import Table
 from tercet.item_features import Features
 from tercet.progress import Report
+from tercet.reading.headings import is_heading_of_items
 
 N_SKIPPED_SHOWN = 10
 
@@ -37,14 +38,13 @@ def read_features(source: Any, report: Report = lambda _: None) -> Features:
         source = pd.DataFrame([np.ravel(row) for row in source.values()], index=pd.Index(list(source), name="name"))
     if not isinstance(source, pd.DataFrame) or source.empty:
         raise Refusal("Features must be a path, or a DataFrame with a row for each item and the names as its index.")
-    is_numeric = all(map(pd.api.types.is_numeric_dtype, source.dtypes))
-    # An index that only counts the rows names the items if no column does.
-    if not isinstance(source.index, pd.RangeIndex) or (is_numeric and not isinstance(source.columns[0], str)):
-        source = (
-            source.rename_axis("name" if "name" not in source.columns else None)
-            if source.index.nlevels == 1
-            else source
-        )
+    first, is_counter = source.columns[0], source.index.name is None and pd.api.types.is_integer_dtype(source.index)
+    # An unnamed index of whole numbers may only count the rows, unless the first column cannot be names.
+    starts_with_names = is_counter and isinstance(first, str) and not pd.api.types.is_float_dtype(source.dtypes.iloc[0])
+    if starts_with_names or any(is_heading_of_items(str(column)) for column in source.columns):
+        source = source.reset_index(drop=True)
+    else:
+        source = source.set_axis(source.index.to_flat_index().rename("name"))
     table = Table("a table of features", partial(read_frame, source))
     return _read_table(FeatureTable(table), "", report, prefers_numbers=True)
 

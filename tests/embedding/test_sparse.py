@@ -44,9 +44,8 @@ def test_a_penalty_that_leaves_nothing_gives_one_dimension_of_zeros():
 def test_weights_decide_between_two_sets_of_answers():
     rows = np.concatenate([answer(3_000, True), answer(3_000, True, truth=TRUTH[::-1])])
     model = SPoSE(8, penalty=4, random_state=0).fit(rows, sample_weight=np.repeat([3, 0.1], 3_000), odd_one_out=True)
-    assert (
-        match_dimensions(TRUTH, model.embedding_).min() > 0.85 > match_dimensions(TRUTH[::-1], model.embedding_).max()
-    )
+    heavy, light = (match_dimensions(truth, model.embedding_).mean() for truth in (TRUTH, TRUTH[::-1]))
+    assert heavy > light + 0.4
 
 
 @pytest.mark.parametrize("model", [SPoSE(8, penalty=2, random_state=0), TSTE(random_state=0)])

@@ -195,3 +195,18 @@ def test_without_the_network_the_message_says_what_to_do(tmp_path):
 @pytest.mark.parametrize("cell", ["1,200.25", "1.200,25", "1\N{NO-BREAK SPACE}200,25", "1'200.25"])
 def test_thousands_that_cannot_be_decimals_are_read(tmp_path, cell):
     assert read(tmp_path, f"name;x\na;{cell}\nb;7\n") == {"a": [1200.25], "b": [7]}
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"size": [0.5, 7]}, index=[1, 2]),
+        pd.DataFrame([[9.0], [0.5], [7]])[1:],
+        pd.DataFrame({"size": [0.5, 7], "item": [1, 2]}, index=[2, 1]),
+        pd.DataFrame({"id": [1, 2], "size": [0.5, 7]}),
+        pd.DataFrame({"id": [1, 2], "size": [0.5, 7]}).set_index("id"),
+    ],
+)
+def test_an_index_names_the_items_unless_a_column_does(frame):
+    features = read_features(frame)
+    assert (features.items.tolist(), features.values.tolist()) == (["1", "2"], [[0.5], [7]])
