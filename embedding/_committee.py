@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from embedding._euclidean import Euclidean
-from embedding._features import FeaturePrior, FeatureSpace
-from embedding._objective import Ridge, build_objective
+from embedding._features import FeatureSpace, build_prior
+from embedding._objective import build_objective
 from embedding._prior_choice import score_log_odds
 from embedding._single_map import Fitted
 from embedding._solver import ROUGH_TOLERANCE, Solver, project, scale_by_weight
@@ -49,11 +49,7 @@ def convene(data: TripletSet, space: FeatureSpace | None, rng: np.random.Generat
     data = data.sample(_ROWS_PER_ITEM, rng)
     belief, start = _choose_model(data, space, rng)
     central = _fit(data, belief, space, start.shape[1], start, rng)
-    prior = (
-        FeaturePrior(space, belief.feature_share, belief.penalty)
-        if space and belief.feature_share
-        else Ridge(belief.penalty)
-    )
+    prior = build_prior(space, belief.feature_share, belief.penalty)
     scale = scale_by_weight(data.weigh_items())
 
     def fit_member() -> Floats:

@@ -15,6 +15,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import RidgeCV
 from sklearn.utils import gen_batches
 
+from embedding._objective import Prior, Ridge
 from embedding._types import Floats
 
 MAX_COMPONENTS = 256
@@ -72,3 +73,7 @@ class FeaturePrior:
         unexplained = points - self.space.directions @ (explained[:, None] * (self.space.directions.T @ points))
         pull = self.strength / (1 - self.share) * unexplained
         return float(np.vdot(points, pull)), 2 * pull
+
+
+def build_prior(space: FeatureSpace | None, share: float | None, strength: float) -> Prior:
+    return FeaturePrior(space, share, strength) if space and share else Ridge(strength)

@@ -10,6 +10,7 @@ from embedding._committee import convene, place_items
 from embedding._error_reduction import reduce_error
 from embedding._euclidean import Euclidean
 from embedding._features import FeatureSpace
+from embedding._geometry import compare_options
 from embedding._objective import measure_blocks
 from embedding._solver import on_one_thread
 from embedding._triplet_set import TripletSet
@@ -64,7 +65,7 @@ def measure_dissent(maps: Floats, candidates: Integers, odd_one_out: bool) -> Fl
         candidates = np.take_along_axis(candidates, orders, axis=1)
     scores = []
     for _, near, far in measure_blocks(TripletSet.for_prediction(candidates, maps.shape[1]), Euclidean(), maps):
-        verdicts = np.log1p(far) - np.log1p(near)
+        verdicts = compare_options(near, far, 1)
         scores.append(-np.abs(verdicts.mean(axis=0)) / (verdicts.std(axis=0) + 1e-12))
     return np.concatenate(scores)
 

@@ -58,7 +58,8 @@ def choose_prior(
             if steps.is_stopped:
                 return _WITHOUT_FEATURES
     tested = np.flatnonzero(folds < n_folds)
-    scores = np.array([score_log_odds(of_candidate[tested], data.select(tested)) for of_candidate in log_odds])
+    test = data.select(tested)
+    scores = np.array([score_log_odds(of_candidate[tested], test) for of_candidate in log_odds])
     best = scores.sum(axis=1).argmax()
     # The best of several always looks a little better than it is.
     gains = np.bincount(np.unique(sets[tested], return_inverse=True)[1], scores[best] - scores[-1])

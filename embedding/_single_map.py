@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from embedding._estimator import TripletEstimator
 from embedding._euclidean import Euclidean
-from embedding._features import FeaturePrior, FeatureSpace
+from embedding._features import FeatureSpace, build_prior
 from embedding._lifted_start import ROWS_PER_ITEM, Stage, draw_points, find_start
-from embedding._objective import Geometry, Loss, Prior, Ridge, build_objective, measure_blocks
+from embedding._objective import Geometry, Loss, Prior, build_objective, measure_blocks
 from embedding._parameters import Parameters
 from embedding._prior_choice import choose_prior
 from embedding._solver import (
@@ -157,7 +157,7 @@ class SingleMap(TripletEstimator):
     ) -> tuple[Fitted, Solver]:
         max_steps = check_integer("max_iter", self.max_iter, 1)
         loss, penalty = self._build_loss(data, is_start=False), self._get_penalty()
-        prior = FeaturePrior(space, self.feature_share, penalty) if space and self.feature_share else Ridge(penalty)
+        prior = build_prior(space, self.feature_share, penalty)
         solver = Solver(callback, len(_STAGES) + 1 if start is None else 1)
         start = self._find_lifted_start(data, prior, solver, rng) if start is None else start
         objective, scale = build_objective(data, loss, self._geometry, prior), scale_by_weight(data.weigh_items())

@@ -41,10 +41,12 @@ def refresh_study(run: Run, snapshot: Answers, report: Report) -> Outcome:
 def prepare_features(run: Run, report: Report) -> Outcome:
     """Until there is a map, only features can choose an adaptive study's queries."""
     complete_features(study := run.study, report)
-    for condition in study.conditions.all() if study.is_adaptive and study.state != Study.State.CLOSED else []:
-        if not find_current_map(condition):
-            answers = replace(load_triplets(study, condition), features=load_features(study))
-            store_next_queries(condition, choose_next_queries(condition, answers, 0), run.select_attempt().exists)
+    if study.is_adaptive and study.state != Study.State.CLOSED:
+        features = load_features(study)
+        for condition in study.conditions.all():
+            if not find_current_map(condition):
+                answers = replace(load_triplets(study, condition), features=features)
+                store_next_queries(condition, choose_next_queries(condition, answers, 0), run.select_attempt().exists)
     return Outcome({"model": study.feature_model})
 
 

@@ -77,14 +77,14 @@ class ItemTable:
         return sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
 
     def list_names(self, column: int) -> set[str]:
-        return {cell for row in self.sample if self.find(cell := _get(row, column)) is not None}
+        return {cell for row in self.sample if self.find(cell := row.get(column)) is not None}
 
     def _is_header(self, row: Row) -> bool:
         """A row that is written like the names below it is data with unknown names, and must be reported."""
         if any(self.find(cell) is not None or IMAGE_ENDING.search(cell) for cell in row.cells):
             return False
         column = self.rank_columns()[0][0]
-        return _mask_digits(_get(row, column)) not in map(_mask_digits, self.list_names(column))
+        return _mask_digits(row.get(column)) not in map(_mask_digits, self.list_names(column))
 
     def _take_first_row_as_header(self) -> None:
         """Headings such as A, B, X can be images' names too. Only extensions in the rows below tell them apart."""
@@ -101,20 +101,20 @@ def read_labels(path: Path, name: str, names: Sequence[str]) -> Labels:
     ranked, titles = table.rank_columns(), table.header.cells if table.header else []
     rivals = [column for column, count in ranked if count >= LEAST_MATCHED_SHARE * ranked[0][1]]
     titled = [column for column in rivals if column < len(titles) and is_heading_of_items(titles[column])]
-    written_out = [column for column in rivals if any(_get(row, column) in names for row in table.sample[:5])]
+    written_out = [column for column in rivals if any(row.get(column) in names for row in table.sample[:5])]
     key = (titled or written_out or rivals)[0]
     width = max(len(row.cells) for row in table.sample)
-    used = [column for column in range(width) if column != key and any(_get(row, column) for row in table.sample)]
+    used = [column for column in range(width) if column != key and any(row.get(column) for row in table.sample)]
     # A column without a title, under a header, is a row number that pandas or R wrote.
-    columns = {column: _get(table.header, column) if table.header else f"label {column}" for column in used}
+    columns = {column: table.header.get(column) if table.header else f"label {column}" for column in used}
     columns = {column: _shorten(title) for column, title in columns.items() if title}
     if not 0 < len(set(columns.values())) == len(columns) <= MAX_LABEL_COLUMNS:
         raise Refusal(f"{name} must have 1 to {MAX_LABEL_COLUMNS} columns of labels, each with a title of its own.")
     by_item: dict[int, dict[str, str]] = {}
     unmatched = []
     for row in table.read_rows(MAX_LABEL_ROWS):
-        labels = {title: _shorten(_get(row, column)) for column, title in columns.items() if _get(row, column)}
-        if (item := table.find(_get(row, key))) is None:
+        labels = {title: _shorten(row.get(column)) for column, title in columns.items() if row.get(column)}
+        if (item := table.find(row.get(key))) is None:
             unmatched.append(row.line)
         elif by_item.setdefault(item, labels) != labels:
             raise Refusal(f"Line {row.line} of {name} and an earlier line give {names[item]} different labels.")
@@ -132,12 +132,12 @@ def read_queries(path: Path, name: str, names: Sequence[str], limit: int, has_ta
     if header and are_words and not any(find_roles(header.cells)):
         headings = "target, left, right" if has_target else "item1, item2, item3"
         raise Refusal(
-            f"Line {header.line} of {name} names “{_get(header, columns[0])}”, which is neither an image "
+            f"Line {header.line} of {name} names “{header.get(columns[0])}”, which is neither an image "
             f"nor a known heading. Correct it, or use the headings {headings}."
         )
     queries = []
     for row in table.read_rows(limit):
-        cells = [_get(row, column) for column in columns]
+        cells = [row.get(column) for column in columns]
         if not all(cells):
             raise Refusal(f"Line {row.line} of {name} has fewer than three names.")
         if strangers := [cell for cell in cells if table.find(cell) is None]:
@@ -146,10 +146,6 @@ def read_queries(path: Path, name: str, names: Sequence[str], limit: int, has_ta
         if len(set(queries[-1])) < 3:
             raise Refusal(f"Line {row.line} of {name} repeats an image.")
     return queries
-
-
-def _get(row: Row, column: int) -> str:
-    return row.cells[column] if column < len(row.cells) else ""
 
 
 def _names_roles(row: Row) -> bool:

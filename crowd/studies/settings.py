@@ -14,7 +14,6 @@ from tercet.tasks import PROCEDURES
 
 MAX_OPTIONS = 10
 MAX_OPTION_LENGTH = 300
-NEED_CONFIDENCE: dict[str, str] = {Study.Design.TREE: "A spanning tree"}
 
 
 def clean_texts(given: Any) -> dict[str, str]:
@@ -58,8 +57,8 @@ def imply_settings(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
 
 def find_design_obstacle(study: Study, design: str) -> str:
     """Say why the study's task cannot have this design, if it cannot."""
-    if design in NEED_CONFIDENCE and not study.has_confidence:
-        return f"{NEED_CONFIDENCE[design]} needs to know how sure each answer was, and only the slider asks that."
+    if design == Study.Design.TREE and not study.has_confidence:
+        return "A spanning tree needs to know how sure each answer was, and only the slider asks that."
     return ""
 
 

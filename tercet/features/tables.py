@@ -14,6 +14,7 @@ from tercet.files.result_tables import number_titles, tabulate
 from tercet.files.tables import SAMPLE_ROWS, Row, Table, find_tables
 from tercet.item_features import Features
 from tercet.reading.headings import is_heading_of_items, simplify_title
+from tercet.reading.sheets import fit_row
 from tercet.wording import join_words
 
 MAX_ITEMS = 200_000
@@ -49,7 +50,7 @@ class FeatureTable:
         first, *rest = [row for row in sample if _is_full(row.cells, self._width)] or sample
         if self._width < 2 or not rest:
             raise Refusal(f"{self.name} needs a row for each item, with its name and then numbers or a text.")
-        are_numbers = [_holds_numbers([_get(row, column) for row in rest]) for column in range(self._width)]
+        are_numbers = [_holds_numbers([row.get(column) for row in rest]) for column in range(self._width)]
         has_header = _is_header(first.cells, are_numbers)
         # R leaves out the heading of its row names.
         self._titles = [""] * (self._width - len(first.cells)) + first.cells if has_header else []
@@ -57,13 +58,13 @@ class FeatureTable:
         titled = [column for column, title in enumerate(self._titles) if is_heading_of_items(title)]
         others = [column for column in range(self._width) if not are_numbers[column] and not self._is_text(column)]
         self._key = (titled or [column for column in others if _are_distinct(rest, column)] or [0])[0]
-        self._has_fractions = any(FRACTION.fullmatch(_get(row, self._key)) for row in rest)
+        self._has_fractions = any(FRACTION.fullmatch(row.get(self._key)) for row in rest)
         # An untitled column before the names is a row number that pandas or R wrote.
         columns = [
             column
             for column in range(self._width)
             if column != self._key
-            and any(_get(row, column) for row in rest)
+            and any(row.get(column) for row in rest)
             and not (column < self._key and self._titles and not self._titles[column])
         ]
         self._numbers = [column for column in columns if are_numbers[column]]
@@ -120,9 +121,9 @@ class FeatureTable:
                 raise Refusal(f"{self.name} has more than {limit:,} rows, the most for a table of its width.")
             if any(row.cells[self._width :]):
                 raise Refusal(f"Line {row.line} of {self.name} has more cells than the other lines.")
-            if not (name := name_item(_get(row, self._key), self._has_fractions)):
+            if not (name := name_item(row.get(self._key), self._has_fractions)):
                 raise Refusal(f"Line {row.line} of {self.name} has no name in {self._call(self._key)}.")
-            yield name, Row(row.line, row.cells + [""] * (self._width - len(row.cells)))
+            yield name, Row(row.line, fit_row(row.cells, self._width))
 
     def _is_text(self, column: int) -> bool:
         return bool(self._titles) and simplify_title(self._titles[column]) in TEXT_HEADINGS
@@ -164,8 +165,4 @@ def _is_header(cells: list[str], are_numbers: list[bool]) -> bool:
 
 def _are_distinct(rows: list[Row], column: int) -> bool:
     """Names hardly repeat, unlike the values of a category."""
-    return len({_get(row, column) for row in rows}) > 0.9 * len(rows)
-
-
-def _get(row: Row, column: int) -> str:
-    return row.cells[column] if column < len(row.cells) else ""
+    return len({row.get(column) for row in rows}) > 0.9 * len(rows)

@@ -34,6 +34,10 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    def get(self, column: int) -> str:
+        """A short row is empty beyond its end."""
+        return self.cells[column] if column < len(self.cells) else ""
+
 
 @dataclass(frozen=True)
 class Table:
