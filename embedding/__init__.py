@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from embedding._gnmds import GNMDS
     from embedding._mixture import AnnotatorMixture
     from embedding._mvte import MVTE
+    from embedding._personal import PersonalWeights
     from embedding._reliability import AnnotatorReliability
     from embedding._soe import SOE
     from embedding._sparse import SPoSE
@@ -28,6 +29,7 @@ __all__ = [
     "AnnotatorMixture",
     "AnnotatorReliability",
     "DistanceEstimator",
+    "PersonalWeights",
     "SPoSE",
     "designs",
     "metrics",
@@ -46,6 +48,7 @@ _HOMES = {
     "MVTE": "_mvte",
     "AnnotatorMixture": "_mixture",
     "AnnotatorReliability": "_reliability",
+    "PersonalWeights": "_personal",
     "DistanceEstimator": "_distances",
 }
 

@@ -4,9 +4,10 @@ The names in `__all__` are public. The modules of this package are not, and may 
 """
 
 from tercet.answers import Answers
+from tercet.comparing import Comparison, compare
 from tercet.errors import Refusal
 from tercet.fitting import fit
 from tercet.reading import read
 from tercet.results import Result
 
-__all__ = ["Answers", "Refusal", "Result", "fit", "read"]
+__all__ = ["Answers", "Comparison", "Refusal", "Result", "compare", "fit", "read"]

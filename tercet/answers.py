@@ -96,6 +96,11 @@ class Answers:
         return bool((self.confidence > 0.5).any())
 
     @property
+    def usual_method(self) -> str:
+        """The name of the method for one map that can use all these answers, and their confidence if they have it."""
+        return "tspte" if self.has_confidence and not np.isnan(self.confidence).any() else "tste"
+
+    @property
     def total_answers(self) -> int:
         return len(self) if self.n_answers is None else int(self.n_answers.sum())
 

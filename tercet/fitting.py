@@ -31,6 +31,7 @@ OWN_FLAGS = {"n_components": "--dimensions", "n_maps": "--maps", "random_state":
 NOT_SETTABLE = {"n_items", "callback", "init", "warm_start"}
 # With fewer, resampling mostly draws the same answers again.
 MIN_QUERIES_FOR_REGIONS = 50
+MAX_ANSWERS_FOR_INTERVALS = 100_000
 
 
 def fit(
@@ -41,7 +42,7 @@ def fit(
     maps: int | str | None = None,
     seed: int = 0,
     features: "pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None" = None,
-    regions: bool = False,
+    regions: bool | None = None,
     parameters: Mapping[str, Any] | None = None,
     callback: Report | None = None,
 ) -> Result:
@@ -60,8 +61,9 @@ def fit(
     features : DataFrame or path, optional
         A name and numbers for each item, a table of texts, or a folder of images. They serve as a prior on a single
         map, and place the items that are in no answer.
-    regions : bool
-        Also estimate a 95% confidence region for each item of a single map, which takes up to 95 more fits.
+    regions : bool, optional
+        Also estimate a 95% confidence region for each item of a single map, which takes up to 95 more fits. By
+        default, only a map with one dimension gets them, from up to 100,000 answers.
     parameters : dict, optional
         Other parameters of the method's estimator in `embedding`, such as `{"penalty": 0.5}`.
     callback : callable, optional
@@ -74,6 +76,8 @@ def fit(
     """
     chosen, complete = check_request(method, dimensions, maps, seed, regions, parameters or {}, features is not None)
     answers = answers if isinstance(answers, Answers) else read(answers)
+    if regions is None:
+        regions = dimensions == 1 and features is None and _can_have_intervals(chosen, answers)
     _check_needs(chosen, answers, regions)
     reading, fitting = divide_progress(callback or (lambda _: None), [isinstance(features, str | PathLike), 1])
     facts = {"task": answers.task.name, "n_items": len(answers.items)}
@@ -92,7 +96,7 @@ def check_request(
     dimensions: object,
     maps: object,
     seed: object,
-    regions: bool,
+    regions: bool | None,
     parameters: Mapping[str, Any],
     has_features: bool = False,
 ) -> tuple[Method, dict[str, Any]]:
@@ -134,6 +138,12 @@ def check_request(
 
 def _is_within(value: object, low: int, high: int) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high
+
+
+def _can_have_intervals(method: Method, answers: Answers) -> bool:
+    """Without taking much longer than the researcher expects."""
+    is_quick = method.family == "maps" and not method.reads_annotators and len(answers) <= MAX_ANSWERS_FOR_INTERVALS
+    return is_quick and answers.select(method.find_usable(answers)).count_queries() >= MIN_QUERIES_FOR_REGIONS
 
 
 def _check_needs(method: Method, answers: Answers, regions: bool) -> None:

@@ -1,26 +1,29 @@
 """What a fit returns."""
 
-import base64
-import html
-import json
+from dataclasses import replace
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tercet.errors import Refusal
 from tercet.figures.ellipses import measure_ellipses
+from tercet.figures.formats import check_figure_options
 from tercet.files.result_tables import ResultTable, tabulate
+from tercet.findings.base import Finding
+from tercet.findings.individuals import describe_weights, stretch_map
+from tercet.html_report import Section, write_report
+from tercet.item_features import WITH_FEATURES
 from tercet.methods import Method
 from tercet.methods.base import Fit
+from tercet.methods.single_map import MapMethod
 from tercet.methods_text import write_methods_text
+from tercet.saving import Folder, convert_table, open_marks, save_files, show_in_notebook
 from tercet.summary import summarise
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from tercet.figures.plots import Plot
+    from tercet.figures.marks import Marks
 
 
 class Result:
@@ -32,10 +35,10 @@ class Result:
     @cached_property
     def report(self) -> dict[str, Any]:
         """What report.json holds."""
-        files = [f"{name}.csv" for name in self._tables]
+        files = [f"{name}.csv" for name in self._tables] + [f"{finding.name}.png" for finding in self._findings]
         files.insert(1, f"{self._method.stem}.png")
         text = write_methods_text(self._method, self._fit.answers, self._report)
-        return self._report | {"methods_text": text, "files": [*files, "report.json"]}
+        return self._report | {"methods_text": text, "files": [*files, "report.html", "report.json"]}
 
     @property
     def coordinates(self) -> "pd.DataFrame":
@@ -50,52 +53,56 @@ class Result:
 
     def table(self, name: str) -> "pd.DataFrame":
         """One of the tables that `save` writes, such as "regions" or "preferences"."""
-        import pandas as pd
+        return convert_table(self._tables, name)
 
-        if (table := self._tables.get(name.removesuffix(".csv"))) is None:
-            raise Refusal(f"This result has no table {name!r}. It has: {', '.join(self._tables)}.")
-        frame = pd.DataFrame(table.list_rows(), columns=pd.Index(table.header))
-        if table.header[0] not in ("item", "annotator", "dimension"):
-            return frame
-        # By position, since an item may itself be called "item".
-        return frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0], name=table.header[0]))
+    def plot(self, *, images: Folder | None = None, width: str = "double", annotator: str | None = None) -> "Figure":
+        """A new matplotlib figure of the first two dimensions, the distances, or each sparse dimension's items.
 
-    def plot(self) -> "Figure":
-        """A new matplotlib figure of the first two dimensions, the distances, or each sparse dimension's items."""
-        return self._plot().to_figure()
+        `images` is a folder or ZIP of the items' images, and `width` is "single" or "double" column. After the method
+        "personal", `annotator` gives that person's own map.
+        """
+        check_figure_options("png", width)
+        method, arrays = self._method, self._fit.arrays
+        if annotator is not None:
+            if "weights" not in arrays or str(annotator) not in self._people:
+                raise Refusal(f"This result has no weights for the annotator {annotator!r}.")
+            own = stretch_map(arrays["maps"], arrays["weights"][self._people.index(str(annotator))])
+            method, arrays = replace(method, title=f"Annotator {annotator}"), {"maps": own}
+        with open_marks(self._names, images) as marks:
+            return method.plot(marks, arrays).to_figure(width)
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the files of `tercet fit`. It creates the folder, and replaces files of the same names."""
-        out, answers = Path(folder).expanduser(), self._fit.answers
+    def save(self, folder: Folder, *, images: Folder | None = None, width: str = "double", format: str = "png") -> None:
+        """Write the files of `tercet fit`. It creates the folder, and replaces files of the same names.
+
+        `images` and `width` are as for `plot`. With the `format` "svg" or "pdf", each PNG gets such a copy.
+        """
+        answers = self._fit.answers
         inputs = [path for origin in (answers.source, answers.features) if origin for path in origin.paths]
-        for target in (out / name for name in self.report["files"]):
-            for path in inputs if target.exists() else ():
-                if path.exists() and target.samefile(path):
-                    raise Refusal(f"Writing to {out} would overwrite {path}. Choose another folder.")
-        out.mkdir(parents=True, exist_ok=True)
-        for name, table in self._tables.items():
-            with (out / f"{name}.csv").open("wb") as file:
-                file.writelines(table.write())
-        (out / f"{self._method.stem}.png").write_bytes(self._plot().render("png"))
-        (out / "report.json").write_text(json.dumps(self.report, indent=2, ensure_ascii=False), encoding="utf-8")
+        with open_marks(self._names, images) as marks:
+            plots = {self._method.stem: self._method.plot(marks, self._fit.arrays)}
+            plots |= {finding.name: finding.plot(marks) for finding in self._findings if finding.plot}
+            title = f"Results for {self._report.get('source', 'the answers')}"
+            page = write_report(title, [make_section(self, marks)], self.report["methods_text"])
+            save_files(folder, self.report, page, self._tables, plots, inputs, format, width)
 
     def __repr__(self) -> str:
-        return "\n".join(summarise(self._report))
+        return "\n".join([*summarise(self._report), *(finding.sentence for finding in self._findings)])
 
     def _repr_html_(self) -> str:
-        from tercet.figures.plots import SCREEN_DOTS_PER_INCH
-
-        picture = base64.b64encode(self._plot().render("png", SCREEN_DOTS_PER_INCH)).decode()
-        lines = "<br>".join(map(html.escape, summarise(self._report)))
-        # The class keeps Jupyter from reading dollar signs in names as mathematics.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><p>{lines}</p>'
-            f'<img alt="The result of {self._method.title}" src="data:image/png;base64,{picture}"></div>'
-        )
+        with open_marks(self._names, None) as marks:
+            return show_in_notebook(repr(self).split("\n"), self._method.plot(marks, self._fit.arrays))
 
     @property
     def _names(self) -> list[str]:
         return self._fit.items.tolist()
+
+    @property
+    def _people(self) -> list[str]:
+        return [self._fit.answers.annotator_names[index] for index in self._fit.arrays["annotators"]]
+
+    @cached_property
+    def _findings(self) -> list[Finding]:
+        return [describe_weights(self._fit.arrays["weights"], self._people)] if "weights" in self._fit.arrays else []
 
     @cached_property
     def _tables(self) -> dict[str, ResultTable]:
@@ -104,12 +111,19 @@ class Result:
         if "regions" in arrays:
             titles = ["major_radius", "minor_radius", "angle"]
             tables["regions"] = tabulate("item", self._names, titles, measure_ellipses(arrays["regions"]))
-        return tables | self._method.list_further_tables(self._fit)
+        return tables | self._method.list_further_tables(self._fit) | {one.name: one.table for one in self._findings}
 
-    def _plot(self) -> "Plot":
-        from tercet.figures.marks import Marks
 
-        return self._method.plot(Marks(self._names), self._fit.arrays)
+def make_section(result: Result, marks: "Marks") -> Section:
+    """The result's part of an HTML report."""
+    method, arrays, sentences = result._method, result._fit.arrays, list(summarise(result._report, is_public=True))
+    if not isinstance(method, MapMethod):
+        return Section(method.title, marks, sentences, figure=method.plot(marks, arrays))
+    title = method.title
+    if "predicted" in arrays:
+        title, marks = f"{title} {WITH_FEATURES}", replace(marks, predicted=arrays["predicted"].tolist())
+    figure = method.plot(marks, arrays) if "regions" in arrays else None
+    return Section(title, marks, sentences, arrays["maps"], figure=figure, findings=result._findings)
 
 
 def unpack_result(result: Result) -> tuple[Fit, dict[str, Any]]:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from tercet.options import Options, Suggestion
 
@@ -19,6 +20,10 @@ class Source:
     n_usable_rows: int
     # The files on disk, which a result must not overwrite.
     paths: tuple[Path, ...] = ()
+    # What was read, for reading further columns: each file's path and name, or the DataFrame.
+    origin: Any = field(default=None, repr=False, compare=False)
+    given: Options = field(default_factory=Options)
+    stamps: tuple[tuple[int, int] | None, ...] = ()
     # Lines are numbered through all the tables. These are each table's name, and the number before its first line.
     table_names: tuple[str, ...] = ()
     offsets: tuple[int, ...] = ()
@@ -47,3 +52,8 @@ class Source:
             "left_out": {reason: self.name_lines(lines) for reason, lines in self.left_out.items()},
             "notes": self.notes,
         }
+
+
+def stamp_files(paths: Iterable[Path]) -> tuple[tuple[int, int] | None, ...]:
+    """What shows that a file has changed."""
+    return tuple((path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None for path in paths)

@@ -17,8 +17,12 @@ VERDICTS = {
 }
 
 
-def summarise(report: dict[str, Any]) -> Iterator[str]:
-    yield from _summarise_reading(report)
+def summarise(report: dict[str, Any], *, is_public: bool = False) -> Iterator[str]:
+    """A public summary does not say how the files were read, since their names may be people's."""
+    if not is_public:
+        yield from summarise_reading(report)
+    elif report.get("n_groups", 1) > 1:
+        yield f"The items form {report['n_groups']} groups that were never compared, so their distances mean nothing."
     for setting in SETTINGS.values():
         if evidence := report["choices"].get(setting.parameter):
             yield _explain_choice(setting.write_flag(report["parameters"][setting.parameter]), evidence)
@@ -81,17 +85,17 @@ def _spell(score: dict[str, Any]) -> str:
     return f"{score['accuracy']:.1%} (95% interval: {score['interval'][0]:.1%} to {score['interval'][1]:.1%})"
 
 
-def _summarise_reading(report: dict[str, Any]) -> Iterator[str]:
+def summarise_reading(report: dict[str, Any]) -> Iterator[str]:
     columns = ", ".join(role if role == title else f"{role} = {title}" for role, title in report["columns"].items())
     rows = count(report["n_triplets"], TASKS[report["task"]].noun)
     yield f"Read {rows} on {report['n_items']:,} items from {report['source']} ({columns})."
     if report["n_judgements"] != report["n_triplets"]:
         yield f"By their weights, they stand for {report['n_judgements']:,} judgements."
-    for reason, lines in (report["left_out"] | report["not_fitted"]).items():
+    for reason, lines in (report["left_out"] | report.get("not_fitted", {})).items():
         shown = ", ".join(map(str, lines[:LINES_SHOWN])) + (", ..." if len(lines) > LINES_SHOWN else "")
         rows = "1 row, which" if len(lines) == 1 else f"{len(lines):,} rows, each of which"
         yield f"Left out {rows} {reason}: line{'s' * (len(lines) > 1)} {shown}"
-    if unseen := report["unseen_items"]:
+    if unseen := report.get("unseen_items"):
         yield f"Only in rows left out, so without a position: {', '.join(unseen[:LINES_SHOWN])}"
     yield from (f"Note: {note}" for note in report.get("notes", []))
     yield from (f"Warning: {warning}" for warning in report["warnings"])

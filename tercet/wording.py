@@ -13,3 +13,14 @@ def join_words(words: Sequence[str]) -> str:
 
 def spell_chance(chance: float) -> str:
     return f"{100 * chance:.3g}%"
+
+
+def spell_p_value(p_value: float) -> str:
+    """Rounding never takes it across 0.05."""
+    if p_value < 0.001:
+        return "p < 0.001"
+    return f"p = {min(p_value, 0.049):.3f}" if p_value < 0.05 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
+
+
+def list_some(names: Sequence[str], most: int = 10) -> str:
+    return join_words([*names[:most], *[f"{len(names) - most:,} more"] * (len(names) > most)])

@@ -13,6 +13,7 @@ from django.db.models import F, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
+from crowd.analysis.comparisons import compare_groups, compare_with_models
 from crowd.analysis.diagnostics import diagnose_annotators
 from crowd.analysis.features import complete_features, load_features
 from crowd.analysis.fitting import fit_snapshot
@@ -32,7 +33,12 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 0.5
 STUCK_AFTER_SECONDS = 20
-ANALYSES = {"trust": assess_trust, "annotators": diagnose_annotators}
+ANALYSES = {
+    Run.TRUST: assess_trust,
+    Run.ANNOTATORS: diagnose_annotators,
+    Run.MODELS: compare_with_models,
+    Run.GROUPS: compare_groups,
+}
 
 
 class AttemptEnded(Exception):

@@ -1,6 +1,7 @@
 """The runs that fit maps or distances: `tercet.fit` on a study's answers, and what the pages show of it."""
 
 import warnings
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from tercet.progress import Report
 from tercet.results import unpack_result
 from tercet.tasks import SLIDER
 
-KEPT_FACTS = ("held_out", "n_groups", "n_known_pairs", "features", "sparse")
+KEPT_FACTS = ("held_out", "n_groups", "n_known_pairs", "features", "sparse", "personal", "regions")
 N_EXAMPLES = 8
 N_PREFERENCES_SHOWN = 120
 
@@ -33,7 +34,7 @@ def fit_snapshot(run: Run, snapshot: Answers, report: Report) -> Outcome:
     outcome = Outcome(summarise_data(snapshot, data), {"items": fit.items} | fit.arrays)
     outcome.summary |= {name: facts[name] for name in KEPT_FACTS if name in facts}
     if "distances" in fit.arrays:
-        outcome.summary["n_pairs"] = int(method.count_unknowns(len(snapshot.items)))
+        outcome.summary["n_pairs"] = comb(len(snapshot.items), 2)
     if n_maps := facts["parameters"].get("n_maps"):
         outcome.summary |= {"n_maps": n_maps, "evidence": facts["choices"].get("n_maps")}
     if "consistency" in fit.arrays:

@@ -10,6 +10,9 @@ import embedding
 from crowd.analysis.outcomes import load_arrays
 from crowd.errors import Refusal
 from crowd.models import Item, Run
+from crowd.models.annotators import make_pseudonym
+from tercet.figures.dendrogram import trace_branches
+from tercet.findings.individuals import stretch_map
 
 UNKNOWN_SHADE = 255
 
@@ -27,12 +30,18 @@ class MapView:
     predicted: list[bool]
 
 
-def view_maps(run: Run, beside: Run | None = None) -> MapView:
-    """`beside` adds another run's map, turned and resized to match."""
+def view_maps(run: Run, beside: Run | None = None, annotator: int | None = None) -> MapView:
+    """`beside` adds another run's map, turned and resized to match. The number of an `annotator` adds their own."""
     arrays = load_arrays(run, "maps")
     ids, maps, name = arrays["items"].tolist(), arrays["maps"], run.summary.get("map_method", run.title)
     titles = [name] if len(maps) == 1 else [f"Map {number}" for number in range(1, len(maps) + 1)]
     predicted = set(arrays["items"][arrays["predicted"]].tolist()) if run.uses_features else set()
+    if annotator is not None:
+        numbers, weights = load_weights(run)
+        if annotator not in numbers or beside:
+            raise Refusal(f"This run has no weights for annotator {annotator}, or they cannot go beside another run.")
+        own = stretch_map(maps[0], weights[numbers.index(annotator)])
+        maps, titles = np.array([maps[0], own]), ["Everyone", make_pseudonym(annotator)]
     if beside:
         other = load_arrays(beside, "maps")
         predicted |= set(other["items"][other["predicted"]].tolist()) if beside.uses_features else set()
@@ -53,6 +62,12 @@ def view_maps(run: Run, beside: Run | None = None) -> MapView:
     return MapView([items[item_id] for item_id in ids], titles, maps, None if beside else arrays.get("regions"), marks)
 
 
+def load_weights(run: Run) -> tuple[list[int], np.ndarray]:
+    """The annotators' numbers, and their weights on the axes."""
+    arrays, numbers = load_arrays(run, "weights"), dict(run.study.annotators.values_list("id", "number"))
+    return [numbers[key] for key in arrays["annotators"].tolist()], arrays["weights"]
+
+
 def can_pair(run: Run, other: Run) -> bool:
     return (
         "sparse" not in run.summary | other.summary and run.parameters["dimensions"] == other.parameters["dimensions"]
@@ -70,6 +85,7 @@ def view_heatmap(run: Run) -> dict[str, Any]:
     return {
         "items": [items[item_id] for item_id in arrays["items"][arrays["order"]].tolist()],
         "largest": largest,
+        "branches": trace_branches(arrays["distances"], arrays["order"]).round(3).tolist(),
         "shades": base64.b64encode(shades.astype(np.uint8).tobytes()).decode(),
         "hundredths": base64.b64encode(hundredths.astype("<u2").tobytes()).decode(),
     }

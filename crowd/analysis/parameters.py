@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from crowd.analysis.comparisons import BY_CONDITION, check_grouping, complete_models
 from crowd.errors import Refusal
 from crowd.models import Run, Study
 from tercet.methods import METHODS
@@ -16,8 +17,13 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     Run.ANNOTATORS: {},
     Run.TRUST: {"dimensions": 2},
     **{name: method.defaults for name, method in METHODS.items() if method.is_slow},
+    # By default, every model that the study has.
+    Run.MODELS: {"models": None},
+    Run.GROUPS: {"by": BY_CONDITION},
 }
-STANDARD = tuple(name for name in DEFAULTS if name not in METHODS or METHODS[name].is_standard)
+STANDARD = tuple(
+    name for name in DEFAULTS if (METHODS[name].is_standard if name in METHODS else name in (Run.ANNOTATORS, Run.TRUST))
+)
 
 
 def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -28,6 +34,10 @@ def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dic
         given = {name: value for name, value in given.items() if name != "answers"}
     if strangers := sorted(given.keys() - DEFAULTS[method].keys()):
         raise Refusal(f"{Run.TITLES[method]} has no setting “{strangers[0]}”.")
+    if method == Run.MODELS:
+        return {"models": complete_models(study, given.get("models"))}
+    if method == Run.GROUPS:
+        return {"by": check_grouping(study, given.get("by", BY_CONDITION))}
     fitting = METHODS.get(method)
     most = fitting.max_dimensions if fitting and fitting.drops_dimensions else min(MAX_DIMENSIONS, study.items.count())
     if not 1 <= given.get("dimensions", 1) <= most:

@@ -6,8 +6,10 @@ from datetime import timedelta
 from typing import Any
 
 from django.db.models import Max, QuerySet
+from django.db.models.fields.json import KT
 from django.utils import timezone
 
+from crowd.analysis.comparisons import BY_CONDITION
 from crowd.analysis.parameters import DEFAULTS, STANDARD, complete_parameters, find_obstacle, name_map_method
 from crowd.errors import Refusal, WrongState
 from crowd.models import Condition, Run, Study
@@ -26,9 +28,13 @@ REFRESH_PAUSE_FACTOR = 4
 ADAPTIVE_REFRESH_PAUSE = timedelta(seconds=2)
 
 
-def choose_condition(study: Study, method: str, name: str) -> Condition | None:
+def reads_all_conditions(method: str, parameters: dict[str, Any]) -> bool:
+    return method == Run.ANNOTATORS or (method == Run.GROUPS and parameters.get("by", BY_CONDITION) == BY_CONDITION)
+
+
+def choose_condition(study: Study, name: str, method: str, **parameters: Any) -> Condition | None:
     """For a run that names its condition, or leaves it out. An import's conditions may be fitted together."""
-    if not name and (method == Run.ANNOTATORS or (study.is_imported and study.has_conditions)):
+    if not name and (reads_all_conditions(method, parameters) or (study.is_imported and study.has_conditions)):
         return None
     return require_condition(study, name)
 
@@ -55,10 +61,11 @@ def create_run(
         takes_features = method in METHODS and METHODS[method].takes_features
         if uses_features and not takes_features:
             raise Refusal(f"{Run.TITLES[method]} takes no features.")
+        condition = conditions[0] if len(conditions) == 1 else condition
         return study.runs.create(
             uses_features=takes_features and study.uses_features if uses_features is None else uses_features,
             method=method,
-            condition=None if method == Run.ANNOTATORS else conditions[0] if len(conditions) == 1 else condition,
+            condition=None if reads_all_conditions(method, parameters) else condition,
             parameters=complete_parameters(study, method, parameters),
             seed=random.randrange(MAX_SEED) if seed is None else seed,
             revision=study.revision,
@@ -118,10 +125,10 @@ def list_runs(study: Study) -> QuerySet[Run]:
 
 
 def find_latest_runs(study: Study, methods: Sequence[str] = tuple(DEFAULTS), **filters: Any) -> list[Run]:
-    """Return the newest run that a researcher asked for of each condition and method, in their order."""
+    """Return the newest run that a researcher asked for of each condition, method and grouping, in their order."""
     asked = study.runs.filter(is_automatic=False, method__in=methods, **filters)
-    newest = asked.values("condition", "method").annotate(newest=Max("id")).values("newest")
-    runs = study.runs.filter(pk__in=newest).select_related("condition")
+    newest = asked.values("condition", "method", by=KT("parameters__by")).annotate(newest=Max("id")).values("newest")
+    runs = study.runs.filter(pk__in=newest).order_by("-id").select_related("condition")
     return sorted(runs, key=lambda run: (run.condition.number if run.condition else 0, methods.index(run.method)))
 
 

@@ -9,6 +9,9 @@ from crowd.studies.erasure import erase_from_disk
 from crowd.studies.history import log_change
 from crowd.studies.locking import lock_study
 
+# From an entry of a run's summary to the array with a row for each person.
+OF_EACH_PERSON = {"preferences": "preferences", "personal": "weights"}
+
 
 def withdraw_annotator(*, annotator: Annotator, by: str = "") -> None:
     with lock_study(annotator.study_id) as study:
@@ -30,14 +33,16 @@ def uses_withdrawn_answers(run: Run) -> bool:
 
 
 def forget_withdrawn(run: Run) -> None:
-    """A run keeps no answers. What it keeps of single people is their measures and their preferences."""
+    """A run keeps no answers. What it keeps of single people is their measures, preferences and weights."""
     gone = run.study.annotators.exclude(withdrawn_at=None)
     run.diagnoses.filter(annotator__in=gone).delete()
-    if "preferences" not in run.summary or not gone:
+    own = next((array for key, array in OF_EACH_PERSON.items() if key in run.summary), None)
+    if not own or not gone:
         return
-    names, arrays = {person.pseudonym for person in gone}, load_arrays(run, "preferences")
+    names, arrays = {person.pseudonym for person in gone}, load_arrays(run, own)
     stays = ~np.isin(arrays["annotators"], [person.pk for person in gone])
-    arrays |= {name: arrays[name][stays] for name in ("annotators", "preferences")}
+    arrays |= {name: arrays[name][stays] for name in ("annotators", own)}
     RunArrays.objects.filter(run=run).update(content=pack_arrays(arrays))
-    run.summary["preferences"] = [row for row in run.summary["preferences"] if row["annotator"] not in names]
-    run.save(update_fields=["summary"])
+    if "preferences" in run.summary:
+        run.summary["preferences"] = [row for row in run.summary["preferences"] if row["annotator"] not in names]
+        run.save(update_fields=["summary"])

@@ -12,23 +12,35 @@ from rest_framework.request import Request
 from crowd.api.schema import describe_file
 from crowd.api.validation import validate
 from crowd.errors import WrongState
-from crowd.exchange import answer_tables, exports, run_files
+from crowd.exchange import answer_tables, exports, run_figures, run_files
 from crowd.exchange.archive import export_archive
+from crowd.exchange.html_report import export_report
 from crowd.exchange.methods_text import write_methods
 from crowd.models import Study
 from crowd.studies.access import get_run, get_study
+from tercet.figures.formats import FORMATS, LAYOUTS, WIDTHS
 
-CONTENT_TYPES = run_files.FIGURE_TYPES | {
+CONTENT_TYPES = FORMATS | {
     "csv": "text/csv; charset=utf-8",
     "txt": "text/plain; charset=utf-8",
+    "html": "text/html; charset=utf-8",
     "npy": "application/octet-stream",
     "zip": "application/zip",
 }
-FIGURE: dict[str, Any] = {"responses": describe_file(*run_files.FIGURE_TYPES.values())}
-KIND = OpenApiParameter("kind", str, "path", enum=list(run_files.FIGURE_TYPES))
+FIGURE: dict[str, Any] = {"responses": describe_file(*FORMATS.values())}
+KIND = OpenApiParameter("kind", str, "path", enum=list(FORMATS))
 
 
-class FigureSerializer(serializers.Serializer[Any]):
+class WidthSerializer(serializers.Serializer[Any]):
+    width = serializers.ChoiceField(list(WIDTHS), default="double", help_text="In a journal's columns.")
+
+
+class LookSerializer(WidthSerializer):
+    layout = serializers.ChoiceField(list(LAYOUTS), default=LAYOUTS[0], help_text="Of a map's thumbnails.")
+    annotator = serializers.IntegerField(required=False, help_text="For personal: whom to show, by number.")
+
+
+class FigureSerializer(LookSerializer):
     beside = serializers.IntegerField(required=False, help_text="Another run, to draw aligned beside this one.")
     colour = serializers.CharField(default="", allow_blank=True, help_text="The label to colour by.")
     item = serializers.IntegerField(required=False, help_text="An item's id, to highlight it and its neighbours.")
@@ -62,6 +74,7 @@ STUDY_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
     "map.csv": ("The map that refreshes by itself", run_files.export_current_maps),
     "features.csv": ("Each image's features, once they have been computed", run_files.export_features),
     "methods.txt": ("A methods paragraph with the study's numbers", _once_launched(_export_methods)),
+    "report.html": ("The maps, comparisons and methods in one file that opens offline", _once_launched(export_report)),
     "archive.zip": ("Data, images, results, codebook, settings and methods", _once_launched(export_archive)),
 }
 RUN_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
@@ -73,7 +86,7 @@ RUN_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
 
 
 def serve_file(name: str, summary: str, export: Callable[[Any], Iterable[bytes]]) -> Callable[..., Any]:
-    @extend_schema(summary=summary, responses=describe_file(CONTENT_TYPES[name[-3:]].split(";")[0]))
+    @extend_schema(summary=summary, responses=describe_file(CONTENT_TYPES[name.rpartition(".")[2]].split(";")[0]))
     @api_view(["GET"])
     def download(request: Request, slug: str = "", run_id: int = 0) -> StreamingHttpResponse:
         return attach(name, export(get_study(request, slug) if slug else get_run(request, run_id)))
@@ -88,19 +101,20 @@ def serve_file(name: str, summary: str, export: Callable[[Any], Iterable[bytes]]
 def figure(request: Request, run_id: int, kind: str) -> StreamingHttpResponse:
     run, asked = get_run(request, run_id), validate(FigureSerializer(data=request.query_params))
     beside = get_run(request, asked["beside"]) if "beside" in asked else None
-    axes = (asked["x"], asked["y"])
-    content = run_files.draw_run(run, kind, beside=beside, colour=asked["colour"], axes=axes, item_id=asked.get("item"))
-    return attach(f"{run.method}-{run.pk}.{kind}", [content])
+    asked |= {"beside": beside, "axes": (asked.pop("x"), asked.pop("y")), "item_id": asked.pop("item", None)}
+    width = asked.pop("width")
+    return attach(f"{run.method}-{run.pk}.{kind}", [run_figures.plot_run(run, **asked).render(kind, width=width)])
 
 
-@extend_schema(summary="A trust run's learning curve, for print", parameters=[KIND], **FIGURE)
+@extend_schema(summary="A trust run's learning curve, for print", parameters=[KIND, WidthSerializer], **FIGURE)
 @api_view(["GET"])
 def curve(request: Request, run_id: int, kind: str) -> StreamingHttpResponse:
-    return attach(f"learning-curve-{run_id}.{kind}", [run_files.draw_learning_curve(get_run(request, run_id), kind)])
+    run, asked = get_run(request, run_id), validate(WidthSerializer(data=request.query_params))
+    return attach(f"learning-curve-{run_id}.{kind}", [run_figures.plot_learning_curve(run).render(kind, **asked)])
 
 
 def attach(name: str, chunks: Iterable[bytes]) -> StreamingHttpResponse:
     headers = {"Content-Disposition": content_disposition_header(True, name), "Cache-Control": "no-store"}
     # Django closes a generator, and so the cursors of a download that broke off, before it gives up the connection.
     content = (chunk for chunk in chunks if chunk)
-    return StreamingHttpResponse(content, content_type=CONTENT_TYPES[name[-3:]], headers=headers)
+    return StreamingHttpResponse(content, content_type=CONTENT_TYPES[name.rpartition(".")[2]], headers=headers)

@@ -38,6 +38,7 @@ Receive = Callable[[], Awaitable[dict[str, Any]]]
 VISITS = {
     "/api/v1/answers/": sessions.read_answers,
     "/api/v1/comprehension/": sessions.read_comprehension,
+    "/api/v1/questionnaire/": sessions.read_questionnaire,
     "/api/v1/stop/": sessions.read_stop,
 }
 JOIN = re.compile(r"/api/v1/studies/([-\w]+)/annotators/", re.ASCII)

@@ -7,16 +7,19 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from crowd.analysis.comparisons import BUILT_IN
 from crowd.analysis.dimensions import list_dimensions, name_dimensions
 from crowd.analysis.layouts import view_heatmap, view_maps
 from crowd.analysis.parameters import DEFAULTS
 from crowd.analysis.runs import cancel_run, choose_condition, create_run, create_runs, list_runs, repeat_run
 from crowd.api.items import ItemSerializer, describe_item
 from crowd.api.validation import validate
-from crowd.exchange.labels import colour_items, list_label_columns
+from crowd.exchange.labels import colour_items
 from crowd.models import Run
 from crowd.studies.access import get_run, get_study
+from crowd.studies.items import list_label_columns
 from crowd.tasks import send_on_commit
+from tercet.item_models import SIMILARITIES
 from tercet.methods import SETTINGS
 from tercet.methods.settings import MAX_SEED
 from tercet.wording import join_words
@@ -26,11 +29,22 @@ def _name_users(setting: str) -> str:
     return f"For {join_words([name for name, defaults in DEFAULTS.items() if setting in defaults])}."
 
 
+class ModelChoiceSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(help_text=f"That of an uploaded model, or “{BUILT_IN}”.")
+    similarity = serializers.ChoiceField(list(SIMILARITIES), default="cosine", help_text="For features.")
+
+
 class NewRunSerializer(serializers.Serializer[Any]):
     method = serializers.ChoiceField([entry for entry in Run.TITLES.items() if entry[0] in DEFAULTS])
     condition = serializers.CharField(default="", allow_blank=True, help_text="Its name, if the study has several.")
     dimensions = serializers.IntegerField(required=False, help_text=_name_users("dimensions"))
     maps = serializers.CharField(required=False, help_text=f"A number, or auto. {_name_users('maps')}")
+    models = ModelChoiceSerializer(
+        many=True, required=False, help_text="For models. By default, all that were uploaded."
+    )
+    by = serializers.CharField(
+        required=False, help_text="For groups: condition, a question's name or an imported column."
+    )
     seed = serializers.IntegerField(required=False, min_value=0, max_value=MAX_SEED)
     uses_features = serializers.BooleanField(default=None, allow_null=True, help_text="By default, as the study does.")
 
@@ -58,6 +72,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
 
 class BesideSerializer(serializers.Serializer[Any]):
     beside = serializers.IntegerField(required=False, help_text="Another run, whose map is aligned and included.")
+    annotator = serializers.IntegerField(required=False, help_text="For personal: whose own map to include, by number.")
 
 
 class MapsSerializer(serializers.Serializer[Any]):
@@ -79,6 +94,7 @@ class DimensionSerializer(serializers.Serializer[Any]):
 class HeatmapSerializer(serializers.Serializer[Any]):
     items = ItemSerializer(many=True, help_text="In cluster order.")
     largest = serializers.FloatField(help_text="The distance at shade 254.")
+    branches = serializers.JSONField(help_text="The dendrogram: lines of four points, each a distance and a row.")
     shades = serializers.CharField(help_text="Base64, one byte per cell; 255 means unknown.")
     hundredths = serializers.CharField(help_text="Base64, little-endian uint16: the cells below the diagonal, by row.")
 
@@ -91,7 +107,7 @@ def runs(request: Request, slug: str) -> Response:
     if request.method != "POST":
         return Response(RunSerializer(list_runs(study).select_related("condition"), many=True).data)
     asked = validate(NewRunSerializer(data=request.data))
-    asked["condition"] = choose_condition(study, asked["method"], asked["condition"])
+    asked["condition"] = choose_condition(study, asked.pop("condition"), **asked)
     send_on_commit(run := create_run(study=study, **asked))
     return Response(RunSerializer(run).data, 202)
 
@@ -130,7 +146,7 @@ def repeat(request: Request, run_id: int) -> Response:
 @api_view(["GET"])
 def maps(request: Request, run_id: int) -> Response:
     run, asked = get_run(request, run_id), validate(BesideSerializer(data=request.query_params))
-    view = view_maps(run, get_run(request, asked["beside"]) if asked else None)
+    view = view_maps(run, get_run(request, asked["beside"]) if "beside" in asked else None, asked.get("annotator"))
     return Response(
         {
             "items": [describe_item(item) for item in view.items],

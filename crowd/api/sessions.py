@@ -17,6 +17,7 @@ from crowd.api.authentication import AnnotatorAuthentication
 from crowd.api.validation import validate
 from crowd.collection import requests
 from crowd.collection.joining import Admission, Application
+from crowd.collection.questionnaire import answer_questionnaire, find_due_part
 from crowd.collection.receipts import find_by_receipt
 from crowd.collection.screening import owes_comprehension
 from crowd.collection.sessions import Visit, answer_comprehension, stop_session
@@ -26,6 +27,7 @@ from crowd.errors import Refusal
 from crowd.formats.markdown import render_markdown
 from crowd.models.annotators import MAX_EXTERNAL_ID_LENGTH
 from crowd.site.rate_limits import RateLimit
+from crowd.studies.questionnaire import PARTS
 
 MAX_ANSWERS_PER_REQUEST = 1_000
 # A whole university may share one address. Answers are never limited.
@@ -81,6 +83,11 @@ class ComprehensionSerializer(serializers.Serializer[Any]):
     choice = serializers.CharField(help_text="The option's text.")
 
 
+class QuestionnaireSerializer(serializers.Serializer[Any]):
+    part = serializers.ChoiceField(PARTS)
+    answers = serializers.DictField(default=dict, help_text="By the question's name. Any or all may be left out.")
+
+
 class ReceiptSerializer(serializers.Serializer[Any]):
     receipt = serializers.CharField(max_length=100)
     study = serializers.SlugField(
@@ -103,6 +110,7 @@ class SessionSerializer(serializers.Serializer[Any]):
     exit = serializers.DictField(allow_null=True, help_text="{code, url}, once the session has ended.")
     debrief = serializers.CharField(allow_null=True, allow_blank=True, help_text="HTML, once the session has ended.")
     comprehension_attempt = serializers.IntegerField(allow_null=True, help_text="The next attempt's number, if any.")
+    questionnaire = serializers.CharField(allow_null=True, help_text="The part that is due, before or after, if any.")
     done = serializers.BooleanField()
     rejected = serializers.ListField(child=serializers.DictField(), help_text="{trial, reason}")
     already_answered = serializers.ListField(
@@ -135,6 +143,16 @@ class Comprehension(AnnotatorView):
     )
     def post(self, request: Request) -> Response:
         return _visit(request, read_comprehension, request.data)
+
+
+class Questionnaire(AnnotatorView):
+    @extend_schema(
+        summary="Answer or skip a part of the questionnaire",
+        request=QuestionnaireSerializer,
+        responses=SessionSerializer,
+    )
+    def post(self, request: Request) -> Response:
+        return _visit(request, read_questionnaire, request.data)
 
 
 class Stop(AnnotatorView):
@@ -183,6 +201,10 @@ def read_comprehension(token_hash: str, data: Any) -> Visit:
     return Visit(token_hash, action=partial(answer_comprehension, **validate(ComprehensionSerializer(data=data))))
 
 
+def read_questionnaire(token_hash: str, data: Any) -> Visit:
+    return Visit(token_hash, action=partial(answer_questionnaire, **validate(QuestionnaireSerializer(data=data))))
+
+
 def read_stop(token_hash: str, data: Any) -> Visit:
     return Visit(token_hash, action=stop_session)
 
@@ -210,6 +232,7 @@ def describe_session(session: Session) -> tuple[dict[str, Any], int]:
         **vars(session.outcome),
         "debrief": render_markdown(study.debrief) if annotator.ending else None,
         "comprehension_attempt": annotator.comprehension_errors + 1 if asks else None,
+        "questionnaire": find_due_part(study, annotator),
         "progress": {"answered": annotator.n_answers, "total": study.session_length},
     }, 200
 

@@ -18,6 +18,7 @@ from crowd.studies.access import get_study, list_studies
 from crowd.studies.deletion import delete_study
 from crowd.studies.items import require_enough_items
 from crowd.studies.links import make_panel_link, make_study_link
+from crowd.studies.questionnaire import clean_questionnaire
 
 
 class ConditionSerializer(serializers.ModelSerializer[Condition]):
@@ -54,6 +55,7 @@ class StudySerializer(serializers.ModelSerializer[Study]):
         }
 
     validate_texts = staticmethod(settings.clean_texts)
+    validate_questionnaire = staticmethod(clean_questionnaire)
     validate_exits = staticmethod(settings.clean_exits)
     validate_comprehension_options = staticmethod(settings.clean_options)
 

@@ -19,7 +19,6 @@ from crowd.errors import Refusal
 from crowd.exchange.import_preview import describe_first_rows, describe_plan
 from crowd.exchange.imports import import_table, plan_import
 from crowd.exchange.labels import import_labels
-from crowd.formats.item_tables import read_queries
 from crowd.models.studies import MAX_QUERIES
 from crowd.site.upload_handler import ClosedUpload
 from crowd.studies.access import get_study
@@ -27,6 +26,7 @@ from crowd.studies.items import list_items, require_enough_items
 from crowd.studies.locking import require_draft
 from crowd.studies.query_lists import set_own_queries, set_shared_queries
 from tercet.reading import ROLES, Options, read_files
+from tercet.reading.item_tables import read_queries
 from tercet.tasks import TASKS
 
 MAX_TABLE_BYTES = 200 * 10**6
@@ -64,7 +64,7 @@ class QueriesSerializer(serializers.Serializer[Any]):
 def preview(request: Request, slug: str) -> Response:
     study = get_study(request, slug)
     require_draft(study, "The source of the answers")
-    files = _take_files(request)
+    files = take_files(request)
     try:
         plan = plan_import(study, read_files(files, _take_options(request)))
     except Refusal as refusal:
@@ -76,7 +76,7 @@ def preview(request: Request, slug: str) -> Response:
 @api_view(["POST"])
 @parser_classes([MultiPartParser])
 def import_triplets(request: Request, slug: str) -> Response:
-    study, files = get_study(request, slug), _take_files(request)
+    study, files = get_study(request, slug), take_files(request)
     if (checksum := request.POST.get("checksum")) and checksum != _compute_checksum(files):
         raise Refusal("The file has changed since its preview. Choose it again.")
     plan = import_table(study=study, table=read_files(files, _take_options(request)))
@@ -87,7 +87,7 @@ def import_triplets(request: Request, slug: str) -> Response:
 @api_view(["POST"])
 @parser_classes([MultiPartParser])
 def labels(request: Request, slug: str) -> Response:
-    study, (path, name) = get_study(request, slug), _take_files(request)[-1]
+    study, (path, name) = get_study(request, slug), take_files(request)[-1]
     read = import_labels(study=study, path=path, name=name)
     return Response({"columns": read.columns, "n_labelled": len(read.by_item), "unmatched_lines": read.unmatched_lines})
 
@@ -107,7 +107,7 @@ def shared_queries(request: Request, slug: str) -> Response:
 
 
 def _set_list(request: Request, slug: str, store: Callable[..., int]) -> Response:
-    study, (path, name) = get_study(request, slug), _take_files(request)[-1]
+    study, (path, name) = get_study(request, slug), take_files(request)[-1]
     require_enough_items(study)
     items = list_items(study)
     rows = read_queries(path, name, [item.name for item in items], MAX_QUERIES, has_target=study.task_spec.has_target)
@@ -115,7 +115,7 @@ def _set_list(request: Request, slug: str, store: Callable[..., int]) -> Respons
     return Response({"n_queries": n_queries, "n_repeats": len(rows) - n_queries})
 
 
-def _take_files(request: Request) -> list[tuple[Path, str]]:
+def take_files(request: Request) -> list[tuple[Path, str]]:
     files = cast(list[ClosedUpload], request.FILES.getlist("file"))
     if not files:
         raise Refusal("Send the table in the multipart field `file`.")

@@ -1,7 +1,19 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from crowd.api import calibration, downloads, items, payments, runs, schema, screening, sessions, studies, tables
+from crowd.api import (
+    calibration,
+    comparisons,
+    downloads,
+    items,
+    payments,
+    runs,
+    schema,
+    screening,
+    sessions,
+    studies,
+    tables,
+)
 
 
 class FigureKind(StringConverter):
@@ -17,6 +29,7 @@ urlpatterns = [
     path("answers/", sessions.Answers.as_view(), name="answers"),
     path("stop/", sessions.Stop.as_view(), name="stop"),
     path("comprehension/", sessions.Comprehension.as_view(), name="comprehension"),
+    path("questionnaire/", sessions.Questionnaire.as_view(), name="questionnaire"),
     path("withdrawals/", sessions.Withdrawal.as_view(), name="withdrawals"),
     path("arrivals/<slug:slug>/", sessions.Arrival.as_view(), name="arrivals"),
     path("studies/", studies.studies),
@@ -34,6 +47,8 @@ urlpatterns = [
     path("studies/<slug:slug>/items/", items.items, name="items"),
     path("studies/<slug:slug>/items/<int:item_id>/", items.item),
     path("studies/<slug:slug>/labels/", tables.labels, name="labels"),
+    path("studies/<slug:slug>/models/", comparisons.models, name="models"),
+    path("studies/<slug:slug>/models/<int:model_id>/", comparisons.model),
     path("studies/<slug:slug>/queries/", tables.queries, name="queries"),
     path("studies/<slug:slug>/shared-queries/", tables.shared_queries, name="shared-queries"),
     path("studies/<slug:slug>/import/", tables.import_triplets, name="import"),
@@ -57,6 +72,9 @@ urlpatterns = [
     path("runs/<int:run_id>/maps/", runs.maps, name="maps"),
     path("runs/<int:run_id>/dimensions/", runs.dimensions),
     path("runs/<int:run_id>/heatmap/", runs.heatmap, name="heatmap"),
+    path("runs/<int:run_id>/findings/", comparisons.findings),
+    path("runs/<int:run_id>/findings/<slug:name>.csv", comparisons.table, name="finding-table"),
+    path("runs/<int:run_id>/findings/<slug:name>.<figure:kind>", comparisons.figure, name="finding-figure"),
     path("runs/<int:run_id>/figure.<figure:kind>", downloads.figure, name="figure"),
     path("runs/<int:run_id>/curve.<figure:kind>", downloads.curve, name="curve"),
     *(

@@ -15,7 +15,7 @@ CHANGING_FIELDS = (
 )
 LOADED_FIELDS = (
     *("id", "token_hash", "study", "condition", "external_id", "ending", "override", "withdrawn_at", "holds_until"),
-    *("n_withdrawn_answers", *CHANGING_FIELDS),
+    *("n_withdrawn_answers", "questionnaire_done", *CHANGING_FIELDS),
 )
 
 

@@ -21,6 +21,7 @@ def remove_answers(study: Study, annotator: Annotator) -> None:
     update_standing(study, annotator, None)
     annotator.trials.all().delete()
     annotator.answers.all().delete()
+    annotator.profiles.all().delete()
     annotator.n_withdrawn_answers, annotator.override = annotator.n_answers, ""
     annotator.has_understood = False
     for name in COUNTS:

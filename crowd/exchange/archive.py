@@ -8,6 +8,7 @@ from typing import Any
 
 from django.utils.text import slugify
 
+from crowd.analysis.findings import list_run_parts
 from crowd.analysis.outcomes import load_arrays
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.triplets import Snapshot
@@ -30,6 +31,7 @@ from tercet.reading.triplet_rows import describe_reading
 FORMAT_VERSION = 1
 PUBLISHED = [*(name for name, setting in SETTINGS.items() if setting.is_published), "design_seed", "closed_because"]
 SINGLE = "The usable answers as triplets, each by itself."
+PROFILE = "An answer to the question of this name in settings.json, or a column of the imported table."
 NOTE = (
     "Triplet judgements. A name that a spreadsheet would run as a formula has an extra apostrophe in front. "
     "settings.json gives the command that repeats each result."
@@ -77,8 +79,8 @@ def _list_data(study: Study, snapshot: Snapshot, item_columns: list[str]) -> Ite
         yield path, about, schema, answer_tables.write_triplets(study, snapshot, single)
     answers = describe_table(answer_tables.list_answer_columns(study))
     yield "answers.csv", "Every answer as it was given.", answers, answer_tables.export_answers(study)
-    people = describe_table(exports.list_annotator_columns(study))
-    yield "annotators.csv", "Everyone who took part.", people, exports.export_annotators(study)
+    people = describe_table(exports.list_annotator_columns(study, is_public=True), ("string", PROFILE))
+    yield "annotators.csv", "Everyone who took part.", people, exports.export_annotators(study, is_public=True)
     items = describe_table(item_columns, ("string", "A label given by the researchers."))
     yield "items.csv", "The items.", items, exports.export_items(study)
     conditions, about = list(study.conditions.all()), "triplets.csv without ties, as item numbers"
@@ -98,14 +100,17 @@ def _name_folder(condition: Condition) -> str:
 
 
 def _locate_result(run: Run) -> str:
-    return f"{_name_folder(run.condition)}/{run.method}" if run.condition and run.condition_name else run.method
+    name = f"{run.method}-{run.pk}" if run.method == Run.GROUPS else run.method
+    return f"{_name_folder(run.condition)}/{name}" if run.condition and run.condition_name else name
 
 
 def _list_results(run: Run) -> Iterator[Resource]:
+    folder, about, schema = f"results/{_locate_result(run)}", f"The result of {run.full_title}.", None
+    for finding in (finding for part in list_run_parts(run) for finding in part.findings):
+        yield f"{folder}/{finding.name}.csv", f"{finding.sentence} {finding.hint}".strip(), None, finding.table.write()
     if not (method := run.fit_method):
         return
-    folder, about, schema = f"results/{_locate_result(run)}", f"The result of {run.full_title}.", None
-    n_axes = run.parameters.get("dimensions")
+    n_axes = method.stem == "map" and run.parameters["dimensions"]
     if "sparse" in run.summary:
         titles = title_dimensions(load_arrays(run, "maps"), run.dimension_names)
         schema = describe_table(["item", "map", *titles], ("number", "A dimension. Compare items by dot product."))

@@ -1,14 +1,15 @@
 """A study's annotators and items as tables, made piece by piece. `answer_tables` has its answers."""
 
+import json
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from crowd.analysis.flags import find_latest_check, list_annotators
 from crowd.analysis.triplets import find_newest, read_pages
 from crowd.collection.screening import judge_annotator
-from crowd.exchange.labels import list_label_columns
-from crowd.models import Item, Study
-from crowd.studies.items import list_items
+from crowd.models import Item, Run, Study
+from crowd.studies.items import list_items, list_label_columns
+from crowd.studies.questionnaire import read_profiles
 from tercet.files.archives import clean_path
 from tercet.files.csv_writing import write_csv
 
@@ -32,8 +33,21 @@ ANNOTATOR_COLUMNS = [
 ]
 
 
-def list_annotator_columns(study: Study) -> list[str]:
-    return ANNOTATOR_COLUMNS + ["condition"] * (study.has_conditions and not study.is_imported)
+def list_annotator_columns(study: Study, is_public: bool = False) -> list[str]:
+    columns = ANNOTATOR_COLUMNS + ["condition"] * (study.has_conditions and not study.is_imported)
+    return columns + list(list_profile_columns(study, is_public))
+
+
+def list_profile_columns(study: Study, is_public: bool) -> dict[str, str]:
+    """From each heading to the name in the profiles. The prefixes keep them apart from our own columns.
+
+    What may identify someone is published only by the researcher's choice: to include free text, or to compare groups.
+    """
+    hides_text = is_public and not study.publishes_free_text
+    asked = [one["name"] for one in study.questionnaire if not (hides_text and one["kind"] == "text")]
+    compared = {run.parameters["by"] for run in study.runs.filter(method=Run.GROUPS, status=Run.Status.DONE)}
+    imported = [name for name in study.imported_columns if name in compared or not is_public]
+    return {f"question_{name}": name for name in asked} | {f"imported_{name}": name for name in imported}
 
 
 def list_item_columns(items: list[Item]) -> list[str]:
@@ -41,9 +55,12 @@ def list_item_columns(items: list[Item]) -> list[str]:
     return ["index", "item", "image", *(f"label_{column}" for column in list_label_columns(items))]
 
 
-def export_annotators(study: Study) -> Iterator[bytes]:
-    check, columns, people = find_latest_check(study), list_annotator_columns(study), study.annotators.values_list("id")
+def export_annotators(study: Study, is_public: bool = False) -> Iterator[bytes]:
+    check, people = find_latest_check(study), study.annotators.values_list("id")
+    columns, own = list_annotator_columns(study, is_public), list_profile_columns(study, is_public).values()
+    profiles = read_profiles(study, own)
     conditions = dict(study.conditions.values_list("id", "name")) if "condition" in columns else {}
+    numeric = {question["name"] for question in study.questionnaire if question["kind"] == "number"}
 
     def list_rows() -> Iterator[list[object]]:
         for page in read_pages(people, find_newest(people), PEOPLE_PER_PAGE):
@@ -61,9 +78,16 @@ def export_annotators(study: Study) -> Iterator[bytes]:
                     person.consent_version and person.consented_at.isoformat(timespec="seconds"),
                     *(getattr(diagnosis, name, None) for name in MEASURES),
                     *[conditions.get(person.condition_id or 0)] * bool(conditions),
+                    *(_convert(profiles[name].get(person.pk), name in numeric) for name in own),
                 ]
 
-    return write_csv(columns, list_rows(), names=conditions.values())
+    texts = [text for values in profiles.values() for text in values.values()]
+    return write_csv(columns, list_rows(), names=[*conditions.values(), *own, *texts])
+
+
+def _convert(text: str | None, is_number: bool) -> object:
+    """As text, a negative number would be guarded like a formula."""
+    return json.loads(text) if text and is_number else text
 
 
 def export_items(study: Study) -> Iterator[bytes]:

@@ -38,6 +38,8 @@ def describe_plan(plan: ImportPlan, files: Sequence[tuple[Path, str]]) -> dict[s
     bare = [name for name, image in zip(table.items, plan.images, strict=True) if image is None]
     first_lines = source.name_lines(table.lines[:N_FIRST_ROWS])
     warnings, notes = _describe_storing(table)
+    if plan.columns:
+        notes.append(f"Kept with each annotator, for comparing groups: {join_words(list(plan.columns))}.")
     return {
         "source": source.name,
         "task": table.task.name,

@@ -1,15 +1,16 @@
 """Importing answers that were collected elsewhere into a draft."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from django.utils import timezone
 
+from crowd.analysis.comparisons import BY_CONDITION
 from crowd.collection.answers import MAX_RESPONSE_MS
 from crowd.errors import Refusal
-from crowd.models import Annotator, Answer, Condition, Item, Study, sql
+from crowd.models import Annotator, Answer, Condition, Item, Profile, Study, sql
 from crowd.models.annotators import MAX_EXTERNAL_ID_LENGTH
 from crowd.models.answers import ITEMS, Kind
 from crowd.models.conditions import MAX_CONDITION_LENGTH, MAX_CONDITIONS
@@ -20,6 +21,7 @@ from crowd.studies.scales import lock_with_shared_scale
 from crowd.studies.staging import Stage, begin_change, open_stage
 from tercet.answers import Answers
 from tercet.files.names import NameMatcher
+from tercet.reading.other_columns import read_annotator_columns
 
 MAX_ROWS = 1_000_000
 MAX_ANNOTATORS = 100_000
@@ -32,6 +34,8 @@ class ImportPlan:
     # The image of each name in the table, if it has one.
     images: list[Item | None]
     spare_images: list[Item]
+    # For each other column that divides the annotators, the value of each one's number.
+    columns: dict[str, dict[int, str]]
 
 
 def plan_import(study: Study, table: Answers) -> ImportPlan:
@@ -45,7 +49,7 @@ def plan_import(study: Study, table: Answers) -> ImportPlan:
         for name, index in zip(table.items, found, strict=True)
     ]
     taken = {image.pk for image in images if image}
-    plan = ImportPlan(table, images, [item for item in items if item.pk not in taken])
+    plan = ImportPlan(table, images, [item for item in items if item.pk not in taken], {})
     if len(table.rows) > MAX_ROWS or len(table.annotator_names) > MAX_ANNOTATORS:
         raise Refusal(
             f"A study imports at most {MAX_ROWS:,} rows by {MAX_ANNOTATORS:,} annotators. Use `tercet fit` for more."
@@ -55,7 +59,8 @@ def plan_import(study: Study, table: Answers) -> ImportPlan:
     for names, most in [(table.items, MAX_NAME_LENGTH), (table.annotator_names, MAX_EXTERNAL_ID_LENGTH)]:
         if len(longest := max(names, key=len, default="")) > most:
             raise Refusal(f"The name that starts “{longest[:30]}” is longer than {most} characters.")
-    return plan
+    columns = {name: values for name, values in read_annotator_columns(table).items() if name != BY_CONDITION}
+    return replace(plan, columns=columns)
 
 
 def name_conditions(table: Answers) -> list[str]:
@@ -71,7 +76,7 @@ def import_table(*, study: Study, table: Answers) -> ImportPlan:
         begin_change(study)
     plan = plan_import(study, table)
     with open_stage(study) as stage:
-        _stage_answers(stage, table, _stage_items(stage, plan))
+        _stage_profiles(stage, plan, _stage_answers(stage, table, _stage_items(stage, plan)))
         with stage.commit(replaces_all=True) as study:
             pairs = zip(plan.images, table.items, strict=True)
             sql.update(Item, ["name"], [(image.pk, name) for image, name in pairs if image and image.name != name])
@@ -80,6 +85,7 @@ def import_table(*, study: Study, table: Answers) -> ImportPlan:
             study.has_weights = bool((table.weights != 1).any())
             study.n_calibration, study.n_queries, study.n_shared_queries, study.revision = 0, None, 0, 1
             study.design, study.design_seed = Study.Design.BALANCED, None
+            study.imported_columns, study.questionnaire = list(plan.columns), []
             study.save()
     return plan
 
@@ -91,7 +97,8 @@ def _stage_items(stage: Stage, plan: ImportPlan) -> np.ndarray:
     return ids
 
 
-def _stage_answers(stage: Stage, table: Answers, item_ids: np.ndarray) -> None:
+def _stage_answers(stage: Stage, table: Answers, item_ids: np.ndarray) -> list[int]:
+    """Return the annotators' ids."""
     first = np.zeros(len(table), dtype=int)
     people = first if table.annotators is None else table.annotators
     counts = zip(table.annotator_names or [""], np.bincount(people).tolist(), strict=True)
@@ -116,3 +123,12 @@ def _stage_answers(stage: Stage, table: Answers, item_ids: np.ndarray) -> None:
         times = np.rint(np.where(is_time, table.response_ms, 0)).astype(np.int64)
         columns["response_ms"] = np.ma.array(times, mask=~is_time)
     stage.insert(Answer, len(table), columns)
+    return annotator_ids
+
+
+def _stage_profiles(stage: Stage, plan: ImportPlan, annotator_ids: list[int]) -> None:
+    stage.create(
+        Profile(annotator_id=key, part=Profile.Part.IMPORTED, values=own)
+        for number, key in enumerate(annotator_ids)
+        if (own := {name: values[number] for name, values in plan.columns.items() if number in values})
+    )

@@ -1,13 +1,13 @@
 from pathlib import Path
 
-from crowd.formats.item_tables import Labels, read_labels
 from crowd.models import Item, Study
 from crowd.studies.items import list_items, require_enough_items
 from tercet.figures.colours import Colouring, colour_labels
+from tercet.reading.item_tables import LabelTable, read_labels
 
 
-def import_labels(*, study: Study, path: Path, name: str) -> Labels:
-    """Replace all labels. They only colour maps, so they may change at any time."""
+def import_labels(*, study: Study, path: Path, name: str) -> LabelTable:
+    """Replace all labels. No fit reads them, so they may change at any time."""
     require_enough_items(study)
     items = list_items(study)
     labels = read_labels(path, name, [item.name for item in items])
@@ -15,10 +15,6 @@ def import_labels(*, study: Study, path: Path, name: str) -> Labels:
         item.labels = labels.by_item.get(index, {})
     Item.objects.bulk_update(items, ["labels"], batch_size=500)
     return labels
-
-
-def list_label_columns(items: list[Item]) -> list[str]:
-    return sorted({column for item in items for column in item.labels})
 
 
 def colour_items(items: list[Item], column: str) -> Colouring:

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from django.db.models import F, Max, Min
 
+from crowd.analysis.findings import choose_map, has_labels, interpret_run
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
@@ -14,6 +15,9 @@ from crowd.exchange.results_text import describe_run
 from crowd.models import Annotator, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS
 from crowd.studies.query_lists import select_shared_list
+from crowd.studies.questionnaire import PARTS as QUESTIONNAIRE_PARTS
+from crowd.studies.questionnaire import list_questions
+from tercet.comparing.parts import list_methods
 from tercet.methods_text import add_references
 from tercet.wording import count, join_words
 
@@ -43,6 +47,8 @@ def write_methods(study: Study) -> str:
                 f"In the condition “{name}”:" if of_condition[0].condition else "In all conditions together:"
             )
         sentences += [sentence for run in of_condition for sentence in describe_run(run)]
+        if (mapped := choose_map(of_condition)) and has_labels(study):
+            sentences += list_methods([interpret_run(mapped)])
     if stale := [run.full_title for run in runs if run.is_out_of_date]:
         sentences.append(f"[Out of date, so not described here: {', '.join(stale)}. Repeat these runs.]")
     versions = sorted({run.version for run in current}) or [version("tercet")]
@@ -93,7 +99,9 @@ def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
         yield f"The design had {queries}, {source}{', the same in every condition' * study.has_conditions}."
     elif counts.n_adaptive:
         n_random = counts.n_usable - counts.n_adaptive
-        guided = f", with features from {study.feature_model} as a prior" if study.feature_model else ""
+        # A comparison computes features too, without their guiding any query.
+        had_features = study.uses_features or study.changes.filter(description__startswith="Uses features:").exists()
+        guided = f", with features from {study.feature_model} as a prior" * bool(study.feature_model and had_features)
         guided += " for part of it" if guided and not study.uses_features else ""
         yield (
             f"Queries were chosen during the study {ADAPTIVE_RULES[study.has_confidence]}{guided}; {n_random:,} of the "
@@ -121,6 +129,9 @@ def _describe_procedure(study: Study) -> Iterator[str]:
         yield "Three practice trials with feedback taught the task."
     if study.comprehension_question:
         yield "A question on the instructions had to be answered correctly within two tries."
+    for part in QUESTIONNAIRE_PARTS:
+        if names := [question["name"] for question in list_questions(study, part)]:
+            yield f"An optional questionnaire {part} the trials asked about {join_words(names)}."
     # A changed limit applies to everyone, so today's is the one by which people were excluded.
     if study.n_calibration:
         yield (

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from crowd.analysis.findings import list_run_parts
 from crowd.analysis.parameters import name_map_method
 from crowd.models import Run
+from tercet.comparing.parts import list_methods
 from tercet.methods import METHODS, Method
 from tercet.methods.base import FitDescription
 from tercet.methods_text import describe_choice, describe_features, describe_score
@@ -16,6 +18,8 @@ def describe_run(run: Run) -> Iterator[str]:
         yield from _describe_fit(run, run.fit_method)
     elif run.method == Run.TRUST:
         yield from _describe_trust(run)
+    elif run.is_comparison:
+        yield from list_methods(list_run_parts(run))
 
 
 def _describe_fit(run: Run, method: Method) -> Iterator[str]:

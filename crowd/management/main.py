@@ -16,7 +16,7 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        if sys.argv[1:2] in (["fit"], ["features"]):
+        if sys.argv[1:2] in (["fit"], ["features"], ["compare"]):
             # Without the settings, so that it makes no data folder.
             load_command_class("crowd", sys.argv[1]).run_from_argv(sys.argv)
             return

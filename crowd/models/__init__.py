@@ -1,10 +1,11 @@
-from crowd.models.annotators import Annotator
+from crowd.models.annotators import Annotator, Profile
 from crowd.models.answers import Answer, Trial
 from crowd.models.conditions import Condition
 from crowd.models.erasures import Erasure
 from crowd.models.history import Change, ConsentVersion
 from crowd.models.items import Item
 from crowd.models.lab import Invitation, Membership, Role
+from crowd.models.model_tables import ModelTable
 from crowd.models.queries import Query
 from crowd.models.results import Diagnosis, ItemFeatures, RunArrays, Tally
 from crowd.models.runs import Run
@@ -25,6 +26,8 @@ __all__ = [
     "Item",
     "ItemFeatures",
     "Membership",
+    "ModelTable",
+    "Profile",
     "Query",
     "Role",
     "Run",

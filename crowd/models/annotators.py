@@ -68,6 +68,8 @@ class Annotator(models.Model):
     n_withdrawn_answers = models.PositiveIntegerField(default=0)
     comprehension_errors = models.PositiveIntegerField(default=0)
     has_understood = models.BooleanField(default=False)
+    # The last part of the questionnaire that they answered or skipped.
+    questionnaire_done = models.CharField(max_length=10, blank=True, default="")
     # Empty once their holds have expired or their session has ended.
     holds_until = models.DateTimeField(null=True)
     ending = models.CharField(max_length=20, choices=Ending, blank=True)
@@ -137,3 +139,23 @@ class Annotator(models.Model):
     def n_analysed_answers(self) -> int:
         """Those that results depend on, if the annotator is kept."""
         return self.n_ordinary_answers + self.n_shared_answers
+
+
+class Profile(models.Model):
+    """What is known of an annotator besides their trials."""
+
+    class Part(models.TextChoices):
+        BEFORE = "before", "Before the trials"
+        AFTER = "after", "After the trials"
+        IMPORTED = "imported"
+
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="profiles", db_index=False)
+    part = models.CharField(max_length=10, choices=Part)
+    # Text, by the name of a question or of an imported column.
+    values = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["annotator", "part"], name="profile_once")]
+
+    def __str__(self) -> str:
+        return f"profile of annotator {self.annotator_id}"

@@ -17,11 +17,15 @@ class Run(models.Model):
     # Besides the methods of `tercet.fit`, a run can be one of these.
     TRUST = "trust"
     ANNOTATORS = "annotators"
+    MODELS = "models"
+    GROUPS = "groups"
     # Nobody asks for this one: a study that uses features starts it.
     FEATURES = "features"
     TITLES = {name: method.title for name, method in METHODS.items()} | {
         TRUST: "Trust",
         ANNOTATORS: "Annotator check",
+        MODELS: "Model comparison",
+        GROUPS: "Group comparison",
         FEATURES: "Image features",
     }
 
@@ -82,7 +86,7 @@ class Run(models.Model):
 
     @property
     def method_title(self) -> str:
-        return self.TITLES[self.method]
+        return self.TITLES[self.method] + (f" by {self.parameters['by']}" if "by" in self.parameters else "")
 
     @property
     def condition_name(self) -> str:
@@ -98,6 +102,22 @@ class Run(models.Model):
     @property
     def fit_method(self) -> Method | None:
         return METHODS.get(self.method)
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.method in (self.MODELS, self.GROUPS)
+
+    @property
+    def has_one_map(self) -> bool:
+        """Whose items are compared by distance."""
+        return self.fit_method.family in ("maps", "individuals") if self.fit_method else self.method == self.TRUST
+
+    @property
+    def shown_parameters(self) -> dict[str, Any]:
+        if self.method == self.MODELS:
+            return {"models": ", ".join(model["name"] for model in self.parameters["models"])}
+        is_combined = self.parameters.get("answers") == "medians"
+        return self.parameters | ({"answers": self.study.task_spec.combination} if is_combined else {})
 
     @property
     def settled_parameters(self) -> dict[str, Any]:
@@ -126,7 +146,7 @@ class Run(models.Model):
     @property
     def reads_single_answers(self) -> bool:
         """A median erases the disagreement that the other methods learn from."""
-        return all(value != SETTINGS[name].reads_medians for name, value in self.parameters.items())
+        return all(self.parameters.get(name) != setting.reads_medians for name, setting in SETTINGS.items())
 
     @property
     def answers_label(self) -> str:

@@ -179,6 +179,18 @@ class Study(models.Model):
         frozen_as="The comprehension check",
     )
 
+    # See `crowd.studies.questionnaire`.
+    questionnaire = declare(
+        models.JSONField(default=list, blank=True),
+        hint="Up to 12 of {name, text, kind: choice, number or text, options, when: before or after}.",
+        frozen_as="The questionnaire",
+    )
+    publishes_free_text = declare(
+        models.BooleanField(default=False),
+        hint="Whether the archive's annotators.csv includes the questionnaire's free text.",
+        is_copied=False,
+    )
+
     max_calibration_errors = declare(
         models.PositiveIntegerField(default=2, validators=_between(0, MAX_CALIBRATION_QUERIES)),
         "quality",
@@ -260,6 +272,8 @@ class Study(models.Model):
 
     # An imported study holds answers that were collected elsewhere, and collects none itself.
     is_imported = models.BooleanField(default=False)
+    # The imported table's other columns that divide its annotators into groups.
+    imported_columns = models.JSONField(default=list, blank=True)
     has_weights = models.BooleanField(default=False)
     # Whether its answers say where each item was shown.
     has_positions = models.BooleanField(default=True)

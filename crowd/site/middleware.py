@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 
 MAX_UPLOAD_BYTES = 10 * 10**9
 MAX_REQUEST_BYTES = 2 * 10**6
-UPLOAD_ROUTES = ("/items/", "/labels/", "/queries/", "/shared-queries/", "/import/", "/import/preview/")
+UPLOAD_ROUTES = ("/items/", "/labels/", "/models/", "/queries/", "/shared-queries/", "/import/", "/import/preview/")
 CONTENT_POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 View = Callable[[HttpRequest], HttpResponse]

@@ -53,7 +53,12 @@ def _hide(study: Study) -> None:
     delete_on_commit(file for item in study.items.all() for file in item.files)
     study.items.update(**dict.fromkeys(FILE_FIELDS, ""))
     study.annotators.exclude(holds_until=None).update(holds_until=None)
-    for rows in (study.runs.filter(status__in=ACTIVE), study.memberships.all(), study.invitations.all()):
+    for rows in (
+        study.runs.filter(status__in=ACTIVE),
+        study.memberships.all(),
+        study.invitations.all(),
+        study.model_tables.all(),
+    ):
         rows.delete()
     hidden = {"slug": make_hidden_slug(study), "owner": None, "pilot_of": None, "purge_at": timezone.now() + LEASE}
     Study.objects.filter(pk=study.pk).update(**hidden)

@@ -87,3 +87,11 @@ def _find_free_name(study: Study, name: str) -> str:
         return name
     taken = set(study.items.filter(name__startswith=stem).values_list("name", flat=True))
     return next(free for number in count(2) if (free := f"{stem} ({number}){suffix}") not in taken)
+
+
+def list_label_columns(items: list[Item]) -> list[str]:
+    return sorted({column for item in items for column in item.labels})
+
+
+def arrange_labels(items: list[Item]) -> dict[str, list[str]]:
+    return {column: [item.labels.get(column, "") for item in items] for column in list_label_columns(items)}

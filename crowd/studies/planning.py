@@ -17,6 +17,7 @@ from crowd.studies.settings import imply_settings
 
 SECONDS_PER_TRIAL = 5.0
 # Reading the first page, and the practice.
+SECONDS_PER_QUESTION = 15
 SECONDS_BEFORE_TRIALS = 45
 MIN_PILOT_ANSWERS = 30
 # A 2-D map needs about N ln N noise-free triplets in theory, and a few times as many real answers.
@@ -71,8 +72,8 @@ def plan_budget(study: Study) -> Budget:
     n_people = design.n_conditions * n_per_condition
     n_excluded, n_trials = n_people - design.n_annotators, _count_trials(study, design.n_queries)
     n_trials_excluded = count_calibration(study) if study.screens_out else n_trials
-    minutes = _estimate_minutes(n_trials, pace)
-    all_minutes = design.n_annotators * minutes + n_excluded * _estimate_minutes(n_trials_excluded, pace)
+    minutes = _estimate_minutes(study, n_trials, pace)
+    all_minutes = design.n_annotators * minutes + n_excluded * _estimate_minutes(study, n_trials_excluded, pace)
     n_paid, n_affordable = design.n_annotators * n_trials + n_excluded * n_trials_excluded, None
     if study.answer_budget and study.answer_budget < n_paid:
         share = Fraction(study.answer_budget, n_paid)
@@ -88,7 +89,7 @@ def plan_budget(study: Study) -> Budget:
 def estimate_duration(study: Study) -> int:
     """The whole minutes that annotators are told, which are those of the plan."""
     n_queries = plan_design(study).n_queries if study.is_draft else study.n_queries or 0
-    return int(_estimate_minutes(_count_trials(study, n_queries), _time_pilots(study)) + 0.5)
+    return int(_estimate_minutes(study, _count_trials(study, n_queries), _time_pilots(study)) + 0.5)
 
 
 def compare_designs(study: Study) -> dict[str, Budget]:
@@ -150,8 +151,9 @@ def _count_trials(study: Study, n_queries: int) -> int:
     return count_calibration(study) + n_ordinary + n_extras + study.n_shared_queries
 
 
-def _estimate_minutes(n_trials: int, seconds_per_trial: float | None) -> float:
-    return (SECONDS_BEFORE_TRIALS + n_trials * (seconds_per_trial or SECONDS_PER_TRIAL)) / 60
+def _estimate_minutes(study: Study, n_trials: int, seconds_per_trial: float | None) -> float:
+    besides = SECONDS_BEFORE_TRIALS + SECONDS_PER_QUESTION * len(study.questionnaire)
+    return (besides + n_trials * (seconds_per_trial or SECONDS_PER_TRIAL)) / 60
 
 
 def _time_pilots(study: Study) -> float | None:

@@ -30,7 +30,7 @@ def clean_exits(given: Any) -> dict[str, str]:
 def clean_options(given: Any) -> list[str]:
     if not isinstance(given, list):
         raise ValidationError("Give a list of strings, with the correct option first.")
-    options = list(filter(None, (_clean_text(option, MAX_OPTION_LENGTH) for option in given)))
+    options = list(filter(None, (clean_text(option, MAX_OPTION_LENGTH) for option in given)))
     if len(set(options)) != len(options) or len(options) > MAX_OPTIONS:
         raise ValidationError(f"Give at most {MAX_OPTIONS} options, all different.")
     return options
@@ -78,10 +78,10 @@ def _clean_mapping(given: Any, known: Collection[str], most: int) -> dict[str, s
         raise ValidationError("Give an object whose values are strings.")
     if strangers := sorted(given.keys() - set(known)):
         raise ValidationError(f"{strangers[0][:50]!a} is unknown. Use: {', '.join(known)}.")
-    return {key: text for key, value in given.items() if (text := _clean_text(value, most))}
+    return {key: text for key, value in given.items() if (text := clean_text(value, most))}
 
 
-def _clean_text(value: Any, most: int) -> str:
+def clean_text(value: Any, most: int) -> str:
     if not isinstance(value, str) or len(value) > most or value != value.encode(errors="replace").decode():
         raise ValidationError(f"Each value must be text of at most {most:,} characters.")
     ProhibitNullCharactersValidator()(value)

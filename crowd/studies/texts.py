@@ -44,6 +44,14 @@ GROUPS = {
         "comprehension_heading": "One question before you start",
         "comprehension_wrong": "That was not right. Please read the instructions again. You have one more try.",
     },
+    "Questionnaire": {
+        "questionnaire_heading": "A few questions",
+        "questionnaire_optional": "You may leave out any of them.",
+        "questionnaire_no_answer": "No answer",
+        "questionnaire_number": "Please enter a number such as 1000 or 2.5, or leave this empty.",
+        "questionnaire_send": "Send",
+        "questionnaire_skip": "Skip these questions",
+    },
     "Stopping and withdrawing": {
         "stop": "Stop",
         "stop_heading": "Stop here?",
@@ -123,6 +131,7 @@ def list_untranslated(study: Study) -> list[str]:
         ("comprehension_", "failed_comprehension"): study.comprehension_question,
         ("attention_", "failed_attention"): study.n_attention_checks,
         ("briefing_", "unknown_condition"): study.has_conditions,
+        ("questionnaire_",): study.questionnaire,
         ("screened_out",): study.screens_out,
         ("advice_", "missing_id"): study.panel,
         ("exit_", "no_place"): study.exits,

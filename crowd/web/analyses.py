@@ -13,11 +13,11 @@ from crowd.analysis.dimensions import MAX_NAME_LENGTH, list_dimensions
 from crowd.analysis.parameters import find_obstacle
 from crowd.analysis.runs import find_latest_runs
 from crowd.errors import Refusal
-from crowd.models import Condition, Role, Run, Study
+from crowd.models import Role, Run, Study
 from crowd.studies.access import get_run
 from crowd.tasks import send_on_commit
-from crowd.web import charts
-from crowd.web.decorators import launched_study_page
+from crowd.web import charts, compare
+from crowd.web.decorators import choose_shown_condition, launched_study_page
 from crowd.web.features import describe_feature_choice
 from crowd.web.run_form import RunForm
 from tercet.methods import METHODS
@@ -113,7 +113,7 @@ SECTIONS = {
 @launched_study_page
 def show_section(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     section = SECTIONS[name]
-    condition = _choose_condition(request, study)
+    condition = choose_shown_condition(request, study)
     latest = find_latest_runs(study, section.methods, condition=condition)
     form = RunForm(request.POST or None, study, section.methods, latest)
     if form.is_valid():
@@ -142,17 +142,13 @@ def show_run(request: HttpRequest, run_id: int) -> HttpResponse:
     name = next((name for name, section in SECTIONS.items() if run.method in section.methods), None)
     if run.method == Run.FEATURES:
         return redirect(run.study)
+    if run.method in compare.PAGES:
+        return redirect(reverse(compare.PAGES[run.method], args=[run.study.slug], query={"run": run.pk}))
     if name is None:
         return redirect(reverse("annotators", args=[run.study.slug], query={"check": run.pk}))
     return _render(
         request, run.study, name, [run] if run.status == Run.Status.DONE else [], {"latest": [run], "opened": run}
     )
-
-
-def _choose_condition(request: HttpRequest, study: Study) -> Condition:
-    """The one that the link names, or else the first."""
-    conditions = {str(condition.number): condition for condition in study.conditions.all()}
-    return conditions.get(request.GET.get("condition", ""), conditions["1"])
 
 
 def _render(request: HttpRequest, study: Study, name: str, shown: list[Run], context: dict[str, Any]) -> HttpResponse:

@@ -1,6 +1,5 @@
 """The page on which a draft gets its conditions."""
 
-import hashlib
 from typing import Any
 
 from django import forms
@@ -8,18 +7,13 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from crowd.errors import Refusal
 from crowd.models import Condition, Role, Study
 from crowd.models.conditions import MAX_CONDITIONS
 from crowd.studies.conditions import FIELDS, describe_conditions
 from crowd.studies.life_cycle import update_study
 from crowd.studies.locking import lock_study
 from crowd.web.decorators import show_refusal, study_page
-
-CHANGED_ELSEWHERE = (
-    "Nothing was saved, because the conditions were changed elsewhere after you opened the page. "
-    "Save again to replace that change with yours."
-)
+from crowd.web.merging_form import digest_rows, require_unchanged
 
 
 class ConditionForm(forms.ModelForm):
@@ -58,7 +52,7 @@ def edit_conditions(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "formset": formset,
         "blank_form": blank,
-        "shown": _digest(stored),
+        "shown": digest_rows(stored),
         "most": MAX_CONDITIONS,
     }
     return render(request, "settings/conditions.html", context)
@@ -67,10 +61,6 @@ def edit_conditions(request: HttpRequest, study: Study) -> HttpResponse:
 def _save(request: HttpRequest, study: Study, rows: list[dict[str, Any]]) -> None:
     conditions = [{name: row[name].replace("\r\n", "\n") for name in FIELDS} for row in rows if any(row.values())]
     with lock_study(study.pk):
-        if study.is_draft and request.POST.get("shown") != _digest(describe_conditions(study)):
-            raise Refusal(CHANGED_ELSEWHERE)
+        if study.is_draft:
+            require_unchanged(request.POST.get("shown"), describe_conditions(study), "the conditions")
         update_study(study=study, by=str(request.user), conditions=conditions)
-
-
-def _digest(conditions: list[dict[str, str]]) -> str:
-    return hashlib.sha256(ascii(conditions).encode()).hexdigest()

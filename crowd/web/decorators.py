@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from crowd.errors import Refusal
-from crowd.models import Role, Study
+from crowd.models import Condition, Role, Study
 from crowd.studies.access import get_study
 
 View = Callable[..., HttpResponse]
@@ -34,6 +34,12 @@ def launched_study_page(view: View, needs: Role | None = None) -> View:
         return redirect("items", study.slug) if study.is_draft else view(request, study, **arguments)
 
     return study_page(skip_drafts, needs)
+
+
+def choose_shown_condition(request: HttpRequest, study: Study) -> Condition:
+    """The one that the link names, or else the first."""
+    conditions = {str(condition.number): condition for condition in study.conditions.all()}
+    return conditions.get(request.GET.get("condition", ""), conditions["1"])
 
 
 def find_sending_page(request: HttpRequest) -> str:

@@ -13,6 +13,7 @@ from crowd.web.decorators import launched_study_page
 def show_export(request: HttpRequest, study: Study) -> HttpResponse:
     runs = [run for run in find_latest_runs(study, status=Run.Status.DONE) if run.method != Run.ANNOTATORS]
     context = {"study": study, "runs": runs, "methods": write_methods(study)}
+    context["has_free_text"] = any(question["kind"] == "text" for question in study.questionnaire)
     context["uses_withdrawn"] = any(map(uses_withdrawn_answers, runs))
     context["stale"] = stale = [run for run in runs if run.is_out_of_date]
     # "Run all analyses" would leave these out of date.

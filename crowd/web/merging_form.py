@@ -1,6 +1,7 @@
 """A form that two people can have open at once, without one undoing the other's changes."""
 
 import hashlib
+import json
 from decimal import Decimal
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -8,6 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 from django import forms
 from django.utils.functional import cached_property
 
+from crowd.errors import Refusal
 from crowd.studies.history import describe_change
 
 
@@ -58,6 +60,19 @@ class MergingForm(forms.ModelForm):
             for name, value in typed.items()
             if "shown" in self.data and _digest(value) not in (self._started_with[name], _digest(self[name].initial))
         ]
+
+
+def digest_rows(rows: list[dict[str, Any]]) -> str:
+    """For a form of rows, which is saved whole."""
+    return hashlib.sha256(json.dumps(rows, sort_keys=True).encode()).hexdigest()
+
+
+def require_unchanged(shown: str | None, rows: list[dict[str, Any]], noun: str) -> None:
+    if shown != digest_rows(rows):
+        raise Refusal(
+            f"Nothing was saved, because {noun} were changed elsewhere after you opened the page. "
+            "Save again to replace that change with yours."
+        )
 
 
 def _spell(value: Any) -> str:

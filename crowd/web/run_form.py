@@ -21,21 +21,22 @@ class RunForm(forms.Form):
     def __init__(self, data: Any, study: Study, methods: Sequence[str], latest: list[Run]) -> None:
         initial = {name: value for method in methods[::-1] for name, value in DEFAULTS[method].items()}
         super().__init__(data, initial=initial | (latest[0].parameters if latest else {}))
-        self._standard = [method for method in methods if method in STANDARD] or list(methods)
         possible = [method for method in methods if not find_obstacle(study, method)]
+        self._standard = [method for method in possible if method in STANDARD] or possible or list(methods)
         if set(possible) - set(self._standard):
-            usual = join_words([Run.TITLES[name] for name in possible if name in STANDARD])
+            usual = join_words([Run.TITLES[name] for name in self._standard])
             alone = [(name, f"{METHODS[name].title}: {METHODS[name].purpose}") for name in possible]
             self.fields["method"] = forms.ChoiceField(choices=[("", usual), *alone], required=False)
         for name, setting in SETTINGS.items():
-            if name in initial:
+            if any(name in DEFAULTS[method] for method in possible or methods):
                 choices = MAP_CHOICES if setting is MAPS else list(setting.choices.items())
                 field = forms.ChoiceField(choices=choices) if choices else forms.IntegerField()
-                field.label = setting.label
+                field.label, field.required = setting.label, False
                 self.fields[name] = field
 
     def start_runs(self, condition: Condition, latest: list[Run]) -> list[Run]:
-        settings: dict[str, Any] = self.cleaned_data | {"study": condition.study, "condition": condition}
+        settings = {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
+        settings |= {"study": condition.study, "condition": condition}
         if not (method := settings.pop("method", "")):
             return create_runs(methods=self._standard, **settings)
         # With the seed of the page's other maps, it is tested on the same queries.

@@ -18,6 +18,7 @@ from crowd.studies import panels
 from crowd.studies.history import find_consent_version
 from crowd.studies.items import MIN_ITEMS
 from crowd.studies.planning import estimate_duration
+from crowd.studies.questionnaire import MAX_REPLY_LENGTH, PARTS, list_questions
 from crowd.studies.texts import list_texts
 from crowd.web.decorators import study_page
 
@@ -59,6 +60,7 @@ def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
             for ending in PREVIEW_ENDINGS
         },
         "debrief": render_markdown(study.debrief),
+        "parts": [part for part in PARTS if list_questions(study, part)],
     }
     config = {"state": "open", "externalId": "", "joinUrl": "join", "preview": preview}
     return _render(request, study, conditions, config | {"declining": vars(describe_declining(study, "PREVIEW"))})
@@ -111,7 +113,10 @@ def _render(request: HttpRequest, study: Study, conditions: list[Condition], own
         "question": conditions[0].shown_question if len(conditions) == 1 else study.question,
         "needsBriefing": len(instructions) > 1,
     }
-    config = {f"{name}Url": reverse(f"api:{name}") for name in ("answers", "stop", "comprehension", "withdrawals")}
+    config = {
+        f"{name}Url": reverse(f"api:{name}")
+        for name in ("answers", "stop", "comprehension", "questionnaire", "withdrawals")
+    }
     context = {
         "study": study,
         "config": {"slug": study.slug, "title": study.title, "state": study.state, "texts": texts, **config, **own},
@@ -125,6 +130,8 @@ def _render(request: HttpRequest, study: Study, conditions: list[Condition], own
         "duration": texts["duration"].replace("{n}", str(estimate_duration(study))),
         "information": render_markdown(study.information),
         "consent": render_markdown(study.consent),
+        "questionnaires": {part: list_questions(study, part) for part in PARTS},
+        "longest_reply": MAX_REPLY_LENGTH,
         "options": random.sample(study.comprehension_options, len(study.comprehension_options)),
     }
     return render(request, "task/task.html", context)

@@ -6,6 +6,7 @@ from crowd.web import (
     analyses,
     annotators,
     calibration,
+    compare,
     conditions,
     export,
     features,
@@ -17,6 +18,7 @@ from crowd.web import (
     overview,
     payments,
     privacy,
+    questionnaire,
     runs,
     settings,
     status,
@@ -48,6 +50,8 @@ urlpatterns = [
         for name in settings.FORMS
     ),
     path("studies/<slug:slug>/conditions/", conditions.edit_conditions, name="conditions"),
+    path("studies/<slug:slug>/questionnaire/", questionnaire.edit_questionnaire, name="questionnaire"),
+    path("studies/<slug:slug>/questionnaire/free-text/", questionnaire.choose_free_text, name="free-text"),
     path("studies/<slug:slug>/changes/", settings.show_changes, name="changes"),
     path("studies/<slug:slug>/sharing/", lab.share_study, name="sharing"),
     path("studies/<slug:slug>/payments/", payments.show_payments, name="payments"),
@@ -71,6 +75,10 @@ urlpatterns = [
     path("studies/<slug:slug>/import/", launch.show_import, name="import"),
     path("studies/<slug:slug>/design/", launch.choose_design, name="design"),
     path("studies/<slug:slug>/features/", features.choose_features, name="features"),
+    path("studies/<slug:slug>/compare/", compare.show_models, name="compare"),
+    path("studies/<slug:slug>/compare/groups/", compare.show_groups, name="compare-groups"),
+    path("studies/<slug:slug>/compare/individuals/", compare.show_individuals, name="compare-individuals"),
+    path("studies/<slug:slug>/compare/axes/", compare.show_axes, name="compare-axes"),
     path("studies/<slug:slug>/export/", export.show_export, name="export"),
     *(
         path(f"studies/<slug:slug>/{name}/", analyses.show_section, {"name": name}, name=name)

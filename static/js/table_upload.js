@@ -7,6 +7,9 @@ const SENTENCES = {
   labels: ({ n_labelled, columns, unmatched_lines: lines }) =>
     `${count(n_labelled, "image")} labelled with: ${columns.join(", ")}.` +
     (lines.length ? ` No single image fits ${listLines(lines)}.` : ""),
+  model: ({ name, n_items, notes, missing_items: missing }) =>
+    [`${name} has ${count(n_items, "item")}.`, ...notes].join(" ") +
+    (missing.length ? ` It lacks ${missing.length}: ${missing.slice(0, 10).join(", ")}${missing.length > 10 ? ", …" : "."}` : ""),
   queries: describeList,
   shared: describeList,
 };
@@ -27,6 +30,8 @@ for (const form of document.querySelectorAll("[data-table-url]")) {
     form.elements.file.value = "";
     if (!reply) return;
     await refreshRegions(location.href);
+    // A figure's address stays the same when its labels change.
+    if (form.dataset.kind === "labels") for (const one of document.querySelectorAll(".finding :is(img, source)")) one[one.src ? "src" : "srcset"] += `&at=${Date.now()}`;
     if (form.dataset.kind === "shared") showNumber(reply.n_queries);
     say(form, SENTENCES[form.dataset.kind](reply), "success");
     // The pictures of a list's first queries are there to be checked.

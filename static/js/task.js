@@ -4,6 +4,7 @@ import { Slider } from "./task/controls/slider.js";
 import { showEnd, showReceipt } from "./task/end_view.js";
 import { Practice } from "./task/practice.js";
 import { guardPresses } from "./task/presses.js";
+import { watchQuestionnaires } from "./task/questionnaire.js";
 import { post } from "./task/requests.js";
 import { Session } from "./task/session.js";
 import { Storage } from "./task/storage.js";
@@ -15,7 +16,7 @@ const Control = { buttons: Buttons, slider: Slider }[config.task.control];
 const session = new Session(server, render);
 const practice = new Practice(session, render);
 const trialView = new TrialView(Control, (answer) => (answer.trial < 0 ? practice.judge(answer) : session.submit(answer)));
-const SCREENS = { welcome: "welcome", briefing: "briefing", practice: "trial", comprehension: "comprehension", trial: "trial", waiting: "waiting" };
+const SCREENS = { welcome: "welcome", before: "before", after: "after", briefing: "briefing", practice: "trial", comprehension: "comprehension", trial: "trial", waiting: "waiting" };
 /** "declined", "declined_again" or "withdrawn", once chosen on this page. */
 let choice = null;
 let shownAttempt = 1;
@@ -33,12 +34,14 @@ function chooseStep() {
   if (isResuming()) return "waiting";
   if (!session.hasJoined) return session.state === "open" ? "welcome" : session.state;
   if (session.state === "open" && session.trials.length) {
+    if (session.questionnaire === "before") return "before";
     if (!session.isBriefed) return "briefing";
     if (!practice.isOver && !session.progress.answered) return "practice";
     return session.comprehensionAttempt ? "comprehension" : "trial";
   }
   // Every step below says that the answers are saved.
   if (session.nUnsaved) return "waiting";
+  if (session.questionnaire === "after") return "after";
   return session.parting.message ?? session.ending ?? (session.state === "open" ? "waiting" : session.state);
 }
 
@@ -121,6 +124,7 @@ byId("comprehension").addEventListener("submit", (event) => {
   const form = event.target;
   attempt(form.querySelector("button"), byId("comprehension-error"), () => session.answerComprehension(form.elements.choice.value));
 });
+watchQuestionnaires((part, answers) => session.answerQuestionnaire(part, answers));
 new WithdrawalDialog(server, async () => {
   // The receipt may be someone else's. The session tells, and brings the exit or advice.
   if (session.hasJoined) await session.send();

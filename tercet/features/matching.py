@@ -16,7 +16,7 @@ NAMES_SHOWN = 10
 def attach_features(answers: Answers, features: Features) -> Answers:
     """The items that only the features have come after those of the answers."""
     items, names = answers.items.tolist(), features.items.tolist()
-    rows = _match(items, names)
+    rows = match_names(items, names)
     if missing := [item for item, row in zip(items, rows, strict=True) if row is None]:
         if len(missing) == len(items):
             raise Refusal(
@@ -33,7 +33,8 @@ def attach_features(answers: Answers, features: Features) -> Answers:
     )
 
 
-def _match(items: list[str], names: list[str]) -> list[int | None]:
+def match_names(items: list[str], names: list[str]) -> list[int | None]:
+    """For each item, the position of its name, if exactly one fits."""
     matcher = NameMatcher(names)
     rows = [matcher.find(item) for item in items]
     if None in rows:

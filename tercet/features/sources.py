@@ -32,6 +32,11 @@ def read_features(source: Any, report: Report = lambda _: None) -> Features:
         return source
     if isinstance(source, str | PathLike):
         return _read_path(Path(source), "", report, prefers_numbers=True)
+    return _read_table(open_frame(source), "", report, prefers_numbers=True)
+
+
+def open_frame(source: Any) -> FeatureTable:
+    """From a DataFrame, or a mapping from names to rows of numbers."""
     import pandas as pd
 
     if isinstance(source, Mapping):
@@ -41,12 +46,13 @@ def read_features(source: Any, report: Report = lambda _: None) -> Features:
     first, is_counter = source.columns[0], source.index.name is None and pd.api.types.is_integer_dtype(source.index)
     # An unnamed index of whole numbers may only count the rows, unless the first column cannot be names.
     starts_with_names = is_counter and isinstance(first, str) and not pd.api.types.is_float_dtype(source.dtypes.iloc[0])
-    if starts_with_names or any(is_heading_of_items(str(column)) for column in source.columns):
+    is_square = set(map(str, source.index)) == set(map(str, source.columns))
+    if not is_square and (starts_with_names or any(is_heading_of_items(str(column)) for column in source.columns)):
         source = source.reset_index(drop=True)
     else:
-        source = source.set_axis(source.index.to_flat_index().rename("name"))
-    table = Table("a table of features", partial(read_frame, source))
-    return _read_table(FeatureTable(table), "", report, prefers_numbers=True)
+        corner = is_square and source.index.name
+        source = source.set_axis(source.index.to_flat_index().rename(corner or "name"))
+    return FeatureTable(Table("a table of features", partial(read_frame, source)))
 
 
 def compute_features(path: Path, model: str = "", report: Report = lambda _: None) -> Features:
@@ -57,7 +63,7 @@ def compute_features(path: Path, model: str = "", report: Report = lambda _: Non
 def _read_path(path: Path, model: str, report: Report, *, prefers_numbers: bool) -> Features:
     path = path.expanduser()
     try:
-        with _list_images(path) as images:
+        with list_images(path) as images:
             if images:
                 return _embed_images(images, path.resolve().name, model or IMAGE_MODEL, report)
         if path.is_dir():
@@ -72,15 +78,19 @@ def _read_path(path: Path, model: str, report: Report, *, prefers_numbers: bool)
 def _read_table(table: FeatureTable, model: str, report: Report, prefers_numbers: bool) -> Features:
     if prefers_numbers and table.has_numbers:
         return _collect(table.read_numbers(), source=table.name, notes=table.list_notes())
-    texts, found, model = table.read_texts(), {}, model or TEXT_MODEL
+    return embed_named_texts(table.read_texts(), table.name, model, report)
+
+
+def embed_named_texts(texts: Mapping[str, str], source: str, model: str, report: Report) -> Features:
+    found, model = {}, model or TEXT_MODEL
     for name, values in zip(texts, embed_texts(model, list(texts.values())), strict=True):
         found[name] = values
         report(len(found) / len(texts))
-    return _collect(found, source=table.name, model=model)
+    return _collect(found, source=source, model=model)
 
 
 @contextmanager
-def _list_images(path: Path) -> Iterator[list[NamedFile]]:
+def list_images(path: Path) -> Iterator[list[NamedFile]]:
     def is_image(name: str) -> bool:
         return bool(IMAGE_ENDING.search(name)) and not any(part.startswith(".") for part in name.split("/"))
 

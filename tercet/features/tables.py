@@ -25,12 +25,13 @@ THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 GROUPED = re.compile(r"-?\d{1,3}(?=([\s'\N{RIGHT SINGLE QUOTATION MARK}]|,(?=.*\.)|\.(?=.*,)))(\1\d{3})+([.,]\d+)?")
 
 
-def open_table(path: Path) -> Table:
-    tables = [table for table in find_tables(path, path.name, _is_telling) if next(table.read_rows(), None)]
+def open_table(path: Path, name: str = "") -> Table:
+    name = name or path.name
+    tables = [table for table in find_tables(path, name, _is_telling) if next(table.read_rows(), None)]
     if len(tables) > 1:
-        raise Refusal(f"{path.name} holds several tables. Save the one with the features on its own.")
+        raise Refusal(f"{name} holds several tables. Save the one with the features on its own.")
     if not tables:
-        raise Refusal(f"{path.name} holds no table.")
+        raise Refusal(f"{name} holds no table.")
     return tables[0]
 
 
@@ -51,13 +52,16 @@ class FeatureTable:
         if self._width < 2 or not rest:
             raise Refusal(f"{self.name} needs a row for each item, with its name and then numbers or a text.")
         are_numbers = [_holds_numbers([row.get(column) for row in rest]) for column in range(self._width)]
-        has_header = _is_header(first.cells, are_numbers)
+        # The headings of a square table are items' names, which may look like numbers or like known headings.
+        is_square = len(rest) > 2 and {row.get(0) for row in rest} <= set(first.cells[1 - self._width :])
+        is_square = is_square and _are_distinct(rest, 0) and len(rest) >= min(self._width - 1, SAMPLE_ROWS / 2)
+        has_header = is_square or _is_header(first.cells, are_numbers)
         # R leaves out the heading of its row names.
         self._titles = [""] * (self._width - len(first.cells)) + first.cells if has_header else []
         self._first_line = first.line + has_header
         titled = [column for column, title in enumerate(self._titles) if is_heading_of_items(title)]
         others = [column for column in range(self._width) if not are_numbers[column] and not self._is_text(column)]
-        self._key = (titled or [column for column in others if _are_distinct(rest, column)] or [0])[0]
+        self._key = 0 if is_square else (titled or [one for one in others if _are_distinct(rest, one)] or [0])[0]
         self._has_fractions = any(FRACTION.fullmatch(row.get(self._key)) for row in rest)
         # An untitled column before the names is a row number that pandas or R wrote.
         columns = [
@@ -73,6 +77,15 @@ class FeatureTable:
     @property
     def has_numbers(self) -> bool:
         return bool(self._numbers)
+
+    @property
+    def corner(self) -> str:
+        """The heading above the names."""
+        return self._titles[self._key] if self._titles else ""
+
+    def list_headings(self) -> list[str]:
+        """Those of the columns of numbers, spelt as names are."""
+        return [name_item(self._titles[column], self._has_fractions) for column in self._numbers if self._titles]
 
     def list_notes(self) -> tuple[str, ...]:
         if not self._words:

@@ -1,13 +1,14 @@
 """Colours for labels, which colour-blind people can tell apart."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from math import ceil, floor, log10
 
 import numpy as np
 
+from tercet.files.labels import read_label_numbers
 from tercet.files.names import order_naturally
 
 # Okabe and Ito's eight, then others that differ from them in lightness too. Most are Paul Tol's.
@@ -16,6 +17,12 @@ CATEGORIES = [
     *["#332288", "#882255", "#225522", "#99ddc8", "#663300", "#ffaabb", "#999933", "#aa44dd"],
     *["#ee3377", "#bbccee", "#77dd33", "#eedd99"],
 ]
+N_DISTINCT = 8
+# Each eight categories share one, which is given with its name in Matplotlib.
+SYMBOLS = {"●": "o", "▲": "^", "■": "s", "◆": "D", "▼": "v", "★": "*", "✚": "P", "✖": "X"}
+DOT = "●"
+# No figure can show more. The rarer ones are named together, in grey.
+MAX_CATEGORIES = N_DISTINCT * len(SYMBOLS)
 # Points along viridis.
 SCALE = ["#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#e5cf1a"]
 OTHER = "#646a75"
@@ -28,26 +35,31 @@ MAX_LEVELS = 8
 class Colouring:
     colours: list[str]
     legend: list[tuple[str, str]]
+    # For each item and each entry of the legend, where colour alone would not tell the categories apart.
+    symbols: list[str]
+    legend_symbols: list[str]
 
 
 def colour_labels(values: Sequence[str]) -> Colouring:
-    """Labels get a colour each. Many numbers go in equal bands; of very many words, the rare share grey."""
-    counts = Counter(value for value in values if value)
-    # The whole column shows whether its comma marks decimals or thousands.
-    readings = ({value: _read_number(value, *marks) for value in counts} for marks in [(".", ","), (",", ".")])
-    # Larger numbers are names that happen to parse, such as 12e345.
-    numbers = max(({value: n for value, n in reading.items() if abs(n) < 1e30} for reading in readings), key=len)
-    if is_scale := len(numbers) > 0.9 * len(counts) and _is_quantity(set(numbers.values())):
+    """Labels get a colour each, and beyond eight a symbol too. Many numbers go in equal bands."""
+    counts, numbers, symbols = Counter(value for value in values if value), read_label_numbers(values), {}
+    if is_scale := _is_quantity(set(numbers.values())):
         palette, legend = _colour_bands(numbers)
     else:
-        common = sorted((value for value, _ in counts.most_common(len(CATEGORIES))), key=order_naturally)
-        palette = dict(zip(common, CATEGORIES, strict=False))
+        common = sorted((value for value, _ in counts.most_common(MAX_CATEGORIES)), key=order_naturally)
+        palette = dict(zip(common, cycle(CATEGORIES), strict=False))
         legend = list(palette.items())
+        if len(common) > N_DISTINCT:
+            symbols = {value: list(SYMBOLS)[rank // N_DISTINCT] for rank, value in enumerate(common)}
     if rest := [value for value in counts if value not in palette]:
         summary = "not a number" if is_scale else f"{len(rest):,} other labels"
         legend.append((rest[0] if len(rest) == 1 else summary, OTHER))
     colours = [palette.get(value, OTHER) if value else BLANK for value in values]
-    return Colouring(colours, legend + [("no label", BLANK)] * (BLANK in colours))
+    legend += [("no label", BLANK)] * (BLANK in colours)
+    if not symbols:
+        return Colouring(colours, legend, [], [])
+    of_legend = [*symbols.values(), *[DOT] * (len(legend) - len(symbols))]
+    return Colouring(colours, legend, [symbols.get(value, DOT) for value in values], of_legend)
 
 
 def _is_quantity(numbers: set[float]) -> bool:
@@ -67,11 +79,3 @@ def _colour_bands(numbers: dict[str, float]) -> tuple[dict[str, str], list[tuple
     separator = "," if max(-low, high) >= 10_000 else ""
     texts = [f"{edge:{separator}.{decimals}f}" for edge in edges]
     return palette, [(f"{texts[band]} to {texts[band + 1]}", colour) for band, colour in enumerate(SCALE)]
-
-
-def _read_number(text: str, decimal: str, thousands: str) -> float:
-    bare = re.sub(rf"(?<=\d)[{thousands}\s'](?=\d{{3}}\b)", "", text.strip("$€£¥% \xa0"))
-    try:
-        return np.nan if thousands in bare else float(bare.replace(decimal, "."))
-    except ValueError:
-        return np.nan

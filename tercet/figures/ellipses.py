@@ -4,6 +4,8 @@ import numpy as np
 
 # A normal distribution in the plane has 95% of its mass within this many deviations.
 REGION_RADIUS = 2.448
+# And on a line.
+INTERVAL_RADIUS = 1.96
 
 
 def measure_ellipses(covariances: np.ndarray) -> np.ndarray:
@@ -11,4 +13,5 @@ def measure_ellipses(covariances: np.ndarray) -> np.ndarray:
     planar = covariances[:, :2, :2] if covariances.shape[1] > 1 else np.pad(covariances, [(0, 0), (0, 1), (0, 1)])
     variances, directions = np.linalg.eigh(planar)
     angles = np.degrees(np.arctan2(directions[:, 1, 1], directions[:, 0, 1])) % 180
-    return np.column_stack([REGION_RADIUS * np.sqrt(variances[:, ::-1].clip(0)), angles])
+    radius = REGION_RADIUS if covariances.shape[1] > 1 else INTERVAL_RADIUS
+    return np.column_stack([radius * np.sqrt(variances[:, ::-1].clip(0)), angles])

@@ -16,9 +16,9 @@ def shorten_names(names: Sequence[str], width: int) -> list[str]:
     return [label if counts[label] == 1 else name for name, label in zip(whole, short, strict=True)]
 
 
-def wrap_names(names: Sequence[str], n_lines: int = 3) -> list[str]:
-    labels = shorten_names(names, n_lines * LINE_WIDTH)
-    return [textwrap.fill(label, _count_fitting(label, LINE_WIDTH)) for label in labels]
+def wrap_names(names: Sequence[str], n_lines: int = 3, width: int = LINE_WIDTH) -> list[str]:
+    labels = shorten_names(names, n_lines * width)
+    return [textwrap.fill(label, _count_fitting(label, width)) for label in labels]
 
 
 def _shorten(name: str, width: int) -> str:

@@ -2,78 +2,66 @@
 
 from collections.abc import Sequence
 from math import ceil
-from typing import Any
 
 import numpy as np
-from adjustText import adjust_text
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.patches import Ellipse, Patch
+from matplotlib.patches import Ellipse
 
 from tercet.figures.ellipses import measure_ellipses
-from tercet.figures.labels import shorten_names, wrap_names
-from tercet.figures.marks import MAX_LABELS, Marks, place_thumbnail
-from tercet.figures.plots import ACCENT, WIDTH_INCHES, Plot
+from tercet.figures.items import FADED, Panel, describe_layout, draw_items, lay_out_legend, list_texts
+from tercet.figures.labels import shorten_names
+from tercet.figures.marks import Marks
+from tercet.figures.plots import ACCENT, Plot, is_narrow, wrap_to
+from tercet.figures.scales import plot_scales
 
-PANELS_PER_ROW = 2
-# These five are as on the page, in static/js/maps.
-PICKED = "#d55e00"
-FADED = 0.25
+# As on the page, in static/js/maps.
 N_NEIGHBOURS = 6
-MAX_LANES = 8
-LANES_PER_WIDTH = 13
 
 
-def plot_maps(marks: Marks, maps: np.ndarray, titles: Sequence[str], regions: np.ndarray | None = None) -> Plot:
-    """Draw each map's first two axes. An item at NaN is left out."""
-    n_columns, n_axes = min(len(maps), PANELS_PER_ROW), maps.shape[2]
-    n_rows, side = ceil(len(maps) / n_columns), WIDTH_INCHES / n_columns
-    flat = maps[:, :, :2] if n_axes > 1 else np.array([_spread_over_lanes(line) for line in maps[:, :, 0]])
-    width, height = np.nanmax(np.nanmax(flat, axis=1) - np.nanmin(flat, axis=1), axis=0)
-    shape = float(np.clip(height / max(width, 1e-9), 0.55, 1))
+def plot_maps(
+    marks: Marks,
+    maps: np.ndarray,
+    titles: Sequence[str],
+    regions: np.ndarray | None = None,
+    *,
+    are_aligned: bool = False,
+) -> Plot:
+    """Draw each map's first two axes. An item at NaN is left out. Aligned maps get the same frame."""
+    marks, n_axes = marks.for_all_items(), maps.shape[2]
     highlights = [_find_highlighted(positions, marks.picked) for positions in maps]
-    names, named = wrap_names(marks.names), [_list_named(marks, *both) for both in zip(flat, highlights, strict=True)]
-    legend = wrap_names([label for label, _ in marks.legend])
-    legend_columns = min(5, 110 // (8 + max((len(line) for text in legend for line in text.split("\n")), default=0)))
-    legend_lines = sum(1 + label.count("\n") for label in legend) / legend_columns
+    if n_axes == 1:
+        return plot_scales(marks, maps[:, :, 0], titles, regions, highlights)
+    flat = maps[:, :, :2]
+    across, up = np.nanmax(np.nanmax(flat, axis=1) - np.nanmin(flat, axis=1), axis=0)
+    shape = float(np.clip(up / max(across, 1e-9), 0.55 if len(maps) == 1 else 0.85, 1))
     captions = [
-        "\n".join(filter(None, [_describe_highlight(marks, one), _describe_predicted(marks)])) for one in highlights
+        [_describe_highlight(marks, one), _describe_predicted(marks), describe_layout(marks)] for one in highlights
     ]
 
+    def count_columns(width: float) -> int:
+        return 1 if is_narrow(width) else min(len(maps), 2)
+
+    def measure_height(width: float) -> float:
+        n_columns = count_columns(width)
+        return ceil(len(maps) / n_columns) * (width / n_columns * shape + 0.45) + lay_out_legend(marks, width)[2]
+
     def draw(figure: Figure) -> None:
-        thumbnail_points = min(36, 0.5 * 72 * side * (shape / len(marks.names)) ** 0.5)
+        n_columns, panels = count_columns(figure.get_figwidth()), []
+        side = figure.get_figwidth() / n_columns
         for number, (points, title) in enumerate(zip(flat, titles, strict=True)):
-            axes = figure.add_subplot(n_rows, n_columns, number + 1, xticks=[], yticks=[], xlabel=captions[number])
-            remark = {1: ", 1 dimension: only left to right counts", 2: ""}.get(n_axes, f", 2 of {n_axes} dimensions")
-            axes.set_title(title + remark, loc="left")
+            axes = figure.add_subplot(ceil(len(maps) / n_columns), n_columns, number + 1, xticks=[], yticks=[])
+            axes.set_xlabel("\n".join(wrap_to(caption, side) for caption in captions[number] if caption))
+            axes.set_title(wrap_to(title + f", 2 of {n_axes} dimensions" * (n_axes > 2), side), loc="left")
             axes.set_aspect("equal", adjustable="datalim")
-            if n_axes == 1:
-                axes.vlines(points[:, 0], 0, points[:, 1], colors="#c4c8d0", linewidths=0.4, zorder=0)
-                axes.axhline(0, color="#9aa0ab", linewidth=0.6, zorder=0)
-            _draw_items(axes, marks, points, thumbnail_points, highlights[number])
+            if are_aligned:
+                axes.update_datalim(1.12 * np.array([np.nanmin(flat, axis=(0, 1)), np.nanmax(flat, axis=(0, 1))]))
+            panels.append(Panel(axes, points, highlights[number]))
             if regions is not None:
-                _draw_regions(axes, points, regions, highlights[number])
-        if legend:
-            handles = [Patch(color=colour) for _, colour in marks.legend]
-            figure.legend(handles, legend, loc="outside lower center", ncols=legend_columns, frameon=False)
-        if any(named):
-            # Labels move apart in pixels, so the layout must be final first.
-            FigureCanvasAgg(figure).draw()
-            figure.set_layout_engine("none")
-            for axes, points, indices, highlighted in zip(figure.axes, flat, named, highlights, strict=True):
-                _name_points(axes, {index: names[index] for index in indices}, points, highlighted)
+                _draw_regions(panels[-1], regions)
+        draw_items(figure, marks, panels)
 
-    texts = [*titles, *legend, *captions, *(names[index] for indices in named for index in indices)]
-    return Plot(draw, n_rows * side * shape + 0.4 + 0.16 * legend_lines, texts)
-
-
-def _spread_over_lanes(line: np.ndarray) -> np.ndarray:
-    """On one line the items would cover each other, so those next in order stand at different heights."""
-    n_lanes = min(MAX_LANES, ceil(np.isfinite(line).sum() / 4))
-    ranks = line.argsort(kind="stable").argsort()
-    heights = (1 + ranks % n_lanes) * (np.nanmax(line) - np.nanmin(line)) / LANES_PER_WIDTH
-    return np.column_stack([line, np.where(np.isnan(line), np.nan, heights)])
+    named = [marks.names[index] for indices in [marks.numbered, *highlights] for index in indices]
+    return Plot(draw, measure_height, [*titles, *named, *list_texts(marks)])
 
 
 def _find_highlighted(positions: np.ndarray, picked: int | None) -> list[int]:
@@ -97,56 +85,8 @@ def _describe_predicted(marks: Marks) -> str:
     return f"{look}: not judged, but predicted from features" if any(marks.predicted) else ""
 
 
-def _list_named(marks: Marks, points: np.ndarray, highlighted: list[int]) -> list[int]:
-    dots = [index for index, point in enumerate(points) if not (np.isnan(point[0]) or marks.find_thumbnail(index))]
-    return dots if len(dots) <= MAX_LABELS else [index for index in dots if index in highlighted]
-
-
-def _draw_items(axes: Axes, marks: Marks, points: np.ndarray, thumbnail_points: float, highlighted: list[int]) -> None:
-    colours = marks.colouring.colours if marks.colouring else None
-    size, fills = min(16, max(2, 4_000 / len(points))), np.array(colours or [ACCENT] * len(points))
-    dots = [index for index in range(len(points)) if not marks.find_thumbnail(index)]
-    x, y = points.T
-    predicted, alpha = set(np.flatnonzero(marks.predicted).tolist()), FADED if highlighted else 1
-    if hollow := [index for index in dots if index in predicted]:
-        axes.scatter(x[hollow], y[hollow], s=size, facecolors="none", edgecolors=[*fills[hollow]], lw=0.4, alpha=alpha)
-    filled = [index for index in dots if index not in predicted]
-    axes.scatter(x[filled], y[filled], s=size, c=fills[filled], linewidths=0, alpha=alpha)
-    if highlighted:
-        axes.scatter(x[highlighted], y[highlighted], s=24, c=fills[highlighted], linewidths=0)
-        axes.scatter(x[marks.picked], y[marks.picked], s=90, facecolors="none", edgecolors=PICKED, linewidths=1.5)
-    # Equal scales may eat into margins, but never into the limits of the data.
-    low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
-    axes.update_datalim([low - 0.08 * (high - low), high + 0.08 * (high - low)])
-    axes.margins(0.02)
-    # What is drawn last lies on top.
-    for index in [*(index for index in range(len(marks.thumbnails)) if index not in highlighted), *highlighted[::-1]]:
-        side, colour = thumbnail_points, colours[index] if colours else None
-        if index in highlighted:
-            side, colour = (max(1.3 * side, 22), PICKED) if index == marks.picked else (max(side, 14), colour)
-        if not np.isnan(points[index, 0]):
-            style: dict[str, Any] = {"opacity": _choose_opacity(index, highlighted), "is_dashed": index in predicted}
-            place_thumbnail(axes, marks.find_thumbnail(index), tuple(points[index]), side, colour, **style)
-
-
-def _choose_opacity(index: int, highlighted: list[int]) -> float:
-    return FADED if highlighted and index not in highlighted else 1
-
-
-def _draw_regions(axes: Axes, points: np.ndarray, regions: np.ndarray, highlighted: list[int]) -> None:
-    for index, (point, (major, minor, angle)) in enumerate(zip(points, measure_ellipses(regions), strict=True)):
-        opacity = _choose_opacity(index, highlighted[:1])
+def _draw_regions(panel: Panel, regions: np.ndarray) -> None:
+    for index, (point, (major, minor, angle)) in enumerate(zip(panel.points, measure_ellipses(regions), strict=True)):
+        opacity = FADED if panel.highlighted and index != panel.highlighted[0] else 1
         fill, edge = (ACCENT, 0.08 * opacity), (ACCENT, 0.4 * opacity)
-        axes.add_patch(Ellipse(point, 2 * major, 2 * minor, angle=angle, facecolor=fill, edgecolor=edge, lw=0.5))
-
-
-def _name_points(axes: Axes, names: dict[int, str], points: np.ndarray, highlighted: list[int]) -> None:
-    if not names:
-        return
-    x, y = points[list(names)].T
-    labels = [
-        axes.text(points[index, 0], points[index, 1], name, fontsize=6.5, alpha=_choose_opacity(index, highlighted))
-        for index, name in names.items()
-    ]
-    leaders = {"arrowstyle": "-", "color": "#9aa0ab", "linewidth": 0.4, "shrinkA": 0}
-    adjust_text(labels, x, y, ax=axes, iter_lim=100, expand=(1.15, 1.4), force_text=(0.3, 0.6), arrowprops=leaders)
+        panel.axes.add_patch(Ellipse(point, 2 * major, 2 * minor, angle=angle, facecolor=fill, edgecolor=edge, lw=0.5))

@@ -1,6 +1,7 @@
 """A figure in Tercet's style and fonts, as a file or as an object to change."""
 
 import io
+import textwrap
 import threading
 import unicodedata
 import warnings
@@ -13,14 +14,16 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from tercet.figures.fonts import choose_fonts
+from tercet.figures.formats import DOTS_PER_INCH, SCREEN_DOTS_PER_INCH, WIDTHS
 
-# A journal's full page width, so that text keeps its size in print.
-WIDTH_INCHES = 7.2
-DOTS_PER_INCH = 300
-SCREEN_DOTS_PER_INCH = 110
 ACCENT = "#2450b8"
+QUIET = "#9aa0ab"
+LETTERS_PER_INCH = 14
 STYLE: dict[Any, Any] = {
     "font.size": 8,
+    "axes.titlesize": 9,
+    "figure.titlesize": 9,
+    "svg.fonttype": "none",
     "text.parse_math": False,
     "axes.formatter.use_mathtext": False,
 }
@@ -44,36 +47,46 @@ class NotebookFigure(Figure):
 @dataclass(frozen=True)
 class Plot:
     draw: Callable[[Figure], None]
-    height: float
+    # In inches. It may depend on the width.
+    height: float | Callable[[float], float]
     # The user's words in the figure, which decide its fonts.
     texts: Sequence[str] = ()
 
-    def render(self, kind: str, dots_per_inch: int = DOTS_PER_INCH) -> bytes:
+    def render(self, kind: str, dots_per_inch: int = DOTS_PER_INCH, *, width: str = "double") -> bytes:
         """`kind` is png, pdf or svg."""
-        with self._open(kind) as figure:
+        with self._open(kind, WIDTHS[width]) as figure:
             figure.savefig(content := io.BytesIO(), format=kind, dpi=dots_per_inch)
         return content.getvalue()
 
-    def to_figure(self) -> Figure:
-        with self._open("png") as figure:
+    def to_figure(self, width: str = "double") -> Figure:
+        with self._open("png", WIDTHS[width]) as figure:
             return figure
 
     @contextmanager
-    def _open(self, kind: str) -> Iterator[Figure]:
+    def _open(self, kind: str, width: float) -> Iterator[Figure]:
         with _drawing:
             fonts = choose_fonts(self.texts)
             # Journals prefer Type 42, but PostScript outlines embedded that way are invisible.
             style: dict[Any, Any] = {"font.family": fonts.families, "pdf.fonttype": 42 if fonts.are_truetype else 3}
-            if fonts.missing and kind == "svg":
-                # As text instead of outlines, it is drawn with the reader's fonts.
-                style = {"font.family": [*fonts.families, "sans-serif"], "svg.fonttype": "none"}
+            if kind == "svg":
+                # Its text is drawn with the reader's fonts.
+                style["font.family"] = [*fonts.families, "sans-serif"]
             with rc_context(STYLE | style):
-                figure = NotebookFigure(figsize=(WIDTH_INCHES, self.height), layout="constrained")
+                height = self.height(width) if callable(self.height) else self.height
+                figure = NotebookFigure(figsize=(width, height), layout="constrained")
                 if fonts.missing and kind != "svg":
                     remark = NO_FONT.format(_describe_characters(fonts.missing))
                     figure.suptitle(remark, color="#a33a00", size=7, wrap=True)
                 self.draw(figure)
                 yield figure
+
+
+def is_narrow(width: float) -> bool:
+    return width < WIDTHS["double"]
+
+
+def wrap_to(text: str, inches: float) -> str:
+    return textwrap.fill(text, int(LETTERS_PER_INCH * inches))
 
 
 def _describe_characters(characters: set[str]) -> str:

@@ -1,9 +1,11 @@
 from collections.abc import Sequence
+from math import comb
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tercet.answers import Answers
+from tercet.figures.dendrogram import order_leaves
 from tercet.files.result_tables import ResultTable, tabulate
 from tercet.methods.base import Arrays, Fit, FitDescription, Method
 from tercet.methods.settings import Setting
@@ -13,8 +15,6 @@ if TYPE_CHECKING:
     from tercet.figures.marks import Marks
     from tercet.figures.plots import Plot
 
-# The best order of the clusters' leaves takes time in the cube of the items.
-MAX_ITEMS_IN_BEST_ORDER = 400
 ESTIMATOR = Setting(
     "estimator",
     "Estimator",
@@ -28,20 +28,16 @@ class DistanceMethod(Method):
     family = stem = "distances"
     # The matrix, its picture and its file all grow with the square.
     max_items = 5_000
+    figure_title = "Distances"
 
     def count_unknowns(self, n_items: int) -> float:
         return n_items * (n_items - 1) / 2
 
     def extract_arrays(self, model: Any, answers: Answers) -> Arrays:
-        from scipy.cluster.hierarchy import leaves_list, linkage
-        from scipy.spatial.distance import squareform
-
-        known = np.nan_to_num(squareform(model.distances_, checks=False), nan=1)
-        tree = linkage(known, "average", optimal_ordering=len(answers.items) <= MAX_ITEMS_IN_BEST_ORDER)
-        return {"distances": model.distances_, "order": leaves_list(tree)}
+        return {"distances": model.distances_, "order": order_leaves(model.distances_)}
 
     def summarise(self, fit: Fit) -> dict[str, Any]:
-        n_pairs = int(self.count_unknowns(len(fit.answers.items)))
+        n_pairs = comb(len(fit.answers.items), 2)
         n_unknown = int(np.isnan(fit.arrays["distances"]).sum()) // 2
         return {"n_pairs": n_pairs, "n_known_pairs": n_pairs - n_unknown, "n_unknown_pairs": n_unknown}
 
@@ -51,7 +47,7 @@ class DistanceMethod(Method):
     def plot(self, marks: "Marks", arrays: Arrays) -> "Plot":
         from tercet.figures.heatmap import plot_distances
 
-        return plot_distances(marks, arrays["distances"], arrays["order"])
+        return plot_distances(marks, arrays["distances"], arrays["order"], self.figure_title)
 
     def describe(self, fit: FitDescription) -> str:
         is_tree = fit.parameters["method"] == "tree"

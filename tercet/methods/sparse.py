@@ -63,10 +63,16 @@ class SparseMethod(Method):
         return {"dimensions": tabulate_dimensions(fit.items.tolist(), fit.arrays)}
 
     def plot(self, marks: "Marks", arrays: Arrays, labels: Sequence[str] = ()) -> "Plot":
-        from tercet.figures.dimensions import plot_dimensions
+        from tercet.figures.strips import Strip, plot_strips
 
-        titles = title_dimensions(arrays, labels)
-        return plot_dimensions(marks, rank_items(arrays), titles, arrays["reproducibility"])
+        rows = zip(title_dimensions(arrays, labels), rank_items(arrays), arrays["reproducibility"], strict=True)
+        strips = [
+            Strip(title, top, "" if np.isnan(r) else f"reproducibility {r:.2f}")
+            if top
+            else Strip("No dimension was needed", [])
+            for title, top, r in rows
+        ]
+        return plot_strips(marks, "Sparse embedding: each dimension's highest-scoring items", strips)
 
     def describe(self, fit: FitDescription) -> str:
         found = fit.summary["sparse"]

@@ -18,11 +18,12 @@ from tercet.reading.assembling import assemble
 from tercet.reading.choosing import Chosen, choose_sheets, list_named_headings
 from tercet.reading.layouts import Layout, find_layout
 from tercet.reading.loading import Cells, load_cells
-from tercet.reading.remarks import Remarks, list_some, propose_marked_rows, remark
+from tercet.reading.remarks import N_NAMED, Remarks, propose_marked_rows, remark
 from tercet.reading.rows import Verdict, judge_rows
 from tercet.reading.sheets import open_sheet
 from tercet.reading.triplet_rows import recognise_reading
-from tercet.source import Source
+from tercet.source import Source, stamp_files
+from tercet.wording import list_some
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,13 +85,21 @@ def read(
 
 def read_files(files: Sequence[tuple[Path, str]], options: Options) -> Answers:
     """Each file is its path and the name to show."""
-    return _read_chosen(choose_sheets(files, options), options, tuple(path for path, _ in files))
+    return _read_origin(list(files), options, tuple(path for path, _ in files))
+
+
+def open_origin(origin: Any, options: Options) -> Chosen:
+    """`origin` is a list of files as for `read_files`, or a DataFrame."""
+    if isinstance(origin, list):
+        return choose_sheets(origin, options)
+    sheet = open_sheet(Table("The DataFrame", partial(read_frame, origin)), list_named_headings(options))
+    return Chosen(sheet.name, [sheet], [], options.where)
 
 
 def _read_source(source: Any, options: Options) -> Answers:
     if hasattr(source, "iloc") and hasattr(source, "columns"):
-        sheet = open_sheet(Table("The DataFrame", partial(read_frame, source)), list_named_headings(options))
-        return _read_chosen(Chosen(sheet.name, [sheet], [], options.where), options, ())
+        # A copy, so that sorting the frame afterwards cannot give an answer another row's group.
+        return _read_origin(source.copy(), options, ())
     sources = [source] if isinstance(source, str) or not isinstance(source, Iterable) else list(source)
     if not all(isinstance(path, str | os.PathLike) for path in sources):
         raise Refusal("The source must be a path, a list of paths or a DataFrame. Wrap an array in pandas.DataFrame.")
@@ -98,7 +107,8 @@ def _read_source(source: Any, options: Options) -> Answers:
     return read_files([(path, path.name) for path in paths], options)
 
 
-def _read_chosen(chosen: Chosen, given: Options, paths: tuple[Path, ...]) -> Answers:
+def _read_origin(origin: Any, given: Options, paths: tuple[Path, ...]) -> Answers:
+    chosen, asked = open_origin(origin, given), given
     options = replace(given, where=chosen.where)
     if (own := recognise_reading(chosen.sheets[0])).task and given.task in ("", own.task):
         given, options = (one.add(task=own.task, columns=own.columns, where=own.where) for one in (given, options))
@@ -116,7 +126,7 @@ def _read_chosen(chosen: Chosen, given: Options, paths: tuple[Path, ...]) -> Ans
     remarks = Remarks()
     if chosen.skipped:
         say = remarks.warn if len(chosen.sheets) > 1 else remarks.note
-        say(f"Not read, since the columns are not those of the answers: {list_some(chosen.skipped)}.")
+        say(f"Not read, since the columns are not those of the answers: {list_some(chosen.skipped, N_NAMED)}.")
     remark(remarks, answers, cells, verdict, given)
     layout = cells.layouts[0]
     # Left and right beside closer and farther may hold something else than the options.
@@ -131,6 +141,9 @@ def _read_chosen(chosen: Chosen, given: Options, paths: tuple[Path, ...]) -> Ans
         options=_spell_out(cells.layouts, roles, given),
         n_usable_rows=int(verdict.tally.is_usable.sum()),
         paths=paths,
+        origin=origin,
+        given=asked,
+        stamps=stamp_files(paths),
         table_names=tuple(sheet.name for sheet in chosen.sheets),
         offsets=cells.offsets,
         left_out=verdict.tally.list_lines(cells.get("line")),

@@ -17,7 +17,7 @@ from tercet.reading.plausibility import find_better_reading
 from tercet.reading.proposals import propose_order, propose_pick
 from tercet.reading.rivals import propose_names
 from tercet.reading.rows import Verdict
-from tercet.wording import count, join_words
+from tercet.wording import count, list_some
 
 N_NAMED = 5
 
@@ -118,19 +118,17 @@ def _compare_tables(remarks: Remarks, answers: Answers, cells: Cells) -> None:
     if unnamed := sum("annotator" not in layout.columns for layout in cells.layouts):
         remarks.note(f"Each table without an annotator column counts as one annotator ({unnamed:,} of {len(names):,}).")
     if empty := [name for name, rows in zip(names, parts, strict=True) if not len(rows)]:
-        remarks.warn(f"There are no usable rows in {list_some(empty)}.")
+        remarks.warn(f"There are no usable rows in {list_some(empty, N_NAMED)}.")
     items = [np.unique(rows) for rows in parts]
     n_tables = np.bincount(np.concatenate(items))
     apart = [name for name, own in zip(names, items, strict=True) if len(own) and n_tables[own].max() == 1]
     if apart and len(names) - len(empty) > 1:
-        remarks.warn(f"No item of {list_some(apart)} is in another table. An item must have the same name in all.")
+        remarks.warn(
+            f"No item of {list_some(apart, N_NAMED)} is in another table. An item must have the same name in all."
+        )
     people = [] if answers.annotators is None else np.split(answers.annotators, np.cumsum(list(map(len, parts))))
     seen: dict[bytes, str] = {}
     for name, rows, who, layout in zip(names, parts, people, cells.layouts, strict=False):
         digest = hashlib.sha256(rows.tobytes() + who.tobytes() * ("annotator" in layout.columns)).digest()
         if len(rows) and seen.setdefault(digest, name) != name:
             remarks.warn(f"{seen[digest]} and {name} hold the same answers, which count twice.")
-
-
-def list_some(names: Sequence[str]) -> str:
-    return join_words([*names[:N_NAMED], *[f"{len(names) - N_NAMED:,} more"] * (len(names) > N_NAMED)])

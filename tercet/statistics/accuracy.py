@@ -51,18 +51,25 @@ def estimate_clustered_interval(
     item each answer is a test of, for an interval over new items.
     """
     accuracy = float(np.average(hits, weights=test.weights))
+    variance, freedom, n_sets = estimate_clustered_variance(test, hits, items)
+    size = accuracy * (1 - accuracy) / variance if variance > 1e-12 else n_sets
+    # Rounded, so that the order of the rows cannot change it.
+    return [round(end, 9) for end in estimate_interval(accuracy, size / inflation, stdtrit(freedom, 0.975))]
+
+
+def estimate_clustered_variance(
+    test: Answers, values: np.ndarray, items: np.ndarray | None = None
+) -> tuple[float, float, int]:
+    """The variance of the mean value, its degrees of freedom, and the number of sets of three items, or of `items`."""
     # Answers on the same three items are not independent, whichever of them is the target.
     sets = embedding.metrics.group_by_query(test.rows) if items is None else np.unique(items, return_inverse=True)[1]
     people = test.number_sampled_annotators()
-    variance, n_clusters = estimate_variance(hits, test.weights, sets), count_effective(sets, test.weights)
+    variance, n_clusters = estimate_variance(values, test.weights, sets), count_effective(sets, test.weights)
     if people is not None:
-        by_people, by_both = (estimate_variance(hits, test.weights, ids) for ids in (people, cross(people, sets)))
+        by_people, by_both = (estimate_variance(values, test.weights, ids) for ids in (people, cross(people, sets)))
         variance = max(variance + by_people - by_both, variance, by_people)
         n_clusters = min(n_clusters, count_effective(people, test.weights))
-    size = accuracy * (1 - accuracy) / variance if variance > 1e-12 else sets.max() + 1
-    quantile = stdtrit(max(n_clusters - 1, 1), 0.975)
-    # Rounded, so that the order of the rows cannot change it.
-    return [round(end, 9) for end in estimate_interval(accuracy, size / inflation, quantile)]
+    return variance, max(n_clusters - 1, 1), int(sets.max()) + 1
 
 
 def estimate_variance(values: np.ndarray, weights: np.ndarray, clusters: np.ndarray) -> float:

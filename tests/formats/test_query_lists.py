@@ -1,8 +1,8 @@
 import pytest
 
 from crowd.errors import Refusal
-from crowd.formats.item_tables import read_labels, read_queries
 from tercet.files.names import NameMatcher
+from tercet.reading.item_tables import read_labels, read_queries
 
 NUMBERS = [f"{number}.png" for number in range(6)]
 WORDS = ["cat.png", "dog.png", "hen.png", "owl.png"]

@@ -1,3 +1,4 @@
+import { applyFigureOptions } from "../figure_options.js";
 import { ThumbnailMap } from "./thumbnail_map.js";
 
 const N_NEIGHBOURS = 6;
@@ -110,7 +111,7 @@ export class Explorer {
         const [position, region] = [maps[number][index], regions?.[index]];
         if (!position) return [];
         const planar = region && (isLine ? [region[0][0], 0, 0] : [region[x][x], region[x][y], region[y][y]]);
-        const look = { colour: colouring?.colours[index], region: planar, isPredicted: predicted[index] };
+        const look = { colour: colouring?.colours[index], symbol: colouring?.symbols[index], region: planar, isPredicted: predicted[index] };
         return { index, name, url, x: position[x], y: isLine ? 0 : position[y], ...look };
       });
       map.show(points, isLine);
@@ -129,13 +130,15 @@ export class Explorer {
       if (pickedItem) query.set("item", pickedItem.id);
       link.search = query;
     }
+    applyFigureOptions(this.#root);
   }
 
   #renderLegend(colouring) {
-    const entries = (colouring?.legend ?? []).map(([label, colour]) => {
+    const entries = (colouring?.legend ?? []).map(([label, colour], number) => {
       const entry = make("li", { textContent: label });
-      entry.prepend(make("i"));
-      entry.firstChild.style.background = colour;
+      const symbol = colouring.legend_symbols[number];
+      entry.prepend(make("i", symbol && { textContent: symbol, ariaHidden: "true" }));
+      entry.firstChild.style[symbol ? "color" : "background"] = colour;
       return entry;
     });
     Object.assign(this.#root.querySelector(".legend"), { hidden: !colouring }).replaceChildren(...entries);

@@ -4,13 +4,14 @@ import { ZoomCanvas } from "./zoom_canvas.js";
 
 const MAX_ZOOM = 60;
 const MAX_SIDE = 160;
-// The downloads use the same lanes, in tercet/figures/maps.py.
 const MAX_LANES = 8;
 const LANES_PER_WIDTH = 13;
 // A normal distribution in the plane has 95% of its mass within this many deviations.
 const REGION_RADIUS = 2.448;
+// And on a line.
+const INTERVAL_RADIUS = 1.96;
 
-/** @typedef {{index: number, name: string, url: string, x: number, y: number, colour?: string, region?: number[], isPredicted?: boolean}} Point */
+/** @typedef {{index: number, name: string, url: string, x: number, y: number, colour?: string, symbol?: string, region?: number[], isPredicted?: boolean}} Point */
 
 /** Thumbnails at their map positions. */
 export class ThumbnailMap {
@@ -93,10 +94,10 @@ export class ThumbnailMap {
       const [x, y] = place(point);
       if (x < -size || y < -size || x > width + size || y > height + size) return;
       const box = drawThumbnail(context, point.url, x, y, size);
-      if (point.isPredicted) return drawDashedFrame(context, box, colour);
-      if (!colour && size < 20) return;
       Object.assign(context, { strokeStyle: colour ?? "#0003", lineWidth: colour ? Math.min(4, size / 7) : 1 });
-      context.strokeRect(...box);
+      if (point.isPredicted) drawDashedFrame(context, box, colour);
+      else if (colour || size >= 20) context.strokeRect(...box);
+      if (point.symbol) drawSymbol(context, box, point);
     };
     const picked = this.#picked.map((index) => this.#points.find((point) => point.index === index)).filter(Boolean);
     if (this.#isLine) drawStems(context, this.#points, place, width);
@@ -146,6 +147,13 @@ function drawDashedFrame(context, box, colour = "#000") {
   context.setLineDash([]);
 }
 
+/** With many categories, colours alone are too alike. */
+function drawSymbol(context, [x, y], { symbol, colour }) {
+  Object.assign(context, { font: "15px sans-serif", textAlign: "center", textBaseline: "middle", strokeStyle: "#fff", lineWidth: 3, fillStyle: colour });
+  context.strokeText(symbol, x, y);
+  context.fillText(symbol, x, y);
+}
+
 function drawStems(context, points, place, width) {
   const [, ground] = place({ x: 0, y: 0 });
   Object.assign(context, { strokeStyle: "#c4c8d0", lineWidth: 1 });
@@ -163,7 +171,7 @@ function drawStems(context, points, place, width) {
 function drawRegion(context, [x, y], [xx, xy, yy], scale) {
   const middle = (xx + yy) / 2;
   const spread = Math.hypot((xx - yy) / 2, xy);
-  const radii = [middle + spread, middle - spread].map((variance) => REGION_RADIUS * scale * Math.sqrt(Math.max(0, variance)));
+  const radii = [middle + spread, middle - spread].map((variance) => (yy ? REGION_RADIUS : INTERVAL_RADIUS) * scale * Math.sqrt(Math.max(0, variance)));
   Object.assign(context, { fillStyle: "#2450b812", strokeStyle: "#2450b877", lineWidth: 1 });
   context.beginPath();
   context.ellipse(x, y, ...radii, -Math.atan2(2 * xy, xx - yy) / 2, 0, 2 * Math.PI);

@@ -2,7 +2,7 @@ import { config } from "./config.js";
 
 /** Return a stand-in for the server that keeps a preview's session in memory. */
 export function imitateServer() {
-  const { outcomes, debrief, rightOption, wording, trials: all } = config.preview;
+  const { outcomes, debrief, rightOption, wording, parts, trials: all } = config.preview;
   let trials = all;
   let ending = null;
   let hasWithdrawn = false;
@@ -26,6 +26,7 @@ export function imitateServer() {
       already_answered: [],
       debrief,
       comprehension_attempt: ending ? null : attempt,
+      questionnaire: parts.find((part) => (part === "after" ? ending === "completed" && !hasWithdrawn : trials.length === all.length)) ?? null,
       progress: { answered: all.length - trials.length, total: all.length },
     };
     return { status: url === config.withdrawalsUrl ? 204 : 200, body };

@@ -27,6 +27,8 @@ export class Session {
   #joinKeys = new Storage(`tercet/join/${config.slug}/`);
   #reply;
   #outbox;
+  /** The questionnaire's parts that the server does not have yet. */
+  #forms;
   #isSending = false;
   #timer;
   #retryMs = FIRST_RETRY_MS;
@@ -54,11 +56,11 @@ export class Session {
   }
 
   get nUnsaved() {
-    return this.#outbox?.values().length ?? 0;
+    return (this.#outbox?.values().length ?? 0) + (this.#forms?.values().length ?? 0);
   }
 
   get wouldLoseAnswers() {
-    return this.nUnsaved > 0 && !this.#outbox.isDurable && !config.preview;
+    return this.nUnsaved > 0 && !(this.#outbox.isDurable && this.#forms.isDurable) && !config.preview;
   }
 
   /** @returns {Trial[]} */
@@ -82,6 +84,12 @@ export class Session {
 
   get comprehensionAttempt() {
     return this.#reply.comprehension_attempt;
+  }
+
+  /** The part that is due, if any. */
+  get questionnaire() {
+    const part = this.#reply.questionnaire;
+    return part && !this.#forms.get(part) && !this.#reply.answeredParts?.includes(part) ? part : null;
   }
 
   /** The question and instructions of the person's condition. Without conditions, the page has the instructions already. */
@@ -147,6 +155,13 @@ export class Session {
     this.send();
   }
 
+  /** @param {string} part @param {Object<string, string | number>} answers */
+  answerQuestionnaire(part, answers) {
+    if (this.questionnaire === part) this.#forms.set(part, { part, answers });
+    this.#onChange();
+    this.send();
+  }
+
   stop() {
     this.#remember({ ...this.#reply, wantsToStop: true });
     this.#onChange();
@@ -158,9 +173,15 @@ export class Session {
     if (this.#isSending || !this.hasJoined) return;
     clearTimeout(this.#timer);
     this.#isSending = true;
-    const answers = this.#outbox.values().sort((a, b) => a.trial - b.trial);
-    const url = this.#reply.wantsToStop && !answers.length ? config.stopUrl : config.answersUrl;
-    const { status, body } = await this.#post(url, { answers }, this.#reply.token);
+    const [form] = this.#forms.values();
+    const answers = form ? [] : this.#outbox.values().sort((a, b) => a.trial - b.trial);
+    const url = form ? config.questionnaireUrl : this.#reply.wantsToStop && !answers.length ? config.stopUrl : config.answersUrl;
+    const { status, body } = await this.#post(url, form ?? { answers }, this.#reply.token);
+    // A paused study stores a form too. One that was refused must not hold up the answers behind it.
+    if (form && [200, 400, 409].includes(status)) {
+      this.#remember({ ...this.#reply, answeredParts: [...(this.#reply.answeredParts ?? []), form.part] });
+      this.#forms.remove(form.part);
+    }
     await this.#receive(status, body, answers);
     this.#isSending = false;
     this.#onChange();
@@ -236,7 +257,9 @@ export class Session {
   }
 
   #adopt(reply) {
-    if (reply?.token !== this.#reply?.token) this.#outbox = reply && new Storage(`tercet/outbox/${reply.token}/`);
+    if (reply?.token !== this.#reply?.token) {
+      [this.#outbox, this.#forms] = ["outbox", "forms"].map((kind) => reply && new Storage(`tercet/${kind}/${reply.token}/`));
+    }
     this.#reply = reply;
   }
 }

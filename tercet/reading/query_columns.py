@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from crowd.errors import Refusal
+from tercet.errors import Refusal
 from tercet.reading.headings import NAMES, simplify_title
 
 # These say what a cell holds, and not which role it has: `target_filename`, `imgLeft`.

@@ -1,13 +1,13 @@
-/* Adds and removes the rows of the conditions' form. The server drops a row that is left empty. */
-const list = document.getElementById("conditions");
-const add = document.getElementById("add-condition");
+/* Adds and removes the rows of a form, such as the conditions'. The server drops a row that is left empty. */
+const list = document.getElementById("rows");
+const add = document.getElementById("add-row");
 
 function renumber() {
   const rows = [...list.children];
   rows.forEach((row, index) => {
-    row.querySelector("legend").textContent = `Condition ${index + 1}`;
-    for (const element of row.querySelectorAll("[name], [for], [id]")) {
-      for (const name of ["name", "for", "id"].filter((name) => element.hasAttribute(name))) {
+    row.querySelector("legend").textContent = `${list.dataset.noun} ${index + 1}`;
+    for (const element of row.querySelectorAll("[name], [for], [id], [aria-describedby]")) {
+      for (const name of ["name", "for", "id", "aria-describedby"].filter((name) => element.hasAttribute(name))) {
         element.setAttribute(name, element.getAttribute(name).replace(/form-(\d+|__prefix__)-/, `form-${index}-`));
       }
     }
@@ -18,7 +18,7 @@ function renumber() {
 
 if (add) {
   add.addEventListener("click", () => {
-    list.append(document.getElementById("new-condition").content.firstElementChild.cloneNode(true));
+    list.append(document.getElementById("new-row").content.firstElementChild.cloneNode(true));
     renumber();
     list.lastElementChild.querySelector("input").focus();
   });

@@ -8,12 +8,12 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from crowd.errors import Refusal
-from crowd.formats.query_columns import choose_columns, choose_equal_columns, find_roles, names_all_roles
+from tercet.errors import Refusal
 from tercet.files.csv_writing import restore_text
 from tercet.files.names import IMAGE_ENDING, NameMatcher, clean_name
-from tercet.files.tables import SAMPLE_ROWS, Row, find_tables
+from tercet.files.tables import SAMPLE_ROWS, Row, Table, find_tables
 from tercet.reading.headings import is_heading_of_items
+from tercet.reading.query_columns import choose_columns, choose_equal_columns, find_roles, names_all_roles
 
 MAX_LABEL_COLUMNS = 50
 MAX_LABEL_LENGTH = 100
@@ -23,7 +23,7 @@ LEAST_MATCHED_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class Labels:
+class LabelTable:
     columns: list[str]
     # By position among the names.
     by_item: dict[int, dict[str, str]]
@@ -33,7 +33,7 @@ class Labels:
 class ItemTable:
     """The one table in a file that names these images, from its first such row on."""
 
-    def __init__(self, path: Path, name: str, names: Sequence[str], n_columns: int) -> None:
+    def __init__(self, source: Path | Table, name: str, names: Sequence[str], n_columns: int) -> None:
         matcher = NameMatcher(names)
         self.find = cache(
             lambda cell: matcher.find(re.sub(r"^(\d+)[.,]0+$", r"\1", restore_text(cell))) if cell else None
@@ -42,9 +42,8 @@ class ItemTable:
         def names_items(cells: list[str]) -> bool:
             return len(cells) > 1 and sum(self.find(cell) is not None for cell in cells) >= n_columns
 
-        samples = [
-            (table, list(islice(table.read_rows(), SAMPLE_ROWS))) for table in find_tables(path, name, names_items)
-        ]
+        tables = [source] if isinstance(source, Table) else find_tables(source, name, names_items)
+        samples = [(table, list(islice(table.read_rows(), SAMPLE_ROWS))) for table in tables]
         fitting = [(table, sample) for table, sample in samples if any(names_items(row.cells) for row in sample)]
         if not fitting:
             wanted = "three of this study's images" if n_columns == 3 else "one of this study's images beside a label"
@@ -96,8 +95,8 @@ class ItemTable:
             )
 
 
-def read_labels(path: Path, name: str, names: Sequence[str]) -> Labels:
-    table = ItemTable(path, name, names, n_columns=1)
+def read_labels(source: Path | Table, name: str, names: Sequence[str]) -> LabelTable:
+    table = ItemTable(source, name, names, n_columns=1)
     ranked, titles = table.rank_columns(), table.header.cells if table.header else []
     rivals = [column for column, count in ranked if count >= LEAST_MATCHED_SHARE * ranked[0][1]]
     titled = [column for column in rivals if column < len(titles) and is_heading_of_items(titles[column])]
@@ -118,7 +117,7 @@ def read_labels(path: Path, name: str, names: Sequence[str]) -> Labels:
             unmatched.append(row.line)
         elif by_item.setdefault(item, labels) != labels:
             raise Refusal(f"Line {row.line} of {name} and an earlier line give {names[item]} different labels.")
-    return Labels(list(columns.values()), by_item, unmatched)
+    return LabelTable(list(columns.values()), by_item, unmatched)
 
 
 def read_queries(path: Path, name: str, names: Sequence[str], limit: int, has_target: bool = True) -> list[list[int]]:

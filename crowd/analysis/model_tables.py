@@ -1,0 +1,76 @@
+"""Storing the models that a researcher uploads, and loading them for a run."""
+
+import hashlib
+import io
+from pathlib import Path
+
+import numpy as np
+from django.db.models import QuerySet
+
+from crowd.analysis.outcomes import pack_arrays
+from crowd.errors import Refusal, WrongState
+from crowd.models import ModelTable, Study
+from crowd.studies.items import list_items
+from crowd.studies.locking import lock_study
+from tercet.comparing.models import MAX_MODELS, MAX_NAME_LENGTH, find_rows
+from tercet.features import networks
+from tercet.features.models import convert_features, read_model_table
+from tercet.features.sources import embed_named_texts
+from tercet.features.tables import FeatureTable, open_table
+from tercet.item_models import SQUARE, ItemModel
+from tercet.progress import Report
+
+BUILT_IN = "Built-in features"
+MAX_VALUES = 25_000_000
+# The network reads no further.
+MAX_TEXT_LENGTH = 4_000
+
+
+def list_model_tables(study: Study) -> QuerySet[ModelTable]:
+    return study.model_tables.defer("content").order_by("id")
+
+
+def upload_model(*, study: Study, path: Path, source: str, name: str = "") -> tuple[ModelTable, list[str]]:
+    """Return the model, which replaces one of the same name, and the items that it lacks."""
+    if study.is_draft:
+        raise WrongState("Launch the study or import its answers first.")
+    name = " ".join("".join(filter(str.isprintable, name or Path(source).stem[:MAX_NAME_LENGTH])).split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH or name == BUILT_IN:
+        raise Refusal(f"Give the model a name of up to {MAX_NAME_LENGTH} characters, other than “{BUILT_IN}”.")
+    items = np.array([item.name for item in list_items(study)])
+    model, kind = _read(FeatureTable(open_table(path, source)))
+    rows = find_rows(items.tolist(), model.items.tolist(), source)
+    if (values := model.select(rows[rows >= 0]).values).size > MAX_VALUES:
+        raise Refusal(f"A model holds at most {MAX_VALUES:,} numbers here. Use `tercet compare` for more.")
+    content = pack_arrays({"items": items[rows >= 0], "values": values})
+    checksum = hashlib.sha256(items[rows >= 0].tobytes() + values.tobytes() + kind.encode()).hexdigest()
+    fields = {"kind": kind, "source": source[:300], "n_items": len(values), "notes": list(model.notes)}
+    with lock_study(study.pk):
+        # One place is kept for the built-in features.
+        if study.model_tables.exclude(name=name).count() >= MAX_MODELS - 1:
+            raise WrongState(f"A study holds at most {MAX_MODELS - 1} models. Remove one first.")
+        table, _ = study.model_tables.update_or_create(fields | {"content": content, "checksum": checksum}, name=name)
+    return table, items[rows < 0].tolist()
+
+
+def load_model(table: ModelTable, similarity: str, report: Report) -> ItemModel:
+    with np.load(io.BytesIO(table.content)) as stored:
+        items, values = stored["items"].astype(object), stored["values"]
+    if table.kind == "texts":
+        texts = dict(zip(items, values.tolist(), strict=True))
+        return convert_features(embed_named_texts(texts, table.source, "", report), similarity)
+    return ItemModel(
+        items, values, table.kind if table.kind in SQUARE else similarity, table.source, notes=(*table.notes,)
+    )
+
+
+def _read(table: FeatureTable) -> tuple[ItemModel, str]:
+    """Texts stay texts until a worker runs the network."""
+    if table.has_numbers:
+        model = read_model_table(table, "cosine")
+        return model, model.similarity if model.similarity in SQUARE else "features"
+    texts = table.read_texts()
+    if not networks.is_installed():
+        raise Refusal(networks.NOT_INSTALLED)
+    values = np.array([text[:MAX_TEXT_LENGTH] for text in texts.values()])
+    return ItemModel(np.array(list(texts), dtype=object), values, "cosine"), "texts"

@@ -1,0 +1,91 @@
+"""The models that a study is compared with, and the findings of a run."""
+
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view, parser_classes
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from crowd.analysis.findings import find_finding, list_all_parts
+from crowd.analysis.model_tables import list_model_tables, upload_model
+from crowd.api.downloads import FIGURE, KIND, LookSerializer, attach
+from crowd.api.schema import describe_file, describe_upload
+from crowd.api.tables import FILE, TEXT, take_files
+from crowd.api.validation import validate
+from crowd.errors import WrongState
+from crowd.exchange.run_figures import mark_names
+from crowd.models import ModelTable
+from crowd.studies.access import get_run, get_study
+
+UPLOAD = describe_upload(file=FILE, name=TEXT | {"description": "By default the file's. It replaces a model so named."})
+
+
+class ModelSerializer(serializers.ModelSerializer[ModelTable]):
+    missing_items = serializers.ListField(child=serializers.CharField(), required=False, help_text="After an upload.")
+
+    class Meta:
+        model = ModelTable
+        fields = ["id", "name", "kind", "source", "n_items", "notes", "missing_items"]
+
+
+class FindingSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(help_text="Its table and figure are at findings/NAME.csv, .svg, .pdf and .png.")
+    title = serializers.CharField()
+    sentence = serializers.CharField()
+    hint = serializers.CharField()
+    methods = serializers.CharField()
+    has_figure = serializers.BooleanField(source="plot")
+
+
+class PartSerializer(serializers.Serializer[Any]):
+    title = serializers.CharField()
+    cautions = serializers.ListField(child=serializers.CharField())
+    findings = FindingSerializer(many=True)
+
+
+@extend_schema(methods=["GET"], summary="List the uploaded models", responses=ModelSerializer(many=True))
+@extend_schema(methods=["POST"], summary="Upload a model's table", request=UPLOAD, responses={201: ModelSerializer})
+@api_view(["GET", "POST"])
+@parser_classes([MultiPartParser])
+def models(request: Request, slug: str) -> Response:
+    study = get_study(request, slug)
+    if request.method != "POST":
+        return Response(ModelSerializer(list_model_tables(study), many=True).data)
+    path, source = take_files(request)[-1]
+    stored, missing = upload_model(study=study, path=path, source=source, name=request.POST.get("name", "").strip())
+    return Response(ModelSerializer(stored).data | {"missing_items": missing}, 201)
+
+
+@extend_schema(summary="Remove a model. Finished runs keep their results", responses={204: None})
+@api_view(["DELETE"])
+def model(request: Request, slug: str, model_id: int) -> Response:
+    get_object_or_404(list_model_tables(get_study(request, slug)), pk=model_id).delete()
+    return Response(status=204)
+
+
+@extend_schema(summary="List the findings of a comparison or a map", responses=PartSerializer(many=True))
+@api_view(["GET"])
+def findings(request: Request, run_id: int) -> Response:
+    return Response(PartSerializer(list_all_parts(get_run(request, run_id)), many=True).data)
+
+
+@extend_schema(summary="A finding's table", responses=describe_file("text/csv"))
+@api_view(["GET"])
+def table(request: Request, run_id: int, name: str) -> StreamingHttpResponse:
+    return attach(f"{name}.csv", find_finding(get_run(request, run_id), name)[0].table.write())
+
+
+@extend_schema(summary="A finding's figure, for print", parameters=[KIND, LookSerializer], **FIGURE)
+@api_view(["GET"])
+def figure(request: Request, run_id: int, name: str, kind: str) -> StreamingHttpResponse:
+    run, asked = get_run(request, run_id), validate(LookSerializer(data=request.query_params))
+    finding, part = find_finding(run, name, asked.get("annotator"))
+    if not finding.plot:
+        raise WrongState(f"This finding has no figure. {finding.sentence}")
+    plot = finding.plot(mark_names(run.study, part.names, asked["layout"]))
+    return attach(f"{name}-{run.pk}.{kind}", [plot.render(kind, width=asked["width"])])

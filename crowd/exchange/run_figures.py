@@ -1,0 +1,83 @@
+"""A finished run's figures. Matplotlib is slow to load and collecting never needs it, so each function imports it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from crowd.analysis.layouts import view_maps
+from crowd.analysis.outcomes import load_arrays
+from crowd.errors import Refusal, WrongState
+from crowd.exchange.labels import colour_items
+from crowd.exchange.run_files import find_items
+from crowd.models import Item, Run, Study
+from crowd.studies.items import list_label_columns
+from tercet.figures.formats import LAYOUTS
+from tercet.methods import sparse
+
+if TYPE_CHECKING:
+    from tercet.figures.marks import Marks
+    from tercet.figures.plots import Plot
+
+
+def mark_items(items: Sequence[Item], layout: str = LAYOUTS[0]) -> "Marks":
+    from tercet.figures.marks import LazyThumbnails, Marks
+
+    def read(index: int) -> bytes | None:
+        if not items[index].thumbnail:
+            return None
+        with items[index].thumbnail.open() as file:
+            return file.read()
+
+    return Marks([item.name for item in items], LazyThumbnails(len(items), read), layout=layout)
+
+
+def mark_names(study: Study, names: Sequence[str], layout: str = LAYOUTS[0]) -> "Marks":
+    items = {item.name: item for item in study.items.all()}
+    return mark_items([items[name] for name in names], layout)
+
+
+def plot_run(
+    run: Run,
+    *,
+    beside: Run | None = None,
+    colour: str = "",
+    axes: tuple[int, int] = (1, 2),
+    item_id: int | None = None,
+    layout: str = LAYOUTS[0],
+    annotator: int | None = None,
+) -> "Plot":
+    from tercet.figures.maps import plot_maps
+
+    def mark(items: list[Item]) -> "Marks":
+        if colour and colour not in list_label_columns(items):
+            raise Refusal(f"The items have no label called {colour}.")
+        ids = [item.pk for item in items]
+        if item_id is not None and item_id not in ids:
+            raise Refusal(f"This run has no item {item_id}.")
+        picked = None if item_id is None else ids.index(item_id)
+        return replace(
+            mark_items(items, layout), colouring=colour_items(items, colour) if colour else None, picked=picked
+        )
+
+    if run.fit_method and run.fit_method.stem == "distances":
+        arrays = load_arrays(run, "distances")
+        return run.fit_method.plot(mark(find_items(run, arrays)), arrays)
+    if "sparse" in run.summary:
+        arrays = load_arrays(run, "maps")
+        return sparse.METHOD.plot(mark(find_items(run, arrays)), arrays, run.dimension_names)
+    view = view_maps(run, beside, annotator)
+    n_axes = view.maps.shape[2]
+    if axes != (1, 2) and not (axes[0] != axes[1] and max(axes) <= n_axes):
+        raise Refusal(f"Choose two different axes from 1 to {n_axes}.")
+    order = sorted(range(n_axes), key=lambda axis: axes.index(axis + 1) if axis + 1 in axes else 2)
+    regions = None if view.regions is None else view.regions[:, order][:, :, order]
+    marks, are_aligned = replace(mark(view.items), predicted=view.predicted), bool(beside or annotator)
+    return plot_maps(marks, view.maps[:, :, order], view.titles, regions, are_aligned=are_aligned)
+
+
+def plot_learning_curve(run: Run) -> "Plot":
+    from tercet.figures.curve import plot_curve
+
+    if "curve" not in run.summary:
+        raise WrongState("Only a finished trust run has a learning curve.")
+    return plot_curve(run.summary["curve"], run.study.task_spec.chance)

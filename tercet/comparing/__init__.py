@@ -1,0 +1,6 @@
+"""Models against people, groups against each other, and labels against a map."""
+
+from tercet.comparing.comparison import Comparison
+from tercet.comparing.pipeline import compare
+
+__all__ = ["Comparison", "compare"]

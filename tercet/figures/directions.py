@@ -1,0 +1,50 @@
+"""The directions in which labels grow, as arrows on a map."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from tercet.figures.items import fix_layout, move_apart
+from tercet.figures.labels import shorten_names
+from tercet.figures.marks import Marks, place_thumbnail
+from tercet.figures.plots import QUIET, Plot, wrap_to
+
+# Below it, the map says too little of a label for its direction to mean much.
+WEAK_R2 = 0.1
+
+
+def plot_directions(marks: Marks, points: np.ndarray, title: str, directions: Sequence[Mapping[str, Any]]) -> Plot:
+    marks, n_axes, flat = marks.for_all_items(), points.shape[1], points[:, :2] - points[:, :2].mean(axis=0)
+    reach = float(np.quantile(np.linalg.norm(flat, axis=1), 0.9))
+    names = shorten_names([one["label"] for one in directions], 24)
+    tips = reach * np.array([one["direction"][:2] for one in directions])
+    caption = f"With cross-validated R²; dashed below {WEAK_R2}" + ". Short arrows point out of this plane" * (
+        n_axes > 2
+    )
+
+    def draw(figure: Figure) -> None:
+        width = figure.get_figwidth()
+        axes = figure.add_subplot(xticks=[], yticks=[], xlabel=wrap_to(caption, width))
+        axes.set_title(wrap_to(title + f", 2 of {n_axes} dimensions" * (n_axes > 2), width), loc="left")
+        axes.set_aspect("equal", adjustable="datalim")
+        axes.scatter(flat[:, 0], flat[:, 1], s=min(12, max(2, 3_000 / len(flat))), color=QUIET, linewidths=0)
+        axes.update_datalim(np.vstack([1.1 * flat, 1.3 * tips]))
+        axes.autoscale_view()
+        fix_layout(figure)
+        for index, thumbnail in enumerate(marks.thumbnails):
+            place_thumbnail(axes, thumbnail, flat[index], min(30, 26 * width / len(flat) ** 0.5), None, opacity=0.45)
+        labels = []
+        for name, (x, y), one in zip(names, tips, directions, strict=True):
+            is_weak = one["r2"] < WEAK_R2
+            colour, style = ("#565e6e", "--") if is_weak else ("black", "-")
+            look = {"arrowstyle": "-|>", "color": colour, "ls": style, "lw": 0.6 + 2 * max(0, one["r2"]), "shrinkA": 0}
+            axes.annotate("", (x, y), (0, 0), arrowprops=look, zorder=4)
+            frame = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
+            text, weight = f"{name} {one['r2']:z.2f}", "normal" if is_weak else "bold"
+            place: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 5}
+            labels.append(axes.text(1.1 * x, 1.1 * y, text, color=colour, size=7, weight=weight, bbox=frame, **place))
+        move_apart(axes, labels, tips)
+
+    return Plot(draw, lambda width: 0.7 * width + 1, [title, *names])

@@ -1,0 +1,172 @@
+"""What a map's axes mean, by its items and their labels."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tercet.figures.ellipses import measure_ellipses
+from tercet.files.labels import Labels
+from tercet.files.result_tables import number_titles, tabulate
+from tercet.findings.base import Finding, tabulate_rows
+from tercet.statistics.labels import N_NEIGHBOURS, read_numbers, relate_labels
+from tercet.statistics.pairs import correlate_ranks
+from tercet.wording import count, join_words
+
+if TYPE_CHECKING:
+    from tercet.figures.marks import Marks
+    from tercet.figures.plots import Plot
+
+N_IN_STRIP = 10
+N_NAMED = 3
+MAX_BARS = 70
+# A label's direction gets a strip if the map explains this much of it.
+MIN_R2_FOR_STRIP = 0.1
+
+
+@dataclass
+class LabelledMap:
+    # Such as "t-STE map".
+    title: str
+    names: Sequence[str]
+    points: np.ndarray
+    labels: Labels
+    regions: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        # A scale has no direction of its own, so it rises with the label that it follows best.
+        best = relate_labels(self.points, self.labels)["directions"][:1] if self.points.shape[1] == 1 else []
+        if best and best[0]["direction"][0] < 0:
+            self.points = -self.points
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return relate_labels(self.points, self.labels)
+
+    def list_findings(self) -> Iterator[Finding]:
+        if self.points.shape[1] == 1:
+            yield self._describe_scale()
+        if self.facts["directions"]:
+            yield self._describe_directions()
+        if self.facts["categories"]:
+            yield self._describe_categories()
+        yield self._describe_strips()
+
+    def list_cautions(self) -> Iterator[str]:
+        if unused := self.facts["unused"]:
+            yield f"Too few items have a value, or share one, in {join_words(unused)}."
+
+    def _describe_scale(self) -> Finding:
+        best = next(iter(self.facts["directions"]), None)
+        against = (best["label"], read_numbers(self.labels[best["label"]])) if best else None
+        positions = self.points[:, 0]
+        radii = np.full(len(positions), np.nan) if self.regions is None else measure_ellipses(self.regions)[:, 0]
+        lowest, highest = (self.names[int(end)] for end in (positions.argmin(), positions.argmax()))
+        sentence = f"The scale runs from {lowest} to {highest}"
+        if against:
+            sentence += f", and its rank correlation with {against[0]} is {correlate_ranks(positions, against[1]):.2f}"
+
+        def plot(marks: "Marks") -> "Plot":
+            from tercet.figures.scales import plot_scales
+
+            return plot_scales(marks, positions[None], [self.title], self.regions, against=against)
+
+        values = [positions, positions - radii, positions + radii, *([against[1]] if against else [])]
+        titles = ["position", "low", "high", *([f"label_{against[0]}"] if against else [])]
+        return Finding(
+            name="scale",
+            title="Where does each item lie on the scale?",
+            sentence=f"{sentence}.",
+            hint="Only the spacing of the positions has meaning. A bend shows where equal steps of a label are not "
+            "seen as equal." + " This map was fitted without intervals." * (self.regions is None),
+            methods="The positions' 95% intervals came from bootstrap refits." * (self.regions is not None),
+            table=tabulate("item", self.names, titles, np.column_stack(values)),
+            plot=plot,
+        )
+
+    def _describe_directions(self) -> Finding:
+        directions, n_axes = self.facts["directions"], self.points.shape[1]
+        spelt = [f"{one['label']} ({one['r2']:z.2f})" for one in directions]
+        best = "The labels that the map predicts best, by cross-validated R², are" if len(spelt) > 1 else ""
+
+        def plot(marks: "Marks") -> "Plot":
+            from tercet.figures.bars import Bars, plot_bars
+            from tercet.figures.directions import plot_directions
+
+            if n_axes > 1:
+                return plot_directions(marks, self.points, self.title, directions)
+            names, values = ([one[key] for one in directions] for key in ("label", "r2"))
+            return plot_bars(Bars(self.title, "Cross-validated R²", names, values, limits=(0, 1)))
+
+        rows = [[one["label"], one["r2"], one["n_items"], *one["direction"]] for one in directions]
+        return Finding(
+            name="directions",
+            title="Which labels does the map follow?",
+            sentence=f"{best} {join_words(spelt[:N_NAMED])}."
+            if best
+            else f"The map predicts {directions[0]['label']} with a cross-validated R² of {directions[0]['r2']:z.2f}.",
+            hint="R² is the share of a label's variance that the items' positions predict: 1 is all of it, and 0 or "
+            "less is none. A map with more dimensions may hold more labels.",
+            methods=f"We regressed each numeric label on the coordinates of the {n_axes}-dimensional {self.title}; "
+            f"the leave-one-out R² was: {', '.join(spelt)}.",
+            table=tabulate_rows(["label", "r2", "n_items", *number_titles("x", n_axes)], rows),
+            plot=plot,
+        )
+
+    def _describe_categories(self) -> Finding:
+        categories = self.facts["categories"]
+        has_several = len({one["label"] for one in categories}) > 1
+        names = [f"{one['label']}: " * has_several + one["category"] for one in categories]
+        values = [one["auc"] for one in categories]
+        best, worst = int(np.argmax(values)), int(np.argmin(values))
+        span = f"{values[best]:.2f} for {names[best]} to {values[worst]:.2f} for {names[worst]}"
+
+        def plot(_: "Marks") -> "Plot":
+            from tercet.figures.bars import Bars, plot_bars
+
+            title = self.title + f", the first {MAX_BARS} categories" * (len(names) > MAX_BARS)
+            look: dict[str, Any] = {"base": 0.5, "base_name": "Chance", "limits": (0.5, 1)}
+            return plot_bars(Bars(title, "Separation (AUC)", names[:MAX_BARS], values[:MAX_BARS], **look))
+
+        rows = [[one[key] for key in ("label", "category", "auc", "n_items")] for one in categories]
+        return Finding(
+            name="categories",
+            title="Which categories does the map separate?",
+            sentence=f"The map separates all {len(values)} categories equally well, at {values[0]:.2f}."
+            if best == worst
+            else f"The separation of {count(len(values), 'category', 'categories')} runs from {span}.",
+            hint="It is the chance that a member has more members among its neighbours than another item has: 1 is a "
+            "cluster of its own, and 0.5 is no separation. A category needs three items.",
+            methods=f"We measured how well the {self.points.shape[1]}-dimensional {self.title} separates each category "
+            f"by the leave-one-out area under the ROC curve of up to {N_NEIGHBOURS} nearest neighbours, weighted by "
+            f"inverse rank: {min(values):.2f} to {max(values):.2f}.",
+            table=tabulate_rows(["label", "category", "auc", "n_items"], rows),
+            plot=plot,
+        )
+
+    def _describe_strips(self) -> Finding:
+        n_axes = self.points.shape[1]
+        strong = [one for one in self.facts["directions"] if one["r2"] >= MIN_R2_FOR_STRIP and n_axes > 1]
+        titles = [*number_titles("x", n_axes), *(f"towards {one['label']}" for one in strong)]
+        scores = np.column_stack([self.points, *(self.points @ one["direction"] for one in strong)])
+        ranks = np.linspace(0, len(scores) - 1, min(N_IN_STRIP, len(scores))).round().astype(int)
+        chosen = scores.argsort(axis=0, kind="stable")[ranks].T.tolist()
+
+        def plot(marks: "Marks") -> "Plot":
+            from tercet.figures.strips import Strip, plot_strips
+
+            strips = [Strip(*row, "low to high", spans_range=True) for row in zip(titles, chosen, strict=True)]
+            return plot_strips(marks, f"{self.title}: items at even ranks along each axis", strips)
+
+        return Finding(
+            name="strips",
+            title="What changes along each axis?",
+            sentence=f"Along x1, the items run from {self.names[chosen[0][0]]} to {self.names[chosen[0][-1]]}.",
+            hint="The first axes are those on which the items spread most. Turning a map changes no distance, so a "
+            "label's direction may be easier to name than an axis.",
+            methods="To name the axes, we looked at items at evenly spaced ranks along each.",
+            table=tabulate("item", self.names, titles, scores),
+            plot=plot,
+        )

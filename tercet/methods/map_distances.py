@@ -1,0 +1,42 @@
+from typing import Any
+
+import numpy as np
+
+from tercet.answers import Answers
+from tercet.figures.dendrogram import order_leaves
+from tercet.methods import tste
+from tercet.methods.base import Arrays, FitDescription
+from tercet.methods.distances import DistanceMethod
+from tercet.wording import count
+
+
+class MapDistanceMethod(DistanceMethod):
+    figure_title = "Distances in the t-STE map"
+
+    def count_unknowns(self, n_items: int) -> float:
+        return n_items
+
+    def extract_arrays(self, model: Any, answers: Answers) -> Arrays:
+        from scipy.spatial.distance import pdist, squareform
+
+        is_linked = model.groups_[:, None] == model.groups_
+        distances = np.where(is_linked, squareform(pdist(model.embedding_)), np.nan)
+        distances /= np.nanmean(squareform(distances, checks=False)) or 1
+        return {"distances": distances, "order": order_leaves(distances)}
+
+    def describe(self, fit: FitDescription) -> str:
+        return (
+            f"We took the distances between items from a map in {count(fit.parameters['n_components'], 'dimension')}, "
+            f"fitted to {fit.answers} with {tste.METHOD.cited_name}, seed {fit.seed}, and clustered them by average "
+            "linkage"
+        )
+
+
+METHOD = MapDistanceMethod(
+    name="map_distances",
+    title="Map distances",
+    estimator="TSTE",
+    purpose="all distances in a t-STE map, from plain choices too",
+    settings=tste.METHOD.settings,
+    drops_ties=True,
+)

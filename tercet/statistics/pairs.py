@@ -1,0 +1,41 @@
+"""How alike people find each pair of items, straight from their answers."""
+
+from itertools import combinations
+
+import numpy as np
+
+from tercet.answers import Answers
+
+PLACES = list(combinations(range(3), 2))
+
+
+def number_pairs(answers: Answers) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pairs of items that are in an answer, shape (n_pairs, 2), and each answer's, by `PLACES`."""
+    ends, n_items = np.sort(answers.rows[:, PLACES].astype(np.int64), axis=2), len(answers.items)
+    codes, numbers = np.unique(ends[..., 0] * n_items + ends[..., 1], return_inverse=True)
+    return np.column_stack(np.divmod(codes, n_items)), numbers.reshape(-1, 3)
+
+
+def locate_pair(first: int, second: int) -> int:
+    return PLACES.index((min(first, second), max(first, second)))
+
+
+def rate_pairs(answers: Answers, numbers: np.ndarray, n_pairs: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each pair, the share of the answers that found it the closer pair, and the number of those that could."""
+    holds = np.nan_to_num(answers.confidence, nan=1)
+    outcomes = {locate_pair(target, closer): holds for target, closer, _ in answers.task.implied}
+    outcomes |= {locate_pair(target, farther): 1 - holds for target, _, farther in answers.task.implied}
+    wins, totals = np.zeros((2, n_pairs))
+    for place, outcome in outcomes.items():
+        wins += np.bincount(numbers[:, place], answers.weights * outcome, n_pairs)
+        totals += np.bincount(numbers[:, place], answers.weights, n_pairs)
+    # Rounded, so that the order of the rows cannot break a tie.
+    return np.divide(wins, totals, out=np.full(n_pairs, np.nan), where=totals > 0).round(12), totals
+
+
+def correlate_ranks(first: np.ndarray, second: np.ndarray) -> float | None:
+    """Spearman's correlation where both are known. None if either does not vary."""
+    from scipy.stats import spearmanr
+
+    first, second = (values[~np.isnan(first + second)] for values in (first, second))
+    return float(spearmanr(first, second).statistic) if len(first) > 2 and np.ptp(first) and np.ptp(second) else None
