@@ -22,11 +22,19 @@ def draw_people(truth: np.ndarray, n_people: int, spread: float, rng: np.random.
 
 
 def ask(
-    people: Sequence[Person], n_queries: int, per_query: int, rng: np.random.Generator, *, is_plain: bool = False
+    people: Sequence[Person],
+    n_queries: int,
+    per_query: int,
+    rng: np.random.Generator,
+    *,
+    is_plain: bool = False,
+    design_seed: int | None = None,
 ) -> Answers:
     """Give each random query to different people."""
     n_items = len(people[0][0])
-    queries = designs.balanced_random(n_items, n_queries, rng).repeat(per_query, axis=0)
+    queries = designs.balanced_random(n_items, n_queries, rng if design_seed is None else design_seed).repeat(
+        per_query, axis=0
+    )
     who = rng.random((n_queries, len(people))).argsort(axis=1)[:, :per_query].ravel()
     rows, confidence = np.empty_like(queries), np.empty(len(queries))
     for number in np.unique(who):

@@ -49,7 +49,9 @@ def upload_model(*, study: Study, path: Path, source: str, name: str = "") -> tu
         # One place is kept for the built-in features.
         if study.model_tables.exclude(name=name).count() >= MAX_MODELS - 1:
             raise WrongState(f"A study holds at most {MAX_MODELS - 1} models. Remove one first.")
-        table, _ = study.model_tables.update_or_create(fields | {"content": content, "checksum": checksum}, name=name)
+        table, _ = study.model_tables.update_or_create(
+            name=name, defaults=fields | {"content": content, "checksum": checksum}
+        )
     return table, items[rows < 0].tolist()
 
 

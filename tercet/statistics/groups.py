@@ -37,7 +37,7 @@ def compare_groups(
     method = METHODS[answers.usual_method]
     mapping, halving, testing = divide_progress(report, [2, N_SPLITS, 2])
     maps = _map_groups(method, answers, parts, seed, mapping)
-    facts, arrays = _test(answers, parts, seed, testing)
+    facts, arrays = assess_difference(answers, seed, testing)
     sizes = [
         {"name": name, "n_people": _count_people(part), "n_answers": part.total_judgements}
         for name, part in zip(names, parts, strict=True)
@@ -153,7 +153,10 @@ def _halve(part: Answers, rng: np.random.Generator) -> list[Answers]:
     return [part.select(sides == side) for side in (0, 1)]
 
 
-def _test(answers: Answers, parts: list[Answers], seed: int, report: Report) -> tuple[dict[str, Any], Arrays]:
+def assess_difference(answers: Answers, seed: int, report: Report) -> tuple[dict[str, Any], Arrays]:
+    """The groups are in `conditions`, numbered from 0."""
+    assert answers.conditions is not None
+    parts = [answers.select(answers.conditions == group) for group in range(answers.conditions.max() + 1)]
     if answers.annotators is None:
         return _decline("the answers do not say who gave them, and a test must compare people"), {}
     # Adaptive queries follow each group's own answers, and an item that one group never saw says nothing.

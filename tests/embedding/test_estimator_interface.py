@@ -21,6 +21,7 @@ from embedding import (
     AnnotatorMixture,
     AnnotatorReliability,
     DistanceEstimator,
+    PersonalWeights,
     designs,
     metrics,
     simulation,
@@ -37,6 +38,7 @@ MAP_MODELS = [
     MVTE(n_init=2, random_state=0),
     AnnotatorMixture(n_init=2, random_state=0),
     AnnotatorReliability(random_state=0),
+    PersonalWeights(random_state=0),
 ]
 for_maps = pytest.mark.parametrize("model", MAP_MODELS, ids=lambda model: type(model).__name__)
 for_all = pytest.mark.parametrize("model", [*MAP_MODELS, DistanceEstimator()], ids=lambda model: type(model).__name__)

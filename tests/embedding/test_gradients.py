@@ -11,9 +11,11 @@ from embedding._gnmds import HingeLoss
 from embedding._kernel import GAUSSIAN
 from embedding._losses import ChoiceLoss, ConfidenceLoss
 from embedding._objective import Ridge, build_objective, measure_blocks
+from embedding._personal import WeightPrior
 from embedding._soe import SquaredHingeLoss
 from embedding._sparse_kernel import add_gradient, measure_losses
 from embedding._triplet_set import TripletSet
+from embedding._weighted import WeightedEuclidean
 
 N_ITEMS = 15
 # More than one block, each of more than one of the kernel's chunks, and no multiple of either.
@@ -188,3 +190,9 @@ def test_the_sparse_embedding(is_three_way):
     dots = np.array([a * b, a * c, b * c][: 2 + is_three_way]).sum(axis=2)
     assert objective(points)[0] == pytest.approx(DATA.weights @ (np.log(np.exp(dots).sum(axis=0)) - dots[0]))
     assert_gradient_is_right(objective, points)
+
+
+def test_personal_weights():
+    data, prior = replace(DATA, annotators=PEOPLE), WeightPrior(N_ITEMS, 0.2, 3)
+    objective = build_objective(data, ChoiceLoss(1.5), WeightedEuclidean(N_ITEMS), prior)
+    assert_gradient_is_right(objective, draw(N_ITEMS + 4, 3))

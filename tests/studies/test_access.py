@@ -33,6 +33,7 @@ def visitors(researcher, outsider, study):
 def fill(researcher, study):
     run = researcher.post(route(study, "runs/"), {"method": "tspte"}).json()
     values = {"slug": study.slug, "run_id": run["id"], "item_id": study.items.first().pk, "number": 1, "kind": "png"}
+    values |= {"name": "strips", "model_id": study.model_tables.create(name="m", n_items=0, content=b"").pk}
 
     def fill_routes(module, prefix):
         routes = [str(url.pattern) for url in module.urlpatterns]
@@ -61,7 +62,7 @@ def check_roles(clients, method, url, is_owners):
     is_readable = method == "get" and not url.endswith(HIDDEN_FROM_VIEWERS)
     expected = {"editor": 403 if is_owners else status["owner"], "viewer": status["owner"] if is_readable else 403}
     assert status == {"owner": status["owner"], **expected, "outsider": 404}, (method, url)
-    assert status["owner"] in (200, 201, 202, 302, 400, 409, 415), (method, url)
+    assert status["owner"] in (200, 201, 202, 204, 302, 400, 409, 415), (method, url)
     assert b"secret-id" not in replies["viewer"][1], url
     return True
 

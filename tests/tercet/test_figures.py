@@ -1,3 +1,4 @@
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,11 @@ from tercet.figures import fonts
 from tercet.figures.colours import colour_labels
 from tercet.figures.curve import plot_curve
 from tercet.figures.heatmap import plot_distances
+from tercet.figures.items import FADED
 from tercet.figures.labels import shorten_names
-from tercet.figures.maps import FADED, plot_maps
+from tercet.figures.maps import plot_maps
 from tercet.figures.marks import Marks
+from tests.files import draw
 
 LINE = np.arange(10.0)[None, :, None] ** 2
 PLANE = np.dstack([LINE, LINE % 7])
@@ -105,11 +108,34 @@ def test_the_highlighted_neighbours_are_the_nearest_in_all_dimensions(drawn):
     assert drawn[0].axes[0].get_xlabel() == "a and its 6 nearest"
 
 
-def test_a_map_with_one_dimension_stands_on_a_line(drawn):
-    plot_maps(Marks(NAMES), LINE, ["Map"]).render("png")
-    stems = np.array(drawn[0].axes[0].collections[0].get_segments())
-    assert stems[:, 0].tolist() == [[position, 0] for position in LINE.ravel()]
-    assert stems[:, 1, 1] * 13 / 81 == pytest.approx([1, 2, 3, 1, 2, 3, 1, 2, 3, 1])
+def test_a_map_with_one_dimension_is_a_scale_with_intervals(drawn):
+    plot_maps(Marks(NAMES), LINE, ["Map"], np.full((10, 1, 1), 4.0)).render("png")
+    ends = np.array(drawn[0].axes[0].collections[0].get_segments())[:, :, 1]
+    assert ends == pytest.approx(LINE[0] + [-3.92, 3.92])
+
+
+@pytest.mark.parametrize(("layout", "width", "inches"), [("lines", "double", 7.2), ("grid", "single", 3.5)])
+def test_thumbnails_of_a_crowded_map_do_not_overlap(layout, width, inches):
+    points = np.random.default_rng(0).normal(size=(1, 60, 2)) ** 3
+    marks = Marks(list(map(str, range(60))), [draw(number, (32, 32)) for number in range(60)], layout=layout)
+    figure = plot_maps(marks, points, ["Map"]).to_figure(width)
+    figure.canvas.draw()
+    boxes = [thumbnail.get_window_extent() for thumbnail in figure.axes[0].artists]
+    assert (len(boxes), figure.get_figwidth()) == (60, inches)
+    assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+    if layout == "lines":
+        assert figure.axes[0].collections[-1].get_offsets().tolist() == points[0].tolist()
+
+
+def test_no_two_categories_look_the_same():
+    colouring = colour_labels([f"kind {number}" for number in range(64)])
+    assert len(set(zip(colouring.colours, colouring.symbols, strict=True))) == 64
+
+
+def test_text_stays_text():
+    plot = plot_maps(Marks(NAMES), PLANE, ["Map"])
+    assert ">Map</text>" in plot.render("svg").decode()
+    assert b"/ToUnicode" in plot.render("pdf")
 
 
 def test_the_learning_curve_has_no_ceiling(drawn):

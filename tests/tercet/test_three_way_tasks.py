@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 from scipy.special import expit
 
 import tercet
@@ -68,7 +68,9 @@ def test_every_suited_method_fits_and_counts_answers(task, method):
     assert f"800 {task.noun}s" in text
     assert "hance is 33.3%" in text
     assert not any(words in text for words in ("50%", "slider", "800 triplets"))
-    if "map" in result.coordinates:
+    if method == "map_distances":
+        assert np.corrcoef(squareform(result.table("distances")), pdist(TRUTH))[0, 1] > 0.9
+    elif "map" in result.coordinates:
         assert (len(result.table("difficulty")), sum(report["difficulty"].values())) == (800, 800)
     # A sparse map is compared by dot product.
     elif method != "sparse":

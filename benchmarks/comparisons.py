@@ -1,0 +1,184 @@
+"""Whether comparisons say what is true: the test between groups, intervals, and personal weights."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+import tercet
+from benchmarks.crowds import ask, ask_three_way, draw_people
+from benchmarks.inputs import find_data_folder
+from benchmarks.markdown import print_header, print_row
+from benchmarks.seeds import describe_spread, repeat
+from tercet.answers import Answers
+from tercet.figures.ellipses import measure_ellipses
+from tercet.item_models import ItemModel
+from tercet.methods import METHODS
+from tercet.statistics.groups import assess_difference
+from tercet.statistics.held_out import score_held_out
+from tercet.statistics.models import score_models
+from tercet.statistics.regions import estimate_regions, measure_shifts
+from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
+
+N_ITEMS = 20
+Grouped = Callable[[np.random.Generator], Answers]
+
+
+@cache
+def read(path: Path) -> Answers:
+    return tercet.read(path)
+
+
+def simulate(task: Task, people: list, n_queries: int, per_query: int, rng: np.random.Generator) -> Answers:
+    if task.has_target:
+        return ask(people, n_queries, per_query, rng, is_plain=not task.has_confidence)
+    return ask_three_way(task, people, n_queries, per_query, rng)
+
+
+def split_at_random(path: Path, n_first: int, rng: np.random.Generator) -> Answers:
+    answers = read(path)
+    return replace(
+        answers, conditions=(rng.permutation(len(answers.annotator_names)) >= n_first)[answers.annotators] * 1
+    )
+
+
+def make_groups(
+    rng: np.random.Generator, task: Task = CHOICE, stretch: float = 1, n_moved: int = 0, guessing: float = 0
+) -> Answers:
+    """Two groups of ten people who differ from each other, with 100 answers each."""
+    truth = rng.normal(size=(N_ITEMS, 2))
+    other = truth * [stretch, 1]
+    other[:n_moved] = rng.normal(size=(n_moved, 2))
+    second = [(own, {"guessing": style["guessing"] + guessing}) for own, style in draw_people(other, 10, 0.3, rng)]
+    answers = simulate(task, draw_people(truth, 10, 0.3, rng) + second, 1_000, 2, rng)
+    assert answers.annotators is not None
+    return replace(answers, conditions=answers.annotators // 10)
+
+
+def ask_both_the_same(rng: np.random.Generator) -> Answers:
+    """As the site asks two conditions: each query once in each."""
+    truth, seed = rng.normal(size=(N_ITEMS, 2)), int(rng.integers(2**31))
+    # More dimensions than the fitted map has, so that everyone departs from it alike.
+    truth = np.column_stack([truth, rng.normal(0, 0.5, (N_ITEMS, 6))])
+    first, second = (
+        ask(draw_people(truth, 10, 0.3, rng), 1_000, 1, rng, is_plain=True, design_seed=seed) for _ in range(2)
+    )
+    assert second.annotators is not None
+    return replace(
+        first.extend([replace(second, annotators=second.annotators + 10)]), conditions=np.repeat([0, 1], 1_000)
+    )
+
+
+def ask_everyone_twice(rng: np.random.Generator, stretch: float = 1) -> Answers:
+    people = draw_people(rng.normal(size=(N_ITEMS, 2)), 10, 0.3, rng)
+    first, second = (
+        simulate(CHOICE, [(own * [x, 1], style) for own, style in people], 1_000, 1, rng) for x in (1, stretch)
+    )
+    return replace(first.extend([second]), conditions=np.repeat([0, 1], 1_000))
+
+
+def find_p_value(make: Grouped, seed: int) -> tuple[float, bool]:
+    facts, _ = assess_difference(make(np.random.default_rng(seed)), seed, lambda _: None)
+    return facts["p_value"], facts["has_different_queries"]
+
+
+def cover_models(task: Task, n_people: int, seed: int) -> list[bool]:
+    """Whether the intervals of a model's accuracy, and of its lead, hold the values of 300 other people."""
+    rng = np.random.default_rng(seed)
+    truth = rng.normal(size=(N_ITEMS, 2))
+    models = {
+        name: ItemModel(np.arange(N_ITEMS), truth + blur * rng.normal(size=truth.shape), "euclidean")
+        for name, blur in [("a", 0.3), ("b", 0.4)]
+    }
+    own, others = (
+        score_models(simulate(task, draw_people(truth, n, 0.5, rng), *size, rng), models)
+        for n, size in [(n_people, (400, 4)), (300, (3_400, 10))]
+    )
+    (difference,), true = own["differences"], {name: others["models"][name]["accuracy"] for name in models}
+    lead = true[difference["models"][0]] - true[difference["models"][1]]
+    return [
+        low <= value <= high
+        for value, (low, high) in [(true["a"], own["models"]["a"]["interval"]), (lead, difference["interval"])]
+    ]
+
+
+def cover_scale(seed: int) -> float:
+    rng, method = np.random.default_rng(seed), METHODS["tste"]
+    truth, parameters = rng.normal(size=(N_ITEMS, 1)), {"n_components": 1, "random_state": seed}
+    own, others = (
+        simulate(CHOICE, draw_people(truth, n, 0.3, rng), *size, rng)
+        for n, size in [(20, (600, 3)), (300, (3_400, 10))]
+    )
+    points, true = (method.fit_quietly(answers, parameters, lambda _: None).embedding_ for answers in (own, others))
+    radii = measure_ellipses(estimate_regions(method, own, points, parameters, seed, lambda _: None).covariances)[:, 0]
+    return float(np.mean(np.abs(measure_shifts(true, points))[:, 0] <= radii))
+
+
+def gain_from_weights(make: Callable[[np.random.Generator], Answers], n_axes: int, seed: int) -> list[float]:
+    answers, parameters = (
+        make(np.random.default_rng(seed)).standardise(),
+        {"n_components": n_axes, "random_state": seed},
+    )
+    common, personal = (
+        score_held_out(METHODS[name], answers, parameters, seed, lambda _: None) for name in ("tste", "personal")
+    )
+    assert common
+    assert personal
+    return [common["accuracy"], personal["accuracy"] - common["accuracy"]]
+
+
+def take(path: Path, _: np.random.Generator) -> Answers:
+    return read(path)
+
+
+def shuffle_people(path: Path, rng: np.random.Generator) -> Answers:
+    answers = read(path)
+    assert answers.annotators is not None
+    return replace(answers, annotators=rng.permutation(answers.annotators))
+
+
+def ask_alike(rng: np.random.Generator) -> Answers:
+    return simulate(CHOICE, draw_people(rng.normal(size=(N_ITEMS, 2)), 40, 0, rng), 2_000, 2, rng)
+
+
+def main() -> None:
+    folder = find_data_folder(__doc__)
+    shapes, eggs = folder / "shapecolor.csv", folder / "alien-eggs/triplets.csv"
+    print_header("The test between groups", "Groups", "Repeats", "Share with p < 0.05", "Warned of different queries")
+    for title, make, n_seeds in [
+        ("shapecolor, split at random, 10 and 10", partial(split_at_random, shapes, 10), 600),
+        ("shapecolor, split at random, 5 and 15", partial(split_at_random, shapes, 5), 400),
+        ("alike, choice", make_groups, 400),
+        ("alike, odd one out", partial(make_groups, task=ODD_ONE_OUT), 400),
+        ("alike, each query once in each group", ask_both_the_same, 400),
+        ("alike, everyone in both groups", ask_everyone_twice, 400),
+        ("alike, but one group guesses 20% more", partial(make_groups, guessing=0.2), 400),
+        ("one axis 1.5 times as long, choice", partial(make_groups, stretch=1.5), 100),
+        ("one axis 1.5 times as long, slider", partial(make_groups, task=SLIDER, stretch=1.5), 100),
+        ("one axis 1.5 times as long, odd one out", partial(make_groups, task=ODD_ONE_OUT, stretch=1.5), 100),
+        ("one axis 1.5 times as long, everyone in both groups", partial(ask_everyone_twice, stretch=1.5), 100),
+        ("two of 20 items elsewhere, choice", partial(make_groups, n_moved=2), 100),
+    ]:
+        p_values, warnings = repeat(partial(find_p_value, make), n_seeds).T
+        print_row(title, n_seeds, np.mean(p_values < 0.05), warnings.mean())
+
+    print_header("95% intervals of models", "Task", "People", "Accuracy", "Paired difference")
+    for task, n_people in [(SLIDER, 12), (CHOICE, 40), (ODD_ONE_OUT, 20)]:
+        print_row(task.name, n_people, *repeat(partial(cover_models, task, n_people), 300).mean(axis=0))
+    print(f"\nThe intervals of a scale cover {repeat(cover_scale, 40).mean():.3f}.")
+
+    print_header("Personal weights", "Answers", "Dimensions", "t-STE", "Gain", "Lowest gain")
+    for title, source, n_axes in [
+        *(("shapecolor", partial(take, shapes), n_axes) for n_axes in (2, 3, 4, 6)),
+        ("shapecolor, answers dealt to people at random", partial(shuffle_people, shapes), 4),
+        ("alien-eggs", partial(take, eggs), 2),
+        ("simulated people who are alike", ask_alike, 2),
+    ]:
+        common, gains = repeat(partial(gain_from_weights, source, n_axes), 10).T
+        print_row(title, n_axes, common.mean(), describe_spread(gains), gains.min())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+import pytest
+from playwright.sync_api import expect
+
+import tercet
+from tests.collection.test_questionnaire import QUESTIONS, list_replies
+from tests.files import draw
+from tests.tercet.test_compare import NAMES, TRUTH, answer
+
+
+def test_the_questionnaire_survives_a_lost_connection_and_a_reload(researcher, open_task):
+    study = researcher.launch(questionnaire=QUESTIONS, trials_per_annotator=1)
+    task = open_task(study, width=360, height=640).start()
+    page = task.page
+    page.get_by_label("Left", exact=True).check()
+    page.route("**/questionnaire/", lambda route: route.abort())
+    page.get_by_role("button", name="Send").dblclick()
+    task.wait_for_trial(1)
+    page.reload()
+    task.answer(1, 3)
+    expect(page.get_by_text("We cannot reach the server")).to_be_visible()
+    page.unroute("**/questionnaire/")
+    page.get_by_label("How warm is it?").fill("1,000")
+    page.get_by_role("button", name="Send").click()
+    expect(page.locator("input:invalid:visible")).to_have_count(1)
+    page.get_by_label("How warm is it?").fill("21,5")
+    page.get_by_role("button", name="Send").click()
+    expect(task.thanks).to_be_visible()
+    assert (list_replies(researcher, study), task.list_stored()) == ([["Left", "21.5", ""]], [3])
+
+
+def test_a_researcher_writes_a_questionnaire_and_previews_it(researcher, dashboard):
+    study = researcher.draft(3)
+    dashboard.goto(f"/studies/{study.slug}/questionnaire/")
+    for label, text in [("Question", "Which hand?"), ("Short name", "hand"), ("Options", "Left")]:
+        dashboard.get_by_label(label, exact=True).fill(text)
+    dashboard.get_by_label("Asked").select_option("before")
+    dashboard.get_by_role("button", name="Add a question").click()
+    dashboard.get_by_role("button", name="Save").click()
+    expect(dashboard.get_by_text("needs 2 to 20 options")).to_be_visible()
+    dashboard.get_by_label("Options").first.fill("Left\nRight")
+    dashboard.get_by_role("button", name="Save").click()
+    expect(dashboard.get_by_text("Questionnaire saved")).to_be_visible()
+    study.refresh_from_db()
+    assert study.questionnaire == QUESTIONS[:1]
+    dashboard.get_by_role("link", name="Preview the study").click()
+    dashboard.get_by_role("button", name="I agree").click()
+    dashboard.get_by_role("button", name="Skip these questions").click()
+    expect(dashboard.get_by_role("slider")).to_be_visible()
+
+
+@pytest.mark.parametrize("has_images", [False, True])
+def test_the_report_works_offline_and_keeps_names_as_text(open_page, tmp_path, has_images):
+    name = "</script><b>n0"
+    for number, other in enumerate(NAMES[1:]):
+        (tmp_path / f"{other}.png").write_bytes(draw(number))
+    comparison = tercet.compare(answer().replace({"n0": name}), labels=TRUTH.rename({"n0": name}))
+    comparison.save(tmp_path / "out", images=tmp_path if has_images else None)
+    page = open_page(offline=True)
+    page.goto((tmp_path / "out/report.html").as_uri())
+    page.get_by_label("Find").fill("</script>")
+    expect(page.get_by_role("status")).to_contain_text(f"Nearest to {name}: n")
+    assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True, True]
