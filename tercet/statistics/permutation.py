@@ -4,6 +4,9 @@ One map is fitted to everyone, without their groups. Each person's departures fr
 of items, by where they pull each item, and by how they stretch the map. For each way, the statistic is how much more
 the people of one group agree in their departures than others do. The test takes the largest of the three, each in
 standard deviations of its permutations.
+
+Answers on the same three items are not set against each other. A design that gives every group each query equally often
+keeps such answers apart more than a permutation does, which would make p too small.
 """
 
 from collections.abc import Iterator
@@ -14,6 +17,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+import embedding
 from tercet.answers import Answers, cross
 
 N_PERMUTATIONS = 1_999
@@ -22,10 +26,14 @@ MIN_PEOPLE = 5
 MIN_SPLITS = 30
 # Up to here, the products of all pairs of people are quicker than their sums.
 MAX_CELLS_IN_GRAM = 3_000
+# Among more cells, the products within a query with more answers than this would take too much memory to remove.
+MAX_SAME_QUERY = 100
 VALUES_PER_PART = 4_000_000
 ROWS_PER_PART = 100_000
 # Of the test applied to the queries instead of the answers.
 DIFFERENT_QUERIES = 0.001
+
+Entries = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -51,14 +59,9 @@ def permute_people(test: Answers, groups: np.ndarray, model: Any, seed: int) -> 
     if _log_count_splits(labels, blocks) < log(MIN_SPLITS):
         return None
     sizes, rng = np.bincount(cells, test.weights), np.random.default_rng(seed)
-    *departures, asked = (
-        _prepare(matrix) for matrix in _sum_departures(test, test.task.repeat_for_triplets(cells), model)
-    )
-    widest = max(len(labels), *(matrix.shape[1] for matrix, _ in [*departures, asked]))
-    parts = [
-        [_measure_agreement(*sums, dealt, sizes) for sums in [*departures, asked]]
-        for dealt in _deal(labels, blocks, max(1, VALUES_PER_PART // widest), rng)
-    ]
+    agreements = list(_list_agreements(test, test.task.repeat_for_triplets(cells), model))
+    n_at_once = max(1, VALUES_PER_PART // max(one.width for one in agreements))
+    parts = [[one.measure(dealt, sizes) for one in agreements] for dealt in _deal(labels, blocks, n_at_once, rng)]
     scores = np.concatenate(parts, axis=1)
     scores = (scores - scores.mean(axis=1, keepdims=True)) / (scores.std(axis=1, keepdims=True) + 1e-12)
     statistics, n_several = scores[:-1].max(axis=0), len(np.unique(people[is_several]))
@@ -87,50 +90,74 @@ def _deal(labels: np.ndarray, blocks: np.ndarray, n_at_once: int, rng: np.random
         yield dealt.T
 
 
-def _prepare(sums: sparse.csr_array) -> tuple[Any, np.ndarray]:
-    """Return what `_measure_agreement` multiplies by, and each cell's product with itself."""
-    own = sums.multiply(sums).sum(axis=1)
-    if sums.shape[0] <= MAX_CELLS_IN_GRAM:
-        return (sums @ sums.T).toarray(), own
-    return sums[:, np.unique(sums.indices)], own
+class Agreement:
+    """The products between the rows of `sums`, less those between the rows of `same_query`. A row is a cell."""
+
+    def __init__(self, sums: sparse.csr_array, same_query: sparse.csr_array) -> None:
+        self._sums, self._products = None, -(same_query @ same_query.T)
+        if sums.shape[0] <= MAX_CELLS_IN_GRAM:
+            self._products = (self._products + sums @ sums.T).toarray()
+        else:
+            self._sums = sums[:, np.unique(sums.indices)]
+        self._own = same_query.multiply(same_query).sum(axis=1) - sums.multiply(sums).sum(axis=1)
+        self.width = sums.shape[0] if self._sums is None else max(self._sums.shape)
+
+    def measure(self, dealt: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """For each column of labels, the sum over the groups of the products between different members, per answer."""
+        total = np.zeros(dealt.shape[1])
+        for group in range(dealt.max() + 1):
+            members = (dealt == group).astype(float)
+            products = (members * (self._products @ members)).sum(axis=0) + self._own @ members
+            products += 0 if self._sums is None else ((self._sums.T @ members) ** 2).sum(axis=0)
+            total += products / (sizes @ members)
+        return total
 
 
-def _measure_agreement(matrix: Any, own: np.ndarray, dealt: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Over the groups, the sum of the products of two different members' rows, per answer."""
-    total = np.zeros(dealt.shape[1])
-    for group in range(dealt.max() + 1):
-        members = (dealt == group).astype(float)
-        products = (matrix.T @ members) ** 2 if sparse.issparse(matrix) else members * (matrix @ members)
-        total += (products.sum(axis=0) - own @ members) / (sizes @ members)
-    return total
-
-
-def _sum_departures(test: Answers, cells: np.ndarray, model: Any) -> list[sparse.csr_array]:
-    """A row for each cell in four matrices: by pair, by coordinate, by two axes, and how often each pair was asked."""
+def _list_agreements(test: Answers, cells: np.ndarray, model: Any) -> Iterator[Agreement]:
+    """In the departures by pair, by coordinate and by two axes, and last in which pairs were asked about."""
     rows, _, weights, _ = test.to_triplets()
-    expected, points = 2 * model.predict_proba(rows) - 1, model.embedding_
-    # Each person is held to their own level of noise, so that more guessing alone is no difference in what they see.
+    expected, points, n_cells = 2 * model.predict_proba(rows) - 1, model.embedding_, cells.max() + 1
+    # Each person is held to their own level of noise, so that more guessing alone makes little difference.
     care = (np.bincount(cells, weights * expected) + 0.5) / (np.bincount(cells, weights * expected**2) + 0.5)
-    residuals = weights * (1 - care[cells] * expected)
+    residuals, axes = (weights * (1 - care[cells] * expected))[:, None], np.arange(points.shape[1])
     ends = np.sort(rows[:, [[0, 1], [0, 2]]].astype(np.int64), axis=2)
     pairs = np.unique(ends[..., 0] * len(points) + ends[..., 1], return_inverse=True)[1].reshape(-1, 2)
-    n_axes = points.shape[1]
-    widths = [pairs.max() + 1, points.size, n_axes**2, pairs.max() + 1]
-    sums = [sparse.csr_array((cells.max() + 1, width)) for width in widths]
-    for start in range(0, len(rows), ROWS_PER_PART):
-        part = slice(start, start + ROWS_PER_PART)
+    sets, slots = embedding.metrics.group_by_query(rows), rows.argsort(axis=1).argsort(axis=1)
+    n_answers = np.bincount(sets)[sets] / len(test.task.implied)
+    is_repeated = (n_answers > 1) & (n_answers <= (np.inf if n_cells <= MAX_CELLS_IN_GRAM else MAX_SAME_QUERY))
+
+    def differentiate(part: slice) -> tuple[np.ndarray, ...]:
+        """Each option's gap to the target, and the derivative of t-STE's log odds by it, up to a factor."""
         near, far = (points[rows[part, 0]] - points[rows[part, option]] for option in (1, 2))
-        # The derivatives of t-STE's log odds, up to a factor.
-        to_near, to_far = (gaps / (1 + (gaps**2).sum(axis=1, keepdims=True)) for gaps in (near, far))
-        stretch = to_far[:, :, None] * far[:, None] - to_near[:, :, None] * near[:, None]
-        coordinates = (rows[part, :, None] * n_axes + np.arange(n_axes)).reshape(len(near), -1)
-        entries = [
-            (pairs[part], residuals[part, None] * [1, -1]),
-            (coordinates, residuals[part, None] * np.hstack([to_far - to_near, to_near, -to_far])),
-            (np.arange(n_axes**2), residuals[part, None] * stretch.reshape(len(near), -1)),
-            (pairs[part], weights[part, None] * [1, 1]),
-        ]
-        for number, (columns, values) in enumerate(entries):
-            places = [np.broadcast_to(index, values.shape).ravel() for index in (cells[part, None], columns)]
-            sums[number] += sparse.csr_array((values.ravel(), places), shape=sums[number].shape)
-    return sums
+        return near, far, *(gaps / (1 + (gaps**2).sum(axis=1, keepdims=True)) for gaps in (near, far))
+
+    # Each returns the values of some rows, their columns, and their columns among those of one set of three items.
+    def by_pair(part: slice) -> Entries:
+        return residuals[part] * [1, -1], pairs[part], slots[part, :0:-1]
+
+    def by_coordinate(part: slice) -> Entries:
+        _, _, to_near, to_far = differentiate(part)
+        columns, local = ((of[part, :, None] * len(axes) + axes).reshape(len(to_far), -1) for of in (rows, slots))
+        return residuals[part] * np.hstack([to_far - to_near, to_near, -to_far]), columns, local
+
+    def by_axes(part: slice) -> Entries:
+        near, far, to_near, to_far = differentiate(part)
+        stretch = (to_far[:, :, None] * far[:, None] - to_near[:, :, None] * near[:, None]).reshape(len(far), -1)
+        return residuals[part] * stretch, np.arange(len(axes) ** 2), np.arange(len(axes) ** 2)
+
+    def gather(values: np.ndarray, of_rows: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
+        places = [np.broadcast_to(index, values.shape).ravel() for index in (of_rows[:, None], columns)]
+        return sparse.csr_array((values.ravel(), places), shape=(n_cells, width))
+
+    n_pairs, n_sets = pairs.max() + 1, sets.max() + 1
+    ways = [(by_pair, n_pairs, 3), (by_coordinate, points.size, 3 * len(axes)), (by_axes, *[len(axes) ** 2] * 2)]
+    for list_entries, width, n_local in ways:
+        sums, same_query = sparse.csr_array((n_cells, width)), sparse.csr_array((n_cells, n_sets * n_local))
+        for start in range(0, len(rows), ROWS_PER_PART):
+            part = slice(start, start + ROWS_PER_PART)
+            (values, columns, local), kept = list_entries(part), is_repeated[part]
+            sums += gather(values, cells[part], columns, width)
+            local = sets[part, None] * n_local + local
+            same_query += gather(values[kept], cells[part][kept], local[kept], n_sets * n_local)
+        yield Agreement(sums, same_query)
+    yield Agreement(gather(weights[:, None] * [1, 1], cells, pairs, n_pairs), sparse.csr_array((n_cells, 1)))

@@ -39,7 +39,7 @@ def test_a_researcher_writes_a_questionnaire_and_previews_it(researcher, dashboa
     expect(dashboard.get_by_text("needs 2 to 20 options")).to_be_visible()
     dashboard.get_by_label("Options").first.fill("Left\nRight")
     dashboard.get_by_role("button", name="Save").click()
-    expect(dashboard.get_by_text("Questionnaire saved")).to_be_visible()
+    expect(dashboard.locator("#messages")).to_contain_text("Questionnaire saved")
     study.refresh_from_db()
     assert study.questionnaire == QUESTIONS[:1]
     dashboard.get_by_role("link", name="Preview the study").click()
