@@ -152,7 +152,7 @@ def main() -> None:
         ("shapecolor, split at random, 5 and 15", partial(split_at_random, shapes, 5), 400),
         ("alike, choice", make_groups, 400),
         ("alike, odd one out", partial(make_groups, task=ODD_ONE_OUT), 400),
-        ("alike, each query once in each group", ask_both_the_same, 400),
+        ("alike, each query once in each group", ask_both_the_same, 1_000),
         ("alike, everyone in both groups", ask_everyone_twice, 400),
         ("alike, but one group guesses 20% more", partial(make_groups, guessing=0.2), 400),
         ("one axis 1.5 times as long, choice", partial(make_groups, stretch=1.5), 100),
