@@ -25,6 +25,11 @@ class Finding:
     # The picture without annotators' names, if `plot` has them.
     anonymous_plot: "Callable[[Marks], Plot] | None" = None
 
+    @property
+    def has_plot(self) -> bool:
+        """For Django's templates, which would call `plot` to test it."""
+        return self.plot is not None
+
 
 def tabulate_rows(header: Sequence[str], rows: Sequence[Sequence[object]]) -> ResultTable:
     return ResultTable(header, lambda: rows, [cell for row in [header, *rows] for cell in row if isinstance(cell, str)])

@@ -39,7 +39,9 @@ def test_the_site_scores_models_as_python_does(researcher, site, imported, tmp_p
     ]
     assert [("&lt;img src=x" in page, MARKUP in page) for page in pages] == [(True, False)] * 2
     for finding in researcher.get(f"/api/v1/runs/{run['id']}/findings/").json()[0]["findings"]:
-        assert b"</text>" in researcher.get(f"/api/v1/runs/{run['id']}/findings/{finding['name']}.svg").getvalue()
+        figure = f"/api/v1/runs/{run['id']}/findings/{finding['name']}.svg"
+        assert b"</text>" in researcher.get(figure).getvalue()
+        assert f'<img src="{figure}' in pages[0]
     assert "The noise ceiling" in researcher.get(route(imported, "methods.txt")).getvalue().decode()
     unpack(researcher, imported).extractall(tmp_path / "zip")
     assert (tmp_path / "zip/results/models/models.csv").exists()
