@@ -5,8 +5,8 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends fonts-noto-core fonts-wqy-microhei \
     && rm -rf /var/lib/apt/lists/*
 
-# "postgres,features" adds the built-in image features, and several GB.
-ARG EXTRAS=postgres
+# "postgres,media,features" adds the built-in features, and several GB.
+ARG EXTRAS=postgres,media
 COPY . /source
 RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[$EXTRAS]" \
     && useradd --create-home --uid 1000 tercet \

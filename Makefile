@@ -32,7 +32,7 @@ $(BIN)/pip:
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Tercet into .venv, which takes a minute or two"
-	$(INSTALL) .
+	$(INSTALL) '.[media]'
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip

@@ -4,7 +4,7 @@ x-tercet: &tercet
   build:
     context: .
     args:
-      EXTRAS: ${TERCET_EXTRAS:-postgres}
+      EXTRAS: ${TERCET_EXTRAS:-postgres,media}
   init: true
   restart: unless-stopped
   environment:
@@ -15,6 +15,7 @@ x-tercet: &tercet
     TERCET_BROKER_URL: redis://redis:6379/0
     TERCET_EMAIL_URL: ${TERCET_EMAIL_URL:-}
     TERCET_FEATURE_MODEL: ${TERCET_FEATURE_MODEL:-}
+    TERCET_TEXT_FEATURE_MODEL: ${TERCET_TEXT_FEATURE_MODEL:-}
   volumes:
     - data:/data
   depends_on:

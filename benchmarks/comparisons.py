@@ -147,12 +147,12 @@ def main() -> None:
     folder = find_data_folder(__doc__)
     shapes, eggs = folder / "shapecolor.csv", folder / "alien-eggs/triplets.csv"
     print_header("The test between groups", "Groups", "Repeats", "Share with p < 0.05", "Warned of different queries")
-    for title, make, n_seeds in [
+    designs: list[tuple[str, Grouped, int]] = [
         ("shapecolor, split at random, 10 and 10", partial(split_at_random, shapes, 10), 600),
         ("shapecolor, split at random, 5 and 15", partial(split_at_random, shapes, 5), 400),
         ("alike, choice", make_groups, 400),
         ("alike, odd one out", partial(make_groups, task=ODD_ONE_OUT), 400),
-        ("alike, each query once in each group", ask_both_the_same, 1_000),
+        ("alike, each query once in each group", ask_both_the_same, 4_000),
         ("alike, everyone in both groups", ask_everyone_twice, 400),
         ("alike, but one group guesses 20% more", partial(make_groups, guessing=0.2), 400),
         ("one axis 1.5 times as long, choice", partial(make_groups, stretch=1.5), 100),
@@ -160,7 +160,8 @@ def main() -> None:
         ("one axis 1.5 times as long, odd one out", partial(make_groups, task=ODD_ONE_OUT, stretch=1.5), 100),
         ("one axis 1.5 times as long, everyone in both groups", partial(ask_everyone_twice, stretch=1.5), 100),
         ("two of 20 items elsewhere, choice", partial(make_groups, n_moved=2), 100),
-    ]:
+    ]
+    for title, make, n_seeds in designs:
         p_values, warnings = repeat(partial(find_p_value, make), n_seeds).T
         print_row(title, n_seeds, np.mean(p_values < 0.05), warnings.mean())
 
@@ -170,12 +171,13 @@ def main() -> None:
     print(f"\nThe intervals of a scale cover {repeat(cover_scale, 40).mean():.3f}.")
 
     print_header("Personal weights", "Answers", "Dimensions", "t-STE", "Gain", "Lowest gain")
-    for title, source, n_axes in [
+    sources: list[tuple[str, Grouped, int]] = [
         *(("shapecolor", partial(take, shapes), n_axes) for n_axes in (2, 3, 4, 6)),
         ("shapecolor, answers dealt to people at random", partial(shuffle_people, shapes), 4),
         ("alien-eggs", partial(take, eggs), 2),
         ("simulated people who are alike", ask_alike, 2),
-    ]:
+    ]
+    for title, source, n_axes in sources:
         common, gains = repeat(partial(gain_from_weights, source, n_axes), 10).T
         print_row(title, n_axes, common.mean(), describe_spread(gains), gains.min())
 

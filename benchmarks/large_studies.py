@@ -11,9 +11,9 @@ from django.utils import timezone
 from PIL import Image
 
 import benchmarks.installation  # noqa: F401
+from crowd.media.image import convert_image
 from crowd.models import Annotator, Answer, Study, User, sql
 from crowd.studies import calibration, items, life_cycle
-from tercet.files.images import prepare_image
 
 ANSWERS_PER_PERSON = 100
 # The dead rows that a minute at full rate leaves, which is how often PostgreSQL looks whether to vacuum.
@@ -34,8 +34,8 @@ def draft_study(n_items: int, **fields: Any) -> Study:
         study = life_cycle.create_study(owner=owner, title="Simulated", **fields)
         for number in range(n_items):
             Image.new("RGB", (64, 64), (number % 256, number // 256 * 20, 99)).save(content := io.BytesIO(), "PNG")
-            image = prepare_image(io.BytesIO(content.getvalue()), content.tell())
-            items.add_item(study=study, name=f"{number}.png", image=image)
+            image = convert_image(io.BytesIO(content.getvalue()), content.tell())
+            items.add_item(study=study, name=f"{number}.png", prepared=image)
         calibration.set_calibration(study=study, known=[])
     return study
 

@@ -14,9 +14,13 @@ def require_program(*names):
     for name in names:
         if path := shutil.which(name):
             return path
+    return report_missing(names[0])
+
+
+def report_missing(name):
     if os.environ.get("CI"):
-        pytest.fail(f"{names[0]} is not installed, and CI must install it")
-    return pytest.skip(f"{names[0]} is not installed")
+        pytest.fail(f"{name} is not installed, and CI must install it")
+    pytest.skip(f"{name} is not installed")
 
 
 def require_data(name):

@@ -1,4 +1,4 @@
-"""The features of a study's images. Images cannot change after launch, so a worker computes each one's only once."""
+"""The features of a study's items. Items cannot change after launch, so a worker computes each one's only once."""
 
 import numpy as np
 from django.conf import settings
@@ -8,15 +8,18 @@ from crowd.errors import Refusal
 from crowd.models import ItemFeatures, Run, Study
 from crowd.studies.items import list_items
 from crowd.studies.locking import lock_study
-from tercet.features.networks import IMAGE_MODEL, ImageNetwork, name_model
+from tercet.features.networks import name_model
 from tercet.item_features import Features
 from tercet.progress import Report
 from tercet.wording import count
 
 
 def find_feature_obstacle(study: Study) -> str:
-    if n_lacking := study.items.filter(image="").count():
-        return f"Features are computed from images, and this study has {count(n_lacking, 'item')} without one."
+    if not study.medium_spec.network:
+        return f"There are no built-in features for {study.noun}s."
+    if n_lacking := study.items.filter(pixel_hash="").count():
+        source = f"{study.medium_spec.noun}s"
+        return f"Features are computed from {source}, and this study has {count(n_lacking, 'item')} without one."
     return ""
 
 
@@ -37,20 +40,21 @@ def queue_feature_runs() -> None:
 
 
 def complete_features(study: Study, report: Report) -> None:
-    """Each image's are stored at once, so a run that is cut short loses nothing."""
+    """Each item's are stored at once, so a run that is cut short loses nothing."""
     if study.feature_model:
         return
     if obstacle := find_feature_obstacle(study):
         raise Refusal(obstacle)
-    place = settings.FEATURE_MODEL or IMAGE_MODEL
-    network, model = ImageNetwork(place), name_model(place)
+    network = settings.FEATURE_MODELS.get(study.medium) or study.medium_spec.network
+    model = name_model(network)
     ItemFeatures.objects.filter(item__study=study).exclude(model=model).delete()
     lacking, n_items = list(study.items.filter(features=None)), study.items.count()
-    for n_done, item in enumerate(lacking, start=n_items - len(lacking)):
-        report(n_done / n_items)
-        with item.image.open() as file:
-            content = network.compute(file).astype("<f8").tobytes()
+    report(1 - len(lacking) / n_items)
+    rows = zip(lacking, study.medium_spec.compute_features(network, lacking), strict=True)
+    for n_done, (item, row) in enumerate(rows, start=n_items - len(lacking) + 1):
+        content = row.astype("<f8").tobytes()
         ItemFeatures.objects.bulk_create([ItemFeatures(item=item, model=model, content=content)], ignore_conflicts=True)
+        report(n_done / n_items)
     Study.objects.filter(pk=study.pk).update(feature_model=model)
     study.feature_model = model
 

@@ -50,10 +50,10 @@ def select_usable(run: Run, method: Method, snapshot: Answers) -> Answers:
     if n_decided < needed:
         raise Refusal(
             f"There are too few answers for a map. It needs at least {needed:,} {data.task.noun}s that favour one "
-            f"option, one for each image, and there {'is' if n_decided == 1 else 'are'} {n_decided:,} so far."
+            f"option, one for each item, and there {'is' if n_decided == 1 else 'are'} {n_decided:,} so far."
         )
     if run.parameters.get("dimensions", 1) > len(data.items) and not method.drops_dimensions:
-        raise Refusal(f"Only {len(data.items)} images have answers, too few for this number of dimensions.")
+        raise Refusal(f"Only {len(data.items)} items have answers, too few for this number of dimensions.")
     return data
 
 

@@ -54,7 +54,7 @@ def find_obstacle(study: Study, name: str) -> str:
     if method and method.needs_confidence and not study.has_confidence:
         return f"{method.title} needs to know how sure each answer was, and these answers are plain choices."
     if method and method.max_items and study.items.count() > (most := min(method.max_items, MAX_DISTANCE_ITEMS)):
-        return f"{method.title} takes at most {most:,} images."
+        return f"{method.title} takes at most {most:,} items."
     return ""
 
 

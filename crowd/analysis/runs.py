@@ -106,7 +106,7 @@ def repeat_run(*, run: Run) -> Run:
             # A refresh may have taken its place meanwhile.
             return study.runs.filter(is_automatic=True, condition=run.condition_id).latest("id")
     if run.method == Run.FEATURES:
-        raise WrongState("The images already have their features.")
+        raise WrongState("The items already have their features.")
     same = {name: getattr(run, name) for name in ("study", "method", "condition", "seed", "uses_features")}
     return create_run(**same, **run.parameters)
 

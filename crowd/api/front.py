@@ -10,6 +10,7 @@ import re
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 from crowd.site.threads import call_in_thread, pass_to_django, wrap_future  # isort: skip  # It sets Django up.
@@ -32,7 +33,7 @@ from crowd.site.middleware import MAX_REQUEST_BYTES, set_content_policy
 logger = logging.getLogger(__name__)
 
 Headers = Iterable[tuple[str, str]]
-Reply = tuple[int, Headers, bytes]
+Reply = tuple[int, Headers, bytes | Path]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 
 VISITS = {
@@ -44,6 +45,8 @@ VISITS = {
 JOIN = re.compile(r"/api/v1/studies/([-\w]+)/annotators/", re.ASCII)
 ARRIVAL = re.compile(r"/api/v1/arrivals/([-\w]+)/", re.ASCII)
 BEARER = re.compile(r"Bearer ([!-~]+)")
+# The web server streams a larger file itself, so that a slow connection holds neither a thread nor memory.
+MAX_READ_BYTES = 500_000
 JSON = [("Content-Type", "application/json")]
 
 _static_files = WhiteNoiseMiddleware().files
@@ -65,6 +68,8 @@ async def application(scope: dict[str, Any], receive: Receive, send: Callable[[A
     status, own, content = reply
     encoded = [(name.encode(), value.encode()) for name, value in own]
     await send({"type": "http.response.start", "status": status, "headers": encoded + _list_security_headers()})
+    if isinstance(content, Path):
+        return await send({"type": "http.response.pathsend", "path": str(content)})
     return await send({"type": "http.response.body", "body": content})
 
 
@@ -124,7 +129,8 @@ def _read_image(path: str) -> Reply | None:
     if known := images.PUBLIC_FILES.get(path):
         # A deleted study's file is gone, whichever process deleted it.
         with suppress(OSError):
-            return 200, known.headers, known.path.read_bytes()
+            is_large = known.path.stat().st_size > MAX_READ_BYTES
+            return 200, known.headers, known.path if is_large else known.path.read_bytes()
     return None
 
 

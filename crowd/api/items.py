@@ -14,12 +14,13 @@ from crowd.errors import Refusal
 from crowd.models import Item
 from crowd.site.upload_handler import ClosedUpload
 from crowd.studies.access import get_study
-from crowd.studies.items import list_items, remove_item
+from crowd.studies.items import list_items, remove_items
 from crowd.studies.uploads import upload_files
 
 UPLOAD = describe_upload(
     files={"type": "array", "items": {"type": "string", "format": "binary"}},
     names={"type": "array", "items": {"type": "string"}},
+    gifs_as_videos={"type": "boolean"},
 )
 
 
@@ -29,6 +30,9 @@ class ItemSerializer(serializers.Serializer[Any]):
     url = serializers.CharField()
     thumbnail_url = serializers.CharField()
     labels = serializers.DictField(child=serializers.CharField())
+    caption = serializers.CharField(required=False, help_text="For an item whose thumbnail is only this, in letters.")
+    text = serializers.CharField(required=False)
+    seconds = serializers.FloatField(required=False)
 
 
 class RemarkSerializer(serializers.Serializer[Any]):
@@ -43,14 +47,15 @@ class ItemsSerializer(serializers.Serializer[Any]):
 
 
 @extend_schema(methods=["GET"], summary="List the items", responses=ItemsSerializer)
-@extend_schema(methods=["POST"], summary="Upload images or ZIPs", request=UPLOAD, responses={201: ItemsSerializer})
+@extend_schema(methods=["POST"], summary="Upload items or ZIPs", request=UPLOAD, responses={201: ItemsSerializer})
 @api_view(["GET", "POST"])
 @parser_classes([MultiPartParser])
 def items(request: Request, slug: str) -> Response:
     study = get_study(request, slug)
     if request.method != "POST":
         return Response({"items": [describe_item(item) for item in list_items(study)]})
-    report = upload_files(study=study, files=_list_uploads(request))
+    gifs_as_videos = request.POST.get("gifs_as_videos", "").lower() in serializers.BooleanField.TRUE_VALUES
+    report = upload_files(study=study, files=_list_uploads(request), gifs_as_videos=gifs_as_videos)
     return Response(
         {
             "items": [describe_item(item) for item in report.items],
@@ -64,24 +69,27 @@ def items(request: Request, slug: str) -> Response:
 @extend_schema(summary="Remove an item from a draft", responses={204: None})
 @api_view(["DELETE"])
 def item(request: Request, slug: str, item_id: int) -> Response:
-    remove_item(item=get_object_or_404(get_study(request, slug).items, pk=item_id))
+    get_object_or_404((study := get_study(request, slug)).items, pk=item_id)
+    remove_items(study=study, items=study.items.filter(pk=item_id))
     return Response(status=204)
 
 
 def describe_item(item: Item) -> dict[str, Any]:
+    optional = {"caption": "" if item.thumbnail else item.label, "text": item.text, "seconds": item.seconds}
     return {
         "id": item.pk,
         "name": item.name,
         "url": item.url,
         "thumbnail_url": item.thumbnail_url,
         "labels": item.labels,
+        **{key: value for key, value in optional.items() if value},
     }
 
 
 def _list_uploads(request: Request) -> list[tuple[str, Path]]:
     files = cast(list[ClosedUpload], request.FILES.getlist("files"))
     if not files:
-        raise Refusal("Send images or ZIPs in the multipart field `files`.")
+        raise Refusal("Send the items' files or ZIPs in the multipart field `files`.")
     # Django drops the folders from a file's name, so a folder's paths come in a field of their own.
     # A form sends a field that was left empty, too.
     names = given if any(given := request.POST.getlist("names")) else [file.name or "" for file in files]

@@ -76,6 +76,14 @@ class AnswerSerializer(serializers.Serializer[Any]):
     choice = serializers.IntegerField(required=False, help_text="For the other tasks: the id of the item picked.")
     response_ms = serializers.FloatField(min_value=0, required=False)
     touched = serializers.BooleanField(required=False)
+    shown_ms = serializers.FloatField(min_value=0, required=False, help_text="How long the items were on screen.")
+    plays = serializers.ListField(
+        child=serializers.IntegerField(min_value=0),
+        min_length=3,
+        max_length=3,
+        required=False,
+        help_text="How often each clip was started: target, left and right, or as in `items`.",
+    )
 
 
 class ComprehensionSerializer(serializers.Serializer[Any]):
@@ -101,7 +109,8 @@ class SessionSerializer(serializers.Serializer[Any]):
     trials = serializers.ListField(
         child=serializers.DictField(),
         help_text=(
-            "id, and target, left, right: {id, url}. For odd one out: id, and items in the order shown. "
+            "id, and target, left, right: {id, url, medium}, and text for a text. "
+            "For odd one out: id, and items in the order shown. "
             "An attention check also has instruction: left, middle or right."
         ),
     )

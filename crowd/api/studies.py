@@ -47,9 +47,9 @@ class StudySerializer(serializers.ModelSerializer[Study]):
         fields = [
             *SETTINGS,
             *["conditions", "state", "link", "panel_link", "n_items", "n_calibration", "imported", "has_confidence"],
-            *["pilot_of", "closed_because"],
+            *["pilot_of", "closed_because", "medium"],
         ]
-        read_only_fields = ["state", "n_calibration", "closed_because"]
+        read_only_fields = ["state", "n_calibration", "closed_because", "medium"]
         extra_kwargs = {name: {"help_text": setting.hint} for name, setting in SETTINGS.items() if setting.hint} | {
             "slug": {"required": False}
         }

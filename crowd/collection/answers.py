@@ -8,20 +8,22 @@ from django.utils import timezone
 from crowd.collection.state import TRIAL_FIELDS, HeldTrial, Session
 from crowd.errors import Refusal
 from crowd.models import Annotator, Answer, Trial, sql
-from crowd.models.answers import ITEMS
+from crowd.models.answers import ITEMS, PLAYS
 from tercet.tasks.procedure import Control, Response
 
 MAX_RESPONSE_MS = 10**12
 MAX_TRIAL_ID = 2**53
-ANSWER_FIELDS = (*TRIAL_FIELDS, "trial", "chosen", "confidence", "touched", "response_ms", "condition", "received_at")
+MAX_PLAYS = 10**9
+DETAILS = ("touched", "response_ms", "shown_ms", *PLAYS)
+ANSWER_FIELDS = (*TRIAL_FIELDS, "trial", "chosen", "confidence", *DETAILS, "condition", "received_at")
 
 
 class NewAnswer(NamedTuple):
     session: Session
     trial: HeldTrial
     response: Response
-    touched: bool | None
-    response_ms: int | None
+    # As in DETAILS.
+    details: tuple[int | None, ...]
 
 
 def check_answers(session: Session, submitted: Sequence[Any]) -> list[NewAnswer]:
@@ -47,7 +49,7 @@ def check_answers(session: Session, submitted: Sequence[Any]) -> list[NewAnswer]
             continue
         verdict.n_accepted += 1
         if trial_id not in responses:
-            new.append(NewAnswer(session, held[trial_id], response, *details))
+            new.append(NewAnswer(session, held[trial_id], response, details))
         if responses.setdefault(trial_id, response) != response:
             verdict.already_answered.append(trial_id)
     return new
@@ -56,7 +58,7 @@ def check_answers(session: Session, submitted: Sequence[Any]) -> list[NewAnswer]
 def store_answers(answers: Sequence[NewAnswer]) -> None:
     """Each answer takes the place of its trial. It leaves the annotators' new counts for the caller to save."""
     now, rows = sql.spell_time(timezone.now()), []
-    for session, trial, response, *details in answers:
+    for session, trial, response, details in answers:
         annotator, shown = session.annotator, (trial.query, trial.kind, trial.correct, *trial.items)
         rows.append((annotator.pk, *shown, trial.id, *response, *details, annotator.condition_id, now))
         session.held.remove(trial)
@@ -87,10 +89,22 @@ def _read_trial_id(entry: Any) -> int | None:
     return value if type(value) is int and 0 < value < MAX_TRIAL_ID else None
 
 
-def _read_details(entry: dict[str, Any]) -> tuple[bool | None, int | None]:
-    response_ms, touched = entry.get("response_ms"), entry.get("touched")
-    if response_ms is not None and not (type(response_ms) in (int, float) and 0 <= response_ms <= MAX_RESPONSE_MS):
-        raise Refusal("response_ms must be a number of milliseconds, 0 or more.")
+def _read_details(entry: dict[str, Any]) -> tuple[int | None, ...]:
+    times, touched, plays = [_read_ms(entry, name) for name in DETAILS[1:3]], entry.get("touched"), entry.get("plays")
     if touched is not None and not isinstance(touched, bool):
         raise Refusal("touched must be true or false.")
-    return touched, None if response_ms is None else round(response_ms)
+    if plays is not None and not (type(plays) is list and len(plays) == 3 and all(map(_is_count, plays))):
+        raise Refusal("plays must be three whole numbers, 0 or more, in the order of the trial's items.")
+    return touched, *times, *(plays or [None] * 3)
+
+
+def _read_ms(entry: dict[str, Any], name: str) -> int | None:
+    if (ms := entry.get(name)) is None:
+        return None
+    if not (type(ms) in (int, float) and 0 <= ms <= MAX_RESPONSE_MS):
+        raise Refusal(f"{name} must be a number of milliseconds, 0 or more.")
+    return round(ms)
+
+
+def _is_count(value: Any) -> bool:
+    return type(value) is int and 0 <= value <= MAX_PLAYS

@@ -23,8 +23,11 @@ def get_materials(study: Study) -> Materials:
 
 
 def describe_items(study_id: int) -> dict[int, dict[str, object]]:
-    keys = Item.objects.filter(study=study_id).values_list("id", "key")
-    return {pk: {"id": pk, "url": locate_image(key)} for pk, key in keys}
+    rows = Item.objects.filter(study=study_id).values_list("id", "key", "study__medium", "text")
+    return {
+        pk: {"id": pk, "url": locate_image(key), "medium": medium} | ({"text": text} if text else {})
+        for pk, key, medium, text in rows
+    }
 
 
 @lru_cache(maxsize=32)

@@ -11,9 +11,9 @@ from crowd.collection.joining import Application
 from crowd.collection.requests import serve
 from crowd.collection.sessions import Visit
 from crowd.demo.drawings import draw_all
+from crowd.media.image import convert_image
 from crowd.models import Study, User
 from crowd.studies import items, life_cycle
-from tercet.files.images import prepare_image
 
 N_CAREFUL = 30
 N_GUESSERS = 4
@@ -42,8 +42,8 @@ def _create_demo() -> Study:
     )
     positions = {}
     for drawing in draw_all():
-        image = prepare_image(io.BytesIO(drawing.png), len(drawing.png))
-        positions[items.add_item(study=study, name=drawing.name, image=image).pk] = np.array(drawing.position)
+        image = convert_image(io.BytesIO(drawing.png), len(drawing.png))
+        positions[items.add_item(study=study, name=drawing.name, prepared=image).pk] = np.array(drawing.position)
     study = life_cycle.launch_study(study=study)
     rng = np.random.default_rng(0)
     for guesses in rng.permutation([False] * N_CAREFUL + [True] * N_GUESSERS):

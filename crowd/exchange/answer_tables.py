@@ -11,7 +11,7 @@ from crowd.analysis.triplets import Snapshot, find_newest, read_pages
 from crowd.formats.streams import write_npy
 from crowd.models import Condition, Query, Study
 from crowd.models.annotators import make_pseudonym
-from crowd.models.answers import ITEMS, Kind
+from crowd.models.answers import ITEMS, PLAYS, Kind
 from crowd.studies.query_lists import select_shared_list
 from tercet.answers import Answers
 from tercet.files.csv_writing import write_csv
@@ -21,7 +21,7 @@ from tercet.tasks.procedure import Response
 PAGE_SIZE = 2_000
 STORED = ("id", "annotator", *ITEMS, "chosen", "confidence", "weight", "correct")
 # These are written as they are stored.
-PLAIN = ("trial", "kind", "touched", "response_ms", "received_at")
+PLAIN = ("trial", "kind", "touched", "response_ms", "received_at", "shown_ms")
 
 
 def list_triplet_columns(study: Study, single: bool) -> list[str]:
@@ -40,7 +40,13 @@ def list_answer_columns(study: Study) -> list[str]:
         task.list_imported_columns() if study.is_imported else ([*task.shown_columns, task.response_column], [])
     )
     details = ["kind", "excluded", "touched", "response_ms", "received_at", "correct_side", "simulated"]
-    return ["trial", "annotator", *front, *details, *end, "sampler", *["condition"] * study.has_conditions]
+    columns = ["trial", "annotator", *front, *details, *end, "sampler", *["condition"] * study.has_conditions]
+    return columns + ["shown_ms"] * (study.presentation.is_timed and not study.is_imported) + _title_plays(study)
+
+
+def _title_plays(study: Study) -> list[str]:
+    is_played = study.medium_spec.plays and not study.is_imported
+    return [f"{column}_plays" for column in study.task_spec.shown_columns] * is_played
 
 
 def export_triplets(study: Study, single: bool = False) -> Iterator[bytes]:
@@ -80,7 +86,7 @@ def export_answers(study: Study) -> Iterator[bytes]:
     def list_rows() -> Iterator[Iterable[Sequence[object]]]:
         newest = [find_newest(condition.answers.all()) for condition in conditions]
         tabulate = _prepare_answer_cells(study, names)
-        fields = [*STORED, *PLAIN, *["query__sampler"] * study.is_adaptive]
+        fields = [*STORED, *PLAIN, *PLAYS, *["query__sampler"] * study.is_adaptive]
         for condition, last in zip(conditions, newest, strict=True):
             for page in read_pages(condition.answers.values_list(*fields), last, PAGE_SIZE):
                 cells = tabulate(dict(zip(fields, zip(*page, strict=True), strict=True)))
@@ -124,6 +130,7 @@ def _prepare_answer_cells(study: Study, names: dict[int, str]) -> Callable[[dict
         cells |= dict(zip(task.shown_columns, shown, strict=True))
         if study.is_imported:
             return cells | _tabulate_imported(study, shown, stored["chosen"])
+        cells |= {title: stored[field] for title, field in zip(_title_plays(study), PLAYS, strict=False)}
         responses = map(Response, stored["chosen"], stored["confidence"])
         return cells | {
             task.response_column: map(study.procedure.control.write, responses, zip(*shown, strict=True)),

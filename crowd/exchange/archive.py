@@ -1,4 +1,4 @@
-"""One ZIP for a data repository: data, images, results, codebook, settings and methods."""
+"""One ZIP for a data repository: data, items, results, codebook, settings and methods."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -53,7 +53,7 @@ def _list_files(study: Study, snapshot: Snapshot) -> Iterator[tuple[str, Iterabl
     runs = [run for run in latest if not uses_withdrawn_answers(run)]
     items = list_items(study)
     resources = [
-        *_list_data(study, snapshot, exports.list_item_columns(items)),
+        *_list_data(study, snapshot, exports.list_item_columns(study, items)),
         *([_describe_features(study)] if any(run.uses_features for run in runs) else []),
         *(file for run in runs for file in _list_results(run)),
     ]
@@ -66,10 +66,10 @@ def _list_files(study: Study, snapshot: Snapshot) -> Iterator[tuple[str, Iterabl
     yield "methods.txt", [f"{methods}\n".encode()]
     yield "settings.json", [_encode(_describe_settings(study, runs))]
     yield "datapackage.json", [_encode(_describe_package(study, resources))]
-    for item, path in zip(items, exports.name_image_files(items), strict=True):
+    for item, path in zip(items, exports.name_item_files(study, items), strict=True):
         if path:
-            with item.image.open() as image:
-                yield path, [image.read()]
+            with item.shown_file.open() as file:
+                yield path, [file.read()]
 
 
 def _list_data(study: Study, snapshot: Snapshot, item_columns: list[str]) -> Iterator[Resource]:
@@ -91,7 +91,7 @@ def _list_data(study: Study, snapshot: Snapshot, item_columns: list[str]) -> Ite
 
 
 def _describe_features(study: Study) -> Resource:
-    about = f"Each image's name, and its features from the pretrained network {study.feature_model}."
+    about = f"Each item's name, and its features from the pretrained network {study.feature_model}."
     return "features.csv", about, None, run_files.export_features(study)
 
 
@@ -137,7 +137,9 @@ def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
         "tercet_version": version("tercet"),
         "imported": study.is_imported,
         **{name: getattr(study, name) for name in (["title"] if study.is_imported else PUBLISHED)},
+        **({} if study.is_imported else study.presentation._asdict()),
         "task": study.task,
+        "medium": study.medium,
         "conditions": describe_conditions(study),
         "shared_queries": [list(row) for row in shared],
         "calibration": [dict(zip(["target", "closer", "farther"], row, strict=True)) for row in known],

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from crowd.media import MEDIA
+
 FIELDS = {
     "target": ("string", "The item that the other two are compared with. In a trial, it is shown on top."),
     "closer": ("string", "The option judged more like the target. In a tie, either."),
@@ -26,7 +28,12 @@ FIELDS = {
     "kind": ("string", "ordinary, imported, shared, calibration, attention or repeat. Maps use only the first two."),
     "excluded": ("boolean", "Whether the annotator's answers are left out of the results."),
     "touched": ("boolean", "Whether the slider was touched before confirming."),
-    "response_ms": ("integer", "Milliseconds from the display of all three images to the answer."),
+    "response_ms": ("integer", "Milliseconds from the display of all three items to the answer."),
+    "shown_ms": ("integer", "Milliseconds for which the items were on screen, including any showing before a reload."),
+    **{
+        f"{column}_plays": ("integer", f"How often the clip in the column {column} was started, loops included.")
+        for column in ("target", "left", "right", "item1", "item2", "item3")
+    },
     "received_at": ("datetime", "When the server stored the answer."),
     "correct_side": (
         "string",
@@ -64,7 +71,7 @@ FIELDS = {
     ),
     "index": ("integer", "The item's number in triplets.npy, from 0."),
     "item": ("string", "The item's name."),
-    "image": ("string", "The path of the image as it was shown."),
+    **{name: ("string", medium.in_archive) for name, medium in MEDIA.items()},
     "map": ("integer", "The map's number, from 1."),
     "predicted": ("boolean", "Whether nobody judged the item, so that only its features placed it."),
     "dimension": ("string", "The dimension's column in map.csv."),

@@ -50,9 +50,9 @@ def list_profile_columns(study: Study, is_public: bool) -> dict[str, str]:
     return {f"question_{name}": name for name in asked} | {f"imported_{name}": name for name in imported}
 
 
-def list_item_columns(items: list[Item]) -> list[str]:
+def list_item_columns(study: Study, items: list[Item]) -> list[str]:
     # A label may share its title with a column of ours.
-    return ["index", "item", "image", *(f"label_{column}" for column in list_label_columns(items))]
+    return ["index", "item", study.medium, *(f"label_{column}" for column in list_label_columns(items))]
 
 
 def export_annotators(study: Study, is_public: bool = False) -> Iterator[bytes]:
@@ -94,18 +94,23 @@ def export_items(study: Study) -> Iterator[bytes]:
     items = list_items(study)
     columns = list_label_columns(items)
     rows = [
-        [index, item.name, path, *(item.labels.get(column, "") for column in columns)]
-        for index, (item, path) in enumerate(zip(items, name_image_files(items), strict=True))
+        [index, item.name, path or item.text, *(item.labels.get(column, "") for column in columns)]
+        for index, (item, path) in enumerate(zip(items, name_item_files(study, items), strict=True))
     ]
-    return write_csv(list_item_columns(items), rows, names=[*columns, *(str(cell) for row in rows for cell in row)])
+    return write_csv(
+        list_item_columns(study, items), rows, names=[*columns, *(str(cell) for row in rows for cell in row)]
+    )
 
 
-def name_image_files(items: list[Item]) -> list[str]:
-    """Each image's path in the archive: its name, with the stored file's extension added if that differs."""
+def name_item_files(study: Study, items: list[Item]) -> list[str]:
+    """Each file's path in the archive: its name, with the stored file's extension added if that differs."""
     paths: list[str] = []
     taken = set()
     for index, item in enumerate(items):
-        extension, path = PurePosixPath(item.image.name or "").suffix, f"images/{clean_path(item.name)}"
+        extension, path = (
+            PurePosixPath(item.image.name or "").suffix,
+            f"{study.medium_spec.noun}s/{clean_path(item.name)}",
+        )
         path += "" if path.lower().endswith(extension) else extension
         # Some systems ignore letter case when they unpack.
         path = path.replace("/", f"/{index}/", 1) if path.casefold() in taken else path

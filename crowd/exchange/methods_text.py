@@ -14,6 +14,7 @@ from crowd.collection.screening import judge_annotator
 from crowd.exchange.results_text import describe_run
 from crowd.models import Annotator, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS
+from crowd.studies.presentation import describe_presentation
 from crowd.studies.query_lists import select_shared_list
 from crowd.studies.questionnaire import PARTS as QUESTIONNAIRE_PARTS
 from crowd.studies.questionnaire import list_questions
@@ -23,7 +24,7 @@ from tercet.wording import count, join_words
 
 DESIGNS = {
     "balanced": "drawn at random with {balance}",
-    "tree": "forming a spanning tree over the pairs of images",
+    "tree": "forming a spanning tree over the pairs of items",
     "own": "chosen by the researchers",
 }
 # By whether answers have a confidence.
@@ -79,6 +80,7 @@ def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:
     questions = {condition.shown_question for condition in conditions}
     question = f"the question “{min(questions)}”" if len(questions) == 1 else "their condition's question."
     yield study.procedure.method.format(n_items=f"{study.items.count():,}", question=question)
+    yield from describe_presentation(study)
     if len(conditions) > 1:
         named = [f"“{one.name}”" + f" (“{one.shown_question}”)" * (len(questions) > 1) for one in conditions]
         yield (

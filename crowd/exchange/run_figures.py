@@ -28,7 +28,7 @@ def mark_items(items: Sequence[Item], layout: str = LAYOUTS[0]) -> "Marks":
         with items[index].thumbnail.open() as file:
             return file.read()
 
-    return Marks([item.name for item in items], LazyThumbnails(len(items), read), layout=layout)
+    return Marks([item.label for item in items], LazyThumbnails(len(items), read), layout=layout)
 
 
 def mark_names(study: Study, names: Sequence[str], layout: str = LAYOUTS[0]) -> "Marks":

@@ -47,7 +47,7 @@ def export_dimensions(run: Run) -> Iterator[bytes]:
 
 def export_features(study: Study) -> Iterator[bytes]:
     if not study.feature_model:
-        raise WrongState("This study's images have no features yet.")
+        raise WrongState("This study's items have no features yet.")
     return write_features(load_features(study, by_name=True))
 
 

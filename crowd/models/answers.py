@@ -9,6 +9,7 @@ from crowd.models.items import Item
 from crowd.models.queries import Query
 
 ITEMS = ("item1", "item2", "item3")
+PLAYS = ("plays1", "plays2", "plays3")
 # An index or a constraint would slow every answer. A launch fixes the items, and a query is fixed once it was given.
 UNCHECKED: dict[str, Any] = {
     "on_delete": models.DO_NOTHING,
@@ -70,6 +71,10 @@ class Answer(Showing):
     query = models.ForeignKey(Query, null=True, **UNCHECKED)
     trial = models.PositiveBigIntegerField(null=True)
     touched = models.BooleanField(null=True)
+    shown_ms = models.PositiveBigIntegerField(null=True)
+    plays1 = models.PositiveIntegerField(null=True)
+    plays2 = models.PositiveIntegerField(null=True)
+    plays3 = models.PositiveIntegerField(null=True)
     received_at = models.DateTimeField(null=True)
 
     class Meta:

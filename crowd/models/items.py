@@ -4,9 +4,10 @@ from django.db import models
 from django.db.models.fields.files import FieldFile
 
 from crowd.models.studies import Study
+from tercet.files.names import FILE_ENDING
 
 MAX_NAME_LENGTH = 255
-FILE_FIELDS = ("image", "thumbnail", "master")
+FILE_FIELDS = ("image", "thumbnail", "master", "equalised")
 
 
 def make_key() -> str:
@@ -22,10 +23,19 @@ class Item(models.Model):
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     # Identifies the item in URLs, which must neither show its name nor be guessable.
     key = models.CharField(max_length=32, unique=True, default=make_key)
-    # These three are empty for an imported item that has no image.
+    # Tells duplicates, in every medium. It is empty for an imported item that is only a name.
     pixel_hash = models.CharField(max_length=64, blank=True)
+    # The file that annotators get, be it an image or a clip.
     image = models.FileField(blank=True)
     thumbnail = models.FileField(blank=True)
+    text = models.TextField(blank=True, default="")
+    # A few numbers that differ much between unlike items. Without them, the thumbnail serves.
+    sketch = models.JSONField(default=list)
+    is_lossless = models.BooleanField(default=False)
+    # These three are for a clip. Its loudness is in LUFS, and `equalised` is a copy at the common one.
+    seconds = models.FloatField(null=True)
+    loudness = models.FloatField(null=True)
+    equalised = models.FileField(blank=True)
     # These four are for an image of more than 8 bits per channel. See `studies.scales`.
     master = models.FileField(blank=True)
     is_float = models.BooleanField(default=False)
@@ -49,6 +59,15 @@ class Item(models.Model):
     @property
     def files(self) -> list[FieldFile]:
         return [file for name in FILE_FIELDS if (file := getattr(self, name))]
+
+    @property
+    def label(self) -> str:
+        """What stands for it where it has no thumbnail."""
+        return self.text or (self.image and FILE_ENDING.sub("", self.name)) or self.name
+
+    @property
+    def shown_file(self) -> FieldFile:
+        return self.equalised if self.equalised and self.study.presentation.equalises_loudness else self.image
 
     @property
     def url(self) -> str:

@@ -1,4 +1,4 @@
-"""What is computed from answers or images, and kept beside them. All of it can be computed again."""
+"""What is computed from answers or items, and kept beside them. All of it can be computed again."""
 
 from django.db import models
 
@@ -22,7 +22,7 @@ class RunArrays(models.Model):
 
 
 class ItemFeatures(models.Model):
-    """What a pretrained network sees in an image, as little-endian doubles."""
+    """What a pretrained network sees in an item, as little-endian doubles."""
 
     item = models.OneToOneField(Item, models.CASCADE, related_name="features")
     model = models.CharField(max_length=200)

@@ -26,7 +26,7 @@ class Run(models.Model):
         ANNOTATORS: "Annotator check",
         MODELS: "Model comparison",
         GROUPS: "Group comparison",
-        FEATURES: "Image features",
+        FEATURES: "Item features",
     }
 
     class Status(models.TextChoices):

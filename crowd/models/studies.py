@@ -4,7 +4,11 @@ from django.conf import settings
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
+from django.utils.functional import cached_property
 
+from crowd.media import IMAGE, MEDIA, Medium
+from crowd.media.base import adapt_procedure
+from crowd.models.presentation import COMMON, Presentation, validate_colour
 from crowd.models.settings import declare, list_settings
 from tercet.tasks import PROCEDURES, SLIDER, TASKS, Task
 from tercet.tasks.procedure import Procedure
@@ -55,7 +59,7 @@ class Study(models.Model):
         CLOSED = "closed"
 
     class Design(models.TextChoices):
-        BALANCED = "balanced", "Random queries, each image the target equally often"
+        BALANCED = "balanced", "Random queries, each item the target equally often"
         ADAPTIVE = "adaptive", "Adaptive: one answer each to the queries that teach the most"
         TREE = "tree", "A spanning tree, for the paper's distance estimator"
         OWN = "own", "My own list of queries"
@@ -72,6 +76,9 @@ class Study(models.Model):
     is_demo = models.BooleanField(default=False)
     # A pilot is a study of its own, so its answers cannot reach the other's results.
     pilot_of = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="pilots")
+
+    # That of its items, so the first one sets it.
+    medium = models.CharField(max_length=10, default=IMAGE.name)
 
     slug = declare(
         models.SlugField(max_length=60, unique=True), frozen_as="The link", is_copied=False, is_published=False
@@ -103,7 +110,7 @@ class Study(models.Model):
         models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_QUERIES)),
         "settings",
         "Number of queries",
-        f"A query is three images to compare. Leave empty for {QUERIES_PER_ITEM} per image.",
+        f"A query is three items to compare. Leave empty for {QUERIES_PER_ITEM} per item.",
         frozen_as="The number of queries",
     )
     answers_per_query = declare(
@@ -114,12 +121,69 @@ class Study(models.Model):
     trials_per_annotator = declare(
         models.PositiveIntegerField(default=100, validators=_between(1, 100_000)),
         "settings",
-        hint="Not counting calibration. 100 trials take about 8 minutes.",
+        hint="Not counting calibration. 100 trials take about 8 minutes, or longer if items must be played.",
     )
 
     uses_features = declare(
         models.BooleanField(default=False),
-        hint="Whether maps and adaptive queries also use what a pretrained network sees in the images.",
+        hint="Whether maps and adaptive queries also use what a pretrained network sees in the items.",
+    )
+
+    # `presentation` has those of these that are in force.
+    background = declare(
+        models.CharField(max_length=40, blank=True, default="", validators=[validate_colour]),
+        "presentation",
+        "Background colour",
+        "Of the trials, such as #808080 or black. Leave empty for light grey.",
+        frozen_as="The background colour",
+    )
+    max_item_size = declare(
+        models.PositiveIntegerField(null=True, blank=True, validators=_between(48, 4_096)),
+        "presentation",
+        "Largest size of an item (CSS pixels)",
+        "Items are smaller where the window has no room. Leave empty for about 440.",
+        frozen_as="The size of the items",
+    )
+    lossless = declare(
+        models.BooleanField(default=False),
+        "presentation",
+        "Show images without loss, at their original pixels",
+        "Each pixel takes one pixel of the screen, unless the image does not fit. Set this before you upload.",
+        frozen_as="The compression of the images",
+    )
+    uses_sound = declare(
+        models.BooleanField(default=False),
+        "presentation",
+        "Play the videos with their sound",
+        "Annotators then play one at a time, after a volume check. Otherwise all three loop, muted.",
+        frozen_as="The sound",
+    )
+    equalises_loudness = declare(
+        models.BooleanField(default=False),
+        "presentation",
+        "Equalise loudness",
+        "Each clip is turned up or down to the same average loudness. Leave it off if you ask about loudness.",
+        frozen_as="The loudness",
+    )
+    viewing_ms = declare(
+        models.PositiveIntegerField(null=True, blank=True, validators=_between(50, 120_000)),
+        "presentation",
+        "Viewing time (ms)",
+        "The items then disappear, and an answer is still due. Say so in the instructions. Leave empty for no limit.",
+        frozen_as="The viewing time",
+    )
+    pause_ms = declare(
+        models.PositiveIntegerField(null=True, blank=True, validators=_between(0, 30_000)),
+        "presentation",
+        "Blank pause before each trial (ms)",
+        frozen_as="The pause",
+    )
+    min_screen_width = declare(
+        models.PositiveIntegerField(null=True, blank=True, validators=_between(0, 3_840)),
+        "presentation",
+        "Minimum screen width (CSS pixels)",
+        "A narrower window cannot start, and is told so before consent. 1000 keeps out phones.",
+        frozen_as="The minimum screen width",
     )
 
     information = declare(
@@ -162,7 +226,7 @@ class Study(models.Model):
         models.BooleanField(default=False),
         "training",
         "Teach the task with three practice trials",
-        "They show plain circles and give feedback. Their answers are not stored.",
+        "They use plain items of Tercet's own, and give feedback. Their answers are not stored.",
         frozen_as="The practice",
     )
     comprehension_question = declare(
@@ -284,7 +348,7 @@ class Study(models.Model):
     n_calibration = models.PositiveIntegerField(null=True)
     # Empty unless its budget or its forecast closed the study.
     closed_because = models.CharField(max_length=100, blank=True, default="")
-    # The network that gave its images their features. Empty until all have them.
+    # The network that gave its items their features. Empty until all have them.
     feature_model = models.CharField(max_length=200, blank=True, default="")
     design_seed = models.PositiveIntegerField(null=True)
     # Grows whenever the usable answers change, so a run can tell that it is out of date.
@@ -338,7 +402,28 @@ class Study(models.Model):
     @property
     def procedure(self) -> Procedure:
         """Only for a study that collects its answers."""
-        return PROCEDURES[self.task]
+        return adapt_procedure(self.task, self.medium_spec)
+
+    @property
+    def medium_spec(self) -> Medium:
+        return MEDIA[self.medium]
+
+    @cached_property
+    def noun(self) -> str:
+        """What pages call an item. An imported study's may be only names."""
+        has_content = not self.is_imported or self.items.exclude(pixel_hash="").exists()
+        return self.medium_spec.noun if has_content else "item"
+
+    @property
+    def presentation_settings(self) -> tuple[str, ...]:
+        return COMMON + self.medium_spec.settings
+
+    @property
+    def presentation(self) -> Presentation:
+        own = Presentation(
+            **{name: getattr(self, name) for name in self.presentation_settings}, **self.medium_spec.fixed
+        )
+        return own._replace(equalises_loudness=own.equalises_loudness and own.uses_sound)
 
     @property
     def has_confidence(self) -> bool:

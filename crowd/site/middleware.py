@@ -5,7 +5,11 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 MAX_UPLOAD_BYTES = 10 * 10**9
 MAX_REQUEST_BYTES = 2 * 10**6
 UPLOAD_ROUTES = ("/items/", "/labels/", "/models/", "/queries/", "/shared-queries/", "/import/", "/import/preview/")
-CONTENT_POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+# The task page plays clips from memory.
+CONTENT_POLICY = (
+    "default-src 'self'; media-src 'self' blob:; object-src 'none'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'"
+)
 
 View = Callable[[HttpRequest], HttpResponse]
 

@@ -7,7 +7,11 @@ from crowd.site.data_folder import open_data_folder
 DATA_DIR, SECRET_KEY = open_data_folder()
 PUBLIC_URL = environment.read_public_url()
 BROKER_URL = os.environ.get("TERCET_BROKER_URL", "")
-FEATURE_MODEL = os.environ.get("TERCET_FEATURE_MODEL", "")
+# By medium.
+FEATURE_MODELS = {
+    "image": os.environ.get("TERCET_FEATURE_MODEL", ""),
+    "text": os.environ.get("TERCET_TEXT_FEATURE_MODEL", ""),
+}
 HOLD_SECONDS = environment.read_integer("TERCET_HOLD_SECONDS", default=600, lowest=1, highest=86_400)
 # At 5 a worker gets a quarter of a core that it shares. At 19 it gets 1%, even while it holds a study's lock.
 WORKER_NICENESS = environment.read_integer("TERCET_WORKER_NICENESS", default=5, lowest=0, highest=19)

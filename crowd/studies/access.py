@@ -69,15 +69,20 @@ def get_run(request: HttpRequest, run_id: int) -> Run:
 
 
 def is_public(study: Study) -> bool:
-    """Whether its images' keys are enough to see them, since an annotator's browser sends no token with an image."""
+    """Whether its items' keys are enough to see them, since an annotator's browser sends no token with a file."""
     return not (study.is_draft or study.is_imported)
 
 
 def get_item(visitor: Visitor, key: str) -> Item:
     item = get_object_or_404(Item.objects.select_related("study"), key=key, study__purge_at=None)
-    if not is_public(item.study) and not list_studies(visitor).filter(pk=item.study_id).exists():
-        raise Http404
+    if not is_public(item.study):
+        require_member(visitor, item.study)
     return item
+
+
+def require_member(visitor: Visitor, study: Study) -> None:
+    if not list_studies(visitor).filter(pk=study.pk).exists():
+        raise Http404
 
 
 def _require_role(request: HttpRequest, study: Study, needs: Role | None) -> None:

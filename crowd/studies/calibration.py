@@ -60,7 +60,7 @@ def remove_calibration_query(*, study: Study, row: KnownAnswer) -> None:
 
 
 def make_obvious_calibration(*, study: Study) -> None:
-    """Add queries that show one image twice, until calibration has the default count."""
+    """Add queries that show one item twice, until calibration has the default count."""
     with lock_draft(study.pk, "Calibration"):
         require_enough_items(study)
         known = list_known_answers(study)
@@ -81,13 +81,13 @@ def leave_out_asked(study: Study, rows: Sequence[KnownAnswer]) -> Iterator[Known
 
 
 def _propose_obvious(items: list[Item]) -> list[KnownAnswer]:
-    """Pair each target with images that look unlike it, since a near copy would make careful annotators fail."""
+    """Pair each target with items that are unlike it, since a near copy would make careful annotators fail."""
     sample = random.sample(items, min(N_CANDIDATES, len(items)))
     sketches = np.array([_sketch(item) for item in sample])
     unlikeness = np.linalg.norm(sketches[:, None] - sketches[None], axis=2)
     np.fill_diagonal(unlikeness, -1)
     rankings = np.argsort(-unlikeness, axis=1)[:, :-1].tolist()
-    # Drawing from the most unlike third keeps one odd image from being the wrong option every time.
+    # Drawing from the most unlike third keeps one odd item from being the wrong option every time.
     third = len(sample) // 3
     rankings = [random.sample(ranking[:third], third) + ranking[third:] for ranking in rankings]
     return [
@@ -98,6 +98,8 @@ def _propose_obvious(items: list[Item]) -> list[KnownAnswer]:
 
 
 def _sketch(item: Item) -> np.ndarray:
+    if item.sketch:
+        return np.array(item.sketch)
     with item.thumbnail.open() as file:
         return sample_colours(file)
 
@@ -111,6 +113,6 @@ def _check(study: Study, known: Sequence[KnownAnswer]) -> None:
         if strangers := set(row) - item_ids:
             raise Refusal(f"Calibration query {number} uses item {min(strangers)}, which is not in this study.")
         if row.farther in (row.target, row.closer):
-            raise Refusal(f"In calibration query {number}, the farther image must differ from the other two.")
+            raise Refusal(f"In calibration query {number}, the farther item must differ from the other two.")
         if (first := numbers.setdefault(row.spell_query(study), number)) != number:
             raise Refusal(f"Calibration query {number} is the same as query {first}.")

@@ -33,13 +33,14 @@ MIN_UNANIMOUS = 3
 
 
 def copy_study(*, study: Study, owner: User | None, **changes: Any) -> Study:
-    """Make a draft with the same settings, conditions, images, calibration and lists of queries, and no answers."""
+    """Make a draft with the same settings, conditions, items, calibration and lists of queries, and no answers."""
     fields = {name: getattr(study, name) for name, setting in SETTINGS.items() if setting.is_copied}
     fields |= {"title": f"Copy of {study.title}"[:200], "answers_before_adaptive": study.answers_before_adaptive}
+    fields["medium"] = study.medium
     # An imported study's task and conditions describe a file, and have no wording to go with them.
     fields |= {"task": Study().task} if study.is_imported else {"conditions": describe_conditions(study)}
     copy = life_cycle.create_study(owner=owner, **fields | changes)
-    ids = {item.pk: _copy_item(item, copy) for item in study.items.exclude(image="").order_by("id")}
+    ids = {item.pk: _copy_item(item, copy) for item in study.items.exclude(pixel_hash="").order_by("id")}
     translate = np.vectorize(ids.get, otypes=[np.int64])
     if study.n_calibration is not None and not study.is_imported:
         known = [KnownAnswer(*(ids[key] for key in row)) for row in calibration.list_known_answers(study)]

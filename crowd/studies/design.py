@@ -55,7 +55,7 @@ def plan_design(study: Study) -> Plan:
 def find_design_fault(study: Study, n_queries: int) -> str:
     """Say why a design of this size cannot be launched, if it cannot."""
     if (n_all := n_queries * study.conditions.count()) > MAX_QUERIES:
-        subject = "A spanning tree of these images" if study.design == Study.Design.TREE else "This design"
+        subject = "A spanning tree of these items" if study.design == Study.Design.TREE else "This design"
         where = " over all conditions" * (n_all > n_queries)
         return f"{subject} has {n_all:,} queries{where}, but a study can have at most {MAX_QUERIES:,}."
     if not n_queries and study.design == Study.Design.OWN:
@@ -65,9 +65,9 @@ def find_design_fault(study: Study, n_queries: int) -> str:
         n_queries or 1
     ):
         shared = count(study.n_shared_queries, "shared query", "shared queries")
-        return f"These images allow too few different queries to ask {shared} as well. Add images, or ask fewer."
+        return f"These items allow too few different queries to ask {shared} as well. Add items, or ask fewer."
     if not n_queries:
-        return "Calibration uses up every query that these images allow. Add images or remove calibration."
+        return "Calibration uses up every query that these items allow. Add items or remove calibration."
     return ""
 
 
@@ -112,7 +112,7 @@ def add_queries(study: Study, n_before: int) -> None:
         own = _list_positions(study, condition.queries.filter(kind=Query.Kind.ORDINARY), item_ids)
         present = np.concatenate([_list_reserved(study, item_ids), own])
         if n_added > (room := study.task_spec.count_balanced_queries(len(item_ids), present)):
-            raise Refusal(f"These images allow only {room:,} more queries.")
+            raise Refusal(f"These items allow only {room:,} more queries.")
         rows = item_ids[_draw_random(study, len(item_ids), n_added, present)]
         columns = query_lists.tabulate_queries(condition, rows, study.is_adaptive)
         sql.insert(Query, list(columns), list(zip(*(column.tolist() for column in columns.values()), strict=True)))
@@ -149,7 +149,7 @@ def _draw_tree(study: Study, n_items: int, reserved: np.ndarray) -> np.ndarray:
         if not any((rows == row).all(axis=1).any() for row in reserved):
             return rng.permutation(rows)
     raise Refusal(
-        "With so few images, a spanning tree would repeat your calibration or shared queries. "
+        "With so few items, a spanning tree would repeat your calibration or shared queries. "
         "Use obvious calibration queries and random shared ones instead."
     )
 

@@ -1,6 +1,6 @@
 """An item's files in the storage. A file's name is never used again, which backups rely on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models.fields.files import FieldFile
 
 from crowd.models.items import Item, make_key
-from tercet.files.images import Renditions
+from tercet.files.encoded import Encoded
 
 
 def store_file(item: Item, content: bytes, extension: str) -> str:
@@ -16,9 +16,10 @@ def store_file(item: Item, content: bytes, extension: str) -> str:
     return default_storage.save(f"{item.study_id}/{make_key()}.{extension}", ContentFile(content))
 
 
-def store_renditions(item: Item, renditions: Renditions) -> None:
-    item.image = store_file(item, renditions.shown.content, renditions.shown.extension)
-    item.thumbnail = store_file(item, renditions.thumbnail.content, renditions.thumbnail.extension)
+def store_files(item: Item, files: Mapping[str, Encoded]) -> None:
+    """By field."""
+    for field, encoded in files.items():
+        setattr(item, field, store_file(item, *encoded))
 
 
 def delete_on_commit(files: Iterable[FieldFile]) -> None:

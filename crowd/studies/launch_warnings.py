@@ -23,7 +23,7 @@ def list_launch_warnings(study: Study) -> list[LaunchWarning]:
         warnings.append(LaunchWarning(f"No code or URL for {outcomes}. These people are asked to {advice}.", "panel"))
     if study.language.lower().partition("-")[0] != "en":
         if untranslated := texts.list_untranslated(study):
-            example = texts.list_defaults(study.task)[untranslated[0]]
+            example = texts.list_defaults(study)[untranslated[0]]
             text = f"Still in English: {count(len(untranslated), 'text')} of the task page, such as “{example}”"
             warnings.append(LaunchWarning(text, "texts"))
         conditions = study.conditions.all()

@@ -12,6 +12,7 @@ from crowd.studies import calibration, design, history, items, query_lists, stop
 from crowd.studies.conditions import Wording, complete_conditions, describe_conditions, set_conditions
 from crowd.studies.locking import call_off_change, lock_study, require_draft
 from crowd.studies.panels import find_exit_fault
+from crowd.studies.presentation import find_presentation_fault
 from crowd.studies.scales import lock_with_shared_scale
 from crowd.studies.settings import check_settings, imply_settings
 from crowd.studies.staging import begin_change, open_stage
@@ -72,7 +73,7 @@ def launch_study(*, study: Study, by: str = "") -> Study:
         if not study.is_draft:
             raise WrongState("This study is already launched.")
         items.require_enough_items(study)
-        if fault := find_exit_fault(study):
+        if fault := find_exit_fault(study) or find_presentation_fault(study):
             raise Refusal(fault)
         if study.n_calibration is None:
             calibration.make_obvious_calibration(study=study)

@@ -13,6 +13,7 @@ from crowd.studies.copies import select_pilot_answers
 from crowd.studies.design import Plan, find_design_fault, plan_design
 from crowd.studies.items import MIN_ITEMS
 from crowd.studies.panels import find_exit_fault
+from crowd.studies.presentation import find_presentation_fault, measure_waiting
 from crowd.studies.settings import imply_settings
 
 SECONDS_PER_TRIAL = 5.0
@@ -23,7 +24,7 @@ MIN_PILOT_ANSWERS = 30
 # A 2-D map needs about N ln N noise-free triplets in theory, and a few times as many real answers.
 THIN_FACTOR = 4
 # Of the answers to random queries. docs/benchmarks.md has the measurements, under "Item features".
-SHARES_NEEDED = {"Adaptive queries": 0.75, "Image features": 0.5, "Both": 0.35}
+SHARES_NEEDED = {"Adaptive queries": 0.75, "Features": 0.5, "Both": 0.35}
 SKILLS = {"A careful annotator": 0.95, "An honest annotator who finds it hard": 0.8}
 
 
@@ -67,7 +68,7 @@ class Todo:
 
 
 def plan_budget(study: Study) -> Budget:
-    design, n_items, pace = plan_design(study), study.items.count(), _time_pilots(study)
+    design, n_items, (pace, is_timed) = plan_design(study), study.items.count(), _estimate_pace(study)
     n_per_condition = ceil(100 * design.n_annotators / design.n_conditions / (100 - study.expected_exclusions))
     n_people = design.n_conditions * n_per_condition
     n_excluded, n_trials = n_people - design.n_annotators, _count_trials(study, design.n_queries)
@@ -81,15 +82,15 @@ def plan_budget(study: Study) -> Budget:
         n_affordable = min(design.n_answers, int(share * n_ordinary))
         n_people, all_minutes = ceil(share * n_people), share * all_minutes
     pay, cost = (None if study.hourly_pay is None else float(study.hourly_pay) * m / 60 for m in (minutes, all_minutes))
-    factor = THIN_FACTOR * (SHARES_NEEDED["Image features"] if study.uses_features else 1)
+    factor = THIN_FACTOR * (SHARES_NEEDED["Features"] if study.uses_features else 1)
     needed = min(ceil(factor * n_items * log(n_items)), study.task_spec.count_queries(n_items) // 2)
-    return Budget(design, n_people, pace or SECONDS_PER_TRIAL, bool(pace), minutes, pay, cost, needed, n_affordable)
+    return Budget(design, n_people, pace, is_timed, minutes, pay, cost, needed, n_affordable)
 
 
 def estimate_duration(study: Study) -> int:
     """The whole minutes that annotators are told, which are those of the plan."""
     n_queries = plan_design(study).n_queries if study.is_draft else study.n_queries or 0
-    return int(_estimate_minutes(study, _count_trials(study, n_queries), _time_pilots(study)) + 0.5)
+    return int(_estimate_minutes(study, _count_trials(study, n_queries), _estimate_pace(study)[0]) + 0.5)
 
 
 def compare_designs(study: Study) -> dict[str, Budget]:
@@ -108,7 +109,7 @@ def estimate_savings(study: Study) -> dict[str, object]:
     n_items = study.items.count()
     n_random = study.conditions.count() * min(QUERIES_PER_ITEM * n_items, study.task_spec.count_queries(n_items))
     choices = [(label, ceil(float(f"{share * n_random:.2g}"))) for label, share in SHARES_NEEDED.items()]
-    return {"n_random": n_random, "choices": choices}
+    return {"n_random": n_random, "choices": choices if study.medium_spec.network else choices[:1]}
 
 
 def count_calibration(study: Study) -> int:
@@ -133,9 +134,11 @@ def list_todos(study: Study) -> list[Todo]:
     screening = study.screens_out and not study.exits.get("screened_out")
     has_items = study.items.count() >= MIN_ITEMS
     design_fault = find_design_fault(study, plan_design(study).n_queries) if has_items and study.is_draft else ""
+    presentation_fault = find_presentation_fault(study) if has_items and study.is_draft else ""
     todos = [
-        (not has_items, Todo(f"Upload at least {MIN_ITEMS} images.", "items", True)),
+        (not has_items, Todo(f"Upload at least {MIN_ITEMS} {study.noun}s.", "items", True)),
         (bool(design_fault), Todo(design_fault, "launch", True)),
+        (bool(presentation_fault), Todo(presentation_fault, "items", True)),
         (bool(fault), Todo(fault, "panel", True)),
         (bool(study.panel) and screening, Todo("Add a separate code for annotators who are screened out.", "panel")),
         (not study.contact, Todo("Name a contact for participants' questions.", "consent")),
@@ -151,12 +154,15 @@ def _count_trials(study: Study, n_queries: int) -> int:
     return count_calibration(study) + n_ordinary + n_extras + study.n_shared_queries
 
 
-def _estimate_minutes(study: Study, n_trials: int, seconds_per_trial: float | None) -> float:
+def _estimate_minutes(study: Study, n_trials: int, seconds_per_trial: float) -> float:
     besides = SECONDS_BEFORE_TRIALS + SECONDS_PER_QUESTION * len(study.questionnaire)
-    return (besides + n_trials * (seconds_per_trial or SECONDS_PER_TRIAL)) / 60
+    return (besides + n_trials * seconds_per_trial) / 60
 
 
-def _time_pilots(study: Study) -> float | None:
+def _estimate_pace(study: Study) -> tuple[float, bool]:
+    """The seconds per trial, and whether a pilot timed them."""
     answers = select_pilot_answers(study).filter(response_ms__gt=0)
     times = [ms or 0 for ms in answers.values_list("response_ms", flat=True)[:10_000]]
-    return median(times) / 1_000 if len(times) >= MIN_PILOT_ANSWERS else None
+    if len(times) >= MIN_PILOT_ANSWERS:
+        return (median(times) + (study.pause_ms or 0)) / 1_000, True
+    return SECONDS_PER_TRIAL + measure_waiting(study), False

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from crowd.errors import Refusal, WrongState
 from crowd.models import Item, Study
-from crowd.studies.item_files import delete_on_commit, store_renditions
+from crowd.studies.item_files import delete_on_commit, store_files
 from crowd.studies.locking import lock_draft, lock_study
 from tercet.files.images import draw_master
 from tercet.files.masters import WHITES, Master
@@ -47,10 +47,10 @@ def _find_outdated(study: Study) -> Iterator[tuple[Item, float]]:
 
 def _redraw(item: Item, white: float) -> None:
     """Only the swap holds the lock, since other studies' answers may wait for it."""
-    present = Item.objects.filter(pk=item.pk)
+    present = Item.objects.filter(pk=item.pk, master=item.master.name)
     try:
         with item.master.open() as file:
-            renditions = draw_master(Master.unpack(file), white)
+            renditions = draw_master(Master.unpack(file), white, item.is_lossless)
     except FileNotFoundError as error:
         if present.exists():
             raise Refusal(f"A file of {item.name} is missing. Remove that image and upload it again.") from error
@@ -58,6 +58,6 @@ def _redraw(item: Item, white: float) -> None:
     with lock_draft(item.study_id, "The brightness of the images"):
         for current in present:
             delete_on_commit([current.image, current.thumbnail])
-            store_renditions(current, renditions)
+            store_files(current, {"image": renditions.shown, "thumbnail": renditions.thumbnail})
             current.shown_white = white
             current.save(update_fields=["image", "thumbnail", "shown_white"])

@@ -8,9 +8,9 @@ from django.core.validators import ProhibitNullCharactersValidator
 
 from crowd.errors import Refusal
 from crowd.models import Study
+from crowd.models.presentation import spell_colour
 from crowd.models.studies import USUAL_ANSWERS_PER_QUERY
 from crowd.studies import panels, texts
-from tercet.tasks import PROCEDURES
 
 MAX_OPTIONS = 10
 MAX_OPTION_LENGTH = 300
@@ -38,15 +38,18 @@ def clean_options(given: Any) -> list[str]:
 
 def imply_settings(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
     """Add to `changes` what follows from them."""
-    changes, task = dict(changes), changes.get("task", study.task)
+    changes = dict(changes)
+    changed = Study(task=changes.get("task", study.task), medium=changes.get("medium", study.medium))
     if "texts" in changes:
-        defaults = texts.list_defaults(task)
+        defaults = texts.list_defaults(changed)
         changes["texts"] = {key: text for key, text in changes["texts"].items() if text != defaults.get(key)}
-    if task != study.task:
+    if changes.get("background"):
+        changes["background"] = spell_colour(changes["background"])
+    if (changed.task, changed.medium) != (study.task, study.medium):
         for name in ("question", "instructions"):
-            # The old task's own wording would tell annotators to do something else.
+            # The old default would tell annotators to do something else.
             if changes.get(name, getattr(study, name)).split() == getattr(study.procedure, name).split():
-                changes[name] = getattr(PROCEDURES[task], name)
+                changes[name] = getattr(changed.procedure, name)
     is_adaptive = changes.get("design", study.design) == Study.Design.ADAPTIVE
     if is_adaptive == study.is_adaptive:
         return changes

@@ -1,5 +1,6 @@
 """Every fixed text that annotators see, in groups. A study may reword any of them."""
 
+from crowd.media import MEDIA
 from crowd.models import Study
 from tercet.tasks import PROCEDURES
 
@@ -26,6 +27,8 @@ GROUPS = {
         "no_connection": "We could not reach the server. Please check your connection and try again.",
         "no_script": "This study needs JavaScript. Please turn it on and reload the page.",
         "old_browser": "If the study does not appear, reload. It needs Safari 15.4, Chrome 89, Firefox 98 or newer.",
+        "screen_width": "This study needs a window that is at least {n} pixels wide.",
+        "screen_too_narrow": "Yours has {n}. Make it wider, turn your device, or open the link on a larger screen.",
         "no_storage": "Your browser does not let this page remember you. Please do not reload it until the end.",
     },
     "Trials": {
@@ -109,19 +112,24 @@ GROUPS = {
     },
 }
 COMMON = {key: text for group in GROUPS.values() for key, text in group.items()}
-KEYS = list(COMMON | {key: "" for procedure in PROCEDURES.values() for key in procedure.texts})
+OWN = [procedure.texts for procedure in PROCEDURES.values()] + [medium.texts for medium in MEDIA.values()]
+KEYS = list(COMMON | {key: "" for texts in OWN for key in texts})
 
 
-def list_groups(task: str) -> dict[str, dict[str, str]]:
-    return {"The task": dict(PROCEDURES[task].texts)} | GROUPS
+def list_groups(study: Study) -> dict[str, dict[str, str]]:
+    medium = study.medium_spec
+    groups = {"The task": study.procedure.texts if study.task in PROCEDURES else {}, "Playing": medium.texts} | GROUPS
+    return {
+        title: {key: medium.reword(text) for key, text in group.items()} for title, group in groups.items() if group
+    }
 
 
-def list_defaults(task: str) -> dict[str, str]:
-    return COMMON | dict(PROCEDURES[task].texts) if task in PROCEDURES else COMMON
+def list_defaults(study: Study) -> dict[str, str]:
+    return {key: text for group in list_groups(study).values() for key, text in group.items()}
 
 
 def list_texts(study: Study) -> dict[str, str]:
-    return list_defaults(study.task) | study.texts
+    return list_defaults(study) | study.texts
 
 
 def list_untranslated(study: Study) -> list[str]:
@@ -132,9 +140,11 @@ def list_untranslated(study: Study) -> list[str]:
         ("attention_", "failed_attention"): study.n_attention_checks,
         ("briefing_", "unknown_condition"): study.has_conditions,
         ("questionnaire_",): study.questionnaire,
+        ("screen_",): study.presentation.min_screen_width,
+        ("volume", "played", "choose", "play_keys"): study.presentation.uses_sound,
         ("screened_out",): study.screens_out,
         ("advice_", "missing_id"): study.panel,
         ("exit_", "no_place"): study.exits,
     }
     unused = tuple(prefix for prefixes, used in is_used.items() if not used for prefix in prefixes)
-    return [key for key in list_defaults(study.task) if key not in study.texts and not key.startswith(unused)]
+    return [key for key in list_defaults(study) if key not in study.texts and not key.startswith(unused)]

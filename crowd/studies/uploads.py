@@ -1,19 +1,20 @@
 """Turns uploaded files and ZIPs into items. One bad file never costs the others."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from crowd.errors import Refusal
+from crowd.media import IMAGE, MEDIA, Medium
+from crowd.media.base import Entry, Wishes
 from crowd.models import Item, Study
 from crowd.studies import items
 from crowd.studies.locking import require_draft
 from crowd.studies.scales import share_scale
 from tercet.files import archives
 from tercet.files.archives import NamedFile
-from tercet.files.images import prepare_image
 from tercet.files.names import order_naturally
 
 
@@ -29,16 +30,18 @@ class UploadReport:
     notes: list[Remark] = field(default_factory=list)
 
 
-def upload_files(*, study: Study, files: Iterable[tuple[str, Path]]) -> UploadReport:
+def upload_files(*, study: Study, files: Iterable[tuple[str, Path]], gifs_as_videos: bool = False) -> UploadReport:
     """Take each (name, place on disk), in the natural order of the names."""
-    require_draft(study, items.IMAGE_SET)
-    report = UploadReport()
-    named = [(archives.clean_path(name), path) for name, path in files]
-    for name, path in sorted(named, key=lambda file: order_naturally(file[0])):
-        if archives.is_zip(path):
-            _take_zip(study, name, path, report)
-        elif not archives.is_system_file(name):
-            _take_image(study, NamedFile(name, path.stat().st_size, partial(_open_bytes, path)), report)
+    require_draft(study, items.ITEM_SET)
+    report, wishes = UploadReport(), Wishes(study.lossless, gifs_as_videos)
+    named = sorted(((archives.clean_path(name), path) for name, path in files), key=lambda one: order_naturally(one[0]))
+    medium = study.medium_spec if study.items.exists() else _choose_medium(_open_all(named, []), wishes)
+    for file in _open_all(named, report.skipped):
+        try:
+            for entry in _list_entries(file, medium, wishes):
+                _take(study, entry, medium, report)
+        except Refusal as refusal:
+            report.skipped.append(Remark(file.path, str(refusal)))
     _share_scale(study, report)
     return report
 
@@ -56,30 +59,52 @@ def _open_bytes(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _take_zip(study: Study, name: str, path: Path, report: UploadReport) -> None:
-    try:
-        with archives.open_zip(path) as files:
-            if not files:
-                raise Refusal("The ZIP holds no files.")
-            for file in sorted(archives.drop_shared_folders(files), key=lambda file: order_naturally(file.path)):
-                _take_image(study, file, report)
-    except Refusal as refusal:
-        report.skipped.append(Remark(name, str(refusal)))
+def _open_all(named: list[tuple[str, Path]], skipped: list[Remark]) -> Iterator[NamedFile]:
+    """A ZIP stands for its files, which can be read until the next ZIP's turn."""
+    for name, path in named:
+        # A workbook is a ZIP too.
+        if name.lower().endswith(".xlsx") or not archives.is_zip(path):
+            if not archives.is_system_file(name):
+                yield NamedFile(name, path.stat().st_size, partial(_open_bytes, path))
+            continue
+        try:
+            with archives.open_zip(path) as files:
+                if not files:
+                    raise Refusal("The ZIP holds no files.")
+                yield from sorted(archives.drop_shared_folders(files), key=lambda file: order_naturally(file.path))
+        except Refusal as refusal:
+            skipped.append(Remark(name, str(refusal)))
 
 
-def _take_image(study: Study, file: NamedFile, report: UploadReport) -> None:
+def _recognise(file: NamedFile, wishes: Wishes) -> Medium | None:
+    return next((medium for medium in MEDIA.values() if medium.recognises(file, wishes)), None)
+
+
+def _choose_medium(files: Iterator[NamedFile], wishes: Wishes) -> Medium:
+    found = {_recognise(file, wishes) for file in files}
+    return next((medium for medium in MEDIA.values() if medium in found), IMAGE)
+
+
+def _list_entries(file: NamedFile, medium: Medium, wishes: Wishes) -> Iterable[Entry]:
+    if file.path.lower().endswith(".zip"):
+        raise Refusal("It is a ZIP inside a ZIP, or a damaged one. Unpack it and send its files.")
+    if not medium.recognises(file, wishes) and (other := _recognise(file, wishes)):
+        raise Refusal(items.explain_other_medium(medium, other))
+    return medium.list_entries(file, wishes)
+
+
+def _take(study: Study, entry: Entry, medium: Medium, report: UploadReport) -> None:
     try:
-        items.require_room(study)
-        if file.path.lower().endswith(".zip"):
-            raise Refusal("It is a ZIP inside a ZIP, or a damaged one. Unpack it and send its images.")
-        with file.open() as content:
-            image = prepare_image(content, file.size)
-        item = items.add_item(study=study, name=file.path, image=image)
+        # A full study may still replace its reduced images.
+        if not study.lossless:
+            items.require_room(study)
+        prepared = entry.prepare()
+        item = items.add_item(study=study, name=entry.name, prepared=prepared, medium=medium)
     except Refusal as refusal:
-        report.skipped.append(Remark(file.path, str(refusal)))
+        report.skipped.append(Remark(entry.name, str(refusal)))
         return
     report.items.append(item)
-    if item.name != file.path:
-        report.notes.append(Remark(file.path, f"Its name was taken or too long, so it is called {item.name}."))
-    if image.note:
-        report.notes.append(Remark(item.name, image.note))
+    if item.name != entry.name:
+        report.notes.append(Remark(entry.name, f"Its name was taken or too long, so it is called {item.name}."))
+    if prepared.note:
+        report.notes.append(Remark(item.name, prepared.note))

@@ -74,7 +74,7 @@ def change_calibration(request: HttpRequest, study: Study) -> HttpResponse:
 def _read_row(request: HttpRequest) -> calibration.KnownAnswer:
     form = KnownAnswerForm(request.POST)
     if not form.is_valid():
-        raise Refusal("Choose three images.")
+        raise Refusal("Choose three items.")
     return calibration.KnownAnswer(**form.cleaned_data)
 
 

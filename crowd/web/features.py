@@ -1,4 +1,4 @@
-"""The checkbox for image features, which is on the launch page and beside the maps."""
+"""The checkbox for the built-in features, which is on the launch page and beside the maps."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from tercet.features import networks
 
 
 def describe_feature_choice(study: Study) -> dict[str, Any] | None:
-    """A study that lacks images is not offered features."""
+    """A study whose items have none is not offered features."""
     if not study.uses_features and find_feature_obstacle(study):
         return None
     is_possible = bool(study.feature_model) or networks.is_installed()

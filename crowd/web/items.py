@@ -5,13 +5,16 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from crowd.media import IMAGE, MEDIA
+from crowd.media.clips import MAX_SECONDS
 from crowd.models import Study
 from crowd.site.middleware import MAX_UPLOAD_BYTES
 from crowd.studies import items
 from crowd.studies.calibration import list_calibration
+from crowd.studies.presentation import find_presentation_fault
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import show_refusal, study_page
-from tercet.wording import join_words
+from tercet.wording import count, join_words
 
 
 class ItemForm(forms.Form):
@@ -24,8 +27,11 @@ def show_items(request: HttpRequest, study: Study) -> HttpResponse:
         "itemsUrl": reverse("api:items", args=[study.slug]),
         "studyUrl": reverse("api:study", args=[study.slug]),
         "maxUploadBytes": MAX_UPLOAD_BYTES,
+        "media": [{"ending": medium.ending.pattern, "plays": medium.plays} for medium in MEDIA.values()],
     }
     context = {"study": study, "items": items.list_items(study), "config": config, "min_items": items.MIN_ITEMS}
+    context |= {"media": [medium for medium in MEDIA.values() if medium is not IMAGE], "max_seconds": MAX_SECONDS}
+    context["fault"] = study.is_draft and context["items"] and find_presentation_fault(study)
     return render(request, "studies/items.html", context)
 
 
@@ -37,11 +43,24 @@ def remove_item(request: HttpRequest, study: Study) -> HttpResponse:
         uses = items.list_uses(item) if study.is_draft else []
         if uses and not is_confirmed(request):
             text = f"This also deletes the queries that show it: {join_words(uses)}."
-            question = Question(f"Remove {item.name}?", text, "Remove the image", "items", item=item)
+            question = Question(f"Remove {item.name}?", text, f"Remove the {study.noun}", "items", item=item)
             return ask_first(request, study, question)
         with show_refusal(request):
-            items.remove_item(item=item)
+            items.remove_items(study=study, items=study.items.filter(pk=item.pk))
             messages.success(request, f"Removed {join_words([item.name, *uses])}.")
             if study.n_calibration and not list_calibration(study).exists():
                 messages.warning(request, "No calibration query is left. Choose others, or launch with obvious ones.")
+    return redirect("items", study.slug)
+
+
+@require_POST
+@study_page
+def remove_all_items(request: HttpRequest, study: Study) -> HttpResponse:
+    everything = count(study.items.count(), study.noun)
+    if not is_confirmed(request):
+        text = "This also deletes your calibration and any lists of queries."
+        return ask_first(request, study, Question(f"Remove {everything}?", text, "Remove all", "items"))
+    with show_refusal(request):
+        items.remove_items(study=study, items=study.items.all())
+        messages.success(request, f"Removed {everything}.")
     return redirect("items", study.slug)

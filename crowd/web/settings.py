@@ -13,6 +13,7 @@ from crowd.models import Role, Study
 from crowd.studies.links import make_panel_link
 from crowd.studies.locking import lock_study
 from crowd.studies.planning import count_calibration, rate_rule
+from crowd.studies.presentation import find_presentation_fault
 from crowd.studies.query_lists import N_SHOWN_QUERIES, select_shared_list
 from crowd.web import settings_forms
 from crowd.web.confirmation import Question, ask_first, is_confirmed
@@ -22,6 +23,7 @@ from tercet.wording import count
 CHANGES_PER_PAGE = 100
 FORMS: dict[str, Callable[..., settings_forms.SettingsForm]] = {
     "settings": settings_forms.StudyForm,
+    "presentation": settings_forms.PresentationForm,
     "consent": settings_forms.ConsentForm,
     "training": settings_forms.TrainingForm,
     "quality": settings_forms.QualityForm,
@@ -74,6 +76,8 @@ def _question_closing(study: Study, changes: dict[str, Any]) -> Question | None:
 def _describe(request: HttpRequest, study: Study, name: str) -> dict[str, Any]:
     if name == "stopping":
         return {"n_paid": count_paid_answers(study)}
+    if name == "presentation":
+        return {"fault": study.is_draft and find_presentation_fault(study)}
     if name == "quality":
         shared = select_shared_list(study).select_related("target", "first", "second").order_by("id")[:N_SHOWN_QUERIES]
         return {"rule": rate_rule(study), "n_calibration": count_calibration(study), "shared": shared}

@@ -4,11 +4,11 @@ from typing import Any
 
 from django import forms
 
+from crowd.media.base import adapt_procedure
 from crowd.models import Study
 from crowd.models.studies import SETTINGS
 from crowd.studies import life_cycle, panels, settings, texts
 from crowd.web.merging_form import MergingForm
-from tercet.tasks import PROCEDURES
 from tercet.tasks.procedure import Procedure
 
 
@@ -72,7 +72,17 @@ class StudyForm(SettingsForm):
                 self.fields["n_queries"].help_text = "Increase it to collect more answers."
 
     def list_tasks(self) -> list[tuple[Any, Procedure]]:
-        return [(radio, PROCEDURES[radio.data["value"]]) for radio in self["task"]]
+        return [(radio, adapt_procedure(radio.data["value"], self.instance.medium_spec)) for radio in self["task"]]
+
+
+class PresentationForm(SettingsForm):
+    class Meta:
+        model = Study
+        fields = list_fields("presentation")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields = {name: one for name, one in self.fields.items() if name in self.instance.presentation_settings}
 
 
 class ConsentForm(SettingsForm):
@@ -137,12 +147,12 @@ class TextsForm(MappingForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for key, default in texts.list_defaults(self.instance.task).items():
+        for key, default in texts.list_defaults(self.instance).items():
             widget, own = forms.TextInput({"dir": "auto"}), self.instance.texts.get(key)
             self.add_entry(key, label=default, initial=own, max_length=texts.MAX_TEXT_LENGTH, widget=widget)
 
     def list_groups(self) -> list[tuple[str, list[forms.BoundField]]]:
-        groups = texts.list_groups(self.instance.task)
+        groups = texts.list_groups(self.instance)
         return [(title, [self[f"texts-{key}"] for key in group]) for title, group in groups.items()]
 
 

@@ -1,6 +1,7 @@
 import random
 from typing import Any
 
+from django.db.models.functions import Length
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.templatetags.static import static
@@ -18,11 +19,15 @@ from crowd.studies import panels
 from crowd.studies.history import find_consent_version
 from crowd.studies.items import MIN_ITEMS
 from crowd.studies.planning import estimate_duration
+from crowd.studies.presentation import find_typical_loudness
 from crowd.studies.questionnaire import MAX_REPLY_LENGTH, PARTS, list_questions
 from crowd.studies.texts import list_texts
 from crowd.web.decorators import study_page
 
 N_PREVIEW_TRIALS = 6
+PLAY_KEYS = "ASD"
+# Up to this many characters, texts are set large.
+LONGEST_PHRASE = 40
 PREVIEW_ENDINGS = ("completed", "stopped", "failed_comprehension")
 
 
@@ -86,12 +91,13 @@ def _read_conditions(request: HttpRequest, study: Study) -> list[Condition]:
 
 
 def _describe_task(study: Study) -> dict[str, Any]:
+    def describe_item(position: int, size: int) -> dict[str, Any]:
+        item: dict[str, Any] = {"id": position} | study.medium_spec.make_practice_item(size)
+        return item | {"url": static(item["file"])} if "file" in item else item
+
     task, procedure = study.task_spec, study.procedure
     lessons = [
-        lesson._asdict()
-        | task.describe_trial(
-            [{"id": n, "url": static(f"practice/circle-{size}.svg")} for n, size in enumerate(lesson.circles)]
-        )
+        lesson._asdict() | task.describe_trial([describe_item(n, size) for n, size in enumerate(lesson.circles)])
         for lesson in (procedure.lessons if study.has_practice else [])
     ]
     control = procedure.control
@@ -105,11 +111,14 @@ def _describe_task(study: Study) -> dict[str, Any]:
 
 
 def _render(request: HttpRequest, study: Study, conditions: list[Condition], own: dict[str, Any]) -> HttpResponse:
-    texts, task = list_texts(study), study.task_spec
+    texts, task, shown = list_texts(study), study.task_spec, study.presentation
     # Where conditions differ in their instructions, a person learns theirs after joining.
     instructions = {condition.shown_instructions for condition in conditions}
     own = own | {
         "task": _describe_task(study),
+        "medium": study.medium,
+        "presentation": shown._asdict() | {"is_timed": shown.is_timed},
+        "loudness": find_typical_loudness(study) if shown.uses_sound else None,
         "question": conditions[0].shown_question if len(conditions) == 1 else study.question,
         "needsBriefing": len(instructions) > 1,
     }
@@ -124,9 +133,12 @@ def _render(request: HttpRequest, study: Study, conditions: list[Condition], own
         "instructions": min(instructions) if len(instructions) == 1 else "",
         "link_fault": texts.get(own.get("linkFault", "")),
         "tiles": [
-            {"place": place, "label": texts[place], "key": keys[0] if keys else ""}
-            for place, keys in zip(task.places, study.procedure.keys, strict=True)
+            {"place": place, "label": texts[place], "key": keys[0] if keys else "", "play_key": play_key}
+            for place, keys, play_key in zip(task.places, study.procedure.keys, PLAY_KEYS, strict=True)
         ],
+        "has_players": shown.uses_sound,
+        "has_sentences": study.items.alias(length=Length("text")).filter(length__gt=LONGEST_PHRASE).exists(),
+        "screen_width": shown.min_screen_width and texts["screen_width"].replace("{n}", str(shown.min_screen_width)),
         "duration": texts["duration"].replace("{n}", str(estimate_duration(study))),
         "information": render_markdown(study.information),
         "consent": render_markdown(study.consent),

@@ -62,6 +62,7 @@ urlpatterns = [
     path("studies/<slug:slug>/delete/", studies.delete_study, name="delete-study"),
     path("studies/<slug:slug>/images/", items.show_items, name="items"),
     path("studies/<slug:slug>/images/remove/", items.remove_item, name="remove-item"),
+    path("studies/<slug:slug>/images/remove-all/", items.remove_all_items, name="remove-all-items"),
     path("studies/<slug:slug>/calibration/", calibration.show_calibration, name="calibration"),
     path("studies/<slug:slug>/calibration/change/", calibration.change_calibration, name="change-calibration"),
     path("studies/<slug:slug>/launch/", launch.launch_study, name="launch"),

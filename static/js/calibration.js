@@ -14,7 +14,7 @@ function setUp(picker) {
       figure.querySelector(".slot").replaceChildren(...(image ? [image] : []));
       figure.classList.toggle("current", index === picks.length);
     });
-    // The first two may be the same image, but the third must differ from both.
+    // The first two may be the same item, but the third must differ from both.
     for (const choice of choices) choice.disabled = picks.length === 2 && picks.includes(choice);
     document.getElementById("prompt").textContent = picker.querySelector(".current")?.dataset.prompt ?? LAST_PROMPT;
     document.getElementById("undo").disabled = picks.length === 0;

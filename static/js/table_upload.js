@@ -5,8 +5,8 @@ const describeList = ({ n_queries, n_repeats }) =>
   `Your list has ${count(n_queries, "query", "queries")}.` + (n_repeats ? ` ${count(n_repeats, "repeat")} left out.` : "");
 const SENTENCES = {
   labels: ({ n_labelled, columns, unmatched_lines: lines }) =>
-    `${count(n_labelled, "image")} labelled with: ${columns.join(", ")}.` +
-    (lines.length ? ` No single image fits ${listLines(lines)}.` : ""),
+    `${count(n_labelled, "item")} labelled with: ${columns.join(", ")}.` +
+    (lines.length ? ` No single item fits ${listLines(lines)}.` : ""),
   model: ({ name, n_items, notes, missing_items: missing }) =>
     [`${name} has ${count(n_items, "item")}.`, ...notes].join(" ") +
     (missing.length ? ` It lacks ${missing.length}: ${missing.slice(0, 10).join(", ")}${missing.length > 10 ? ", …" : "."}` : ""),

@@ -1,3 +1,4 @@
+import { isTooNarrow, setAppearance } from "./task/appearance.js";
 import { byId, config, say, setText } from "./task/config.js";
 import { Buttons } from "./task/controls/buttons.js";
 import { Slider } from "./task/controls/slider.js";
@@ -12,13 +13,15 @@ import { TrialView } from "./task/trial_view.js";
 import { WithdrawalDialog } from "./task/withdrawal.js";
 
 const server = config.preview ? (await import("./task/preview.js")).imitateServer() : post;
+const medium = await import(`./task/media/${config.medium}.js`);
 const Control = { buttons: Buttons, slider: Slider }[config.task.control];
 const session = new Session(server, render);
 const practice = new Practice(session, render);
-const trialView = new TrialView(Control, (answer) => (answer.trial < 0 ? practice.judge(answer) : session.submit(answer)));
-const SCREENS = { welcome: "welcome", before: "before", after: "after", briefing: "briefing", practice: "trial", comprehension: "comprehension", trial: "trial", waiting: "waiting" };
+const trialView = new TrialView(Control, medium, (answer) => (answer.trial < 0 ? practice.judge(answer) : session.submit(answer)));
+const SCREENS = { welcome: "welcome", volume: "volume", narrow: "narrow", before: "before", after: "after", briefing: "briefing", practice: "trial", comprehension: "comprehension", trial: "trial", waiting: "waiting" };
 /** "declined", "declined_again" or "withdrawn", once chosen on this page. */
 let choice = null;
+let isJoining = false;
 let shownAttempt = 1;
 let shownInstructions;
 
@@ -34,8 +37,10 @@ function chooseStep() {
   if (isResuming()) return "waiting";
   if (!session.hasJoined) return session.state === "open" ? "welcome" : session.state;
   if (session.state === "open" && session.trials.length) {
+    if (!session.hasSetVolume) return "volume";
     if (session.questionnaire === "before") return "before";
     if (!session.isBriefed) return "briefing";
+    if (isTooNarrow()) return "narrow";
     if (!practice.isOver && !session.progress.answered) return "practice";
     return session.comprehensionAttempt ? "comprehension" : "trial";
   }
@@ -62,6 +67,7 @@ function render() {
     screen.hidden = !screen.hidden;
     if (!screen.hidden) screen.querySelector("h1").focus();
   }
+  byId("consent").disabled = isJoining || Boolean(config.linkFault) || Boolean(medium.isUnsupported) || isTooNarrow();
   const source = step === "practice" ? practice : session;
   trialView.show(name === "trial" ? source.trials : []);
   if (name === "trial") renderTrial(source);
@@ -110,7 +116,18 @@ async function attempt(button, notice, request) {
   button.disabled = false;
 }
 
-byId("consent").addEventListener("click", () => attempt(byId("consent"), byId("join-error"), () => session.join()));
+byId("consent").addEventListener("click", async () => {
+  isJoining = true;
+  await attempt(byId("consent"), byId("join-error"), () => session.join());
+  isJoining = false;
+  render();
+});
+if (config.presentation.uses_sound) {
+  (await import("./task/playing/volume_check.js")).watchVolumeCheck(() => {
+    session.hasSetVolume = true;
+    render();
+  });
+}
 byId("briefed").addEventListener("click", () => {
   session.isBriefed = true;
   render();
@@ -150,6 +167,8 @@ window.addEventListener("beforeunload", (event) => session.wouldLoseAnswers && e
 function start() {
   byId("old-browser").hidden = true;
   byId("no-storage").hidden = !Storage.isBlocked;
+  if (medium.isUnsupported) complain(byId("join-error"), "cannot_play");
+  setAppearance(render);
   render();
   guardPresses(document.querySelectorAll("[data-screen], dialog"));
   session.send();

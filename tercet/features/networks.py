@@ -98,7 +98,7 @@ def _explain_loading(name: str, medium: str) -> Iterator[tuple[Any, str]]:
         raise Refusal(
             f"Cannot load {name} as a model for {medium}. Check its name, and that this computer can reach "
             "huggingface.co, which is needed only the first time. Or download the model on another computer, and give "
-            "its folder with --model, or on the site in TERCET_FEATURE_MODEL."
+            f"its folder with --model, or on the site in TERCET_{'TEXT_' * (medium == 'texts')}FEATURE_MODEL."
         ) from error
 
 

@@ -56,7 +56,9 @@ def plot_permutations(statistics: np.ndarray, p_value: str) -> Plot:
 
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot(xlabel="Difference between the groups", ylabel="Permutations")
-        axes.hist(statistics[1:], 60, (statistics.min(), statistics.max()), color=QUIET, label="People dealt at random")
+        axes.hist(
+            statistics[1:], 60, range=(statistics.min(), statistics.max()), color=QUIET, label="People dealt at random"
+        )
         axes.axvline(statistics[0], color=PICKED, linewidth=2, label=f"Real groups, {p_value}")
         axes.spines[["top", "right"]].set_visible(False)
         figure.legend(loc="outside lower center", frameon=False)

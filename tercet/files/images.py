@@ -5,7 +5,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 import numpy as np
@@ -14,11 +14,15 @@ from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from tercet.errors import Refusal
 from tercet.files.deep_files import TIFF_SIGNATURES, DeepFile, read_deep_file
+from tercet.files.encoded import Encoded, check_size
 from tercet.files.masters import Master
+from tercet.files.svg import draw_svg, is_svg
 
 MAX_BYTES = 100 * 10**6
 MAX_PIXELS = 120 * 10**6
 SHOWN_SIDE = 1024
+# Hardly a screen has room for three that are larger.
+MAX_LOSSLESS_SIDE = 4096
 THUMBNAIL_SIDE = 160
 # Above this size a lossless copy would keep a volunteer on a phone waiting.
 MAX_LOSSLESS_BYTES = 400_000
@@ -41,46 +45,49 @@ warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 
 
 @dataclass(frozen=True)
-class EncodedImage:
-    content: bytes
-    extension: str
-
-
-@dataclass(frozen=True)
 class Renditions:
-    shown: EncodedImage
-    thumbnail: EncodedImage
+    shown: Encoded
+    thumbnail: Encoded
 
 
 @dataclass(frozen=True)
 class PreparedImage(Renditions):
     pixel_hash: str
+    # Whether it is shown at its own size, without lossy compression.
+    is_lossless: bool
     # What the researcher should know about a choice that we made.
     note: str
     # Only for more than 8 bits per channel. The renditions are then on the image's own scale.
     master: Master | None = None
 
 
-def prepare_image(file: IO[bytes], size: int) -> PreparedImage:
-    if size == 0:
-        raise Refusal("The file is empty.")
-    if size > MAX_BYTES:
-        raise Refusal(f"It is larger than {MAX_BYTES // 10**6} MB.")
+def prepare_image(file: IO[bytes], size: int, *, lossless: bool = False) -> PreparedImage:
+    check_size(size, MAX_BYTES)
     with _refuse_unreadable(file):
+        if is_svg(file):
+            return _prepare_svg(file.read())
         if deep := read_deep_file(file, MAX_PIXELS):
-            return _prepare_deep(deep)
+            return _prepare_deep(deep, lossless)
         source, has_more_frames = _decode(file)
     image = _unify_mode(source)
-    pixel_hash = _hash_pixels([image])
-    image.thumbnail((SHOWN_SIDE, SHOWN_SIDE), Image.Resampling.LANCZOS)
+    pixel_hash, side, own_side = _hash_pixels([image]), _choose_side(image, lossless), max(image.size)
+    image.thumbnail((side, side), Image.Resampling.LANCZOS)
     image = _convert_to_srgb(image, source.info.get("icc_profile"), is_grey=source.mode in ("L", "LA"))
-    renditions = _make_renditions(image, is_photo=source.format in PHOTO_FORMATS)
-    return PreparedImage(renditions.shown, renditions.thumbnail, pixel_hash, FIRST_FRAME * has_more_frames)
+    made = make_renditions(image, is_photo=source.format in PHOTO_FORMATS, lossless=lossless)
+    is_lossless = own_side <= side and made.shown.extension == "png"
+    return PreparedImage(made.shown, made.thumbnail, pixel_hash, is_lossless, FIRST_FRAME * has_more_frames)
 
 
-def draw_master(master: Master, white: float) -> Renditions:
+def is_image(file: IO[bytes]) -> bool:
+    """By its first bytes, whatever its name."""
+    with suppress(Exception):
+        return is_svg(file) or bool(Image.open(file, formats=FORMATS))
+    return False
+
+
+def draw_master(master: Master, white: float, lossless: bool = False) -> Renditions:
     image = _convert_to_srgb(master.draw(white), master.profile.tobytes(), is_grey=master.levels.shape[2] == 1)
-    return _make_renditions(image, is_photo=False)
+    return make_renditions(image, is_photo=False, lossless=lossless)
 
 
 def sample_colours(file: IO[bytes]) -> np.ndarray:
@@ -93,13 +100,15 @@ def sample_colours(file: IO[bytes]) -> np.ndarray:
 def _refuse_unreadable(file: IO[bytes]) -> Iterator[None]:
     try:
         yield
+    except Refusal:
+        raise
     except Image.DecompressionBombError as error:
         raise Refusal(TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:
         file.seek(0)
         if file.read(4) in TIFF_SIGNATURES:
             raise Refusal(UNUSUAL_TIFF) from error
-        raise Refusal("It is not a JPEG, PNG, GIF, WebP, BMP, TIFF, AVIF or HEIC image.") from error
+        raise Refusal("It is not a JPEG, PNG, GIF, WebP, BMP, TIFF, AVIF, HEIC or SVG image.") from error
     except Exception as error:  # Each decoder raises its own kinds of error on a broken file.
         raise Refusal("The image is damaged or incomplete.") from error
 
@@ -131,9 +140,20 @@ def _is_cut_short(heif: IO[bytes]) -> bool:
     return False
 
 
-def _prepare_deep(file: DeepFile) -> PreparedImage:
-    master = Master.reduce(file, SHOWN_SIDE)
-    renditions = draw_master(master, master.own_white)
+def _choose_side(image: Image.Image, lossless: bool) -> int:
+    if lossless and max(image.size) > MAX_LOSSLESS_SIDE:
+        raise Refusal(f"A lossless image can be at most {MAX_LOSSLESS_SIDE:,} pixels wide and high.")
+    return MAX_LOSSLESS_SIDE if lossless else SHOWN_SIDE
+
+
+def _prepare_svg(content: bytes) -> PreparedImage:
+    png, note = draw_svg(content, SHOWN_SIDE)
+    return replace(prepare_image(io.BytesIO(png), len(png), lossless=True), note=note)
+
+
+def _prepare_deep(file: DeepFile, lossless: bool) -> PreparedImage:
+    master = Master.reduce(file, _choose_side(file.colours[0], lossless))
+    renditions = draw_master(master, master.own_white, lossless)
     channels = file.colours + ([file.opacity] if file.opacity else [])
     pixel_hash = _hash_pixels(channels, "WhiteIsZero" * file.white_is_zero)
     has_negatives = any(np.asarray(colour).min() < 0 for colour in file.colours)
@@ -142,7 +162,7 @@ def _prepare_deep(file: DeepFile) -> PreparedImage:
     note = " ".join(
         [NEGATIVE_VALUES] * has_negatives + [ALMOST_BLACK] * is_faint + [FIRST_FRAME] * file.has_more_frames
     )
-    return PreparedImage(renditions.shown, renditions.thumbnail, pixel_hash, note, master)
+    return PreparedImage(renditions.shown, renditions.thumbnail, pixel_hash, lossless, note, master)
 
 
 def _unify_mode(image: Image.Image) -> Image.Image:
@@ -184,17 +204,22 @@ def _convert_to_srgb(image: Image.Image, profile: bytes | None, is_grey: bool) -
     return converted
 
 
-def _make_renditions(image: Image.Image, is_photo: bool) -> Renditions:
+def make_renditions(image: Image.Image, *, is_photo: bool, lossless: bool = False) -> Renditions:
     image.info = {}
-    shown = _encode(image, is_photo)
+    shown = _encode_png(image) if lossless else _encode(image, is_photo)
     image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.LANCZOS)
     return Renditions(shown, _encode(image, is_photo))
 
 
-def _encode(image: Image.Image, is_photo: bool) -> EncodedImage:
+def _encode(image: Image.Image, is_photo: bool) -> Encoded:
     if image.mode == "RGBA" or not is_photo:
-        image.save(lossless := io.BytesIO(), "PNG", compress_level=3)
-        if image.mode == "RGBA" or lossless.tell() <= MAX_LOSSLESS_BYTES:
-            return EncodedImage(lossless.getvalue(), "png")
+        png = _encode_png(image)
+        if image.mode == "RGBA" or len(png.content) <= MAX_LOSSLESS_BYTES:
+            return png
     image.save(lossy := io.BytesIO(), "JPEG", quality=90, subsampling="4:4:4")
-    return EncodedImage(lossy.getvalue(), "jpg")
+    return Encoded(lossy.getvalue(), "jpg")
+
+
+def _encode_png(image: Image.Image) -> Encoded:
+    image.save(png := io.BytesIO(), "PNG", compress_level=3)
+    return Encoded(png.getvalue(), "png")

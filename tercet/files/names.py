@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from natsort import natsort_keygen, ns
 
 IMAGE_ENDING = re.compile(r"\.(jpe?g|jfif|png|hei[cf]|webp|avif|tiff?|gif|bmp|svg)$", re.IGNORECASE)
+VIDEO_ENDING = re.compile(r"\.(mp4|m4v|mov|webm|mkv|avi)$", re.IGNORECASE)
+SOUND_ENDING = re.compile(r"\.(wav|mp3|flac|og[ga]|opus|m4a|aiff?|weba)$", re.IGNORECASE)
+FILE_ENDING = re.compile("|".join(one.pattern for one in (IMAGE_ENDING, VIDEO_ENDING, SOUND_ENDING)), re.IGNORECASE)
 _split_numbers = natsort_keygen(alg=ns.IGNORECASE)
 
 
@@ -19,7 +22,7 @@ def order_naturally(name: str) -> tuple[object, str]:
 
 
 class NameMatcher:
-    """Finds the image that a table means. A table may differ in letter case, folders or the extension."""
+    """Finds the item that a table means. A table may differ in letter case, folders or the extension."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self._folders = [_find_folder(name) for name in names]
@@ -29,10 +32,10 @@ class NameMatcher:
                 level.setdefault(spelling, []).append(index)
 
     def find(self, name: str) -> int | None:
-        """Return the position of the one image that fits best. Two that fit equally are no match."""
+        """Return the position of the one item that fits best. Two that fit equally are no match."""
         exact, folded, base, _ = _spell(clean_name(name))
-        # Only an image's extension is dropped, so that 1.5 does not find 1.png.
-        spellings = [exact, folded, base, base, IMAGE_ENDING.sub("", base)]
+        # Only a known extension is dropped, so that 1.5 does not find 1.png.
+        spellings = [exact, folded, base, base, FILE_ENDING.sub("", base)]
         for level, spelling in zip([*self._levels, self._levels[-1]], spellings, strict=True):
             if found := level.get(spelling):
                 if len(found) > 1 and (folder := _find_folder(exact)):

@@ -77,6 +77,14 @@ def find_tables(path: Path, name: str, is_header: IsHeader) -> list[Table]:
         return [table for file in members for table in _open_content(file.path, archives.read_file(file), is_header)]
 
 
+def decode_text(name: str, content: bytes) -> str:
+    decoded = UnicodeDammit(content, user_encodings=ENCODINGS)
+    text = decoded.unicode_markup or ""
+    if decoded.contains_replacement_characters or "\0" in text:
+        raise Refusal(f"{name} holds bytes that are not text. Save it as CSV (UTF-8) or xlsx.")
+    return text
+
+
 def _tidy_rows(records: Iterator[tuple[int, list[str]]]) -> Iterator[Row]:
     return (Row(line, cells) for line, raw in records if any(cells := [cell.strip() for cell in raw]))
 
@@ -97,10 +105,7 @@ def _open_content(name: str, content: bytes, is_header: IsHeader) -> list[Table]
         return []
     if is_array_file(content):
         return _name_parts(name, "variable", open_arrays(name, content))
-    decoded = UnicodeDammit(content, user_encodings=ENCODINGS)
-    text = decoded.unicode_markup or ""
-    if decoded.contains_replacement_characters or "\0" in text:
-        raise Refusal(f"{name} holds bytes that are not text. Save it as CSV (UTF-8) or xlsx.")
+    text = decode_text(name, content)
     if is_json(name, text):
         return _name_parts(name, "list", open_json(name, text))
     utf8 = text.encode()

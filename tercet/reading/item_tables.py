@@ -1,4 +1,4 @@
-"""Tables about a study's images: their labels, or queries to ask."""
+"""Tables about a study's items: their labels, or queries to ask."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tercet.errors import Refusal
 from tercet.files.csv_writing import restore_text
-from tercet.files.names import IMAGE_ENDING, NameMatcher, clean_name
+from tercet.files.names import FILE_ENDING, NameMatcher, clean_name
 from tercet.files.tables import SAMPLE_ROWS, Row, Table, find_tables
 from tercet.reading.headings import is_heading_of_items
 from tercet.reading.query_columns import choose_columns, choose_equal_columns, find_roles, names_all_roles
@@ -18,7 +18,7 @@ from tercet.reading.query_columns import choose_columns, choose_equal_columns, f
 MAX_LABEL_COLUMNS = 50
 MAX_LABEL_LENGTH = 100
 MAX_LABEL_ROWS = 200_000
-# Short of that, a column is likelier to hold numbers that only happen to be images' names.
+# Short of that, a column is likelier to hold numbers that only happen to be items' names.
 LEAST_MATCHED_SHARE = 0.5
 
 
@@ -31,7 +31,7 @@ class LabelTable:
 
 
 class ItemTable:
-    """The one table in a file that names these images, from its first such row on."""
+    """The one table in a file that names these items, from its first such row on."""
 
     def __init__(self, source: Path | Table, name: str, names: Sequence[str], n_columns: int) -> None:
         matcher = NameMatcher(names)
@@ -46,7 +46,7 @@ class ItemTable:
         samples = [(table, list(islice(table.read_rows(), SAMPLE_ROWS))) for table in tables]
         fitting = [(table, sample) for table, sample in samples if any(names_items(row.cells) for row in sample)]
         if not fitting:
-            wanted = "three of this study's images" if n_columns == 3 else "one of this study's images beside a label"
+            wanted = "three of this study's items" if n_columns == 3 else "one of this study's items beside a label"
             raise Refusal(f"No row near the top of {name} names {wanted}, such as {names[0]}.")
         if len(fitting) > 1:
             raise Refusal(f"{name} is ambiguous: it holds several such tables. Save one on its own.")
@@ -70,7 +70,7 @@ class ItemTable:
         return rows
 
     def rank_columns(self) -> list[tuple[int, int]]:
-        """Return (column, number of different images that it names), most first."""
+        """Return (column, number of different items that it names), most first."""
         pairs = {(column, self.find(cell)) for row in self.sample for column, cell in enumerate(row.cells)}
         counts = Counter(column for column, item in pairs if item is not None)
         return sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
@@ -80,18 +80,18 @@ class ItemTable:
 
     def _is_header(self, row: Row) -> bool:
         """A row that is written like the names below it is data with unknown names, and must be reported."""
-        if any(self.find(cell) is not None or IMAGE_ENDING.search(cell) for cell in row.cells):
+        if any(self.find(cell) is not None or FILE_ENDING.search(cell) for cell in row.cells):
             return False
         column = self.rank_columns()[0][0]
         return _mask_digits(row.get(column)) not in map(_mask_digits, self.list_names(column))
 
     def _take_first_row_as_header(self) -> None:
-        """Headings such as A, B, X can be images' names too. Only extensions in the rows below tell them apart."""
+        """Headings such as A, B, X can be items' names too. Only extensions in the rows below tell them apart."""
         self.header, *self.sample = self.sample
-        if not any(IMAGE_ENDING.search(cell) for row in self.sample for cell in row.cells):
+        if not any(FILE_ENDING.search(cell) for row in self.sample for cell in row.cells):
             raise Refusal(
                 f"Line {self.header.line} of {self._table.name} could be headings or a query. "
-                "Write the images' names with their extensions."
+                "Write the items' names with their extensions."
             )
 
 
@@ -131,7 +131,7 @@ def read_queries(path: Path, name: str, names: Sequence[str], limit: int, has_ta
     if header and are_words and not any(find_roles(header.cells)):
         headings = "target, left, right" if has_target else "item1, item2, item3"
         raise Refusal(
-            f"Line {header.line} of {name} names “{header.get(columns[0])}”, which is neither an image "
+            f"Line {header.line} of {name} names “{header.get(columns[0])}”, which is neither an item "
             f"nor a known heading. Correct it, or use the headings {headings}."
         )
     queries = []
@@ -140,15 +140,15 @@ def read_queries(path: Path, name: str, names: Sequence[str], limit: int, has_ta
         if not all(cells):
             raise Refusal(f"Line {row.line} of {name} has fewer than three names.")
         if strangers := [cell for cell in cells if table.find(cell) is None]:
-            raise Refusal(f"Line {row.line} of {name} names “{strangers[0]}”, which does not match exactly one image.")
+            raise Refusal(f"Line {row.line} of {name} names “{strangers[0]}”, which does not match exactly one item.")
         queries.append([table.find(cell) or 0 for cell in cells])
         if len(set(queries[-1])) < 3:
-            raise Refusal(f"Line {row.line} of {name} repeats an image.")
+            raise Refusal(f"Line {row.line} of {name} repeats an item.")
     return queries
 
 
 def _names_roles(row: Row) -> bool:
-    return names_all_roles(row.cells) and not any(map(IMAGE_ENDING.search, row.cells))
+    return names_all_roles(row.cells) and not any(map(FILE_ENDING.search, row.cells))
 
 
 def _mask_digits(name: str) -> str:

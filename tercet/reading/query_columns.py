@@ -14,7 +14,7 @@ NUMBERED_OPTIONS = "(option|opt|choice|alternative|candidate|comparison|referenc
 ROLES = {
     "target": f"({PADDING})*({TARGETS})({PADDING})*",
     "option": f"({PADDING})*({OPTIONS}|{NUMBERED_OPTIONS})({PADDING})*",
-    # A counter's numbers can happen to be images' names.
+    # A counter's numbers can happen to be items' names.
     "counter": "(trial|row|block|triplet|n|no|nr|number|order|id|index)(id|no|nr|num|number|index)?",
     "unspecified": rf"({PADDING}|column|col|v|x){{1,3}}[abc\d]|[abcijk]|first|second|third",
 }
@@ -38,7 +38,7 @@ def names_all_roles(titles: Sequence[str]) -> bool:
 
 
 def choose_columns(name: str, titles: Sequence[str], matching: Sequence[int]) -> list[int]:
-    """Take the columns in which images were found, and return the target's and the options'."""
+    """Take the columns in which items were found, and return the target's and the options'."""
     roles = dict(enumerate(find_roles(titles)))
     named = [column for column, title in enumerate(titles) if simplify_title(title) == "target"]
     columns = _leave_out_counters(titles, {*matching, *named})
@@ -50,9 +50,9 @@ def choose_columns(name: str, titles: Sequence[str], matching: Sequence[int]) ->
     if targets and len(options) == 2:
         return targets + options
     if len(columns) < 3:
-        raise Refusal(f"{name} needs three columns of images' names: the target and two options.")
+        raise Refusal(f"{name} needs three columns of items' names: the target and two options.")
     if len(columns) > 3:
-        raise Refusal(f"{name} is ambiguous: {len(columns)} columns name images. Keep only the target and two options.")
+        raise Refusal(f"{name} is ambiguous: {len(columns)} columns name items. Keep only the target and two options.")
     others = [column for column in columns if column not in options]
     hinted = [column for column in others if titles and "target" in titles[column].casefold()]
     if not targets and (len(others) == 1 or len(hinted) == 1):
@@ -66,9 +66,9 @@ def choose_equal_columns(name: str, titles: Sequence[str], matching: Sequence[in
     """As `choose_columns`, for a task in which the order of the three items means nothing."""
     columns = _leave_out_counters(titles, set(matching))
     if len(columns) < 3:
-        raise Refusal(f"{name} needs three columns of images' names.")
+        raise Refusal(f"{name} needs three columns of items' names.")
     if len(columns) > 3:
-        raise Refusal(f"{name} is ambiguous: {len(columns)} columns name images. Keep only three.")
+        raise Refusal(f"{name} is ambiguous: {len(columns)} columns name items. Keep only three.")
     return columns
 
 

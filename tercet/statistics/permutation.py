@@ -9,7 +9,7 @@ Answers on the same three items are not set against each other. A design that gi
 keeps such answers apart more than a permutation does, which would make p too small.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import lgamma, log
 from typing import Any
@@ -150,7 +150,11 @@ def _list_agreements(test: Answers, cells: np.ndarray, model: Any) -> Iterator[A
         return sparse.csr_array((values.ravel(), places), shape=(n_cells, width))
 
     n_pairs, n_sets = pairs.max() + 1, sets.max() + 1
-    ways = [(by_pair, n_pairs, 3), (by_coordinate, points.size, 3 * len(axes)), (by_axes, *[len(axes) ** 2] * 2)]
+    ways: list[tuple[Callable[[slice], Entries], int, int]] = [
+        (by_pair, n_pairs, 3),
+        (by_coordinate, points.size, 3 * len(axes)),
+        (by_axes, len(axes) ** 2, len(axes) ** 2),
+    ]
     for list_entries, width, n_local in ways:
         sums, same_query = sparse.csr_array((n_cells, width)), sparse.csr_array((n_cells, n_sets * n_local))
         for start in range(0, len(rows), ROWS_PER_PART):

@@ -18,7 +18,7 @@ class TargetTask(Task):
     places = shown_columns = ("target", "left", "right")
     options = (1, 2)
     usual_accuracy = "75 to 85%"
-    balance = "each image the target equally often"
+    balance = "each item the target equally often"
 
     def list_queries(self, rows: np.ndarray) -> np.ndarray:
         return np.column_stack([rows[:, 0], rows[:, 1:].min(axis=1), rows[:, 1:].max(axis=1)])

@@ -18,7 +18,7 @@ class ThreeWayTask(Task):
     options = (0, 1, 2)
     shown_columns = ("item1", "item2", "item3")
     usual_accuracy = "60 to 65%"
-    balance = "each image shown about equally often"
+    balance = "each item shown about equally often"
 
     def list_queries(self, rows: np.ndarray) -> np.ndarray:
         return np.sort(rows, axis=1)

@@ -12,9 +12,11 @@ from crowd.analysis import features
 from crowd.analysis.execution import execute_run
 from crowd.analysis.recovery import refresh_all_maps
 from crowd.errors import Refusal
+from crowd.media import image
 from crowd.models import Item, ItemFeatures, Run
-from tercet.features.networks import IMAGE_MODEL
+from tercet.features.networks import IMAGE_MODEL, TEXT_MODEL
 from tests.choosers import Chooser
+from tests.media.uploading import launch
 from tests.people import Volunteer, judge_by_id, route
 from tests.requirements import require_model
 
@@ -34,7 +36,7 @@ def seen(monkeypatch):
             ids.append(Item.objects.get(image=file.name).pk)
             return np.array([ids[-1], ids[-1] % 3], dtype=float)
 
-    monkeypatch.setattr(features, "ImageNetwork", Network)
+    monkeypatch.setattr(image, "ImageNetwork", Network)
     return ids
 
 
@@ -66,7 +68,7 @@ def test_features_are_used_only_when_asked_for_and_computed_once(researcher, sit
     work()
     rows = researcher.download(study, "map.csv")
     assert [row["item"] for row in rows if row["predicted"] == "true"] == [f"{n}.png" for n in range(0, 20, 4)]
-    assert "Fitted with image features" in site.get(f"/studies/{study.slug}/").text
+    assert "Fitted with item features" in site.get(f"/studies/{study.slug}/").text
 
     site.post(f"/studies/{study.slug}/features/")
     work()
@@ -102,15 +104,15 @@ def test_a_run_with_features_says_so_everywhere_and_its_archive_repeats_it(
 
 
 def test_a_failure_is_shown_and_costs_neither_the_map_nor_the_work_done(researcher, site, seen, monkeypatch):
-    study, compute = launch_half_judged(researcher, uses_features=True), features.ImageNetwork.compute
+    study, compute = launch_half_judged(researcher, uses_features=True), image.ImageNetwork.compute
 
     def fail_once(network, file):
         if len(seen) == 8:
-            monkeypatch.setattr(features.ImageNetwork, "compute", compute)
+            monkeypatch.setattr(image.ImageNetwork, "compute", compute)
             raise Refusal("The network broke.")
         return compute(network, file)
 
-    monkeypatch.setattr(features.ImageNetwork, "compute", fail_once)
+    monkeypatch.setattr(image.ImageNetwork, "compute", fail_once)
     work()
     work()
     assert "The network broke." in site.get(f"/studies/{study.slug}/").text
@@ -122,7 +124,7 @@ def test_a_failure_is_shown_and_costs_neither_the_map_nor_the_work_done(research
 
 def test_items_without_images_are_not_offered_features(researcher, site):
     study = researcher.import_table("target,closer,farther\na,b,c\nb,c,a\n")
-    assert "Use image features" not in site.get(f"/studies/{study.slug}/").text
+    assert "Use item features" not in site.get(f"/studies/{study.slug}/").text
     researcher.patch(route(study), {"uses_features": True})
     work()
     assert "3 items without one" in site.get(f"/studies/{study.slug}/").text
@@ -148,3 +150,15 @@ def test_the_real_network_runs_in_a_worker_and_its_features_go_with_the_study(re
     assert [len(row) for row in researcher.download(study, "features.csv")] == [769] * 4
     assert researcher.delete(route(study, f"?confirm={study.slug}")).status_code in (200, 204)
     assert not ItemFeatures.objects.exists()
+
+
+def test_a_study_of_texts_gets_its_features_from_the_real_network(researcher):
+    require_model(TEXT_MODEL)
+    study = launch(researcher, {"a.txt": b"cat\nkitten\ntax return"}, uses_features=True)
+    Volunteer(study).finish()
+    assert researcher.carry_out(study, "tste")["uses_features"] is True
+    rows = {
+        name: np.array(list(map(float, values)))
+        for name, *values in map(dict.values, researcher.download(study, "features.csv"))
+    }
+    assert rows["cat"] @ rows["kitten"] > 2 * rows["cat"] @ rows["tax return"]

@@ -3,6 +3,13 @@ from playwright.sync_api import expect
 from tests.people import list_sliders
 
 ANSWERS_ROUTE = "**/api/v1/answers/"
+# The volume check's sound is in no element of the page, so this notes whatever plays.
+WATCH_PLAYING = """
+window.played = new Set();
+const play = HTMLMediaElement.prototype.play;
+HTMLMediaElement.prototype.play = function () { played.add(window.latest = this); return play.call(this); };
+"""
+COUNT_TONES = "Math.round(latest.duration / 0.7)"
 
 
 class TaskPage:

@@ -25,7 +25,7 @@ def test_from_a_new_study_to_its_link(dashboard, tmp_path):
     (folder / "notes.txt").write_text("hello")
     (tmp_path / "more.zip").write_bytes(pack({"new.png": draw(201), "copy.png": draw(1)}))
     drop(page, folder.parent)
-    expect(page.get_by_text("131 images added, 1 file not taken.")).to_be_visible(timeout=60_000)
+    expect(page.get_by_text("131 images added, 1 not taken.")).to_be_visible(timeout=60_000)
     expect(page.locator("#skipped")).to_contain_text("old/notes.txt: It is not a JPEG")
     page.set_input_files("#files", tmp_path / "more.zip")
     expect(page.locator("#skipped")).to_contain_text("copy.png: It is a duplicate of 1.png.")

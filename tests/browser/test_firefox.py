@@ -5,12 +5,16 @@ from selenium.webdriver import ActionChains, Firefox, FirefoxOptions, FirefoxSer
 from selenium.webdriver.common.by import By
 
 from tests import people
-from tests.requirements import require_program
+from tests.browser.task_page import COUNT_TONES, WATCH_PLAYING
+from tests.media.examples import each_medium, make_files
+from tests.media.uploading import launch
+from tests.requirements import report_missing, require_program
 from tests.system.server import wait_until
 
 QUIZ = {"comprehension_question": "What do you compare?", "comprehension_options": ["Images", "Words"]}
 # Longer than the page ignores a press for, after a control appears.
 GLANCE_SECONDS = 0.5
+PLAYS_H264 = "return new Audio().canPlayType('video/mp4; codecs=avc1.64001f')"
 
 
 class FirefoxTask:
@@ -50,6 +54,8 @@ def driver():
     options = FirefoxOptions()
     options.binary_location = require_program("firefox-esr", "firefox")
     options.add_argument("--headless")
+    # Without a sound card, Firefox fails every clip that has sound.
+    options.set_preference("media.cubeb.force_mock_context", True)
     with Firefox(options, FirefoxService(require_program("geckodriver"))) as driver:
         driver.set_window_size(500, 800)
         yield driver
@@ -98,3 +104,24 @@ def test_a_double_click_answers_once_and_withdrawing_deletes_it(researcher, task
     task.press("Delete")
     task.find("Your answers are deleted", "h1")
     assert list_sliders(study) == []
+
+
+@each_medium
+def test_a_trial_of_each_medium_is_answered_by_keyboard(researcher, task, medium):
+    task.open(study := launch(researcher, make_files(medium), trials_per_annotator=1))
+    if study.medium_spec.plays and not task.driver.execute_script(PLAYS_H264):
+        report_missing("libavcodec")
+    task.press("I agree")
+    if study.presentation.uses_sound:
+        task.driver.execute_script(WATCH_PLAYING)
+        task.press("Play")
+        task.find("1", "button")
+        task.press(str(task.driver.execute_script(f"return {COUNT_TONES}")))
+        for n_played, key in enumerate("asd", 1):
+            wait_until(lambda: task.driver.find_elements(By.CSS_SELECTOR, ".play:enabled"))
+            task.act().send_keys(key).perform()
+            wait_until(lambda n=n_played: len(task.driver.find_elements(By.CSS_SELECTOR, ".has-ended")) == n)
+    task.wait_for_trial(1)
+    task.act().send_keys(Keys.RIGHT, Keys.ENTER).perform()
+    task.find("Thank you")
+    assert (list_sliders(study), bool(study.answers.get().plays3)) == ([1], study.medium_spec.plays)

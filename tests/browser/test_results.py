@@ -22,7 +22,7 @@ def test_search_neighbours_axes_and_labels_in_linked_maps(dashboard, researcher,
     (tmp_path / "labels.csv").write_text("image;half\n" + "".join(f"{n};{'ab'[n // 6]}\n" for n in range(12)))
     page.goto(f"/studies/{study.slug}/images/")
     page.get_by_label("Labels to colour maps by").set_input_files(tmp_path / "labels.csv")
-    expect(page.get_by_text("12 images labelled with: half.")).to_be_visible()
+    expect(page.get_by_text("12 items labelled with: half.")).to_be_visible()
     page.get_by_role("link", name="Maps", exact=True).click()
     expect(page.locator(".legend li")).to_have_text(["a", "b"])
     page.get_by_label("Find").fill("0.png")
@@ -92,11 +92,11 @@ def test_choosing_an_adaptive_study_and_when_it_closes(dashboard, researcher):
     page.set_viewport_size({"width": 360, "height": 640})
     page.goto(f"/studies/{study.slug}/launch/")
     expect(page.get_by_role("row", name="Answers 4,000 800")).to_be_visible()
-    expect(page.get_by_role("row", name="Image features about 400")).to_be_visible()
+    expect(page.get_by_role("row", name="Features about 400")).to_be_visible()
     with page.expect_navigation():
-        page.get_by_label("Use image features").click()
+        page.get_by_label("Use item features").click()
     page.get_by_role("button", name="Choose the adaptive design").click()
-    expect(page.get_by_label("Use image features")).to_be_checked()
+    expect(page.get_by_label("Use item features")).to_be_checked()
     expect(page.get_by_text("The queries are chosen adaptively")).to_be_visible()
     assert list_violations(page) == []
     page.get_by_role("button", name="Launch study").click()

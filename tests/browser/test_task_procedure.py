@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from crowd.models import Annotator, Answer, Trial
+from crowd.models import Annotator, Answer, Study, Trial
 from crowd.studies.texts import list_defaults
 from tests.browser.accessibility import list_violations
 from tests.browser.task_page import ANSWERS_ROUTE, TaskPage
@@ -151,7 +151,7 @@ def test_a_receipt_withdraws_later_from_another_browser_after_the_study_closed(r
 
 def test_every_text_can_be_replaced_and_left_stays_left(researcher, open_task):
     hebrew = dict.fromkeys(["title", "question", "instructions", "consent"], "שלום")
-    texts = dict.fromkeys(list_defaults("slider"), "מילה") | {"count": "{n} / {total}"}
+    texts = dict.fromkeys(list_defaults(Study()), "מילה") | {"count": "{n} / {total}"}
     study = researcher.launch(language="he", right_to_left=True, texts=texts, trials_per_annotator=1, **hebrew)
     task = open_task(study, width=360, height=640)
     page = task.page

@@ -175,7 +175,7 @@ def test_launch_warns_of_missing_exits_and_untranslated_texts(researcher, site):
     )
     assert "No code or URL" not in show(panel="prolific", exits=exits, screens_out=True)
     assert "Still in English" not in show(language="en-GB")
-    texts = {key: "Wort" for key in list_defaults("slider") if key != "stop" and not key.startswith("practice")}
+    texts = {key: "Wort" for key in list_defaults(Study()) if key != "stop" and not key.startswith("practice")}
     page = show(language="de", texts=texts, question="Welches?")
     assert ("1 text of" in page, "English: the consent" in page, "English: the question" in page) == (True, True, False)
 

@@ -28,7 +28,7 @@ def test_nothing_sent_to_the_browser_marks_calibration(study):
     assert "calibration" not in volunteer.joined.text
     ordinary = volunteer.calibrate().trials[0]
     assert calibration.keys() == ordinary.keys() == {"id", "target", "left", "right"}
-    assert calibration["left"].keys() == calibration["right"].keys() == {"id", "url"}
+    assert calibration["left"].keys() == calibration["right"].keys() == {"id", "url", "medium"}
 
 
 def test_sides_are_random_in_both_kinds_of_trial(researcher):

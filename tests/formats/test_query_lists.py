@@ -74,7 +74,7 @@ def test_headings_may_be_images_names(read):
         ("anchor,query,other\n0,1,2\n", NUMBERS, "could each be the target"),
         ("trial,left,right\n1,4,5\n", NUMBERS, "needs three columns"),
         ("0,1,2\n3,,5\n", NUMBERS, "Line 2 .* fewer than three"),
-        ("0,1,2,3\n", NUMBERS, "4 columns name images"),
+        ("0,1,2,3\n", NUMBERS, "4 columns name items"),
     ],
 )
 def test_a_list_is_never_read_by_a_guess(read, text, names, cause):

@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 from crowd.exchange.backup import list_images
+from crowd.media.image import convert_image
 from crowd.studies.copies import copy_study
 from crowd.studies.items import add_item
-from tercet.files.images import prepare_image
 from tests.files import draw, encode_tiff
 from tests.people import route
 
@@ -90,7 +90,7 @@ def test_a_copy_has_its_own_scale_and_a_launched_study_never_changes(researcher)
 def test_an_upload_that_was_cut_short_is_scaled_before_the_images_are_fixed(researcher, step):
     study = researcher.draft()
     for level in (100, 900, 3000):
-        add_item(study=study, name=str(level), image=prepare_image(io.BytesIO(draw_level(level)), 1))
+        add_item(study=study, name=str(level), prepared=convert_image(io.BytesIO(draw_level(level)), 1))
     if step == "launch":
         assert researcher.post(route(study, "launch/")).status_code == 200
     else:

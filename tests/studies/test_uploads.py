@@ -114,7 +114,7 @@ def test_different_images_with_one_name_both_stay(researcher):
 def test_images_past_the_limit_are_skipped(researcher, monkeypatch):
     monkeypatch.setattr(items, "MAX_ITEMS", 3)
     reply = researcher.upload(researcher.draft(2), {"a.png": draw(7), "b.png": draw(8)})
-    assert (list_names(reply), list_reasons(reply)) == (["a.png"], {"b.png": "A study holds at most 3 images."})
+    assert (list_names(reply), list_reasons(reply)) == (["a.png"], {"b.png": "A study holds at most 3 items."})
 
 
 def test_oversized_requests_are_refused_unread(researcher):

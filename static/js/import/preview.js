@@ -2,6 +2,9 @@
 import { count, listLines } from "../table_forms.js";
 import { byId, fill, make } from "./elements.js";
 
+const NOUN = byId("import").dataset.noun;
+const ONE_ITEM = `${/^[aeiou]/.test(NOUN) ? "an" : "a"} ${NOUN}`;
+
 function drawItem({ name, thumbnail, caption, is_chosen }) {
   const picture = thumbnail ? make("img", { src: thumbnail, alt: name, title: name }) : make("div", { className: "slot" }, make("span", {}, name));
   return make("figure", { className: is_chosen ? "closer" : "" }, picture, make("figcaption", {}, caption));
@@ -17,7 +20,7 @@ function listFindings(plan) {
   const nWithImage = (plan.n_items - plan.n_without_image).toLocaleString("en");
   const people = plan.n_annotators ? `by ${count(plan.n_annotators, "annotator")}` : "with no annotator named";
   return [
-    `${count(plan.n_triplets, plan.noun)} ${people}, on ${count(plan.n_items, "item")}, ${nWithImage} of them with an image.`,
+    `${count(plan.n_triplets, plan.noun)} ${people}, on ${count(plan.n_items, "item")}, ${nWithImage} of them with ${ONE_ITEM}.`,
     `Columns: ${Object.entries(plan.columns).map(([role, title]) => `“${title}” as ${role}`).join(", ")}.`,
     plan.n_with_confidence
       ? `${count(plan.n_with_confidence, "row")} with a confidence.`
@@ -31,8 +34,8 @@ function listCautions(plan) {
   return [
     ...plan.warnings,
     ...plan.left_out.map(({ reason, count: n, lines }) => `${count(n, "row")} left out (${reason}): ${listLines(lines, n)}`),
-    hasImages && plan.n_without_image && `No image matches ${count(plan.n_without_image, "item")}, such as ${plan.without_image.slice(0, 5).join(", ")}.`,
-    plan.n_spare_images && `The answers never name ${count(plan.n_spare_images, "image")} of this study.`,
+    hasImages && plan.n_without_image && `No ${NOUN} matches ${count(plan.n_without_image, "item")}, such as ${plan.without_image.slice(0, 5).join(", ")}.`,
+    plan.n_spare_images && `The answers never name ${count(plan.n_spare_images, NOUN)} of this study.`,
   ];
 }
 

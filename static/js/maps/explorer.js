@@ -1,4 +1,5 @@
 import { applyFigureOptions } from "../figure_options.js";
+import { showItem } from "../viewer.js";
 import { ThumbnailMap } from "./thumbnail_map.js";
 
 const N_NEIGHBOURS = 6;
@@ -79,9 +80,9 @@ export class Explorer {
     this.#panels = titles.map((title) => {
       const element = this.#root.querySelector("template").content.firstElementChild.cloneNode(true);
       Object.assign(element.querySelector("h3"), { textContent: title, hidden: titles.length === 1 });
-      element.querySelector("canvas").ariaLabel = `${title}: map of the images. Arrow keys move it.`;
+      element.querySelector("canvas").ariaLabel = `${title}: map of the items. Arrow keys move it.`;
       this.#root.querySelector(".panels").append(element);
-      return { element, map: new ThumbnailMap(element, (index) => this.#pick(this.#data.items[index]?.id ?? null)) };
+      return { element, map: new ThumbnailMap(element, (index) => this.#click(this.#data.items[index])) };
     });
     const columns = Object.keys(colourings);
     this.#field("colour").replaceChildren(new Option("Nothing", ""), ...columns.map((column) => new Option(column, column)));
@@ -107,12 +108,12 @@ export class Explorer {
     const [x, y] = [fields.x.selectedIndex, fields.y.selectedIndex];
     const colouring = colourings[this.#field("colour").value];
     this.#panels.forEach(({ map }, number) => {
-      const points = items.flatMap(({ name, thumbnail_url: url }, index) => {
+      const points = items.flatMap(({ name, caption: label, thumbnail_url: url }, index) => {
         const [position, region] = [maps[number][index], regions?.[index]];
         if (!position) return [];
         const planar = region && (isLine ? [region[0][0], 0, 0] : [region[x][x], region[x][y], region[y][y]]);
         const look = { colour: colouring?.colours[index], symbol: colouring?.symbols[index], region: planar, isPredicted: predicted[index] };
-        return { index, name, url, x: position[x], y: isLine ? 0 : position[y], ...look };
+        return { index, name, label, url, x: position[x], y: isLine ? 0 : position[y], ...look };
       });
       map.show(points, isLine);
     });
@@ -152,6 +153,11 @@ export class Explorer {
     this.#pick(item ? item.id : null, false, acceptsPart && text && !item);
   }
 
+  #click(item) {
+    this.#pick(item?.id ?? null);
+    if (item) showItem(item.thumbnail_url);
+  }
+
   #pick(id, fillsSearch = true, isMiss = false) {
     const { items, maps, predicted } = this.#data;
     const index = items.findIndex((item) => item.id === id);
@@ -162,7 +168,7 @@ export class Explorer {
       const neighbours = maps[number][index] ? findNeighbours(maps[number], index) : [];
       map.pick(neighbours.length ? [index, ...neighbours] : []);
       element.querySelector(".neighbours").replaceChildren(...neighbours.map((other) => makeNeighbour(items[other])));
-      const idle = isMiss ? "No image has that name." : "Click an image for its neighbours.";
+      const idle = isMiss ? "No item has that name." : "Click an item for its neighbours.";
       const remark = predicted[index] ? ", whose place is predicted from its features" : "";
       const found = neighbours.length ? `Nearest to ${items[index].name}${remark}:` : `${items[index]?.name} is not on this map.`;
       element.querySelector("[role=status]").textContent = index < 0 ? idle : found;

@@ -1,4 +1,5 @@
 /* global d3 */
+import { drawLabel, measureLabel } from "./labels.js";
 import { drawThumbnail, loadThumbnails } from "./thumbnails.js";
 import { ZoomCanvas } from "./zoom_canvas.js";
 
@@ -11,9 +12,9 @@ const REGION_RADIUS = 2.448;
 // And on a line.
 const INTERVAL_RADIUS = 1.96;
 
-/** @typedef {{index: number, name: string, url: string, x: number, y: number, colour?: string, symbol?: string, region?: number[], isPredicted?: boolean}} Point */
+/** @typedef {{index: number, name: string, url: string, label?: string, x: number, y: number, colour?: string, symbol?: string, region?: number[], isPredicted?: boolean}} Point */
 
-/** Thumbnails at their map positions. */
+/** Thumbnails at their map positions, or labels for items that have none. */
 export class ThumbnailMap {
   #canvas;
   #label;
@@ -21,6 +22,8 @@ export class ThumbnailMap {
   #points = [];
   #extent;
   #isLine = false;
+  /** In heights of a label. */
+  #widestLabel = 0;
   #hovered = null;
   #picked = [];
 
@@ -50,8 +53,9 @@ export class ThumbnailMap {
     this.#isLine = isLine;
     this.#extent = ["x", "y"].map((axis) => d3.extent(this.#points, (point) => point[axis]));
     if (isLine) this.#extent[1][0] = 0;
+    this.#widestLabel = d3.max(points.filter(({ label }) => label).map(({ label }) => measureLabel(label, 0)), ([width, height]) => width / height) ?? 0;
     this.#hover(null);
-    loadThumbnails(points.map(({ url }) => url), this.#redraw);
+    loadThumbnails(points.filter(({ label }) => !label).map(({ url }) => url), this.#redraw);
     this.#redraw();
   }
 
@@ -76,7 +80,8 @@ export class ThumbnailMap {
     const transform = this.#canvas.transform;
     const crowding = this.#points[0].region ? 0.3 : 0.5;
     const side = Math.max(10, Math.min(72, crowding * Math.sqrt((width * height) / this.#points.length)));
-    const scale = Math.min((width - side - 24) / (right - left || 1e-9), (height - side - 56) / (top - bottom || 1e-9));
+    const widest = Math.min(width / 2, Math.max(side, this.#widestLabel * measureLabel("", side)[1]));
+    const scale = Math.min((width - widest - 24) / (right - left || 1e-9), (height - side - 56) / (top - bottom || 1e-9));
     return {
       // Thumbnails grow more slowly than the gaps between them, so zooming pulls a pile apart.
       side: Math.min(MAX_SIDE, side * Math.sqrt(transform.k)),
@@ -93,8 +98,8 @@ export class ThumbnailMap {
     const drawPoint = (point, size, colour = point.colour) => {
       const [x, y] = place(point);
       if (x < -size || y < -size || x > width + size || y > height + size) return;
-      const box = drawThumbnail(context, point.url, x, y, size);
-      Object.assign(context, { strokeStyle: colour ?? "#0003", lineWidth: colour ? Math.min(4, size / 7) : 1 });
+      const box = point.label ? drawLabel(context, point.label, x, y, size) : drawThumbnail(context, point.url, x, y, size);
+      Object.assign(context, { strokeStyle: colour ?? "#0003", lineWidth: colour ? Math.min(point.label ? 2 : 4, size / 7) : 1 });
       if (point.isPredicted) drawDashedFrame(context, box, colour);
       else if (colour || size >= 20) context.strokeRect(...box);
       if (point.symbol) drawSymbol(context, box, point);
@@ -116,10 +121,11 @@ export class ThumbnailMap {
     const { side, place } = this.#makeLayout();
     const gap = (point) => {
       const [pointX, pointY] = place(point);
-      return Math.max(Math.abs(pointX - x), Math.abs(pointY - y));
+      const [width, height] = point.label ? measureLabel(point.label, side) : [side, side];
+      return Math.max(Math.abs(pointX - x) / width, Math.abs(pointY - y) / height);
     };
     const nearest = d3.least(this.#points, gap);
-    return gap(nearest) <= side / 2 ? nearest : null;
+    return gap(nearest) <= 1 / 2 ? nearest : null;
   }
 
   #hover(point) {

@@ -9,7 +9,7 @@ export function imitateServer() {
   let attempt = rightOption ? 1 : null;
 
   return async (url, { answers = [], choice }) => {
-    trials = trials.filter((trial) => !answers.some((answer) => answer.trial === trial.id));
+    if (url === config.answersUrl) trials = trials.filter((trial) => !answers.some((answer) => answer.trial === trial.id));
     if (url === config.comprehensionUrl) attempt = choice === rightOption ? null : attempt + 1;
     if (attempt > 2) ending ??= "failed_comprehension";
     if (url === config.stopUrl) ending ??= "stopped";

@@ -7,9 +7,9 @@ const LONGEST_RETRY_MS = 8_000;
 const POLL_MS = 10_000;
 
 /**
- * @typedef {{id: number, url: string}} Item
+ * @typedef {{id: number, url: string, text?: string}} Item
  * @typedef {{id: number, target?: Item, left?: Item, right?: Item, items?: Item[], instruction?: string}} Trial
- * @typedef {{trial: number, response_ms: number, slider?: number, touched?: boolean, choice?: number}} Answer
+ * @typedef {{trial: number, response_ms: number, slider?: number, touched?: boolean, choice?: number, shown_ms?: number, plays?: number[]}} Answer
  */
 
 /** One person's exchange with the server. An answer leaves the outbox only once the server has it. */
@@ -103,6 +103,14 @@ export class Session {
 
   set isBriefed(isBriefed) {
     if (this.hasJoined) this.#remember({ ...this.#reply, isBriefed });
+  }
+
+  get hasSetVolume() {
+    return !config.presentation.uses_sound || Boolean(this.#reply.hasSetVolume);
+  }
+
+  set hasSetVolume(hasSetVolume) {
+    if (this.hasJoined) this.#remember({ ...this.#reply, hasSetVolume });
   }
 
   get nPractised() {

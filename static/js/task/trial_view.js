@@ -1,33 +1,43 @@
-import { byId, say } from "./config.js";
-import { listItems, TrialImages } from "./images.js";
+import { byId, config, say } from "./config.js";
+import { Exposure } from "./exposure.js";
+import { listItems, TrialItems } from "./items.js";
 import { voidPressInProgress, waitForGuard } from "./presses.js";
 import { shareSize } from "./sizes.js";
 
-const SLOW_IMAGES_MS = 6_000;
+const SLOW_ITEMS_MS = 6_000;
+const PAUSE_MS = config.presentation.pause_ms ?? 0;
 
-/** Shows one trial, and reports its answer only if all three images were on screen. */
+/** Shows one trial, and reports its answer only if all three items were on screen, and were played if they can be. */
 export class TrialView {
-  #images = new TrialImages();
+  #loader;
+  #playback;
+  #exposure;
   #onAnswer;
   #trial = null;
   #shownAt = null;
+  #allowedAt = null;
   #slowTimer;
+  #remedy;
 
   /**
    * @param Control The class of one of the modules in `controls`.
+   * @param {import("./items.js").Medium} medium
    * @param {(answer: import("./session.js").Answer) => void} onAnswer
    */
-  constructor(Control, onAnswer) {
+  constructor(Control, medium, onAnswer) {
     this.control = new Control(this);
+    this.#loader = new TrialItems(medium);
+    this.#playback = medium.Playback && new medium.Playback(this);
+    this.#exposure = new Exposure(Boolean(this.#playback));
     this.#onAnswer = onAnswer;
-    byId("retry-images").addEventListener("click", () => this.#retry());
+    byId("remedy").addEventListener("click", () => this.#remedy());
     window.addEventListener("online", () => this.#retry());
     shareSize(byId("stage"));
   }
 
-  /** For how long the images have been on screen, if they are. */
+  /** For how long an answer has been possible, if it is. */
   get elapsedMs() {
-    return this.#shownAt === null ? null : performance.now() - this.#shownAt;
+    return this.#allowedAt === null ? null : performance.now() - this.#allowedAt;
   }
 
   get items() {
@@ -36,7 +46,10 @@ export class TrialView {
 
   /** @param {object} response The control's fields of the answer. */
   answer(response) {
-    if (this.#shownAt !== null) this.#onAnswer({ trial: this.#trial.id, ...response, response_ms: Math.round(this.elapsedMs) });
+    if (this.#allowedAt === null) return;
+    const times = { response_ms: Math.round(performance.now() - this.#shownAt), ...this.#exposure.fields };
+    this.#exposure.stop(false);
+    this.#onAnswer({ trial: this.#trial.id, ...response, ...times });
   }
 
   /** @param {import("./session.js").Trial[]} trials The one to show, then those to preload. */
@@ -45,42 +58,81 @@ export class TrialView {
       this.#trial = trials[0] ?? null;
       this.#present();
     }
-    this.#images.preload(trials);
+    this.#loader.preload(trials);
+  }
+
+  allowAnswer() {
+    this.#allowedAt = performance.now();
+    voidPressInProgress();
+    this.control.reset(true);
+  }
+
+  /** An item could not be loaded or played. */
+  fail() {
+    this.#clear();
+    this.complain(say("missing_image"));
+  }
+
+  complain(sentence, action = say("try_again"), remedy = null) {
+    clearTimeout(this.#slowTimer);
+    byId("trouble").hidden = false;
+    byId("trouble").querySelector("p").textContent = sentence;
+    byId("remedy").textContent = action;
+    this.#remedy = () => {
+      byId("trouble").hidden = true;
+      if (remedy) remedy();
+      else this.#retry();
+    };
   }
 
   async #present() {
     const trial = this.#trial;
-    this.#display(null);
+    this.#clear();
     if (!trial) return;
-    this.#slowTimer = setTimeout(() => this.#complain(say("slow_images")), SLOW_IMAGES_MS);
-    const images = await this.#images.load(trial).catch(() => null);
-    await waitForGuard();
+    this.#slowTimer = setTimeout(() => this.complain(say("slow_images")), SLOW_ITEMS_MS + PAUSE_MS);
+    const pause = PAUSE_MS && new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+    const elements = await this.#loader.load(trial).catch(() => null);
+    await Promise.all([pause, waitForGuard()]);
     if (trial !== this.#trial || this.#shownAt !== null) return;
-    if (images) this.#display(images);
-    else this.#complain(say("missing_image"));
+    if (elements) this.#display(elements);
+    else this.fail();
   }
 
-  #display(images) {
+  #clear() {
+    this.#playback?.stop();
+    this.#exposure.stop(true);
+    this.#shownAt = this.#allowedAt = null;
+    this.#fill([]);
+    this.control.reset(false);
+  }
+
+  #display(elements) {
+    this.#fill(elements);
+    this.#shownAt = performance.now();
+    this.#exposure.start(this.#trial.id, () => byId("stage").classList.add("is-over"));
+    if (this.#playback) this.#playback.start(elements, this.#exposure.plays);
+    else this.allowAnswer();
+  }
+
+  #fill(elements) {
     clearTimeout(this.#slowTimer);
-    for (const tile of document.querySelectorAll("[data-place]")) {
-      tile.replaceChildren(...(images ? [images[tile.dataset.place]] : []));
+    for (const [position, place] of config.task.places.entries()) {
+      const tile = document.querySelector(`[data-place="${place}"]`);
+      (tile.querySelector("[data-item]") ?? tile).replaceChildren(...elements.slice(position, position + 1));
+      if (tile.matches("button")) tile.setAttribute("aria-label", [say(place), tile.textContent].filter(Boolean).join(": "));
     }
-    this.#shownAt = images && performance.now();
     voidPressInProgress();
-    byId("image-trouble").hidden = true;
-    byId("stage").dataset.trial = images ? this.#trial.id : "";
-    this.control.reset(Boolean(images));
-  }
-
-  #complain(sentence) {
-    clearTimeout(this.#slowTimer);
-    byId("image-trouble").hidden = false;
-    byId("image-trouble").querySelector("p").textContent = sentence;
+    byId("trouble").hidden = true;
+    byId("stage").dataset.trial = elements.length ? this.#trial.id : "";
+    byId("stage").classList.remove("is-over");
+    byId("stage").classList.toggle("is-blank", Boolean(PAUSE_MS) && !elements.length);
+    // Long texts make a page that scrolls.
+    if (elements.length) window.scrollTo(0, 0);
   }
 
   #retry() {
     if (!this.#trial || this.#shownAt !== null) return;
-    this.#images.retry(this.#trial);
+    this.#loader.retry(this.#trial);
     this.#present();
   }
 }

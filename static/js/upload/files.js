@@ -21,13 +21,14 @@ export async function nameDroppedFiles(transfer) {
   return dropSharedFolders((await Promise.all(found)).flat());
 }
 
-/** @param {NamedFile[]} files @returns {NamedFile[][]} */
-export function splitIntoBatches(files) {
+/** @param {NamedFile[]} files @param {(name: string) => {rank: number, isSlow: boolean}} findMedium @returns {NamedFile[][]} */
+export function splitIntoBatches(files, findMedium) {
   const order = new Intl.Collator("en", { numeric: true });
+  const ranked = files.map((named) => ({ ...named, ...findMedium(named.name) }));
   const batches = [];
   let bytes = Infinity;
-  for (const named of [...files].sort((a, b) => order.compare(a.name, b.name))) {
-    if (bytes + named.file.size > BATCH_BYTES || batches.at(-1).length === BATCH_FILES) {
+  for (const named of ranked.sort((a, b) => a.rank - b.rank || order.compare(a.name, b.name))) {
+    if (named.isSlow || bytes + named.file.size > BATCH_BYTES || batches.at(-1).length === BATCH_FILES) {
       batches.push([]);
       bytes = 0;
     }

@@ -1,7 +1,7 @@
 import { byId, config } from "../config.js";
 import { DOUBLE_PRESS_MS } from "../presses.js";
 
-/** Nobody has judged three images this soon, so the press was meant for the trial before. */
+/** Nobody has judged three items this soon, so the press was meant for the trial before. */
 const TOO_SOON_MS = 300;
 
 /** Each option is a button, and one press answers. */
@@ -13,7 +13,7 @@ export class Buttons {
   constructor(view) {
     this.#view = view;
     for (const [position, place] of config.task.places.entries()) {
-      const button = document.querySelector(`button[data-place="${place}"]`);
+      const button = document.querySelector(`[data-picks="${place}"]`);
       button?.setAttribute("aria-keyshortcuts", config.task.keys[position].join(" "));
       // `detail` counts the clicks of a double click.
       button?.addEventListener("click", ({ detail }) => this.#pick(position, detail > 1 ? DOUBLE_PRESS_MS : TOO_SOON_MS));
@@ -21,10 +21,11 @@ export class Buttons {
     document.addEventListener("keydown", (event) => this.#handleKey(event));
   }
 
-  /** @param {boolean} isReady Whether a new trial's images are on screen. */
+  /** @param {boolean} isReady Whether a new trial can now be answered. */
   reset(isReady) {
     clearTimeout(this.#timer);
     byId("stage").classList.add("waits");
+    for (const button of document.querySelectorAll(".choose")) button.disabled = !isReady;
     if (!isReady) return;
     this.#timer = setTimeout(() => byId("stage").classList.remove("waits"), TOO_SOON_MS);
     this.focus();

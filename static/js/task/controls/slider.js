@@ -30,7 +30,7 @@ export class Slider {
     return this.#input.valueAsNumber;
   }
 
-  /** @param {boolean} isReady Whether a new trial's images are on screen. */
+  /** @param {boolean} isReady Whether a new trial can now be answered. */
   reset(isReady) {
     this.#show(0, false);
     this.#input.disabled = byId("confirm").disabled = !isReady;
@@ -49,7 +49,7 @@ export class Slider {
   }
 
   #confirm() {
-    // Nobody has judged three images this soon, so the press was meant for what came before.
+    // Nobody has judged three items this soon, so the press was meant for what came before.
     if (!this.#isTouched && this.#view.elapsedMs < DOUBLE_PRESS_MS) return;
     this.#view.answer({ slider: this.position, touched: this.#isTouched });
   }

@@ -1,0 +1,71 @@
+"""What follows from how a study shows its items: a trial's length, a reason not to launch, and its methods text."""
+
+from collections.abc import Iterator
+from statistics import median
+
+from django.db.models import Avg, Max, Min
+
+from crowd.media.clips import EQUAL_LOUDNESS
+from crowd.models import Study
+from tercet.wording import count
+
+
+def measure_waiting(study: Study) -> float:
+    """The seconds of a trial in which nobody can answer."""
+    shown, seconds = study.presentation, 0.0
+    if study.medium_spec.plays:
+        # With sound, they play one after another.
+        seconds = (study.items.aggregate(mean=Avg("seconds"))["mean"] or 0) * (3 if shown.uses_sound else 1)
+    return seconds + (shown.pause_ms or 0) / 1_000
+
+
+def find_typical_loudness(study: Study) -> float:
+    """In LUFS. The volume check plays at it, so that the clips are then neither faint nor startling."""
+    if study.presentation.equalises_loudness:
+        return EQUAL_LOUDNESS
+    levels = [level for level in study.items.values_list("loudness", flat=True) if level is not None]
+    return median(levels or [EQUAL_LOUDNESS])
+
+
+def find_presentation_fault(study: Study) -> str:
+    if study.presentation.lossless and (first := (reduced := study.items.filter(is_lossless=False)).first()):
+        return (
+            f"Images are to be shown without loss, but {count(reduced.count(), 'was', 'were')} uploaded before that "
+            f"was set, such as {first.name}. Upload the same files again, and they replace the reduced copies."
+        )
+    if study.presentation.uses_sound and not study.items.exclude(loudness=None).exists():
+        return "The study is to play sound, but all its items are silent."
+    return ""
+
+
+def describe_presentation(study: Study) -> Iterator[str]:
+    medium, shown = study.medium_spec, study.presentation
+    if medium.plays:
+        low, high = (f"{value:.1f}" for value in study.items.aggregate(Min("seconds"), Max("seconds")).values())
+        yield medium.method.format(length=f"{low} s" if low == high else f"{low} to {high} s")
+        manner = "They looped side by side without sound"
+        if shown.uses_sound:
+            manner = (
+                "After a volume check, participants played them with sound, one at a time and as often as they wished"
+            )
+        yield f"{manner}, and an answer was possible only after all three had played to the end."
+    if shown.equalises_loudness:
+        aim = f"an integrated loudness of {EQUAL_LOUDNESS} LUFS (ITU-R BS.1770)"
+        yield f"Each was scaled to {aim}, as far as its peaks allowed."
+    elif shown.uses_sound:
+        yield "Loudness was not equalised."
+    if shown.lossless:
+        yield (
+            "Images were sent as lossless 8-bit sRGB, and shown at one screen pixel per image pixel, "
+            "or smaller where they did not fit."
+        )
+    if shown.max_item_size:
+        yield f"Each item was at most {shown.max_item_size:,} CSS pixels wide."
+    if shown.background:
+        yield f"The background was {shown.background} (sRGB)."
+    if shown.pause_ms:
+        yield f"A blank pause of at least {shown.pause_ms:,} ms came before each trial."
+    if shown.viewing_ms:
+        yield f"The items disappeared after {shown.viewing_ms:,} ms, or at the answer if that came earlier."
+    if shown.min_screen_width:
+        yield f"Taking part needed a browser window at least {shown.min_screen_width:,} CSS pixels wide."

@@ -1,0 +1,84 @@
+import io
+
+import openpyxl
+import pytest
+
+from tests.files import draw, pack
+from tests.media.uploading import launch, upload
+from tests.people import Volunteer, route
+
+TEXTS = {"greeting": 'Hello, "you"; there', "arabic": "مرحبا بالعالم", "tag": "<b>猫</b>", "sum": "=1+1"}
+TABLE = 'name,text\ngreeting,"Hello, ""you""; there"\narabic,مرحبا بالعالم\ntag,<b>猫</b>\nsum,=1+1\n'
+
+
+def list_texts(study):
+    return dict(study.items.order_by("id").values_list("name", "text"))
+
+
+def save_workbook():
+    book = openpyxl.Workbook()
+    for row in [("Name", "Text"), *TEXTS.items()]:
+        book.active.append(row)
+    book.active["B5"].data_type = "s"
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\n \n"])
+def test_each_line_of_a_text_file_is_an_item_whatever_it_holds(researcher, encoding, newline):
+    lines = [*TEXTS.values(), '"unclosed', "[1]", "007"]
+    study, skipped = upload(researcher, {"Words.TXT": newline.join(lines).encode(encoding)})
+    assert (study.medium, list(list_texts(study).values()), skipped) == ("text", lines, {})
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", TABLE.encode()),
+        ("a.txt", TABLE.encode()),
+        ("a.csv", ("My stimuli\n\n" + TABLE.replace("name,text", "NAME, Text") + ",\n").encode("utf-8-sig")),
+        ("a.tsv", "\n".join(f"{text}\t{name}" for name, text in [("name", "text"), *TEXTS.items()]).encode("utf-16")),
+        ("a.xlsx", save_workbook()),
+    ],
+    ids=range(5),
+)
+def test_a_table_gives_names_and_texts_however_it_was_saved(researcher, name, content):
+    study, skipped = upload(researcher, {name: content})
+    assert (list_texts(study), skipped) == (TEXTS, {})
+
+
+def test_bad_rows_are_named_and_the_rest_are_taken(researcher):
+    table = f'name,text\na,"one\nparagraph"\nb,\nc,{"x" * 2_001}\nd,too,many\ne,fine\nf,fine\n'
+    study, skipped = upload(researcher, {"a.csv": table.encode()})
+    assert list_texts(study) == {"a": "one\nparagraph", "e": "fine"}
+    causes = {"b": "no text", "c": "2,000 characters", "d": "double quotes", "f": "duplicate of e"}
+    assert {name: cause for name, cause in causes.items() if cause in skipped[name]} == causes
+
+
+def test_a_table_without_the_headings_is_not_guessed_at(researcher):
+    study, skipped = upload(researcher, {"a.csv": b"cat,animal\ndog,animal\n"})
+    assert (study.items.count(), "headings name and text" in skipped["a.csv"]) == (0, True)
+
+
+def test_beside_images_other_media_are_skipped(researcher):
+    files = {"a notes.txt": b"Taken in May", "IMG_1.MOV": b"a Live Photo", "IMG_1.png": draw(1)}
+    study, skipped = upload(researcher, {"photos.zip": pack(files)})
+    assert (study.medium, list(list_texts(study)), set(skipped)) == ("image", ["IMG_1.png"], set(files) - {"IMG_1.png"})
+    study, skipped = upload(researcher, {"words.txt": b"cat"}, study)
+    assert "cannot also have texts" in skipped["words.txt"]
+
+
+def test_the_default_wording_follows_the_medium_and_the_researchers_own_stays(researcher):
+    study, _ = upload(researcher, {"a.txt": b"cat"}, researcher.draft(instructions="Think of the image of each."))
+    assert ("text" in study.question, study.instructions) == (True, "Think of the image of each.")
+    researcher.delete(route(study, f"items/{study.items.get().pk}/"))
+    study, skipped = upload(researcher, {"a.png": draw(1)}, study)
+    assert (study.medium, "image" in study.question, skipped) == ("image", True, {})
+
+
+def test_a_trial_holds_the_texts_and_not_their_names(researcher):
+    study = launch(researcher, {"a.csv": TABLE.encode()})
+    target = Volunteer(study).trials[0]["target"]
+    assert (set(target), target["medium"]) == ({"id", "url", "medium", "text"}, "text")
+    assert target["text"] == study.items.get(pk=target["id"]).text
