@@ -16,7 +16,7 @@ def draw_name_tile(name: str) -> bytes:
         min(max(longest_word, LETTERS_PER_LINE[0]), LETTERS_PER_LINE[-1]) * (len(name) or 1) // (_measure(name) or 1)
     )
     lines = wrap(name, width, max_lines=MAX_LINES, placeholder="…") or [""]
-    size = min(80, 240 // max(1, *map(_measure, lines)))
+    size = min(44, 240 // max(1, *map(_measure, lines)))
     texts = "".join(
         f'<text x="80" y="{80 + size * (0.35 + 1.1 * (number - (len(lines) - 1) / 2)):.0f}">{escape(line)}</text>'
         for number, line in enumerate(lines)

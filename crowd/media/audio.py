@@ -27,7 +27,9 @@ class Sounds(Clips):
     formats = "a WAV, MP3, FLAC, OGG or M4A sound"
     settings = ("equalises_loudness",)
     fixed = {"uses_sound": True}
-    phrases = {"an image": "a sound", "image": "sound", "will see": "will hear", "saw": "heard"}
+    # "The lower sound" would ask for its pitch.
+    phrases = {"lower image": "sound below", "will see": "can play", "saw": "heard"}
+    phrases |= {"an image": "a sound", "image": "sound"}
     phrases |= {"circle": "tone", "size": "pitch", "large": "high", "small": "low"}
     method = "The sounds lasted {length}, and were played as MP3 at 128 kbit/s per channel."
 

@@ -45,9 +45,7 @@ def describe_presentation(study: Study) -> Iterator[str]:
         yield medium.method.format(length=f"{low} s" if low == high else f"{low} to {high} s")
         manner = "They looped side by side without sound"
         if shown.uses_sound:
-            manner = (
-                "After a volume check, participants played them with sound, one at a time and as often as they wished"
-            )
+            manner = "After a volume check, participants played them aloud, one at a time and as often as they wished"
         yield f"{manner}, and an answer was possible only after all three had played to the end."
     if shown.equalises_loudness:
         aim = f"an integrated loudness of {EQUAL_LOUDNESS} LUFS (ITU-R BS.1770)"

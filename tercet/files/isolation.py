@@ -2,9 +2,8 @@
 
 import os
 import sys
-import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Executor
 from typing import Any, TypeVar
 
 from tercet.errors import Refusal
@@ -14,24 +13,30 @@ MAX_MEMORY_BYTES = 4 * 10**9
 # Starting takes longer than most conversions, so the process waits for the next file.
 IDLE_SECONDS = 10
 
-# One for each thread, so that a crash costs no other upload its file.
-_own = threading.local()
+# A process serves one caller at a time, so that a crash costs no other upload its file.
+_idle: list[Executor] = []
 
 
 def run_isolated(function: Callable[..., T], *arguments: Any, seconds: float) -> T:
     # Unlike multiprocessing, it does not run the caller's script again.
     import loky
 
-    if not hasattr(_own, "pool"):
-        threads = {"OPENBLAS_NUM_THREADS": "1"}
-        _own.pool = loky.ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_give_way, env=threads)
     try:
-        return _own.pool.submit(function, *arguments).result(seconds)
+        pool: Any = _idle.pop()
+    except IndexError:
+        threads = {"OPENBLAS_NUM_THREADS": "1"}
+        pool = loky.ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_give_way, env=threads)
+    try:
+        return pool.submit(function, *arguments).result(seconds)
     except (TimeoutError, BrokenExecutor, MemoryError) as error:
-        vars(_own).pop("pool").shutdown(kill_workers=True)
+        pool.shutdown(kill_workers=True)
+        pool = None
         if isinstance(error, TimeoutError):
             raise Refusal(f"Converting it took more than {seconds:,g} seconds. Save a smaller copy.") from error
         raise Refusal("It is damaged, or needs too much memory to convert.") from error
+    finally:
+        if pool:
+            _idle.append(pool)
 
 
 def _give_way() -> None:

@@ -148,7 +148,7 @@ export class Explorer {
   /** A whole name picks at once; Enter settles for part of one. */
   #find(acceptsPart) {
     const text = this.#field("find").value.trim().toLowerCase();
-    const search = (fits) => text && this.#data.items.find(({ name }) => fits(name.toLowerCase()));
+    const search = (fits) => text && this.#data.items.find(({ name, caption = name }) => fits(name.toLowerCase()) || fits(caption.toLowerCase()));
     const item = search((name) => name === text) || (acceptsPart && search((name) => name.includes(text)));
     this.#pick(item ? item.id : null, false, acceptsPart && text && !item);
   }

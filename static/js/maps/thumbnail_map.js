@@ -1,10 +1,11 @@
 /* global d3 */
-import { drawLabel, measureLabel } from "./labels.js";
+import { drawDot, drawLabel, placeLabels } from "./labels.js";
 import { drawThumbnail, loadThumbnails } from "./thumbnails.js";
 import { ZoomCanvas } from "./zoom_canvas.js";
 
 const MAX_ZOOM = 60;
 const MAX_SIDE = 160;
+const MAX_HOVER_LETTERS = 120;
 const MAX_LANES = 8;
 const LANES_PER_WIDTH = 13;
 // A normal distribution in the plane has 95% of its mass within this many deviations.
@@ -22,8 +23,8 @@ export class ThumbnailMap {
   #points = [];
   #extent;
   #isLine = false;
-  /** In heights of a label. */
-  #widestLabel = 0;
+  /** @type {Map<Point, ?number[]>} Where each label was last drawn. */
+  #labelBoxes = new Map();
   #hovered = null;
   #picked = [];
 
@@ -53,7 +54,6 @@ export class ThumbnailMap {
     this.#isLine = isLine;
     this.#extent = ["x", "y"].map((axis) => d3.extent(this.#points, (point) => point[axis]));
     if (isLine) this.#extent[1][0] = 0;
-    this.#widestLabel = d3.max(points.filter(({ label }) => label).map(({ label }) => measureLabel(label, 0)), ([width, height]) => width / height) ?? 0;
     this.#hover(null);
     loadThumbnails(points.filter(({ label }) => !label).map(({ url }) => url), this.#redraw);
     this.#redraw();
@@ -80,8 +80,7 @@ export class ThumbnailMap {
     const transform = this.#canvas.transform;
     const crowding = this.#points[0].region ? 0.3 : 0.5;
     const side = Math.max(10, Math.min(72, crowding * Math.sqrt((width * height) / this.#points.length)));
-    const widest = Math.min(width / 2, Math.max(side, this.#widestLabel * measureLabel("", side)[1]));
-    const scale = Math.min((width - widest - 24) / (right - left || 1e-9), (height - side - 56) / (top - bottom || 1e-9));
+    const scale = Math.min((width - side - 24) / (right - left || 1e-9), (height - side - 56) / (top - bottom || 1e-9));
     return {
       // Thumbnails grow more slowly than the gaps between them, so zooming pulls a pile apart.
       side: Math.min(MAX_SIDE, side * Math.sqrt(transform.k)),
@@ -98,13 +97,20 @@ export class ThumbnailMap {
     const drawPoint = (point, size, colour = point.colour) => {
       const [x, y] = place(point);
       if (x < -size || y < -size || x > width + size || y > height + size) return;
-      const box = point.label ? drawLabel(context, point.label, x, y, size) : drawThumbnail(context, point.url, x, y, size);
+      if (point.label) drawDot(context, [x, y], colour);
+      const box = point.label ? this.#labelBoxes.get(point) : drawThumbnail(context, point.url, x, y, size);
+      if (!box) return;
+      if (point.label) drawLabel(context, point.label, box);
       Object.assign(context, { strokeStyle: colour ?? "#0003", lineWidth: colour ? Math.min(point.label ? 2 : 4, size / 7) : 1 });
       if (point.isPredicted) drawDashedFrame(context, box, colour);
       else if (colour || size >= 20) context.strokeRect(...box);
       if (point.symbol) drawSymbol(context, box, point);
     };
     const picked = this.#picked.map((index) => this.#points.find((point) => point.index === index)).filter(Boolean);
+    // The picked ones choose first. Hovering moves no label, since it would flee the pointer.
+    const labelled = [...new Set([...picked, ...this.#points])].filter(({ label }) => label);
+    const boxes = placeLabels(labelled.map((point) => ({ label: point.label, at: place(point) })), side, [width, height]);
+    this.#labelBoxes = new Map(d3.zip(labelled, boxes));
     if (this.#isLine) drawStems(context, this.#points, place, width);
     context.globalAlpha = picked.length ? 0.25 : 1;
     for (const point of this.#points) if (point.region) drawRegion(context, place(point), point.region, scale);
@@ -121,19 +127,25 @@ export class ThumbnailMap {
     const { side, place } = this.#makeLayout();
     const gap = (point) => {
       const [pointX, pointY] = place(point);
-      const [width, height] = point.label ? measureLabel(point.label, side) : [side, side];
-      return Math.max(Math.abs(pointX - x) / width, Math.abs(pointY - y) / height);
+      const [left, top, width, height] = this.#labelBoxes.get(point) ?? [];
+      const isOnLabel = x >= left && x <= left + width && y >= top && y <= top + height;
+      return isOnLabel ? 0 : Math.max(Math.abs(pointX - x), Math.abs(pointY - y));
     };
     const nearest = d3.least(this.#points, gap);
-    return gap(nearest) <= 1 / 2 ? nearest : null;
+    return gap(nearest) <= side / 2 ? nearest : null;
   }
 
   #hover(point) {
     if (point === this.#hovered) return;
     this.#hovered = point;
-    Object.assign(this.#label, { hidden: !point, textContent: point?.isPredicted ? `${point.name} (predicted)` : (point?.name ?? "") });
+    Object.assign(this.#label, { hidden: !point, textContent: point ? describe(point) : "" });
     this.#redraw();
   }
+}
+
+function describe({ name, label, isPredicted }) {
+  const named = label && !name.startsWith(label.slice(0, 20)) ? `${name}: ${label.slice(0, MAX_HOVER_LETTERS)}` : name;
+  return isPredicted ? `${named} (predicted)` : named;
 }
 
 /** On one line the items would cover each other, so those next in order stand at different heights. */
