@@ -27,7 +27,7 @@ def write_tables() -> tuple[bytes, bytes]:
     return "\n".join(answers).encode(), "\n".join(rows).encode()
 
 
-async def _answer_during(site: Site, slug: str, job: Callable[[], Any]) -> tuple[float, list[float], int]:
+async def answer_during(site: Site, slug: str, job: Callable[[], Any]) -> tuple[float, list[float], int]:
     """Return the job's seconds, each answer's, and the number that were not stored."""
     browsers, waits, n_errors = [Browser(site.port) for _ in range(N_PEOPLE)], list[float](), 0
     await asyncio.gather(*(browser.join(slug) for browser in browsers))
@@ -71,7 +71,7 @@ def measure(site: Site) -> None:
             slug = site.launch(site.draft(60, n_queries=20_000, trials_per_annotator=20_000), calibrates=False)
             # An earlier commit may fail at a job, which then has no row.
             with suppress(httpx.HTTPStatusError):
-                seconds, waits, n_errors = asyncio.run(_answer_during(site, slug, job))
+                seconds, waits, n_errors = asyncio.run(answer_during(site, slug, job))
                 cells = (f"{1_000 * wait:,.0f} ms" for wait in np.percentile(waits, [50, 100]))
                 print_row(name, f"{seconds:.1f} s", *cells, n_errors)
 

@@ -4,8 +4,10 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
+from tests.clips import record
 from tests.files import draw
 from tests.people import make_answer
 from tests.system.server import wait_until
@@ -111,3 +113,24 @@ def test_on_postgresql_a_locked_study_holds_up_no_other(make_server):
             assert (join("free"), client.get(f"{server.url}/s/free/").status_code) == (201, 200)
             assert not any(future.done() for future in stuck)
         assert {future.result() for future in stuck} == {201}
+
+
+@pytest.mark.slow
+def test_a_large_clip_is_served_whole_and_in_ranges_and_survives_a_backup(server, make_server):
+    researcher, noises = (
+        server.start("--no-workers").add_researcher(),
+        np.random.default_rng(0).normal(0, 0.2, (3, 10**6)),
+    )
+    researcher.post("studies/", json={"title": "Noise", "slug": "noise", "equalises_loudness": True})
+    files = [("files", (f"{n}.wav", record(noise.astype("f4"), layout="stereo"))) for n, noise in enumerate(noises)]
+    path = researcher.post("studies/noise/items/", files=files).json()["items"][0]["url"]
+    researcher.post("studies/noise/launch/").raise_for_status()
+    slow, fast = (server.connect().get(researcher.base_url.join(path)) for _ in range(2))
+    assert ("allow" in fast.headers, fast.content, len(fast.content) > 500_000) == (False, slow.content, True)
+    part = server.connect().get(researcher.base_url.join(path), headers={"Range": "bytes=5-9"})
+    assert (part.status_code, part.content) == (206, fast.content[5:10])
+
+    server.run("backup", backup := str(server.folder / "backup.zip")).check_returncode()
+    (other := make_server("restored", is_new=True)).run("restore", backup).check_returncode()
+    stranger = other.start("--no-workers").connect()
+    assert stranger.get(stranger.base_url.join(path)).content == fast.content
