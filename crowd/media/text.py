@@ -25,6 +25,8 @@ MAX_LINES = 10_000
 MAX_LENGTH = 2_000
 NAME_LENGTH = 200
 SKETCH_LENGTH = 16
+# A space parts the words of a text, and never its cells.
+SEPARATORS = "\t;,|"
 ABOUT_THE_FOLDER = re.compile(r"(^|/)(read[ _-]?me|licen[cs]e|copying)\b[^/]*$", re.IGNORECASE)
 NOT_UNICODE = "Its file is not in Unicode, and was read as Western European. If it looks wrong, save the file as UTF-8."
 
@@ -65,11 +67,8 @@ class Texts(Medium):
 
 def _read_texts(path: Path, name: str) -> Iterator[tuple[str, str, str]]:
     """Yield each one's name if it has one, its text, and its fault if it has one."""
-    tables = (
-        [table for table in find_tables(path, name, _is_header) if _has_header(table)]
-        if _may_be_table(path, name)
-        else []
-    )
+    found = find_tables(path, name, _is_header, SEPARATORS) if _may_be_table(path, name) else []
+    tables = [table for table in found if _has_header(table)]
     if len(tables) > 1:
         raise Refusal("Several of its sheets have texts. Save the right one on its own.")
     if tables:
@@ -89,7 +88,7 @@ def _may_be_table(path: Path, name: str) -> bool:
     """The quotes and brackets in a plain list must not be read as a table's."""
     if not name.lower().endswith(".txt"):
         return True
-    return any(_is_header(re.split(r"[\t,;|]", line)) for line in _list_lines(path, name)[:5])
+    return any(_is_header(re.split(f"[{SEPARATORS}]", line)) for line in _list_lines(path, name)[:5])
 
 
 def _has_header(table: Table) -> bool:
@@ -105,8 +104,7 @@ def _find_columns(cells: list[str]) -> tuple[list[int], list[int]]:
 
 
 def _is_header(cells: list[str]) -> bool:
-    """Split at its space, "name, text" would pass for a header too."""
-    return all(_find_columns(cells)) and not any(cell.endswith((",", ";", "|")) for cell in cells)
+    return all(_find_columns(cells))
 
 
 def _read_row(header: Row, row: Row) -> tuple[str, str, str]:

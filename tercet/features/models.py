@@ -47,7 +47,12 @@ def read_model_table(
         return ItemModel(features.items, features.values, similarity, table.name, features.model, paths)
     found, notes = table.read_numbers(), table.list_notes()
     names, values = list(found), np.array(list(found.values()))
-    if (square := _arrange_square(names, table.list_headings(), values)) is not None:
+    headings = table.list_headings()
+    if arranged := _arrange_square(names, headings, values):
+        if len(arranged[0]) < max(values.shape):
+            spare = ", ".join(sorted(set(names) ^ set(headings))[:5])
+            notes += (f"{table.name} is read as a square table, without names that it has only once: {spare}.",)
+        names, square = arranged
         if not np.allclose(square, square.T):
             notes += (f"{table.name} is not symmetric, so each pair has the mean of its two cells.",)
         values, similarity = (square + square.T) / 2, _tell_direction(table, square)
@@ -60,17 +65,21 @@ def convert_features(features: Features, similarity: str) -> ItemModel:
     )
 
 
-def _arrange_square(names: list[str], headings: list[str], values: np.ndarray) -> np.ndarray | None:
-    """The table with its columns in the order of its rows, if both stand for the items."""
-    if values.shape[0] != values.shape[1] or len(names) < 3:
-        return None
-    if set(headings) != set(names):
-        return values if np.allclose(values, values.T) else None
+def _arrange_square(names: list[str], headings: list[str], values: np.ndarray) -> tuple[list[str], np.ndarray] | None:
+    """The items, and the table with its columns in the order of its rows, if both stand for them."""
+    if set(headings) != set(names) and values.shape[0] == values.shape[1] >= 3 and np.allclose(values, values.T):
+        return names, values
     columns = {heading: column for column, heading in enumerate(headings)}
-    square = values[:, [columns[name] for name in names]]
-    # Numbered items may happen to have as many numbered features.
-    is_numbered = all(map(str.isdecimal, names))
-    return None if is_numbered and not (np.allclose(square, square.T) or np.ptp(square.diagonal()) == 0) else square
+    # A row or column of totals must not make it a table of features.
+    rows = [row for row, name in enumerate(names) if name in columns]
+    if len(rows) >= 3 and 2 * len(rows) > max(values.shape):
+        shared = [names[row] for row in rows]
+        square = values[np.ix_(rows, [columns[name] for name in shared])]
+        # Numbered items may happen to have numbered features.
+        looks_square = np.allclose(square, square.T) or (square.shape == values.shape and not np.ptp(square.diagonal()))
+        if looks_square or not all(map(str.isdecimal, shared)):
+            return shared, square
+    return None
 
 
 def _tell_direction(table: FeatureTable, square: np.ndarray) -> str:

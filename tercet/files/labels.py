@@ -11,7 +11,11 @@ Labels = Mapping[str, Sequence[str]]
 
 
 def read_label_numbers(values: Iterable[str]) -> dict[str, float]:
-    """The number of each value that has one. Nothing, unless nearly all do."""
+    """The number of each value that has one. Nothing, unless nearly all do.
+
+    >>> sorted(read_label_numbers(["\N{MINUS SIGN}0,5", "1,25"]).values())
+    [-0.5, 1.25]
+    """
     distinct = set(values) - MISSING
     # The whole column shows whether its comma marks decimals or thousands.
     readings = ({value: _read_number(value, *marks) for value in distinct} for marks in [(".", ","), (",", ".")])
@@ -23,6 +27,6 @@ def read_label_numbers(values: Iterable[str]) -> dict[str, float]:
 def _read_number(text: str, decimal: str, thousands: str) -> float:
     bare = re.sub(rf"(?<=\d)[{thousands}\s'](?=\d{{3}}\b)", "", text.strip("$€£¥% \xa0"))
     try:
-        return nan if thousands in bare else float(bare.replace(decimal, "."))
+        return nan if thousands in bare else float(bare.replace(decimal, ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return nan

@@ -60,10 +60,10 @@ class Table:
 IsHeader = Callable[[list[str]], bool]
 
 
-def find_tables(path: Path, name: str, is_header: IsHeader) -> list[Table]:
+def find_tables(path: Path, name: str, is_header: IsHeader, separators: str = SEPARATORS) -> list[Table]:
     _check_size(name, path.stat().st_size)
     if not archives.is_zip(path):
-        return _open_content(name, path.read_bytes(), is_header)
+        return _open_content(name, path.read_bytes(), is_header, separators)
     with archives.open_zip(path) as files:
         if any(file.path == "xl/workbook.xml" for file in files):
             return _open_workbook(name, path.read_bytes())
@@ -98,7 +98,7 @@ def _check_size(name: str, size: int) -> None:
         raise Refusal(f"{name} holds more than {MAX_BYTES // 10**9} GB.")
 
 
-def _open_content(name: str, content: bytes, is_header: IsHeader) -> list[Table]:
+def _open_content(name: str, content: bytes, is_header: IsHeader, separators: str = SEPARATORS) -> list[Table]:
     if content.startswith(b"PK\x03\x04"):
         return _open_workbook(name, content)
     if not content:
@@ -109,7 +109,7 @@ def _open_content(name: str, content: bytes, is_header: IsHeader) -> list[Table]
     if is_json(name, text):
         return _name_parts(name, "list", open_json(name, text))
     utf8 = text.encode()
-    tables = [Table(name, partial(_read_delimited, name, utf8, separator), separator) for separator in SEPARATORS]
+    tables = [Table(name, partial(_read_delimited, name, utf8, separator), separator) for separator in separators]
     return [max(tables, key=lambda table: _rate_separator(utf8, table.separator, is_header))]
 
 

@@ -36,7 +36,7 @@ def test_each_line_of_a_text_file_is_an_item_whatever_it_holds(researcher, encod
     ("name", "content"),
     [
         ("a.csv", TABLE.encode()),
-        ("a.txt", TABLE.encode()),
+        ("a.txt", TABLE.replace("name,text", " name , text ").encode()),
         ("a.csv", ("My stimuli\n\n" + TABLE.replace("name,text", "NAME, Text") + ",\n").encode("utf-8-sig")),
         ("a.tsv", "\n".join(f"{text}\t{name}" for name, text in [("name", "text"), *TEXTS.items()]).encode("utf-16")),
         ("a.xlsx", save_workbook()),

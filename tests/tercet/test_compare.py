@@ -100,6 +100,8 @@ def test_items_that_one_model_lacks_are_named_and_left_out_for_all():
         lambda path: (-DISTANCES).to_csv(path, header=False),
         lambda path: (-DISTANCES).to_csv(path, index_label=False),
         lambda path: DISTANCES.to_csv(path, index_label="Distance"),
+        lambda path: (-DISTANCES).assign(Mean=DISTANCES.mean()).to_csv(path),
+        lambda path: (-DISTANCES).assign(Total=DISTANCES.sum()).T.to_csv(path),
         lambda path: (-DISTANCES).rename(index=str.upper, columns=str.upper).to_csv(path),
     ],
 )
