@@ -12,6 +12,7 @@ T = TypeVar("T")
 MAX_MEMORY_BYTES = 4 * 10**9
 # Starting takes longer than most conversions, so the process waits for the next file.
 IDLE_SECONDS = 10
+START_SECONDS = 120
 
 # A process serves one caller at a time, so that a crash costs no other upload its file.
 _idle: list[Executor] = []
@@ -27,6 +28,8 @@ def run_isolated(function: Callable[..., T], *arguments: Any, seconds: float) ->
         threads = {"OPENBLAS_NUM_THREADS": "1"}
         pool = loky.ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_give_way, env=threads)
     try:
+        # The pool would miss the crash of a process that it starts for the same call.
+        pool.submit(int).result(START_SECONDS)
         return pool.submit(function, *arguments).result(seconds)
     except (TimeoutError, BrokenExecutor, MemoryError) as error:
         pool.shutdown(kill_workers=True)
@@ -43,7 +46,8 @@ def _give_way() -> None:
     if sys.platform == "linux":
         import resource
 
-        os.nice(19)
+        # Below the workers, but not so far that busy ones would starve it.
+        os.nice(10)
         soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
         if soft == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, hard))

@@ -32,7 +32,7 @@ def test_search_neighbours_axes_and_labels_in_linked_maps(dashboard, researcher,
     page.get_by_label("Up").select_option("x3")
     with page.expect_download() as download:
         page.get_by_role("link", name="PDF").click()
-    assert download.value.url.endswith(f"colour=half&x=1&y=3&item={study.items.get(name='1.png').pk}")
+    assert f"colour=half&x=1&y=3&item={study.items.get(name='1.png').pk}&" in download.value.url
     assert download.value.path().read_bytes().startswith(b"%PDF")
 
 

@@ -1,10 +1,13 @@
 import os
 import time
+from pathlib import Path
 
 import pytest
 
 from tercet.errors import Refusal
+from tercet.files import isolation
 from tercet.files.isolation import run_isolated
+from tests.system.server import wait_until
 
 
 @pytest.mark.parametrize(
@@ -16,3 +19,12 @@ def test_a_decoder_that_crashes_hangs_or_is_greedy_costs_only_its_own_file(funct
         run_isolated(function, argument, seconds=seconds)
     first, second = (run_isolated(os.getpid, seconds=60) for _ in range(2))
     assert first == second != os.getpid()
+
+
+def test_a_crash_is_noticed_after_an_idle_process_has_left(monkeypatch):
+    monkeypatch.setattr(isolation, "_idle", [])
+    monkeypatch.setattr(isolation, "IDLE_SECONDS", 0.5)
+    first = run_isolated(os.getpid, seconds=60)
+    wait_until(lambda: not Path(f"/proc/{first}").exists())
+    with pytest.raises(Refusal, match="damaged"):
+        run_isolated(os._exit, 1, seconds=20)
