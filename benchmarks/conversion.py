@@ -1,6 +1,5 @@
 """How long clips take to convert, and whether people who are answering another study notice."""
 
-import asyncio
 import io
 import time
 from collections.abc import Callable
@@ -12,9 +11,8 @@ import numpy as np
 from scipy.io import wavfile
 from scipy.ndimage import zoom
 
-from benchmarks.long_work import answer_during
-from benchmarks.markdown import print_header, print_row
-from benchmarks.sites import DATABASE_NAME, Site, install
+from benchmarks.long_work import print_waits
+from benchmarks.sites import Site, install
 
 RATE = 30
 HLG = {"pix_fmt": "yuv420p10le", "color_primaries": 9, "color_trc": 18, "colorspace": 9}
@@ -41,8 +39,9 @@ def record(seed: int) -> bytes:
 
 def upload(site: Site, ending: str, contents: list[bytes]) -> None:
     files = [("files", (f"{number}.{ending}", content)) for number, content in enumerate(contents)]
-    reply = site.api.post(f"studies/{site.draft(0)}/items/", files=files).raise_for_status().json()
-    assert len(reply["items"]) == len(contents), reply["skipped"]
+    reply = site.api.post(f"studies/{site.draft(0)}/items/", files=files)
+    assert reply.status_code == 201, reply.text
+    assert len(reply.json()["items"]) == len(contents), reply.json()["skipped"]
 
 
 def main() -> None:
@@ -54,12 +53,7 @@ def main() -> None:
             "10 s of HDR HEVC at 4K": partial(upload, site, "mov", film(2_160, 10, "libx265", **HLG)),
         }
         with site.serve("--no-workers"):
-            print_header(f"On {DATABASE_NAME}", "Converting", "Takes", "Median wait", "Longest wait", "Not stored")
-            for name, job in jobs.items():
-                slug = site.launch(site.draft(60, n_queries=20_000, trials_per_annotator=20_000), calibrates=False)
-                seconds, waits, n_errors = asyncio.run(answer_during(site, slug, job))
-                cells = (f"{1_000 * wait:,.0f} ms" for wait in np.percentile(waits, [50, 100]))
-                print_row(name, f"{seconds:.1f} s", *cells, n_errors)
+            print_waits(site, jobs)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import argparse
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -27,7 +27,7 @@ def write_tables() -> tuple[bytes, bytes]:
     return "\n".join(answers).encode(), "\n".join(rows).encode()
 
 
-async def answer_during(site: Site, slug: str, job: Callable[[], Any]) -> tuple[float, list[float], int]:
+async def _answer_during(site: Site, slug: str, job: Callable[[], Any]) -> tuple[float, list[float], int]:
     """Return the job's seconds, each answer's, and the number that were not stored."""
     browsers, waits, n_errors = [Browser(site.port) for _ in range(N_PEOPLE)], list[float](), 0
     await asyncio.gather(*(browser.join(slug) for browser in browsers))
@@ -50,6 +50,17 @@ async def answer_during(site: Site, slug: str, job: Callable[[], Any]) -> tuple[
     return seconds, waits, n_errors
 
 
+def print_waits(site: Site, jobs: Mapping[str, Callable[[], Any]]) -> None:
+    print_header(f"On {DATABASE_NAME}", "Job", "Takes", "Median wait", "Longest wait", "Answers not stored")
+    for name, job in jobs.items():
+        slug = site.launch(site.draft(60, n_queries=20_000, trials_per_annotator=20_000), calibrates=False)
+        # An earlier commit may fail at a job, which then has no row.
+        with suppress(httpx.HTTPStatusError):
+            seconds, waits, n_errors = asyncio.run(_answer_during(site, slug, job))
+            cells = (f"{1_000 * wait:,.0f} ms" for wait in np.percentile(waits, [50, 100]))
+            print_row(name, f"{seconds:.1f} s", *cells, n_errors)
+
+
 def measure(site: Site) -> None:
     large, (answers, queries) = site.fill(200_000, 5), write_tables()
     with site.serve("--no-workers"):
@@ -66,14 +77,7 @@ def measure(site: Site) -> None:
             "Archive of 1,000,000 answers": request("GET", f"{large}/archive.zip"),
             "Delete those 1,000,000": request("DELETE", f"{large}/?confirm={large}"),
         }
-        print_header(f"On {DATABASE_NAME}", "Job", "Takes", "Median wait", "Longest wait", "Answers not stored")
-        for name, job in jobs.items():
-            slug = site.launch(site.draft(60, n_queries=20_000, trials_per_annotator=20_000), calibrates=False)
-            # An earlier commit may fail at a job, which then has no row.
-            with suppress(httpx.HTTPStatusError):
-                seconds, waits, n_errors = asyncio.run(answer_during(site, slug, job))
-                cells = (f"{1_000 * wait:,.0f} ms" for wait in np.percentile(waits, [50, 100]))
-                print_row(name, f"{seconds:.1f} s", *cells, n_errors)
+        print_waits(site, jobs)
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, NamedTuple
@@ -86,9 +86,15 @@ class Medium(ABC):
         raise NotImplementedError
 
     def reword(self, text: str) -> str:
-        phrases = {**self.phrases, **{old.capitalize(): new.capitalize() for old, new in self.phrases.items()}}
-        pattern = rf"\b({'|'.join(phrases)})(?=s?\b)"
-        return re.sub(pattern, lambda found: phrases[found[0]], text) if phrases else text
+        return self._old_phrases.sub(lambda found: self._spellings[found[0]], text) if self.phrases else text
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {**self.phrases, **{old.capitalize(): new.capitalize() for old, new in self.phrases.items()}}
+
+    @cached_property
+    def _old_phrases(self) -> re.Pattern[str]:
+        return re.compile(rf"\b({'|'.join(self._spellings)})(?=s?\b)")
 
 
 @cache

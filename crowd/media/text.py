@@ -48,8 +48,10 @@ class Texts(Medium):
         if ABOUT_THE_FOLDER.search(file.path):
             raise Refusal("By its name, it describes the other files. Rename it if its lines are the items.")
         with unpack(file, MAX_BYTES) as path:
-            texts = list(islice(_read_texts(path, file.path), MAX_LINES + 1))
-            is_legacy = not is_zip(path) and _is_legacy(file.path, path.read_bytes())
+            content = path.read_bytes()
+            decoded = "" if is_zip(path) else decode_text(file.path, content)
+            texts = list(islice(_read_texts(path, file.path, decoded.splitlines()), MAX_LINES + 1))
+        is_legacy = decoded.encode("windows-1252", "replace") == content
         if not 0 < len(texts) <= MAX_LINES:
             raise Refusal(f"It holds more than {MAX_LINES:,} texts." if texts else "It holds no text.")
         return [
@@ -65,9 +67,9 @@ class Texts(Medium):
         return embed_texts(network, [item.text for item in items])
 
 
-def _read_texts(path: Path, name: str) -> Iterator[tuple[str, str, str]]:
+def _read_texts(path: Path, name: str, lines: list[str]) -> Iterator[tuple[str, str, str]]:
     """Yield each one's name if it has one, its text, and its fault if it has one."""
-    found = find_tables(path, name, _is_header, SEPARATORS) if _may_be_table(path, name) else []
+    found = find_tables(path, name, _is_header, SEPARATORS) if _may_be_table(name, lines) else []
     tables = [table for table in found if _has_header(table)]
     if len(tables) > 1:
         raise Refusal("Several of its sheets have texts. Save the right one on its own.")
@@ -75,20 +77,16 @@ def _read_texts(path: Path, name: str) -> Iterator[tuple[str, str, str]]:
         header, *rows = islice(dropwhile(lambda row: not _is_header(row.cells), tables[0].read_rows()), MAX_LINES + 2)
         yield from (_read_row(header, row) for row in rows)
     elif name.lower().endswith(".txt"):
-        yield from (("", line, "") for line in _list_lines(path, name) if _clean(line))
+        yield from (("", line, "") for line in lines if _clean(line))
     else:
         raise Refusal("A table of texts needs the headings name and text. Save a plain list as a .txt file.")
 
 
-def _list_lines(path: Path, name: str) -> list[str]:
-    return decode_text(name, path.read_bytes()).splitlines()
-
-
-def _may_be_table(path: Path, name: str) -> bool:
+def _may_be_table(name: str, lines: list[str]) -> bool:
     """The quotes and brackets in a plain list must not be read as a table's."""
     if not name.lower().endswith(".txt"):
         return True
-    return any(_is_header(re.split(f"[{SEPARATORS}]", line)) for line in _list_lines(path, name)[:5])
+    return any(_is_header(re.split(f"[{SEPARATORS}]", line)) for line in lines[:5])
 
 
 def _has_header(table: Table) -> bool:
@@ -112,10 +110,6 @@ def _read_row(header: Row, row: Row) -> tuple[str, str, str]:
     if any(row.cells[len(header.cells) :]):
         return name, text, f"Line {row.line} has more cells than the header. Put its text in double quotes."
     return name, text, "" if _clean(text) else f"Line {row.line} has no text."
-
-
-def _is_legacy(name: str, content: bytes) -> bool:
-    return decode_text(name, content).encode("windows-1252", "replace") == content
 
 
 def _clean(text: str) -> str:

@@ -1,11 +1,10 @@
 import { refreshRegions } from "./live.js";
-import { explainRefusal } from "./table_forms.js";
+import { count, explainRefusal } from "./table_forms.js";
 import { nameChosenFiles, nameDroppedFiles, splitIntoBatches } from "./upload/files.js";
 
 const byId = (id) => document.getElementById(id);
 const config = JSON.parse(byId("config").textContent);
 const countBytes = (files) => files.reduce((sum, { file }) => sum + file.size + 1, 0);
-const plural = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 const say = (text) => (byId("upload-status").textContent = text);
 
 let queue = Promise.resolve();
@@ -27,7 +26,7 @@ async function upload(files) {
   const bar = Object.assign(byId("upload-progress"), { hidden: false, max: countBytes(files) || 1, value: 0 });
   let nSent = 0, nTaken = 0, nSkipped = 0;
   for (const batch of splitIntoBatches(files, (name) => findMedium(name, wishes))) {
-    say(`Uploading and converting: ${nSent.toLocaleString("en")} of ${plural(files.length, "file")} done`);
+    say(`Uploading and converting: ${nSent.toLocaleString("en")} of ${count(files.length, "file")} done`);
     const start = bar.value;
     const reply = await sendBatch(batch, wishes, (share) => (bar.value = start + share * countBytes(batch)));
     addRemarks("skipped", reply.skipped);
@@ -38,7 +37,7 @@ async function upload(files) {
   }
   await refreshRegions(location.href).catch(console.warn);
   bar.hidden = true;
-  say(`${plural(nTaken, byId("noun").textContent)} added${nSkipped ? `, ${nSkipped.toLocaleString("en")} not taken` : ""}.`);
+  say(`${count(nTaken, byId("noun").textContent)} added${nSkipped ? `, ${nSkipped.toLocaleString("en")} not taken` : ""}.`);
   return nSkipped;
 }
 
@@ -79,7 +78,7 @@ async function sendBatch(batch, wishes, onProgress) {
 async function reportUnpacking(request) {
   const study = await fetch(config.studyUrl).then((response) => response.json()).catch(() => null);
   if (study?.n_items && request.readyState !== XMLHttpRequest.DONE) {
-    say(`Converting: the study has ${plural(study.n_items, "item")} so far`);
+    say(`Converting: the study has ${count(study.n_items, "item")} so far`);
   }
 }
 

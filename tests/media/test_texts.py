@@ -82,3 +82,10 @@ def test_a_trial_holds_the_texts_and_not_their_names(researcher):
     target = Volunteer(study).trials[0]["target"]
     assert (set(target), target["medium"]) == ({"id", "url", "medium", "text"}, "text")
     assert target["text"] == study.items.get(pk=target["id"]).text
+
+
+@pytest.mark.parametrize(("encoding", "noted"), [("utf-8", []), ("windows-1252", ["café"])])
+def test_a_text_that_is_not_in_unicode_gets_a_note(researcher, encoding, noted):
+    reply = researcher.upload(researcher.draft(), {"a.txt": "café\ntea".encode(encoding)}).json()
+    assert [item["text"] for item in reply["items"]] == ["café", "tea"]
+    assert [note["name"] for note in reply["notes"]] == noted
