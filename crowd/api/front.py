@@ -13,7 +13,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from crowd.site.threads import call_in_thread, pass_to_django, wrap_future  # isort: skip  # It sets Django up.
+from crowd.site.threads import call_in_thread, pass_to_django, read_body, wrap_future  # isort: skip  # It sets Django up.
 
 import orjson
 from django.conf import settings
@@ -59,7 +59,7 @@ async def application(scope: dict[str, Any], receive: Receive, send: Callable[[A
         if scope["method"] == "GET" and "range" not in headers:
             reply = _read_image(path) or _read_static_file(path, headers)
         elif scope["method"] == "POST" and _is_for_collection(path, headers):
-            body = await _read_body(receive)
+            body = await read_body(receive)
             # A body that is invalid, or was cut short, is left to Django.
             with suppress(ValueError, ValidationError):
                 reply = await _collect(scope, headers, orjson.loads(body) if body else {})
@@ -116,13 +116,6 @@ def _is_for_collection(path: str, headers: dict[str, str]) -> bool:
     length = headers.get("content-length", "")
     is_json = headers.get("content-type", "").lower() in ("application/json", "application/json; charset=utf-8")
     return length == "0" or (is_json and length.isdecimal() and int(length) <= MAX_REQUEST_BYTES)
-
-
-async def _read_body(receive: Receive) -> bytes:
-    chunks = [await receive()]
-    while chunks[-1].get("more_body"):
-        chunks.append(await receive())
-    return b"".join(chunk.get("body", b"") for chunk in chunks)
 
 
 def _read_image(path: str) -> Reply | None:

@@ -16,6 +16,7 @@ from a2wsgi import WSGIMiddleware
 from django.db import close_old_connections
 
 from crowd.site.environment import WEB_THREADS
+from crowd.site.middleware import MAX_REQUEST_BYTES
 from crowd.site.wsgi import application
 
 T = TypeVar("T")
@@ -28,18 +29,24 @@ _is_waking = threading.Lock()
 async def pass_to_django(scope: dict[str, Any], receive: Any, send: Any, body: bytes | None = None) -> None:
     """`body` is given if it was read already."""
     n_missing = int(dict(scope["headers"]).get(b"content-length", 0))
+    # A slow sender then holds no thread, and a refusal leaves the connection fit for the next request.
+    if body is None and n_missing <= MAX_REQUEST_BYTES:
+        body = await read_body(receive) if n_missing else b""
 
     async def read() -> dict[str, Any]:
         nonlocal n_missing
-        message = await receive()
+        message = await receive() if body is None else {"type": "http.request", "body": body}
         n_missing -= len(message.get("body", b""))
         # The start of a table must not pass for all of it.
         if n_missing > 0 and not message.get("more_body"):
             raise ConnectionAbortedError("The request broke off.")
         return message
 
-    async def replay() -> dict[str, Any]:
-        return {"type": "http.request", "body": body or b""}
+    async def reply(message: dict[str, Any]) -> None:
+        # The web server closes a connection that has an unread body, and does not always tell the client.
+        if message["type"] == "http.response.start" and body is None and n_missing > 0:
+            message["headers"] = [*message["headers"], (b"connection", b"close")]
+        await send(message)
 
     async def watch() -> None:
         while (await receive())["type"] != "http.disconnect":
@@ -47,14 +54,21 @@ async def pass_to_django(scope: dict[str, Any], receive: Any, send: Any, body: b
 
     scope["query_string"] = quote_from_bytes(scope["query_string"], PRINTABLE).encode()
     if scope["method"] != "GET":
-        await _django(scope, read if body is None else replay, send)  # type: ignore[arg-type]
+        await _django(scope, read, reply)  # type: ignore[arg-type]
         return
     # Nothing else tells a download that nobody is listening any more.
     scope["departure"] = asyncio.create_task(watch())
     try:
-        await _django(scope, replay, send)  # type: ignore[arg-type]
+        await _django(scope, read, reply)  # type: ignore[arg-type]
     finally:
         scope["departure"].cancel()
+
+
+async def read_body(receive: Any) -> bytes:
+    chunks = [await receive()]
+    while chunks[-1].get("more_body"):
+        chunks.append(await receive())
+    return b"".join(chunk.get("body", b"") for chunk in chunks)
 
 
 def wrap_future(future: Future[T]) -> asyncio.Future[T]:

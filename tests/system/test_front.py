@@ -3,6 +3,9 @@
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from select import select
 
 import numpy as np
 import pytest
@@ -81,10 +84,11 @@ def test_only_a_launched_studys_images_are_public_and_only_until_it_is_deleted(s
     assert fetch(stranger) == [404] * 3
 
 
-def test_a_table_that_breaks_off_is_not_imported(server):
+@pytest.mark.parametrize("n_empty_rows", [0, 3000], ids=["read at once", "streamed"])
+def test_a_table_that_breaks_off_is_not_imported(server, n_empty_rows):
     researcher = server.start("--no-workers").add_researcher()
     researcher.post("studies/", json={"title": "Cut", "slug": "cut"})
-    table = "".join(f"a{n},b{n},c\n" for n in range(100))
+    table = "".join(f"a{n},b{n},c\n" for n in range(100)) + (" " * 999 + "\n") * n_empty_rows
     request = researcher.build_request("POST", "studies/cut/import/", files={"file": ("t.csv", table)})
     head = f"POST {request.url.path} HTTP/1.1\r\n" + "".join(f"{k}: {v}\r\n" for k, v in request.headers.items())
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
@@ -93,6 +97,27 @@ def test_a_table_that_breaks_off_is_not_imported(server):
         connection.recv(1)
     assert researcher.send(request).status_code == 201
     assert server.query("SELECT count(*) FROM crowd_answer") == [(100,)]
+
+
+def test_a_refusal_does_not_break_the_clients_next_request(server):
+    server.start("--no-workers")
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=30)) as connection:
+
+        def send_head(length):
+            connection.request("POST", "/api/v1/studies/", headers={"Content-Length": str(length)})
+
+        def read_reply():
+            with connection.getresponse() as reply:
+                return reply.status, reply.will_close, "detail" in json.load(reply)
+
+        for _ in range(2):
+            send_head(2)
+            # The body is late, as on a slow line.
+            select([connection.sock], [], [], 0.5)
+            connection.send(b"{}")
+            assert read_reply() == (401, False, True)
+        send_head(10**9)
+        assert read_reply() == (413, True, True)
 
 
 @pytest.mark.slow
