@@ -3,7 +3,7 @@ from pathlib import Path
 from crowd.models import Item, Study
 from crowd.studies.items import list_items, require_enough_items
 from tercet.figures.colours import Colouring, colour_labels
-from tercet.reading.item_tables import LabelTable, read_labels
+from tercet.reading.label_tables import LabelTable, read_labels
 
 
 def import_labels(*, study: Study, path: Path, name: str) -> LabelTable:

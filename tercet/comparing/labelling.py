@@ -9,7 +9,7 @@ from typing import Any
 from tercet.errors import Refusal
 from tercet.files.array_tables import read_frame
 from tercet.files.tables import Table
-from tercet.reading.item_tables import read_labels
+from tercet.reading.label_tables import read_labels
 
 
 @dataclass(frozen=True)

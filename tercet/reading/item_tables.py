@@ -1,33 +1,19 @@
-"""Tables about a study's items: their labels, or queries to ask."""
+"""Finds the table that names a study's items, and reads a list of queries from it."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from tercet.errors import Refusal
 from tercet.files.csv_writing import restore_text
-from tercet.files.names import FILE_ENDING, NameMatcher, clean_name
+from tercet.files.names import FILE_ENDING, NameMatcher
 from tercet.files.tables import SAMPLE_ROWS, Row, Table, find_tables
-from tercet.reading.headings import is_heading_of_items
 from tercet.reading.query_columns import choose_columns, choose_equal_columns, find_roles, names_all_roles
 
-MAX_LABEL_COLUMNS = 50
-MAX_LABEL_LENGTH = 100
-MAX_LABEL_ROWS = 200_000
-# Short of that, a column is likelier to hold numbers that only happen to be items' names.
-LEAST_MATCHED_SHARE = 0.5
-
-
-@dataclass(frozen=True)
-class LabelTable:
-    columns: list[str]
-    # By position among the names.
-    by_item: dict[int, dict[str, str]]
-    unmatched_lines: list[int]
+MAX_HEADER_ROWS = 3
 
 
 class ItemTable:
@@ -56,7 +42,8 @@ class ItemTable:
         # The header is the first full row. Rows after it that match nothing are mistakes, to be reported.
         width = sum(map(bool, self.sample[0].cells))
         above = [row for row in sample[:start] if sum(map(bool, row.cells)) >= max(n_columns, min(2, width))]
-        self.header = above[0] if above and self._is_header(above[0]) else None
+        self.possible_headers = list(takewhile(self._is_header, above[:MAX_HEADER_ROWS]))
+        self.header = next(iter(self.possible_headers), None)
         if n_columns == 3:
             self.header = next(filter(_names_roles, above), self.header)
             if not self.header and _names_roles(self.sample[0]):
@@ -95,31 +82,6 @@ class ItemTable:
             )
 
 
-def read_labels(source: Path | Table, name: str, names: Sequence[str]) -> LabelTable:
-    table = ItemTable(source, name, names, n_columns=1)
-    ranked, titles = table.rank_columns(), table.header.cells if table.header else []
-    rivals = [column for column, count in ranked if count >= LEAST_MATCHED_SHARE * ranked[0][1]]
-    titled = [column for column in rivals if column < len(titles) and is_heading_of_items(titles[column])]
-    written_out = [column for column in rivals if any(row.get(column) in names for row in table.sample[:5])]
-    key = (titled or written_out or rivals)[0]
-    width = max(len(row.cells) for row in table.sample)
-    used = [column for column in range(width) if column != key and any(row.get(column) for row in table.sample)]
-    # A column without a title, under a header, is a row number that pandas or R wrote.
-    columns = {column: table.header.get(column) if table.header else f"label {column}" for column in used}
-    columns = {column: _shorten(title) for column, title in columns.items() if title}
-    if not 0 < len(set(columns.values())) == len(columns) <= MAX_LABEL_COLUMNS:
-        raise Refusal(f"{name} must have 1 to {MAX_LABEL_COLUMNS} columns of labels, each with a title of its own.")
-    by_item: dict[int, dict[str, str]] = {}
-    unmatched = []
-    for row in table.read_rows(MAX_LABEL_ROWS):
-        labels = {title: _shorten(row.get(column)) for column, title in columns.items() if row.get(column)}
-        if (item := table.find(row.get(key))) is None:
-            unmatched.append(row.line)
-        elif by_item.setdefault(item, labels) != labels:
-            raise Refusal(f"Line {row.line} of {name} and an earlier line give {names[item]} different labels.")
-    return LabelTable(list(columns.values()), by_item, unmatched)
-
-
 def read_queries(path: Path, name: str, names: Sequence[str], limit: int, has_target: bool = True) -> list[list[int]]:
     """Return (target, option, option) for each row. One bad row refuses all, since a design should be exact."""
     table = ItemTable(path, name, names, n_columns=3)
@@ -153,7 +115,3 @@ def _names_roles(row: Row) -> bool:
 
 def _mask_digits(name: str) -> str:
     return re.sub(r"\d+", "0", name.casefold())
-
-
-def _shorten(text: str) -> str:
-    return clean_name(restore_text(text))[:MAX_LABEL_LENGTH]

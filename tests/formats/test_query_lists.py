@@ -2,7 +2,7 @@ import pytest
 
 from crowd.errors import Refusal
 from tercet.files.names import NameMatcher
-from tercet.reading.item_tables import read_labels, read_queries
+from tercet.reading.item_tables import read_queries
 
 NUMBERS = [f"{number}.png" for number in range(6)]
 WORDS = ["cat.png", "dog.png", "hen.png", "owl.png"]
@@ -80,12 +80,6 @@ def test_headings_may_be_images_names(read):
 def test_a_list_is_never_read_by_a_guess(read, text, names, cause):
     with pytest.raises(Refusal, match=cause):
         read(text, names)
-
-
-def test_an_unknown_first_name_is_no_header_of_labels(tmp_path):
-    (path := tmp_path / "labels.csv").write_text("lost.png,bird\ncat.png,pet\n")
-    labels = read_labels(path, "labels.csv", WORDS)
-    assert (labels.columns, labels.unmatched_lines) == (["label 1"], [1])
 
 
 def test_a_name_finds_its_image_if_only_one_fits():

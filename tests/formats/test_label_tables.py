@@ -1,0 +1,56 @@
+import pytest
+
+from tercet.errors import Refusal
+from tercet.reading.label_tables import read_labels
+
+NAMES = ["cat.png", "dog.png", "hen.png"]
+ROWS = "cat,4,pet\ndog,30,pet\n"
+LABELS = {0: {"weight": "4", "kind": "pet"}, 1: {"weight": "30", "kind": "pet"}}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text):
+        (path := tmp_path / "labels.csv").write_text(text)
+        return read_labels(path, "labels.csv", NAMES)
+
+    return read_text
+
+
+@pytest.mark.parametrize(
+    ("text", "unmatched_lines"),
+    [
+        ("name,weight,kind\n" + ROWS, []),
+        ("Animal,Facts,\nname,weight,kind\n" + ROWS, []),
+        (",Facts,Facts\nanimal,weight,kind\n" + ROWS, []),
+        ("name,Facts,\n,weight,kind\n" + ROWS, []),
+        ("Exported,2026-01-01\n\nname,weight,kind\n" + ROWS, []),
+        ("name,weight,kind\n,kg,text\n" + ROWS, [2]),
+        (",weight,kind\nname,,\n" + ROWS, [2]),
+        ("name,weight,kind\nyak,500,wild\n" + ROWS, [2]),
+        ("animal,weight,kind\nyak,500,wild\n" + ROWS, [2]),
+        (",weight,kind\nyak,500,wild\n" + ROWS, [2]),
+        (",name,weight,kind\n0,yak,500,wild\n1,cat,4,pet\n2,dog,30,pet\n", [2]),
+        ('"weight" "kind"\n"cat" 4 "pet"\n"dog" 30 "pet"\n', []),
+        ('"name" "weight" "kind"\n"1" "cat" 4 "pet"\n"2" "dog" 30 "pet"\n', []),
+    ],
+)
+def test_labels_keep_their_titles_however_the_header_was_saved(read, text, unmatched_lines):
+    table = read(text)
+    assert (table.columns, table.by_item, table.unmatched_lines) == (["weight", "kind"], LABELS, unmatched_lines)
+
+
+@pytest.mark.parametrize("header", ["name,mean,mean\n,kg,kg\n", "Mine,2026\nanimal,weight,kind\n"])
+def test_a_header_that_no_line_holds_whole_is_refused(read, header):
+    with pytest.raises(Refusal, match="seems to take lines 1 to 2"):
+        read(header + ROWS)
+
+
+def test_no_column_is_left_out(read):
+    assert read("name,weight\n" + ROWS).by_item[0] == {"weight": "4", "label 2": "pet"}
+    assert read("name,weight,kind\n" + "cat,4,\n" * 300 + "dog,30,pet\n").by_item[1] == LABELS[1]
+
+
+def test_an_unknown_first_name_is_no_header(read):
+    table = read("lost.png,bird\ncat.png,pet\n")
+    assert (table.columns, table.unmatched_lines) == (["label 1"], [1])
