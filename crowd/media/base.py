@@ -58,6 +58,8 @@ class Medium(ABC):
     fixed: ClassVar[Mapping[str, Any]] = {}
     # Whether an item takes time, and must be played through.
     plays: ClassVar[bool] = False
+    # Whether an item is a text, and has no file.
+    is_written: ClassVar[bool] = False
     # The HTML element that shows a researcher the whole item, where its thumbnail does not.
     viewer: ClassVar[str] = ""
     # The default wording is about images, and its practice about circles. These phrases replace those.

@@ -36,6 +36,7 @@ class Texts(Medium):
     ending = re.compile(r"\.(txt|csv|tsv|xlsx)$", re.IGNORECASE)
     formats = "a .txt file with one text on each line, or a table with the headings name and text"
     settings = ("max_item_size", "viewing_ms")
+    is_written = True
     viewer = "p"
     phrases = {"an image": "a text", "image": "text", "circle": "row", "size": "length"}
     phrases |= {"large": "long", "small": "short"}
