@@ -1,6 +1,8 @@
 const N_NEIGHBOURS = 6;
 const N_LANES = 8;
-const MAX_NAMES = 150;
+const MAX_NAMES = 400;
+const MAX_LETTERS = 30;
+const LINE = 14;
 const KEY_MOVES = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 
 const data = JSON.parse(document.getElementById("data").textContent);
@@ -61,9 +63,9 @@ function explore(root, { names, maps, thumbnails, predicted, colourings }) {
         continue;
       }
       context.fillText(predicted[index] ? "○" : (colouring?.symbols[index] ?? "●"), x, y);
-      context.fillStyle = "#1d2330";
-      if (visible.length <= MAX_NAMES || picked.includes(index)) context.fillText(names[index].slice(0, 30), x, y - 12);
     }
+    const isPlain = (index) => !pictures[thumbnails[index]];
+    drawNames(context, [...new Set([...picked, ...(visible.length <= MAX_NAMES ? visible : [])])].filter(isPlain));
     const entries = (colouring?.legend ?? []).map(([label, colour], number) => {
       const [entry, symbol] = ["li", "span"].map((tag) => document.createElement(tag));
       Object.assign(symbol, { textContent: colouring.legend_symbols[number] ?? "■", ariaHidden: "true" }).style.color = colour;
@@ -71,6 +73,25 @@ function explore(root, { names, maps, thumbnails, predicted, colourings }) {
       return entry;
     });
     root.querySelector(".legend").replaceChildren(...entries);
+  }
+
+  /** Each goes beside its point, where it covers no other name or point. One that finds no room appears on zooming in. */
+  function drawNames(context, indices) {
+    const taken = indices.map((index) => [...places[index], 6, 6]);
+    const isFree = ([x, y, width, height]) =>
+      x >= width / 2 && x <= canvas.clientWidth - width / 2 && !taken.some(([x2, y2, w2, h2]) => Math.abs(x - x2) < (width + w2) / 2 && Math.abs(y - y2) < (height + h2) / 2);
+    for (const index of indices) {
+      const [letters, [x, y]] = [[...names[index]], places[index]];
+      const text = letters.length > MAX_LETTERS ? `${letters.slice(0, MAX_LETTERS - 1).join("")}…` : names[index];
+      const width = context.measureText(text).width + 4;
+      const centres = [[x, y - 12], [x, y + 12], [x + 6 + width / 2, y], [x - 6 - width / 2, y]];
+      const box = centres.map((centre) => [...centre, width, LINE]).find(isFree);
+      if (!box) continue;
+      taken.push(box);
+      Object.assign(context, { fillStyle: "#1d2330", globalAlpha: picked.length && !picked.includes(index) ? 0.25 : 1 });
+      // The isolate gives the text its own direction.
+      context.fillText(`\u2068${text}\u2069`, box[0], box[1]);
+    }
   }
 
   /** Light up an item and its neighbours in all dimensions. */

@@ -1,7 +1,11 @@
+import json
+from itertools import combinations
+
 import pytest
 from playwright.sync_api import expect
 
 import tercet
+from tests.browser.canvases import WATCH_WRITING
 from tests.collection.test_questionnaire import QUESTIONS, list_replies
 from tests.files import draw
 from tests.tercet.test_compare import NAMES, TRUTH, answer
@@ -60,3 +64,15 @@ def test_the_report_works_offline_and_keeps_names_as_text(open_page, tmp_path, h
     page.get_by_label("Find").fill("</script>")
     expect(page.get_by_role("status")).to_contain_text(f"Nearest to {name}: n")
     assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True, True]
+
+
+def test_names_in_the_reports_map_do_not_cover_each_other(open_page, tmp_path):
+    names = {name: f"a rather long name, {name}" for name in NAMES}
+    tercet.fit(answer().replace(names), method="tste", seed=0).save(tmp_path)
+    (page := open_page(width=360)).add_init_script(WATCH_WRITING)
+    page.goto((tmp_path / "report.html").as_uri())
+    written = json.loads(page.locator("canvas[data-written]").get_attribute("data-written"))
+    shown = [one for one in written if one["text"] in names.values()]
+    assert len(shown) > 1
+    for one, other in combinations(shown, 2):
+        assert abs(one["y"] - other["y"]) > 12 or abs(one["x"] - other["x"]) > (one["width"] + other["width"]) / 2

@@ -1,13 +1,18 @@
 """Texts, sounds and videos on the task page."""
 
+import json
+from collections import Counter
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import list_violations
+from tests.browser.canvases import WATCH_WRITING
 from tests.browser.task_page import COUNT_TONES, WATCH_PLAYING
 from tests.clips import list_videos, make_tone, record
 from tests.media.examples import make_files
 from tests.media.uploading import launch
+from tests.people import Volunteer, judge_by_id
 
 PLAYS = ("plays1", "plays2", "plays3")
 
@@ -134,6 +139,22 @@ def test_pasted_words_become_items_and_a_click_shows_one(researcher, dashboard):
     dashboard.get_by_role("link", name="dog").click()
     expect(dashboard.locator("#viewer p")).to_have_text("<i>dog</i>")
     assert (study.items.count(), list_violations(dashboard)) == (3, [])
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_the_heatmap_is_labelled_with_the_words_and_a_click_on_one_shows_it(researcher, dashboard, width):
+    words = [f"w{number}" for number in range(20)]
+    study = launch(researcher, {"words.txt": "\n".join(words).encode()}, n_queries=100, trials_per_annotator=100)
+    Volunteer(study).finish(judge_by_id)
+    dashboard.set_viewport_size({"width": width, "height": 1000})
+    dashboard.add_init_script(WATCH_WRITING)
+    dashboard.goto(f"/runs/{researcher.carry_out(study, 'distances')['id']}/")
+    expect(canvas := dashboard.locator("[data-shown] canvas[data-written]")).to_be_visible()
+    written = json.loads(canvas.get_attribute("data-written"))
+    assert Counter(Counter(one["text"] for one in written).values()) == {2: 10 if width == 360 else 20}
+    label = max(written, key=lambda one: one["y"])
+    canvas.click(position={"x": label["x"] - 5, "y": label["y"]})
+    expect(dashboard.locator("#viewer p")).to_have_text(label["text"])
 
 
 def test_a_click_plays_a_sound_for_the_researcher_and_a_readme_beside_it_is_skipped(researcher, dashboard):

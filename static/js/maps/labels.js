@@ -57,3 +57,11 @@ export function drawLabel(context, label, [x, y, width, height]) {
   // The isolate gives the text its own direction.
   context.fillText(`\u2068${shorten(label).text}\u2069`, x + width / 2, y + height / 2);
 }
+
+/** A label that ends at the origin, as beside an axis, cut to this length. */
+export function drawTick(context, label, length, size) {
+  Object.assign(context, { fillStyle: "#1d2330", font: `${size}px ${FONT}`, textAlign: "right", textBaseline: "middle" });
+  let letters = [...shorten(label).text];
+  while (letters.length > 2 && context.measureText(letters.join("")).width > length) letters = [...letters.slice(0, -2), "…"];
+  context.fillText(`\u2068${letters.join("")}\u2069`, 0, 0);
+}
