@@ -23,6 +23,7 @@ PRACTICE_SEMITONES = (0, 4, 12, 16, 22)
 class Sounds(Clips):
     name = viewer = "audio"
     noun = "sound"
+    verb = "hear"
     ending = SOUND_ENDING
     formats = "a WAV, MP3, FLAC, OGG or M4A sound"
     settings = ("equalises_loudness",)

@@ -50,6 +50,8 @@ class Medium(ABC):
 
     name: ClassVar[str]
     noun: ClassVar[str]
+    # What people do with its items.
+    verb: ClassVar[str] = "see"
     ending: ClassVar[re.Pattern[str]]
     # Completes "It is not", and tells the researcher what to bring.
     formats: ClassVar[str]
