@@ -1,5 +1,6 @@
 """Runs a decoder in a process of its own, so that one that is slow, greedy or crashes holds up nobody else."""
 
+import atexit
 import os
 import sys
 from collections.abc import Callable
@@ -16,6 +17,8 @@ START_SECONDS = 120
 
 # A process serves one caller at a time, so that a crash costs no other upload its file.
 _idle: list[Executor] = []
+# A pool that outlives the modules it uses prints a traceback.
+atexit.register(_idle.clear)
 
 
 def run_isolated(function: Callable[..., T], *arguments: Any, seconds: float) -> T:
