@@ -110,6 +110,10 @@ def _describe_task(study: Study) -> dict[str, Any]:
     }
 
 
+def _has_long_text(study: Study) -> bool:
+    return study.items.alias(length=Length("text")).filter(length__gt=LONGEST_PHRASE).exists()
+
+
 def _render(request: HttpRequest, study: Study, conditions: list[Condition], own: dict[str, Any]) -> HttpResponse:
     texts, task, shown = list_texts(study), study.task_spec, study.presentation
     # Where conditions differ in their instructions, a person learns theirs after joining.
@@ -126,7 +130,6 @@ def _render(request: HttpRequest, study: Study, conditions: list[Condition], own
         f"{name}Url": reverse(f"api:{name}")
         for name in ("answers", "stop", "comprehension", "questionnaire", "withdrawals")
     }
-    sentences = study.items.alias(length=Length("text")).filter(length__gt=LONGEST_PHRASE)
     context = {
         "study": study,
         "config": {"slug": study.slug, "title": study.title, "state": study.state, "texts": texts, **config, **own},
@@ -138,7 +141,7 @@ def _render(request: HttpRequest, study: Study, conditions: list[Condition], own
             for place, keys, play_key in zip(task.places, study.procedure.keys, PLAY_KEYS, strict=True)
         ],
         "has_players": shown.uses_sound,
-        "has_sentences": study.medium_spec.is_written and sentences.exists(),
+        "has_sentences": study.medium_spec.is_written and _has_long_text(study),
         "screen_width": shown.min_screen_width and texts["screen_width"].replace("{n}", str(shown.min_screen_width)),
         "duration": texts["duration"].replace("{n}", str(estimate_duration(study))),
         "information": render_markdown(study.information),

@@ -31,11 +31,10 @@ def read_labels(source: Path | Table, name: str, names: Sequence[str]) -> LabelT
     key, rows = _find_key(table, names), table.read_rows(MAX_LABEL_ROWS)
     matched = [(item, row) for row in rows if (item := table.find(row.get(key))) is not None]
     used = sorted({column for _, row in matched for column, cell in enumerate(row.cells) if cell} - {key})
-    headers = table.possible_headers
     header = _choose_header(name, table, key, used)
     columns = {column: _shorten(header.get(column)) or f"label {column}" for column in used}
     # A first column without a title, under a header, is a row number that pandas or R wrote.
-    if headers and not header.get(0):
+    if table.header and not header.get(0):
         columns.pop(0, None)
     if not 0 < len(set(columns.values())) == len(columns) <= MAX_LABEL_COLUMNS:
         raise Refusal(f"{name} must have 1 to {MAX_LABEL_COLUMNS} columns of labels, each with a title of its own.")
