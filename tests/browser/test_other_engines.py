@@ -1,7 +1,12 @@
-"""The annotator's main paths in Firefox. Playwright drives only its own build of it, so these use Selenium."""
+"""The annotator's main paths in Firefox and WebKit. Playwright drives only its own builds, so these use Selenium."""
+
+import os
+import subprocess
+from contextlib import contextmanager
 
 import pytest
-from selenium.webdriver import ActionChains, Firefox, FirefoxOptions, FirefoxService, Keys
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
 from tests import people
@@ -15,9 +20,14 @@ QUIZ = {"comprehension_question": "What do you compare?", "comprehension_options
 # Longer than the page ignores a press for, after a control appears.
 GLANCE_SECONDS = 0.5
 PLAYS_H264 = "return new Audio().canPlayType('video/mp4; codecs=avc1.64001f')"
+# WebKit's driver takes a button in a disabled fieldset for enabled.
+IS_USABLE = "return arguments[0].checkVisibility({visibilityProperty: true}) && !arguments[0].matches(':disabled')"
+
+# Selenium's class for WebKit calls a part of Selenium that it has deprecated.
+pytestmark = pytest.mark.filterwarnings("ignore:setting remote_server_addr")
 
 
-class FirefoxTask:
+class SeleniumTask:
     def __init__(self, driver, url):
         self.driver, self.url = driver, url
 
@@ -29,7 +39,7 @@ class FirefoxTask:
 
         def look():
             found = self.driver.find_elements(By.XPATH, f'//main//{tag}[contains(text(), "{text}")]')
-            return next((element for element in found if element.is_displayed() and element.is_enabled()), None)
+            return next((element for element in found if self.driver.execute_script(IS_USABLE, element)), None)
 
         return wait_until(look)
 
@@ -49,21 +59,38 @@ class FirefoxTask:
         self.act().click(self.driver.find_elements(By.CSS_SELECTOR, ".steps i")[step + 5]).click(confirm).perform()
 
 
-@pytest.fixture(scope="module")
-def driver():
-    options = FirefoxOptions()
+def start_firefox():
+    options = webdriver.FirefoxOptions()
     options.binary_location = require_program("firefox-esr", "firefox")
     options.add_argument("--headless")
     # Without a sound card, Firefox fails every clip that has sound.
     options.set_preference("media.cubeb.force_mock_context", True)
-    with Firefox(options, FirefoxService(require_program("geckodriver"))) as driver:
+    return webdriver.Firefox(options, webdriver.FirefoxService(require_program("geckodriver")))
+
+
+@contextmanager
+def start_webkit():
+    """Safari's engine in its Linux port, which has no headless mode."""
+    program, command = require_program("WebKitWebDriver"), [require_program("Xvfb"), "-displayfd", "1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as screen:
+        try:
+            environment = os.environ | {"DISPLAY": f":{screen.stdout.readline().strip()}"}
+            with webdriver.WebKitGTK(service=webdriver.WebKitGTKService(program, env=environment)) as driver:
+                yield driver
+        finally:
+            screen.terminate()
+
+
+@pytest.fixture(scope="module", params=[start_firefox, start_webkit], ids=["firefox", "webkit"])
+def driver(request):
+    with request.param() as driver:
         driver.set_window_size(500, 800)
         yield driver
 
 
 @pytest.fixture
 def task(driver, live_server):
-    yield FirefoxTask(driver, live_server.url)
+    yield SeleniumTask(driver, live_server.url)
     driver.get("about:blank")
 
 
