@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 
 from tercet.files.csv_writing import restore_text
@@ -16,6 +15,8 @@ MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}
 WHOLE_FLOAT = re.compile(r"\d{1,15}[.,]0+|\d(\.\d+)?[eE]\+\d\d")
 FRACTION = re.compile(r"\d+[.,]\d*[1-9]\d*")
 MEDIA_SOURCE = re.compile(r"""<(?:img|audio|video|source)\b[^<>]*?\bsrc\s*=\s*(?:"([^"]+)"|'([^']+)'|([^\s>]+))""")
+# Full-width forms, and what word processors make of a minus. Unicode's normalisation would also turn 10² into 102.
+PLAIN_SIGNS = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans("\N{MINUS SIGN}\N{EN DASH}", "--")
 
 
 def spell_value(value: object) -> str:
@@ -28,9 +29,9 @@ def spell_value(value: object) -> str:
 
 def read_number(text: str) -> float:
     """NaN for a text that is no finite number."""
-    text = unicodedata.normalize("NFKC", text).strip()
+    text = text.translate(PLAIN_SIGNS).strip()
     try:
-        number = float(text.removesuffix("%").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        number = float(text.removesuffix("%").replace(",", "."))
     except ValueError:
         return math.nan
     return math.nan if math.isinf(number) else number / 100 if text.endswith("%") else number

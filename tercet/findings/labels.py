@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tercet.figures.ellipses import measure_ellipses
-from tercet.files.labels import Labels
+from tercet.files.labels import Labels, read_label_numbers, sort_label_values
 from tercet.files.result_tables import number_titles, tabulate
 from tercet.findings.base import Finding, tabulate_rows
 from tercet.statistics.labels import N_NEIGHBOURS, read_numbers, relate_labels
 from tercet.statistics.pairs import correlate_ranks
-from tercet.wording import count, join_words
+from tercet.wording import count, join_words, list_some
 
 if TYPE_CHECKING:
     from tercet.figures.marks import Marks
@@ -55,7 +55,18 @@ class LabelledMap:
         yield self._describe_strips()
 
     def list_cautions(self) -> Iterator[str]:
-        if unused := self.facts["unused"]:
+        unused = list(self.facts["unused"])
+        for label, values in self.labels.items():
+            numbers, others = sort_label_values(values)
+            if not 0 < len(others) < len(numbers):
+                continue
+            quoted = list_some([f"“{value}”" for value in sorted(others)], N_NAMED)
+            if read_label_numbers(values):
+                yield f"In {label}, the items with {quoted} are left out, because only numbers can be used."
+            elif label in unused:
+                unused.remove(label)
+                yield f"To use {label} as numbers, correct or clear {quoted}."
+        if unused:
             yield f"Too few items have a value, or share one, in {join_words(unused)}."
 
     def _describe_scale(self) -> Finding:

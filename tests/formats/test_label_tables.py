@@ -1,6 +1,8 @@
 import pytest
 
 from tercet.errors import Refusal
+from tercet.files.cells import is_number
+from tercet.files.labels import read_label_numbers
 from tercet.reading.label_tables import read_labels
 
 NAMES = ["cat.png", "dog.png", "hen.png"]
@@ -54,3 +56,24 @@ def test_no_column_is_left_out(read):
 def test_an_unknown_first_name_is_no_header(read):
     table = read("lost.png,bird\ncat.png,pet\n")
     assert (table.columns, table.unmatched_lines) == (["label 1"], [1])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["-0.5", "1,200.25"],
+        ["\N{EN DASH}0,5", "1.200,25"],
+        ["(0.50)", "1,200.25"],
+        ["$(0.50)", "$1,200.25"],
+        ["(0,50 €)", "1 200,25 €"],
+        ["(0.5%)", "1200.25%"],
+        ["\uff0d\uff10\uff0e\uff15", "\uff11\uff12\uff10\uff10\uff0e\uff12\uff15"],
+    ],
+)
+def test_numbers_are_read_however_they_were_formatted(values):
+    assert read_label_numbers(values) == dict(zip(values, [-0.5, 1200.25], strict=True))
+
+
+def test_numbering_and_powers_are_not_taken_for_other_numbers():
+    assert read_label_numbers(["(1)", "(2)", "(3)"]) == read_label_numbers(["10²", "10³"]) == {}
+    assert not is_number("10²")
