@@ -42,6 +42,10 @@ class FindingSerializer(serializers.Serializer[Any]):
     has_figure = serializers.BooleanField(source="plot")
 
 
+class FindingLookSerializer(LookSerializer):
+    at = serializers.IntegerField(required=False, help_text="Ignored. A new value gets past a browser's cache.")
+
+
 class PartSerializer(serializers.Serializer[Any]):
     title = serializers.CharField()
     cautions = serializers.ListField(child=serializers.CharField())
@@ -80,10 +84,10 @@ def table(request: Request, run_id: int, name: str) -> StreamingHttpResponse:
     return attach(f"{name}.csv", find_finding(get_run(request, run_id), name)[0].table.write())
 
 
-@extend_schema(summary="A finding's figure, for print", parameters=[KIND, LookSerializer], **FIGURE)
+@extend_schema(summary="A finding's figure, for print", parameters=[KIND, FindingLookSerializer], **FIGURE)
 @api_view(["GET"])
 def figure(request: Request, run_id: int, name: str, kind: str) -> StreamingHttpResponse:
-    run, asked = get_run(request, run_id), validate(LookSerializer(data=request.query_params))
+    run, asked = get_run(request, run_id), validate(FindingLookSerializer(data=request.query_params))
     finding, part = find_finding(run, name, asked.get("annotator"))
     if not finding.plot:
         raise WrongState(f"This finding has no figure. {finding.sentence}")

@@ -55,7 +55,7 @@ class LabelledMap:
         yield self._describe_strips()
 
     def list_cautions(self) -> Iterator[str]:
-        unused = list(self.facts["unused"])
+        unused = self.facts["unused"]
         for label, values in self.labels.items():
             numbers, others = sort_label_values(values)
             if not 0 < len(others) < len(numbers):
@@ -63,8 +63,8 @@ class LabelledMap:
             quoted = list_some([f"“{value}”" for value in sorted(others)], N_NAMED)
             if read_label_numbers(values):
                 yield f"In {label}, the items with {quoted} are left out, because only numbers can be used."
-            elif label in unused:
-                unused.remove(label)
+            else:
+                unused = [other for other in unused if other != label]
                 yield f"To use {label} as numbers, correct or clear {quoted}."
         if unused:
             yield f"Too few items have a value, or share one, in {join_words(unused)}."

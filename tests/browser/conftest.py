@@ -28,6 +28,8 @@ def open_page(browser, live_server):
         contexts.append(context)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        # Nobody types these addresses, so a refusal means that a script built a wrong one.
+        context.on("response", lambda r: (r.request.method, r.status) == ("GET", 400) and faults.append(r.url))
         return context.new_page()
 
     yield open_one

@@ -1,4 +1,5 @@
 import json
+import re
 from itertools import combinations
 
 import pytest
@@ -50,6 +51,21 @@ def test_a_researcher_writes_a_questionnaire_and_previews_it(researcher, dashboa
     dashboard.get_by_role("button", name="I agree").click()
     dashboard.get_by_role("button", name="Skip these questions").click()
     expect(dashboard.get_by_role("slider")).to_be_visible()
+
+
+@pytest.mark.parametrize("width", [360, 1440])
+def test_figures_follow_each_new_table_of_labels(researcher, dashboard, tmp_path, width):
+    study = researcher.import_table(answer().to_csv(index=False))
+    researcher.carry_out(study, "tste")
+    dashboard.set_viewport_size({"width": width, "height": 800})
+    dashboard.goto(f"/studies/{study.slug}/compare/axes/")
+    for label in ("warmth", "weight"):
+        TRUTH.a.rename(label).to_csv(tmp_path / "labels.csv")
+        with dashboard.expect_response(re.compile(r"strips\.svg")) as figure:
+            dashboard.locator("input[type=file]").set_input_files(tmp_path / "labels.csv")
+        assert f"towards {label}" in figure.value.text()
+        expect(dashboard.get_by_text(f"labelled with: {label}")).to_be_visible()
+        dashboard.evaluate("Promise.all([...document.images].map((image) => image.decode()))")
 
 
 @pytest.mark.parametrize("has_images", [False, True])

@@ -220,13 +220,14 @@ def test_labels_that_the_map_holds_are_told_from_those_that_it_does_not():
 
 
 def test_values_that_are_not_numbers_are_named():
-    labels = TRUTH.round(3).astype(str)
+    labels = TRUTH.round(3).astype(str).assign(c=["1", "2", "3 cm"] * 4)
     labels.loc["n0", "a"], labels.loc[["n1", "n2"], "b"] = "<0.1", ["?", "0.5-"]
     comparison = tercet.compare(answer(), labels=labels)
     assert comparison.table("directions")[["label", "n_items"]].values.tolist() == [["a", 11]]
     assert comparison.report["cautions"] == [
         "In a, the items with “<0.1” are left out, because only numbers can be used.",
         "To use b as numbers, correct or clear “0.5-” and “?”.",
+        "To use c as numbers, correct or clear “3 cm”.",
     ]
 
 
