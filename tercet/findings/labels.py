@@ -133,6 +133,8 @@ class LabelledMap:
         values = [one["auc"] for one in categories]
         best, worst = int(np.argmax(values)), int(np.argmin(values))
         span = f"{values[best]:.2f} for {names[best]} to {values[worst]:.2f} for {names[worst]}"
+        sentence = f"The separation of {count(len(values), 'category', 'categories')} "
+        sentence += f"is {values[0]:.2f}" if best == worst else f"runs from {span}"
 
         def plot(_: "Marks") -> "Plot":
             from tercet.figures.bars import Bars, plot_bars
@@ -145,9 +147,7 @@ class LabelledMap:
         return Finding(
             name="categories",
             title="Which categories does the map separate?",
-            sentence=f"The map separates all {len(values)} categories equally well, at {values[0]:.2f}."
-            if best == worst
-            else f"The separation of {count(len(values), 'category', 'categories')} runs from {span}.",
+            sentence=sentence + ("." if values[best] > 0.5 else ", which is no better than chance."),
             hint="It is the chance that a member has more members among its neighbours than another item has: 1 is a "
             "cluster of its own, and 0.5 is no separation. A category needs three items.",
             methods=f"We measured how well the {self.points.shape[1]}-dimensional {self.title} separates each category "

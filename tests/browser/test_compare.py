@@ -53,6 +53,21 @@ def test_a_researcher_writes_a_questionnaire_and_previews_it(researcher, dashboa
     expect(dashboard.get_by_role("slider")).to_be_visible()
 
 
+def test_a_model_is_uploaded_and_its_figure_downloaded_in_one_column(researcher, dashboard, tmp_path):
+    study = researcher.import_table(answer().to_csv(index=False))
+    TRUTH.drop("n3").to_csv(tmp_path / "truth.csv")
+    dashboard.goto(f"/studies/{study.slug}/compare/")
+    dashboard.get_by_label("Add a model").set_input_files(tmp_path / "truth.csv")
+    expect(dashboard.get_by_text("truth has 11 items. It lacks 1: n3.")).to_be_visible()
+    expect(dashboard.get_by_role("button", name="Compare with people")).to_be_visible()
+    researcher.carry_out(study, "models", models=[{"name": "truth", "similarity": "euclidean"}])
+    dashboard.reload()
+    dashboard.get_by_label("Print width").select_option("single")
+    with dashboard.expect_download() as download:
+        dashboard.get_by_role("link", name="SVG").first.click()
+    assert 'width="252pt"' in download.value.path().read_text()
+
+
 @pytest.mark.parametrize("width", [360, 1440])
 def test_figures_follow_each_new_table_of_labels(researcher, dashboard, tmp_path, width):
     study = researcher.import_table(answer().to_csv(index=False))

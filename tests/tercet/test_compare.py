@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 import tercet
 from benchmarks import comparisons
 from benchmarks.crowds import draw_people
+from tercet.findings.labels import LabelledMap
 from tercet.statistics import permutation
 from tercet.tasks import CHOICE, MOST_CENTRAL, ODD_ONE_OUT, SLIDER
 from tests.requirements import require_data
@@ -217,6 +218,13 @@ def test_labels_that_the_map_holds_are_told_from_those_that_it_does_not():
     assert min(r2.a, r2.b) > 0.8 > 0.2 > r2.noise
     assert (comparison.table("categories").auc > 0.7).all()
     assert comparison.report["methods_text"].index("We fitted") < comparison.report["methods_text"].index("regressed")
+
+
+def test_categories_that_alternate_are_not_called_separated():
+    labels = {"turn": ["odd", "even"] * 6}
+    findings = LabelledMap("Line", NAMES, np.arange(12.0)[:, None], labels).list_findings()
+    sentence = next(one.sentence for one in findings if one.name == "categories")
+    assert sentence == "The separation of 2 categories is 0.00, which is no better than chance."
 
 
 def test_values_that_are_not_numbers_are_named():
