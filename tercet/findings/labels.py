@@ -58,7 +58,8 @@ class LabelledMap:
         unused = self.facts["unused"]
         for label, values in self.labels.items():
             numbers, others = sort_label_values(values)
-            if not 0 < len(others) < len(numbers):
+            # Real categories may have a number among them, as in Golf, Polo and 911.
+            if not (numbers and others) or (len(others) > len(numbers) and label not in unused):
                 continue
             quoted = list_some([f"“{value}”" for value in sorted(others)], N_NAMED)
             if read_label_numbers(values):

@@ -228,7 +228,8 @@ def test_categories_that_alternate_are_not_called_separated():
 
 
 def test_values_that_are_not_numbers_are_named():
-    labels = TRUTH.round(3).astype(str).assign(c=["1", "2", "3 cm"] * 4)
+    labels = TRUTH.round(3).astype(str).assign(c=["1", "2", "3 cm"] * 4, d=["Golf", "Polo", "911"] * 4)
+    labels["e"] = ["0", *(f"{n}-" for n in range(1, 12))]
     labels.loc["n0", "a"], labels.loc[["n1", "n2"], "b"] = "<0.1", ["?", "0.5-"]
     comparison = tercet.compare(answer(), labels=labels)
     assert comparison.table("directions")[["label", "n_items"]].values.tolist() == [["a", 11]]
@@ -236,6 +237,7 @@ def test_values_that_are_not_numbers_are_named():
         "In a, the items with “<0.1” are left out, because only numbers can be used.",
         "To use b as numbers, correct or clear “0.5-” and “?”.",
         "To use c as numbers, correct or clear “3 cm”.",
+        "To use e as numbers, correct or clear “1-”, “10-”, “11-” and 8 more.",
     ]
 
 
