@@ -67,6 +67,7 @@ def test_an_unknown_first_name_is_no_header(read):
         ["$(0.50)", "$1,200.25"],
         ["(0,50 €)", "1 200,25 €"],
         ["(0.5%)", "1200.25%"],
+        ["-%0,5", "%1.200,25"],
         ["\uff0d\uff10\uff0e\uff15", "\uff11\uff12\uff10\uff10\uff0e\uff12\uff15"],
     ],
 )
@@ -77,3 +78,7 @@ def test_numbers_are_read_however_they_were_formatted(values):
 def test_numbering_and_powers_are_not_taken_for_other_numbers():
     assert read_label_numbers(["(1)", "(2)", "(3)"]) == read_label_numbers(["10²", "10³"]) == {}
     assert not is_number("10²")
+
+
+def test_a_unit_between_digits_does_not_join_them():
+    assert read_label_numbers(["5€50", "12€25"]) == {}
