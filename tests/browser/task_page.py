@@ -20,8 +20,13 @@ class TaskPage:
         self.confirm = page.get_by_role("button", name="Confirm")
         self.thanks = page.get_by_role("heading", name="Thank you")
 
-    def start(self, query=""):
+    def open(self, query=""):
         self.page.goto(f"/s/{self.study.slug}/{query}")
+        # The first screen waits for the medium's module, which can arrive after the load event.
+        expect(self.page.get_by_role("heading", level=1)).to_be_visible()
+
+    def start(self, query=""):
+        self.open(query)
         self.page.get_by_role("button", name="I agree").click()
         return self
 

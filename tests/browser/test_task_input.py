@@ -24,7 +24,7 @@ def test_a_trial_fits_without_scrolling(researcher, open_task, width, height):
 @pytest.mark.parametrize("width", [360, 1440])
 def test_every_screen_passes_axe(researcher, open_task, width):
     task = open_task(researcher.launch(trials_per_annotator=1), width=width)
-    task.page.goto(f"/s/{task.study.slug}/")
+    task.open()
     assert list_violations(task.page) == []
     task.start().wait_for_trial(1)
     assert list_violations(task.page) == []
@@ -72,7 +72,7 @@ def test_confirming_an_untouched_slider_stores_zero_and_says_so(researcher, open
 
 def test_a_whole_session_by_keyboard(researcher, open_task):
     task = open_task(researcher.launch(trials_per_annotator=3))
-    task.page.goto(f"/s/{task.study.slug}/")
+    task.open()
     sessions = [["Tab", "Enter"], ["ArrowLeft", "ArrowLeft", "Enter"], ["End", "Tab", "Space"], ["ArrowRight", "Enter"]]
     for number, keys in enumerate(sessions):
         if number:

@@ -56,7 +56,7 @@ def test_a_whole_panel_session_on_a_phone(researcher, open_task, panel):
     )
     task = open_task(study, width=360, height=640)
     page = task.page
-    page.goto(f"/s/{study.slug}/?id=4711")
+    task.open("?id=4711")
     assert list_violations(page) == []
     press(page, "I agree, start")
     practise(task)
