@@ -29,7 +29,7 @@ def depends_on_database(item):
     fixtures = set(item.fixturenames)
     stores = fixtures & {"db", "transactional_db", "live_server"} or item.get_closest_marker("django_db")
     # The task page's tests are about JavaScript. Those in tests/collection cover the routes that it calls.
-    return stores and "open_task" not in fixtures
+    return stores and not fixtures & {"open_task", "driver"}
 
 
 @pytest.fixture(autouse=True)

@@ -75,7 +75,11 @@ def start_webkit():
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as screen:
         try:
             environment = os.environ | {"DISPLAY": f":{screen.stdout.readline().strip()}"}
+            # This port's compositor can deadlock on a video frame (WebKit bug 302068). Safari has another.
+            environment["WEBKIT_DISABLE_COMPOSITING_MODE"] = "1"
             with webdriver.WebKitGTK(service=webdriver.WebKitGTKService(program, env=environment)) as driver:
+                # As for Firefox. Without it, Selenium waits for a frozen page for ever.
+                driver.command_executor.client_config.timeout = 120
                 yield driver
         finally:
             screen.terminate()
