@@ -13,7 +13,13 @@ from tests.system.installation import STUDY_FILES, download_all
 from tests.system.server import assert_one_line, finish_run, start_run
 from tests.upgrades.record import RECORDINGS
 
-each_recording = pytest.mark.parametrize("recording", sorted(RECORDINGS.glob("*.zip")), ids=lambda path: path.stem)
+# The oldest goes through every migration and the newest has every table, so a quick run needs no others.
+OLDEST, *BETWEEN, NEWEST = sorted(RECORDINGS.glob("*.zip"))
+each_recording = pytest.mark.parametrize(
+    "recording",
+    [OLDEST, *(pytest.param(path, marks=pytest.mark.slow) for path in BETWEEN), NEWEST],
+    ids=lambda path: path.stem,
+)
 
 
 def assert_keeps_columns(path, new, ignored=()):
