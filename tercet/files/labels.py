@@ -9,7 +9,7 @@ from tercet.files.cells import MISSING, PLAIN_SIGNS
 # For each column, one text for each item. An empty one is no label.
 Labels = Mapping[str, Sequence[str]]
 # Not between digits, or 5€50 would become 550.
-UNITS = re.compile(r"(?<!\d)[$€£¥￥%]|[$€£¥￥%](?!\s*\d)")
+UNITS = re.compile(r"(?<!\d)(?<!\d\s)[$€£¥￥%]|[$€£¥￥%](?!\s*\d)")
 # Spreadsheets' accounting formats write -5 as (5).
 NEGATIVE = re.compile(r"\((.+)\)")
 

@@ -80,5 +80,7 @@ def test_numbering_and_powers_are_not_taken_for_other_numbers():
     assert not is_number("10²")
 
 
-def test_a_unit_between_digits_does_not_join_them():
-    assert read_label_numbers(["5€50", "12€25"]) == {}
+@pytest.mark.parametrize("unit", ["€", " €", "€ ", " € "])
+def test_a_unit_between_digits_does_not_join_them(unit):
+    assert read_label_numbers([f"5{unit}50", f"12{unit}25"]) == {}
+    assert read_label_numbers([f"5{unit}500", f"12{unit}250"]) == {}
