@@ -74,8 +74,8 @@ class PersonalWeights(TripletEstimator):
         Annotator p's own map is `embedding_ * np.sqrt(weights_[p])`.
     shrinkage_ : float or None
         None if the weights stayed at 1.
-    groups_, n_iter_, converged_
-        As for `TSPTE`.
+    groups_, n_iter_, converged_, is_gaussian_
+        As for `TSTE`.
 
     References
     ----------
@@ -126,7 +126,7 @@ class PersonalWeights(TripletEstimator):
         check_integer("n_components", self.n_components, 1, data.n_items)
         rng = np.random.default_rng(self.random_state)
         common = self._make_common_map(data, steps.take(0.1), rng).fit(data.rows, sample_weight=data.weights)
-        self._loss = common._build_loss(data, is_start=False)
+        self._loss, self.is_gaussian_ = common._loss, common.is_gaussian_
         self.groups_, self.n_iter_, self.converged_ = common.groups_, common.n_iter_, common.converged_
         if self.shrinkage is None:
             self.shrinkage_ = self._choose_shrinkage(data, Steps(steps.take(0.7)), rng)
@@ -172,16 +172,17 @@ class PersonalWeights(TripletEstimator):
         if len(self.annotators_) < 2 or min(len(train.rows), len(test.rows)) < _MIN_VALIDATION_ROWS:
             return None
         common = self._make_common_map(train, steps.take(0.15), rng)
-        start = self._add_people(common._fit_map(train, None, None, common.callback, rng)[0].points)
+        fitted, _ = common._fit_map(train, None, None, common.callback, rng)
+        start, loss = self._add_people(fitted.points), fitted.loss
 
         def validate(points: Floats) -> Floats:
-            log_odds = Fitted(points, self._loss, WeightedEuclidean(data.n_items)).compute_log_odds(test)
+            log_odds = Fitted(points, loss, WeightedEuclidean(data.n_items)).compute_log_odds(test)
             return test.weights * log_expit(log_odds)
 
         baseline, gains, solver = validate(start), {}, Solver(steps.take(1), len(_SHRINKAGES))
         for shrinkage in _SHRINKAGES:
             prior = WeightPrior(data.n_items, common._get_penalty(), shrinkage)
-            gains[shrinkage] = validate(self._descend(train, self._loss, prior, start, solver)) - baseline
+            gains[shrinkage] = validate(self._descend(train, loss, prior, start, solver)) - baseline
         best = max(gains, key=lambda shrinkage: gains[shrinkage].sum())
         # Rows on the same three items are not independent.
         by_query = np.bincount(group_by_query(test.rows), gains[best])

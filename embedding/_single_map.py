@@ -32,6 +32,8 @@ from embedding._validation import check_features, check_integer, check_map, chec
 
 _STAGES = [Stage(extra_axes=6, max_steps=25), Stage(extra_axes=2, max_steps=25), Stage(extra_axes=1, max_steps=15)]
 _SHARE_FOR_CHOOSING = 0.9
+# A sharper loss must cut the objective to this share. It wins by less on sparse noisy answers too, by overfitting them.
+_SHARPER_BY = 0.6
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,10 @@ class SingleMap(TripletEstimator):
     def _build_loss(self, data: TripletSet, *, is_start: bool) -> Loss:
         """Return the loss for all rows, or for the sample of the lifted start."""
         raise NotImplementedError
+
+    def _build_sharper_loss(self) -> Loss | None:
+        """Return a loss that forgives errors less. The fit ends with it if the answers have hardly any."""
+        return None
 
     def _get_penalty(self) -> float:
         return check_number("penalty", self.penalty, 0, 1e6)
@@ -158,10 +164,19 @@ class SingleMap(TripletEstimator):
         max_steps = check_integer("max_iter", self.max_iter, 1)
         loss, penalty = self._build_loss(data, is_start=False), self._get_penalty()
         prior = build_prior(space, self.feature_share, penalty)
-        solver = Solver(callback, len(_STAGES) + 1 if start is None else 1)
+        sharper = self._build_sharper_loss()
+        solver = Solver(callback, (len(_STAGES) if start is None else 0) + (2 if sharper else 1))
         start = self._find_lifted_start(data, prior, solver, rng) if start is None else start
         objective, scale = build_objective(data, loss, self._geometry, prior), scale_by_weight(data.weigh_items())
-        points, _ = solver.descend(objective, start, scale, max_steps, tolerance)
+        points, value = solver.descend(objective, start, scale, max_steps, tolerance)
+        if sharper:
+            had_converged = solver.has_converged
+            objective = build_objective(data, sharper, self._geometry, prior)
+            sharper_points, sharper_value = solver.descend(objective, points, scale, max_steps, tolerance)
+            if sharper_value < _SHARPER_BY * value:
+                points, loss = sharper_points, sharper
+            else:
+                solver.has_converged = had_converged
         solver.finish()
         return Fitted(points, loss, self._geometry), solver
 

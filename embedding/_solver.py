@@ -104,4 +104,8 @@ def orient(points: Floats, groups: Integers) -> Floats:
     """Turn a finished map to its widest axes, with unseen items at the centre."""
     oriented = np.zeros_like(points)
     oriented[groups >= 0] = project(points[groups >= 0], points.shape[1])
+    # A line's ends are often equally far out, so two fits would run opposite ways. Items are often numbered by a
+    # physical value, which the line should rise with.
+    if points.shape[1] == 1 and np.arange(len(points)) @ oriented[:, 0] < 0:
+        oriented[groups >= 0] *= -1
     return oriented

@@ -17,6 +17,10 @@ logarithm comes from a normal likelihood whose variance is also estimated. It ma
 answers, and hardly at all on noise-free ones.
 
 The lifted start uses f = 0.03 N, which keeps its objective smooth.
+
+On a line, heavy tails swap neighbours: they never expect a sure answer, so the map gives up a few close calls to
+widen other gaps. A t-STE map with one dimension is therefore refitted with infinite degrees of freedom, where
+t = exp(-squared distance). That fit is kept only if its objective is far lower, as it is on nearly noise-free answers.
 """
 
 from copy import copy
@@ -26,6 +30,7 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from embedding._estimator import choose_exponent
+from embedding._kernel import GAUSSIAN
 from embedding._losses import ChoiceLoss, ConfidenceLoss
 from embedding._objective import Loss
 from embedding._single_map import SingleMap
@@ -39,6 +44,7 @@ _ERROR_FLOOR = 3e-4
 _START_ERROR_FLOOR = 3e-2
 # Heavy tails forgive an item that is in the wrong place. Features keep it from there, and lighter tails learn more.
 _FREEDOM_WITH_FEATURES = 3
+_GAUSSIAN_LOSS = ChoiceLoss(GAUSSIAN)
 
 
 class _StudentMap(SingleMap):
@@ -111,7 +117,7 @@ class TSPTE(_StudentMap):
     Attributes
     ----------
     embedding_ : array of shape (n_items, n_components)
-        Centred, with the widest axis first, unless it began from a given map.
+        Centred, with the widest axis first, unless it began from a given map. A line rises with the items' numbers.
     groups_ : array of shape (n_items,)
         0 for the largest group that triplets connect, 1 for the next, and so on. Unseen items have -1, and lie at 0
         or where their features predict.
@@ -163,6 +169,8 @@ class TSTE(_StudentMap):
     """t-STE: the map under which plain choices are most likely.
 
     Its parameters and attributes are those of `TSPTE`, but `penalty` defaults to `(degrees_of_freedom + 1) / 20`.
+    With one dimension, and neither of those two given, nearly noise-free answers are fitted with a Gaussian kernel,
+    which swaps fewer neighbours. The attribute `is_gaussian_` says whether they were.
 
     References
     ----------
@@ -177,5 +185,13 @@ class TSTE(_StudentMap):
 
     _penalty_per_exponent = 0.1
 
+    @property
+    def is_gaussian_(self) -> bool:
+        return self._loss == _GAUSSIAN_LOSS
+
     def _build_loss(self, data: TripletSet, *, is_start: bool) -> Loss:
         return ChoiceLoss(self._get_exponent())
+
+    def _build_sharper_loss(self) -> Loss | None:
+        is_default = self.degrees_of_freedom is None and self.penalty is None
+        return _GAUSSIAN_LOSS if self.n_components == 1 and is_default else None

@@ -5,8 +5,9 @@ import numpy as np
 from tercet.answers import Answers
 from tercet.figures.dendrogram import order_leaves
 from tercet.methods import tste
-from tercet.methods.base import Arrays, FitDescription
+from tercet.methods.base import Arrays, Fit, FitDescription
 from tercet.methods.distances import DistanceMethod
+from tercet.methods.single_map import describe_kernel, summarise_kernel
 from tercet.wording import count
 
 
@@ -24,11 +25,14 @@ class MapDistanceMethod(DistanceMethod):
         distances /= np.nanmean(squareform(distances, checks=False)) or 1
         return {"distances": distances, "order": order_leaves(distances)}
 
+    def summarise(self, fit: Fit) -> dict[str, Any]:
+        return super().summarise(fit) | summarise_kernel(fit)
+
     def describe(self, fit: FitDescription) -> str:
         return (
             f"We took the distances between items from a map in {count(fit.parameters['n_components'], 'dimension')}, "
-            f"fitted to {fit.answers} with {tste.METHOD.cited_name}, seed {fit.seed}, and clustered them by average "
-            "linkage"
+            f"fitted to {fit.answers} with {tste.METHOD.cited_name}{describe_kernel(fit)}, seed {fit.seed}, and "
+            "clustered them by average linkage"
         )
 
 

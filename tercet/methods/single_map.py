@@ -27,7 +27,7 @@ class MapMethod(Method):
         return {"maps": model.embedding_[None]}
 
     def summarise(self, fit: Fit) -> dict[str, Any]:
-        return {"n_groups": int(fit.model.groups_.max()) + 1}
+        return {"n_groups": int(fit.model.groups_.max()) + 1} | summarise_kernel(fit)
 
     def tabulate(self, names: Sequence[str], arrays: Arrays) -> ResultTable:
         return tabulate_maps(names, arrays["maps"], arrays.get("predicted"))
@@ -44,7 +44,19 @@ class MapMethod(Method):
 
     def describe(self, fit: FitDescription) -> str:
         maps, axes = count(fit.parameters.get("n_maps", 1), "map"), count(fit.parameters["n_components"], "dimension")
-        return f"We fitted {maps} in {axes} to {fit.answers} with {self.name_model(fit)}, seed {fit.seed}"
+        model = self.name_model(fit) + describe_kernel(fit)
+        return f"We fitted {maps} in {axes} to {fit.answers} with {model}, seed {fit.seed}"
 
     def name_model(self, fit: FitDescription) -> str:
         return self.cited_name
+
+
+def summarise_kernel(fit: Fit) -> dict[str, Any]:
+    """t-STE gives up its heavy tails for a line that fits nearly every answer."""
+    return {"kernel": "gaussian"} if getattr(fit.model, "is_gaussian_", False) else {}
+
+
+def describe_kernel(fit: FitDescription) -> str:
+    if fit.summary.get("kernel") != "gaussian":
+        return ""
+    return ", with a Gaussian kernel because it fitted the answers far better than Student's t"

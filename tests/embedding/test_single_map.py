@@ -73,3 +73,38 @@ def test_a_warm_start_is_quicker_keeps_its_orientation_and_takes_new_items():
 def test_a_start_of_the_wrong_shape_is_refused():
     with pytest.raises(ValueError, match=r"start has shape \(3, 3\)"):
         TSTE(init=np.eye(3)).fit([[0, 1, 2]])
+
+
+def answer_on_a_line(seed, guessing=0):
+    queries = designs.balanced_random(20, 1_200, seed)
+    positions = np.linspace(0, 1, 20)[:, None] ** 2
+    return simulation.answer_queries(positions, queries, guessing=guessing, random_state=seed)[0]
+
+
+def count_swaps(model):
+    return np.triu(model.embedding_ > model.embedding_.T).sum()
+
+
+def test_a_line_keeps_neighbours_in_order_on_noise_free_answers():
+    answers = [answer_on_a_line(seed) for seed in range(10)]
+    default = [TSTE(1, random_state=0).fit(rows) for rows in answers]
+    heavy_tailed = [TSTE(1, degrees_of_freedom=1, random_state=0).fit(rows) for rows in answers]
+    assert all(model.is_gaussian_ and model.converged_ for model in default)
+    assert not any(model.is_gaussian_ for model in heavy_tailed)
+    assert 2 * sum(map(count_swaps, default)) < sum(map(count_swaps, heavy_tailed))
+
+
+@pytest.mark.parametrize(("n_axes", "guessing"), [(1, 0.2), (2, 0)])
+def test_noisy_lines_and_all_other_maps_keep_heavy_tails(n_axes, guessing):
+    rows = answer_on_a_line(0, guessing)
+    default, heavy_tailed = (TSTE(n_axes, degrees_of_freedom=tails, random_state=0).fit(rows) for tails in (None, 1))
+    assert np.array_equal(default.embedding_, heavy_tailed.embedding_)
+    assert np.array_equal(default.predict_proba(rows), heavy_tailed.predict_proba(rows))
+
+
+def test_a_line_rises_with_the_items_numbers_whichever_end_is_farther_out():
+    queries = designs.balanced_random(12, 600, 0)
+    for exponent in (0.5, 1, 2):
+        rows, _ = simulation.answer_queries(np.linspace(0, 1, 12)[:, None] ** exponent, queries)
+        line = TSTE(1, random_state=0).fit(rows).embedding_[:, 0]
+        assert line[0] < 0 < line[-1]
