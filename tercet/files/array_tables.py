@@ -4,13 +4,12 @@ import io
 import math
 import warnings
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tercet.errors import Refusal
-from tercet.files.cells import Records, spell_value
+from tercet.files.cells import Record, spell_value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,20 +23,24 @@ def is_array_file(content: bytes) -> bool:
     return content.startswith((NUMPY_START, *MATLAB_STARTS))
 
 
-def open_arrays(name: str, content: bytes) -> dict[str, Records]:
-    """Each array by its variable's name, which is empty for NumPy's single one."""
-    is_numpy = content.startswith(NUMPY_START)
+def load_arrays(name: str, contents: dict[str, bytes]) -> dict[str, np.ndarray]:
+    """Each array by its variable's name. `contents` are the members of an npz, or one file under an empty key."""
+    arrays = {}
     try:
         with warnings.catch_warnings(action="ignore"):
-            arrays = {"": _load_numpy(name, content)} if is_numpy else _load_matlab(name, content)
+            for key, content in contents.items():
+                if content.startswith(MATLAB_STARTS):
+                    arrays |= _load_matlab(name, content)
+                else:
+                    arrays[key] = _load_numpy(name, content)
     except Refusal:
         raise
     except Exception as error:  # Both libraries pass on whatever their parsers raise.
-        raise Refusal(f"{name} is a damaged {'NumPy' if is_numpy else 'MATLAB'} file.") from error
-    return {key: partial(_read_array, array) for key, array in arrays.items()}
+        raise Refusal(f"{name} is a damaged NumPy or MATLAB file.") from error
+    return arrays
 
 
-def read_frame(frame: "pd.DataFrame") -> Iterator[tuple[int, list[str]]]:
+def read_frame(frame: "pd.DataFrame") -> Iterator[Record]:
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     yield 0, [spell_value(heading) for heading in frame.columns]
@@ -71,7 +74,7 @@ def _load_matlab(name: str, content: bytes) -> dict[str, np.ndarray]:
     return {key: value for key, value in variables.items() if isinstance(value, np.ndarray) and key[0] != "_"}
 
 
-def _read_array(array: np.ndarray) -> Iterator[tuple[int, list[str]]]:
+def read_array(array: np.ndarray) -> Iterator[Record]:
     if array.dtype.names and array.ndim == 1:
         yield 0, list(array.dtype.names)
     elif array.shape == (3,):

@@ -2,13 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
 
 from tercet.files.csv_writing import restore_text
 from tercet.files.names import clean_name
 
-# Each call starts again, and yields each row's line and cells. Line 0 is a header that the format itself declares.
-Records = Callable[[], Iterator[tuple[int, list[str]]]]
+# A row's line and cells. Line 0 is a header that the format itself declares.
+Record = tuple[int, list[str]]
 
 MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}
 # How R, pandas and NumPy write an item's number once its column has become floating point.

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import zip_longest
 from typing import Any
 
 from tercet.errors import Refusal
-from tercet.files.cells import Records, spell_value
+from tercet.files.cells import Record, spell_value
 from tercet.files.next_downloads import list_next_queries
 
 MAX_CHARACTERS = 250 * 10**6
@@ -22,7 +22,7 @@ def is_json(name: str, text: str) -> bool:
     return bool(re.match(r"\s*(\{|\[\s*[\[{\]]|\[[^\n\]]*,[^\n\]]*\]\s*\n\s*\[)", text[:1000]))
 
 
-def open_json(name: str, text: str) -> dict[str, Records]:
+def open_json(name: str, text: str) -> dict[str, Callable[[], Iterator[Record]]]:
     """Each table by its key, which is empty where the whole document is one."""
     if len(text) > MAX_CHARACTERS:
         raise Refusal(f"{name} is JSON of more than {MAX_CHARACTERS // 10**6} MB. Save it as CSV.")
@@ -44,14 +44,11 @@ def open_json(name: str, text: str) -> dict[str, Records]:
 
 
 def _parse(name: str, text: str) -> Any:
+    # In JSON Lines, a value that starts the file ends its line, and the next line starts another.
+    if re.match(r"\s*[\[{][^\n]*[\]}]\s*\n\s*[\[{]", text):
+        text = "[" + ",\n".join(filter(str.strip, text.split("\n"))) + "]"
     try:
-        try:
-            return json.loads(text)
-        except json.JSONDecodeError as error:
-            if error.msg != "Extra data":
-                raise
-            # JSON Lines.
-            return json.loads("[" + ",\n".join(filter(str.strip, text.split("\n"))) + "]")
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise Refusal(f"{name} looks like JSON but cannot be read as JSON: {error}") from error
 
@@ -69,7 +66,7 @@ def _find_columns(fields: dict[str, Any]) -> list[list[Any]]:
     return values if is_table else []
 
 
-def _read_entries(name: str, entries: list[Any]) -> Iterator[tuple[int, list[str]]]:
+def _read_entries(name: str, entries: list[Any]) -> Iterator[Record]:
     if isinstance(entries[0], list):
         yield from enumerate((list(map(_spell, entry)) for entry in entries), 1)
         return

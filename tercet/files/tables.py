@@ -1,14 +1,12 @@
-"""Finds the tables in a file as people save it: delimited text, a workbook, JSON or arrays, zipped or not."""
+"""Opens the tables in a file as people save it: delimited text, a workbook, JSON or arrays, zipped or not."""
 
 import csv
 import io
 import re
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -16,15 +14,15 @@ from bs4.dammit import UnicodeDammit
 
 from tercet.errors import Refusal
 from tercet.files import archives
-from tercet.files.array_tables import is_array_file, open_arrays
-from tercet.files.cells import Records, spell_value
+from tercet.files.array_tables import is_array_file, load_arrays, read_array
+from tercet.files.cells import Record, spell_value
 from tercet.files.json_tables import is_json, open_json
 
 MAX_BYTES = 10**9
 SAMPLE_ROWS = 200
 MIN_COLUMNS = 3
-# Commas and spaces come late, since they also stand inside numbers and names.
-SEPARATORS = "\t;,| "
+SAMPLE_CHARACTERS = 20_000
+SEPARATORS = "\t;,|"
 # Tried in order, unless there is a byte order mark. Statistical detectors misread valid UTF-8 with few accents.
 ENCODINGS = ["utf-8", "windows-1252"]
 TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm", ".json", ".jsonl", ".npy", ".mat")
@@ -42,11 +40,14 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     file: str
-    read_records: Records
+    # Each call starts again at the top.
+    read_records: Callable[[], Iterator[Record]]
     separator: str = ""
     # The name of a sheet or variable, which is one of its file's alternatives and not one annotator's answers.
     part: str = ""
     part_noun: str = ""
+    # Only of an array.
+    shape: tuple[int, ...] = ()
 
     @property
     def name(self) -> str:
@@ -54,16 +55,20 @@ class Table:
 
     def read_rows(self) -> Iterator[Row]:
         """The rows that are not empty, with their cells stripped."""
-        return _tidy_rows(self.read_records())
+        for line, raw in self.read_records():
+            cells = [cell.strip() for cell in raw]
+            if any(cells):
+                yield Row(line, cells)
 
 
-IsHeader = Callable[[list[str]], bool]
+def find_tables(path: Path, name: str, is_header: object, separators: str = " ") -> list[Table]:
+    return open_tables(path, name, split_at_spaces=" " in separators)
 
 
-def find_tables(path: Path, name: str, is_header: IsHeader, separators: str = SEPARATORS) -> list[Table]:
+def open_tables(path: Path, name: str, *, split_at_spaces: bool = True) -> list[Table]:
     _check_size(name, path.stat().st_size)
     if not archives.is_zip(path):
-        return _open_content(name, path.read_bytes(), is_header, separators)
+        return _open_content(name, path.read_bytes(), split_at_spaces)
     with archives.open_zip(path) as files:
         if any(file.path == "xl/workbook.xml" for file in files):
             return _open_workbook(name, path.read_bytes())
@@ -71,26 +76,21 @@ def find_tables(path: Path, name: str, is_header: IsHeader, separators: str = SE
             raise Refusal(f"{name} is an OpenDocument or Numbers file. Save it as xlsx or CSV.")
         members = [file for file in files if PurePosixPath(file.path).suffix.lower() in TABLE_ENDINGS]
         _check_size(name, sum(file.size for file in members))
-        if members and all(file.path.endswith(".npy") for file in members) and name.lower().endswith(".npz"):
-            arrays = {file.path.removesuffix(".npy"): archives.read_file(file) for file in members}
-            return _name_parts(name, "array", {key: open_arrays(name, value)[""] for key, value in arrays.items()})
-        return [table for file in members for table in _open_content(file.path, archives.read_file(file), is_header)]
+        if name.lower().endswith(".npz"):
+            return _open_arrays(name, {file.path.removesuffix(".npy"): archives.read_file(file) for file in members})
+        opened = (_open_content(file.path, archives.read_file(file), split_at_spaces) for file in members)
+        return [table for tables in opened for table in tables]
 
 
 def decode_text(name: str, content: bytes) -> str:
+    return _decode(name, content).unicode_markup or ""
+
+
+def _decode(name: str, content: bytes) -> UnicodeDammit:
     decoded = UnicodeDammit(content, user_encodings=ENCODINGS)
-    text = decoded.unicode_markup or ""
-    if decoded.contains_replacement_characters or "\0" in text:
+    if decoded.contains_replacement_characters or "\0" in (decoded.unicode_markup or ""):
         raise Refusal(f"{name} holds bytes that are not text. Save it as CSV (UTF-8) or xlsx.")
-    return text
-
-
-def _tidy_rows(records: Iterator[tuple[int, list[str]]]) -> Iterator[Row]:
-    return (Row(line, cells) for line, raw in records if any(cells := [cell.strip() for cell in raw]))
-
-
-def _name_parts(name: str, noun: str, parts: dict[str, Records]) -> list[Table]:
-    return [Table(name, records, part=part, part_noun=noun) for part, records in parts.items()]
+    return decoded
 
 
 def _check_size(name: str, size: int) -> None:
@@ -98,50 +98,59 @@ def _check_size(name: str, size: int) -> None:
         raise Refusal(f"{name} holds more than {MAX_BYTES // 10**9} GB.")
 
 
-def _open_content(name: str, content: bytes, is_header: IsHeader, separators: str = SEPARATORS) -> list[Table]:
-    if content.startswith(b"PK\x03\x04"):
-        return _open_workbook(name, content)
+def _open_content(name: str, content: bytes, split_at_spaces: bool) -> list[Table]:
     if not content:
         return []
+    if content.startswith(b"PK\x03\x04"):
+        return _open_workbook(name, content)
     if is_array_file(content):
-        return _name_parts(name, "variable", open_arrays(name, content))
-    text = decode_text(name, content)
+        return _open_arrays(name, {"": content})
+    decoded = _decode(name, content)
+    text = decoded.unicode_markup or ""
     if is_json(name, text):
-        return _name_parts(name, "list", open_json(name, text))
-    utf8 = text.encode()
-    tables = [Table(name, partial(_read_delimited, name, utf8, separator), separator) for separator in separators]
-    return [max(tables, key=lambda table: _rate_separator(utf8, table.separator, is_header))]
+        return [Table(name, read, part=key, part_noun="list") for key, read in open_json(name, text).items()]
+    separator = _find_separator(text[:SAMPLE_CHARACTERS], split_at_spaces)
+    read = partial(_read_delimited, name, decoded.markup, decoded.original_encoding, separator, '" ' in text)
+    return [Table(name, read, separator)]
 
 
-def _rate_separator(content: bytes, separator: str, is_header: IsHeader) -> tuple[bool, int]:
-    """The right one shows a known header or, failing that, rows of one width."""
-    rows = [row.cells for row in islice(_tidy_rows(_read_delimited("", content, separator, False)), SAMPLE_ROWS)]
-    widths = Counter(len(cells) for cells in rows if len(cells) >= MIN_COLUMNS)
-    regularity = max(widths.values(), default=0)
-    return any(map(is_header, rows)), min(regularity, 1) if separator == " " else regularity
+def _find_separator(sample: str, split_at_spaces: bool) -> str:
+    from clevercsv import Detector
+
+    # Where the lines have another separator, their spaces belong to names.
+    if split_at_spaces and sum(map(sample.count, SEPARATORS)) < max(1, sample.count("\n")):
+        candidates = SEPARATORS + " "
+    else:
+        candidates = SEPARATORS
+    dialect = Detector().detect(sample, delimiters=list(candidates))
+    return (dialect and dialect.delimiter) or ","
 
 
-def _read_delimited(name: str, content: bytes, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
-    # The strict reader, which notices an unclosed quote, would also refuse a space after a closed one.
-    padding = re.compile(rf'" +(?=[{separator}\r\n]|$)')
-    tidy = (padding.sub('"', line) if '" ' in line else line for line in lines)
-    reader = csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=strict)
+def _read_delimited(
+    name: str, content: bytes, encoding: str | None, separator: str, has_padding: bool
+) -> Iterator[Record]:
+    lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+    if has_padding:
+        # The strict reader, which notices an unclosed quote, would also refuse a space after a closed one.
+        lines = map(partial(re.compile(rf'" +(?=[{separator}\r\n]|$)').sub, '"'), lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        if strict and "field limit" in str(error):
-            raise Refusal(
-                f"Line {line} of {name} has a cell of more than {csv.field_size_limit():,} characters, "
-                'or a quote (") that is not closed.'
-            ) from error
-        if strict:
-            raise Refusal(
-                f'Line {line} of {name} has a quote (") that is not closed at the end of its cell.'
-            ) from error
+        raise Refusal(
+            f'Line {line} of {name} has a quote (") that is not closed at the end of its cell, '
+            f"or a cell of more than {csv.field_size_limit():,} characters."
+        ) from error
+
+
+def _open_arrays(name: str, contents: dict[str, bytes]) -> list[Table]:
+    return [
+        Table(name, partial(read_array, array), part=key, part_noun="variable", shape=array.shape)
+        for key, array in load_arrays(name, contents).items()
+    ]
 
 
 def _open_workbook(name: str, content: bytes) -> list[Table]:
@@ -155,7 +164,7 @@ def _open_workbook(name: str, content: bytes) -> list[Table]:
     except Exception as error:  # openpyxl passes on whatever its ZIP and XML parsers raise.
         raise damaged from error
 
-    def read_sheet(title: str) -> Iterator[tuple[int, list[str]]]:
+    def read_sheet(title: str) -> Iterator[Record]:
         sheet = workbook[title]
         # Some programs declare a wrong size, which would cut the sheet short.
         sheet.reset_dimensions()
@@ -165,4 +174,5 @@ def _open_workbook(name: str, content: bytes) -> list[Table]:
         except Exception as error:
             raise damaged from error
 
-    return _name_parts(name, "sheet", {sheet.title: partial(read_sheet, sheet.title) for sheet in workbook.worksheets})
+    titles = [sheet.title for sheet in workbook.worksheets]
+    return [Table(name, partial(read_sheet, title), part=title, part_noun="sheet") for title in titles]
