@@ -25,6 +25,8 @@ class Features:
     # The files on disk, which a result must not overwrite.
     paths: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()
+    # The headings of the table's columns that were used.
+    columns: tuple[str, ...] = ()
 
     def select(self, rows: np.ndarray) -> Self:
         return replace(self, items=self.items[rows], values=self.values[rows])

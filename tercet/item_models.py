@@ -10,23 +10,41 @@ SIMILARITIES = {
     "cosine": "the cosine of its features",
     "dot": "the dot product of its features",
     "euclidean": "the Euclidean distance between its features",
+    "standardised": "the Euclidean distance between its standardised features",
 }
+AUTO = "auto"
+CHOICES = (AUTO, *SIMILARITIES)
 SQUARE = {"similarities": "its table of similarities", "distances": "its table of distances"}
 VALUES_PER_PART = 2_000_000
+# From here on, a table is taken for an embedding.
+MIN_EMBEDDING_COLUMNS = 30
+MAX_LISTED_COLUMNS = 30
 
 
 @dataclass(frozen=True, eq=False)
 class ItemModel:
     items: np.ndarray
-    # One row per item. A square table has one column per item too.
+    # One row per item. A square table has one column per item too, and NaN for the pairs that it lacks.
     values: np.ndarray
-    # A key of SIMILARITIES or of SQUARE.
+    # A key of SIMILARITIES or of SQUARE, or AUTO.
     similarity: str
     # The file that it was read from, and the network that computed it, if Tercet ran one.
     source: str = ""
     network: str = ""
     paths: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()
+    # The headings of the table's columns that were used.
+    columns: tuple[str, ...] = ()
+
+    def settle(self) -> Self:
+        """Replace AUTO by the measure that suits these items' features."""
+        return replace(self, similarity=choose_similarity(self.values)) if self.similarity == AUTO else self
+
+    def has_pairs(self, queries: np.ndarray) -> np.ndarray:
+        """For rows of three items, whether the model gives all their similarities."""
+        if self.similarity not in SQUARE:
+            return np.ones(len(queries), dtype=bool)
+        return ~np.isnan(self.values[queries, np.roll(queries, 1, axis=1)]).any(axis=1)
 
     def select(self, rows: np.ndarray) -> Self:
         values = self.values[np.ix_(rows, rows)] if self.similarity in SQUARE else self.values[rows]
@@ -37,15 +55,39 @@ class ItemModel:
         if self.similarity in SQUARE:
             return self.values[first, second] * (-1 if self.similarity == "distances" else 1)
         values = self.values / (np.abs(self.values).max() or 1)
+        if self.similarity == "standardised":
+            values = values / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
         if self.similarity == "cosine":
             values = values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-300)
         found, step = np.empty(len(first)), max(1, VALUES_PER_PART // values.shape[1])
         for start in range(0, len(first), step):
             one, other = (values[items[start : start + step]] for items in (first, second))
-            is_gap = self.similarity == "euclidean"
+            is_gap = self.similarity in ("euclidean", "standardised")
             found[start : start + step] = -np.linalg.norm(one - other, axis=1) if is_gap else np.vecdot(one, other)
         # Pairs that are equally alike must not differ by a rounding error.
         return (found / (np.abs(found).max(initial=0) or 1)).round(12)
 
     def describe(self) -> dict[str, Any]:
-        return {"similarity": self.similarity, "source": self.source, "network": self.network}
+        facts: dict[str, Any] = {"similarity": self.similarity, "source": self.source, "network": self.network}
+        if self.similarity not in SQUARE:
+            facts |= {"n_columns": self.values.shape[1], "columns": list(self.columns[:MAX_LISTED_COLUMNS])}
+        return facts
+
+
+def choose_similarity(values: np.ndarray) -> str:
+    """The measure for a table of features. It sees no answers, so the choice cannot flatter a model's score.
+
+    The cosine ignores a row's length. That suits an embedding, but with a few ratings the length is much of what is
+    known: (1, 1) and (7, 7) have a cosine of 1.
+    """
+    values = values[:, np.ptp(values, axis=0) > 0]
+    if not values.size:
+        return "euclidean"
+    spreads = values.std(axis=0)
+    # Coordinates and principal components lie around zero, and their spreads say how much each one matters.
+    are_coordinates = ((values.min(axis=0) < 0) & (values.max(axis=0) > 0)).all()
+    if values.shape[1] >= MIN_EMBEDDING_COLUMNS:
+        has_units = not are_coordinates and spreads.max() > 100 * np.median(spreads)
+        return "standardised" if has_units else "cosine"
+    # Otherwise a price in dollars would outweigh every rating.
+    return "standardised" if not are_coordinates and spreads.max() > 2 * spreads.min() else "euclidean"

@@ -19,6 +19,7 @@ from tercet.answers import Answers
 from tercet.comparing.comparison import unpack_comparison
 from tercet.comparing.grouping import divide
 from tercet.features.models import convert_features
+from tercet.item_models import AUTO
 from tercet.progress import Report, divide_progress
 from tercet.wording import join_words
 
@@ -40,7 +41,7 @@ def check_grouping(study: Study, by: str) -> str:
 
 def complete_models(study: Study, given: list[dict[str, str]] | None) -> list[dict[str, str]]:
     uploaded = [table.name for table in list_model_tables(study)]
-    models = [{"name": name, "similarity": "cosine"} for name in uploaded] if given is None else given
+    models = [{"name": name, "similarity": AUTO} for name in uploaded] if given is None else given
     names = [model["name"] for model in models]
     if not names or len(set(names)) < len(names):
         raise Refusal("Choose one or more different models to compare with people.")

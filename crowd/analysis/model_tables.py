@@ -2,9 +2,11 @@
 
 import hashlib
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from django.conf import settings
 from django.db.models import QuerySet
 
 from crowd.analysis.outcomes import pack_arrays
@@ -14,11 +16,11 @@ from crowd.studies.items import list_items
 from crowd.studies.locking import lock_study
 from tercet.comparing.models import MAX_MODELS, MAX_NAME_LENGTH, find_rows
 from tercet.features import networks
-from tercet.features.models import convert_features, read_model_table
-from tercet.features.sources import embed_named_texts
-from tercet.features.tables import FeatureTable, open_table
-from tercet.item_models import SQUARE, ItemModel
+from tercet.features.models import convert_features, read_model_numbers
+from tercet.features.sources import embed_named_texts, read_named_texts
+from tercet.item_models import AUTO, SQUARE, ItemModel
 from tercet.progress import Report
+from tercet.reading.item_tables import ItemTable, open_item_table
 
 BUILT_IN = "Built-in features"
 MAX_VALUES = 25_000_000
@@ -38,11 +40,11 @@ def upload_model(*, study: Study, path: Path, source: str, name: str = "") -> tu
     if not 0 < len(name) <= MAX_NAME_LENGTH or name == BUILT_IN:
         raise Refusal(f"Give the model a name of up to {MAX_NAME_LENGTH} characters, other than “{BUILT_IN}”.")
     items = np.array([item.name for item in list_items(study)])
-    model, kind = _read(FeatureTable(open_table(path, source)))
+    model, kind = _read(open_item_table(path, source, items.tolist()))
     rows = find_rows(items.tolist(), model.items.tolist(), source)
     if (values := model.select(rows[rows >= 0]).values).size > MAX_VALUES:
         raise Refusal(f"A model holds at most {MAX_VALUES:,} numbers here. Use `tercet compare` for more.")
-    content = pack_arrays({"items": items[rows >= 0], "values": values})
+    content = pack_arrays({"items": items[rows >= 0], "values": values, "columns": np.array(model.columns, dtype=str)})
     checksum = hashlib.sha256(items[rows >= 0].tobytes() + values.tobytes() + kind.encode()).hexdigest()
     fields = {"kind": kind, "source": source[:300], "n_items": len(values), "notes": list(model.notes)}
     with lock_study(study.pk):
@@ -58,21 +60,22 @@ def upload_model(*, study: Study, path: Path, source: str, name: str = "") -> tu
 def load_model(table: ModelTable, similarity: str, report: Report) -> ItemModel:
     with np.load(io.BytesIO(table.content)) as stored:
         items, values = stored["items"].astype(object), stored["values"]
+        # Models that an earlier release stored have no headings.
+        columns = tuple(stored["columns"].tolist()) if "columns" in stored else ()
     if table.kind == "texts":
         texts = dict(zip(items, values.tolist(), strict=True))
-        return convert_features(embed_named_texts(texts, table.source, "", report), similarity)
-    return ItemModel(
-        items, values, table.kind if table.kind in SQUARE else similarity, table.source, notes=(*table.notes,)
-    )
+        features = embed_named_texts(texts, table.source, settings.FEATURE_MODELS.get("text") or "", report)
+        return convert_features(replace(features, notes=tuple(table.notes)), similarity)
+    similarity = table.kind if table.kind in SQUARE else similarity
+    return ItemModel(items, values, similarity, table.source, notes=tuple(table.notes), columns=columns)
 
 
-def _read(table: FeatureTable) -> tuple[ItemModel, str]:
+def _read(table: ItemTable) -> tuple[ItemModel, str]:
     """Texts stay texts until a worker runs the network."""
-    if table.has_numbers:
-        model = read_model_table(table, "cosine")
+    if model := read_model_numbers(table, AUTO):
         return model, model.similarity if model.similarity in SQUARE else "features"
-    texts = table.read_texts()
+    texts, notes = read_named_texts(table)
     if not networks.is_installed():
         raise Refusal(networks.NOT_INSTALLED)
     values = np.array([text[:MAX_TEXT_LENGTH] for text in texts.values()])
-    return ItemModel(np.array(list(texts), dtype=object), values, "cosine"), "texts"
+    return ItemModel(np.array(list(texts), dtype=object), values, AUTO, notes=notes), "texts"

@@ -19,7 +19,7 @@ from crowd.models import Run
 from crowd.studies.access import get_run, get_study
 from crowd.studies.items import list_label_columns
 from crowd.tasks import send_on_commit
-from tercet.item_models import SIMILARITIES
+from tercet.item_models import AUTO, CHOICES
 from tercet.methods import SETTINGS
 from tercet.methods.settings import MAX_SEED
 from tercet.wording import join_words
@@ -31,7 +31,7 @@ def _name_users(setting: str) -> str:
 
 class ModelChoiceSerializer(serializers.Serializer[Any]):
     name = serializers.CharField(help_text=f"That of an uploaded model, or “{BUILT_IN}”.")
-    similarity = serializers.ChoiceField(list(SIMILARITIES), default="cosine", help_text="For features.")
+    similarity = serializers.ChoiceField(CHOICES, default=AUTO, help_text="For features. auto suits it to the table.")
 
 
 class NewRunSerializer(serializers.Serializer[Any]):

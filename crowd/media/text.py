@@ -3,9 +3,8 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,27 +13,27 @@ import numpy as np
 from crowd.errors import Refusal
 from crowd.media.base import Entry, Medium, Prepared, Wishes, unpack
 from tercet.features.networks import TEXT_MODEL, embed_texts
-from tercet.features.tables import TEXT_HEADINGS
 from tercet.files.archives import NamedFile, is_zip
 from tercet.files.names import clean_name
-from tercet.files.tables import Row, Table, decode_text, find_tables
-from tercet.reading.headings import is_heading_of_items, simplify_title
+from tercet.files.tables import SEPARATORS, decode_text
+from tercet.reading.headings import simplify_title
+from tercet.reading.item_tables import TEXT_HEADINGS, is_name_heading, open_item_table
+from tercet.reading.text_tables import QUOTED, NamedText, is_list_heading, read_texts, split_lines
 
 MAX_BYTES = 50 * 10**6
 MAX_LINES = 10_000
 MAX_LENGTH = 2_000
 NAME_LENGTH = 200
 SKETCH_LENGTH = 16
-# A space parts the words of a text, and never its cells.
-SEPARATORS = "\t;,|"
 ABOUT_THE_FOLDER = re.compile(r"(^|/)(read[ _-]?me|licen[cs]e|copying)\b[^/]*$", re.IGNORECASE)
 NOT_UNICODE = "Its file is not in Unicode, and was read as Western European. If it looks wrong, save the file as UTF-8."
+MAY_BE_HEADING = "It is the first line of its file. Remove it if it is a heading."
 
 
 class Texts(Medium):
     name = noun = "text"
     ending = re.compile(r"\.(txt|csv|tsv|xlsx)$", re.IGNORECASE)
-    formats = "a .txt file with one text on each line, or a table with the headings name and text"
+    formats = "a file with one text on each line, or a table with the headings name and text"
     settings = ("max_item_size", "viewing_ms")
     is_written = True
     viewer = "p"
@@ -51,14 +50,17 @@ class Texts(Medium):
         with unpack(file, MAX_BYTES) as path:
             content = path.read_bytes()
             decoded = "" if is_zip(path) else decode_text(file.path, content)
-            texts = list(islice(_read_texts(path, file.path, decoded.splitlines()), MAX_LINES + 1))
-        is_legacy = decoded.encode("windows-1252", "replace") == content
+            texts, first_note = _read_file(path, file.path, decoded)
         if not 0 < len(texts) <= MAX_LINES:
             raise Refusal(f"It holds more than {MAX_LINES:,} texts." if texts else "It holds no text.")
-        return [
-            Entry(_name(name) or _name(text) or file.path, partial(_prepare, text, fault, is_legacy))
-            for name, text, fault in texts
-        ]
+        is_legacy = decoded.encode("windows-1252", "replace") == content
+        entries = []
+        for one in texts:
+            note = NOT_UNICODE if is_legacy and not one.text.isascii() else ""
+            if one is texts[0]:
+                note = note or first_note
+            entries.append(Entry(_name(one.name) or _name(one.text) or file.path, partial(_prepare, one, note)))
+        return entries
 
     def make_practice_item(self, size: int) -> dict[str, Any]:
         """Rows of one letter belong to no language."""
@@ -68,49 +70,36 @@ class Texts(Medium):
         return embed_texts(network, [item.text for item in items])
 
 
-def _read_texts(path: Path, name: str, lines: list[str]) -> Iterator[tuple[str, str, str]]:
-    """Yield each one's name if it has one, its text, and its fault if it has one."""
-    found = find_tables(path, name, _is_header, SEPARATORS) if _may_be_table(name, lines) else []
-    tables = [table for table in found if _has_header(table)]
-    if len(tables) > 1:
-        raise Refusal("Several of its sheets have texts. Save the right one on its own.")
-    if tables:
-        header, *rows = islice(dropwhile(lambda row: not _is_header(row.cells), tables[0].read_rows()), MAX_LINES + 2)
-        yield from (_read_row(header, row) for row in rows)
-    elif name.lower().endswith(".txt"):
-        yield from (("", line, "") for line in lines if _clean(line))
+def _read_file(path: Path, name: str, content: str) -> tuple[list[NamedText], str]:
+    """The texts, and a note on the first. `content` is empty for a workbook."""
+    is_txt = name.lower().endswith(".txt")
+    lines = [line for line in split_lines(content, is_csv=not is_txt)[: MAX_LINES + 2] if _clean(line)]
+    headings = [re.split(f"[{SEPARATORS}]", line) for line in lines[:5]]
+    has_names = any(is_name_heading(cell) for cells in headings for cell in cells if _heads_texts(cells))
+    # The quotes and brackets in a plain list must not be read as a table's.
+    if is_txt and not has_names:
+        return [NamedText(0, "", line) for line in lines], ""
+    # Nor do the commas of sentences make a table.
+    if lines and not any(map(_heads_texts, headings)) and _is_prose(content):
+        has_heading = is_list_heading(lines[0])
+        texts = [NamedText(0, "", line) for line in lines[has_heading:]]
     else:
-        raise Refusal("A table of texts needs the headings name and text. Save a plain list as a .txt file.")
+        table = open_item_table(path, name, split_at_spaces=False)
+        texts = list(read_texts(table, MAX_LINES + 2))
+        has_heading = bool(table.header) or len(texts) < len(table.sample)
+    return texts, "" if has_heading else MAY_BE_HEADING
 
 
-def _may_be_table(name: str, lines: list[str]) -> bool:
-    """The quotes and brackets in a plain list must not be read as a table's."""
-    if not name.lower().endswith(".txt"):
-        return True
-    return any(_is_header(re.split(f"[{SEPARATORS}]", line)) for line in lines[:5])
+def _heads_texts(cells: list[str]) -> bool:
+    return len(cells) > 1 and any(simplify_title(cell) in (*TEXT_HEADINGS, "word") for cell in cells)
 
 
-def _has_header(table: Table) -> bool:
-    return any(_is_header(row.cells) for row in islice(table.read_rows(), 20))
-
-
-def _find_columns(cells: list[str]) -> tuple[list[int], list[int]]:
-    """Those that may hold the names, and the texts. The plainest heading wins."""
-    titles = [simplify_title(cell) for cell in cells]
-    names = [column for column, cell in enumerate(cells) if is_heading_of_items(cell) or titles[column] == "id"]
-    texts = [titles.index(heading) for heading in (*TEXT_HEADINGS, "word") if heading in titles]
-    return sorted(names, key=lambda column: titles[column] != "name"), texts
-
-
-def _is_header(cells: list[str]) -> bool:
-    return all(_find_columns(cells))
-
-
-def _read_row(header: Row, row: Row) -> tuple[str, str, str]:
-    name, text = (row.get(columns[0]) for columns in _find_columns(header.cells))
-    if any(row.cells[len(header.cells) :]):
-        return name, text, f"Line {row.line} has more cells than the header. Put its text in double quotes."
-    return name, text, "" if _clean(text) else f"Line {row.line} has no text."
+def _is_prose(content: str) -> bool:
+    """In a sentence a space follows each comma, and unlike the rows of a table, some sentences have none."""
+    lines = re.sub(QUOTED, "cell", content).strip().splitlines()
+    if any(re.search(r"\t|[,;|](?! )", line) for line in lines):
+        return False
+    return is_list_heading(lines[0]) or sum(bool(re.search("[,;|]", line)) for line in lines) <= 0.75 * len(lines)
 
 
 def _clean(text: str) -> str:
@@ -126,14 +115,13 @@ def _name(text: str) -> str:
     return name if len(name) <= NAME_LENGTH else f"{name[: NAME_LENGTH - 1]}…"
 
 
-def _prepare(text: str, fault: str, is_legacy: bool) -> Prepared:
-    if fault:
-        raise Refusal(fault)
-    if len(text := _clean(text)) > MAX_LENGTH:
+def _prepare(given: NamedText, note: str) -> Prepared:
+    if given.fault:
+        raise Refusal(given.fault)
+    if len(text := _clean(given.text)) > MAX_LENGTH:
         raise Refusal(f"It has more than {MAX_LENGTH:,} characters.")
     letters = np.bincount([ord(letter) % SKETCH_LENGTH for letter in text.casefold()], minlength=SKETCH_LENGTH)
     facts = {"text": text, "sketch": (letters / np.linalg.norm(letters)).round(2).tolist()}
-    note = NOT_UNICODE * (is_legacy and not text.isascii())
     return Prepared(hashlib.sha256(text.encode()).hexdigest(), facts=facts, note=note)
 
 

@@ -19,12 +19,19 @@ from crowd.models.annotators import make_pseudonym
 from crowd.tasks import send_on_commit
 from crowd.web.decorators import choose_shown_condition, launched_study_page, show_refusal
 from crowd.web.features import describe_feature_choice
-from tercet.item_models import SIMILARITIES, SQUARE
+from tercet.item_models import AUTO, CHOICES, SQUARE
 from tercet.methods import METHODS
 
 INDIVIDUALS = [name for name, method in METHODS.items() if method.family == "individuals"]
 MAPS = [*(name for name, method in METHODS.items() if method.family == "maps"), *INDIVIDUALS, Run.TRUST]
 PAGES = {Run.MODELS: "compare", Run.GROUPS: "compare-groups", **dict.fromkeys(INDIVIDUALS, "compare-individuals")}
+MEASURES = {
+    AUTO: "As suits its features",
+    "cosine": "By cosine",
+    "dot": "By dot product",
+    "euclidean": "By Euclidean distance",
+    "standardised": "By standardised distance",
+}
 
 
 class Page:
@@ -71,22 +78,23 @@ def show_models(request: HttpRequest, study: Study) -> HttpResponse:
             "name": table.name,
             "table": table,
             "is_square": table.kind in SQUARE,
-            "chosen": last.get(table.name, "cosine"),
+            "chosen": last.get(table.name, AUTO),
         }
         for table in tables
     ]
     if (features := describe_feature_choice(study)) and not features["obstacle"]:
-        rows.append({"name": BUILT_IN, "chosen": last.get(BUILT_IN, "" if last else "cosine")})
+        rows.append({"name": BUILT_IN, "chosen": last.get(BUILT_IN, "" if last else AUTO)})
     checksums = {table.name: table.checksum for table in tables}
 
     def read_request() -> dict[str, Any]:
         sent = zip(request.POST.getlist("model"), request.POST.getlist("similarity"), strict=False)
-        return {"method": Run.MODELS, "models": [{"name": n, "similarity": s} for n, s in sent if s in SIMILARITIES]}
+        return {"method": Run.MODELS, "models": [{"name": n, "similarity": s} for n, s in sent if s in CHOICES]}
 
     return page.respond(
         "models",
         read_request,
         rows=rows,
+        measures=MEASURES,
         results=[(run, list_run_parts(run)[0]) for run in page.shown],
         replaced=[
             name

@@ -30,17 +30,26 @@ async function fetchPage(url) {
   }
 }
 
-/** The reader keeps their place: the focus, open details, and how far a table is scrolled. */
+/** The reader keeps their place: the focus, open details, choices not yet sent, and how far a table is scrolled. */
 function replace(current, fresh) {
   const name = (element) => element.id || element.ariaLabel || element.textContent;
   const focused = current.contains(document.activeElement) && document.activeElement;
   const opened = [...current.querySelectorAll("details[open]")].map(name);
   const offsets = [...current.querySelectorAll(".scrolls")].map(({ scrollLeft }) => scrollLeft);
+  const chosen = [...current.querySelectorAll("select[id]")].filter(isChanged).map(({ id, value }) => [id, value]);
   current.replaceChildren(...fresh.childNodes);
+  for (const [id, value] of chosen) {
+    const option = [...(document.getElementById(id)?.options ?? [])].find((one) => one.value === value);
+    if (option) option.selected = true;
+  }
   for (const details of current.querySelectorAll("details")) details.open ||= opened.includes(name(details));
   current.querySelectorAll(".scrolls").forEach((table, index) => (table.scrollLeft = offsets[index] ?? 0));
   if (!focused) return;
   [...current.querySelectorAll(focused.tagName)].find((other) => name(other) === name(focused))?.focus({ preventScroll: true });
+}
+
+function isChanged({ options, selectedIndex }) {
+  return selectedIndex !== Math.max(0, [...options].findIndex((option) => option.defaultSelected));
 }
 
 function describe(region) {

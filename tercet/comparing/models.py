@@ -1,16 +1,16 @@
 """Reading models, and finding the answers that all of them can be scored on."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tercet.answers import Answers
 from tercet.errors import Refusal
-from tercet.features.matching import match_names
+from tercet.features.matching import check_ambiguity, match_names
 from tercet.features.models import check_similarity, read_model
 from tercet.files.names import order_naturally
-from tercet.item_models import ItemModel
+from tercet.item_models import AUTO, ItemModel
 from tercet.progress import Report, divide_progress
 from tercet.statistics.ceiling import estimate_ceiling
 from tercet.statistics.models import score_models
@@ -21,13 +21,13 @@ MAX_NAME_LENGTH = 60
 
 
 def read_models(
-    sources: Mapping[str, Any], similarity: str | Mapping[str, str], report: Report
+    sources: Mapping[str, Any], similarity: str | Mapping[str, str], items: Sequence[str], report: Report
 ) -> dict[str, ItemModel]:
     if not isinstance(sources, Mapping):
         raise Refusal('Give the models by name, such as models={"dino": features}.')
     if len(sources) > MAX_MODELS:
         raise Refusal(f"At most {MAX_MODELS} models can be compared at once.")
-    kinds = dict.fromkeys(sources, "cosine") | dict(
+    kinds = dict.fromkeys(sources, AUTO) | dict(
         similarity if isinstance(similarity, Mapping) else dict.fromkeys(sources, similarity)
     )
     for name, kind in kinds.items():
@@ -37,12 +37,15 @@ def read_models(
         if not (isinstance(name, str) and 0 < len(name.strip()) <= MAX_NAME_LENGTH):
             raise Refusal(f"A model's name must be a text of 1 to {MAX_NAME_LENGTH} characters.")
     steps = divide_progress(report, [1] * len(sources)) if sources else []
-    return {name: read_model(sources[name], kinds[name], step) for name, step in zip(sources, steps, strict=True)}
+    return {
+        name: read_model(sources[name], kinds[name], items, step) for name, step in zip(sources, steps, strict=True)
+    }
 
 
 def find_rows(items: list[str], names: list[str], source: str) -> np.ndarray:
     """Each item's position among a model's names, or -1."""
     rows = np.array([-1 if row is None else row for row in match_names(items, names)])
+    check_ambiguity(items, names, rows < 0, source)
     if (rows < 0).all():
         raise Refusal(
             f"No name in {source} matches an item. It has names such as “{names[0]}”, and the answers have names such "
@@ -53,7 +56,7 @@ def find_rows(items: list[str], names: list[str], source: str) -> np.ndarray:
 
 def compare_models(given: Answers, models: Mapping[str, ItemModel]) -> dict[str, Any]:
     """The entries of the report about models, and the ceiling."""
-    answers = _add_shared_queries(given)
+    answers = every = _add_shared_queries(given)
     is_random_only = False
     if answers.is_random is not None and answers.is_random.any():
         answers, is_random_only = answers.select(answers.is_random), True
@@ -67,15 +70,24 @@ def compare_models(given: Answers, models: Mapping[str, ItemModel]) -> dict[str,
     rows = {name: find_rows(items, model.items.tolist(), model.source or name) for name, model in models.items()}
     is_known = np.min(list(rows.values()), axis=0) >= 0
     test = answers.select(is_known[answers.rows].all(axis=1))
+    for name, model in models.items():
+        test = test.select(model.has_pairs(rows[name][test.rows]))
     if not test.is_decided.any():
-        lacking = list_some(answers.items[~is_known].tolist())
+        lacking = "a pair in each" if is_known.all() else list_some(answers.items[~is_known].tolist())
         raise Refusal(f"No answer is on three items that every model has. Some model lacks {lacking}.")
-    # No answer is left on an item that a model lacks, so any row can stand in for it.
-    facts = score_models(test, {name: model.select(rows[name].clip(0)) for name, model in models.items()})
+    # Only the items that are scored may decide how features are compared and standardised.
+    scored = test.drop_unseen_items()
+    places = np.unique(test.rows)
+    facts = score_models(scored, {name: model.select(rows[name][places]).settle() for name, model in models.items()})
     for name, model in models.items():
         facts["models"][name] |= {"missing_items": answers.items[rows[name] < 0].tolist(), "notes": list(model.notes)}
+    n_in_all, n_random, n_complete, n_decided = (
+        part.total_judgements for part in (every, answers, test, test.select(test.is_decided))
+    )
     facts["tested"] |= {
-        "n_without_items": answers.total_judgements - test.total_judgements,
+        "n_ties": n_complete - n_decided,
+        "n_without_items": n_random - n_complete,
+        "n_adaptive": n_in_all - n_random,
         "is_random_only": is_random_only,
     }
     return facts | {

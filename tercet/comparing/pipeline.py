@@ -25,7 +25,7 @@ def compare(
     answers: "Answers | pd.DataFrame | str | PathLike[str]",
     models: Mapping[str, Any] | None = None,
     *,
-    similarity: str | Mapping[str, str] = "cosine",
+    similarity: str | Mapping[str, str] = "auto",
     by: "str | Mapping[Any, Any] | pd.Series[Any] | None" = None,
     labels: "pd.DataFrame | str | PathLike[str] | None" = None,
     dimensions: int | str | None = None,
@@ -39,9 +39,11 @@ def compare(
     answers : Answers, DataFrame or path
         What `tercet.read` returns, or what it reads without options.
     models : dict, optional
-        From a name to a square table of similarities, or to what `tercet.fit` takes as `features`.
-    similarity : {"cosine", "dot", "euclidean"} or dict
-        How features are compared, for all models or by name.
+        From a name to a table of similarities (square, triangular or a list of pairs), or to
+        what `tercet.fit` takes as `features`.
+    similarity : {"auto", "cosine", "dot", "euclidean", "standardised"} or dict
+        How features are compared, for all models or by name. "auto" takes distances for up to 29 columns, and the
+        cosine for more. Columns in different units are standardised.
     by : str, dict or Series, optional
         A column of the table that was read, or each annotator's group. Many different numbers are split at the median.
     labels : DataFrame or path, optional
@@ -67,7 +69,7 @@ def compare(
     # Whatever can be refused quickly comes first.
     groups = None if by is None else find_groups(answers, by)
     table = None if labels is None else read_item_labels(labels, answers.items.tolist())
-    item_models = read_models(models or {}, similarity, reading)
+    item_models = read_models(models or {}, similarity, answers.items.tolist(), reading)
 
     source, names, arrays, fitted = answers.source, answers.items.tolist(), Arrays(), None
     facts: dict[str, Any] = {"version": version("tercet"), "seed": int(seed), "task": answers.task.name}

@@ -17,6 +17,7 @@ def attach_features(answers: Answers, features: Features) -> Answers:
     """The items that only the features have come after those of the answers."""
     items, names = answers.items.tolist(), features.items.tolist()
     rows = match_names(items, names)
+    check_ambiguity(items, names, np.array([row is None for row in rows]), features.source)
     if missing := [item for item, row in zip(items, rows, strict=True) if row is None]:
         if len(missing) == len(items):
             raise Refusal(
@@ -24,13 +25,26 @@ def attach_features(answers: Answers, features: Features) -> Answers:
                 f"have names such as “{items[0]}”. Each row of features must start with its item's name."
             )
         listed = ", ".join(missing[:NAMES_SHOWN]) + (", ..." if len(missing) > NAMES_SHOWN else "")
-        cause = f"{len(missing):,} of the {len(items):,} judged items match no name in {features.source}, or several"
+        cause = f"{len(missing):,} of the {len(items):,} judged items match no name in {features.source}"
         raise Refusal(" ".join([f"{cause}: {listed}. Each needs features of its own.", *features.notes]))
     others = np.setdiff1d(np.arange(len(names)), np.array(rows))
     every = np.concatenate([answers.items.astype(object), features.items[others]])
     return replace(
         answers, items=every, features=replace(features.select(np.append(np.array(rows), others)), items=every)
     )
+
+
+def check_ambiguity(items: list[str], names: list[str], is_unmatched: np.ndarray, source: str) -> None:
+    """Refuse an unmatched item that has several names, or that shares its one name with another item."""
+    if not is_unmatched.any():
+        return
+    among_names, among_items = NameMatcher(names), NameMatcher(items)
+    for item in np.array(items, dtype=object)[is_unmatched]:
+        if ambiguity := among_names.describe_ambiguity(item):
+            raise Refusal(f"The item {ambiguity} in {source}. Keep one of them.")
+    for name in names:
+        if is_unmatched[among_items.find_all(name)].any() and (ambiguity := among_items.describe_ambiguity(name)):
+            raise Refusal(f"In {source}, {ambiguity}. Write each item's whole name.")
 
 
 def match_names(items: list[str], names: list[str]) -> list[int | None]:

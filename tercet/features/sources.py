@@ -1,84 +1,125 @@
 """Where features come from: a table of numbers as it is, or images and texts through a network."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tercet.errors import Refusal
 from tercet.features.networks import IMAGE_MODEL, TEXT_MODEL, ImageNetwork, embed_texts, name_model
-from tercet.features.tables import MAX_ITEMS, FeatureTable, open_table
+from tercet.features.tables import MAX_ITEMS, arrange_features, has_numbers, read_table_numbers
 from tercet.files import archives
 from tercet.files.archives import NamedFile
 from tercet.files.array_tables import read_frame
-from tercet.files.names import IMAGE_ENDING, order_naturally
+from tercet.files.names import FILE_ENDING, IMAGE_ENDING, order_naturally
+from tercet.files.numbers import is_number
 from tercet.files.tables import Table
 from tercet.item_features import Features
 from tercet.progress import Report
-from tercet.reading.headings import is_heading_of_items
+from tercet.reading.item_tables import ItemTable, open_item_table
+from tercet.reading.text_tables import find_text_column, is_list, read_texts
 
 N_SKIPPED_SHOWN = 10
 
 
-def read_features(source: Any, report: Report = lambda _: None) -> Features:
-    """From a path, a DataFrame, or a mapping from names to rows of numbers."""
+class Images(NamedTuple):
+    name: str
+    files: list[NamedFile]
+
+
+def read_features(source: Any, report: Report = lambda _: None, names: Sequence[str] = ()) -> Features:
+    """From a path, a DataFrame, or a mapping from names to rows of numbers. `names` are the judged items."""
     if isinstance(source, Features):
         return source
-    if isinstance(source, str | PathLike):
-        return _read_path(Path(source), "", report, prefers_numbers=True)
-    return _read_table(open_frame(source), "", report, prefers_numbers=True)
+    with open_source(source, names) as opened:
+        if isinstance(opened, ItemTable) and has_numbers(opened):
+            features = _sort(arrange_features(read_table_numbers(opened)))
+        else:
+            features = embed_source(opened, "", report)
+    return replace(features, paths=list_paths(source))
 
 
-def open_frame(source: Any) -> FeatureTable:
+def compute_features(path: Path, model: str = "", report: Report = lambda _: None) -> Features:
+    """From a folder or a ZIP of images, or from a table of texts."""
+    with open_source(path, ()) as opened:
+        return replace(embed_source(opened, model, report), paths=list_paths(path))
+
+
+@contextmanager
+def open_source(source: Any, names: Sequence[str]) -> Iterator[ItemTable | Images]:
+    if not isinstance(source, str | PathLike):
+        yield open_frame(source, "a table of features", names)
+        return
+    path = Path(source).expanduser()
+    try:
+        with list_images(path) as images:
+            if images:
+                yield Images(path.resolve().name, images)
+                return
+        if path.is_dir():
+            raise Refusal(f"The folder {path} holds no images.")
+        if IMAGE_ENDING.search(path.name):
+            raise Refusal(f"{path.name} is one image. Give the folder that holds them all.")
+        yield open_item_table(path, path.name, names)
+    except OSError as error:
+        raise Refusal(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+
+
+def list_paths(source: Any) -> tuple[Path, ...]:
+    return (Path(source).expanduser(),) if isinstance(source, str | PathLike) else ()
+
+
+def open_frame(source: Any, name: str, names: Sequence[str]) -> ItemTable:
     """From a DataFrame, or a mapping from names to rows of numbers."""
     import pandas as pd
 
     if isinstance(source, Mapping):
         source = pd.DataFrame([np.ravel(row) for row in source.values()], index=pd.Index(list(source), name="name"))
     if not isinstance(source, pd.DataFrame) or source.empty:
-        raise Refusal("Features must be a path, or a DataFrame with a row for each item and the names as its index.")
-    first, is_counter = source.columns[0], source.index.name is None and pd.api.types.is_integer_dtype(source.index)
-    # An unnamed index of whole numbers may only count the rows, unless the first column cannot be names.
-    starts_with_names = is_counter and isinstance(first, str) and not pd.api.types.is_float_dtype(source.dtypes.iloc[0])
-    is_square = set(map(str, source.index)) == set(map(str, source.columns))
-    if not is_square and (starts_with_names or any(is_heading_of_items(str(column)) for column in source.columns)):
-        source = source.reset_index(drop=True)
-    else:
-        corner = is_square and source.index.name
-        source = source.set_axis(source.index.to_flat_index().rename(corner or "name"))
-    return FeatureTable(Table("a table of features", partial(read_frame, source)))
+        raise Refusal(f"Give a path, or a DataFrame with a row for each item and the names as its index, as {name}.")
+    if source.index.names == [None]:
+        # As in the file that pandas would write, an index without a name may be the names or only count the rows.
+        source = source.rename_axis("")
+    return ItemTable(Table(name, partial(read_frame, source)), names)
 
 
-def compute_features(path: Path, model: str = "", report: Report = lambda _: None) -> Features:
-    """From a folder or a ZIP of images, or from a table of texts."""
-    return _read_path(path, model, report, prefers_numbers=False)
+def embed_source(opened: ItemTable | Images, model: str, report: Report) -> Features:
+    if isinstance(opened, Images):
+        return _embed_images(opened.files, opened.name, model or IMAGE_MODEL, report)
+    texts, notes = read_named_texts(opened)
+    return replace(embed_named_texts(texts, opened.name, model, report), notes=notes)
 
 
-def _read_path(path: Path, model: str, report: Report, *, prefers_numbers: bool) -> Features:
-    path = path.expanduser()
-    try:
-        with list_images(path) as images:
-            if images:
-                return _embed_images(images, path.resolve().name, model or IMAGE_MODEL, report)
-        if path.is_dir():
-            raise Refusal(f"The folder {path} holds no images.")
-        if IMAGE_ENDING.search(path.name):
-            raise Refusal(f"{path.name} is one image. Give the folder that holds them all.")
-        return replace(_read_table(FeatureTable(open_table(path)), model, report, prefers_numbers), paths=(path,))
-    except OSError as error:
-        raise Refusal(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-
-
-def _read_table(table: FeatureTable, model: str, report: Report, prefers_numbers: bool) -> Features:
-    if prefers_numbers and table.has_numbers:
-        return _collect(table.read_numbers(), source=table.name, notes=table.list_notes())
-    return embed_named_texts(table.read_texts(), table.name, model, report)
+def read_named_texts(table: ItemTable) -> tuple[dict[str, str], tuple[str, ...]]:
+    """The texts by name, and notes on what was left out."""
+    if is_list(table) and all(
+        FILE_ENDING.search(row.cells[-1]) or is_number(row.cells[-1]) for row in table.sample[1:]
+    ):
+        raise Refusal(f"{table.name} needs a row for each item, with its name and then numbers or a text.")
+    if not is_list(table) and find_text_column(table) is None:
+        raise Refusal(
+            f"{table.name} needs the headings name and text, or else a column of numbers. "
+            "Whole numbers under a heading such as id or number do not count."
+        )
+    found: dict[str, str] = {}
+    notes = []
+    for row in read_texts(table, MAX_ITEMS, needs_names=True):
+        name, text = table.read_name(row.name or row.text), " ".join(row.text.split())
+        if row.is_summary:
+            notes.append(f"In {table.name}, rows that are no items were left out: line {row.line} (“{name}”).")
+        elif row.fault:
+            raise Refusal(f"{table.name} cannot be used. {row.fault}")
+        elif found.setdefault(name, text) != text:
+            raise Refusal(f"Line {row.line} of {table.name} and an earlier line give {name} different texts.")
+    if not found:
+        raise Refusal(f"{table.name} holds no text.")
+    return found, tuple(notes)
 
 
 def embed_named_texts(texts: Mapping[str, str], source: str, model: str, report: Report) -> Features:
@@ -131,7 +172,11 @@ def _embed_images(files: list[NamedFile], source: str, model: str, report: Repor
     return _collect(found, source=source, model=model, notes=(*sorted(skipped)[:N_SKIPPED_SHOWN], *more))
 
 
-def _collect(found: dict[str, np.ndarray], model: str = "", **facts: Any) -> Features:
-    names = sorted(found, key=order_naturally)
-    values = np.array([found[name] for name in names])
-    return Features(np.array(names, dtype=object), values, model=name_model(model), **facts)
+def _collect(found: dict[str, np.ndarray], source: str, model: str, notes: tuple[str, ...] = ()) -> Features:
+    items = np.array(list(found), dtype=object)
+    return _sort(Features(items, np.array(list(found.values())), source, name_model(model), notes=notes))
+
+
+def _sort(features: Features) -> Features:
+    names = features.items.tolist()
+    return features.select(np.array(sorted(range(len(names)), key=lambda row: order_naturally(names[row]))))

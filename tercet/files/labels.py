@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from tercet.files.cells import MISSING
-from tercet.files.numbers import UNITS, convert_numbers, find_decimal_mark
+from tercet.files.numbers import UNITS, convert_numbers, find_decimal_mark, read_numbers
 
 # For each column, one text for each item. An empty one is no label.
 Labels = Mapping[str, Sequence[str]]
@@ -30,3 +30,14 @@ def sort_label_values(values: Iterable[str]) -> tuple[dict[str, float], set[str]
     found = convert_numbers(cells, find_decimal_mark(cells, separator=",") or ".")
     numbers = {value: number for value, number in zip(given, found.tolist(), strict=True) if abs(number) < MAX_NUMBER}
     return numbers, set(given) - numbers.keys()
+
+
+def settle_numbers(values: list[str], where: str, separator: str, others: Iterable[str]) -> list[str]:
+    """Rewrite a column whose numbers, such as 1.200, would be read otherwise without their table."""
+    alone = read_label_numbers(values)
+    if not alone:
+        return values
+    in_table = read_numbers([UNITS.sub("", value) for value in alone], where, separator=separator, others=others)
+    if in_table.tolist() == list(alone.values()):
+        return values
+    return [value.replace(".", "").replace(",", ".") if value in alone else value for value in values]

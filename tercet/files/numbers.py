@@ -128,6 +128,11 @@ def find_decimal_mark(
     return _follow_convention(cells, ambiguous, separator)
 
 
+def pick_telling_cells(cells: Iterable[str]) -> list[str]:
+    """A few cells that say as much about the decimal mark as all of them, to serve as `others` for many columns."""
+    return list({(mark, "." in cell): cell for cell in set(cells) if (mark := _show_decimal_mark(cell))}.values())
+
+
 def _remove_units(text: str) -> str:
     if not text.strip("0123456789.,-"):
         return text

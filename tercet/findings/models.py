@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 Facts = Mapping[str, Any]
 
 N_PICTURED = 6
+N_COLUMNS_NAMED = 15
+ABOUT_CEILING = (
+    "People disagree with each other, so no model can pass the ceiling, and one inside it is as good as the answers "
+    "can show. The band narrows with more people per query."
+)
 NO_CEILING = (
     "There is no noise ceiling, since too few queries were answered by several people. To get one, ask everyone the "
     "same 30 or more queries: on the site, these are the shared queries under Settings, Quality."
@@ -39,14 +44,9 @@ def list_model_cautions(facts: Facts) -> Iterator[str]:
         if missing := model["missing_items"]:
             yield f"{name} lacks {count(len(missing), 'item')}: {list_some(missing)}."
         if model["undecided_share"] > 0.25:
-            advice = " With few features, compare them by Euclidean distance." * (model["similarity"] == "cosine")
-            yield f"{name} has no preference on {model['undecided_share']:.0%} of the answers, and guesses.{advice}"
+            yield f"{name} has no preference on {model['undecided_share']:.0%} of the answers, and guesses."
         if model["interval"][1] < facts["chance"] and model["similarity"] in SQUARE:
             yield f"{name} does worse than chance. Check that it holds {model['similarity']}, as it was read."
-    if n_left_out := facts["tested"]["n_without_items"]:
-        yield f"{count(n_left_out, 'answer')} on those items are left out for every model, so that the scores compare."
-    if facts["tested"]["is_random_only"]:
-        yield "Only the answers to random queries count, since adaptive ones are harder than the rest."
     if facts["ceiling"] and not facts["has_annotators"]:
         yield "The answers name no annotators, so the ceiling takes each answer to a query for another person's."
     if facts["n_conditions"] > 1:
@@ -55,6 +55,23 @@ def list_model_cautions(facts: Facts) -> Iterator[str]:
 
 def _spell_answers(answers: Facts) -> str:
     return f"{count(answers['n_answers'], 'answer')} to {count(answers['n_queries'], 'query', 'queries')}"
+
+
+def _account_for_answers(tested: Facts) -> str:
+    """A sentence in which the answers that were scored and those left out add up. Empty if all were scored."""
+    counts = {
+        # Results that an earlier release stored do not have this count.
+        "to adaptive queries, which are harder than random ones": tested.get("n_adaptive", 0),
+        "on an item or a pair that a model lacks": tested["n_without_items"],
+        "that favoured neither option": tested["n_ties"],
+    }
+    parts = [f"{count(n, 'answer')} {cause}" for cause, n in counts.items() if n]
+    if tested["is_random_only"] and "n_adaptive" not in tested:
+        return f" Every model's score leaves out {join_words([*parts, 'the answers to adaptive queries'])}."
+    if not parts:
+        return ""
+    total = tested["n_answers"] + sum(counts.values())
+    return f" Of {total:,} in all, every model's score leaves out {join_words(parts)}."
 
 
 def _describe_accuracy(facts: Facts, ranked: Facts) -> Finding:
@@ -67,12 +84,13 @@ def _describe_accuracy(facts: Facts, ranked: Facts) -> Finding:
         f"where chance is {spell_chance(facts['chance'])}"
     )
     sampled = "annotators and queries" if tested["samples_annotators"] else "queries, for these annotators"
+    introduced = [f"{name} ({_spell_measure(one)})" for name, one in ranked.items()]
     methods = (
-        f"We scored {join_words([_introduce(*entry) for entry in ranked.items()])} by the share of the same "
-        f"{_spell_answers(tested)}{', ties aside,' * bool(tested['n_ties'])} that "
+        f"We scored {join_words(introduced)} by the share of the same "
+        f"{_spell_answers(tested)} that "
         f"{'each' if len(ranked) > 1 else 'it'} predicted, with cluster-robust 95% intervals over {sampled}: "
         + "; ".join(f"{name} {_spell_score(score)}" for name, score in ranked.items())
-        + "."
+        + f".{_account_for_answers(tested)}"
     )
     if ceiling:
         span = f"{ceiling[0]:.1%} to {ceiling[1]:.1%}"
@@ -105,23 +123,29 @@ def _describe_accuracy(facts: Facts, ranked: Facts) -> Finding:
         + ([one["on_ceiling_answers"]["accuracy"], *ceiling, shared["n_answers"]] if ceiling else [None] * 4)
         for name, one in ranked.items()
     ]
+    measures = " ".join(f"{name} compares items by {_spell_measure(one)}." for name, one in ranked.items())
     return Finding(
         name="models",
         title="Which model predicts people's answers?",
-        sentence=f"{sentence}.",
-        hint="People disagree with each other, so no model can pass the ceiling, and one inside it is as good as the "
-        "answers can show. The band narrows with more people per query."
-        if ceiling
-        else NO_CEILING,
+        sentence=f"{sentence}.{_account_for_answers(tested)} {measures}",
+        hint=ABOUT_CEILING if ceiling else NO_CEILING,
         methods=methods,
         table=tabulate_rows([*header, "ceiling_low", "ceiling_high", "n_ceiling_answers"], rows),
         plot=plot,
     )
 
 
-def _introduce(name: str, model: Facts) -> str:
-    network = f", from {model['network']}" if model["network"] else ""
-    return f"{name} ({(SIMILARITIES | SQUARE)[model['similarity']]}{network})"
+def _spell_measure(model: Facts) -> str:
+    """The measure, and the columns or the network that it was taken on."""
+    measure = (SIMILARITIES | SQUARE)[model["similarity"]]
+    if model["network"]:
+        return f"{measure}, from {model['network']}"
+    columns, n_columns = model.get("columns"), model.get("n_columns", 0)
+    if not columns:
+        return measure
+    if n_columns > N_COLUMNS_NAMED:
+        return f"{measure}, in {n_columns:,} columns starting with {join_words(columns[:3])}"
+    return f"{measure}: {join_words(columns)}"
 
 
 def _spell_score(score: Facts) -> str:

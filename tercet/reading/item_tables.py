@@ -1,117 +1,238 @@
-"""Finds the table that names a study's items, and reads a list of queries from it."""
+"""Tables about items: where the header is, and which column names the items.
+
+Labels, features, models, texts and lists of queries are all laid out here. The items' names help where they are known.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
 from itertools import islice, takewhile
 from pathlib import Path
 
 from tercet.errors import Refusal
-from tercet.files.csv_writing import restore_text
+from tercet.files.cells import FRACTION, MISSING, name_item
 from tercet.files.names import FILE_ENDING, NameMatcher
-from tercet.files.tables import SAMPLE_ROWS, Row, Table, find_tables
-from tercet.reading.query_columns import choose_columns, choose_equal_columns, find_roles, names_all_roles
+from tercet.files.numbers import is_number, pick_telling_cells
+from tercet.files.tables import SAMPLE_ROWS, Row, Table, open_tables
+from tercet.reading.headings import simplify_title
 
-MAX_HEADER_ROWS = 3
+MAX_ROWS_ABOVE = 20
+NAME_HEADINGS = ("name", "item", "file", "filename", "image", "stimulus", "itemname")
+TEXT_HEADINGS = ("text", "caption", "sentence", "description")
+THING = "item|stimulus|stim|image|img|picture|pic|photo|video|clip|sound|word|object|face|file"
+# These hold identifiers, if they hold whole numbers. An atomic number or a price index is a quantity.
+ID_HEADING = re.compile(rf"({THING}|row|trial|serial|list)?(id|idx|index|number|num|nr|no|code)|row|unnamed0")
+ANY_ID = re.compile(r".*([\W_](id|Id|ID)|[a-z](Id|ID))|[#№]")
+SUMMARY = re.compile("(grand|sub)?totals?|sum|mean|average|median|sd|summe|gesamt(ergebnis)?|mittelwert|moyenne|合計")
+BLANK = MISSING | {"-", "--", ".", "\N{EN DASH}", "\N{EM DASH}"}
 
 
 class ItemTable:
-    """The one table in a file that names these items, from its first such row on."""
+    """A table with a row for each item. `names` are the items that it is expected to describe."""
 
-    def __init__(self, source: Path | Table, name: str, names: Sequence[str], n_columns: int) -> None:
-        matcher = NameMatcher(names)
-        self.find = cache(
-            lambda cell: matcher.find(re.sub(r"^(\d+)[.,]0+$", r"\1", restore_text(cell))) if cell else None
-        )
+    def __init__(self, table: Table, names: Sequence[str] = ()) -> None:
+        self.name, self.separator, self._table = table.name, table.separator, table
+        self.matcher = NameMatcher(names)
+        self.find = cache(self._find)
+        self.sample = list(islice(table.read_rows(), SAMPLE_ROWS))
+        if not self.sample:
+            raise Refusal(f"{self.name} holds no table.")
+        self.titles: list[str] = []
+        self.key = self._find_key()
+        self.header: Row | None = None
+        if header := self._find_header():
+            self.set_header(header)
+        else:
+            # A lone cell above the data is a title.
+            is_data = [_count_filled(row) > 1 or self.find(row.get(self.key)) is not None for row in self.sample]
+            self.sample = self.sample[is_data.index(True) if any(is_data) else 0 :]
 
-        def names_items(cells: list[str]) -> bool:
-            return len(cells) > 1 and sum(self.find(cell) is not None for cell in cells) >= n_columns
+    def set_header(self, header: Row) -> None:
+        self.header, self.sample = header, [row for row in self.sample if row.line > header.line]
+        self.titles = self._align(header.cells)
+        self.key = self._find_key()
 
-        tables = [source] if isinstance(source, Table) else find_tables(source, name, names_items)
-        samples = [(table, list(islice(table.read_rows(), SAMPLE_ROWS))) for table in tables]
-        fitting = [(table, sample) for table, sample in samples if any(names_items(row.cells) for row in sample)]
-        if not fitting:
-            wanted = "three of this study's items" if n_columns == 3 else "one of this study's items beside a label"
-            raise Refusal(f"No row near the top of {name} names {wanted}, such as {names[0]}.")
-        if len(fitting) > 1:
-            raise Refusal(f"{name} is ambiguous: it holds several such tables. Save one on its own.")
-        self._table, sample = fitting[0]
-        start = next(index for index, row in enumerate(sample) if names_items(row.cells))
-        self.sample = sample[start:]
-        # The header is the first full row. Rows after it that match nothing are mistakes, to be reported.
-        width = sum(map(bool, self.sample[0].cells))
-        above = [row for row in sample[:start] if sum(map(bool, row.cells)) >= max(n_columns, min(2, width))]
-        self.possible_headers = list(takewhile(self._is_header, above[:MAX_HEADER_ROWS]))
-        self.header = next(iter(self.possible_headers), None)
-        if n_columns == 3:
-            self.header = next(filter(_names_roles, above), self.header)
-            if not self.header and _names_roles(self.sample[0]):
-                self._take_first_row_as_header()
-        self.first_line = self.header.line + 1 if self.header else (above or self.sample)[0].line
+    def read_rows(self, limit: int) -> Iterator[Row]:
+        first_line = self.sample[0].line if self.sample else float("inf")
+        for number, row in enumerate(row for row in self._table.read_rows() if row.line >= first_line):
+            if number == limit:
+                raise Refusal(f"{self.name} has more than {limit:,} rows, the most for such a table.")
+            # Files that were joined repeat their header.
+            if not self.header or row.cells != self.header.cells:
+                yield row
 
-    def read_rows(self, limit: int) -> list[Row]:
-        rows = list(islice((row for row in self._table.read_rows() if row.line >= self.first_line), limit + 1))
-        if len(rows) > limit:
-            raise Refusal(f"{self._table.name} has more than {limit:,} rows.")
-        return rows
+    def list_cells(self, column: int) -> list[str]:
+        """Those of the first rows that are not empty."""
+        return [row.cells[column] for row in self.sample if row.get(column)]
 
-    def rank_columns(self) -> list[tuple[int, int]]:
-        """Return (column, number of different items that it names), most first."""
-        pairs = {(column, self.find(cell)) for row in self.sample for column, cell in enumerate(row.cells)}
-        counts = Counter(column for column, item in pairs if item is not None)
-        return sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
+    def get_title(self, column: int) -> str:
+        return self.titles[column] if column < len(self.titles) else ""
 
-    def list_names(self, column: int) -> set[str]:
-        return {cell for row in self.sample if self.find(cell := row.get(column)) is not None}
+    def describe(self, column: int) -> str:
+        return f"“{self.get_title(column)[:50]}”" if self.get_title(column) else f"column {column + 1}"
 
-    def _is_header(self, row: Row) -> bool:
-        """A row that is written like the names below it is data with unknown names, and must be reported."""
-        if any(self.find(cell) is not None or FILE_ENDING.search(cell) for cell in row.cells):
+    def read_name(self, cell: str) -> str:
+        return name_item(cell, self._has_fractions) or cell
+
+    def holds_numbers(self, column: int) -> bool:
+        given = list(islice((row.get(column) for row in self.sample if row.get(column) not in BLANK), 20))
+        return 2 * sum(map(is_number, given)) > len(given)
+
+    def holds_ids(self, column: int) -> bool:
+        """Whether a column numbers the rows or the items, and so says nothing about them."""
+        title = self.get_title(column)
+        is_titled = bool(ID_HEADING.fullmatch(simplify_title(title)) or ANY_ID.fullmatch(title))
+        if not is_titled and column > self.key:
             return False
-        column = self.rank_columns()[0][0]
-        return _mask_digits(row.get(column)) not in map(_mask_digits, self.list_names(column))
+        cells = [self.read_name(cell) for cell in self.list_cells(column) if is_number(cell)]
+        if not cells or not all(map(str.isdecimal, cells)):
+            return False
+        # Before the names, pandas and R write a row number without a heading, and people one under any heading.
+        return is_titled or (bool(self.titles) and not title) or _counts_up(cells)
 
-    def _take_first_row_as_header(self) -> None:
-        """Headings such as A, B, X can be items' names too. Only extensions in the rows below tell them apart."""
-        self.header, *self.sample = self.sample
-        if not any(FILE_ENDING.search(cell) for row in self.sample for cell in row.cells):
-            raise Refusal(
-                f"Line {self.header.line} of {self._table.name} could be headings or a query. "
-                "Write the items' names with their extensions."
+    def is_summary(self, row: Row) -> bool:
+        """A row such as Total, unless an item is so called."""
+        name = row.get(self.key) or next(cell for cell in row.cells if cell)
+        return is_summary_word(name) and self.find(row.get(self.key)) is None
+
+    def names_items(self) -> bool:
+        return any(self.find(cell) is not None for cell in self.list_cells(self.key))
+
+    @cached_property
+    def telling_cells(self) -> list[str]:
+        """Cells that show the table's decimal mark, for a column that does not."""
+        cells = (cell for row in self.sample for column, cell in enumerate(row.cells) if column != self.key)
+        return pick_telling_cells(islice(cells, 20_000))
+
+    @cached_property
+    def _has_fractions(self) -> bool:
+        return any(map(FRACTION.fullmatch, self.list_cells(self.key)))
+
+    def _find(self, cell: str) -> int | None:
+        """The position among `names` of the item that a cell means."""
+        found = self.matcher.find(name_item(cell, has_fractions=True) or cell)
+        return self.matcher.find(name_item(cell)) if found is None and cell[:1].isdecimal() else found
+
+    def _find_key(self) -> int:
+        """The column of the names. What it matches decides first, then its heading, and then its looks."""
+        ranks = {}
+        for column in range(max(len(row.cells) for row in self.sample) if self.sample else 1):
+            cells, title = self.list_cells(column), self.get_title(column)
+            heading, are_words = simplify_title(title), not self.holds_numbers(column)
+            # Names hardly repeat, unlike the values of a category or a rating.
+            are_distinct = len(set(cells)) > 0.9 * len(self.sample)
+            may_be_names = not column or are_words or heading in NAME_HEADINGS
+            if not may_be_names and not (are_distinct and all(name_item(cell).isdecimal() for cell in cells[:3])):
+                continue
+            n_matched = len({self.find(cell) for cell in cells} - {None})
+            ranks[column] = (
+                n_matched,
+                (heading == "name", heading in NAME_HEADINGS),
+                are_distinct and are_words and heading not in TEXT_HEADINGS,
+                are_distinct and bool(re.match(f"({THING})", heading)) and not heading.endswith("text"),
+                are_distinct and heading.endswith("id"),
+                # Row numbers match numbered items as well as their names do.
+                n_matched if title or not self.titles else n_matched - 0.5 * bool(n_matched),
             )
+        most = max(rank[0] for rank in ranks.values())
+        return max((column for column in ranks if 2 * ranks[column][0] >= most), key=lambda column: ranks[column][1:])
+
+    def _find_header(self) -> Row | None:
+        top = self.sample[:MAX_ROWS_ABOVE]
+        if top[0].line == 0:
+            return top[0]
+        n_filled = Counter(_count_filled(row) for row in reversed(self.sample)).most_common(1)[0][0]
+        has_matches = self.names_items()
+
+        def is_above_data(row: Row) -> bool:
+            if self._heads_square(row) or (is_name_heading(row.get(self.key)) and not self._has_data(row)):
+                return True
+            if has_matches:
+                return self.find(row.get(self.key)) is None
+            return is_known_header(row) or not (self._has_data(row) and _count_filled(row) >= n_filled)
+
+        above = list(takewhile(is_above_data, top))
+        known = next((row for row in above if is_known_header(row) or self._heads_square(row)), None)
+        if known:
+            # A heading may span two rows, of which one is empty above the names.
+            column = next((index for index, cell in enumerate(known.cells) if is_name_heading(cell)), 0)
+            halves = [row for row in above if abs(row.line - known.line) == 1 and not row.get(column)]
+            return max([known, *halves], key=lambda row: len(set(row.cells[column + 1 :]) - {""}))
+        # Titles and notes fill fewer cells than the header, and unknown items come after it.
+        above = list(takewhile(lambda row: not (self._has_data(row) and _count_filled(row) >= n_filled), above))
+        rows = [row for row in above if len(row.cells) > 1 and any(row.cells[1:]) and not self._has_data(row)]
+        return max(rows, key=lambda row: len(set(row.cells[1:]) - {""}), default=None)
+
+    def _heads_square(self, row: Row) -> bool:
+        """The headings of a square table are the names below, which may look like numbers or like data."""
+        below = [other.get(self.key) for other in self.sample if other.line > row.line]
+        is_wide = len(self.sample[-1].cells) > 3
+        return is_wide and len(set(row.cells).intersection(below)) >= max(3, len(below) - 2)
+
+    def _has_data(self, row: Row) -> bool:
+        """Whether a row is written as an item's is: with its numbers, or with a name like the others."""
+        name, later = row.get(self.key), [other for other in self.sample[-3:] if other is not row]
+        if not name:
+            return False
+        if FILE_ENDING.search(name):
+            return True
+        numeric = [column for column in range(min(len(row.cells), 50)) if self.holds_numbers(column)]
+        cells = [row.get(column) for column in numeric if column != self.key]
+        if cells:
+            # pandas numbers the columns that have no names, and people head them with years.
+            are_years = len(cells) > 1 and all(re.fullmatch(r"(19|20)\d\d", cell) for cell in cells)
+            are_headings = not is_number(name) and (are_years or _counts_up(cells))
+            return 2 * sum(map(is_number, cells)) >= len(cells) and not are_headings
+        return mask_digits(name) != name and any(mask_digits(name) == mask_digits(one.get(self.key)) for one in later)
+
+    def _align(self, titles: list[str]) -> list[str]:
+        """R's write.table leaves out the heading of its row names."""
+        is_short = all(len(row.cells) == len(titles) + 1 for row in self.sample)
+        is_short = is_short and bool(titles[-1]) and any(row.cells[-1] for row in self.sample)
+        has_row_numbers = all(row.cells[0].isdecimal() for row in self.sample)
+        return ["", *titles] if is_short and (has_row_numbers or not any(map(is_name_heading, titles))) else titles
 
 
-def read_queries(path: Path, name: str, names: Sequence[str], limit: int, has_target: bool = True) -> list[list[int]]:
-    """Return (target, option, option) for each row. One bad row refuses all, since a design should be exact."""
-    table = ItemTable(path, name, names, n_columns=3)
-    header = table.header
-    choose = choose_columns if has_target else choose_equal_columns
-    columns = choose(name, header.cells if header else [], [column for column, _ in table.rank_columns()])
-    # Among names that are plain words, unknown headings look the same as unknown names.
-    are_words = any(re.fullmatch(r"[^\d.]+", cell) for cell in table.list_names(columns[0]))
-    if header and are_words and not any(find_roles(header.cells)):
-        headings = "target, left, right" if has_target else "item1, item2, item3"
-        raise Refusal(
-            f"Line {header.line} of {name} names “{header.get(columns[0])}”, which is neither an item "
-            f"nor a known heading. Correct it, or use the headings {headings}."
-        )
-    queries = []
-    for row in table.read_rows(limit):
-        cells = [row.get(column) for column in columns]
-        if not all(cells):
-            raise Refusal(f"Line {row.line} of {name} has fewer than three names.")
-        if strangers := [cell for cell in cells if table.find(cell) is None]:
-            raise Refusal(f"Line {row.line} of {name} names “{strangers[0]}”, which does not match exactly one item.")
-        queries.append([table.find(cell) or 0 for cell in cells])
-        if len(set(queries[-1])) < 3:
-            raise Refusal(f"Line {row.line} of {name} repeats an item.")
-    return queries
+def open_item_table(path: Path, name: str, names: Sequence[str] = (), *, split_at_spaces: bool = True) -> ItemTable:
+    """Of a workbook's sheets, the one that names the items, or else the one with known headings."""
+    found = open_tables(path, name, split_at_spaces=split_at_spaces)
+    tables = [ItemTable(table, names) for table in found if next(table.read_rows(), None)]
+    tables = [table for table in tables if table.names_items()] or tables
+    if not names:
+        tables = [table for table in tables if table.header and is_known_header(table.header)] or tables
+    if not tables:
+        raise Refusal(f"{name} holds no table.")
+    if len(tables) > 1:
+        raise Refusal(f"{name} holds several tables. Save the right one on its own.")
+    return tables[0]
 
 
-def _names_roles(row: Row) -> bool:
-    return names_all_roles(row.cells) and not any(map(FILE_ENDING.search, row.cells))
+def is_name_heading(cell: str) -> bool:
+    return simplify_title(cell) in (*NAME_HEADINGS, "id")
 
 
-def _mask_digits(name: str) -> str:
-    return re.sub(r"\d+", "0", name.casefold())
+def is_summary_word(cell: str) -> bool:
+    return bool(SUMMARY.fullmatch(simplify_title(cell)))
+
+
+def is_known_header(row: Row) -> bool:
+    return any(is_name_heading(cell) or simplify_title(cell) in (*TEXT_HEADINGS, "word") for cell in row.cells)
+
+
+def mask_digits(name: str) -> str:
+    return re.sub(r"\d+", "#", name)
+
+
+def _count_filled(row: Row) -> int:
+    return sum(map(bool, row.cells))
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return len(cells) > 2 and any(cells == [str(start + n) for n in range(len(cells))] for start in (0, 1))
+
+
+def read_queries(*args, **options):  # type: ignore[no-untyped-def]
+    from tercet.reading import query_lists
+
+    return query_lists.read_queries(*args, **options)

@@ -39,7 +39,7 @@ def score_models(answers: Answers, models: Mapping[str, ItemModel]) -> dict[str,
         "ceiling": ceiling and [ceiling.low, ceiling.high],
         "differences": _compare_pairs(test, hits),
         "chance": test.task.chance,
-        "tested": _describe_answers(test) | {"n_ties": len(answers) - len(test)},
+        "tested": _describe_answers(test),
         "ceiling_answers": ceiling and _describe_answers(test.select(ceiling.is_covered)),
         "pairs": {"n_pairs": int((totals > 0).sum()), "median_answers": float(np.median(totals[totals > 0]))},
     }

@@ -1,8 +1,9 @@
 import pytest
 
 from tercet.errors import Refusal
-from tercet.files.cells import is_number
 from tercet.files.labels import read_label_numbers
+from tercet.files.numbers import is_number
+from tercet.reading.item_tables import open_item_table
 from tercet.reading.label_tables import read_labels
 
 NAMES = ["cat.png", "dog.png", "hen.png"]
@@ -14,7 +15,7 @@ LABELS = {0: {"weight": "4", "kind": "pet"}, 1: {"weight": "30", "kind": "pet"}}
 def read(tmp_path):
     def read_text(text):
         (path := tmp_path / "labels.csv").write_text(text)
-        return read_labels(path, "labels.csv", NAMES)
+        return read_labels(open_item_table(path, "labels.csv", NAMES), NAMES)
 
     return read_text
 
@@ -27,6 +28,8 @@ def read(tmp_path):
         (",Facts,Facts\nanimal,weight,kind\n" + ROWS, []),
         ("name,Facts,\n,weight,kind\n" + ROWS, []),
         ("Exported,2026-01-01\n\nname,weight,kind\n" + ROWS, []),
+        ("Mine,2026\nanimal,weight,kind\n" + ROWS, []),
+        ("index,item,image,label_weight,label_kind\n0,cat,images/cat.png,4,pet\n1,dog,images/dog.png,30,pet\n", []),
         ("name,weight,kind\n,kg,text\n" + ROWS, [2]),
         (",weight,kind\nname,,\n" + ROWS, [2]),
         ("name,weight,kind\nyak,500,wild\n" + ROWS, [2]),
@@ -42,10 +45,29 @@ def test_labels_keep_their_titles_however_the_header_was_saved(read, text, unmat
     assert (table.columns, table.by_item, table.unmatched_lines) == (["weight", "kind"], LABELS, unmatched_lines)
 
 
-@pytest.mark.parametrize("header", ["name,mean,mean\n,kg,kg\n", "Mine,2026\nanimal,weight,kind\n"])
-def test_a_header_that_no_line_holds_whole_is_refused(read, header):
-    with pytest.raises(Refusal, match="seems to take lines 1 to 2"):
-        read(header + ROWS)
+def test_a_header_that_no_line_holds_whole_is_refused(read):
+    with pytest.raises(Refusal, match="all titles on one line"):
+        read("name,mean,mean\n,kg,kg\n" + ROWS)
+
+
+@pytest.mark.parametrize(
+    ("text", "weights"),
+    [
+        ("name;weight;price\ncat;1.200;1.950,50\ndog;30;7\n", [1200, 30]),
+        ("name;weight\ncat;1,200\ndog;3,125\n", [1.2, 3.125]),
+        ('name,weight\ncat,"1,200"\ndog,30\n', [1200, 30]),
+        ("name;weight;price\ncat;1.200;0.5\ndog;30;7\n", [1.2, 30]),
+    ],
+)
+def test_a_stored_label_keeps_the_number_that_it_had_in_its_table(read, text, weights):
+    stored = [labels["weight"] for labels in read(text).by_item.values()]
+    assert [read_label_numbers(stored)[value] for value in stored] == weights
+
+
+def test_doubtful_numbers_are_refused_in_a_table_and_still_read_where_they_are_stored(read):
+    with pytest.raises(Refusal, match=r"in “weight” in labels.csv could be \d+ or"):
+        read("name;weight\ncat;1.200\ndog;3.125\n")
+    assert read_label_numbers(["1.200", "950"]) == {"1.200": 1.2, "950": 950}
 
 
 def test_no_column_is_left_out(read):

@@ -2,7 +2,7 @@ import pytest
 
 from crowd.errors import Refusal
 from tercet.files.names import NameMatcher
-from tercet.reading.item_tables import read_queries
+from tercet.reading.query_lists import read_queries
 
 NUMBERS = [f"{number}.png" for number in range(6)]
 WORDS = ["cat.png", "dog.png", "hen.png", "owl.png"]

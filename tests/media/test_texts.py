@@ -56,6 +56,47 @@ def test_bad_rows_are_named_and_the_rest_are_taken(researcher):
     assert {name: cause for name, cause in causes.items() if cause in skipped[name]} == causes
 
 
+WORDS = ["ice cream", 'a "big", red car', "NA", "total"]
+QUOTED_WORDS = 'ice cream\n"a ""big"", red car"\nNA\ntotal\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "noted"),
+    [
+        ("a.csv", QUOTED_WORDS, WORDS[:1]),
+        ("a.txt", QUOTED_WORDS, []),
+        ("a.csv", f"Word\n{QUOTED_WORDS}", []),
+        ("a.csv", f"stimuli\n{QUOTED_WORDS}".replace("\n", ",,\r\n"), []),
+        ("a.csv", 'text\nice cream\na "big", red car\nNA\ntotal', []),
+        ("a.csv", '"","x"\n"1","ice cream"\n"2","a ""big"", red car"\n"3","NA"\n"4","total"\n', []),
+        ("a.csv", 'kind,word\nx,ice cream\ny,"a ""big"", red car"\nz,NA\nw,total\n', []),
+    ],
+)
+def test_one_column_of_texts_needs_no_names_and_loses_its_quoting(researcher, name, text, noted):
+    reply = researcher.upload(researcher.draft(), {name: text.encode()}).json()
+    assert sorted((item["name"], item["text"]) for item in reply["items"]) == sorted(zip(WORDS, WORDS, strict=True))
+    assert [note["name"] for note in reply["notes"]] == noted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "word,frequency\nmean,3\ncat,4\nTotal,7\n",
+        "name,text,rating\na,mean,3\nb,cat,4\nTotal,,7\n",
+        "name,text\na,mean\nb,cat\nTotal,2\n",
+    ],
+)
+def test_a_row_of_totals_is_no_stimulus(researcher, text):
+    study, skipped = upload(researcher, {"a.csv": text.encode()})
+    assert (list(list_texts(study).values()), list(skipped)) == (["mean", "cat"], ["Total"])
+
+
+def test_a_studys_own_table_of_items_gives_its_texts_again(researcher):
+    study, _ = upload(researcher, {"a.csv": TABLE.encode()})
+    copy, skipped = upload(researcher, {"items.csv": researcher.get(route(study, "items.csv")).getvalue()})
+    assert (list_texts(copy), skipped) == (TEXTS, {})
+
+
 def test_a_table_without_the_headings_is_not_guessed_at(researcher):
     study, skipped = upload(researcher, {"a.csv": b"cat,animal\ndog,animal\n"})
     assert (study.items.count(), "headings name and text" in skipped["a.csv"]) == (0, True)

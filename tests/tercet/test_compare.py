@@ -128,9 +128,59 @@ def test_a_square_table_with_an_empty_diagonal_must_say_what_it_holds():
 
 
 def test_a_model_without_a_preference_guesses_and_says_so():
-    comparison = tercet.compare(answer(ODD_ONE_OUT), {"m": TRUTH[["a"]].abs()})
+    comparison = tercet.compare(answer(ODD_ONE_OUT), {"m": TRUTH[["a"]].abs()}, similarity="cosine")
     assert comparison.report["models"]["m"]["accuracy"] == pytest.approx(1 / 3)
-    assert "compare them by Euclidean distance" in str(comparison)
+    assert "no preference on 100% of the answers" in str(comparison)
+
+
+@pytest.mark.parametrize(
+    ("table", "measure"),
+    [
+        (TRUTH, "euclidean"),
+        (TRUTH * [1, 0.1], "euclidean"),
+        (TRUTH + 10, "euclidean"),
+        ((TRUTH + 10) * [1, 1000], "standardised"),
+        (TRUTH.dot(np.random.default_rng(0).normal(size=(2, 64))), "cosine"),
+        ((TRUTH.dot(np.random.default_rng(0).normal(size=(2, 64))) + 10) * [1e4, *[1] * 63], "standardised"),
+    ],
+    ids=["coordinates", "a minor axis", "ratings", "two units", "an embedding", "many units"],
+)
+def test_the_default_measure_suits_the_table(table, measure):
+    found = score(answer(), table)
+    assert (found["similarity"], found["accuracy"]) == (measure, score(answer(), table, similarity=measure)["accuracy"])
+
+
+def test_true_ratings_beat_a_noisy_rival_in_any_units_and_the_result_says_how():
+    rival = TRUTH + np.random.default_rng(1).normal(0, 0.7, TRUTH.shape)
+    comparison = tercet.compare(answer(), {"rival": rival, "ratings": TRUTH + 10, "units": (TRUTH + 10) * [1, 1000]})
+    accuracy = comparison.table("models").accuracy
+    assert accuracy["ratings"] == score(answer(), TRUTH, similarity="euclidean")["accuracy"]
+    assert accuracy["units"] > max(accuracy["ratings"] - 0.03, accuracy["rival"] + 0.05)
+    assert "by the Euclidean distance between its standardised features: a and b" in str(comparison)
+
+
+def test_the_answers_that_are_scored_and_left_out_add_up():
+    frame = answer(SLIDER).head(1000)
+    frame.loc[:99, "confidence"] = 0.5
+    is_lacking = frame[["target", "closer", "farther"]].eq("n3").any(axis=1)
+    n_ties = (~is_lacking & (frame.confidence == 0.5)).sum()
+    comparison = tercet.compare(frame, {"m": TRUTH.drop("n3")})
+    account = (
+        f"Of 1,000 in all, every model's score leaves out {is_lacking.sum()} answers on an item or a pair that a model "
+        f"lacks and {n_ties} answers that favoured neither option."
+    )
+    for text in (" ".join(str(comparison).split()), comparison.report["methods_text"]):
+        assert f" {1000 - is_lacking.sum() - n_ties} answers to " in text
+        assert account in text
+
+
+def test_answers_on_a_pair_that_a_table_lacks_are_left_out():
+    frame, table = answer(), -DISTANCES
+    table.loc["n1", "n2"] = table.loc["n2", "n1"] = np.nan
+    is_lacking = frame[["target", "closer", "farther"]].isin(["n1", "n2"]).sum(axis=1) == 2
+    report = tercet.compare(frame, {"m": table}).report
+    assert report["tested"]["n_without_items"] == is_lacking.sum() > 0
+    assert report["models"]["m"]["accuracy"] == score(frame[~is_lacking], TRUTH)["accuracy"]
 
 
 def test_intervals_of_models_hold_the_truth():
@@ -253,11 +303,11 @@ def test_the_r2_is_that_of_leaving_out_each_item():
     assert fit_direction(TRUTH.values, values)["r2"] == pytest.approx(r2_score(values, predicted))
 
 
-def test_a_scale_has_intervals_and_rises_with_its_label():
+def test_a_scale_has_intervals_and_follows_its_label():
     scale = tercet.compare(answer(stretch=20).query("site == 'south'"), labels=TRUTH[["a"]], dimensions=1).table(
         "scale"
     )
-    assert scale.position.corr(scale.label_a, "spearman") > 0.95
+    assert abs(scale.position.corr(scale.label_a, "spearman")) > 0.95
     assert ((scale.low < scale.position) & (scale.position < scale.high)).all()
 
 

@@ -132,14 +132,14 @@ def test_one_column_of_numbers_is_enough(tmp_path, text):
     ("text", "message"),
     [
         ("", "holds no table"),
-        ("name\na\nb\n", "needs a row for each item"),
+        ("name\na.png\nb.png\n", "needs a row for each item"),
         ("name,x\na,1\nb,\nc,3\n", "Line 3 of f.csv has no value in “x”"),
         ("name,x\na,1o\nb,2\nc,3\n", "Line 2 of f.csv has “1o”, which is not a number"),
         ("name,x\na,1\nb,inf\nc,3\n", "Line 3 of f.csv has “inf”"),
         ("name,x\na,1\nb,2\na,3\n", "Line 4 of f.csv and an earlier line give a different features"),
         ("name,x\na,1\n,2\nc,3\n", "Line 3 of f.csv has no name"),
         ("name,x\na,1\nb,2,5\nc,3\n", "Line 3 of f.csv has more cells"),
-        ('name,x\na,"1,200"\nb,950\n', "could mark decimals or thousands"),
+        ("name\tx\na\t1,200\nb\t2,950\n", "“1,200” in “x” in f.csv could be 1200 or 1.2"),
         ("name,kind\na,cup\nb,jug\n", "needs the headings name and text"),
     ],
 )
@@ -187,7 +187,7 @@ def test_without_the_network_the_message_says_what_to_do(tmp_path):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
     ended = subprocess.run(command, env=offline, capture_output=True, text=True)
     assert ended.returncode == 1
-    assert "give its folder with --model" in ended.stderr
+    assert "give its folder" in ended.stderr
     assert "Traceback" not in ended.stderr
     assert not (tmp_path / "f.csv").exists()
 

@@ -8,7 +8,7 @@ from django.core.management.base import CommandParser
 import tercet
 from crowd.management.file_commands import AnswersCommand, read_size, show_progress
 from tercet.errors import Refusal
-from tercet.item_models import SIMILARITIES
+from tercet.item_models import AUTO, CHOICES
 
 
 class Command(AnswersCommand):
@@ -21,15 +21,15 @@ class Command(AnswersCommand):
             action="append",
             default=[],
             metavar="NAME=TABLE",
-            help="repeatable: a table of features or texts, a square table of similarities, or a folder of images",
+            help="repeatable: a table of features or texts, of similarities or distances, or a folder of images",
         )
         parser.add_argument(
             "--similarity",
             type=str.lower,
-            choices=SIMILARITIES,
-            default="cosine",
+            choices=CHOICES,
+            default=AUTO,
             metavar="S",
-            help="how features are compared: cosine (default), dot or euclidean",
+            help="how features are compared: auto (default), cosine, dot, euclidean or standardised",
         )
         parser.add_argument("--by", metavar="COLUMN", help="the column that says which group an answer is in")
         parser.add_argument("--labels", type=Path, metavar="TABLE", help="numbers or categories for the items")

@@ -1,10 +1,13 @@
-"""Which columns of a researcher's own list hold the target and the two options."""
+"""A researcher's own list of queries, and which of its columns hold the target and the two options."""
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from tercet.errors import Refusal
+from tercet.files.names import FILE_ENDING
 from tercet.reading.headings import NAMES, simplify_title
+from tercet.reading.item_tables import ItemTable, open_item_table
 
 # These say what a cell holds, and not which role it has: `target_filename`, `imgLeft`.
 PADDING = "uid|id|idx|index|name|item|image|img|file|path|url|stimulus|stim|picture|pic|photo"
@@ -18,6 +21,65 @@ ROLES = {
     "counter": "(trial|row|block|triplet|n|no|nr|number|order|id|index)(id|no|nr|num|number|index)?",
     "unspecified": rf"({PADDING}|column|col|v|x){{1,3}}[abc\d]|[abcijk]|first|second|third",
 }
+
+
+def read_queries(path: Path, name: str, names: Sequence[str], limit: int, has_target: bool = True) -> list[list[int]]:
+    """Return (target, option, option) for each row. One bad row refuses all, since a design should be exact."""
+    table = open_item_table(path, name, names)
+    _take_header_with_roles(table)
+    matching = {
+        column
+        for row in table.sample
+        for column, cell in enumerate(row.cells)
+        if table.find(cell) is not None or table.matcher.describe_ambiguity(cell)
+    }
+    if not matching:
+        raise Refusal(f"No row near the top of {name} names three of this study's items, such as {names[0]}.")
+    columns = (choose_columns if has_target else choose_equal_columns)(name, table.titles, sorted(matching))
+    _check_header(table, columns, "target, left, right" if has_target else "item1, item2, item3")
+    queries = []
+    for row in table.read_rows(limit):
+        cells = [row.get(column) for column in columns]
+        if not all(cells):
+            raise Refusal(f"Line {row.line} of {name} has fewer than three names.")
+        for cell in cells:
+            if table.find(cell) is None:
+                cause = table.matcher.describe_ambiguity(cell) or f"“{cell}” matches no item"
+                raise Refusal(f"Line {row.line} of {name} needs three items, but {cause}.")
+        queries.append([table.find(cell) or 0 for cell in cells])
+        if len(set(queries[-1])) < 3:
+            raise Refusal(f"Line {row.line} of {name} repeats an item.")
+    return queries
+
+
+def _take_header_with_roles(table: ItemTable) -> None:
+    """Headings such as A, B, X can be items' names too. Only extensions in the rows below tell them apart."""
+    if names_all_roles(table.titles):
+        return
+    for row in table.sample[:3]:
+        if names_all_roles(row.cells) and not any(map(FILE_ENDING.search, row.cells)):
+            table.set_header(row)
+            has_endings = any(FILE_ENDING.search(cell) for other in table.sample for cell in other.cells)
+            if not has_endings and all(table.find(cell) is not None for cell in row.cells):
+                raise Refusal(
+                    f"Line {row.line} of {table.name} could be headings or a query. "
+                    "Write the items' names with their extensions."
+                )
+            return
+
+
+def _check_header(table: ItemTable, columns: list[int], known: str) -> None:
+    """Unknown headings may be a query with unknown names: among plain words, or beside a name that is an item's."""
+    titles = [table.get_title(column) for column in columns]
+    if not table.header or any(find_roles(table.titles)):
+        return
+    are_words = any(re.fullmatch(r"[^\d.]+", cell) for cell in table.list_cells(table.key))
+    if are_words or any(table.find(title) is not None or FILE_ENDING.search(title) for title in titles):
+        stranger = next((title for title in titles if table.find(title) is None), titles[0])
+        raise Refusal(
+            f"Line {table.header.line} of {table.name} names “{stranger}”, which is neither an item "
+            f"nor a known heading. Correct it, or use the headings {known}."
+        )
 
 
 def find_roles(titles: Sequence[str]) -> list[str]:

@@ -1,0 +1,178 @@
+"""A model that gives a number for each pair of items: as a square table, as a triangle, or as a list of pairs."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.errors import Refusal
+from tercet.features.tables import Numbers
+from tercet.files.numbers import read_numbers
+from tercet.files.tables import Row
+from tercet.item_models import ItemModel
+from tercet.reading.item_tables import BLANK, ItemTable, is_summary_word
+from tercet.wording import join_words, list_some
+
+DISTANCES = re.compile("distan|dissim|(?<![a-z])(dists?|rdms?)(?![a-z])", re.IGNORECASE)
+SIMILARITIES = re.compile("(?<!dis)simil|(?<![a-z])(sims?|rsms?)(?![a-z])", re.IGNORECASE)
+MAX_PAIRS = 2_000_000
+MAX_PAIR_COLUMNS = 10
+MAX_PAIRED_ITEMS = 10_000
+
+
+class Square(NamedTuple):
+    names: list[str]
+    # NaN where the table gives no value.
+    values: np.ndarray
+    # The heading that may say what the values are.
+    heading: str
+    notes: tuple[str, ...] = ()
+
+
+def read_pairs(table: ItemTable) -> Square | None:
+    """None unless the names recur, and those of another column are the same."""
+    width = max((len(row.cells) for row in table.sample), default=0)
+    if not 3 <= width <= MAX_PAIR_COLUMNS:
+        return None
+    rows = [row for row in table.read_rows(MAX_PAIRS) if not table.is_summary(row)]
+    distinct = [{row.get(column) for row in rows} for column in range(width)]
+    # Names recur in a list of pairs, unlike row numbers.
+    recurring = [column for column in range(width) if len(rows) >= 1.5 * len(distinct[column])]
+    first = _skip_row_numbers(table, distinct)
+    shared = {column: len(distinct[first] & distinct[column]) for column in recurring if column != first}
+    second = max(shared, key=shared.__getitem__, default=0)
+    if first not in recurring or 2 * shared.get(second, 0) < len(distinct[first]):
+        return None
+    column = _choose_value_column(table, [one for one in range(width) if one not in (table.key, first, second)])
+    cells = [row.get(column) for row in rows]
+    values = read_numbers(cells, f"{table.describe(column)} in {table.name}", separator=table.separator)
+    for index in np.flatnonzero(np.isnan(values)):
+        if cells[index] not in BLANK:
+            raise Refusal(f"Line {rows[index].line} of {table.name} has “{cells[index][:50]}”, which is not a number.")
+    items, pairs = _number_pairs(table, rows, (first, second))
+    is_given = ~np.isnan(values)
+    places = pairs[is_given] @ [len(items), 1]
+    totals, counts = (np.bincount(places, weights, len(items) ** 2) for weights in (values[is_given], None))
+    means = np.divide(totals, counts, out=np.full(len(counts), np.nan), where=counts > 0)
+    notes = (f"{table.name} lists some pairs more than once, so each has its mean.",) if counts.max() > 1 else ()
+    return Square(items, means.reshape(len(items), -1), table.get_title(column), notes)
+
+
+def find_square(numbers: Numbers) -> Square | None:
+    """None unless the columns stand for the same items as the rows."""
+    table, names, values = numbers.table, numbers.names, numbers.values
+    heading = table.get_title(table.key)
+    if len(names) < 2:
+        return None
+    headings = [table.read_name(table.get_title(column)) for column in numbers.columns]
+    # Without headings, a triangle that leaves out its diagonal has one column too few.
+    if not table.header and values.shape[1] == len(names) - 1 and np.isnan(values[0]).all():
+        values = np.column_stack([values, np.full(len(names), np.nan)])
+    # pandas numbers the columns from 0, whatever the rows are called.
+    are_positions = headings == [str(n) for n in range(len(names))] and "0" not in names and table.find("0") is None
+    named = None if are_positions else _arrange_by_name(names, headings, values)
+    if named:
+        notes = numbers.notes
+        if spare := sorted({*names, *headings} - {*named[0], ""}):
+            notes += (f"{table.name} is read as a square table, without names that it has once: {list_some(spare)}.",)
+        return Square(*named, heading, notes)
+    if values.shape[0] == values.shape[1] >= 3 and (_is_symmetric(values) or _find_empty_half(values)):
+        return Square(names, values, heading, numbers.notes)
+    return None
+
+
+def convert_square(square: Square, source: str) -> ItemModel:
+    values, notes = square.values, square.notes
+    if half := _find_empty_half(values):
+        values = values.copy()
+        values[half] = np.nan
+    if not _is_symmetric(values):
+        notes += (f"{source} is not symmetric, so each pair has the mean of its two cells.",)
+    values = np.where(np.isnan(values), values.T, values)
+    values = (values + values.T) / 2
+    kind = _tell_direction(values, square.heading, source)
+    return ItemModel(np.array(square.names, dtype=object), values, kind, source, notes=notes)
+
+
+def _skip_row_numbers(table: ItemTable, distinct: list[set[str]]) -> int:
+    """The column of names. Row numbers can pass for it among numbered items, until they run past the last item."""
+    if table.key or not all(map(str.isdecimal, distinct[0])):
+        return table.key
+    in_first, in_next = (
+        {table.find(cell) for cell in cells} - {None} for cells in (distinct[0], distinct[1] | distinct[2])
+    )
+    return 1 if in_first and in_first <= in_next and len(distinct[0]) >= 1.5 * len(in_next) else 0
+
+
+def _choose_value_column(table: ItemTable, columns: list[int]) -> int:
+    numeric = [column for column in columns if table.holds_numbers(column) and not table.holds_ids(column)]
+    titled = [column for column in numeric if _read_direction(table.get_title(column))]
+    if len(found := titled or numeric) != 1:
+        has = join_words([table.describe(column) for column in found]) if found else "none"
+        raise Refusal(f"{table.name} lists pairs of items, so it needs one column of values. It has {has}.")
+    return found[0]
+
+
+def _number_pairs(table: ItemTable, rows: list[Row], columns: tuple[int, int]) -> tuple[list[str], np.ndarray]:
+    cells = dict.fromkeys(row.get(column) for row in rows for column in columns)
+    if "" in cells:
+        line = next(row.line for row in rows if not all(map(row.get, columns)))
+        raise Refusal(f"Line {line} of {table.name} has fewer than two names.")
+    positions: dict[str, int] = {}
+    numbers = {cell: positions.setdefault(table.read_name(cell), len(positions)) for cell in cells}
+    if len(positions) > MAX_PAIRED_ITEMS:
+        raise Refusal(f"{table.name} pairs more than {MAX_PAIRED_ITEMS:,} items.")
+    return list(positions), np.array([[numbers[row.get(column)] for column in columns] for row in rows])
+
+
+def _arrange_by_name(names: list[str], headings: list[str], values: np.ndarray) -> tuple[list[str], np.ndarray] | None:
+    columns = {heading: column for column, heading in enumerate(headings) if heading}
+    shared = [name for name in names if name in columns]
+    if len(shared) < 2 or 2 * len(shared) <= max(len(names), len(columns)):
+        return None
+    rows = {name: row for row, name in enumerate(names)}
+    padded = np.pad(values, (0, 1), constant_values=np.nan)
+
+    def arrange(items: list[str]) -> np.ndarray:
+        return padded[np.ix_([rows.get(item, -1) for item in items], [columns.get(item, -1) for item in items])]
+
+    square = arrange(shared)
+    # A triangle without its diagonal may have its first item only as a column, and its last only as a row.
+    if np.isnan(square + square.T).all():
+        every = [item for item in rows | columns if item in rows or not is_summary_word(item)]
+        return every, arrange(every)
+    # Numbered items may happen to have numbered features.
+    looks_square = _is_symmetric(square) or (square.shape == values.shape and not np.ptp(square.diagonal()))
+    return (shared, square) if len(shared) > 2 and (looks_square or not all(map(str.isdecimal, shared))) else None
+
+
+def _find_empty_half(values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """NumPy's and MATLAB's triangles have zeros in their other half."""
+    upper = np.triu_indices(len(values), 1)
+    halves = [half for half in (upper, upper[::-1]) if not values[half].any()]
+    return halves[0] if len(halves) == 1 else ()
+
+
+def _is_symmetric(values: np.ndarray) -> bool:
+    """Wherever both cells of a pair are given."""
+    return bool((np.isclose(values, values.T) | np.isnan(values + values.T)).all())
+
+
+def _read_direction(clue: str) -> str:
+    says_distances, says_similarities = bool(DISTANCES.search(clue)), bool(SIMILARITIES.search(clue))
+    if says_distances == says_similarities:
+        return ""
+    return "distances" if says_distances else "similarities"
+
+
+def _tell_direction(values: np.ndarray, heading: str, source: str) -> str:
+    tolerance = 1e-6 * (np.fmax.reduce(values, axis=None) - np.fmin.reduce(values, axis=None))
+    if (values.diagonal() > np.fmin.reduce(values, axis=1) + tolerance).any():
+        return "similarities"
+    if direction := _read_direction(heading) or _read_direction(source):
+        return direction
+    raise Refusal(
+        f"{source} holds either distances, or similarities without each item's similarity to itself. Write “distance” "
+        "or “similarity” in the file's name, in a square table's top left cell, or above a list's values. "
+        "For a square DataFrame, that cell is the name of its index."
+    )

@@ -1,0 +1,88 @@
+"""Texts in a file: a table with their names, or a plain list."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tercet.errors import Refusal
+from tercet.files.csv_writing import restore_text
+from tercet.reading.headings import simplify_title
+from tercet.reading.item_tables import TEXT_HEADINGS, THING, ItemTable, is_name_heading
+
+LIST_HEADING = re.compile(rf"({THING}|{'|'.join(TEXT_HEADINGS)}|name|term|phrase|concept|label)s?|stimuli")
+QUOTED = r'"(?:[^"]|"")*"'
+
+
+class NamedText(NamedTuple):
+    line: int
+    # Empty where the text is its own name.
+    name: str
+    text: str
+    # Why it cannot be used, as a sentence.
+    fault: str = ""
+    is_summary: bool = False
+
+
+def find_text_column(table: ItemTable) -> int | None:
+    """The plainest heading wins."""
+    titles = [simplify_title(title) for title in table.titles]
+    return next((titles.index(heading) for heading in (*TEXT_HEADINGS, "word") if heading in titles), None)
+
+
+def is_list(table: ItemTable) -> bool:
+    """Whether there is only one column, or one beside the row numbers that pandas and R write."""
+    first = int(bool(table.titles) and not table.titles[0] and all(row.cells[0].isdecimal() for row in table.sample))
+    return not any(table.titles[first + 1 :]) and all(sum(map(bool, row.cells[first:])) < 2 for row in table.sample)
+
+
+def read_texts(table: ItemTable, limit: int, *, needs_names: bool = False) -> Iterator[NamedText]:
+    """Unless names are needed, only a known heading makes a column the names: it might be a category."""
+    column = find_text_column(table)
+    if is_list(table):
+        yield from _read_list(table, limit)
+        return
+    if column is None:
+        raise Refusal(f"{table.name} needs the headings name and text, or only one column.")
+    has_names = table.key != column and (is_name_heading(table.get_title(table.key)) or needs_names)
+    has_numbers = any(table.holds_numbers(other) for other in range(table.key + 1, len(table.titles)))
+    rows = list(table.read_rows(limit))
+    for row in rows:
+        name, text, fault = row.get(table.key) if has_names else "", restore_text(row.get(column)), ""
+        # Total and mean are words too, so only the last row of a table with something to add up is suspect.
+        is_total = text.replace(",", "").replace(".", "").isdecimal() or not text or (has_numbers and not has_names)
+        if row is rows[-1] and table.is_summary(row) and (is_total or (has_names and not name)):
+            fault = f"Line {row.line} sums up the table, and is no item."
+            yield NamedText(row.line, next(filter(None, row.cells)), text, fault, is_summary=True)
+            return
+        if any(row.cells[len(table.titles) :]):
+            fault = f"Line {row.line} has more cells than the header. Put its text in double quotes."
+        elif not text:
+            fault = f"Line {row.line} has no text."
+        yield NamedText(row.line, restore_text(name), text, fault)
+
+
+def split_lines(content: str, *, is_csv: bool) -> list[str]:
+    """The lines of a plain list, without the quotes that a spreadsheet puts around some cells."""
+    content = "\n".join(line.strip() for line in content.splitlines())
+    cells = re.findall(f"^{QUOTED}$|^.+$", content, re.MULTILINE)
+    quoted = [cell for cell in cells if '"' in cell]
+    # Excel quotes the cells that hold a separator or a quote, and R quotes all. Other quotes in a .txt file are text.
+    are_needed = len(quoted) == len(cells) > 1 or all(re.search('[,;"\t\n]', cell[1:-1]) for cell in quoted)
+    if (is_csv or are_needed) and all(re.fullmatch(QUOTED, cell) for cell in quoted):
+        return [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells]
+    return [line for line in content.splitlines() if line]
+
+
+def is_list_heading(cell: str) -> bool:
+    return bool(LIST_HEADING.fullmatch(simplify_title(cell)))
+
+
+def _read_list(table: ItemTable, limit: int) -> Iterator[NamedText]:
+    for number, row in enumerate(table.read_rows(limit)):
+        cells = [cell for cell in row.cells if cell]
+        if number or table.header or not is_list_heading(cells[-1]):
+            is_whole = len(cells) <= max(1, len(table.titles))
+            fault = (
+                "" if is_whole else f"Line {row.line} has more cells than the others. Put its text in double quotes."
+            )
+            yield NamedText(row.line, "", restore_text(cells[-1]), fault)
