@@ -58,7 +58,7 @@ class Snapshot:
             columns: dict[str, Any] = {name: records[name] for name in RECORD.names or ()}
             part = Answers(self._study.task_spec, self._items, **columns).sort()
             part = part if single else _combine(part, self._study)
-            is_random = part.is_random if self._study.is_adaptive else None
+            is_random = part.is_random if self._study.has_adaptive_queries else None
             yield replace(part, is_random=is_random, conditions=np.full(len(part), condition.number, dtype=np.int8))
 
     def _sort_into_parts(self, condition: Condition) -> dict[int, list[tuple[int, int]]]:
@@ -66,6 +66,8 @@ class Snapshot:
         is_random: Any = Value(1)
         if self._study.is_adaptive:
             is_random = Case(When(query__sampler=Query.Sampler.ADAPTIVE, then=0), default=1)
+        elif self._study.has_adaptive_answers:
+            is_random = Case(When(is_adaptive=True, then=0), default=1)
         columns = ["id", *ITEMS, "chosen", "confidence", "weight", "annotator", is_random]
         answers = condition.answers.filter(kind=self._kind).values_list(*columns)
         for page in read_pages(answers, self._newest[condition.pk], ANSWERS_PER_PAGE):
@@ -129,5 +131,6 @@ def _combine(single: Answers, study: Study) -> Answers:
         result.confidence,
         weights if study.has_weights else np.ones(len(weights)),
         n_answers=n_answers.astype(np.int64),
-        is_random=single.is_random[np.searchsorted(queries, result.queries)],
+        # In an import, a random query may also have been chosen adaptively for someone else.
+        is_random=np.bincount(queries, single.is_random)[result.queries] > 0,
     )

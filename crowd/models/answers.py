@@ -66,6 +66,8 @@ class Answer(Showing):
     confidence = models.FloatField(null=True)
     weight = models.FloatField(db_default=1)
     response_ms = models.PositiveBigIntegerField(null=True)
+    # Only of an imported answer, whose file said how its query was chosen.
+    is_adaptive = models.BooleanField(null=True)
 
     # An imported answer has none of these. `trial` is the id that its trial had.
     query = models.ForeignKey(Query, null=True, **UNCHECKED)

@@ -339,6 +339,7 @@ class Study(models.Model):
     # The imported table's other columns that divide its annotators into groups.
     imported_columns = models.JSONField(default=list, blank=True)
     has_weights = models.BooleanField(default=False)
+    has_adaptive_answers = models.BooleanField(default=False)
     # Whether its answers say where each item was shown.
     has_positions = models.BooleanField(default=True)
 
@@ -390,6 +391,11 @@ class Study(models.Model):
     @property
     def is_adaptive(self) -> bool:
         return self.design == self.Design.ADAPTIVE
+
+    @property
+    def has_adaptive_queries(self) -> bool:
+        """Here, or in the study that was imported. Accuracy is then measured on the random ones."""
+        return self.is_adaptive or self.has_adaptive_answers
 
     @property
     def refreshes_with_features(self) -> bool:
