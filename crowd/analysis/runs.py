@@ -32,9 +32,11 @@ def reads_all_conditions(method: str, parameters: dict[str, Any]) -> bool:
     return method == Run.ANNOTATORS or (method == Run.GROUPS and parameters.get("by", BY_CONDITION) == BY_CONDITION)
 
 
-def choose_condition(study: Study, name: str, method: str, **parameters: Any) -> Condition | None:
-    """For a run that names its condition, or leaves it out. An import's conditions may be fitted together."""
-    if not name and (reads_all_conditions(method, parameters) or (study.is_imported and study.has_conditions)):
+def choose_condition(study: Study, name: str, pool: bool, method: str, **parameters: Any) -> Condition | None:
+    """For a run that names its condition, or leaves it out. An import's conditions may be pooled on request."""
+    if pool and (name or not study.is_imported):
+        raise Refusal("Only an imported study's conditions can be pooled, by a run that names no condition.")
+    if pool or (not name and reads_all_conditions(method, parameters)):
         return None
     return require_condition(study, name)
 

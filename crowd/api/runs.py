@@ -37,6 +37,7 @@ class ModelChoiceSerializer(serializers.Serializer[Any]):
 class NewRunSerializer(serializers.Serializer[Any]):
     method = serializers.ChoiceField([entry for entry in Run.TITLES.items() if entry[0] in DEFAULTS])
     condition = serializers.CharField(default="", allow_blank=True, help_text="Its name, if the study has several.")
+    pool = serializers.BooleanField(default=False, help_text="Take all of an imported study's conditions together.")
     dimensions = serializers.IntegerField(required=False, help_text=_name_users("dimensions"))
     maps = serializers.CharField(required=False, help_text=f"A number, or auto. {_name_users('maps')}")
     models = ModelChoiceSerializer(
@@ -107,7 +108,7 @@ def runs(request: Request, slug: str) -> Response:
     if request.method != "POST":
         return Response(RunSerializer(list_runs(study).select_related("condition"), many=True).data)
     asked = validate(NewRunSerializer(data=request.data))
-    asked["condition"] = choose_condition(study, asked.pop("condition"), **asked)
+    asked["condition"] = choose_condition(study, asked.pop("condition"), asked.pop("pool"), **asked)
     send_on_commit(run := create_run(study=study, **asked))
     return Response(RunSerializer(run).data, 202)
 
