@@ -37,8 +37,9 @@ class TargetTask(Task):
         values, span = self.encode_responses(rows, confidence), n_steps or 1
         # In whole steps, so that the mean of the middle two has no rounding error.
         values = np.rint(values * n_steps) if n_steps else values
-        is_plain = np.bincount(queries, ~np.isnan(confidence)) == 0
-        is_used = np.isnan(confidence) == is_plain[queries]
+        # A tie among plain choices is one vote for neither.
+        is_plain = np.bincount(queries, confidence > 0.5) == 0
+        is_used = is_plain[queries] | ~np.isnan(confidence)
         medians = take_medians(queries[is_used], values[is_used], weights[is_used])
         numbers, first = np.unique(queries, return_index=True)
         asked = self.list_queries(rows[first])
