@@ -15,6 +15,7 @@ from tercet.features import attach_features, read_features
 from tercet.methods import METHODS, Method
 from tercet.methods.base import Fit
 from tercet.methods.settings import AUTO, MAX_MAPS, MAX_SEED
+from tercet.options import Options
 from tercet.progress import Report, divide_progress
 from tercet.reading import read
 from tercet.results import Result
@@ -22,7 +23,7 @@ from tercet.statistics.feature_fits import assess_features, place_unjudged
 from tercet.statistics.held_out import score_held_out
 from tercet.statistics.regions import estimate_regions
 from tercet.statistics.sizes import choose_sizes
-from tercet.wording import join_words
+from tercet.wording import join_words, list_some
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +45,7 @@ def fit(
     features: "pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None" = None,
     regions: bool | None = None,
     parameters: Mapping[str, Any] | None = None,
+    pool: bool = False,
     callback: Report | None = None,
 ) -> Result:
     """Fit all the answers, and measure the accuracy of a second fit on queries that it has not seen.
@@ -66,6 +68,8 @@ def fit(
         default, only a map with one dimension gets them, from up to 100,000 answers.
     parameters : dict, optional
         Other parameters of the method's estimator in `embedding`, such as `{"penalty": 0.5}`.
+    pool : bool
+        Fit answers from several conditions together, which is otherwise refused.
     callback : callable, optional
         Called with the share that is done, from 0 to 1. It can end the fit by raising.
 
@@ -76,6 +80,7 @@ def fit(
     """
     chosen, complete = check_request(method, dimensions, maps, seed, regions, parameters or {}, features is not None)
     answers = answers if isinstance(answers, Answers) else read(answers)
+    check_conditions(answers, pool)
     if regions is None:
         regions = dimensions == 1 and features is None and _can_have_intervals(chosen, answers)
     _check_needs(chosen, answers, regions)
@@ -134,6 +139,20 @@ def check_request(
     complete = defaults | ({"random_state": seed} if "random_state" in defaults else {}) | options
     # The report must be JSON.
     return method, {key: value.item() if isinstance(value, np.generic) else value for key, value in complete.items()}
+
+
+def check_conditions(answers: Answers, pool: bool) -> None:
+    """People who were asked different questions share no map, so a mixture of their answers describes nobody."""
+    names = answers.condition_names
+    if len(names) < 2 or pool or answers.source is None:
+        return
+    column = answers.source.options.columns.get("condition", "condition")
+    first, listed = Options(where={column: names[:1]}), list_some([f"“{name[:40]}”" for name in names])
+    raise Refusal(
+        f"{answers.source.name} has answers from {len(names):,} conditions: {listed}.\n"
+        f"  Take one at a time: {first.to_flags()}\n    In Python: read(..., {first.to_keywords()})\n"
+        "  Take them together: --pool\n    In Python: pool=True"
+    )
 
 
 def _is_within(value: object, low: int, high: int) -> bool:
@@ -218,6 +237,7 @@ def _describe_answers(
         "n_triplets": len(given),
         "n_judgements": given.total_judgements,
         **(source.describe() if source else {}),
+        "conditions": list(given.condition_names),
         "n_fitted": len(fitted.answers),
         "not_fitted": not_fitted,
         "unseen_items": sorted(set(given.items.tolist()) - set(fitted.items.tolist())),

@@ -24,6 +24,7 @@ ROLES = {
     "item3": "Third of three items",
     "odd": "Odd one out",
     "central": "Most central item",
+    "swapped": "Whether the two options changed sides",
     "confidence": "Confidence, from 0.5 to 1",
     "weight": "Number of answers that the row stands for",
     "annotator": "Annotator",
@@ -51,9 +52,10 @@ class Options:
         if strangers := [role for role in self.columns if role not in ROLES]:
             raise Refusal(f"A column cannot have the role “{strangers[0]}”. The roles are {', '.join(ROLES)}.")
         n_different = len({end.casefold() for end in self.scale if end})
-        if self.scale and not 2 <= n_different == len(self.scale) <= 3:
+        if self.scale and not 2 <= n_different == len(self.scale):
             raise Refusal(
-                f"The scale “{':'.join(self.scale)}” must be two different responses, LEFT:RIGHT, such as f:j or 1:6."
+                f"The scale “{':'.join(self.scale)}” needs two or more different responses, from left to right, "
+                "such as f:j or 1:6."
             )
 
     @classmethod
@@ -62,11 +64,11 @@ class Options:
     ) -> Self:
         """Take the options as they are typed on the command line."""
         columns: dict[str, str] = {}
-        for role, name in _split_pairs(column, "--column", "ROLE=NAME, such as target=ref_img"):
+        for role, name in _split_pairs(column, "column", "ROLE=NAME, such as target=ref_img"):
             if columns.setdefault(role.lower(), name) != name:
                 raise Refusal(f"The role {role} is given to both “{columns[role.lower()]}” and “{name}”.")
         filters: dict[str, list[str]] = {}
-        for name, value in _split_pairs(where, "--where", "COLUMN=VALUE, such as stage=main"):
+        for name, value in _split_pairs(where, "where", "COLUMN=VALUE, such as stage=main"):
             filters.setdefault(name, []).append(value)
         return cls.from_keywords(task, columns, filters, scale)
 
@@ -128,11 +130,11 @@ class Suggestion:
 
 
 class AmbiguousReading(Refusal):
-    """A file that options could make readable."""
+    """A file that options could make readable. `cause` names no flags, so a page can show it. `advice` may."""
 
-    def __init__(self, cause: str, suggestions: Sequence[Suggestion] = ()) -> None:
+    def __init__(self, cause: str, suggestions: Sequence[Suggestion] = (), advice: str = "") -> None:
         self.cause, self.suggestions = cause, list(suggestions)
-        super().__init__(offer(cause, suggestions))
+        super().__init__(f"{offer(cause, suggestions)}\n{advice}" if advice else offer(cause, suggestions))
 
 
 def offer(cause: str, suggestions: Sequence[Suggestion]) -> str:
@@ -147,11 +149,11 @@ def add_keywords(message: str, suggestions: Sequence[Suggestion]) -> str:
     return "\n".join(f"{line}\n    In Python: {keywords[line]}" if line in keywords else line for line in lines)
 
 
-def _split_pairs(texts: Iterable[str] | None, flag: str, form: str) -> Iterable[tuple[str, str]]:
+def _split_pairs(texts: Iterable[str] | None, option: str, form: str) -> Iterable[tuple[str, str]]:
     for text in filter(str.strip, texts or ()):
         key, sign, value = text.partition("=")
         if not (sign and key.strip()):
-            raise Refusal(f"{flag} takes {form}, and not “{text}”.")
+            raise Refusal(f"The option “{option}” takes {form}, and not “{text}”.")
         yield key.strip(), value.strip()
 
 

@@ -91,6 +91,8 @@ def summarise_reading(report: dict[str, Any]) -> Iterator[str]:
     yield f"Read {rows} on {report['n_items']:,} items from {report['source']} ({columns})."
     if report["n_judgements"] != report["n_triplets"]:
         yield f"By their weights, they stand for {report['n_judgements']:,} judgements."
+    if len(report.get("conditions", ())) > 1:
+        yield f"The answers from {len(report['conditions']):,} conditions were pooled."
     for reason, lines in (report["left_out"] | report.get("not_fitted", {})).items():
         shown = ", ".join(map(str, lines[:LINES_SHOWN])) + (", ..." if len(lines) > LINES_SHOWN else "")
         rows = "1 row, which" if len(lines) == 1 else f"{len(lines):,} rows, each of which"

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 def describe_refusal(refusal: Refusal) -> dict[str, Any]:
     if isinstance(refusal, AmbiguousReading):
-        return {"detail": str(refusal), "suggestions": describe_suggestions(refusal.suggestions)}
+        return {"detail": refusal.cause, "suggestions": describe_suggestions(refusal.suggestions)}
     return {"detail": str(refusal)}
 
 

@@ -38,7 +38,7 @@ READING_FIELDS: dict[str, dict[str, Any]] = {
     "task": TEXT | {"description": f"What the rows answer: {', '.join(TASKS)}."},
     "column": TEXTS | {"description": f"ROLE=NAME, with a heading or a position from 1. Roles: {', '.join(ROLES)}."},
     "where": TEXTS | {"description": "COLUMN=VALUE. Keeps only these rows."},
-    "scale": TEXT | {"description": "LEFT:RIGHT, the responses for surely left and surely right, such as f:j or 1:6."},
+    "scale": TEXT | {"description": "The responses from surely left to surely right, such as f:j, 1:6 or a:same:b."},
 }
 ONE_FILE = describe_upload(file=FILE)
 ANSWER_FILES = describe_upload(**READING_FIELDS)
@@ -64,12 +64,14 @@ class QueriesSerializer(serializers.Serializer[Any]):
 def preview(request: Request, slug: str) -> Response:
     study = get_study(request, slug)
     require_draft(study, "The source of the answers")
-    files = take_files(request)
+    files, options = take_files(request), Options()
     try:
-        plan = plan_import(study, read_files(files, _take_options(request)))
+        options = _take_options(request)
+        plan = plan_import(study, read_files(files, options))
     except Refusal as refusal:
-        return Response(describe_refusal(refusal) | describe_first_rows(files), 400)
-    return Response(describe_plan(plan, files) | describe_first_rows(files) | {"checksum": _compute_checksum(files)})
+        return Response(describe_refusal(refusal) | describe_first_rows(files, options), 400)
+    first_rows = describe_first_rows(files, options)
+    return Response(describe_plan(plan, files) | first_rows | {"checksum": _compute_checksum(files)})
 
 
 @extend_schema(summary="Import answers into a draft", request=CONFIRMED_FILES, responses={201: OBJECT})

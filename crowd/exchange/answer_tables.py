@@ -15,7 +15,7 @@ from crowd.models.answers import ITEMS, PLAYS, Kind
 from crowd.studies.query_lists import select_shared_list
 from tercet.answers import Answers
 from tercet.files.csv_writing import write_csv
-from tercet.reading.triplet_rows import TRIPLET
+from tercet.reading.own_tables import TRIPLET
 from tercet.tasks.procedure import Response
 
 PAGE_SIZE = 2_000
@@ -27,7 +27,7 @@ PLAIN = ("trial", "kind", "touched", "response_ms", "received_at", "shown_ms")
 def list_triplet_columns(study: Study, single: bool) -> list[str]:
     optional = {
         "weight": study.has_weights,
-        "sampler": study.is_adaptive,
+        "sampler": study.has_adaptive_queries,
         "triplet": len(study.task_spec.implied) > 1,
         "condition": study.has_conditions,
     }
@@ -86,7 +86,7 @@ def export_answers(study: Study) -> Iterator[bytes]:
     def list_rows() -> Iterator[Iterable[Sequence[object]]]:
         newest = [find_newest(condition.answers.all()) for condition in conditions]
         tabulate = _prepare_answer_cells(study, names)
-        fields = [*STORED, *PLAIN, *PLAYS, *["query__sampler"] * study.is_adaptive]
+        fields = [*STORED, *PLAIN, *PLAYS, "query__sampler" if study.is_adaptive else "is_adaptive"]
         for condition, last in zip(conditions, newest, strict=True):
             for page in read_pages(condition.answers.values_list(*fields), last, PAGE_SIZE):
                 cells = tabulate(dict(zip(fields, zip(*page, strict=True), strict=True)))
@@ -129,6 +129,7 @@ def _prepare_answer_cells(study: Study, names: dict[int, str]) -> Callable[[dict
         shown = [list(map(names.get, stored[item])) for item in ITEMS]
         cells |= dict(zip(task.shown_columns, shown, strict=True))
         if study.is_imported:
+            cells["sampler"] = map({True: "adaptive", False: "random"}.get, stored["is_adaptive"])
             return cells | _tabulate_imported(study, shown, stored["chosen"])
         cells |= {title: stored[field] for title, field in zip(_title_plays(study), PLAYS, strict=False)}
         responses = map(Response, stored["chosen"], stored["confidence"])

@@ -26,7 +26,7 @@ from crowd.studies.items import list_items
 from crowd.studies.query_lists import ITEMS, select_queries
 from tercet.files.result_tables import number_titles
 from tercet.methods.sparse import DIMENSION_COLUMNS, title_dimensions
-from tercet.reading.triplet_rows import describe_reading
+from tercet.reading.own_tables import describe_reading
 
 FORMAT_VERSION = 1
 PUBLISHED = [*(name for name, setting in SETTINGS.items() if setting.is_published), "design_seed", "closed_because"]
@@ -173,6 +173,8 @@ def _write_command(run: Run) -> str | None:
     options = describe_reading(run.study.task_spec)
     if run.condition and run.condition_name:
         options = options.add(where={"condition": (run.condition.name,)})
+    elif run.study.has_conditions:
+        flags.append("--pool")
     words = [source, options.to_flags(), "--method", run.method, *flags, f"--seed {run.seed}"]
     return f"tercet fit {' '.join(filter(None, words))} --out repeated/{_locate_result(run)}"
 

@@ -21,11 +21,13 @@ from crowd.studies.scales import lock_with_shared_scale
 from crowd.studies.staging import Stage, begin_change, open_stage
 from tercet.answers import Answers
 from tercet.files.names import NameMatcher
+from tercet.reading import AmbiguousReading, Suggestion
 from tercet.reading.other_columns import read_annotator_columns
 
 MAX_ROWS = 1_000_000
 MAX_ANNOTATORS = 100_000
 UNNAMED = "(none)"
+N_SUGGESTED_CONDITIONS = 3
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,12 @@ def plan_import(study: Study, table: Answers) -> ImportPlan:
         )
     if len(table.items) + len(plan.spare_images) > MAX_ITEMS:
         raise Refusal(f"A study holds at most {MAX_ITEMS:,} items. Use `tercet fit` for more.")
+    if len(table.condition_names) > MAX_CONDITIONS:
+        raise AmbiguousReading(
+            f"These answers are from {len(table.condition_names):,} conditions, and a study has at most "
+            f"{MAX_CONDITIONS}. Choose the rows to keep, or import them as one condition.",
+            suggest_conditions(table)[:1],
+        )
     for names, most in [(table.items, MAX_NAME_LENGTH), (table.annotator_names, MAX_EXTERNAL_ID_LENGTH)]:
         if len(longest := max(names, key=len, default="")) > most:
             raise Refusal(f"The name that starts “{longest[:30]}” is longer than {most} characters.")
@@ -64,10 +72,26 @@ def plan_import(study: Study, table: Answers) -> ImportPlan:
 
 
 def name_conditions(table: Answers) -> list[str]:
-    """Nothing if the table has none, or more or longer ones than a study can have."""
-    names = [name or UNNAMED for name in table.condition_names]
-    fits = len(set(names)) == len(names) <= MAX_CONDITIONS and all(len(name) <= MAX_CONDITION_LENGTH for name in names)
-    return names if fits else []
+    """A name that is too long is cut, and its number keeps it apart from the others."""
+    names: list[str] = []
+    for number, name in enumerate(table.condition_names, 1):
+        name = name or UNNAMED
+        if len(name) > MAX_CONDITION_LENGTH or name in names:
+            name = f"{name[: MAX_CONDITION_LENGTH - 10]}… ({number})"
+        names.append(name)
+    return names
+
+
+def suggest_conditions(table: Answers) -> list[Suggestion]:
+    """Other ways to import a table with several conditions."""
+    assert table.source
+    given, column = table.source.given, table.source.options.columns.get("condition", "condition")
+    pooled = Suggestion("The conditions belong together in one map.", given.add(columns={"condition": ""}))
+    names = table.condition_names[:N_SUGGESTED_CONDITIONS]
+    return [
+        pooled,
+        *(Suggestion(f"Only “{name[:40]}” is wanted.", given.add(where={column: (name,)})) for name in names),
+    ]
 
 
 def import_table(*, study: Study, table: Answers) -> ImportPlan:
@@ -83,6 +107,7 @@ def import_table(*, study: Study, table: Answers) -> ImportPlan:
             study.is_imported, study.state, study.launched_at = True, Study.State.CLOSED, timezone.now()
             study.task, study.has_positions = table.task.name, table.shown is not None
             study.has_weights = bool((table.weights != 1).any())
+            study.has_adaptive_answers = table.is_random is not None
             study.n_calibration, study.n_queries, study.n_shared_queries, study.revision = 0, None, 0, 1
             study.design, study.design_seed = Study.Design.BALANCED, None
             study.imported_columns, study.questionnaire = list(plan.columns), []
@@ -118,6 +143,8 @@ def _stage_answers(stage: Stage, table: Answers, item_ids: np.ndarray) -> list[i
         "confidence": table.confidence,
         "weight": table.weights,
     }
+    if table.is_random is not None:
+        columns["is_adaptive"] = ~table.is_random
     if table.response_ms is not None:
         is_time = (table.response_ms >= 0) & (table.response_ms <= MAX_RESPONSE_MS)
         times = np.rint(np.where(is_time, table.response_ms, 0)).astype(np.int64)

@@ -45,7 +45,8 @@ class AnswersCommand(FileCommand):
         repeatable: dict[str, Any] = {"action": "append", "default": []}
         reading.add_argument("--column", **repeatable, metavar="ROLE=NAME", help="a heading, or a position from 1")
         reading.add_argument("--where", **repeatable, metavar="COLUMN=VALUE", help="keep only these rows")
-        reading.add_argument("--scale", metavar="LEFT:RIGHT", help="the responses that mean surely left and right")
+        reading.add_argument("--scale", metavar="LEFT:RIGHT", help="the two end responses, or all the steps")
+        reading.add_argument("--pool", action="store_true", help="analyse several conditions together")
         figures = parser.add_argument_group("figures")
         figures.add_argument("--images", type=Path, metavar="PATH", help="a folder or ZIP, to show the items' images")
         figures.add_argument("--width", choices=WIDTHS, default="double", help="in journal columns; default double")

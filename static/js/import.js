@@ -53,18 +53,15 @@ function drawSuggestion({ meaning, options }) {
   return make("button", { type: "button", onclick: () => follow(options) }, meaning);
 }
 
-/** Below its first line, a message lists suggestions with their flags. Here they become buttons. */
-function drawMessage(message, suggestions = []) {
-  const [cause, ...lines] = message.split("\n  ");
-  const offered = suggestions.filter(({ text }) => lines.includes(text));
-  if (!offered.length) return [message];
-  return [cause, make("div", { className: "suggestions" }, ...offered.map(drawSuggestion))];
+function showSuggestions(id, suggestions = []) {
+  fill(byId(id), suggestions.map(drawSuggestion));
 }
 
 function showProblem(reply) {
   const { status, suggestions } = reply;
-  Object.assign(byId("problem"), { hidden: false, className: `notice stack tight ${suggestions?.length ? "warning" : "error"}` });
-  fill(byId("cause"), drawMessage(status === 409 ? NO_DRAFT : explainRefusal(status, reply), suggestions));
+  Object.assign(byId("problem"), { hidden: false, className: `notice stack tight ${reply.table || suggestions?.length ? "warning" : "error"}` });
+  byId("cause").textContent = status === 409 ? NO_DRAFT : explainRefusal(status, reply);
+  showSuggestions("readings", suggestions);
   byId("retry").hidden = status > 0 && status < 500;
   byId("leave").hidden = status !== 409;
   byId("preview").hidden = true;
@@ -74,7 +71,7 @@ function showProblem(reply) {
 /** Return whether the reply was shown. */
 async function refresh(delayMs = 0) {
   const options = readOptions();
-  const signal = markOutOfDate(options ? "Reading…" : "Fill in both responses, or neither.");
+  const signal = markOutOfDate(options ? "Reading…" : "Fill in both “surely left” and “surely right”, or neither.");
   await new Promise((resolve) => setTimeout(resolve, delayMs));
   if (!options || signal.aborted) return false;
   const body = makeBody(options);
@@ -86,7 +83,8 @@ async function refresh(delayMs = 0) {
     byId("options").open ||= Boolean(reply.table);
     return true;
   }
-  showPreview(reply, (message) => drawMessage(message, reply.suggestions));
+  showPreview(reply);
+  showSuggestions("other-readings", reply.suggestions);
   byId("problem").hidden = true;
   Object.assign(byId("preview"), { hidden: false, ariaBusy: "false" });
   byId("progress").textContent = `${count(reply.n_triplets, reply.noun)} read.`;
@@ -109,7 +107,7 @@ function chooseFiles({ target: input }) {
   byId("chosen").textContent = files.length > 3 ? count(files.length, "file") : files.map(({ name }) => name).join(", ");
   Object.assign(byId("choose"), { className: "", textContent: "Choose other files" });
   for (const id of ["problem", "options", "preview"]) byId(id).hidden = true;
-  byId("options").open = byId("same-reading").open = false;
+  byId("options").open = false;
   setOptions(NO_OPTIONS);
   refresh();
 }

@@ -4,6 +4,7 @@ import io
 import math
 import warnings
 from collections.abc import Iterator
+from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 NUMPY_START, MATLAB_STARTS = b"\x93NUMPY", (b"MATLAB 5.0 MAT-file", b"MATLAB 7.3 MAT-file")
 MAX_CELLS = 100_000_000
 CHUNK_ROWS = 20_000
+FRAME_NAME = "The DataFrame"
 
 
 def is_array_file(content: bytes) -> bool:
@@ -37,7 +39,7 @@ def load_arrays(name: str, contents: dict[str, bytes]) -> dict[str, np.ndarray]:
         raise
     except Exception as error:  # Both libraries pass on whatever their parsers raise.
         raise Refusal(f"{name} is a damaged NumPy or MATLAB file.") from error
-    return arrays
+    return _attach_responses(arrays)
 
 
 def read_frame(frame: "pd.DataFrame") -> Iterator[Record]:
@@ -53,6 +55,25 @@ def _spell_column(column: "pd.Series[Any]") -> list[str]:
     # Lists cannot be hashed.
     codes, values = (column.map(spell_value, na_action="ignore") if column.dtype == object else column).factorize()
     return np.array([*map(spell_value, values.tolist()), ""], dtype=object)[codes].tolist()
+
+
+def _attach_responses(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Beside triplets, a vector of their length with few values may hold the responses. They become one table."""
+    joined = dict(arrays)
+    for (key, rows), (name, vector) in permutations(arrays.items(), 2):
+        is_pair = rows.ndim == 2 and rows.shape[1] == 3 and vector.size == len(rows) == max(vector.shape, default=0)
+        if not is_pair or vector.dtype.kind not in "biufSU" or (rows.dtype.kind == "f" and (rows % 1).any()):
+            continue
+        vector = vector.ravel()
+        if name == "y" and (vector.dtype == bool or set(vector.tolist()) <= {-1, 1}):
+            # In cblearn, y says whether the second item is closer to the first than the third is.
+            rows = np.where((vector > 0)[:, None], rows, rows[:, [0, 2, 1]])
+            joined[key] = np.rec.fromarrays(list(rows.T), names="target,closer,farther")
+            break
+        if name == "y" or len(np.unique(vector)) in (2, 3):
+            names = [f"{key} 1", f"{key} 2", f"{key} 3", name]
+            joined[key] = np.rec.fromarrays([*rows.T, vector], names=names)
+    return joined
 
 
 def _load_numpy(name: str, content: bytes) -> np.ndarray:

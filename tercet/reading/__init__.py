@@ -1,7 +1,11 @@
-"""From any lab's files to `Answers`. `pipeline` has the steps in order."""
+"""From any lab's files to `Answers`, in three steps.
+
+1. Open the tables: `opening`, `header_row`.
+2. Map their columns to roles: `column_mapping`, by the options and by `headings`.
+3. Load and check the rows: `loading`, `responses`, `row_checks`, `assembling`, `column_order`.
+"""
 
 from tercet.options import ROLES, AmbiguousReading, Options, Suggestion
-from tercet.reading.peeking import Peek, peek
 from tercet.reading.pipeline import read, read_files
 
-__all__ = ["ROLES", "AmbiguousReading", "Options", "Peek", "Suggestion", "peek", "read", "read_files"]
+__all__ = ["ROLES", "AmbiguousReading", "Options", "Suggestion", "read", "read_files"]

@@ -1,5 +1,6 @@
-"""`Answers` from the rows that were read."""
+"""`Answers` from the rows that passed the checks."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -10,60 +11,60 @@ import numpy as np
 from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.files.cells import MISSING
+from tercet.files.csv_writing import restore_text
 from tercet.files.names import order_naturally
 from tercet.reading.headings import VOTES
-from tercet.reading.kinds import KINDS, has_named_samplers
-from tercet.reading.loading import Cells
-from tercet.reading.rows import Verdict
+from tercet.reading.loading import Cells, convert_texts
+from tercet.reading.marked_rows import KINDS, is_adaptive
+from tercet.reading.row_checks import Rows
 from tercet.tasks import SLIDER
 
 MAX_ITEMS = 100_000
 
 
-def assemble(name: str, cells: Cells, verdict: Verdict) -> Answers:
-    is_usable, is_set_aside = verdict.tally.is_usable, verdict.is_set_aside
-    items, names = _apply_file_names(cells, verdict.rows.items, is_usable | is_set_aside)
-    answers = _gather(name, cells, verdict, items, names, is_usable)
-    return replace(
-        answers, set_aside=_gather(name, cells, verdict, items, names, is_set_aside) if is_set_aside.any() else None
-    )
+def assemble(cells: Cells, rows: Rows) -> Answers:
+    bounds = np.searchsorted(cells.get("table"), range(len(cells.layouts) + 1))
+    tables = [slice(start, end) for start, end in pairwise(bounds)]
+    if len(tables) > 1:
+        _refuse_copies(cells, rows, tables)
+    if cells.list_columns("file"):
+        rows = replace(rows, items=_apply_file_names(cells, rows, tables))
+    answers, is_set_aside = _gather(cells, rows, rows.is_usable), rows.is_set_aside
+    if not is_set_aside.any():
+        return answers
+    return replace(answers, set_aside=_gather(cells, rows, is_set_aside, np.array(KINDS, dtype=object)))
 
 
-def _gather(
-    name: str, cells: Cells, verdict: Verdict, items: np.ndarray, names: list[str], mask: np.ndarray
-) -> Answers:
+def _gather(cells: Cells, rows: Rows, mask: np.ndarray, kind_names: np.ndarray | None = None) -> Answers:
     layout = cells.layouts[0]
     kept: np.ndarray | slice = slice(None) if mask.all() else np.flatnonzero(mask)
-    rows, weights = items[kept], cells.get("weight")[kept]
+    items, weights = rows.items[kept], cells.get("weight")[kept]
     if layout.form == VOTES:
         votes = np.column_stack([cells.get(role) for role in VOTES[3:]]) * mask[:, None]
         kept, sides = np.nonzero(votes)
-        rows = np.where(sides[:, None], items[kept][:, [0, 2, 1]], items[kept])
+        items = np.where(sides[:, None], rows.items[kept][:, [0, 2, 1]], rows.items[kept])
         weights = votes[kept, sides] * cells.get("weight")[kept]
-    if np.count_nonzero(np.bincount(rows.ravel())) > MAX_ITEMS:
-        raise Refusal(f"{name} has more than {MAX_ITEMS:,} items.")
-    rows, item_names = _renumber(rows, names)
+    items, item_names = _renumber(items, cells.names)
+    if len(item_names) > MAX_ITEMS:
+        raise Refusal(f"{cells.name} has more than {MAX_ITEMS:,} items.")
     annotators, annotator_names = _renumber(*_name_annotators(cells, kept))
     conditions, condition_names = _renumber(cells.get("condition")[kept], cells.texts)
-    confidence, times = verdict.rows.confidence[kept], cells.columns.get("response_ms")
-    shown = None if verdict.rows.shown is None else verdict.rows.shown[kept]
-    is_random = cells.get("is_adaptive")[kept] == 0
-    # Without one random query, the adaptive ones of another program are the only test that there is.
-    has_samplers = not is_random.all() and (is_random.any() or not has_named_samplers(layout))
+    confidence, times = rows.confidence[kept], cells.columns.get("response_ms")
+    shown = None if rows.shown is None else rows.shown[kept]
     return Answers(
         SLIDER if (confidence > 0.5).any() else layout.task,
         np.array(item_names, dtype=object),
-        rows,
+        items,
         confidence,
         weights,
         annotators=annotators if any(annotator_names) else None,
         annotator_names=annotator_names if any(annotator_names) else (),
         conditions=conditions if any(condition_names) else None,
-        condition_names=condition_names if any(condition_names) else (),
-        is_random=is_random if has_samplers else None,
+        condition_names=tuple(map(restore_text, condition_names)) if any(condition_names) else (),
+        is_random=_find_random(cells, kept) if "sampler" in cells.columns else None,
         shown=None if shown is None or (shown < 0).any() else shown,
         response_ms=None if times is None or np.isnan(times[kept]).all() else times[kept],
-        kinds=np.array(KINDS, dtype=object)[verdict.kinds[kept]] if mask is verdict.is_set_aside else None,
+        kinds=None if kind_names is None else kind_names[rows.kinds[kept]],
         lines=cells.get("line")[kept],
     )
 
@@ -80,6 +81,14 @@ def _renumber(codes: np.ndarray, texts: Sequence[str]) -> tuple[np.ndarray, tupl
     return lookup[codes], tuple(names)
 
 
+def _find_random(cells: Cells, kept: np.ndarray | slice) -> np.ndarray | None:
+    samplers = cells.get("sampler")[kept]
+    is_random = convert_texts(samplers, cells.texts, is_adaptive) == 0
+    # Without one random query, the adaptive ones of another program are the only test that there is.
+    has_test = is_random.any() or cells.texts[samplers[0]] == "adaptive"
+    return is_random if has_test and not is_random.all() else None
+
+
 def _name_annotators(cells: Cells, kept: np.ndarray | slice) -> tuple[np.ndarray, list[str]]:
     """Among several files, a row that names nobody belongs to the annotator that its file stands for."""
     codes = cells.get("annotator")[kept]
@@ -89,23 +98,43 @@ def _name_annotators(cells: Cells, kept: np.ndarray | slice) -> tuple[np.ndarray
     spellings = ([PurePosixPath(table.file).stem for table in tables], [table.part for table in tables])
     names = next((some for some in spellings if len(set(some) - {""}) == len(tables)), [table.name for table in tables])
     is_named = np.array([text not in MISSING for text in cells.texts])[codes]
-    return np.where(is_named, codes, len(cells.texts) + cells.tables[kept]), cells.texts + names
+    return np.where(is_named, codes, cells.get("table")[kept].astype(int) + len(cells.texts)), cells.texts + names
 
 
-def _apply_file_names(cells: Cells, items: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, list[str]]:
+def _refuse_copies(cells: Cells, rows: Rows, tables: list[slice]) -> None:
+    """By what the tables say, so that a copy is found under another name and in another format."""
+    details = [cells.columns[role] for role in ("annotator", "condition", "response_ms") if role in cells.columns]
+    details += [cells.columns[role] for role in VOTES[3:] if role in cells.columns]
+    is_usable, seen = rows.is_usable, dict[bytes, str]()
+    for table, layout in zip(tables, cells.layouts, strict=True):
+        content = b"".join(
+            column[table][is_usable[table]].tobytes() for column in (rows.items, rows.confidence, *details)
+        )
+        digest, name = hashlib.sha256(content).digest(), layout.sheet.name
+        if content and digest in seen:
+            cause = (
+                f"{name} was given twice" if seen[digest] == name else f"{name} has the same answers as {seen[digest]}"
+            )
+            raise Refusal(
+                f"{cause}, so they would count twice. Leave one out. "
+                "If two people really gave the same answers, name them in a column `annotator`."
+            )
+        seen[digest] = name
+
+
+def _apply_file_names(cells: Cells, rows: Rows, tables: list[slice]) -> np.ndarray:
     """Use the files' names only if, in every table, they tell the items apart exactly as the numbers do."""
-    if not (titles := list(cells.list_columns("file"))):
-        return items, cells.names
-    numbers, files = (np.column_stack([cells.name((kind, title)) for title in titles]) for kind in ("number", "file"))
-    named = items.copy()
-    bounds = np.searchsorted(cells.tables, range(len(cells.layouts) + 1))
-    for start, end in pairwise(bounds):
-        rows = start + np.flatnonzero(mask[start:end])
-        pairs = np.unique(numbers[rows].astype(np.int64) * len(cells.names) + files[rows])
+    titles = list(cells.list_columns("file"))
+    numbers, files = (
+        np.column_stack([cells.get_names((key, title)) for title in titles]) for key in ("number", "file")
+    )
+    named = rows.items.copy()
+    for table in tables:
+        kept = table.start + np.flatnonzero(rows.faults[table] == 0)
         lookup = np.zeros(len(cells.names), np.int32)
-        lookup[pairs // len(cells.names)] = pairs % len(cells.names)
-        named[rows] = lookup[items[rows]]
-        is_function = np.count_nonzero(lookup) == len(pairs)
-        if not (is_function and named[rows].all() and len(np.unique(named[rows])) == len(np.unique(items[rows]))):
-            return items, cells.names
-    return named, cells.names
+        lookup[numbers[kept]] = files[kept]
+        named[kept] = lookup[rows.items[kept]]
+        is_consistent = (lookup[numbers[kept]] == files[kept]).all() and named[kept].all()
+        if not is_consistent or len(np.unique(named[kept])) < len(np.unique(rows.items[kept])):
+            return rows.items
+    return named

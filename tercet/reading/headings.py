@@ -45,9 +45,9 @@ ENDING = re.compile(r"(uid|id|idx|index|name|item|image|img)$")
 PADDING = "uid|id|idx|index|name|item|image|img|file|path|url|stimulus|stim|picture|pic|photo"
 THING = f"{PADDING}|stimuli|object|obj|word|sound|audio|video|clip|face|concept|text"
 PAD = f"(input|spreadsheet|data|{THING}){{0,3}}"
-OPTION = "(option|opt|choice|alternative|alt|candidate|comparison|comp|test)s?"
+OPTION = "(option|opt|choice|alternative|alt|candidate|comparison|comp|test|sample)s?"
 TARGETS = [*NAMES["target"], "query", "sample", "standard", "cue", "top"]
-WHOSE = "(participant|subject|subj|user|worker|human|final)?"
+WHOSE = "(participant|subject|subj|user|worker|human|model|final)?"
 RESPONSE = "answer|choice|chosen|resp|response|selected|selection|picked|pick|clicked|pressed|key|button|decision"
 DETAIL = f"({RESPONSE}|keys|press|side|position|pos|option|value|label|code|{THING}){{0,3}}"
 VOTE = "(n|num|votes?|counts?|chosen?|wins){1,2}"
@@ -71,13 +71,17 @@ PATTERNS = {
     "annotator": f"(answer|input|data|mturk|amt)({'|'.join(PEOPLE)})(id)?",
     "condition": "(input|spreadsheet|data)condition",
     "response_ms": "(answer)?(rt|latency|(response|reaction|resp)time)(in)?(ms|msec|s|secs?|(milli)?seconds)?",
+    "swapped": "(is|was)?(sides?|lr|leftright|positions?)?(swap|swapped|flip|flipped|reversed|mirrored)(sides?|lr)?|"
+    "(sides?|lr|leftright)order",
     # These stand for a role only beside others: see `find_roles`.
     "item0": f"{PAD}(s|{OPTION})?0{PAD}",
+    "item4": f"{PAD}(s|{OPTION})?4{PAD}",
     "middle": f"{PAD}(middle|mid){PAD}",
     "stimulus": f"{PAD}x?{PAD}",
 }
 EXACT, WITH_ENDING, LOOSE = range(3)
 MAX_LENGTH = 60
+NOT_A_RESPONSE = re.compile("^(un|not|non)|correct|expected|true|answerkey|prac")
 
 
 def simplify_title(title: str) -> str:
@@ -86,6 +90,10 @@ def simplify_title(title: str) -> str:
 
 def is_heading_of_items(cell: str) -> bool:
     return simplify_title(cell) in ("item", "name", "file", "filename", "image", "stimulus")
+
+
+def is_response_heading(heading: str) -> bool:
+    return "answer" in rank_roles(heading) and not NOT_A_RESPONSE.search(simplify_title(heading))
 
 
 def is_header(cells: Sequence[str]) -> bool:

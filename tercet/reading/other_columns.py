@@ -9,8 +9,8 @@ from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.files.cells import MISSING
 from tercet.files.labels import read_label_numbers
-from tercet.reading.pipeline import open_origin
-from tercet.reading.sheets import Sheet
+from tercet.reading.header_row import Sheet
+from tercet.reading.opening import open_origin
 from tercet.source import stamp_files
 
 MAX_CATEGORIES = 20

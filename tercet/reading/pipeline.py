@@ -1,36 +1,32 @@
-"""The steps of a reading: choose the tables, find their layouts, load the cells, judge the rows, and assemble."""
+"""The three steps of a reading, and the record of how it went."""
 
 import os
+import unicodedata
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from tercet.answers import Answers
 from tercet.errors import Refusal
-from tercet.files.array_tables import read_frame
-from tercet.files.tables import Table
-from tercet.options import AmbiguousReading, Options, Suggestion, add_keywords
+from tercet.files.numbers import is_number
+from tercet.options import AmbiguousReading, Options, Suggestion, add_keywords, offer
 from tercet.reading.assembling import assemble
-from tercet.reading.choosing import Chosen, choose_sheets, list_named_headings
-from tercet.reading.layouts import Layout, find_layout
+from tercet.reading.column_mapping import Layout, map_columns, suggest_named_items
+from tercet.reading.column_order import check_column_order
 from tercet.reading.loading import Cells, load_cells
-from tercet.reading.remarks import N_NAMED, Remarks, propose_marked_rows, remark
-from tercet.reading.rows import Verdict, judge_rows
-from tercet.reading.sheets import open_sheet
-from tercet.reading.triplet_rows import recognise_reading
+from tercet.reading.opening import Opened, open_origin
+from tercet.reading.own_tables import recognise_reading
+from tercet.reading.row_checks import Rows, check_rows, suggest_marked_rows
 from tercet.source import Source, stamp_files
 from tercet.wording import list_some
 
 if TYPE_CHECKING:
     import pandas as pd
-
-MAX_SUGGESTIONS = 8
-# Each suggestion is tried on this many rows before it is offered.
-N_TRIED_ROWS = 10_000
 
 
 def read(
@@ -53,8 +49,8 @@ def read(
         From a role, such as "target", to a heading or a position counted from 1. None says that no column has the role.
     where : dict, optional
         From a column to the value, or list of values, of the rows to keep.
-    scale : str or pair, optional
-        The responses that mean "surely left" and "surely right", such as "f:j" or (1, 6).
+    scale : str or sequence, optional
+        The responses that mean "surely left" and "surely right", such as "f:j" or (1, 6), or every step between them.
 
     Raises
     ------
@@ -76,24 +72,15 @@ def read(
         error.args = (add_keywords(str(error), error.suggestions),)
         raise error.with_traceback(None) from None
     assert answers.source
-    suggestions = answers.source.suggestions
     for message in answers.source.warnings:
-        warnings.warn(add_keywords(message, suggestions), stacklevel=2)
-    notes = [add_keywords(note, suggestions) for note in answers.source.notes]
+        warnings.warn(message, stacklevel=2)
+    notes = [add_keywords(note, answers.source.suggestions) for note in answers.source.notes]
     return replace(answers, source=replace(answers.source, notes=notes))
 
 
 def read_files(files: Sequence[tuple[Path, str]], options: Options) -> Answers:
     """Each file is its path and the name to show."""
     return _read_origin(list(files), options, tuple(path for path, _ in files))
-
-
-def open_origin(origin: Any, options: Options) -> Chosen:
-    """`origin` is a list of files as for `read_files`, or a DataFrame."""
-    if isinstance(origin, list):
-        return choose_sheets(origin, options)
-    sheet = open_sheet(Table("The DataFrame", partial(read_frame, origin)), list_named_headings(options))
-    return Chosen(sheet.name, [sheet], [], options.where)
 
 
 def _read_source(source: Any, options: Options) -> Answers:
@@ -108,97 +95,89 @@ def _read_source(source: Any, options: Options) -> Answers:
 
 
 def _read_origin(origin: Any, given: Options, paths: tuple[Path, ...]) -> Answers:
-    chosen, asked = open_origin(origin, given), given
-    options = replace(given, where=chosen.where)
-    if (own := recognise_reading(chosen.sheets[0])).task and given.task in ("", own.task):
-        given, options = (one.add(task=own.task, columns=own.columns, where=own.where) for one in (given, options))
+    opened = open_origin(origin, given)
+    layouts = _map_tables(opened, given)
+    cells = load_cells(opened.name, layouts)
+    rows = check_rows(cells)
+    answers = assemble(cells, rows)
+    check_column_order(answers, layouts[0])
 
-    def restore(suggestion: Suggestion) -> Suggestion:
-        """With the option that chose the tables."""
-        return replace(suggestion, options=replace(suggestion.options, where=given.where | suggestion.options.where))
-
-    try:
-        cells, verdict = _judge(chosen, options)
-    except AmbiguousReading as error:
-        suggestions = _complete(_take_top(chosen), error.suggestions)
-        raise AmbiguousReading(error.cause, [*map(restore, suggestions[:MAX_SUGGESTIONS])]) from None
-    answers = assemble(chosen.name, cells, verdict)
-    remarks = Remarks()
-    if chosen.skipped:
-        say = remarks.warn if len(chosen.sheets) > 1 else remarks.note
-        say(f"Not read, since the columns are not those of the answers: {list_some(chosen.skipped, N_NAMED)}.")
-    remark(remarks, answers, cells, verdict, given)
-    layout = cells.layouts[0]
+    layout, notes = layouts[0], _list_notes(answers, cells)
     # Left and right beside closer and farther may hold something else than the options.
-    roles = [
-        role
-        for role in layout.columns
-        if role in layout.form or role not in ("left", "right") or answers.shown is not None
-    ]
+    has_sides = "left" in layout.form or answers.shown is not None
+    roles = [role for role in layout.columns if has_sides or role not in ("left", "right")]
+    if "swapped" in roles and "swapped" not in given.columns:
+        roles.remove("swapped")
     source = Source(
-        name=chosen.name,
+        name=opened.name,
         columns={role: layout.sheet.describe(layout.columns[role]) for role in roles},
-        options=_spell_out(cells.layouts, roles, given),
-        n_usable_rows=int(verdict.tally.is_usable.sum()),
+        options=_spell_out(layouts, roles),
+        n_usable_rows=int(rows.is_usable.sum()),
         paths=paths,
         origin=origin,
-        given=asked,
+        given=given,
         stamps=stamp_files(paths),
-        table_names=tuple(sheet.name for sheet in chosen.sheets),
+        table_names=tuple(sheet.name for sheet in opened.sheets),
         offsets=cells.offsets,
-        left_out=verdict.tally.list_lines(cells.get("line")),
-        **vars(remarks),
+        left_out={reason: cells.get("line")[some].tolist() for reason, some in rows.list_left_out().items()},
+        warnings=_list_warnings(answers, opened, cells, rows),
+        notes=[offer(note, suggestions) for note, suggestions in notes.items()],
+        suggestions=[suggestion for suggestions in notes.values() for suggestion in suggestions],
     )
     return replace(answers, source=source)
 
 
-def _judge(chosen: Chosen, options: Options) -> tuple[Cells, Verdict]:
-    first, *others = layouts = [find_layout(sheet, options) for sheet in chosen.sheets]
+def _map_tables(opened: Opened, options: Options) -> list[Layout]:
+    filters, own = list(opened.where), recognise_reading(opened.sheets[0])
+    if own.task and options.task in ("", own.task):
+        options = options.add(task=own.task, columns=own.columns, where=own.where)
+        filters = list(opened.where | own.where)
+    first, *others = layouts = [map_columns(sheet, options, filters, opened.variables) for sheet in opened.sheets]
     for other in others:
         if other.form != first.form:
             raise Refusal(
                 f"{other.sheet.name} does not fit {first.sheet.name}: it has the columns {', '.join(other.form)}, "
-                f"and not {', '.join(first.form)}. Read them apart, or choose the columns with --column ROLE=NAME."
+                f"and not {', '.join(first.form)}. Read them apart, or say which column is which."
             )
-    cells = load_cells(layouts, options)
-    verdict = judge_rows(chosen.name, cells, options)
-    if not verdict.tally.is_usable.any():
-        left_out = verdict.tally.list_lines(cells.get("line")).items()
-        causes = "".join(f" Line {cells.name_line(lines[0])} {reason}." for reason, lines in left_out)
-        raise AmbiguousReading(f"{chosen.name} has no usable rows.{causes}", propose_marked_rows(cells, options))
-    return cells, verdict
+    return layouts
 
 
-def _take_top(chosen: Chosen) -> tuple[Chosen, bool]:
-    """The first rows of each table, and whether those are all."""
-    most = max(200, N_TRIED_ROWS // len(chosen.sheets))
-    tops = [list(islice(sheet.table.read_records(), most)) for sheet in chosen.sheets]
-    sheets = [
-        replace(sheet, table=replace(sheet.table, read_records=top.__iter__))
-        for sheet, top in zip(chosen.sheets, tops, strict=True)
-    ]
-    return replace(chosen, sheets=sheets), max(map(len, tops)) < most
-
-
-def _complete(top: tuple[Chosen, bool], suggestions: list[Suggestion], depth: int = 2) -> list[Suggestion]:
-    """Try each suggestion, so that one that raises a further question comes with its answers."""
-    (chosen, is_whole), complete = top, []
-    for suggestion in suggestions[:MAX_SUGGESTIONS]:
-        try:
-            _judge(chosen, suggestion.options)
-        except Refusal as error:
-            further = (
-                _complete(top, error.suggestions, depth - 1) if depth and isinstance(error, AmbiguousReading) else []
-            )
-            complete += [replace(other, meaning=f"{suggestion.meaning} {other.meaning}") for other in further]
-            if further or is_whole:
-                continue
-        complete.append(suggestion)
-    return complete
-
-
-def _spell_out(layouts: list[Layout], roles: list[str], options: Options) -> Options:
+def _spell_out(layouts: list[Layout], roles: list[str]) -> Options:
     """A role whose heading differs between the tables is left to be found again."""
     first = layouts[0]
     shared = [role for role in roles if all(role in o.columns and o.refer(role) == first.refer(role) for o in layouts)]
-    return options.add(task="" if first.task.has_target else first.task.name, columns=first.refer(*shared))
+    return first.options.add(task="" if first.task.has_target else first.task.name, columns=first.refer(*shared))
+
+
+def _list_notes(answers: Answers, cells: Cells) -> dict[str, list[Suggestion]]:
+    """Each with the other readings that it offers."""
+    layout, notes = cells.layouts[0], dict[str, list[Suggestion]]()
+    if all(map(is_number, answers.items)):
+        if any(cells.name_of_text[codes].any() for codes in cells.list_columns("file").values()):
+            notes["The items keep their numbers, since the file names in the table do not match them one to one."] = []
+        elif named := suggest_named_items(layout):
+            notes["The items are numbers, and other columns hold their names."] = named
+    if marked := suggest_marked_rows(cells):
+        notes["Rows that are marked as practice, checks or rejected are not fitted."] = marked
+    if not layout.sheet.unnamed and all(layout.options.columns.get(role, "").isdecimal() for role in layout.form[:3]):
+        notes[f"The first row of {layout.sheet.name} is taken for a header."] = []
+    n_unnamed = sum("annotator" not in one.columns for one in cells.layouts)
+    if n_unnamed and len(cells.layouts) > 1:
+        notes[f"Each of the {n_unnamed:,} tables without an annotator column counts as one annotator."] = []
+    return notes
+
+
+def _list_warnings(answers: Answers, opened: Opened, cells: Cells, rows: Rows) -> list[str]:
+    messages = []
+    folded = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in answers.items}
+    n_spellings = Counter(folded.values())
+    twins = [name for name in answers.items if n_spellings[folded[name]] > 1]
+    if twins and not cells.layouts[0].is_own:
+        messages.append(f"Names that differ only in letter case or form count as different items: {list_some(twins)}.")
+    if opened.skipped:
+        messages.append(f"Not read, since the columns are not those of the answers: {list_some(opened.skipped, 5)}.")
+    n_usable = np.bincount(cells.get("table")[rows.is_usable], minlength=len(opened.sheets))
+    if not n_usable.all():
+        empty = [opened.sheets[table].name for table in np.flatnonzero(n_usable == 0)]
+        messages.append(f"There are no usable rows in {list_some(empty, 5)}.")
+    return messages

@@ -3,23 +3,24 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 
 from tercet.errors import Refusal
-from tercet.files.cells import is_number, read_number, spell_value
-from tercet.options import AmbiguousReading, Options, Suggestion
-from tercet.reading.headings import simplify_title
-from tercet.reading.loading import Cells
-from tercet.reading.proposals import propose_responses
+from tercet.files.cells import spell_value
+from tercet.files.numbers import is_number, read_number, read_numbers
+from tercet.options import AmbiguousReading, Suggestion
+from tercet.reading.column_mapping import suggest_picks
+from tercet.reading.loading import Cells, Key
 from tercet.wording import join_words
 
-UNREAD = -1
+UNREAD, TIE = -1, -2
 SLIDER_ENDS = ("-5", "5")
-# Ways to name the places of two or three options. A file keeps to one of them.
+# Ways to name the places of two or three options.
 CODINGS = {
     2: [["left l", "right r"], ["a", "b"], ["first", "second"], ["1", "2"]],
     3: [
@@ -30,287 +31,279 @@ CODINGS = {
         ["0", "1", "2"],
     ],
 }
+# Signs such as + and ? stay, since they may grade a response.
+PUNCTUATION = re.compile(r"[\s_.]|(?<=\w)-(?=\w)")
 DECORATION = re.compile("^(option|choice|image|stimulus|item|arrow|key)(?=.)|(?<=.)(arrow|image|option|key)$")
+TIES = {"tie", "tied", "equal", "same", "equallysimilar"}
 # These are left out like any unreadable response, but do not speak against a reading.
-NO_RESPONSE = {"none", "timeout", "timedout", "noresponse", "noanswer", "skip", "skipped", "missed", "missing"}
+NO_RESPONSE = {"", "none", "timeout", "timedout", "noresponse", "noanswer", "skip", "skipped", "missed", "missing"}
 KEYBOARD = "qazwsxedcrfvtgbyhnujmikolp"
 USUAL_SCALES = [(0, 1), (-1, 1), (0, 10), (-5, 5), (-10, 10), (0, 100), (-50, 50), (-100, 100), (0, 1000)]
 MAX_UNREAD_SHARE = 0.2
 # Ten fair sliders all fall on one side in 1 file of 500.
 MIN_ONE_SIDED = 10
+NAME_THE_SCALE = (
+    "Say what they mean with --scale LEFT:RIGHT, or list every step from surely left to surely right, as in "
+    "--scale a:same:b. --column answer=NAME takes another column."
+)
 
 
-@dataclass
-class Decoded:
-    # The place of the chosen option, or UNREAD.
+class Decoded(NamedTuple):
+    # The place of the chosen option, or UNREAD, or TIE.
     places: np.ndarray
     # Only for graded responses.
     confidence: np.ndarray | None = None
-    # Finishes the sentence "The row ..." for a response that is unread.
-    reason: str = ""
-    warnings: list[str] = field(default_factory=list)
+    is_by_name: bool = False
 
 
 class Responses:
     """One column of responses. Only the `counted` rows, the ordinary trials, decide how it is read."""
 
-    def __init__(self, cells: Cells, codes: np.ndarray, options: Sequence[np.ndarray], counted: np.ndarray) -> None:
-        self._cells, self._options, self._names = cells, options, cells.name_of_text[codes]
+    def __init__(self, cells: Cells, key: Key, roles: Sequence[str], counted: np.ndarray) -> None:
+        """`roles` are those of the options, from left to right."""
+        self._cells, self._layout, self._key, self._roles = cells, cells.layouts[0], key, roles
+        self._column = self._layout.quote(key) if isinstance(key, str) else f"“{key[1]}”"
+        self._names = cells.get_names(key)
         self.is_given = self._names > 0
-        # PsychoPy may write a key as a list of one.
-        self._words = {
-            code: cells.names[code].strip("[]'\" ").casefold() for code in np.flatnonzero(np.bincount(self._names))
-        }
+        # Each row's response as a position in `_words`. PsychoPy may write a key as a list of one.
+        is_used = np.bincount(self._names) > 0
+        self._codes = (is_used.cumsum(dtype=np.int32) - 1)[self._names]
+        self._words = [cells.names[code].strip("[]'\" ").casefold() for code in np.flatnonzero(is_used)]
         self.by_name = self._match_names()
-        is_none = self.look_up(lambda word: not word or simplify_title(word) in NO_RESPONSE).astype(bool)
-        self.counted = counted & (~is_none | (self.by_name != UNREAD))
-        self.counts = self.count(self.counted)
+        is_response = np.array([PUNCTUATION.sub("", word) not in NO_RESPONSE for word in self._words], bool)
+        self.counted = counted & (is_response[self._codes] | (self.by_name != UNREAD))
+        self.counts = self._count(self.counted)
 
-    def count(self, mask: np.ndarray) -> Counter[str]:
-        totals, counts = np.bincount(self._names[mask]), Counter[str]()
+    def decode(self) -> Decoded:
+        """Or refuse with the readings that would fit."""
+        layout, options = self._layout, self._layout.options
+        is_rating = options.task == "slider" and "confidence" not in layout.columns and len(self._list_numbers()) > 0
+        if options.scale:
+            return self._check_share(self._apply_scale(options.scale), is_settled=True)
+        if self._key == "slider" or is_rating:
+            self._check_slider()
+            return self._check_share(self._grade(self._numbers, -5, 5), is_settled=False, least=2)
+        by_place, n_rows = self.read_places(), self.counts.total()
+        n_named, n_placed = self.count_read(self.by_name), self.count_read(by_place)
+        is_explicit = layout.is_own or bool(options.columns.keys() & {self._key, "answer"})
+        is_either = n_named == n_placed == n_rows and (by_place != self.by_name)[self.counted].any()
+        if is_either and not is_explicit and (len(self._roles) == 3 or n_rows >= 5):
+            names = layout.suggest("They are the items' names.", columns=layout.refer(layout.form[3]))
+            raise self._ask(f"{self._describe()}, which could be names or places", [names, *self._suggest_scales()])
+        if n_named >= n_placed and 2 * n_named >= n_rows:
+            return self._check_share(Decoded(self._add_ties(self.by_name), is_by_name=True), is_explicit)
+        if not n_placed:
+            raise self._ask(f"{self._describe()}, and nothing says which means which option", self._suggest_scales())
+        return self._check_share(Decoded(self._add_ties(by_place)), is_settled=False)
+
+    def read_places(self) -> np.ndarray:
+        """By the known ways to name a place. Nothing is read if they disagree, or if the numbers go on."""
+        n_places, layout = len(self._roles), self._layout
+        headings = [PUNCTUATION.sub("", layout.sheet.headings[layout.columns[role]].casefold()) for role in self._roles]
+        forms = {word: _list_forms(word) for word in self.counts}
+        merged: dict[str, int] = {}
+        for spellings in [*CODINGS[n_places], headings]:
+            places = {spelling: place for place, some in enumerate(spellings) for spelling in some.split()}
+            coding = {word: places[form] for word in forms for form in forms[word] if form in places}
+            is_numeric = spellings[0].isdecimal()
+            # With numbers, a place that is never chosen is a sign of another coding.
+            covers_all = len(coding) == len(forms) and (not is_numeric or self.counts.total() < 10)
+            if len(set(coding.values())) == n_places or covers_all:
+                goes_on = is_numeric and self.counts[str(n_places + 1)] > max(2, self.counts.total() / 50)
+                if goes_on or any(merged.setdefault(word, place) != place for word, place in coding.items()):
+                    return self._look_up({})
+        return self._look_up({} if list(forms) == ["1"] else merged)
+
+    def count_read(self, places: np.ndarray) -> int:
+        return int((self.counted & (places != UNREAD)).sum())
+
+    def _count(self, mask: np.ndarray) -> Counter[str]:
+        totals, counts = np.bincount(self._codes[mask]), Counter[str]()
         for code in np.flatnonzero(totals):
             counts[self._words[code]] += int(totals[code])
         return counts
 
-    def look_up(self, read: Callable[[str], float], dtype: type = np.int8) -> np.ndarray:
-        values: np.ndarray = np.zeros(len(self._cells.names), dtype)
-        values[list(self._words)] = [read(word) for word in self._words.values()]
-        return values[self._names]
+    def _look_up(self, places: dict[str, int]) -> np.ndarray:
+        return np.array([places.get(word, UNREAD) for word in self._words], np.int8)[self._codes]
 
-    def place(self, coding: Mapping[str, int]) -> np.ndarray:
-        return self.look_up(lambda word: coding.get(word, UNREAD))
-
-    def count_read(self, places: np.ndarray) -> int:
-        return int((places[self.counted] != UNREAD).sum())
-
-    def find_codings(self, headings: Sequence[str]) -> list[dict[str, int]]:
-        """For each way to name places that occurs, the place of each of its words."""
-        codings = []
-        for spellings in [*CODINGS[len(headings)], [simplify_title(heading) for heading in headings]]:
-            places = {spelling: place for place, some in enumerate(spellings) for spelling in some.split()}
-            forms = {word: _list_forms(word) for word in self.counts}
-            coding = {word: places[form] for word in self.counts for form in forms[word] if form in places}
-            if coding and coding not in codings:
-                codings.append(coding)
-        return codings
+    def _add_ties(self, places: np.ndarray) -> np.ndarray:
+        ties = {word: TIE for word in self._words if PUNCTUATION.sub("", word) in TIES}
+        return np.where(places == UNREAD, self._look_up(ties), places) if ties and len(self._roles) == 2 else places
 
     def _match_names(self) -> np.ndarray:
-        """A typed answer may differ from its option in letter case, folder or extension, if it fits only one."""
+        """A typed answer may differ from its option in letter case, a full stop, folder or extension."""
         places = np.full(len(self._names), UNREAD, np.int8)
-        for spell in (str, str.casefold, _find_stem):
-            if not (is_open := self.is_given & (places == UNREAD)).any():
+        for spell in (str, _fold, _find_stem):
+            is_open = self.is_given & (places == UNREAD)
+            if self._key == "slider" or not is_open.any():
                 break
             numbers: dict[str, int] = {}
             codes = np.array([numbers.setdefault(spell(name), len(numbers)) for name in self._cells.names], np.int32)
-            matches = np.array([codes[option] == codes[self._names] for option in self._options])
-            places = np.where(is_open & (matches.sum(axis=0, dtype=np.int8) == 1), matches.argmax(axis=0), places)
-        return places.astype(np.int8)
+            answers = codes[self._names]
+            matches = [codes[self._cells.get_names(role)] == answers for role in self._roles]
+            is_open &= np.sum(matches, axis=0, dtype=np.int8) == 1
+            for place, is_match in enumerate(matches):
+                places[is_open & is_match] = place
+        return places
 
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        """For each word. 40% is a position of 40."""
+        words, sheet = [word.removesuffix("%").strip() for word in self._words], self._layout.sheet
+        most = max([100, *(abs(read_number(end)) for end in self._layout.options.scale if is_number(end))])
+        where = f"{self._column} in {sheet.name}"
+        return read_numbers(words, where, separator=sheet.table.separator, is_plausible=lambda x: abs(x) <= most)
 
-class Decoder:
-    """Reads the column of responses that a layout names, or refuses with the readings that would fit."""
-
-    def __init__(self, name: str, cells: Cells, options: Options, items: list[np.ndarray], counted: np.ndarray) -> None:
-        self._name, self._cells, self._options, self._layout = name, cells, options, cells.layouts[0]
-        self._role = self._layout.form[3]
-        self._roles = self._layout.form[self._layout.task.has_target : 3]
-        self._responses = Responses(cells, cells.get(self._role), items[-len(self._roles) :], counted)
-        self._counts, self.is_given = self._responses.counts, self._responses.is_given
-        self._column = self._layout.sheet.quote(self._layout.columns[self._role])
-        self._is_explicit = bool(options.columns.keys() & {self._role, "answer"})
-
-    def decode(self) -> Decoded:
-        if scale := self._options.scale:
-            return self._check_share(self._apply_scale(scale), is_settled=True)
-        is_rating = self._options.task == "slider" and all(map(is_number, self._counts))
-        if self._role == "slider" or (is_rating and "confidence" not in self._cells.columns):
-            return self._read_slider()
-        return self._read_choices()
+    def _list_numbers(self) -> list[float]:
+        numbers = np.unique(self._numbers[self._codes[self.counted]])
+        numbers = numbers[~np.isnan(numbers)]
+        # Beside a short scale, 99 and -999 stand for a missing response.
+        short = numbers[abs(numbers) < 99]
+        return (short if len(short) and abs(short).max() <= 11 else numbers).tolist()
 
     def _apply_scale(self, scale: Sequence[str]) -> Decoded:
-        left, right = read_number(scale[0]), read_number(scale[-1])
-        is_numeric, words = all(map(is_number, scale)), [end.casefold() for end in scale]
-        if is_numeric and left == right:
-            raise Refusal(f"The two ends of the scale {':'.join(scale)} are the same number.")
-        if len(self._roles) > len(scale):
-            if not (is_numeric and abs(right - left) == 2):
-                raise Refusal("Three items need three responses: --scale 1:3, --scale 0:2, or keys such as f:g:h.")
-            words.insert(1, spell_value((left + right) / 2))
-        elif is_numeric and len(scale) == 2:
-            is_between = any(min(left, right) < _read_position(word) < max(left, right) for word in self._counts)
-            if is_between or abs(right - left) != 1 or left % 1 or self._options.task == "slider":
-                return self._grade(left, right, f"has no slider position from {scale[0]} to {scale[1]}")
-        read = (lambda word: spell_value(read_number(word))) if is_numeric else str
-        places = {read(word): place for place, word in enumerate(words)}
-        return self._choose(self._responses.look_up(lambda word: places.get(read(word), UNREAD)))
+        steps: list[str] | list[float] = [step.casefold() for step in scale]
+        values: list[str] | list[float] = self._words
+        if all(map(is_number, scale)):
+            steps, values = [read_number(step) for step in scale], self._numbers.tolist()
+            left, right = steps[0], steps[-1]
+            if left == right:
+                raise Refusal(f"The two ends of the scale {':'.join(scale)} are the same number.")
+            is_between = any(min(left, right) < number < max(left, right) for number in self._list_numbers())
+            is_graded = is_between or abs(right - left) != 1 or left % 1 or self._layout.options.task == "slider"
+            if len(scale) == 2 == len(self._roles) and is_graded:
+                return self._grade(self._numbers, left, right)
+            if len(scale) == 2 == abs(right - left):
+                steps = [left, (left + right) / 2, right]
+        positions = {step: position for position, step in enumerate(steps)}
+        if len(self._roles) == 3 != len(steps):
+            raise Refusal("Three items need three responses, from left to right, such as 1, 2, 3 or f, g, h.")
+        if len(steps) > 3:
+            return self._grade(np.array([positions.get(value, math.nan) for value in values]), 0, len(steps) - 1)
+        places = [0, TIE, 1] if len(steps) > len(self._roles) else [0, 1, 2]
+        return Decoded(
+            np.array([places[positions[x]] if x in positions else UNREAD for x in values], np.int8)[self._codes]
+        )
 
-    def _choose(self, places: np.ndarray) -> Decoded:
-        what = "neither option" if len(self._roles) == 2 else "none of the three items"
-        return Decoded(places, reason=f"has an answer that is {what}")
-
-    def _grade(self, left: float, right: float, reason: str) -> Decoded:
+    def _grade(self, positions: np.ndarray, left: float, right: float) -> Decoded:
+        """`positions` has a number for each word. Confidence falls evenly from 1 at the ends to 0.5 in the middle."""
         half = abs(right - left) / 2
-        positions = self._responses.look_up(_read_position, np.float64)
         is_on_scale = (positions >= min(left, right)) & (positions <= max(left, right))
         offsets = (positions - (left + right) / 2) * math.copysign(1, right - left)
         confidence = np.minimum((half + np.abs(offsets)) / (2 * half), 1)
-        return Decoded(np.where(is_on_scale, offsets > 0, UNREAD).astype(np.int8), confidence, reason)
+        return Decoded(np.where(is_on_scale, offsets > 0, UNREAD).astype(np.int8)[self._codes], confidence[self._codes])
 
-    def _read_slider(self) -> Decoded:
-        decoded = self._grade(-5, 5, "has no slider position from -5 to 5")
-        numbers = Counter[float]()
-        for word, n_rows in self._counts.items():
-            numbers[_read_position(word)] += n_rows
-        fewer, more = sorted(sum(n for x, n in numbers.items() if 0 < x * sign <= 5) for sign in (-1, 1))
-        outside = [n for x, n in numbers.items() if abs(x) > 5]
-        is_one_sided = fewer <= more // 20 and (more >= MIN_ONE_SIDED or (more >= 3 and 6 in map(abs, numbers)))
+    def _check_slider(self) -> None:
+        numbers = self._numbers[self._codes[self.counted]]
+        fewer, more = sorted(((sign * numbers > 0) & (sign * numbers <= 5)).sum() for sign in (-1, 1))
+        outside = numbers[abs(numbers) > 5]
+        is_one_sided = fewer <= more // 20 and (more >= MIN_ONE_SIDED or (more >= 3 and 6 in abs(outside)))
         # One value outside the range may be a code for a missing response, but several are a longer scale.
-        if is_one_sided or (len(outside) > 1 and sum(outside) > max(2, self._counts.total() / 20)):
-            as_it_is = Suggestion("The scale does run from -5 to 5.", self._options.add(scale=SLIDER_ENDS))
-            raise self._refuse(
-                f"{self._describe_values()}, but a slider runs from -5 (left) to 5 (right)",
-                [*self._propose_scales(), *[as_it_is] * (sum(outside) < self._counts.total() / 2)],
-            )
-        return self._check_share(decoded, is_settled=False, least=2)
-
-    def _read_choices(self) -> Decoded:
-        responses, n_places, n_rows = self._responses, len(self._roles), self._counts.total()
-        codings = responses.find_codings([self._layout.sheet.headings[self._layout.columns[r]] for r in self._roles])
-        complete = [coding for coding in codings if len(set(coding.values())) == n_places]
-        fitting = complete or [coding for coding in codings if len(coding) == len(self._counts)]
-        merged = {word: place for coding in fitting for word, place in coding.items()}
-        by_place, n_named = responses.place(merged), responses.count_read(responses.by_name)
-        n_placed = responses.count_read(by_place)
-        if n_named == n_rows:
-            is_either = n_placed == n_rows and (by_place != responses.by_name)[responses.counted].any()
-            if is_either and not self._is_explicit and (n_places == 3 or n_rows >= 5):
-                names = Suggestion(
-                    "They are the items' names.", self._options.add(columns=self._layout.refer(self._role))
-                )
-                raise self._refuse(
-                    f"{self._describe_values()}, which could be names or places", [names, *self._propose_scales()]
-                )
-            return self._choose(responses.by_name)
-        if n_places == 2 and self._counts.keys() <= {"0", "1", "-1"}:
-            coded = " and ".join(sorted(self._counts))
-            raise self._refuse(f"its answers are coded {coded}, and either could mean left", self._propose_scales())
-        if n_named >= n_placed and n_named > n_rows / 2:
-            return self._check_share(self._choose(responses.by_name), self._is_explicit)
-        is_contested = any(merged[word] != place for coding in fitting for word, place in coding.items())
-        if is_contested or not (complete or (fitting and len(merged) == len(set(merged.values())))):
-            raise self._refuse(f"{self._describe_values()}, and nothing says which means which option", self._propose())
-        return self._check_share(self._choose(by_place), self._is_explicit and not self._is_longer_scale(merged))
-
-    def _is_longer_scale(self, coding: Mapping[str, int]) -> bool:
-        return all(map(is_number, coding)) and any(is_number(word) and word not in coding for word in self._counts)
+        is_longer = len(set(outside)) > 1 and len(outside) > max(2, len(numbers) / 20)
+        if (is_one_sided or is_longer) and not self._layout.is_own:
+            suggestions = self._suggest_scales()
+            if len(outside) <= len(numbers) / 20:
+                suggestions.append(self._layout.suggest("The scale does run from -5 to 5.", scale=SLIDER_ENDS))
+            raise self._ask(f"{self._describe()}, but a slider runs from -5 (left) to 5 (right)", suggestions)
 
     def _check_share(self, decoded: Decoded, is_settled: bool, least: int = 0) -> Decoded:
-        counted, tables = self._responses.counted, self._cells.tables
-        is_unread = counted & (decoded.places == UNREAD)
-        totals, unread = (
-            np.bincount(tables[mask], minlength=len(self._cells.layouts)) for mask in (counted, is_unread)
-        )
-        name, n_unread, n_rows = self._name, int(unread.sum()), int(totals.sum())
-        if n_unread <= max(least, MAX_UNREAD_SHARE * n_rows):
+        """Once an option has said how to read the responses, up to half may be unreadable."""
+        layouts, tables = self._cells.layouts, self._cells.get("table")
+        is_unread = self.counted & (decoded.places == UNREAD)
+        totals, unread = (np.bincount(tables[mask], minlength=len(layouts)) for mask in (self.counted, is_unread))
+        share, name = 0.5 if is_settled else MAX_UNREAD_SHARE, self._cells.name
+        n_unread, n_rows = unread.sum(), totals.sum()
+        if n_unread <= max(least, share * n_rows):
             # One file of several may have another coding.
-            if not len(misfits := np.flatnonzero(unread > np.maximum(2, MAX_UNREAD_SHARE * totals))):
+            worst = (unread - np.maximum(2, share * totals)).argmax()
+            if unread[worst] <= max(2, share * totals[worst]):
                 return decoded
-            name, n_unread, n_rows = self._cells.layouts[misfits[0]].sheet.name, unread[misfits[0]], totals[misfits[0]]
-            is_unread &= tables == misfits[0]
-        examples = join_words([f"“{word[:40]}”" for word, _ in self._responses.count(is_unread).most_common(3)])
+            name, n_unread, n_rows = layouts[worst].sheet.name, unread[worst], totals[worst]
+            is_unread &= tables == worst
+        words = [word for word, _ in self._count(is_unread).most_common(3)]
+        examples = join_words([f"“{word[:40]}”" for word in words])
         cause = f"{n_unread:,} of the {n_rows:,} responses in {self._column} cannot be read, such as {examples}"
-        can_settle = unread.sum() <= totals.sum() / 2
-        if is_settled and can_settle:
-            decoded.warnings.append(f"In {name}, {cause}. They are left out.")
-            return decoded
-        if len(self._counts) > 3 and all(map(is_number, self._counts)):
-            cause += f", and {self._describe_values()}"
-        raise self._refuse(cause, [*self._propose(), *self._propose_leaving_out(decoded, can_settle)], name)
+        if len(self._list_numbers()) > 3 and not decoded.is_by_name:
+            raise self._ask(f"{cause}, and {self._describe()}", self._suggest_scales(), name)
+        raise self._ask(cause, self._suggest_repairs(decoded, words, can_leave_out=2 * n_unread <= n_rows), name)
 
-    def _refuse(self, cause: str, suggestions: list[Suggestion], name: str = "") -> AmbiguousReading:
-        new = [suggestion for suggestion in suggestions if suggestion.options != self._options]
-        advice = "" if new else " Say what they mean with --scale LEFT:RIGHT, or name another column with --column."
-        return AmbiguousReading(f"{name or self._name} is ambiguous: {cause}.{advice}", new)
+    def _ask(self, cause: str, suggestions: list[Suggestion], name: str = "") -> AmbiguousReading:
+        layout = self._layout
+        n_targets = (self.counted & (self._names == self._cells.get_names(layout.form[0]))).sum()
+        # People who picked the target were not asked about it.
+        if (
+            layout.task.has_target
+            and n_targets
+            and n_targets + self.count_read(self.by_name) > 0.8 * self.counts.total()
+        ):
+            cause, suggestions = (
+                f"{n_targets:,} responses in {self._column} name the target",
+                suggest_picks(layout.options),
+            )
+        new = [suggestion for suggestion in suggestions if suggestion.options != layout.options]
+        return AmbiguousReading(
+            f"{name or self._cells.name} is ambiguous: {cause}.", new, "" if new else NAME_THE_SCALE
+        )
 
-    def _describe_values(self) -> str:
+    def _describe(self) -> str:
         numbers = self._list_numbers()
         if len(numbers) > 3:
             return f"the responses in {self._column} run from {numbers[0]:g} to {numbers[-1]:g}"
-        words = sorted(word for word, _ in self._counts.most_common(5))
-        listed = [f"“{word[:40]}”" for word in words] + ["others"] * (len(self._counts) > 5)
-        return f"the responses in {self._column} are {join_words(listed)}"
+        words = [f"“{word[:40]}”" for word in sorted(word for word, _ in self.counts.most_common(5))]
+        return (
+            f"the responses in {self._column} are {join_words([*words, 'others'] if len(self.counts) > 5 else words)}"
+        )
 
-    def _list_numbers(self) -> list[float]:
-        numbers = sorted({number for word in self._counts if not math.isnan(number := _read_position(word))})
-        # Beside a short scale, 99 and -999 stand for a missing response.
-        short = [number for number in numbers if abs(number) < 99]
-        return short if short and max(map(abs, short)) <= 11 else numbers
-
-    def _propose(self) -> list[Suggestion]:
-        layout = self._layout
-        items = [layout.columns[role] for role in layout.form[:3]]
-        # People who picked the target were not asked about it.
-        others = propose_responses(layout.sheet, self._options, sorted(items), layout.columns[self._role], items[:1])
-        n_targets = (self._cells.name(self._role) == self._cells.name(layout.form[0]))[self._responses.counted].sum()
-        n_named = self._responses.count_read(self._responses.by_name)
-        if n_targets and layout.task.has_target and n_targets + n_named > 0.8 * self._counts.total():
-            return list(others)
-        are_names = n_named > self._counts.total() / 2 and not all(map(is_number, self._counts))
-        return [] if are_names else self._propose_scales()
-
-    def _propose_scales(self) -> list[Suggestion]:
+    def _suggest_scales(self) -> list[Suggestion]:
         numbers, n_places = self._list_numbers(), len(self._roles)
+        words = sorted(self.counts, key=lambda word: (read_number(word) if is_number(word) else 0, KEYBOARD.find(word)))
+        steps = ["0", "1"] if words in (["0"], ["1"]) else words
         if n_places == 2 and len(numbers) > 2:
             ends = numbers[0], numbers[-1]
             if len(numbers) > 11 or any(number % 1 for number in numbers):
                 ends = next(((low, high) for low, high in USUAL_SCALES if low <= ends[0] and ends[1] <= high), ends)
+            steps = [spell_value(float(end)) for end in ends]
+        elif n_places == 2 and set(words) == {"a+", "a-", "b-", "b+"}:
             return [
-                Suggestion(
-                    f"{left} means surely left, and {right} surely right.", self._options.add(scale=(left, right))
-                )
-                for left, right in ([spell_value(float(end)) for end in order] for order in (ends, ends[::-1]))
+                self._layout.suggest("“a” means left, and “+” that people were sure.", scale=("a+", "a-", "b-", "b+"))
             ]
-        if n_places == 3 and set(numbers) <= {0, 1, 2, 3} and numbers:
-            scales = [("1", "3"), ("0", "2")]
-            return [Suggestion(f"They count the places from {s[0]}.", self._options.add(scale=s)) for s in scales]
-        common = self._counts.most_common(n_places)
-        words = sorted((word for word, _ in common), key=_order_keys)
-        words = ["0", "1"] if words in (["0"], ["1"]) else words
-        if len(words) < n_places or sum(n for _, n in common) < self._counts.total() / 2 or ":" in "".join(words):
+        elif len(words) > n_places:
+            common = dict(self.counts.most_common(n_places))
+            steps = [word for word in words if word in common and sum(common.values()) > 0.8 * self.counts.total()]
+        if len(steps) != n_places or ":" in "".join(steps):
             return []
-        return [
-            Suggestion(f"“{scale[0]}” means left, and “{scale[-1]}” right.", self._options.add(scale=scale))
-            for scale in (words, words[::-1])
-        ]
+        suggest = self._layout.suggest
+        return [suggest(f"“{one[0]}” means left, and “{one[-1]}” right.", scale=one) for one in (steps, steps[::-1])]
 
-    def _propose_leaving_out(self, decoded: Decoded, can_settle: bool) -> list[Suggestion]:
-        read = self._responses.count(self._responses.counted & (decoded.places != UNREAD))
-        column = self._layout.refer(self._role)
-        if can_settle and decoded.confidence is not None:
-            options = self._options.add(scale=SLIDER_ENDS)
-        elif can_settle and not self._is_longer_scale(dict.fromkeys(read, 0)):
-            options = self._options.add(columns=column)
-        elif 0 < len(read) <= 12:
-            options = self._options.add(where={column[self._role]: tuple(sorted(read))})
-        else:
+    def _suggest_repairs(self, decoded: Decoded, unread: list[str], can_leave_out: bool) -> list[Suggestion]:
+        layout, leave_out = self._layout, "Those rows are not answers, and can be left out."
+        if decoded.confidence is not None:
+            return [layout.suggest(leave_out, scale=layout.options.scale or SLIDER_ENDS)] if can_leave_out else []
+        if decoded.is_by_name:
+            return [layout.suggest(leave_out, columns=layout.refer(layout.form[3]))] if can_leave_out else []
+        words = [list(self._count(self.counted & (decoded.places == place))) for place in range(len(self._roles))]
+        if any(len(some) != 1 or ":" in some[0] for some in words):
             return []
-        return [Suggestion("Those rows are not answers, and can be left out.", options)]
-
-
-def _read_position(word: str) -> float:
-    return read_number(word.removesuffix("%"))
+        steps, suggestions = [some[0] for some in words], []
+        if len(unread) == 1 and len(steps) == 2 and ":" not in unread[0]:
+            suggestions.append(layout.suggest(f"“{unread[0]}” means a tie.", scale=(steps[0], unread[0], steps[1])))
+        if can_leave_out:
+            suggestions.append(layout.suggest(leave_out, scale=steps))
+        return suggestions
 
 
 def _list_forms(word: str) -> list[str]:
-    return [word] if is_number(word) else [DECORATION.sub("", simplify_title(word)), simplify_title(word)]
+    if is_number(word):
+        return [word]
+    bare = PUNCTUATION.sub("", word)
+    return [DECORATION.sub("", bare), bare]
+
+
+def _fold(name: str) -> str:
+    return name.casefold().strip("\"' ").removesuffix(".")
 
 
 def _find_stem(name: str) -> str:
-    stem = PurePosixPath(name.replace("\\", "/")).stem.casefold()
+    stem = PurePosixPath(_fold(name).replace("\\", "/")).stem
     # A response of 1 is likelier a place than the item 1.png.
-    return name if is_number(stem) or len(stem) < 2 else stem
-
-
-def _order_keys(word: str) -> tuple[float, int, str]:
-    """Numbers by size, and keys from the left of the keyboard."""
-    return read_number(word) if is_number(word) else 0, KEYBOARD.find(word), word
+    return name if len(stem) < 2 or is_number(stem) else stem

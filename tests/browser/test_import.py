@@ -60,12 +60,23 @@ def test_one_button_settles_an_ambiguous_file(page, study):
     expect(page.get_by_label("Task")).to_be_visible()
     expect(page.get_by_role("button", name="Import")).to_be_hidden()
     expect(page.locator("#cause")).not_to_contain_text("--scale")
-    page.locator("#cause button").first.press("Enter")
+    page.locator("#readings button").first.press("Enter")
     expect(page.get_by_role("heading", name="Is this what")).to_be_focused()
     expect(page.get_by_label("surely left")).to_have_value("a")
     page.get_by_role("button", name="Import 20 triplets").click()
     expect(page.get_by_text("They are plain choices")).to_be_visible()
     assert list_stored(study) == list(combinations("uvwxyz", 3))
+
+
+def test_the_steps_of_a_graded_response_are_typed_in_order(page, study):
+    choose(page, write_table("target,left,right,response", ["d", "j"]) + "\nu,w,v,k\nv,w,x,f")
+    page.get_by_label("Responses in between").fill("f, j")
+    type_scale(page, "d", "k")
+    expect(page.get_by_text("67% sure").first).to_be_visible()
+    assert "--" not in page.locator("#import").text_content()
+    page.get_by_role("button", name="Import 22 triplets").click()
+    expect(page.get_by_role("link", name="Overview")).to_be_visible()
+    assert sorted({round(answer.confidence, 2) for answer in study.answers.all()}) == [0.67, 1]
 
 
 def test_columns_and_rows_of_a_wide_file_are_chosen_on_a_phone(page, study):
@@ -110,7 +121,7 @@ def test_another_file_starts_without_the_choices_and_odd_one_out_is_imported(pag
     type_scale(page, "a", "l")
     choose(page, "item1,item2,item3,odd\nu,v,z,z\nz,y,u,u\n")
     expect(page.get_by_text("A0001 found z the odd one out beside u and v.")).to_be_visible()
-    assert "--scale" not in page.get_by_label("Command").input_value()
+    expect(page.get_by_label("surely left")).to_have_value("")
     page.get_by_role("button", name="Import 2 odd-one-out answers").click()
     expect(page.get_by_role("link", name="Overview")).to_be_visible()
     assert study.answers.count() == 2

@@ -3,6 +3,8 @@ import shlex
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+import tercet
+from crowd.analysis.triplets import load_triplets
 from tests.people import route
 
 PLAIN = "target,closer,farther,worker\na,b,c,x\na,b,c,y\na,c,b,z\nb,a,c,x\nb,c,a,y\nc,c,a,x\n"
@@ -138,6 +140,57 @@ def test_the_preview_names_the_conditions_and_offers_to_take_one(researcher):
     (offer,) = [suggestion for suggestion in plan["suggestions"] if "colour" in suggestion["meaning"]]
     assert send(researcher, study, "import/", text, **offer["options"]).json()["warnings"] == []
     assert list_cleaned(researcher, study) == [("a", "c", "b", "", "1")]
+
+
+def test_too_many_conditions_are_pooled_only_on_request(researcher):
+    study, text = researcher.draft(), "target,closer,farther,condition\n" + "".join(f"a,b,c,{n}\n" for n in range(21))
+    refusal = send(researcher, study, "import/", text).json()
+    assert "21 conditions" in refusal["detail"]
+    assert send(researcher, study, "import/", text, **refusal["suggestions"][0]["options"]).status_code == 201
+    assert list_cleaned(researcher, study) == [("a", "b", "c", "", "21")]
+
+
+def test_conditions_with_long_names_stay_apart_and_a_run_must_choose_or_pool(researcher):
+    study = researcher.import_table(f"target,closer,farther,condition\na,b,c,{'x' * 150}1\na,c,b,{'x' * 150}2\n")
+    assert [(row[1], row[-1][-6:]) for row in list_cleaned(researcher, study)] == [("b", "x… (1)"), ("c", "x… (2)")]
+    assert "Say which condition" in researcher.post(route(study, "runs/"), {"method": "tste"}).json()["detail"]
+    assert researcher.post(route(study, "runs/"), {"method": "tste", "pool": True}).json()["condition"] is None
+
+
+def test_an_import_keeps_which_rows_were_adaptive(researcher, tmp_path):
+    rows = ["a,b,c,STE", "a,b,c,RandomSampling", "b,a,c,STE", "c,a,b,Test"]
+    study = researcher.import_table("\n".join(["target,closer,farther,sampler", *rows]))
+    study.refresh_from_db()
+    assert load_triplets(study).is_fair_test.tolist() == [True, False, True]
+    assert load_triplets(study, single=True).is_fair_test.sum() == 2
+    for name, expected in [("answers.csv", [False, True, False, True]), ("triplets.csv", [True, False, True])]:
+        (path := tmp_path / name).write_bytes(researcher.get(route(study, name)).getvalue())
+        assert tercet.read(path).is_random.tolist() == expected
+
+
+def test_a_tie_among_plain_choices_is_one_vote_and_does_not_decide(researcher):
+    study = researcher.import_table("target,left,right,answer\nx,y,z,z\nx,y,z,tie\nx,y,z,z\ny,x,z,tie\n")
+    assert list_cleaned(researcher, study) == [("x", "z", "y", "", "3"), ("y", "x", "z", "0.5", "1")]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (KEYS, {}),
+        (KEYS, {"scale": "p:q"}),
+        (PLAIN, {"scale": "p:q"}),
+        (PLAIN, {"where": "worker=x"}),
+        (PLAIN, {"column": "target"}),
+        ("eins,zwei,drei\n1,2,3\n", {}),
+        ("1,2,3\n", {}),
+        ("item1,item2,item3,odd\na,b,c,f\n", {"scale": "f:j"}),
+        ("target,closer,farther,stage\na,b,c,practice\na,c,b,main\n", {}),
+    ],
+)
+def test_no_message_for_a_page_has_a_flag_of_the_command(researcher, text, options):
+    reply = send(researcher, researcher.draft(), "import/preview/", text, **options).json()
+    assert reply.keys() & {"detail", "notes"}
+    assert "--" not in str({name: value for name, value in reply.items() if name != "command"})
 
 
 def test_the_checksum_refuses_a_file_that_is_not_the_previewed_one(researcher):

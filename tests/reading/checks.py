@@ -19,7 +19,7 @@ def read(paths, flags=""):
 
 def list_printed_flags(message):
     """The options at the end of each suggestion, as a person would copy them."""
-    return [line[line.index(": --") + 2 :] for line in message.splitlines()[1:]]
+    return [line[line.index(": --") + 2 :] for line in message.splitlines()[1:] if ": --" in line]
 
 
 def read_or_ask(paths, flags=""):

@@ -131,7 +131,7 @@ DOUBTFUL = {
     "keys": (Layout("target,left,right,response", lambda t: [*t.items, "fj"[t.side]]), "“f” and “j”"),
     "keys of which one is a side": (Layout("target,left,right,answer", lambda t: [*t.items, "qr"[t.side]]), "“q”"),
     "keys that are both sides": (Layout("target,left,right,answer", lambda t: [*t.items, "br"[t.side]]), "“b” and “r”"),
-    "0 and 1": (Layout("target,left,right,choice", lambda t: [*t.items, 1 - t.side]), "0 and 1"),
+    "“0” and “1”": (Layout("target,left,right,choice", lambda t: [*t.items, 1 - t.side]), "“0” and “1”"),
     "true and false": (Layout("target,left,right,response", lambda t: [*t.items, bool(t.side)]), "“false” and “true”"),
     "a slider from 1 to 7": (Layout("target,left,right,slider", lambda t: [*t.items, t.slide(1, 7)]), "from 1 to 7"),
     "a slider from 1 to 4": (Layout("target,left,right,slider", lambda t: [*t.items, t.slide(1, 4)]), "from 1 to 4"),
@@ -143,24 +143,49 @@ DOUBTFUL = {
         "“selected” says otherwise",
     ),
     "a design and keys": (Layout("anchor,positive,negative,key", lambda t: [*t.items, "fj"[t.side]]), "“key”"),
-    "unknown headings": (Layout("vorlage,links,rechts,gewählt", lambda t: [*t.items, t.closer]), "vorlage"),
-    "the target in the middle": (Layout("S1,S2,S3,resp", lambda t: [t.left, t.target, t.right, t.side]), "resp"),
     "jsPsych": (
         Layout(
             "trial_type,rt,stimulus,choices,response",
             lambda t: ["image-button-response", 812, t.target, json.dumps(t.items[1:], ensure_ascii=False), t.side],
             others=[["preload", "", "", "", ""], ["html-button-response", 90, "<p>Hello</p>", '["Go"]', 0]],
         ),
-        "0 and 1",
+        "“0” and “1”",
     ),
     "an unnamed task": (
         Layout("obj1,obj2,obj3,picked", lambda t: [*t.items, t.items[t.odd]], "odd_one_out"),
         "what people were asked",
     ),
     "three keys": (Layout("item1,item2,item3,odd", lambda t: [*t.items, "fgh"[t.odd]], "odd_one_out"), "“g”"),
-    "four columns without a header": (Layout("", lambda t: [*t.items, t.closer]), "4 columns and no header"),
 }
-# These are fitted as target, closer, farther, with a warning.
+# No heading gives these their roles. Each has the cause, and the options that read it.
+UNKNOWN = {
+    "unknown headings": (
+        Layout("vorlage,links,rechts,gewählt", lambda t: [*t.items, t.closer]),
+        "which three columns hold the items",
+        "--column target=vorlage --column left=links --column right=rechts --column answer=gewählt",
+    ),
+    "the target in the middle": (
+        Layout("S1,S2,S3,resp", lambda t: [t.left, t.target, t.right, t.side]),
+        "what people were asked",
+        "--column target=S2 --column left=S1 --column right=S3 --column answer=resp --scale 0:1",
+    ),
+    "a response for each question": (
+        Layout("ref,a,b,q_shape,q_taste", lambda t: [*t.items, "ab"[t.number % 2], "ab"[t.side]]),
+        "which column holds the responses",
+        "--column answer=q_taste",
+    ),
+    "numbers that look like items": (
+        Layout("hit,batch,who,x,y,z,won", lambda t: [*(t.number % n for n in (9, 10, 11)), *t.items, t.closer]),
+        "which three columns hold the items",
+        "--column target=x --column left=y --column right=z --column answer=won",
+    ),
+    "four columns without a header": (
+        Layout("", lambda t: [*t.items, t.closer]),
+        "4 columns and no header",
+        "--column answer=4",
+    ),
+}
+# Read as target, closer, farther, these would give a wrong map.
 HEADERLESS = {
     "odd first": Layout("", lambda t: t.put_first(t.odd), "odd_one_out"),
     "odd second": Layout("", lambda t: t.put_first(t.odd - 1), "odd_one_out"),

@@ -35,11 +35,37 @@ def write(tmp_path):
         ("1:6", ["1", "3", "4", "6"], [("b", 1), ("b", 0.6), ("c", 0.6), ("c", 1)]),
         ("0:100", ["0", "40%", '"62,5"'], [("b", 1), ("b", 0.6), ("c", 0.625)]),
         ("0:1", ["0.25", "1"], [("b", 0.75), ("c", 1)]),
+        ("A+:A-:B-:B+", ["A+", "a-", "B-", "B+"], [("b", 1), ("b", 0.666667), ("c", 0.666667), ("c", 1)]),
+        ("d:f:space:j:k", ["d", "space", "j"], [("b", 1), ("b", 0.5), ("c", 0.75)]),
     ],
 )
 def test_a_scale_gives_the_side_and_the_confidence(write, scale, cells, expected):
     frame = read(write(CHOICES + "".join(f"a,b,c,{cell}\n" for cell in cells)), f"--scale {scale}").to_frame()
     assert list(zip(frame["closer"], frame["confidence"].round(6), strict=True)) == expected
+
+
+def test_a_graded_response_is_never_read_as_a_plain_choice(write):
+    path = write(CHOICES + "a,b,c,A+\na,b,c,A-\na,b,c,B-\na,b,c,B+\n" * 5)
+    for flags in ("", "--column answer=answer"):
+        answers, [message] = read_or_ask(path, flags)
+        [offered] = list_printed_flags(message)
+        assert (answers, read(path, offered).confidence[:2].round(2).tolist()) == (None, [1, 0.67])
+
+
+def test_a_third_response_can_be_a_tie_among_plain_choices(write):
+    path = write(CHOICES + "x,y,z,a\nx,y,z,s\nx,y,z,b\n" * 5)
+    as_tie, left_out = (read(path, flags) for flags in list_printed_flags(read_or_ask(path)[1][0]))
+    assert np.array_equal(as_tie.confidence[:3], [np.nan, 0.5, np.nan], equal_nan=True)
+    assert (as_tie.task.name, as_tie.to_frame()["closer"][2], len(left_out)) == ("choice", "z", 10)
+    assert read(write(CHOICES + "x,y,z,y\nx,y,z,Equal\nx,y,z,z\n")).is_decided.tolist() == [True, False, True]
+
+
+def test_a_column_that_swaps_the_sides_is_asked_about_and_then_applied(write):
+    rows = (f"{t.target},{t.left},{t.right},{t.number % 2 + 1},{'LR'[t.side ^ t.number % 2]}\n" for t in TRIALS)
+    answers, [message] = read_or_ask(path := write("top,pic1,pic2,side_order,key\n" + "".join(rows)))
+    readings = [list_triplets(read(path, flags)) for flags in list_printed_flags(message)]
+    assert (answers, [reading == TRUTH["choice"] for reading in readings]) == (None, [False, True])
+    assert list_triplets(read(path, "--column swapped=")) != TRUTH["choice"]
 
 
 def test_a_few_unreadable_responses_are_left_out_and_many_stop_the_fit(write):
@@ -78,7 +104,7 @@ def test_where_keeps_any_listed_value_of_every_named_column(write):
         ("--column subject=answer", "cannot have the role “subject”"),
         ("--column target", "ROLE=NAME"),
         ("--column left=right --column right=right", "two of the roles"),
-        ("--scale 1", "two different responses"),
+        ("--scale 1", "two or more different responses"),
         ("--task ranking", "no task “ranking”"),
         ("--task most_central --column odd=answer", "two tasks"),
     ],
@@ -95,11 +121,16 @@ def test_each_of_several_files_is_one_annotator_whatever_its_column_order(write)
         assert frame[["closer", "annotator"]].to_numpy().tolist() == [["b", "ann"], ["d", "ann"], ["c", "bo"]]
 
 
-def test_a_file_is_never_counted_twice_in_silence(write):
+def test_a_file_is_never_counted_twice(write):
     first, copy = (write(CHOICES + "a,b,c,b\n", name) for name in ("ann.csv", "ann copy.csv"))
     with pytest.raises(Refusal, match="given twice"):
         read([first, first])
-    assert read([first, copy]).source.warnings == ["ann.csv and ann copy.csv hold the same answers, which count twice."]
+    with pytest.raises(Refusal, match=r"ann copy\.csv has the same answers as ann\.csv"):
+        read([first, copy])
+    with pytest.raises(Refusal, match=r"ann\.tsv has the same answers"):
+        read([first, write(pack({"ann.tsv": "target\tleft\tright\tanswer\na\tb\tc\tb\n"}), "all.zip")])
+    named = [write(f"target,closer,farther,worker\na,b,c,{name}\n", f"{name}.csv") for name in ("ann", "bo")]
+    assert len(read(named)) == 2
 
 
 def test_one_file_in_another_coding_stops_the_fit_of_all(write):
@@ -133,7 +164,12 @@ def save_with(save):
 
 
 RECORDS = pd.DataFrame(NUMBERS, columns=["head", "winner", "loser"])
+SIGNS = np.resize([1, -1, -1], len(NUMBERS))
+QUERIES = np.where(SIGNS[:, None] > 0, NUMBERS, NUMBERS[:, [0, 2, 1]])
 BINARY_AND_JSON = {
+    "signs.npz": save_with(lambda file: np.savez(file, X=QUERIES, y=SIGNS)),
+    "booleans.npz": save_with(lambda file: np.savez(file, X=QUERIES, y=SIGNS > 0)),
+    "signs.mat": save_with(lambda file: savemat(file, {"X": QUERIES, "y": SIGNS})),
     "a.npy": save_with(lambda file: np.save(file, NUMBERS)),
     "floats in three rows.npy": save_with(lambda file: np.save(file, NUMBERS.T.astype(float))),
     "a.npz": save_with(lambda file: np.savez(file, triplets=NUMBERS)),
@@ -147,6 +183,13 @@ BINARY_AND_JSON = {
 @pytest.mark.parametrize("name", BINARY_AND_JSON)
 def test_arrays_and_json_are_read_like_tables(write, name):
     assert list_triplets(read(write(BINARY_AND_JSON[name], name)), int) == sorted(map(tuple, NUMBERS.tolist()))
+
+
+def test_responses_in_an_unknown_coding_beside_an_array_are_asked_about(write):
+    path = write(save_with(lambda file: np.savez(file, T=QUERIES, picks=(SIGNS < 0) * 1)), "a.npz")
+    assert "picks" in read_or_ask(path)[1][0]
+    flags = "--column target=1 --column left=2 --column right=3 --column answer=picks --scale 0:1"
+    assert list_triplets(read(path, flags), int) == sorted(map(tuple, NUMBERS.tolist()))
 
 
 def test_a_numpy_file_that_would_run_code_is_not_loaded(write):

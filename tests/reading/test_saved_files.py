@@ -16,13 +16,15 @@ from tests.requirements import require_data
 
 CLEAN = "target,closer,farther,confidence\ncafé,tea,green tea,0.8\ntea,green tea,café,1\ngreen tea,tea,café,0.55\n"
 MEANING = [("café", "tea", "green tea", 0.8), ("tea", "green tea", "café", 1), ("green tea", "tea", "café", 0.55)]
+# A few rows without a header cannot show their order.
+IN_ORDER = {"target": 1, "closer": 2, "farther": 3}
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read_content(content):
+    def read_content(content, **columns):
         (path := tmp_path / "answers.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        return tercet.read(path)
+        return tercet.read(path, columns=columns)
 
     return read_content
 
@@ -68,13 +70,13 @@ SAVED = {
     "xlsx": make_workbook(
         Notes=[["Drinks"]], Data=[[], [None, *CLEAN.split()[0].split(",")], *([None, *r] for r in MEANING)]
     ),
-    "zipped xlsx": pack({"a.xlsx": make_workbook(Data=MEANING)}),
+    "zipped xlsx, no header": pack({"a.xlsx": make_workbook(Data=MEANING)}),
 }
 
 
 @pytest.mark.parametrize("way", SAVED)
 def test_a_table_means_the_same_however_it_was_saved(read, way):
-    table = read(SAVED[way])
+    table = read(SAVED[way], **(IN_ORDER if "no header" in way else {}))
     assert (list_rows(table), table.source.left_out, list(table.items)) == (MEANING, {}, ["café", "green tea", "tea"])
 
 
@@ -94,24 +96,64 @@ def test_a_table_means_the_same_however_it_was_saved(read, way):
     ids=range(9),
 )
 def test_numbers_are_names_and_choices_are_put_in_order(read, content):
-    table = read(content)
+    has_header = isinstance(content, str) and content[0].isalpha()
+    table = read(content, **({} if has_header else IN_ORDER))
     assert (list_rows(table), list(table.items)) == ([("10", "2", "7"), ("2", "7", "10")], ["2", "7", "10"])
 
 
 @pytest.mark.parametrize("name", ["猫", "ё", "ő", "🎸", "ü"])
 def test_valid_utf8_is_never_taken_for_another_encoding(read, name):
-    assert read(f"a,b,{name}\n" * 50).items.tolist() == ["a", "b", name]
+    assert read(f"a,b,{name}\n" * 50, **IN_ORDER).items.tolist() == ["a", "b", name]
 
 
-def test_a_typed_answer_may_differ_in_letter_case(read):
-    assert list_rows(read("center,left,right,answer\ncat,dog,hen,HEN\n")) == [("cat", "hen", "dog")]
+@pytest.mark.parametrize("typed", ["HEN", "Hen.", '"\n\nhen"'])
+def test_a_typed_answer_may_differ_in_letter_case_or_a_full_stop(read, typed):
+    assert list_rows(read(f"center,left,right,answer\ncat,dog,hen,{typed}\n")) == [("cat", "hen", "dog")]
+
+
+def test_names_with_spaces_are_not_split_at_them(read):
+    assert read("my cat 1.png,my cat 2.png,my cat 3.png\n" * 3, **IN_ORDER).items[2] == "my cat 3.png"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "target,closer,farther\n1,2,3\n2,3,1\nTotal,3,5\n",
+        "trial,target,closer,farther\n1,1,2,3\n2,2,3,1\nMEAN,1.5,2.5,2\n",
+        "rt,target,closer,farther\n900,1,2,3\n800,2,3,1\n,Grand Total,5,4\n",
+    ],
+)
+def test_a_row_of_totals_is_no_answer(read, content):
+    table = read(content)
+    assert (list(table.items), table.source.left_out) == (["1", "2", "3"], {"is a total or a mean": [4]})
+
+
+def test_the_word_total_can_be_an_item(read):
+    assert list_rows(read("target,closer,farther\ntotal,sum,cat\n")) == [("total", "sum", "cat")]
+
+
+@pytest.mark.parametrize(
+    ("separator", "heading", "cells"),
+    [
+        (",", "response_ms", ['"1,200"', "950"]),
+        (";", "response_ms", ["1.200", "950"]),
+        (";", "response_ms", ["1.200", "950,0"]),
+        ("\t", "rt", ["1,200", "950"]),
+        (";", "rt", ["1,200", "0,950"]),
+        (",", "key_resp.rt", ["1.200", "[0.95]"]),
+        (",", "response_ms", ["1 200", "950"]),
+    ],
+)
+def test_times_are_milliseconds_however_they_are_written(read, separator, heading, cells):
+    rows = [["target", "closer", "farther", heading], *(["a", "b", "c", cell] for cell in cells)]
+    assert read("\n".join(map(separator.join, rows))).response_ms.tolist() == [1200, 950]
 
 
 def test_names_that_only_look_alike_stay_apart(read):
     with pytest.warns(UserWarning, match="letter case"):
         table = read("target,closer,farther\n007,7,1.10\n1.1,1.0,1\nCat,cat,7\n")
     assert len(table.items) == 8
-    assert table.source.warnings == ["Names that differ only in letter case count as different items: Cat, cat."]
+    assert table.source.warnings[0].endswith("count as different items: Cat and cat.")
 
 
 @pytest.mark.parametrize("twin", ["cat.", "\N{FULLWIDTH LATIN SMALL LETTER C}at"])
@@ -157,16 +199,16 @@ def test_unusable_rows_are_reported_by_line_and_the_rest_are_read(read):
         ("", "is empty"),
         ("target,closer,farther\n", "no usable rows"),
         ("a,b\n1,2\n", "no rows of three"),
-        ("i,j,k\n1,2,3\n", "looks like a header"),
-        ("target,left,right\ncat,dog,hen\n", "does not say which option was closer"),
-        ("one,two,three\n" + "cat,dog,hen\ndog,hen,cat\n", "looks like a header"),
+        ("i,j,k\n1,2,3\n", "which three columns hold the items"),
+        ("target,left,right\ncat,dog,hen\n", "which column holds the responses"),
+        ("one,two,three\n" + "cat,dog,hen\ndog,hen,cat\n", "which three columns hold the items"),
         ("1,2,3,4\n2,3,4,1\n", "4 columns and no header"),
-        ("center,left,right,answer\n5,6,7,0\n6,7,5,1\n", "coded 0 and 1"),
+        ("center,left,right,answer\n5,6,7,0\n6,7,5,1\n", "“0” and “1”"),
         ("center,left,right,answer\na,b,c,-4\nb,c,a,3\n", "“-4” and “3”"),
         ("target,closer,closer,farther\n1,2,3,4\n", "could each be the closer"),
         ("head,winner,loser,anchor,positive,negative\n1,2,3,4,5,6\n", "“head” and “anchor”"),
         ("target,closer,farther,confidence\n" + "a,b,c,1\na,b,c,4\n" * 3, "another scale"),
-        ("target;closer;farther;weight\na;b;c;1.200\n", "Line 2 .* thousands separator"),
+        ("target;closer;farther;weight\na;b;c;1.200\n", "could be 1200 or 1.2"),
         ('target,closer,farther,note\na,b,c,"oops\nb,c,a,\n', "Line 2 .* quote"),
         (make_workbook(Raw=MEANING, Clean=MEANING), r"several tables \(Raw; Clean\)"),
         (pack({"content.xml": ""}), "Save it as xlsx"),
@@ -174,8 +216,16 @@ def test_unusable_rows_are_reported_by_line_and_the_rest_are_read(read):
         (b"\xd0\xcf\x11\xe0\0\0\0\0", "Save it as CSV"),
         ('{"participant_responses": {"p": [{"q": [1, 2, 3]}]}}', "target_indices"),
         ('{"a":' * 100_000, "cannot be read as JSON"),
+        ("target,option1,option2,option3,answer\na,b,c,d,b\n", "more than three items"),
+        ("item1,item2,item3,item4,odd\na,b,c,d,b\n", "more than three items"),
+        (",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n", "distances or similarities"),
+        ("item1,item2,similarity\na,b,3\n", "distances or similarities"),
+        ("trial,item,x,y\n1,a,0.5,0.5\n", "arrangements"),
+        ("item1,item2,item3,rater1,rater2\na,b,c,1,3\n", "a column for each person: rater1 and rater2"),
+        ("item1,item2,z,odd\n" + "".join(f"a{n},b{n},c{n},{n % 3 + 1}\n" for n in range(20)), "points? to an item"),
+        ("target,left,right,answer\n" + "a,b,c,1\nb,c,a,2\n" * 20 + "a,b,c,3\n" * 5, "“1”, “2” and “3”"),
     ],
-    ids=range(20),
+    ids=range(28),
 )
 def test_a_file_that_cannot_be_read_surely_gets_its_cause_named(read, content, cause):
     with pytest.raises(Refusal, match=cause):
@@ -202,15 +252,17 @@ def test_the_real_downloads_of_salmon_and_next():
     assert (len(download), len(download.source.left_out["has no answer"])) == (20_086, 418)
 
 
-def test_our_own_downloads_read_back_with_the_same_names(read, researcher):
+@pytest.mark.parametrize("names", [["'=x", "-cat.png", "=1+1", 'café, "old"'], ["2.0", "NA", "null", "Total"]])
+def test_our_own_downloads_read_back_with_the_same_names(read, researcher, names):
     study = researcher.launch(4, calibrated=True)
-    names = ["'=x", "-cat.png", "=1+1", 'café, "old"']
     for item, name in zip(study.items.all(), names, strict=True):
         study.items.filter(pk=item.pk).update(name=name)
     Volunteer(study).calibrate(11).finish()
     Volunteer(study).calibrate().finish(lambda trial: judge_by_id(trial) or 1)
-    cleaned, raw = (read(researcher.get(route(study, name)).getvalue()) for name in ("triplets.csv", "answers.csv"))
-    assert list(cleaned.items) == list(raw.items) == names
+    downloads = ("triplets.csv", "answers.csv", "single_answers.csv")
+    cleaned, raw, single = (read(researcher.get(route(study, name)).getvalue()) for name in downloads)
+    assert list(cleaned.items) == list(raw.items) == list(single.items) == names
+    assert "NA" not in names or "NA" in tercet.read(raw.to_frame()).items
     assert sorted(list_rows(raw)) == sorted(list_rows(cleaned))
     assert {reason: len(lines) for reason, lines in raw.source.left_out.items()} == {
         "is calibration": 22,

@@ -1,5 +1,6 @@
-"""The files of the shared data folder: 21 made-up ones in other labs' layouts, and published sets."""
+"""The files of the shared data folder: made-up ones in other labs' layouts, and published sets."""
 
+import re
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from scipy.stats import spearmanr
 
 import embedding
+from tercet.errors import Refusal
 from tests.reading.checks import count_left_out, list_printed_flags, list_triplets, read, read_or_ask
 from tests.requirements import require_data
 
@@ -38,12 +40,12 @@ QUESTIONS = {
     "slider-0-to-100.csv": (True, "run from 2 to 98"),
     "design-and-response.csv": (True, "“response” says otherwise in 58 of 120 rows"),
     "odd-by-name.csv": (True, "do not say what people were asked"),
-    "mlds.csv": (True, "Its columns are resp, S1, S2, S3"),
-    "jspsych.csv": (True, "coded 0 and 1"),
+    "mlds.csv": (True, "S2                    elm, pine, ash"),
+    "jspsych.csv": (True, "are “0” and “1”"),
     "numbers-and-names.csv": (False, "other columns hold their names"),
     "practice-rows.csv": (False, "marked as practice"),
-    "odd-first-no-header.csv": (False, "--task odd_one_out --column odd=1"),
-    "most-central-no-header.csv": (False, "--task most_central --column central=1"),
+    "odd-first-no-header.csv": (True, "--task odd_one_out --column odd=1"),
+    "most-central-no-header.csv": (True, "--task most_central --column central=1"),
 }
 
 
@@ -82,8 +84,70 @@ def test_a_doubt_names_its_cause_and_options_that_work_as_printed(name):
     readings = [read(path, flags) for flags in list_printed_flags(message)]
     if name == "practice-rows.csv":
         assert (count_left_out(answers), list(map(len, readings))) == ({"is practice": 12}, [132])
+    elif name == "mlds.csv":
+        assert readings == []
     else:
         assert any(map(is_read_rightly, readings))
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("more-labs/letters-with-sureness.csv", "which column holds the responses"),
+        ("more-labs/mturk-same-option.csv", "which three columns hold the items"),
+        ("more-labs/counts-of-repeats.mat", "item_names (10), tally_headings (5) and tally (356 by 5)"),
+        ("more-labs/sides-swapped-by-column.csv", "“side_order” may say which option was on which side"),
+        ("more-labs/one-column-per-person.txt", "rater1, rater2, rater3 and rater4"),
+        ("more-labs/options-sorted-no-answers.csv", "always in sorted order"),
+        ("more-labs/rank-eight.csv", "rankings"),
+        ("more-labs/square-ratings.csv", "distances or similarities"),
+        ("more-labs/arrangement-vector.mat", "distances or similarities"),
+        ("more-labs/piles.csv", "pile sorts"),
+        ("animals-ranked.csv", "rankings"),
+        ("shapecolor-ratings.csv", "distances or similarities"),
+        ("foreign/meadows-trials.json", "arrangements"),
+        ("foreign/meadows-distances.mat", "distances or similarities"),
+    ],
+)
+def test_a_refusal_names_the_true_cause_and_offers_no_misreading(name, cause):
+    with pytest.raises(Refusal, match=re.escape(cause)) as refusal:
+        read(require_data(name))
+    assert list_printed_flags(str(refusal.value)) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "n_rows", "confidences"),
+    [
+        ("triplets-and-signs.npz", "", 200, set()),
+        ("answers-with-full-stop.csv", "", 120, set()),
+        ("letters-with-sureness.csv", "--column answer=answer_overall --scale A+:A-:B-:B+", 150, {0.67, 1}),
+        (
+            "mturk-same-option.csv",
+            "--column left=Input.tuneA --column right=Input.tuneB --scale a:s:b",
+            288,
+            {0.5},
+        ),
+        (
+            "sides-swapped-by-column.csv",
+            "--column answer=box.key --column swapped=side_order --scale blue:white",
+            240,
+            set(),
+        ),
+    ],
+)
+def test_more_layouts_give_answers_that_agree_with_the_line(name, flags, n_rows, confidences):
+    answers = read(require_data(f"more-labs/{name}"), flags)
+    assert (len(answers), {round(p, 2) for p in answers.confidence if p >= 0.5}) == (n_rows, confidences)
+    target, closer, farther = np.array(list(map(locate, answers.items)))[answers.rows[answers.is_decided]].T
+    assert (abs(target - closer) <= abs(target - farther)).mean() > 0.95
+
+
+def test_the_cars_most_central_answers_with_sorted_options_are_not_taken_for_triplets(tmp_path):
+    pairs = read(require_data("cars/triplets.csv")).to_frame().to_numpy()[::2, :3]
+    rows = [[int(name.split(".")[0]) for name in row] for row in pairs]
+    np.savetxt(path := tmp_path / "cars.csv", [[b, *sorted([a, c])] for a, b, c in rows], fmt="%d", delimiter=",")
+    answers, [message] = read_or_ask(path)
+    assert (answers, list_printed_flags(message)) == (None, ["--task most_central --column central=1"])
 
 
 @pytest.mark.parametrize(

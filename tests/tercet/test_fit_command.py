@@ -6,6 +6,7 @@ from django.core.management import CommandError, call_command
 from PIL import Image
 from scipy.spatial.distance import pdist
 
+import tercet
 from crowd.errors import Refusal
 from embedding import designs, simulation
 from tercet.methods import METHODS
@@ -94,9 +95,20 @@ def test_a_bad_option_is_explained(table, arguments, cause):
 
 @pytest.mark.parametrize("method", ["tspte", "distances"])
 def test_plain_choices_get_no_made_up_confidence(tmp_path, method):
-    (path := tmp_path / "in.csv").write_text("1,2,3\n")
+    (path := tmp_path / "in.csv").write_text("target,closer,farther\n1,2,3\n")
     with pytest.raises(Refusal, match="gives no confidence"):
         fit(path, "--method", method)
+
+
+def test_conditions_are_fitted_together_only_on_request(tmp_path, capsys):
+    (path := tmp_path / "in.csv").write_text("target,closer,farther,Cond\na,b,c,shape\na,c,b,colour\nb,a,c,colour\n")
+    with pytest.raises(Refusal, match=r"2 conditions: “colour” and “shape”.\n.*--where Cond=colour"):
+        fit(path, "--method", "tste")
+    with pytest.raises(Refusal, match="pool=True"):
+        tercet.fit(tercet.read(path).to_frame())
+    assert fit(path, "--method", "tste", "--where", "Cond=colour")[1]["n_triplets"] == 2
+    assert fit(path, "--method", "tste", "--pool")[1]["n_triplets"] == 3
+    assert "2 conditions were pooled" in capsys.readouterr().out
 
 
 def test_the_input_is_never_overwritten(table):

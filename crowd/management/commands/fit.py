@@ -9,7 +9,7 @@ from django.core.management.base import CommandParser
 import tercet
 from crowd.management.file_commands import AnswersCommand, list_entries, read_size, show_progress
 from tercet.features import read_features
-from tercet.fitting import check_request
+from tercet.fitting import check_conditions, check_request
 from tercet.methods import METHODS
 
 
@@ -37,12 +37,13 @@ class Command(AnswersCommand):
         request["parameters"] = dict(flags["param"] or [])
         check_request(method, **request, has_features=bool(flags["features"]))
         answers = self.read_answers(flags)
+        check_conditions(answers, flags["pool"])
         if flags["features"]:
             with show_progress("Features") as progress:
                 request["features"] = read_features(flags["features"], progress)
         # The summary has the warnings.
         with show_progress(METHODS[method].title) as progress, warnings.catch_warnings(action="ignore"):
-            result = tercet.fit(answers, method, callback=progress, **request)
+            result = tercet.fit(answers, method, pool=flags["pool"], callback=progress, **request)
         self.save(result, flags)
 
 

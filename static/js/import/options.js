@@ -4,6 +4,7 @@ import { byId, fill, make } from "./elements.js";
 export const NO_OPTIONS = { task: "", column: [], where: [], scale: "" };
 const MANY_COLUMNS = 12;
 const scaleEnds = [byId("surely-left"), byId("surely-right")];
+const scaleSteps = byId("in-between");
 const [head, body] = byId("first-rows").children;
 
 let options = NO_OPTIONS;
@@ -23,15 +24,22 @@ function nameColumn(index) {
   return heading && isUnique && !heading.includes("=") ? heading : String(index + 1);
 }
 
-/** Null while only one end of the scale is filled in. */
+/** Null while the scale lacks an end. */
 export function readOptions() {
-  return scaleEnds.filter(({ value }) => value.trim()).length === 1 ? null : options;
+  const isBegun = [...scaleEnds, scaleSteps].some(({ value }) => value.trim());
+  return isBegun && scaleEnds.some(({ value }) => !value.trim()) ? null : options;
 }
 
 export function setOptions(newOptions) {
   options = newOptions;
   const responses = options.scale.split(":");
   [scaleEnds[0].value, scaleEnds[1].value] = [responses[0], responses.at(-1)];
+  scaleSteps.value = responses.slice(1, -1).join(", ");
+}
+
+function readScale() {
+  const responses = [scaleEnds[0].value, ...scaleSteps.value.split(","), scaleEnds[1].value];
+  return responses.map((response) => response.trim()).filter(Boolean).join(":");
 }
 
 export function watchOptions(listener) {
@@ -62,7 +70,9 @@ const makeFilter = (value) => `${nameColumn(Number(byId("filter-column").value))
 
 function drawFilter(filter) {
   const [name, value] = splitPair(filter);
-  const text = `“${labelColumn(findColumn(name))}” is “${value}”`;
+  // A sheet or variable is chosen by the name `table`, which is no column.
+  const index = findColumn(name);
+  const text = `${Number.isNaN(index) ? `the ${name}` : `“${labelColumn(index)}”`} is “${value}”`;
   const remove = () => {
     byId("filter-column").focus();
     setFilter(filter, false);
@@ -123,9 +133,7 @@ export function showTable(reply) {
 }
 
 byId("task").addEventListener("change", ({ target }) => change({ task: target.value }));
-for (const field of scaleEnds) {
-  field.addEventListener("input", () => change({ scale: scaleEnds.map(({ value }) => value.trim()).filter(Boolean).join(":") }, true));
-}
+for (const field of [...scaleEnds, scaleSteps]) field.addEventListener("input", () => change({ scale: readScale() }, true));
 byId("skip-columns").addEventListener("click", () => byId("task").focus());
 byId("filter-column").addEventListener("change", showFilterValues);
 byId("filter-typed").addEventListener("submit", (event) => {

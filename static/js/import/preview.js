@@ -39,12 +39,11 @@ function listCautions(plan) {
   ];
 }
 
-export function showPreview(plan, drawMessage) {
-  const makeItems = (messages) => messages.filter(Boolean).map((message) => make("li", {}, ...drawMessage(message)));
+export function showPreview(plan) {
+  const makeItems = (messages) => messages.filter(Boolean).map((message) => make("li", {}, message));
   const cautions = makeItems(listCautions(plan));
   fill(byId("examples"), plan.in_words.map(drawAnswer));
   fill(byId("findings"), makeItems(listFindings(plan)));
   fill(byId("cautions"), cautions.length ? [make("ul", {}, ...cautions)] : []);
   byId("confirm").firstElementChild.textContent = `Import ${count(plan.n_triplets, plan.noun)}`;
-  byId("command").value = plan.command;
 }

@@ -1,11 +1,21 @@
-"""Our own tables of triplets, in which a three-way answer takes several rows, numbered in the column `triplet`."""
+"""Tercet's own tables of answers, which are read back as they were written, with no doubt about names or codings."""
+
+import re
 
 from tercet.options import Options
-from tercet.reading.sheets import Sheet
+from tercet.reading.header_row import Sheet
 from tercet.tasks import TASKS, Task
 
 TRIPLET = ("target", "closer", "farther")
+# A three-way answer takes several rows of a table of triplets, numbered in this column.
 NUMBER = "triplet"
+
+
+def is_own(sheet: Sheet) -> bool:
+    if sheet.headings[:5] == [*TRIPLET, "confidence", "annotator"]:
+        return all(re.fullmatch(r"A\d{4,}", row[4]) for row in sheet.sample)
+    is_cleaned = sheet.headings[:5] == [*TRIPLET, "confidence", "n_answers"]
+    return is_cleaned or {"trial", "annotator", "kind", "excluded", "touched", "received_at"} <= set(sheet.headings)
 
 
 def describe_reading(task: Task) -> Options:
@@ -20,8 +30,8 @@ def recognise_reading(sheet: Sheet) -> Options:
     """No options for any other table. Read as plain triplets, each answer would count twice."""
     if not {*TRIPLET, NUMBER} <= set(sheet.headings):
         return Options()
-    *items, numbers = (sheet.columns[sheet.headings.index(heading)] for heading in (*TRIPLET, NUMBER))
-    rows = set(zip(numbers, *items, strict=True))
+    columns = [sheet.headings.index(heading) for heading in (NUMBER, *TRIPLET)]
+    rows = {tuple(row[index] for index in columns) for row in sheet.sample}
     further = {row for row in rows if row[0] != "1"}
     for task in TASKS.values():
         first, last = task.implied[0], task.implied[-1]

@@ -1,7 +1,7 @@
 """The top of a table, for a person who is to say what its columns are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -9,50 +9,45 @@ from tercet.errors import Refusal
 from tercet.files.cells import MISSING
 from tercet.files.names import order_naturally
 from tercet.options import ROLES, Options
-from tercet.reading.choosing import choose_sheets
+from tercet.reading.column_mapping import map_columns
+from tercet.reading.header_row import Sheet
 from tercet.reading.headings import ITEMS, find_roles
-from tercet.reading.layouts import find_layout
-from tercet.reading.sheets import Sheet
+from tercet.reading.opening import open_origin
 
-N_ROWS = 8
+N_ROWS = 5
 MAX_VALUES = 12
 MAX_SCANNED_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
-class Peek:
+class FirstRows:
     name: str
     # Empty where a column has none.
     headings: list[str]
-    has_header: bool
     rows: list[list[str]]
     # Each column's distinct values, if they are few.
     values: list[list[str]]
-    # Positions count from 1.
+    # Those that the headings give. Positions count from 1.
     roles: dict[str, int]
 
 
-def peek(files: Sequence[tuple[Path, str]]) -> Peek:
-    sheets = choose_sheets(files, Options(), is_peek=True).sheets
-    sheet = sheets[0]
-    roles = _find_roles(sheet)
+def read_first_rows(files: Sequence[tuple[Path, str]], options: Options) -> FirstRows:
+    sheets = open_origin(list(files), replace(options, columns={})).sheets
+    sheet, roles = sheets[0], _find_roles(sheets[0])
     items = [index for role, index in roles.items() if role in ("target", "left", "right", "closer", *ITEMS)]
     trials = [row for row in sheet.sample if all(row[index] for index in items) and sum(map(bool, row)) >= 3]
-    return Peek(
-        sheet.name,
-        sheet.headings,
-        any(sheet.headings),
-        (trials or sheet.sample)[:N_ROWS],
-        _list_values([other for other in sheets if other.headings == sheet.headings]),
-        {role: index + 1 for role, index in roles.items()},
-    )
+    values = _list_values([other for other in sheets if other.headings == sheet.headings])
+    positions = {role: index + 1 for role, index in roles.items()}
+    return FirstRows(sheet.name, sheet.headings, (trials or sheet.sample)[:N_ROWS], values, positions)
 
 
 def _find_roles(sheet: Sheet) -> dict[str, int]:
+    if sheet.unnamed:
+        return {}
     try:
-        return find_layout(sheet, Options()).columns
+        return map_columns(sheet, Options(), []).columns
     except Refusal:
-        found = find_roles(sheet.headings) if not sheet.unnamed else {}
+        found = find_roles(sheet.headings)
     # A column gets the first of its roles.
     roles = {found[role][0]: role for role in reversed(ROLES) if len(found.get(role, [])) == 1}
     return {role: index for index, role in sorted(roles.items())}

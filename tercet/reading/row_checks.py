@@ -1,0 +1,230 @@
+"""Step 3: what each row says, or why it is left out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tercet.errors import Refusal
+from tercet.files.cells import name_item
+from tercet.files.names import order_naturally
+from tercet.options import AmbiguousReading, Suggestion
+from tercet.reading.column_mapping import list_columns
+from tercet.reading.headings import CHOICE, ORDERED, VOTES
+from tercet.reading.loading import REPEATS_HEADER, SUMMARY, TOO_WIDE, Cells, convert_texts
+from tercet.reading.marked_rows import ORDINARY, REASONS
+from tercet.reading.responses import MAX_UNREAD_SHARE, TIE, UNREAD, Responses
+
+MAX_WEIGHT = 10**12
+
+
+@dataclass
+class Rows:
+    """One entry for each row of the cells."""
+
+    # Positions among the cells' names, in the order of the task's roles.
+    items: np.ndarray
+    confidence: np.ndarray
+    # Positions in KINDS.
+    kinds: np.ndarray
+    # Positions in `reasons`: the first reason for which each row is left out. It finishes the sentence "The row ...".
+    faults: np.ndarray
+    reasons: list[str]
+    # As `Answers.shown`, and -1 in a row that does not say.
+    shown: np.ndarray | None = None
+
+    @property
+    def is_usable(self) -> np.ndarray:
+        return (self.faults == 0) & (self.kinds == ORDINARY)
+
+    @property
+    def is_set_aside(self) -> np.ndarray:
+        return (self.faults == 0) & (self.kinds != ORDINARY)
+
+    def reject(self, mask: np.ndarray, reason: str) -> None:
+        self.faults[mask & (self.faults == 0)] = len(self.reasons)
+        self.reasons.append(reason)
+
+    def list_left_out(self) -> dict[str, np.ndarray]:
+        """The rows for each reason, in the order of their first ones. A row's kind comes before its faults."""
+        codes = np.where(self.kinds == ORDINARY, self.faults, self.kinds.astype(np.int16) + len(self.reasons))
+        reasons = [*self.reasons, *REASONS.values()]
+        return {reasons[code]: np.flatnonzero(codes == code) for code in dict.fromkeys(codes[codes > 0].tolist())}
+
+
+def check_rows(cells: Cells) -> Rows:
+    layout = cells.layouts[0]
+    first, second, third = items = [cells.get_names(role) for role in layout.form[:3]]
+    kinds = np.minimum.reduce([cells.get(("marks", "")), *cells.list_columns("marks").values()])
+    rows = Rows(np.column_stack(items), cells.get("confidence"), kinds, np.zeros(len(cells), np.int16), [""])
+    rows.reject(cells.get("fault") == TOO_WIDE, "has more cells than the table has columns")
+    rows.reject(cells.get("fault") == REPEATS_HEADER, "repeats the header")
+    rows.reject(cells.get("fault") == SUMMARY, "is a total or a mean")
+    for name, codes in cells.list_columns("where").items():
+        rows.reject(~_select(cells, name, codes), f"has another value in “{name}”")
+    rows.kinds[rows.faults > 0] = ORDINARY
+    rows.reject((first == 0) | (second == 0) | (third == 0), "lacks an item")
+    if len(layout.form) == 3:
+        _check_picked_items(cells, rows)
+    rows.reject((first == second) | (first == third) | (second == third), "repeats an item")
+
+    if layout.form == ORDERED and cells.columns.keys() >= {"left", "right"}:
+        _find_sides(cells, rows)
+    elif len(layout.form) == 4:
+        _apply_responses(cells, rows)
+    elif layout.form == VOTES:
+        _swap_sides(cells, rows)
+    _check_numbers(cells, rows)
+    if layout.form != VOTES and not layout.options.columns.keys() & {*(layout.form[3:] or layout.form[1:]), "answer"}:
+        for name in cells.list_columns("responses"):
+            _compare_responses(cells, rows, name)
+    if layout.options.task == "choice":
+        rows.confidence[rows.confidence > 0.5] = np.nan
+    if not rows.is_usable.any():
+        causes = [f" Line {cells.name_line(some[0])} {reason}." for reason, some in rows.list_left_out().items()]
+        raise AmbiguousReading(f"{cells.name} has no usable rows.{''.join(causes)}", suggest_marked_rows(cells))
+    return rows
+
+
+def suggest_marked_rows(cells: Cells) -> list[Suggestion]:
+    """For marks that were found in columns other than Tercet's own."""
+    layout = cells.layouts[0]
+    own = [layout.quote(role) for role in ("kind", "excluded") if role in layout.columns]
+    found = [
+        name for name, kinds in cells.list_columns("marks").items() if name not in own and (kinds != ORDINARY).any()
+    ]
+    meaning = f"The rows are all data, whatever {' or '.join(found)} says."
+    return [layout.suggest(meaning, columns={"kind": ""})] if found else []
+
+
+def _select(cells: Cells, name: str, codes: np.ndarray) -> np.ndarray:
+    def simplify(text: str) -> str:
+        return name_item(text).strip("[]'\" ").casefold()
+
+    values = cells.layouts[0].options.where[name]
+    present = [cells.texts[code] for code in np.flatnonzero(np.bincount(codes))]
+    known, wanted = set(map(simplify, present)), set(map(simplify, values))
+    for value in values:
+        if simplify(value) not in known:
+            some = ", ".join(f"“{text[:40]}”" for text in present[:12])
+            raise Refusal(f"No row of {cells.name} has “{value}” in the column {name}. Its values include {some}.")
+    return convert_texts(codes, cells.texts, lambda text: simplify(text) in wanted).astype(bool)
+
+
+def _check_picked_items(cells: Cells, rows: Rows) -> None:
+    """`item1,item2,odd` is a misreading if the third item is in another column, and `odd` only points to one."""
+    layout, items = cells.layouts[0], rows.items[np.flatnonzero(rows.is_usable)[:1_000]]
+    n_values = [len(set(column)) for column in items.T.tolist()]
+    is_place = n_values[layout.task.chosen] <= 3 and min(np.delete(n_values, layout.task.chosen)) > 6
+    n_repeating = sum(len(set(row)) < 3 for row in items.tolist())
+    if len(items) >= 20 and (is_place or n_repeating > 0.5 * len(items)) and not layout.is_own:
+        column = layout.quote(layout.form[layout.task.chosen])
+        cause = f"{cells.name} is ambiguous: {column} seems to point to an item in another column, and not to hold one."
+        raise AmbiguousReading(cause, advice=list_columns(layout.sheet))
+
+
+def _find_sides(cells: Cells, rows: Rows) -> None:
+    left, right = cells.get_names("left"), cells.get_names("right")
+    rows.shown = np.full((len(cells), 3), -1, np.int8)
+    rows.shown[(left == rows.items[:, 1]) & (right == rows.items[:, 2])] = 0, 1, 2
+    rows.shown[(left == rows.items[:, 2]) & (right == rows.items[:, 1])] = 0, 2, 1
+
+
+def _apply_responses(cells: Cells, rows: Rows) -> None:
+    layout = cells.layouts[0]
+    task, first = layout.task, int(layout.task.has_target)
+    responses = Responses(cells, layout.form[3], layout.form[first:3], rows.is_usable)
+    places, confidence, is_by_name = responses.decode()
+    if not is_by_name:
+        _swap_sides(cells, rows)
+    if confidence is None:
+        rows.reject(~responses.is_given, "has no answer")
+        what = "neither option" if task.has_target else "none of the three items"
+        rows.reject(places == UNREAD, f"has an answer that is {what}")
+        rows.confidence[places == TIE] = 0.5
+    else:
+        ends = layout.options.scale or ("-5", "5")
+        rows.reject(places == UNREAD, f"has no slider position from {ends[0]} to {ends[-1]}")
+        rows.confidence = confidence
+    # For each place that can be chosen, the shown items in the order of the task's roles.
+    orders = task.order_by_role(np.tile(np.arange(3, dtype=np.int8), (3 - first, 1)), np.arange(first, 3))
+    places = np.maximum(places, 0)
+    rows.items = np.take_along_axis(rows.items, orders[places], axis=1)
+    rows.shown = orders.argsort(axis=1).astype(np.int8)[places]
+
+
+def _swap_sides(cells: Cells, rows: Rows) -> None:
+    """A response names a side, but the options' columns may follow the design, with another column for the sides."""
+    layout = cells.layouts[0]
+    if "swapped" not in layout.columns:
+        return
+    names, column = cells.get_names("swapped"), layout.quote("swapped")
+    values = sorted(np.unique(names[rows.is_usable]), key=lambda code: order_naturally(cells.names[code]))
+    is_given = "swapped" in layout.options.columns
+    if len(values) < 2 or (not is_given and "left" in layout.quote("left").casefold()):
+        return
+    if is_given and len(values) == 2:
+        rows.items[names == values[1]] = rows.items[names == values[1]][:, [0, 2, 1]]
+        return
+    left, right = layout.refer("left", "right").values()
+    suggestions = []
+    for value, sides in zip(values[:2], [(right, left), (left, right)], strict=True):
+        meaning = f"{layout.quote('left')} was on the right where {column} is “{cells.names[value]}”."
+        columns = {"left": sides[0], "right": sides[1], **layout.refer("swapped")}
+        suggestions.append(layout.suggest(meaning, columns=columns))
+    cause = f"{cells.name} is ambiguous: {column} may say which option was on which side."
+    raise AmbiguousReading(cause, suggestions if len(values) == 2 else [], "If it does not, add --column swapped=")
+
+
+def _check_numbers(cells: Cells, rows: Rows) -> None:
+    is_off_scale = (rows.confidence < 0.5) | (rows.confidence > 1)
+    doubted = np.flatnonzero(is_off_scale & rows.is_usable)
+    rows.reject(is_off_scale, "has a confidence that is not from 0.5 to 1")
+    # Keeping only the rows that happen to say 1 on a scale of 1 to 5 would be a silent misreading.
+    if len(doubted) > max(2, rows.is_usable.sum() / 4):
+        raise AmbiguousReading(
+            f"The confidence in {cells.name} seems to be on another scale: {len(doubted):,} rows, the first on line "
+            f"{cells.name_line(doubted[0])}, are not from 0.5 (a guess) to 1 (sure). Rescale it to use it.",
+            [cells.layouts[0].suggest("The answers are to be read as plain choices.", columns={"confidence": ""})],
+        )
+    if "weight" in cells.columns:
+        weights = cells.get("weight")
+        rows.reject(
+            (weights <= 0) | (weights > MAX_WEIGHT), "has a weight that is not a number above 0 and up to 10^12"
+        )
+    if "left_votes" in cells.columns:
+        votes = np.array([cells.get("left_votes"), cells.get("right_votes")])
+        rows.reject(((votes < 0) | (votes > MAX_WEIGHT)).any(axis=0), "has votes that are not a number from 0 to 10^12")
+        rows.reject(votes.sum(axis=0) == 0, "has no votes")
+
+
+def _compare_responses(cells: Cells, rows: Rows, name: str) -> None:
+    """Refuse if an unused column of responses contradicts the answers, as when the columns read hold the design."""
+    layout = cells.layouts[0]
+    roles, said = layout.form[layout.task.has_target : 3], layout.form[3:] or layout.form[1:]
+    has_sides = rows.shown is not None and (rows.shown[rows.is_usable] >= 0).all()
+    if layout.form == ORDERED and has_sides:
+        roles = CHOICE[1:3]
+    responses = Responses(cells, ("responses", name), roles, rows.is_usable & (rows.confidence != 0.5))
+    n_given, places = responses.counts.total(), responses.by_name
+    enough = (1 - MAX_UNREAD_SHARE) * n_given
+    if has_sides and responses.count_read(places) < enough:
+        places = responses.read_places()
+    if responses.count_read(places) >= enough:
+        picked = np.choose(np.maximum(places, 0), [cells.get_names(role) for role in roles])
+        n_other = (responses.counted & (places != UNREAD) & (picked != rows.items[:, layout.task.chosen])).sum()
+        cause = f"says otherwise in {n_other:,} of {n_given:,} rows" if n_other else ""
+    else:
+        is_two_valued = sum(n for _, n in responses.counts.most_common(2)) >= enough and len(responses.counts) > 1
+        cause = "holds responses too" if layout.describes_design and is_two_valued else ""
+    if not cause:
+        return
+    used = " and ".join(map(layout.quote, said))
+    columns = dict(zip(CHOICE[1:3], layout.refer(*roles).values(), strict=True)) if layout.task.has_target else {}
+    columns["answer" if layout.task.has_target else layout.task.roles[layout.task.chosen]] = name
+    raise AmbiguousReading(
+        f"{cells.name} is ambiguous: the answers could be read from {used}, but “{name}” {cause}.",
+        [
+            layout.suggest(f"The responses are in “{name}”.", columns=columns),
+            layout.suggest(f"The answers are in {used}, whatever “{name}” says.", columns=layout.refer(*said)),
+        ],
+    )
