@@ -29,15 +29,19 @@ class Groups:
         return {"by": self.by, "n_without_group": answers.select(self.numbers < 0).total_judgements}
 
 
+def is_by_condition(answers: Answers, by: Any) -> bool:
+    names = ("condition", _name_conditions(answers).casefold())
+    return answers.conditions is not None and isinstance(by, str) and by.strip().casefold() in names
+
+
 def find_groups(answers: Answers, by: Any) -> Groups:
     if isinstance(by, Groups):
         return by
     if isinstance(by, str | int):
-        heading = answers.source.columns.get("condition", "") if answers.source else ""
-        if answers.conditions is not None and str(by).strip().casefold() in ("condition", heading.casefold()):
+        if is_by_condition(answers, by):
             values = np.array(answers.condition_names, dtype=object)[answers.conditions]
             is_quantity = len(answers.condition_names) > MAX_GROUPS
-            return divide(answers, heading or "condition", values, is_quantity=is_quantity)
+            return divide(answers, _name_conditions(answers), values, is_quantity=is_quantity)
         return divide(answers, str(by), read_column(answers, str(by).strip()))
     if not hasattr(by, "items") or answers.annotators is None:
         raise Refusal("`by` must name a column or, if the answers have annotators, give each annotator's group.")
@@ -63,6 +67,10 @@ def divide(answers: Answers, by: str, values: np.ndarray, is_quantity: bool | No
     if not 2 <= len(names) <= MAX_GROUPS:
         raise Refusal(f"A comparison takes 2 to {MAX_GROUPS} groups, and “{by}” gives {len(names):,}.")
     return Groups(by, names, np.array([names.index(text) if text else -1 for text in spelt])[codes])
+
+
+def _name_conditions(answers: Answers) -> str:
+    return answers.source.columns.get("condition", "condition") if answers.source else "condition"
 
 
 def _split(values: np.ndarray, sample: np.ndarray) -> list[str]:
