@@ -32,7 +32,8 @@ def interpret_run(run: Run) -> Part:
     view, name = view_maps(run), run.summary.get("map_method", run.method_title)
     title = f"{name.removesuffix(' map')} map" + f" {WITH_FEATURES}" * run.uses_features
     names = [item.name for item in view.items]
-    return interpret_map(LabelledMap(title, names, view.maps[0], arrange_labels(view.items), view.regions))
+    labels = arrange_labels(view.items)
+    return interpret_map(LabelledMap(title, names, view.maps[0], labels, view.regions, view.predicted))
 
 
 def list_all_parts(run: Run, annotator: int | None = None) -> list[Part]:

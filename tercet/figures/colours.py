@@ -10,6 +10,7 @@ import numpy as np
 
 from tercet.files.labels import read_label_numbers
 from tercet.files.names import order_naturally
+from tercet.files.spellings import unify_spellings
 
 # Okabe and Ito's eight, then others that differ from them in lightness too. Most are Paul Tol's.
 CATEGORIES = [
@@ -42,6 +43,7 @@ class Colouring:
 
 def colour_labels(values: Sequence[str]) -> Colouring:
     """Labels get a colour each, and beyond eight a symbol too. Many numbers go in equal bands."""
+    values = unify_spellings(values)
     counts, numbers, symbols = Counter(value for value in values if value), read_label_numbers(values), {}
     if is_scale := _is_quantity(set(numbers.values())):
         palette, legend = _colour_bands(numbers)

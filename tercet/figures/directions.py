@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from tercet.figures.items import fix_layout, move_apart
+from tercet.figures.items import describe_predicted, fix_layout, move_apart
 from tercet.figures.labels import shorten_names
 from tercet.figures.marks import Marks, place_thumbnail
 from tercet.figures.plots import QUIET, Plot, wrap_to
@@ -20,21 +20,26 @@ def plot_directions(marks: Marks, points: np.ndarray, title: str, directions: Se
     reach = float(np.quantile(np.linalg.norm(flat, axis=1), 0.9))
     names = shorten_names([one["label"] for one in directions], 24)
     tips = reach * np.array([one["direction"][:2] for one in directions])
-    caption = f"With cross-validated R²; dashed below {WEAK_R2}" + ". Short arrows point out of this plane" * (
-        n_axes > 2
-    )
+    captions = [f"With cross-validated R²; dashed below {WEAK_R2}", describe_predicted(marks)]
+    if n_axes > 2:
+        captions.append("Short arrows point out of this plane")
+    caption = ". ".join(filter(None, captions))
+    predicted = marks.predicted or [False] * len(flat)
 
     def draw(figure: Figure) -> None:
         width = figure.get_figwidth()
         axes = figure.add_subplot(xticks=[], yticks=[], xlabel=wrap_to(caption, width))
         axes.set_title(wrap_to(title + f", 2 of {n_axes} dimensions" * (n_axes > 2), width), loc="left")
         axes.set_aspect("equal", adjustable="datalim")
-        axes.scatter(flat[:, 0], flat[:, 1], s=min(12, max(2, 3_000 / len(flat))), color=QUIET, linewidths=0)
+        fills = ["none" if is_predicted else QUIET for is_predicted in predicted]
+        area = min(12, max(2, 3_000 / len(flat)))
+        axes.scatter(flat[:, 0], flat[:, 1], s=area, facecolors=fills, edgecolors=QUIET, linewidths=0.5)
         axes.update_datalim(np.vstack([1.1 * flat, 1.3 * tips]))
         axes.autoscale_view()
         fix_layout(figure)
+        side = min(30, 26 * width / len(flat) ** 0.5)
         for index, thumbnail in enumerate(marks.thumbnails):
-            place_thumbnail(axes, thumbnail, flat[index], min(30, 26 * width / len(flat) ** 0.5), None, opacity=0.45)
+            place_thumbnail(axes, thumbnail, flat[index], side, None, opacity=0.45, is_dashed=predicted[index])
         labels = []
         for name, (x, y), one in zip(names, tips, directions, strict=True):
             is_weak = one["r2"] < WEAK_R2

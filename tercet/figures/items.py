@@ -46,6 +46,13 @@ def describe_layout(marks: Marks) -> str:
     return LAYOUT_CAPTIONS.get(marks.layout, "") if any(marks.thumbnails) else ""
 
 
+def describe_predicted(marks: Marks) -> str:
+    if not any(marks.predicted):
+        return ""
+    look = "Dashed frames" if any(marks.thumbnails) else "Hollow dots"
+    return f"{look}: not judged, but predicted from features"
+
+
 def list_texts(marks: Marks) -> list[str]:
     """What `draw_items` may write."""
     return [*(label for label, _ in marks.legend), *(marks.names if len(marks.names) <= 20 * MAX_LABELS else ())]

@@ -8,7 +8,15 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
 from tercet.figures.ellipses import measure_ellipses
-from tercet.figures.items import FADED, Panel, describe_layout, draw_items, lay_out_legend, list_texts
+from tercet.figures.items import (
+    FADED,
+    Panel,
+    describe_layout,
+    describe_predicted,
+    draw_items,
+    lay_out_legend,
+    list_texts,
+)
 from tercet.figures.labels import shorten_names
 from tercet.figures.marks import Marks
 from tercet.figures.plots import ACCENT, Plot, is_narrow, wrap_to
@@ -35,7 +43,7 @@ def plot_maps(
     across, up = np.nanmax(np.nanmax(flat, axis=1) - np.nanmin(flat, axis=1), axis=0)
     shape = float(np.clip(up / max(across, 1e-9), 0.55 if len(maps) == 1 else 0.85, 1))
     captions = [
-        [_describe_highlight(marks, one), _describe_predicted(marks), describe_layout(marks)] for one in highlights
+        [_describe_highlight(marks, one), describe_predicted(marks), describe_layout(marks)] for one in highlights
     ]
 
     def count_columns(width: float) -> int:
@@ -78,11 +86,6 @@ def _describe_highlight(marks: Marks, highlighted: list[int]) -> str:
         return ""
     [name] = shorten_names([marks.names[marks.picked]], 32)
     return f"{name} and its {len(highlighted) - 1} nearest" if highlighted else f"{name} is not on this map"
-
-
-def _describe_predicted(marks: Marks) -> str:
-    look = "Dashed frames" if any(marks.thumbnails) else "Hollow dots"
-    return f"{look}: not judged, but predicted from features" if any(marks.predicted) else ""
 
 
 def _draw_regions(panel: Panel, regions: np.ndarray) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from tercet.figures.ellipses import measure_ellipses
-from tercet.figures.items import Panel, describe_layout, draw_items, lay_out_legend, list_texts
+from tercet.figures.items import Panel, describe_layout, describe_predicted, draw_items, lay_out_legend, list_texts
 from tercet.figures.marks import Marks
 from tercet.figures.plots import ACCENT, Plot, wrap_to
 
@@ -23,7 +23,8 @@ def plot_scales(
     """Each scale's positions, against their order or against a label with its numbers."""
     # On a grid alone, no position could be read off.
     marks = replace(marks.for_all_items(), layout="lines") if marks.layout == "grid" else marks.for_all_items()
-    caption = ". ".join(filter(None, [against[0] if against else "Items, in order", describe_layout(marks)]))
+    captions = [against[0] if against else "Items, in order", describe_predicted(marks), describe_layout(marks)]
+    caption = ". ".join(filter(None, captions))
 
     def draw(figure: Figure) -> None:
         panels, width = [], figure.get_figwidth()

@@ -1,7 +1,7 @@
 """What a map's axes mean, by its items and their labels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from tercet.figures.ellipses import measure_ellipses
 from tercet.files.labels import Labels, read_label_numbers, sort_label_values
-from tercet.files.result_tables import number_titles, tabulate
+from tercet.files.result_tables import ResultTable, number_titles, tabulate
+from tercet.files.spellings import unify_spellings
 from tercet.findings.base import Finding, tabulate_rows
 from tercet.statistics.labels import N_NEIGHBOURS, read_numbers, relate_labels
 from tercet.statistics.pairs import correlate_ranks
@@ -34,16 +35,23 @@ class LabelledMap:
     points: np.ndarray
     labels: Labels
     regions: np.ndarray | None = None
-
-    def __post_init__(self) -> None:
-        # A scale has no direction of its own, so it rises with the label that it follows best.
-        best = relate_labels(self.points, self.labels)["directions"][:1] if self.points.shape[1] == 1 else []
-        if best and best[0]["direction"][0] < 0:
-            self.points = -self.points
+    # For each item, if the fit had features: whether they alone placed it.
+    predicted: Sequence[bool] = ()
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        return relate_labels(self.points, self.labels)
+        return relate_labels(self.points[self._judged], self._labels_of_judged)
+
+    @cached_property
+    def _judged(self) -> np.ndarray:
+        """The indices of the items that count. A position that came from features says nothing about people."""
+        return np.setdiff1d(np.arange(len(self.names)), np.flatnonzero(self.predicted))
+
+    @cached_property
+    def _labels_of_judged(self) -> Labels:
+        # Unified over all items, so that a category has the name that the map's legend gives it.
+        unified = {label: unify_spellings(values) for label, values in self.labels.items()}
+        return {label: [values[index] for index in self._judged] for label, values in unified.items()}
 
     def list_findings(self) -> Iterator[Finding]:
         if self.points.shape[1] == 1:
@@ -55,8 +63,14 @@ class LabelledMap:
         yield self._describe_strips()
 
     def list_cautions(self) -> Iterator[str]:
+        if n_predicted := sum(self.predicted):
+            yield (
+                f"These results leave out {count(n_predicted, 'item')} that nobody has judged, and that only features "
+                "placed. Tables and figures mark such items as predicted."
+            )
         unused = self.facts["unused"]
         for label, values in self.labels.items():
+            yield from _note_merged_spellings(label, values)
             numbers, others = sort_label_values(values)
             # Real categories may have a number among them, as in Golf, Polo and 911.
             if not (numbers and others) or (len(others) > len(numbers) and label not in unused):
@@ -75,14 +89,16 @@ class LabelledMap:
         against = (best["label"], read_numbers(self.labels[best["label"]])) if best else None
         positions = self.points[:, 0]
         radii = np.full(len(positions), np.nan) if self.regions is None else measure_ellipses(self.regions)[:, 0]
-        lowest, highest = (self.names[int(end)] for end in (positions.argmin(), positions.argmax()))
-        sentence = f"The scale runs from {lowest} to {highest}"
+        in_order = self._judged[positions[self._judged].argsort(kind="stable")]
+        sentence = f"The scale runs from {self.names[in_order[0]]} to {self.names[in_order[-1]]}"
         if against:
-            sentence += f", and its rank correlation with {against[0]} is {correlate_ranks(positions, against[1]):.2f}"
+            correlation = correlate_ranks(positions[self._judged], against[1][self._judged])
+            sentence += f", and its rank correlation with {against[0]} is {correlation:.2f}"
 
         def plot(marks: "Marks") -> "Plot":
             from tercet.figures.scales import plot_scales
 
+            marks = replace(marks, predicted=self.predicted)
             return plot_scales(marks, positions[None], [self.title], self.regions, against=against)
 
         values = [positions, positions - radii, positions + radii, *([against[1]] if against else [])]
@@ -91,10 +107,12 @@ class LabelledMap:
             name="scale",
             title="Where does each item lie on the scale?",
             sentence=f"{sentence}.",
-            hint="Only the spacing of the positions has meaning. A bend shows where equal steps of a label are not "
-            "seen as equal." + " This map was fitted without intervals." * (self.regions is None),
+            hint="Only the spacing of the positions has meaning, and not which end is high. A bend shows where equal "
+            "steps of a label are not seen as equal."
+            + " This map was fitted without intervals."
+            * (self.regions is None),
             methods="The positions' 95% intervals came from bootstrap refits." * (self.regions is not None),
-            table=tabulate("item", self.names, titles, np.column_stack(values)),
+            table=self._tabulate_items(titles, np.column_stack(values)),
             plot=plot,
         )
 
@@ -108,7 +126,7 @@ class LabelledMap:
             from tercet.figures.directions import plot_directions
 
             if n_axes > 1:
-                return plot_directions(marks, self.points, self.title, directions)
+                return plot_directions(replace(marks, predicted=self.predicted), self.points, self.title, directions)
             names, values = ([one[key] for one in directions] for key in ("label", "r2"))
             return plot_bars(Bars(self.title, "Cross-validated R²", names, values, limits=(0, 1)))
 
@@ -121,7 +139,7 @@ class LabelledMap:
             else f"The map predicts {directions[0]['label']} with a cross-validated R² of {directions[0]['r2']:z.2f}.",
             hint="R² is the share of a label's variance that the items' positions predict: 1 is all of it, and 0 or "
             "less is none. A map with more dimensions may hold more labels.",
-            methods=f"We regressed each numeric label on the coordinates of the {n_axes}-dimensional {self.title}; "
+            methods=f"We regressed each numeric label on the coordinates of the {self._name_map()}; "
             f"the leave-one-out R² was: {', '.join(spelt)}.",
             table=tabulate_rows(["label", "r2", "n_items", *number_titles("x", n_axes)], rows),
             plot=plot,
@@ -151,9 +169,9 @@ class LabelledMap:
             sentence=sentence + ("." if values[best] > 0.5 else ", which is no better than chance."),
             hint="It is the chance that a member has more members among its neighbours than another item has: 1 is a "
             "cluster of its own, and 0.5 is no separation. A category needs three items.",
-            methods=f"We measured how well the {self.points.shape[1]}-dimensional {self.title} separates each category "
-            f"by the leave-one-out area under the ROC curve of up to {N_NEIGHBOURS} nearest neighbours, weighted by "
-            f"inverse rank: {min(values):.2f} to {max(values):.2f}.",
+            methods=f"We measured the separation of {count(len(values), 'category', 'categories')} in the "
+            f"{self._name_map()}, by the leave-one-out area under the ROC curve of up to {N_NEIGHBOURS} nearest "
+            f"neighbours, weighted by inverse rank: {min(values):.2f} to {max(values):.2f}.",
             table=tabulate_rows(["label", "category", "auc", "n_items"], rows),
             plot=plot,
         )
@@ -163,8 +181,9 @@ class LabelledMap:
         strong = [one for one in self.facts["directions"] if one["r2"] >= MIN_R2_FOR_STRIP and n_axes > 1]
         titles = [*number_titles("x", n_axes), *(f"towards {one['label']}" for one in strong)]
         scores = np.column_stack([self.points, *(self.points @ one["direction"] for one in strong)])
-        ranks = np.linspace(0, len(scores) - 1, min(N_IN_STRIP, len(scores))).round().astype(int)
-        chosen = scores.argsort(axis=0, kind="stable")[ranks].T.tolist()
+        in_order = self._judged[scores[self._judged].argsort(axis=0, kind="stable")]
+        ranks = np.linspace(0, len(in_order) - 1, min(N_IN_STRIP, len(in_order))).round().astype(int)
+        chosen = in_order[ranks].T.tolist()
 
         def plot(marks: "Marks") -> "Plot":
             from tercet.figures.strips import Strip, plot_strips
@@ -178,7 +197,25 @@ class LabelledMap:
             sentence=f"Along x1, the items run from {self.names[chosen[0][0]]} to {self.names[chosen[0][-1]]}.",
             hint="The first axes are those on which the items spread most. Turning a map changes no distance, so a "
             "label's direction may be easier to name than an axis.",
-            methods="To name the axes, we looked at items at evenly spaced ranks along each.",
-            table=tabulate("item", self.names, titles, scores),
+            table=self._tabulate_items(titles, scores),
             plot=plot,
         )
+
+    def _name_map(self) -> str:
+        name = f"{self.points.shape[1]}-dimensional {self.title}"
+        if n_predicted := sum(self.predicted):
+            name += f", leaving out {count(n_predicted, 'unjudged item')}"
+        return name
+
+    def _tabulate_items(self, titles: list[str], values: np.ndarray) -> ResultTable:
+        if not self.predicted:
+            return tabulate("item", self.names, titles, values)
+        marked = np.column_stack([values.astype(object), np.array(self.predicted, dtype=object)])
+        return tabulate("item", self.names, [*titles, "predicted"], marked)
+
+
+def _note_merged_spellings(label: str, values: Sequence[str]) -> Iterator[str]:
+    """Letter case can have a meaning, as in the genotypes Aa and aa, so the researcher must see what was merged."""
+    pairs = set(zip(values, unify_spellings(values), strict=True))
+    if merged := [f"“{typed}” as “{unified}”" for typed, unified in sorted(pairs) if typed != unified]:
+        yield f"In {label}, letter case and spacing do not count, so Tercet reads {list_some(merged, N_NAMED)}."
