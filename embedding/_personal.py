@@ -63,6 +63,7 @@ class PersonalWeights(TripletEstimator):
     shrinkage : float, optional
         Weight of the L2 penalty on the differences between an annotator's log weights. By default, the likelihood of a
         held-out fifth of the queries chooses it. If weights do not clearly raise that, they stay at 1, as in t-STE.
+        They differ between a person's axes only if that clearly beats one weight for each person.
 
     Attributes
     ----------
@@ -184,6 +185,14 @@ class PersonalWeights(TripletEstimator):
             prior = WeightPrior(data.n_items, common._get_penalty(), shrinkage)
             gains[shrinkage] = validate(self._descend(train, loss, prior, start, solver)) - baseline
         best = max(gains, key=lambda shrinkage: gains[shrinkage].sum())
-        # Rows on the same three items are not independent.
-        by_query = np.bincount(group_by_query(test.rows), gains[best])
-        return best if by_query.sum() > _MIN_EVIDENCE * by_query.std() * len(by_query) ** 0.5 else None
+        # The simplest rival to weights on single axes is that some people are noisier, which needs only their sizes.
+        sizes_only = _SHRINKAGES[0]
+        if _is_clear(gains[best], test) and _is_clear(gains[best] - gains[sizes_only], test):
+            return best
+        return sizes_only if _is_clear(gains[sizes_only], test) else None
+
+
+def _is_clear(gains: Floats, test: TripletSet) -> bool:
+    # Rows on the same three items are not independent.
+    by_query = np.bincount(group_by_query(test.rows), gains)
+    return bool(by_query.sum() > _MIN_EVIDENCE * by_query.std() * len(by_query) ** 0.5)
