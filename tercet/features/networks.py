@@ -1,26 +1,41 @@
 """The pretrained networks behind the built-in features. They run here, and only their weights are fetched."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import json
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
 from tercet.errors import Refusal
+from tercet.wording import count, list_some
 
 IMAGE_MODEL = "facebook/dinov2-small"
-TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+TEXT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# So that a default model's name stands for the same weights on every computer.
+REVISIONS = {
+    IMAGE_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    TEXT_MODEL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 IMAGE_SIDE = 224
 # What transparent pixels and the margins of an oblong image become.
 BACKGROUND = (128, 128, 128)
-MAX_TOKENS = 512
+# A sentence model's own settings. Its tokenizer often allows more tokens than the model was trained on.
+SENTENCE_SETTINGS = "sentence_bert_config.json"
+# For a model that states no limit.
+USUAL_MAX_TOKENS = 512
+N_TEXTS_NAMED = 5
+N_LETTERS_QUOTED = 30
 DECIMALS = 5
 NOT_INSTALLED = (
     "The built-in features need PyTorch and Transformers, which are the optional extra tercet[features]. "
     'To install it, run this in the folder that you installed Tercet from: pip install ".[features]"'
 )
+
+Loaded = TypeVar("Loaded")
 
 
 def is_installed() -> bool:
@@ -37,15 +52,7 @@ class ImageNetwork:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        with _explain_loading(name, "images") as (transformers, place):
-            network = transformers.AutoModel.from_pretrained(place, trust_remote_code=False)
-            self._network = getattr(network, "vision_model", network)
-            # The processor itself would need torchvision, and would crop away what annotators saw at the edges.
-            settings, _ = transformers.ImageProcessingMixin.get_image_processor_dict(place)
-            self._mean, self._spread = (np.float32(settings[key]) for key in ("image_mean", "image_std"))
-            # These take only the size that they were trained on.
-            is_rigid = self._network.config.model_type.startswith(("vit", "clip", "siglip"))
-            self._side = self._network.config.image_size if is_rigid else IMAGE_SIDE
+        self._network, self._side, self._mean, self._spread = _load(name, "images", _read_image_model)
 
     def compute(self, file: IO[bytes]) -> np.ndarray:
         """`file` is an image as annotators see it, which is upright and in sRGB."""
@@ -63,17 +70,38 @@ class ImageNetwork:
 
 
 def embed_texts(name: str, texts: Sequence[str]) -> Iterable[np.ndarray]:
-    """Yield each text's mean token, at unit length."""
-    with _explain_loading(name, "texts") as (transformers, place):
-        network = transformers.AutoModel.from_pretrained(place, trust_remote_code=False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(place, trust_remote_code=False)
+    """Yield each text's mean token, at unit length. The model reads as much of a text as its settings say."""
+    network, tokenizer, max_tokens = _load(name, "texts", _read_text_model)
     import torch
 
+    with _explain_running(name, "texts"):
+        unknown = [text for text in texts if _is_mostly_unknown(text, tokenizer)]
+    if unknown:
+        raise Refusal(
+            f"{name_model(name)} does not know most of the characters in {count(len(unknown), 'text')}, so it cannot "
+            f"tell such texts apart: {list_some([*map(_quote, unknown)], N_TEXTS_NAMED)}. Describe these items in "
+            "words, or use a model that knows their script."
+        )
     for text in texts:
         with _explain_running(name, "texts"), torch.inference_mode():
-            tokens = tokenizer(text, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
+            tokens = tokenizer(text, truncation=True, max_length=max_tokens, return_tensors="pt")
             mean = network(**tokens).last_hidden_state[0].float().mean(dim=0).numpy()
         yield _round(mean / np.linalg.norm(mean))
+
+
+def _is_mostly_unknown(text: str, tokenizer: Any) -> bool:
+    """By characters, since one unknown token can stand for a whole word."""
+    known = tokenizer.decode(tokenizer(text)["input_ids"], skip_special_tokens=True)
+    return 2 * _count_characters(known) <= _count_characters(text)
+
+
+def _count_characters(text: str) -> int:
+    """Without spaces, accents and invisible marks, which a tokenizer may drop at no loss."""
+    return sum(not char.isspace() and unicodedata.category(char) not in ("Mn", "Me", "Cf") for char in text)
+
+
+def _quote(text: str) -> str:
+    return f"“{text}”" if len(text) <= N_LETTERS_QUOTED else f"“{text[:N_LETTERS_QUOTED]}…”"
 
 
 def _round(values: np.ndarray) -> np.ndarray:
@@ -81,24 +109,73 @@ def _round(values: np.ndarray) -> np.ndarray:
     return values.astype(float).round(DECIMALS)
 
 
-@contextmanager
-def _explain_loading(name: str, medium: str) -> Iterator[tuple[Any, str]]:
+def _read_image_model(place: str, **options: Any) -> tuple[Any, int, np.floating, np.floating]:
+    """Return the network, the side of its images, and the mean and spread of their colours."""
+    import transformers
+
+    # The processor itself would need torchvision, and would crop away what annotators saw at the edges.
+    settings, _ = transformers.ImageProcessingMixin.get_image_processor_dict(place, **options)
+    whole = transformers.AutoModel.from_pretrained(place, trust_remote_code=False, **options)
+    network = getattr(whole, "vision_model", whole)
+    # These take only the size that they were trained on.
+    is_rigid = network.config.model_type.startswith(("vit", "clip", "siglip"))
+    side = network.config.image_size if is_rigid else IMAGE_SIDE
+    return network, side, np.float32(settings["image_mean"]), np.float32(settings["image_std"])
+
+
+def _read_text_model(place: str, **options: Any) -> tuple[Any, Any, int]:
+    """Return the network, its tokenizer, and the most tokens that it reads."""
+    import transformers
+
+    settings = _read_sentence_settings(place, **options)
+    # A tokenizer also loads without its vocabulary. So the weights come last, and show that a download was finished.
+    tokenizer = transformers.AutoTokenizer.from_pretrained(place, trust_remote_code=False, **options)
+    network = transformers.AutoModel.from_pretrained(place, trust_remote_code=False, **options)
+    limit = min(tokenizer.model_max_length, getattr(network.config, "max_position_embeddings", USUAL_MAX_TOKENS))
+    return network, tokenizer, settings.get("max_seq_length") or limit
+
+
+def _read_sentence_settings(place: str, **options: Any) -> dict[str, Any]:
+    """Empty if the model has none."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    if Path(place).is_dir():
+        file = Path(place, SENTENCE_SETTINGS)
+        return json.loads(file.read_bytes()) if file.exists() else {}
+    try:
+        return json.loads(Path(hf_hub_download(place, SENTENCE_SETTINGS, **options)).read_bytes())
+    except EntryNotFoundError:
+        # This publisher's models have the file, so the copy on this computer is incomplete.
+        if place.startswith("sentence-transformers/"):
+            raise
+        return {}
+
+
+def _load(name: str, medium: str, read: Callable[..., Loaded]) -> Loaded:
+    """From this computer if it has the model, since asking a hub that is down takes minutes."""
     if not is_installed():
         raise Refusal(NOT_INSTALLED)
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    folder = Path(name).expanduser()
-    try:
-        yield transformers, str(folder) if folder.is_dir() else name
-    except Exception as error:  # The hub, its HTTP client and each model raise their own kinds of error.
-        if folder.is_dir():
+    # The hub, its HTTP client and each model raise their own kinds of error.
+    if (folder := Path(name).expanduser()).is_dir():
+        try:
+            return read(str(folder))
+        except Exception as error:
             raise Refusal(f"The folder {name} holds no complete Transformers model for {medium}.") from error
+    with suppress(Exception):
+        return read(name, revision=REVISIONS.get(name), local_files_only=True)
+    try:
+        return read(name, revision=REVISIONS.get(name))
+    except Exception as error:
+        setting = "TERCET_TEXT_FEATURE_MODEL" if medium == "texts" else "TERCET_FEATURE_MODEL"
         raise Refusal(
             f"Cannot load {name} as a model for {medium}. Check its name, and that this computer can reach "
             "huggingface.co, which is needed only the first time. Or download the model on another computer, and give "
-            f"its folder with --model, or on the site in TERCET_{'TEXT_' * (medium == 'texts')}FEATURE_MODEL."
+            f"its folder as the model, which on the site is the setting {setting}."
         ) from error
 
 

@@ -10,6 +10,7 @@ from django.core.management import call_command
 
 from crowd.analysis import features
 from crowd.analysis.execution import execute_run
+from crowd.analysis.features import complete_features, load_features
 from crowd.analysis.recovery import refresh_all_maps
 from crowd.errors import Refusal
 from crowd.media import image
@@ -162,3 +163,17 @@ def test_a_study_of_texts_gets_its_features_from_the_real_network(researcher):
         for name, *values in map(dict.values, researcher.download(study, "features.csv"))
     }
     assert rows["cat"] @ rows["kitten"] > 2 * rows["cat"] @ rows["tax return"]
+
+
+@pytest.mark.parametrize("is_complete", [True, False])
+def test_features_of_an_earlier_model_keep_its_name_or_are_all_replaced(researcher, monkeypatch, is_complete):
+    earlier = "sentence-transformers/all-MiniLM-L6-v2"
+    study = launch(researcher, {"a.txt": b"cat\nkitten\ntax return"})
+    for item in study.items.all()[: 3 if is_complete else 2]:
+        ItemFeatures.objects.create(item=item, model=earlier, content=np.zeros(2).tobytes())
+    study.feature_model = earlier if is_complete else ""
+    monkeypatch.setattr("crowd.media.text.embed_texts", lambda _, texts: np.ones((len(texts), 2)))
+    complete_features(study, lambda _: None)
+    features = load_features(study)
+    assert features.model == (earlier if is_complete else TEXT_MODEL)
+    assert features.values.tolist() == [[0, 0] if is_complete else [1, 1]] * 3
