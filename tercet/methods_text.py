@@ -13,7 +13,9 @@ from tercet.wording import count, spell_chance
 
 def write_methods_text(method: Method, fitted: Answers, report: Mapping[str, Any]) -> str:
     task, parameters = fitted.task, report["parameters"]
-    answers = f"{count(fitted.total_judgements, task.noun)} on {count(len(fitted.items), 'item')}"
+    # Weights count judgements only if none of all that were read is a fraction.
+    n_fitted = len(fitted) if report["n_judgements"] == report["n_triplets"] else fitted.total_judgements
+    answers = f"{count(n_fitted, task.noun)} on {count(len(fitted.items), 'item')}"
     sentences = [
         method.describe(FitDescription(answers, fitted.has_confidence, parameters, report["seed"], report)) + "."
     ]
@@ -23,7 +25,13 @@ def write_methods_text(method: Method, fitted: Answers, report: Mapping[str, Any
         f"{name} = {value}" for name, value in parameters.items() if name not in described and value != defaults[name]
     ]:
         sentences.append(f"We set {', '.join(own)}.")
-    sentences.append(task.conversion)
+    if n_left_out := report["n_judgements"] - n_fitted:
+        without_confidence = f"{count(n_left_out, 'answer')} without a confidence"
+        left_out = without_confidence if method.needs_confidence else count(n_left_out, "tied answer")
+        sentences.append(f"The fit left out {left_out}.")
+    if method.reads_annotators and fitted.annotators is None:
+        sentences.append("The answers named no annotators, so all counted as one person's.")
+    sentences.append(method.describe_conversion(task))
     if features := report.get("features"):
         sentences.append(describe_features(features))
     if score := report["held_out"]:

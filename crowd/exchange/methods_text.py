@@ -32,13 +32,14 @@ ADAPTIVE_RULES = {
     True: "by their expected reduction of the error of a t-SPTE map",
     False: "by the disagreement among a committee of t-STE maps",
 }
-EXCLUSIONS = {"Excluded by you": "on review", "Withdrew": "who withdrew and whose answers were deleted"}
+EXCLUSIONS = {"Excluded by you": "by our own decision", "Withdrew": "who withdrew and whose answers were deleted"}
 
 
 def write_methods(study: Study) -> str:
     runs, counts = find_latest_runs(study, status=Run.Status.DONE), read_current_counts(study)
     current = [run for run in runs if not run.is_out_of_date]
     sentences = [*(_describe_import if study.is_imported else _describe_collection)(study, counts)]
+    sentences += _describe_preparation(study, counts, current)
     for name, group in groupby(
         [run for run in current if run.method != Run.ANNOTATORS], lambda run: run.condition_name
     ):
@@ -61,7 +62,7 @@ def _describe_import(study: Study, counts: Counts) -> Iterator[str]:
     n_items, task = count(study.items.count(), "item"), study.task_spec
     noun = task.noun.removesuffix(" answer")
     yield (
-        f"We analysed {count(counts.n_judgements, f'existing {noun} judgement')} of {n_items}"
+        f"We imported {count(counts.n_judgements, f'existing {noun} judgement')} of {n_items}"
         + (f" by {n_people:,} annotators." if n_people > 1 else ".")
     )
     if n_excluded := study.annotators.filter(n_answers__gt=0, status=Annotator.Status.EXCLUDED).count():
@@ -70,13 +71,12 @@ def _describe_import(study: Study, counts: Counts) -> Iterator[str]:
     if len(counts.conditions) > 1:
         names = join_words([f"“{condition['name']}”" for condition in counts.conditions])
         yield f"They came from {len(counts.conditions)} conditions: {names}."
-    rule = "the median of their signed confidences" if study.has_confidence else task.combination
-    yield f"Any repeated judgements of a query were combined by {rule}{', counting their weights' * study.has_weights}."
-    yield from filter(None, [task.conversion])
 
 
 def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:
-    task, conditions = study.task_spec, list(study.conditions.all())
+    if not counts.n_answers:
+        yield "[Nobody has answered yet, so this describes what is planned.]"
+    conditions = list(study.conditions.all())
     questions = {condition.shown_question for condition in conditions}
     question = f"the question “{min(questions)}”" if len(questions) == 1 else "their condition's question."
     yield study.procedure.method.format(n_items=f"{study.items.count():,}", question=question)
@@ -90,8 +90,22 @@ def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:
     yield from _describe_design(study, counts)
     yield from _describe_procedure(study)
     yield from _describe_people(study, counts)
-    has_repeats = max((n for n, _ in counts.queries_by_answers), default=0) > 1
-    yield from filter(None, [study.procedure.reading[has_repeats], task.conversion])
+
+
+def _describe_preparation(study: Study, counts: Counts, runs: list[Run]) -> Iterator[str]:
+    """How these runs read the answers. What no run did is not said."""
+    task, fits = study.task_spec, [run for run in runs if run.fit_method or run.method in (Run.TRUST, Run.GROUPS)]
+    combines = any(not run.reads_single_answers for run in fits)
+    if study.is_imported and combines:
+        rule = "the median of their signed confidences" if study.has_confidence else task.combination
+        weights = ", counting their weights" if study.has_weights else ""
+        yield f"Any repeated judgements of a query were combined by {rule}{weights}."
+    elif not study.is_imported and fits:
+        has_repeats = max((n for n, _ in counts.queries_by_answers), default=0) > 1
+        yield from filter(None, [study.procedure.reading[combines and has_repeats]])
+    conversions = {run.fit_method.describe_conversion(task) if run.fit_method else task.conversion for run in fits}
+    # The usual way comes before a method's own.
+    yield from sorted(filter(None, conversions), key=lambda sentence: sentence != task.conversion)
 
 
 def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
@@ -107,8 +121,7 @@ def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
         guided += " for part of it" if guided and not study.uses_features else ""
         yield (
             f"Queries were chosen during the study {ADAPTIVE_RULES[study.has_confidence]}{guided}; {n_random:,} of the "
-            f"answers {'was to a query' if n_random == 1 else 'were to queries'} drawn at random instead, and "
-            "accuracy was tested only on those."
+            f"answers {'was to a query' if n_random == 1 else 'were to queries'} drawn at random instead."
         )
     else:
         yield "Queries were drawn at random."
@@ -182,8 +195,8 @@ def _describe_people(study: Study, counts: Counts) -> Iterator[str]:
         yield f"We excluded {join_words(parts)}."
     if n_pending := counts.annotators["pending"]:
         yield f"[Still being screened: {count(n_pending, 'person', 'people')}.]"
-    if n_reviewed := kept.filter(override=Annotator.Override.KEEP).count():
-        yield f"On review we kept {count(n_reviewed, 'person', 'people')}, whatever the rule said."
+    if n_overridden := kept.filter(override=Annotator.Override.KEEP).count():
+        yield f"We chose to keep {count(n_overridden, 'person', 'people')}, whatever the rule said."
     if n_simulated := study.annotators.filter(is_simulated=True).count():
         yield f"{n_simulated:,} of those who consented {'was' if n_simulated == 1 else 'were'} simulated, not real."
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from crowd.analysis.findings import list_run_parts
+from crowd.analysis.left_out import describe_left_out
 from crowd.analysis.parameters import name_map_method
 from crowd.models import Run
 from tercet.comparing.parts import list_methods
@@ -24,15 +25,19 @@ def describe_run(run: Run) -> Iterator[str]:
 
 def _describe_fit(run: Run, method: Method) -> Iterator[str]:
     summary = run.summary
+    n_answers = summary.get("n_judgements", summary["n_answers"])
     if run.reads_single_answers:
-        answers = count(summary.get("n_judgements", summary["n_triplets"]), run.answers_label.removesuffix("s"))
+        answers = count(n_answers, run.answers_label.removesuffix("s"))
     else:
         answers = f"the {run.answers_label} to {count(summary['n_triplets'], 'query', 'queries')}"
+        answers += f" (combined from {count(n_answers, 'answer')})"
     parameters = method.translate_settings(run.settled_parameters)
     what = method.describe(FitDescription(answers, run.study.has_confidence, parameters, run.seed, summary))
     if score := summary["held_out"]:
         what += f"; a second fit predicted {_describe_score(run, score, 'held-out ')}"
     yield f"{what}."
+    if left_out := describe_left_out(run):
+        yield f"The fit left out {left_out}."
     if run.uses_features:
         yield describe_features(summary["features"])
     if evidence := summary.get("evidence"):
@@ -46,6 +51,8 @@ def _describe_trust(run: Run) -> Iterator[str]:
         f"In five-fold cross-validation by query, a {run.parameters['dimensions']}-dimensional map fitted with "
         f"{method.cited_name} predicted {_describe_score(run, summary['held_out'])}; chance is {chance}."
     )
+    if left_out := describe_left_out(run):
+        yield f"The cross-validation left out {left_out}."
     if shared := summary.get("shared_queries"):
         predicted = describe_score(shared, "single answers", "shared queries", may_tie=run.study.has_confidence)
         yield (

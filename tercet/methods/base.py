@@ -14,6 +14,7 @@ from tercet.answers import Answers
 from tercet.files.result_tables import ResultTable
 from tercet.methods.settings import MAX_DIMENSIONS, Setting
 from tercet.progress import Report
+from tercet.tasks import Task
 
 if TYPE_CHECKING:
     from tercet.figures.marks import Marks
@@ -148,6 +149,10 @@ class Method(ABC):
 
     @abstractmethod
     def plot(self, marks: "Marks", arrays: Arrays) -> "Plot": ...
+
+    def describe_conversion(self, task: Task) -> str:
+        """For the methods text: how it fits an answer that is not a triplet."""
+        return task.conversion
 
     @abstractmethod
     def describe(self, fit: FitDescription) -> str:

@@ -10,7 +10,7 @@ from tercet.files.result_tables import ResultTable, number_titles, tabulate_maps
 from tercet.methods.base import Arrays, Fit, FitDescription, Method, Paper
 from tercet.methods.settings import DIMENSIONS
 from tercet.progress import Report
-from tercet.tasks.odd_one_out import ODD_ONE_OUT
+from tercet.tasks import ODD_ONE_OUT, Task
 from tercet.wording import count
 
 if TYPE_CHECKING:
@@ -73,6 +73,11 @@ class SparseMethod(Method):
             for title, top, r in rows
         ]
         return plot_strips(marks, "Sparse embedding: each dimension's highest-scoring items", strips)
+
+    def describe_conversion(self, task: Task) -> str:
+        if task is ODD_ONE_OUT:
+            return "For the sparse embedding, each answer was fitted as one choice among three pairs."
+        return super().describe_conversion(task)
 
     def describe(self, fit: FitDescription) -> str:
         found = fit.summary["sparse"]
