@@ -29,6 +29,8 @@ def write_methods_text(method: Method, fitted: Answers, report: Mapping[str, Any
         without_confidence = f"{count(n_left_out, 'answer')} without a confidence"
         left_out = without_confidence if method.needs_confidence else count(n_left_out, "tied answer")
         sentences.append(f"The fit left out {left_out}.")
+    if len(conditions := report.get("conditions", [])) > 1:
+        sentences.append(f"The answers from {len(conditions)} conditions were fitted together.")
     if method.reads_annotators and fitted.annotators is None:
         sentences.append("The answers named no annotators, so all counted as one person's.")
     sentences.append(method.describe_conversion(task))

@@ -74,7 +74,7 @@ def _describe_trust(run: Run) -> Iterator[str]:
 
 
 def _describe_score(run: Run, score: dict[str, Any], held_out: str = "") -> str:
-    queries = f"{held_out}{'random ' * run.study.is_adaptive}queries"
+    queries = f"{held_out}{'random ' * run.study.has_adaptive_queries}queries"
     return describe_score(
         score, run.answers_label, queries, may_tie=run.study.has_confidence or not run.reads_single_answers
     )

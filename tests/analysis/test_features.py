@@ -177,3 +177,15 @@ def test_features_of_an_earlier_model_keep_its_name_or_are_all_replaced(research
     features = load_features(study)
     assert features.model == (earlier if is_complete else TEXT_MODEL)
     assert features.values.tolist() == [[0, 0] if is_complete else [1, 1]] * 3
+
+
+def test_labels_are_related_only_to_the_judged_items(researcher, seen):
+    study = launch_half_judged(researcher, uses_features=True)
+    run = researcher.carry_out(study, "tste")["id"]
+    researcher.send_table(study, "labels/", "name,size\n" + "".join(f"{n}.png,{n}\n" for n in range(20)))
+    directions, strips = (
+        pd.read_csv(io.BytesIO(researcher.get(f"/api/v1/runs/{run}/findings/{name}.csv").getvalue()))
+        for name in ("directions", "strips")
+    )
+    assert directions.n_items.tolist() == [15]
+    assert strips[strips.predicted].item.tolist() == [f"{n}.png" for n in range(0, 20, 4)]

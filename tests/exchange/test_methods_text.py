@@ -156,3 +156,8 @@ def test_a_study_without_answers_is_described_as_a_plan(researcher):
     assert read_methods(researcher, study).startswith("[Nobody has answered yet")
     Volunteer(study).finish()
     assert read_methods(researcher, study).startswith("Participants saw")
+
+
+def test_the_text_of_a_fit_says_that_conditions_were_pooled():
+    answers = pd.DataFrame(SETS, columns=["target", "closer", "farther"]).assign(condition=["day", "night"] * 28)
+    assert "from 2 conditions were fitted together" in tercet.fit(answers, pool=True).report["methods_text"]
