@@ -1,4 +1,4 @@
-"""Whether comparisons say what is true: the test between groups, intervals, and personal weights."""
+"""Whether comparisons say what is true: intervals and personal weights."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,7 +16,6 @@ from tercet.answers import Answers
 from tercet.figures.ellipses import measure_ellipses
 from tercet.item_models import ItemModel
 from tercet.methods import METHODS
-from tercet.statistics.groups import assess_difference
 from tercet.statistics.held_out import score_held_out
 from tercet.statistics.models import score_models
 from tercet.statistics.regions import estimate_regions, measure_shifts
@@ -35,53 +34,6 @@ def simulate(task: Task, people: list, n_queries: int, per_query: int, rng: np.r
     if task.has_target:
         return ask(people, n_queries, per_query, rng, is_plain=not task.has_confidence)
     return ask_three_way(task, people, n_queries, per_query, rng)
-
-
-def split_at_random(path: Path, n_first: int, rng: np.random.Generator) -> Answers:
-    answers = read(path)
-    return replace(
-        answers, conditions=(rng.permutation(len(answers.annotator_names)) >= n_first)[answers.annotators] * 1
-    )
-
-
-def make_groups(
-    rng: np.random.Generator, task: Task = CHOICE, stretch: float = 1, n_moved: int = 0, guessing: float = 0
-) -> Answers:
-    """Two groups of ten people who differ from each other, with 100 answers each."""
-    truth = rng.normal(size=(N_ITEMS, 2))
-    other = truth * [stretch, 1]
-    other[:n_moved] = rng.normal(size=(n_moved, 2))
-    second = [(own, {"guessing": style["guessing"] + guessing}) for own, style in draw_people(other, 10, 0.3, rng)]
-    answers = simulate(task, draw_people(truth, 10, 0.3, rng) + second, 1_000, 2, rng)
-    assert answers.annotators is not None
-    return replace(answers, conditions=answers.annotators // 10)
-
-
-def ask_both_the_same(rng: np.random.Generator) -> Answers:
-    """As the site asks two conditions: each query once in each."""
-    truth, seed = rng.normal(size=(N_ITEMS, 2)), int(rng.integers(2**31))
-    # More dimensions than the fitted map has, so that everyone departs from it alike.
-    truth = np.column_stack([truth, rng.normal(0, 0.5, (N_ITEMS, 6))])
-    first, second = (
-        ask(draw_people(truth, 10, 0.3, rng), 1_000, 1, rng, is_plain=True, design_seed=seed) for _ in range(2)
-    )
-    assert second.annotators is not None
-    return replace(
-        first.extend([replace(second, annotators=second.annotators + 10)]), conditions=np.repeat([0, 1], 1_000)
-    )
-
-
-def ask_everyone_twice(rng: np.random.Generator, stretch: float = 1) -> Answers:
-    people = draw_people(rng.normal(size=(N_ITEMS, 2)), 10, 0.3, rng)
-    first, second = (
-        simulate(CHOICE, [(own * [x, 1], style) for own, style in people], 1_000, 1, rng) for x in (1, stretch)
-    )
-    return replace(first.extend([second]), conditions=np.repeat([0, 1], 1_000))
-
-
-def find_p_value(make: Grouped, seed: int) -> tuple[float, bool]:
-    facts, _ = assess_difference(make(np.random.default_rng(seed)), seed, lambda _: None)
-    return facts["p_value"], facts["has_different_queries"]
 
 
 def cover_models(task: Task, n_people: int, seed: int) -> list[bool]:
@@ -146,25 +98,6 @@ def ask_alike(rng: np.random.Generator) -> Answers:
 def main() -> None:
     folder = find_data_folder(__doc__)
     shapes, eggs = folder / "shapecolor.csv", folder / "alien-eggs/triplets.csv"
-    print_header("The test between groups", "Groups", "Repeats", "Share with p < 0.05", "Warned of different queries")
-    designs: list[tuple[str, Grouped, int]] = [
-        ("shapecolor, split at random, 10 and 10", partial(split_at_random, shapes, 10), 600),
-        ("shapecolor, split at random, 5 and 15", partial(split_at_random, shapes, 5), 400),
-        ("alike, choice", make_groups, 400),
-        ("alike, odd one out", partial(make_groups, task=ODD_ONE_OUT), 400),
-        ("alike, each query once in each group", ask_both_the_same, 4_000),
-        ("alike, everyone in both groups", ask_everyone_twice, 400),
-        ("alike, but one group guesses 20% more", partial(make_groups, guessing=0.2), 400),
-        ("one axis 1.5 times as long, choice", partial(make_groups, stretch=1.5), 100),
-        ("one axis 1.5 times as long, slider", partial(make_groups, task=SLIDER, stretch=1.5), 100),
-        ("one axis 1.5 times as long, odd one out", partial(make_groups, task=ODD_ONE_OUT, stretch=1.5), 100),
-        ("one axis 1.5 times as long, everyone in both groups", partial(ask_everyone_twice, stretch=1.5), 100),
-        ("two of 20 items elsewhere, choice", partial(make_groups, n_moved=2), 100),
-    ]
-    for title, make, n_seeds in designs:
-        p_values, warnings = repeat(partial(find_p_value, make), n_seeds).T
-        print_row(title, n_seeds, np.mean(p_values < 0.05), warnings.mean())
-
     print_header("95% intervals of models", "Task", "People", "Accuracy", "Paired difference")
     for task, n_people in [(SLIDER, 12), (CHOICE, 40), (ODD_ONE_OUT, 20)]:
         print_row(task.name, n_people, *repeat(partial(cover_models, task, n_people), 300).mean(axis=0))

@@ -19,7 +19,6 @@ Arrays = Mapping[str, np.ndarray]
 
 N_MOVERS = 5
 MAX_BARS = 30
-DIFFERENT_QUERIES = "The groups were asked different queries, which alone can make the p-value small."
 
 
 def describe_groups(facts: Facts, arrays: Arrays, names: Sequence[str]) -> Iterator[Finding]:
@@ -32,8 +31,6 @@ def list_group_cautions(facts: Facts) -> Iterator[str]:
     yield from (f"The group “{name}” is left out, since it has {why}." for name, why in facts["left_out"].items())
     if facts["n_without_group"]:
         yield f"Left out {count(facts['n_without_group'], 'answer')} without a value for {facts['by']}."
-    if facts.get("has_different_queries"):
-        yield DIFFERENT_QUERIES
 
 
 def _title(group: Facts) -> str:
@@ -42,47 +39,88 @@ def _title(group: Facts) -> str:
 
 
 def _describe_test(facts: Facts, arrays: Arrays) -> Finding:
-    p_value, groups = facts["p_value"], facts["groups"]
+    groups, noise = facts["groups"], facts.get("noise")
+    # A stored test that did not allow for noise may be wrong, so its p-value is given in the table alone.
+    p_value = facts["p_value"] if noise else None
     methods = f"We compared groups by {facts['by']}: {join_words([_title(group) for group in groups])}."
-    hint = ""
     if p_value is None:
-        sentence = f"There is no test of the difference, because {facts['not_tested_because']}."
+        reason = facts["not_tested_because"] or "this comparison did not allow for differences in noise. Run it again"
+        sentence, hint = f"There is no test of the difference, because {reason}.", ""
         methods += " We did not test the difference."
     else:
-        spelt, caveat = spell_p_value(p_value), f" {DIFFERENT_QUERIES}" * facts["has_different_queries"]
-        verdict = "differ more than" if p_value < 0.05 else "do not differ clearly more than"
-        sentence = f"The groups' answers {verdict} those of people dealt into groups at random ({spelt}).{caveat}"
+        sentence = f"{_state_difference(p_value)} {_state_noise(facts)}"
         hint = (
             "By convention, p < 0.05 counts as a difference. A larger p does not show that the groups are alike, and "
             "of twenty comparisons between groups that are alike, one falls below 0.05."
         )
-        within = ", and within each person who was in several groups," * bool(facts["n_in_several_groups"])
-        methods += (
-            f" We tested the difference by {facts['n_permutations']:,} permutations of people between the "
-            f"groups{within} on their residuals from a common {facts['n_axes']}-dimensional t-STE map: {spelt}.{caveat}"
-        )
+        methods += f" {_describe_method(facts)}"
 
     def plot(_: "Marks") -> "Plot":
         from tercet.figures.people import plot_permutations
 
-        return plot_permutations(arrays["permutations"], spell_p_value(p_value))
+        return plot_permutations(arrays["permutations"], spell_p_value(facts["p_value"]))
 
-    rows = [[group["name"], group["n_people"], group["n_answers"], p_value] for group in groups]
+    header = ["group", "n_people", "n_answers", "p_value"]
+    rows = [[group["name"], group["n_people"], group["n_answers"], facts["p_value"]] for group in groups]
+    if noise:
+        header += ["accuracy", "noise_p_value"]
+        rows = [[*row, accuracy, noise["p_value"]] for row, accuracy in zip(rows, noise["accuracies"], strict=True)]
     return Finding(
         name="group-test",
         title=f"Do the groups by {facts['by']} differ?",
         sentence=sentence,
         hint=hint,
         methods=methods,
-        table=tabulate_rows(["group", "n_people", "n_answers", "p_value"], rows),
+        table=tabulate_rows(header, rows),
         plot=None if p_value is None else plot,
     )
+
+
+def _state_difference(p_value: float) -> str:
+    if p_value < 0.05:
+        return f"The groups see the items differently, in a way that noise does not explain ({spell_p_value(p_value)})."
+    return f"There is no clear sign that the groups see the items differently ({spell_p_value(p_value)})."
+
+
+def _state_noise(facts: Facts) -> str:
+    noise = facts["noise"]
+    ranked = sorted(zip(noise["accuracies"], (group["name"] for group in facts["groups"]), strict=True))
+    (low, lowest), (high, highest) = ranked[0], ranked[-1]
+    shares = (
+        f"a map of everyone predicts {low:.0%} of the answers of “{lowest}”, and {high:.0%} of those of “{highest}” "
+        f"({spell_p_value(noise['p_value'])})"
+    )
+    if noise["p_value"] >= 0.05:
+        return f"No group is clearly noisier: {shares}."
+    if facts["p_value"] < 0.05:
+        return f"Also, {shares}. That may come from noise, or from the difference itself."
+    return f"They do differ in noise, such as guessing: {shares}."
+
+
+def _describe_method(facts: Facts) -> str:
+    permuted = "random teams of people" if facts["are_in_teams"] else "people"
+    within = ", and within each person who was in several groups" if facts["n_in_several_groups"] else ""
+    accuracies = join_words([f"{accuracy:.1%}" for accuracy in facts["noise"]["accuracies"]])
+    text = (
+        f"We tested the difference by {facts['n_permutations']:,} permutations of {permuted} between the "
+        f"groups{within}. The statistic was the studentised agreement within groups in their residuals from a "
+        f"cross-validated {facts['n_axes']}-dimensional t-STE map of everyone, allowing for each group's level of "
+        f"noise: {spell_p_value(facts['p_value'])}. That map predicted {accuracies} of the groups' answers "
+        f"(Welch's statistic under the same permutations: {spell_p_value(facts['noise']['p_value'])}). "
+        f"The tests read {count(facts['n_tested_answers'], 'answer')}"
+    )
+    if facts["has_different_queries"]:
+        return f"{text}: one for each set of three items in each group, since the groups were asked different queries."
+    if facts["n_tested_answers"] < sum(group["n_answers"] for group in facts["groups"]):
+        return f"{text}, without ties, adaptive queries, or items that a group never saw."
+    return f"{text}."
 
 
 def _describe_maps(facts: Facts, arrays: Arrays, names: Sequence[str]) -> Finding:
     maps, shifts = arrays["group_maps"], arrays["shifts"]
     order = np.argsort(-shifts, kind="stable").tolist()
-    movers, is_real = order[: min(N_MOVERS, int((~np.isnan(shifts)).sum()) // 2)], (facts["p_value"] or 1) < 0.05
+    movers = order[: min(N_MOVERS, int((~np.isnan(shifts)).sum()) // 2)]
+    is_real = "noise" in facts and facts["p_value"] < 0.05
 
     def plot(marks: "Marks") -> "Plot":
         from tercet.figures.maps import plot_maps

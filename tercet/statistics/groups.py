@@ -13,8 +13,8 @@ from tercet.errors import Refusal
 from tercet.methods import METHODS, Method
 from tercet.methods.base import Arrays
 from tercet.progress import Report, divide_progress
+from tercet.statistics.group_test import MIN_PEOPLE, assess_difference
 from tercet.statistics.pairs import correlate_ranks
-from tercet.statistics.permutation import MIN_PEOPLE, N_PERMUTATIONS, permute_people
 from tercet.statistics.regions import measure_shifts
 from tercet.wording import count, join_words
 
@@ -35,9 +35,9 @@ def compare_groups(
     assert answers.conditions is not None
     parts = [answers.select(answers.conditions == group) for group in range(len(names))]
     method = METHODS[answers.usual_method]
-    mapping, halving, testing = divide_progress(report, [2, N_SPLITS, 2])
+    mapping, halving, testing = divide_progress(report, [2, N_SPLITS, N_SPLITS])
     maps = _map_groups(method, answers, parts, seed, mapping)
-    facts, arrays = assess_difference(answers, seed, testing)
+    facts, arrays = assess_difference(answers, _count_axes(answers), seed, testing)
     sizes = [
         {"name": name, "n_people": _count_people(part), "n_answers": part.total_judgements}
         for name, part in zip(names, parts, strict=True)
@@ -151,33 +151,3 @@ def _halve(part: Answers, rng: np.random.Generator) -> list[Answers]:
     units = np.unique(ids, return_inverse=True)[1]
     sides = rng.permutation(units.max() + 1)[units] % 2
     return [part.select(sides == side) for side in (0, 1)]
-
-
-def assess_difference(answers: Answers, seed: int, report: Report) -> tuple[dict[str, Any], Arrays]:
-    """The groups are in `conditions`, numbered from 0."""
-    assert answers.conditions is not None
-    parts = [answers.select(answers.conditions == group) for group in range(answers.conditions.max() + 1)]
-    if answers.annotators is None:
-        return _decline("the answers do not say who gave them, and a test must compare people"), {}
-    # Adaptive queries follow each group's own answers, and an item that one group never saw says nothing.
-    is_common = np.all([np.bincount(part.rows.ravel(), minlength=len(answers.items)) > 0 for part in parts], axis=0)
-    test = answers.select(answers.is_fair_test & is_common[answers.rows].all(axis=1))
-    assert test.conditions is not None
-    fewest = min(_count_people(test.select(test.conditions == group)) or 0 for group in range(len(parts)))
-    if fewest < MIN_PEOPLE:
-        return _decline(f"there are too few people: each group needs {MIN_PEOPLE}, and one has {fewest}"), {}
-    model = METHODS["tste"].fit_quietly(answers, {"n_components": _count_axes(answers), "random_state": seed}, report)
-    if not (result := permute_people(test, test.conditions, model, seed)):
-        return _decline("there are too few people for any result to reach p < 0.05"), {}
-    return {
-        "p_value": result.p_value,
-        "not_tested_because": None,
-        "n_permutations": N_PERMUTATIONS,
-        "n_tested_answers": test.total_judgements,
-        "n_in_several_groups": result.n_in_several_groups,
-        "has_different_queries": result.has_different_queries,
-    }, {"permutations": result.statistics}
-
-
-def _decline(reason: str) -> dict[str, Any]:
-    return {"p_value": None, "not_tested_because": reason}

@@ -1,0 +1,167 @@
+"""How people's answers depart from a map of everyone, and how far any two people's departures agree.
+
+Picking one of three items is picking the pair of the other two, as the closest or the farthest. So in every task an
+answer departs from the map by a residual on each of two or three pairs. A cell is one person's answers in one group.
+Its residuals are summed in three ways: by pair of items, by where they pull each item, and by how they stretch the map.
+
+Answers on the same three items are not set against each other. A design that gives every group each query equally often
+keeps such answers apart more than a permutation does, which would make p too small.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import orthogonal_procrustes
+from scipy.special import softmax
+
+import embedding
+from tercet.answers import Answers, cross
+from tercet.methods import METHODS
+from tercet.progress import Report, divide_progress
+from tercet.tasks import Task
+
+N_FOLDS = 8
+# From here on, half the answers give nearly as good a map, and two folds are enough.
+AMPLE_ANSWERS_PER_ITEM = 400
+# Stronger than t-STE's own, which lets a map follow noise in the axes that the answers do not need.
+PENALTY = 1
+# For each position in an answer, the two other positions.
+OPPOSITE = np.array([[1, 2], [0, 2], [0, 1]])
+
+
+@dataclass(frozen=True)
+class HeldOutMaps:
+    # Of shape (n_folds, n_items, n_axes), all turned the same way.
+    maps: np.ndarray
+    # For each tested answer, the map that saw no answer on its three items.
+    folds: np.ndarray
+
+    def select(self, mask: np.ndarray) -> "HeldOutMaps":
+        return HeldOutMaps(self.maps, self.folds[mask])
+
+
+@dataclass(frozen=True)
+class Departures:
+    # The inner products between the cells' sums, of shape (3 ways, n_cells, n_cells).
+    products: np.ndarray
+    # The same for how often each cell was asked about each pair, of shape (n_cells, n_cells).
+    query_products: np.ndarray
+    # Each cell's number of answers.
+    sizes: np.ndarray
+    # How closely each cell's group follows the map: 0 for guessers, and about 1 for people whom the map describes.
+    care: np.ndarray
+    # How many of each cell's answers the maps predict.
+    hits: np.ndarray
+
+
+def fit_held_out_maps(answers: Answers, is_tested: np.ndarray, n_axes: int, seed: int, report: Report) -> HeldOutMaps:
+    """A map that had seen an answer would seem to predict it, even if it was a guess."""
+    rng = np.random.default_rng(seed)
+    sets = embedding.metrics.group_by_query(answers.rows)
+    n_folds = 2 if is_tested.sum() >= AMPLE_ANSWERS_PER_ITEM * len(answers.items) else N_FOLDS
+    folds = rng.permutation(sets.max() + 1)[sets] % n_folds
+    parameters = {"n_components": n_axes, "penalty": PENALTY, "random_state": rng}
+    maps = [
+        METHODS["tste"].fit_quietly(answers.select(~is_tested | (folds != fold)), parameters, step).embedding_
+        for fold, step in enumerate(divide_progress(report, [1] * n_folds))
+    ]
+    turned = [points @ orthogonal_procrustes(points, maps[0])[0] for points in maps]
+    return HeldOutMaps(np.array(turned), folds)
+
+
+def measure_departures(test: Answers, groups: np.ndarray, cells: np.ndarray, held_out: HeldOutMaps) -> Departures:
+    """`groups` and `cells` number the rows from 0."""
+    # A pair counts anew in each fold, since each fold has its own map.
+    ends, shape = np.sort(test.rows[:, OPPOSITE], axis=2), (len(held_out.maps), len(test.items), len(test.items))
+    codes = np.ravel_multi_index((held_out.folds[:, None], ends[..., 0], ends[..., 1]), shape)
+    codes, pairs = np.unique(codes, return_inverse=True)
+    folds, first, second = np.unravel_index(codes, shape)
+    gaps = held_out.maps[folds, first] - held_out.maps[folds, second]
+
+    chances = _predict(test.task, gaps, pairs)
+    residuals, care = _compute_residuals(test, groups, chances)
+    by_pair, repeats = _sum_by_cell(residuals, cells, pairs, len(codes)), _Repeats(test, cells, pairs, residuals)
+    ways, products = _describe_pairs(first, second, gaps, len(test.items)), []
+    for features in ways:
+        sums = by_pair @ features
+        products.append((sums @ sums.T).toarray() - repeats.multiply(features))
+    asked = _sum_by_cell(test.weights[:, None] * _mark_options(test.task), cells, pairs, len(codes)) @ ways[0]
+    return Departures(
+        products=np.array(products),
+        query_products=(asked @ asked.T).toarray(),
+        sizes=np.bincount(cells, test.weights),
+        care=care[groups[np.unique(cells, return_index=True)[1]]],
+        hits=np.bincount(cells, test.weights * (chances.argmax(axis=1) == test.task.chosen)),
+    )
+
+
+def _mark_options(task: Task) -> np.ndarray:
+    return np.isin(range(3), task.options)
+
+
+def _predict(task: Task, gaps: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The chance that each of an answer's items is picked, by t-STE's kernel at its usual degrees of freedom."""
+    closeness = -gaps.shape[1] / 2 * np.log1p((gaps**2).sum(axis=1))[pairs]
+    picks_the_farthest = task.chosen == task.implied[0][2]
+    utilities = closeness if picks_the_farthest else -closeness
+    return softmax(np.where(_mark_options(task), utilities, -np.inf), axis=1)
+
+
+def _compute_residuals(test: Answers, groups: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the answers' residuals and each group's care. Each group is held to its own level of noise."""
+    guess = test.task.chance * _mark_options(test.task)
+    observed, expected = (np.arange(3) == test.task.chosen) - guess, chances - guess
+    covariance = np.bincount(groups, test.weights * (expected @ observed))
+    variance = np.bincount(groups, test.weights * (expected**2).sum(axis=1))
+    care = covariance / (variance + 1e-12)
+    return test.weights[:, None] * (observed - care[groups, None] * expected), care
+
+
+def _sum_by_cell(values: np.ndarray, cells: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
+    """`values` and `columns` have three entries for each of `cells`."""
+    return sparse.csr_array((values.ravel(), (cells.repeat(3), columns.ravel())), shape=(cells.max() + 1, width))
+
+
+def _describe_pairs(first: np.ndarray, second: np.ndarray, gaps: np.ndarray, n_items: int) -> list[sparse.csr_array]:
+    """For each way, a row for each pair: the derivatives of its closeness, up to a factor."""
+    n_pairs, n_axes = gaps.shape
+    rows = np.arange(n_pairs)
+    by_pair = sparse.csr_array((np.ones(n_pairs), (rows, cross(first, second))))
+    slopes = gaps / (1 + (gaps**2).sum(axis=1, keepdims=True))
+    columns = np.column_stack([first, second])[:, :, None] * n_axes + np.arange(n_axes)
+    by_coordinate = sparse.csr_array(
+        (np.hstack([slopes, -slopes]).ravel(), (rows.repeat(2 * n_axes), columns.ravel())),
+        shape=(n_pairs, n_items * n_axes),
+    )
+    stretches = (slopes[:, :, None] * gaps[:, None]).reshape(n_pairs, -1)
+    # To stretch all axes alike is only to be more careful, so that part is taken out.
+    lengths = np.log1p((gaps**2).sum(axis=1))
+    lengths -= lengths.mean()
+    stretches -= np.outer(lengths, lengths @ stretches / (lengths @ lengths + 1e-300))
+    return [by_pair, by_coordinate, sparse.csr_array(stretches)]
+
+
+class _Repeats:
+    """The residuals on sets of three items that have several answers."""
+
+    def __init__(self, test: Answers, cells: np.ndarray, pairs: np.ndarray, residuals: np.ndarray) -> None:
+        sets = embedding.metrics.group_by_query(test.rows)
+        is_repeated = np.bincount(sets)[sets] > 1
+        _, first, sets = np.unique(sets[is_repeated], return_index=True, return_inverse=True)
+        # In the same order for every answer on a set.
+        order = pairs[is_repeated].argsort(axis=1)
+        self._pairs = np.sort(pairs[is_repeated][first], axis=1)
+        self._residuals = [
+            sparse.csr_array((values, (cells[is_repeated], sets)), shape=(cells.max() + 1, len(first)))
+            for values in np.take_along_axis(residuals[is_repeated], order, axis=1).T
+        ]
+
+    def multiply(self, features: sparse.csr_array) -> np.ndarray:
+        """The part of the cells' inner products that comes from answers on the same set."""
+        of_pair = [features[pairs] for pairs in self._pairs.T]
+        return sum(
+            (self._residuals[a] * (of_pair[a] * of_pair[b]).sum(axis=1) @ self._residuals[b].T).toarray()
+            for a, b in product(range(3), repeat=2)
+        )

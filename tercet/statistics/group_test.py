@@ -1,0 +1,74 @@
+"""Which answers can show whether groups differ, and what the tests make of them."""
+
+from typing import Any
+
+import numpy as np
+
+import embedding
+from tercet.answers import Answers, cross
+from tercet.methods.base import Arrays
+from tercet.progress import Report
+from tercet.statistics.departures import fit_held_out_maps
+from tercet.statistics.permutation import N_PERMUTATIONS, permute_people
+
+MIN_PEOPLE = 5
+
+
+def assess_difference(answers: Answers, n_axes: int, seed: int, report: Report) -> tuple[dict[str, Any], Arrays]:
+    """The groups are in `conditions`, numbered from 0."""
+    assert answers.conditions is not None
+    if answers.annotators is None:
+        return _decline("the answers do not say who gave them, and a test must compare people")
+    groups, n_groups = answers.conditions, answers.conditions.max() + 1
+    # Adaptive queries follow each group's own answers, and an item that one group never saw says nothing.
+    is_seen = np.zeros((n_groups, len(answers.items)), dtype=bool)
+    is_seen[groups[:, None], answers.rows] = True
+    is_tested = answers.is_fair_test & is_seen.all(axis=0)[answers.rows].all(axis=1)
+    if (fewest := _count_people(answers.select(is_tested), n_groups).min()) < MIN_PEOPLE:
+        return _decline(f"there are too few people: each group needs {MIN_PEOPLE}, and one has {fewest}")
+
+    held_out = fit_held_out_maps(answers, is_tested, n_axes, seed, report)
+    result = permute_people(answers.select(is_tested), held_out.select(is_tested), seed)
+    if not result:
+        return _decline("there are too few people for any result to reach p < 0.05")
+    has_different_queries = result.has_different_queries
+    if has_different_queries:
+        # People who share a query also share the map's error on it, which would look like their group's own view.
+        is_tested = _keep_one_answer_per_query(answers, is_tested, seed)
+        result = None
+        if _count_people(answers.select(is_tested), n_groups).min() >= MIN_PEOPLE:
+            result = permute_people(answers.select(is_tested), held_out.select(is_tested), seed)
+    if not result or result.has_different_queries:
+        return _decline("the groups were asked different kinds of queries, which alone would make their answers differ")
+    facts = {
+        "p_value": result.p_value,
+        "not_tested_because": None,
+        "noise": {"p_value": result.noise_p_value, "accuracies": result.accuracies.tolist()},
+        "n_permutations": N_PERMUTATIONS,
+        "n_tested_answers": answers.select(is_tested).total_judgements,
+        "n_in_several_groups": result.n_in_several_groups,
+        "has_different_queries": has_different_queries,
+        "are_in_teams": result.are_in_teams,
+    }
+    return facts, {"permutations": result.statistics}
+
+
+def _count_people(test: Answers, n_groups: int) -> np.ndarray:
+    assert test.annotators is not None
+    assert test.conditions is not None
+    first = np.unique(cross(test.annotators, test.conditions), return_index=True)[1]
+    return np.bincount(test.conditions[first], minlength=n_groups)
+
+
+def _keep_one_answer_per_query(answers: Answers, is_tested: np.ndarray, seed: int) -> np.ndarray:
+    """Of each group's tested answers on the same three items, mark one at random."""
+    assert answers.conditions is not None
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(is_tested))
+    sets = cross(embedding.metrics.group_by_query(answers.rows), answers.conditions)
+    is_kept = np.zeros(len(answers), dtype=bool)
+    is_kept[shuffled[np.unique(sets[shuffled], return_index=True)[1]]] = True
+    return is_kept
+
+
+def _decline(reason: str) -> tuple[dict[str, Any], Arrays]:
+    return {"p_value": None, "not_tested_because": reason}, {}
