@@ -36,10 +36,6 @@ class ItemModel:
     # The headings of the table's columns that were used.
     columns: tuple[str, ...] = ()
 
-    def settle(self) -> Self:
-        """Replace AUTO by the measure that suits these items' features."""
-        return replace(self, similarity=choose_similarity(self.values)) if self.similarity == AUTO else self
-
     def has_pairs(self, queries: np.ndarray) -> np.ndarray:
         """For rows of three items, whether the model gives all their similarities."""
         if self.similarity not in SQUARE:
@@ -75,7 +71,7 @@ class ItemModel:
 
 
 def choose_similarity(values: np.ndarray) -> str:
-    """The measure for a table of features. It sees no answers, so the choice cannot flatter a model's score.
+    """The measure for a table of features. It goes by the table alone.
 
     The cosine ignores a row's length. That suits an embedding, but with a few ratings the length is much of what is
     known: (1, 1) and (7, 7) have a cosine of 1.

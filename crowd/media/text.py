@@ -18,7 +18,7 @@ from tercet.files.names import clean_name
 from tercet.files.tables import SEPARATORS, decode_text
 from tercet.reading.headings import simplify_title
 from tercet.reading.item_tables import TEXT_HEADINGS, is_name_heading, open_item_table
-from tercet.reading.text_tables import QUOTED, NamedText, is_list_heading, read_texts, split_lines
+from tercet.reading.text_tables import QUOTED, NamedText, drop_heading, is_list_heading, read_texts, split_lines
 
 MAX_BYTES = 50 * 10**6
 MAX_LINES = 10_000
@@ -81,8 +81,8 @@ def _read_file(path: Path, name: str, content: str) -> tuple[list[NamedText], st
         return [NamedText(0, "", line) for line in lines], ""
     # Nor do the commas of sentences make a table.
     if lines and not any(map(_heads_texts, headings)) and _is_prose(content):
-        has_heading = is_list_heading(lines[0])
-        texts = [NamedText(0, "", line) for line in lines[has_heading:]]
+        texts = drop_heading([NamedText(0, "", line) for line in lines])
+        has_heading = len(texts) < len(lines)
     else:
         table = open_item_table(path, name, split_at_spaces=False)
         texts = list(read_texts(table, MAX_LINES + 2))
@@ -97,9 +97,11 @@ def _heads_texts(cells: list[str]) -> bool:
 def _is_prose(content: str) -> bool:
     """In a sentence a space follows each comma, and unlike the rows of a table, some sentences have none."""
     lines = re.sub(QUOTED, "cell", content).strip().splitlines()
+    if is_list_heading(lines[0].strip()):
+        return True
     if any(re.search(r"\t|[,;|](?! )", line) for line in lines):
         return False
-    return is_list_heading(lines[0]) or sum(bool(re.search("[,;|]", line)) for line in lines) <= 0.75 * len(lines)
+    return sum(bool(re.search("[,;|]", line)) for line in lines) <= 0.75 * len(lines)
 
 
 def _clean(text: str) -> str:

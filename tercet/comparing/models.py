@@ -78,7 +78,7 @@ def compare_models(given: Answers, models: Mapping[str, ItemModel]) -> dict[str,
     # Only the items that are scored may decide how features are compared and standardised.
     scored = test.drop_unseen_items()
     places = np.unique(test.rows)
-    facts = score_models(scored, {name: model.select(rows[name][places]).settle() for name, model in models.items()})
+    facts = score_models(scored, {name: model.select(rows[name][places]) for name, model in models.items()})
     for name, model in models.items():
         facts["models"][name] |= {"missing_items": answers.items[rows[name] < 0].tolist(), "notes": list(model.notes)}
     n_in_all, n_random, n_complete, n_decided = (

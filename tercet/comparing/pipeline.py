@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from tercet.answers import Answers
 from tercet.comparing.comparison import Comparison
-from tercet.comparing.grouping import find_groups
+from tercet.comparing.grouping import find_groups, is_by_condition
 from tercet.comparing.labelling import read_item_labels
 from tercet.comparing.models import compare_models, read_models
 from tercet.errors import Refusal
-from tercet.fitting import check_request, fit
+from tercet.fitting import check_conditions, check_request, fit
 from tercet.methods.base import Arrays
 from tercet.progress import Report, divide_progress
 from tercet.reading import read
@@ -29,6 +29,7 @@ def compare(
     by: "str | Mapping[Any, Any] | pd.Series[Any] | None" = None,
     labels: "pd.DataFrame | str | PathLike[str] | None" = None,
     dimensions: int | str | None = None,
+    pool: bool = False,
     seed: int = 0,
     callback: Report | None = None,
 ) -> Comparison:
@@ -49,6 +50,8 @@ def compare(
     labels : DataFrame or path, optional
         A table with the items' names, and numbers or categories. They are related to a map in `dimensions`.
     dimensions : int or "auto", optional
+    pool : bool
+        Take several conditions together. Without it, they can only be compared with each other.
     seed : int
     callback : callable, optional
         As for `tercet.fit`.
@@ -68,6 +71,8 @@ def compare(
     reading, grouping, fitting = divide_progress(callback or (lambda _: None), costs)
     # Whatever can be refused quickly comes first.
     groups = None if by is None else find_groups(answers, by)
+    only_compares_conditions = is_by_condition(answers, by) and not models and labels is None
+    check_conditions(answers, pool or only_compares_conditions)
     table = None if labels is None else read_item_labels(labels, answers.items.tolist())
     item_models = read_models(models or {}, similarity, answers.items.tolist(), reading)
 
@@ -80,6 +85,6 @@ def compare(
         found, arrays = compare_groups(answers, groups.numbers, groups.names, int(seed), grouping)
         facts["groups"] = groups.describe(answers) | found
     if table:
-        fitted = fit(answers, answers.usual_method, dimensions=dimensions, seed=seed, callback=fitting)
+        fitted = fit(answers, answers.usual_method, dimensions=dimensions, pool=True, seed=seed, callback=fitting)
     inputs = [path for one in (source, table, *item_models.values()) if one for path in one.paths]
     return Comparison(facts, arrays, names, inputs, fitted, table)

@@ -111,7 +111,7 @@ def read_named_texts(table: ItemTable) -> tuple[dict[str, str], tuple[str, ...]]
     notes = []
     for row in read_texts(table, MAX_ITEMS, needs_names=True):
         name, text = table.read_name(row.name or row.text), " ".join(row.text.split())
-        if row.is_summary:
+        if row.is_left_out:
             notes.append(f"In {table.name}, rows that are no items were left out: line {row.line} (“{name}”).")
         elif row.fault:
             raise Refusal(f"{table.name} cannot be used. {row.fault}")

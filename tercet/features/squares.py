@@ -1,16 +1,18 @@
 """A model that gives a number for each pair of items: as a square table, as a triangle, or as a list of pairs."""
 
 import re
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from tercet.errors import Refusal
-from tercet.features.tables import Numbers
-from tercet.files.numbers import read_numbers
+from tercet.features.tables import Numbers, convert_columns
+from tercet.files.cells import SUMMARY_LABELS
 from tercet.files.tables import Row
 from tercet.item_models import ItemModel
-from tercet.reading.item_tables import BLANK, ItemTable, is_summary_word
+from tercet.reading.headings import rank_roles
+from tercet.reading.item_tables import ItemTable
 from tercet.wording import join_words, list_some
 
 DISTANCES = re.compile("distan|dissim|(?<![a-z])(dists?|rdms?)(?![a-z])", re.IGNORECASE)
@@ -30,26 +32,22 @@ class Square(NamedTuple):
 
 
 def read_pairs(table: ItemTable) -> Square | None:
-    """None unless the names recur, and those of another column are the same."""
+    """None unless the names recur, and two columns hold the same ones."""
     width = max((len(row.cells) for row in table.sample), default=0)
     if not 3 <= width <= MAX_PAIR_COLUMNS:
         return None
     rows = [row for row in table.read_rows(MAX_PAIRS) if not table.is_summary(row)]
     distinct = [{row.get(column) for row in rows} for column in range(width)]
-    # Names recur in a list of pairs, unlike row numbers.
-    recurring = [column for column in range(width) if len(rows) >= 1.5 * len(distinct[column])]
-    first = _skip_row_numbers(table, distinct)
-    shared = {column: len(distinct[first] & distinct[column]) for column in recurring if column != first}
-    second = max(shared, key=shared.__getitem__, default=0)
-    if first not in recurring or 2 * shared.get(second, 0) < len(distinct[first]):
+    if len(rows) < 1.5 * len(distinct[table.key]) and not _has_row_numbers(table, distinct):
         return None
-    column = _choose_value_column(table, [one for one in range(width) if one not in (table.key, first, second)])
-    cells = [row.get(column) for row in rows]
-    values = read_numbers(cells, f"{table.describe(column)} in {table.name}", separator=table.separator)
-    for index in np.flatnonzero(np.isnan(values)):
-        if cells[index] not in BLANK:
-            raise Refusal(f"Line {rows[index].line} of {table.name} has “{cells[index][:50]}”, which is not a number.")
-    items, pairs = _number_pairs(table, rows, (first, second))
+    # The raters' numbers can look like the items'.
+    columns = [column for column in range(width) if "annotator" not in rank_roles(table.get_title(column))]
+    ends = _choose_ends(table, rows, {column: distinct[column] for column in columns})
+    if not ends:
+        return None
+    column = _choose_value_column(table, [one for one in columns if one not in ends])
+    values = convert_columns(table, rows, [column])[:, 0]
+    items, pairs = _number_pairs(table, rows, ends)
     is_given = ~np.isnan(values)
     places = pairs[is_given] @ [len(items), 1]
     totals, counts = (np.bincount(places, weights, len(items) ** 2) for weights in (values[is_given], None))
@@ -94,14 +92,36 @@ def convert_square(square: Square, source: str) -> ItemModel:
     return ItemModel(np.array(square.names, dtype=object), values, kind, source, notes=notes)
 
 
-def _skip_row_numbers(table: ItemTable, distinct: list[set[str]]) -> int:
-    """The column of names. Row numbers can pass for it among numbered items, until they run past the last item."""
+def _has_row_numbers(table: ItemTable, distinct: list[set[str]]) -> bool:
+    """Among numbered items they can pass for the names, until they run past the last item."""
     if table.key or not all(map(str.isdecimal, distinct[0])):
-        return table.key
-    in_first, in_next = (
-        {table.find(cell) for cell in cells} - {None} for cells in (distinct[0], distinct[1] | distinct[2])
-    )
-    return 1 if in_first and in_first <= in_next and len(distinct[0]) >= 1.5 * len(in_next) else 0
+        return False
+    in_first = {table.find(cell) for cell in distinct[0]} - {None}
+    in_next = {table.find(cell) for cell in distinct[1] | distinct[2]} - {None}
+    return bool(in_first) and in_first <= in_next and len(distinct[0]) >= 1.5 * len(in_next)
+
+
+def _choose_ends(table: ItemTable, rows: list[Row], distinct: dict[int, set[str]]) -> tuple[int, int] | None:
+    """The two columns of names."""
+    recurring = [
+        column
+        for column, cells in distinct.items()
+        if len(rows) >= 1.5 * len(cells) and not _read_direction(table.get_title(column))
+    ]
+    found = [
+        (first, second)
+        for first, second in combinations(recurring, 2)
+        if 2 * len(distinct[first] & distinct[second]) >= max(len(distinct[first]), len(distinct[second]), 2)
+    ]
+    if len(found) > 1:
+        # Ratings can look like numbered items too, but only by chance do they never equal the name beside them.
+        found = [ends for ends in found if all(row.get(ends[0]) != row.get(ends[1]) for row in rows)] or found
+    if len(found) > 1:
+        raise Refusal(
+            f"{table.name} lists pairs of items, but more than two columns could hold their names. "
+            "Keep three columns, with the headings item1, item2, and similarity or distance."
+        )
+    return found[0] if found else None
 
 
 def _choose_value_column(table: ItemTable, columns: list[int]) -> int:
@@ -118,8 +138,13 @@ def _number_pairs(table: ItemTable, rows: list[Row], columns: tuple[int, int]) -
     if "" in cells:
         line = next(row.line for row in rows if not all(map(row.get, columns)))
         raise Refusal(f"Line {line} of {table.name} has fewer than two names.")
+    spellings: dict[tuple[int | None, str], str] = {}
     positions: dict[str, int] = {}
-    numbers = {cell: positions.setdefault(table.read_name(cell), len(positions)) for cell in cells}
+    numbers = {}
+    for cell in cells:
+        # Cat and cat are one name, unless they are two items.
+        name = spellings.setdefault((table.find(cell), table.read_name(cell).casefold()), table.read_name(cell))
+        numbers[cell] = positions.setdefault(name, len(positions))
     if len(positions) > MAX_PAIRED_ITEMS:
         raise Refusal(f"{table.name} pairs more than {MAX_PAIRED_ITEMS:,} items.")
     return list(positions), np.array([[numbers[row.get(column)] for column in columns] for row in rows])
@@ -139,7 +164,7 @@ def _arrange_by_name(names: list[str], headings: list[str], values: np.ndarray) 
     square = arrange(shared)
     # A triangle without its diagonal may have its first item only as a column, and its last only as a row.
     if np.isnan(square + square.T).all():
-        every = [item for item in rows | columns if item in rows or not is_summary_word(item)]
+        every = [item for item in rows | columns if item in rows or item not in SUMMARY_LABELS]
         return every, arrange(every)
     # Numbered items may happen to have numbered features.
     looks_square = _is_symmetric(square) or (square.shape == values.shape and not np.ptp(square.diagonal()))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -44,6 +44,11 @@ def has_numbers(table: ItemTable) -> bool:
 
 
 def read_table_numbers(table: ItemTable) -> Numbers:
+    table.check_key()
+    if table.count_items(table.key) < 2 < sum(table.find(cell) is not None for cell in table.top.cells):
+        raise Refusal(
+            f"{table.name} has the items' names only along its top. Each row must start with its item's name."
+        )
     # Without a header, the rows of a triangle grow up to the last.
     width = len(table.titles) or max(len(row.cells) for row in table.read_rows(MAX_ITEMS))
     columns, words, ids = _sort_columns(table, width)
@@ -61,9 +66,9 @@ def read_table_numbers(table: ItemTable) -> Numbers:
                 raise Refusal(f"Line {row.line} of {table.name} has no name in {table.describe(table.key)}.")
             names.append(table.read_name(row.cells[table.key]))
             lines.append(row.line)
-            kept.append(row.cells + [""] * (width - len(row.cells)))
+            kept.append(row)
         if kept:
-            blocks.append(_convert_block(table, kept, columns))
+            blocks.append(convert_columns(table, kept, columns))
     if not blocks:
         raise Refusal(f"{table.name} needs a row for each item, with its name and then numbers or a text.")
     omissions = {
@@ -77,6 +82,24 @@ def read_table_numbers(table: ItemTable) -> Numbers:
     return _drop_repeats(Numbers(table, names, lines, columns, np.concatenate(blocks), tuple(notes)))
 
 
+def convert_columns(table: ItemTable, rows: list[Row], columns: list[int]) -> np.ndarray:
+    """NaN for a blank cell. Any other that is no number is refused."""
+    cells = list(zip_longest(*(row.cells for row in rows), fillvalue=""))
+    values = np.full((len(rows), len(columns)), np.nan)
+    for place, column in enumerate(columns):
+        if column >= len(cells):
+            continue
+        where = f"{table.describe(column)} in {table.name}"
+        values[:, place] = read_numbers(cells[column], where, separator=table.separator, others=table.telling_cells)
+        for index in np.flatnonzero(np.isnan(values[:, place])):
+            if (cell := cells[column][index]) not in BLANK:
+                raise Refusal(
+                    f"Line {rows[index].line} of {table.name} has “{cell[:50]}”, which is not a number, "
+                    f"in {table.describe(column)}."
+                )
+    return values
+
+
 def arrange_features(numbers: Numbers) -> Features:
     """One row for each item, without gaps."""
     table, notes = numbers.table, numbers.notes
@@ -87,11 +110,9 @@ def arrange_features(numbers: Numbers) -> Features:
     ]:
         notes += (f"In {table.name}, empty columns were left out: {list_some(empty, 5)}.",)
     values = numbers.values[:, is_used]
-    for index, place in np.argwhere(np.isnan(values))[:1]:
-        row = next(row for row in table.read_rows(MAX_ITEMS) if row.line == numbers.lines[index])
-        cell = row.get(columns[place])
-        fault = "no value" if cell in BLANK else f"“{cell[:50]}”, which is not a number,"
-        raise Refusal(f"Line {row.line} of {table.name} has {fault} in {table.describe(columns[place])}.")
+    if len(gaps := np.argwhere(np.isnan(values))):
+        line, column = numbers.lines[gaps[0, 0]], columns[gaps[0, 1]]
+        raise Refusal(f"Line {line} of {table.name} has no value in {table.describe(column)}.")
     titles = tuple(table.get_title(column)[:50] or f"column {column + 1}" for column in columns)
     return Features(np.array(numbers.names, dtype=object), values, table.name, notes=notes, columns=titles)
 
@@ -130,17 +151,3 @@ def _is_remark(table: ItemTable, row: Row) -> bool:
     if any(is_number(cell) for column, cell in enumerate(row.cells) if column != table.key):
         return False
     return table.find(row.get(table.key)) is None and row.get(table.key) not in table.titles and table.names_items()
-
-
-def _convert_block(table: ItemTable, rows: list[list[str]], columns: list[int]) -> np.ndarray:
-    cells = list(zip(*rows, strict=False))
-    converted = [
-        read_numbers(
-            cells[column],
-            f"{table.describe(column)} in {table.name}",
-            separator=table.separator,
-            others=table.telling_cells,
-        )
-        for column in columns
-    ]
-    return np.column_stack(converted)

@@ -62,7 +62,8 @@ def convert_numbers(cells: Sequence[str], decimal: str) -> np.ndarray:
     # NumPy is much faster, but it knows no thousands, and takes 1_2 for 12.
     if "_" not in text and OTHER_MARK[decimal] not in text:
         try:
-            numbers = np.array([cell.replace(",", ".") or "nan" for cell in cells], dtype=float)
+            is_plain = decimal == "." and all(cells)
+            numbers = np.array(cells if is_plain else [cell.replace(",", ".") or "nan" for cell in cells], dtype=float)
             return np.where(np.isinf(numbers), np.nan, numbers)
         except ValueError:
             pass

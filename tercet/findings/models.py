@@ -137,15 +137,18 @@ def _describe_accuracy(facts: Facts, ranked: Facts) -> Finding:
 
 def _spell_measure(model: Facts) -> str:
     """The measure, and the columns or the network that it was taken on."""
-    measure = (SIMILARITIES | SQUARE)[model["similarity"]]
+    text = (SIMILARITIES | SQUARE)[model["similarity"]]
+    # Results that an earlier release stored have no columns.
+    columns = model.get("columns")
     if model["network"]:
-        return f"{measure}, from {model['network']}"
-    columns, n_columns = model.get("columns"), model.get("n_columns", 0)
-    if not columns:
-        return measure
-    if n_columns > N_COLUMNS_NAMED:
-        return f"{measure}, in {n_columns:,} columns starting with {join_words(columns[:3])}"
-    return f"{measure}: {join_words(columns)}"
+        text += f", from {model['network']}"
+    elif columns and model["n_columns"] > N_COLUMNS_NAMED:
+        text += f", in {model['n_columns']:,} columns starting with {join_words(columns[:3])}"
+    elif columns:
+        text += f": {join_words(columns)}"
+    if model.get("is_measure_from_answers"):
+        text += "; each half of the queries clearly favoured this measure"
+    return text
 
 
 def _spell_score(score: Facts) -> str:

@@ -7,11 +7,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import islice, takewhile
+from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 
 from tercet.errors import Refusal
-from tercet.files.cells import FRACTION, MISSING, name_item
+from tercet.files.cells import FRACTION, MISSING, SUMMARY_LABELS, name_item
 from tercet.files.names import FILE_ENDING, NameMatcher
 from tercet.files.numbers import is_number, pick_telling_cells
 from tercet.files.tables import SAMPLE_ROWS, Row, Table, open_tables
@@ -24,8 +24,7 @@ THING = "item|stimulus|stim|image|img|picture|pic|photo|video|clip|sound|word|ob
 # These hold identifiers, if they hold whole numbers. An atomic number or a price index is a quantity.
 ID_HEADING = re.compile(rf"({THING}|row|trial|serial|list)?(id|idx|index|number|num|nr|no|code)|row|unnamed0")
 ANY_ID = re.compile(r".*([\W_](id|Id|ID)|[a-z](Id|ID))|[#№]")
-SUMMARY = re.compile("(grand|sub)?totals?|sum|mean|average|median|sd|summe|gesamt(ergebnis)?|mittelwert|moyenne|合計")
-BLANK = MISSING | {"-", "--", ".", "\N{EN DASH}", "\N{EM DASH}"}
+BLANK = MISSING | {"-", "--", ".", "x", "X", "\N{EN DASH}", "\N{EM DASH}"}
 
 
 class ItemTable:
@@ -38,20 +37,31 @@ class ItemTable:
         self.sample = list(islice(table.read_rows(), SAMPLE_ROWS))
         if not self.sample:
             raise Refusal(f"{self.name} holds no table.")
-        self.titles: list[str] = []
-        self.key = self._find_key()
+        self.top = self.sample[0]
         self.header: Row | None = None
+        self.titles: list[str] = []
+        self.key = self._find_keys()[0]
         if header := self._find_header():
             self.set_header(header)
         else:
-            # A lone cell above the data is a title.
-            is_data = [_count_filled(row) > 1 or self.find(row.get(self.key)) is not None for row in self.sample]
-            self.sample = self.sample[is_data.index(True) if any(is_data) else 0 :]
+            self.sample = list(dropwhile(self._is_title, self.sample)) or self.sample
 
     def set_header(self, header: Row) -> None:
         self.header, self.sample = header, [row for row in self.sample if row.line > header.line]
         self.titles = self._align(header.cells)
-        self.key = self._find_key()
+        self.key = self._find_keys()[0]
+
+    def check_key(self) -> None:
+        """Row numbers without a heading match numbered items as well as the items' own numbers do."""
+        if not self.header or self.get_title(self.key) or not self.names_items():
+            return
+        for rival in self._find_keys()[1:2]:
+            if self.list_cells(rival) != self.list_cells(self.key):
+                raise Refusal(
+                    f"In {self.name}, the items' names could be in {self.describe(self.key)} or in "
+                    f"{self.describe(rival)}. Give the right one the heading name."
+                )
+            self.key = rival
 
     def read_rows(self, limit: int) -> Iterator[Row]:
         first_line = self.sample[0].line if self.sample else float("inf")
@@ -73,7 +83,7 @@ class ItemTable:
         return f"“{self.get_title(column)[:50]}”" if self.get_title(column) else f"column {column + 1}"
 
     def read_name(self, cell: str) -> str:
-        return name_item(cell, self._has_fractions) or cell
+        return name_item(cell, self._has_fractions)
 
     def holds_numbers(self, column: int) -> bool:
         given = list(islice((row.get(column) for row in self.sample if row.get(column) not in BLANK), 20))
@@ -94,10 +104,10 @@ class ItemTable:
     def is_summary(self, row: Row) -> bool:
         """A row such as Total, unless an item is so called."""
         name = row.get(self.key) or next(cell for cell in row.cells if cell)
-        return is_summary_word(name) and self.find(row.get(self.key)) is None
+        return name in SUMMARY_LABELS and self.find(row.get(self.key)) is None
 
     def names_items(self) -> bool:
-        return any(self.find(cell) is not None for cell in self.list_cells(self.key))
+        return self.count_items(self.key) > 0
 
     @cached_property
     def telling_cells(self) -> list[str]:
@@ -111,32 +121,39 @@ class ItemTable:
 
     def _find(self, cell: str) -> int | None:
         """The position among `names` of the item that a cell means."""
-        found = self.matcher.find(name_item(cell, has_fractions=True) or cell)
+        found = self.matcher.find(name_item(cell, has_fractions=True))
         return self.matcher.find(name_item(cell)) if found is None and cell[:1].isdecimal() else found
 
-    def _find_key(self) -> int:
-        """The column of the names. What it matches decides first, then its heading, and then its looks."""
-        ranks = {}
-        for column in range(max(len(row.cells) for row in self.sample) if self.sample else 1):
-            cells, title = self.list_cells(column), self.get_title(column)
-            heading, are_words = simplify_title(title), not self.holds_numbers(column)
-            # Names hardly repeat, unlike the values of a category or a rating.
-            are_distinct = len(set(cells)) > 0.9 * len(self.sample)
-            may_be_names = not column or are_words or heading in NAME_HEADINGS
-            if not may_be_names and not (are_distinct and all(name_item(cell).isdecimal() for cell in cells[:3])):
-                continue
-            n_matched = len({self.find(cell) for cell in cells} - {None})
-            ranks[column] = (
-                n_matched,
-                (heading == "name", heading in NAME_HEADINGS),
-                are_distinct and are_words and heading not in TEXT_HEADINGS,
-                are_distinct and bool(re.match(f"({THING})", heading)) and not heading.endswith("text"),
-                are_distinct and heading.endswith("id"),
-                # Row numbers match numbered items as well as their names do.
-                n_matched if title or not self.titles else n_matched - 0.5 * bool(n_matched),
-            )
-        most = max(rank[0] for rank in ranks.values())
-        return max((column for column in ranks if 2 * ranks[column][0] >= most), key=lambda column: ranks[column][1:])
+    def _find_keys(self) -> list[int]:
+        """The likeliest columns of names. Of those that name enough items, its heading decides, and then its looks."""
+        width = max((len(row.cells) for row in self.sample), default=1)
+        counts = {column: self.count_items(column) for column in range(width) if self._may_be_key(column)}
+        most = max(counts.values())
+        ranks = {column: (self._rate_key(column), n) for column, n in counts.items() if 2 * n >= most}
+        highest = max(ranks.values())
+        return [column for column, rank in ranks.items() if rank == highest]
+
+    def _may_be_key(self, column: int) -> bool:
+        if not column or not self.holds_numbers(column) or is_name_heading(self.get_title(column)):
+            return True
+        return any(name_item(row.get(column)).isdecimal() for row in self.sample[-3:]) and self._are_distinct(column)
+
+    def _rate_key(self, column: int) -> tuple[bool, ...]:
+        heading, are_distinct = simplify_title(self.get_title(column)), self._are_distinct(column)
+        return (
+            heading == "name",
+            heading in NAME_HEADINGS,
+            are_distinct and not self.holds_numbers(column) and heading not in TEXT_HEADINGS,
+            are_distinct and bool(re.fullmatch(f"({THING})(id|name|number|nr|no)?", heading)),
+            are_distinct and heading.endswith("id"),
+        )
+
+    def count_items(self, column: int) -> int:
+        return len({self.find(cell) for cell in self.list_cells(column)} - {None})
+
+    def _are_distinct(self, column: int) -> bool:
+        """Names hardly repeat, unlike the values of a category or a rating."""
+        return len(set(self.list_cells(column))) > 0.9 * len(self.sample)
 
     def _find_header(self) -> Row | None:
         top = self.sample[:MAX_ROWS_ABOVE]
@@ -173,7 +190,7 @@ class ItemTable:
     def _has_data(self, row: Row) -> bool:
         """Whether a row is written as an item's is: with its numbers, or with a name like the others."""
         name, later = row.get(self.key), [other for other in self.sample[-3:] if other is not row]
-        if not name:
+        if not name or re.fullmatch(THING, simplify_title(name)):
             return False
         if FILE_ENDING.search(name):
             return True
@@ -185,6 +202,13 @@ class ItemTable:
             are_headings = not is_number(name) and (are_years or _counts_up(cells))
             return 2 * sum(map(is_number, cells)) >= len(cells) and not are_headings
         return mask_digits(name) != name and any(mask_digits(name) == mask_digits(one.get(self.key)) for one in later)
+
+    def _is_title(self, row: Row) -> bool:
+        """Above a table without a header: a lone cell, or the line on which word2vec gives the table's size."""
+        widths = {len(other.cells) for other in self.sample[1:]}
+        if len(widths) == 1 and len(row.cells) == 2 < min(widths) and all(map(str.isdecimal, row.cells)):
+            return True
+        return _count_filled(row) == 1 and self.find(row.get(self.key)) is None
 
     def _align(self, titles: list[str]) -> list[str]:
         """R's write.table leaves out the heading of its row names."""
@@ -210,10 +234,6 @@ def open_item_table(path: Path, name: str, names: Sequence[str] = (), *, split_a
 
 def is_name_heading(cell: str) -> bool:
     return simplify_title(cell) in (*NAME_HEADINGS, "id")
-
-
-def is_summary_word(cell: str) -> bool:
-    return bool(SUMMARY.fullmatch(simplify_title(cell)))
 
 
 def is_known_header(row: Row) -> bool:

@@ -24,6 +24,7 @@ class LabelTable:
 
 
 def read_labels(table: ItemTable, names: Sequence[str]) -> LabelTable:
+    table.check_key()
     items, rows, unmatched = [], [], []
     for row in table.read_rows(MAX_LABEL_ROWS):
         if (item := table.find(row.get(table.key))) is not None:

@@ -6,16 +6,13 @@ from pathlib import Path
 
 from tercet.errors import Refusal
 from tercet.files.names import FILE_ENDING
-from tercet.reading.headings import NAMES, simplify_title
+from tercet.reading.headings import NAMES, PADDING, TARGETS, simplify_title
 from tercet.reading.item_tables import ItemTable, open_item_table
 
-# These say what a cell holds, and not which role it has: `target_filename`, `imgLeft`.
-PADDING = "uid|id|idx|index|name|item|image|img|file|path|url|stimulus|stim|picture|pic|photo"
-TARGETS = "|".join([*NAMES["target"], "query", "sample", "standard", "cue", "top"])
 OPTIONS = "|".join(name for role in ("left", "right", "closer", "farther") for name in NAMES[role])
 NUMBERED_OPTIONS = "(option|opt|choice|alternative|candidate|comparison|reference|ref)[ab12]"
 ROLES = {
-    "target": f"({PADDING})*({TARGETS})({PADDING})*",
+    "target": f"({PADDING})*({'|'.join(TARGETS)})({PADDING})*",
     "option": f"({PADDING})*({OPTIONS}|{NUMBERED_OPTIONS})({PADDING})*",
     # A counter's numbers can happen to be items' names.
     "counter": "(trial|row|block|triplet|n|no|nr|number|order|id|index)(id|no|nr|num|number|index)?",

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from tercet.errors import Refusal
 from tercet.files.csv_writing import restore_text
 from tercet.reading.headings import simplify_title
-from tercet.reading.item_tables import TEXT_HEADINGS, THING, ItemTable, is_name_heading
+from tercet.reading.item_tables import TEXT_HEADINGS, ItemTable, is_name_heading
 
-LIST_HEADING = re.compile(rf"({THING}|{'|'.join(TEXT_HEADINGS)}|name|term|phrase|concept|label)s?|stimuli")
+LIST_HEADING = re.compile(rf"({'|'.join(TEXT_HEADINGS)}|word|item|name|phrase)s?|stimulus|stimuli")
 QUOTED = r'"(?:[^"]|"")*"'
 
 
@@ -20,7 +20,8 @@ class NamedText(NamedTuple):
     text: str
     # Why it cannot be used, as a sentence.
     fault: str = ""
-    is_summary: bool = False
+    # A title or a total, which is no mistake of the file's.
+    is_left_out: bool = False
 
 
 def find_text_column(table: ItemTable) -> int | None:
@@ -52,7 +53,7 @@ def read_texts(table: ItemTable, limit: int, *, needs_names: bool = False) -> It
         is_total = text.replace(",", "").replace(".", "").isdecimal() or not text or (has_numbers and not has_names)
         if row is rows[-1] and table.is_summary(row) and (is_total or (has_names and not name)):
             fault = f"Line {row.line} sums up the table, and is no item."
-            yield NamedText(row.line, next(filter(None, row.cells)), text, fault, is_summary=True)
+            yield NamedText(row.line, next(filter(None, row.cells)), text, fault, is_left_out=True)
             return
         if any(row.cells[len(table.titles) :]):
             fault = f"Line {row.line} has more cells than the header. Put its text in double quotes."
@@ -74,15 +75,25 @@ def split_lines(content: str, *, is_csv: bool) -> list[str]:
 
 
 def is_list_heading(cell: str) -> bool:
-    return bool(LIST_HEADING.fullmatch(simplify_title(cell)))
+    return bool(LIST_HEADING.fullmatch(cell.casefold().rstrip(":")))
 
 
-def _read_list(table: ItemTable, limit: int) -> Iterator[NamedText]:
-    for number, row in enumerate(table.read_rows(limit)):
+def drop_heading(texts: list[NamedText]) -> list[NamedText]:
+    """A list without its heading, if it has a known one. Titles and comments above that get a fault."""
+    for number, one in enumerate(texts[:4]):
+        if is_list_heading(one.text):
+            fault = f"It stands above the heading “{one.text}”."
+            return [*(title._replace(fault=fault, is_left_out=True) for title in texts[:number]), *texts[number + 1 :]]
+        if " " not in one.text:
+            break
+    return texts
+
+
+def _read_list(table: ItemTable, limit: int) -> list[NamedText]:
+    texts = []
+    for row in table.read_rows(limit):
         cells = [cell for cell in row.cells if cell]
-        if number or table.header or not is_list_heading(cells[-1]):
-            is_whole = len(cells) <= max(1, len(table.titles))
-            fault = (
-                "" if is_whole else f"Line {row.line} has more cells than the others. Put its text in double quotes."
-            )
-            yield NamedText(row.line, "", restore_text(cells[-1]), fault)
+        is_whole = len(cells) <= max(1, len(table.titles))
+        fault = "" if is_whole else f"Line {row.line} has more cells than the others. Put its text in double quotes."
+        texts.append(NamedText(row.line, "", restore_text(cells[-1]), fault))
+    return texts if table.header else drop_heading(texts)

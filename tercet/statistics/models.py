@@ -1,14 +1,16 @@
 """How well models predict people's answers. No map is fitted, so the models get no help from the answers."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+import embedding
 from tercet.answers import Answers
-from tercet.item_models import ItemModel
+from tercet.item_models import AUTO, MIN_EMBEDDING_COLUMNS, ItemModel, choose_similarity
 from tercet.statistics.accuracy import estimate_clustered_interval, estimate_clustered_variance
 from tercet.statistics.ceiling import estimate_ceiling
 from tercet.statistics.pairs import correlate_ranks, locate_pair, number_pairs, rate_pairs
@@ -16,6 +18,8 @@ from tercet.statistics.pairs import correlate_ranks, locate_pair, number_pairs, 
 N_DISAGREEMENTS = 20
 # In sets of three items. With fewer, a difference has no usable standard error.
 MIN_QUERIES = 10
+# Another measure must lead the usual one by this many standard errors, and by this much accuracy.
+CLEAR_LEAD, LEAST_GAIN = 2, 0.01
 
 
 def score_models(answers: Answers, models: Mapping[str, ItemModel]) -> dict[str, Any]:
@@ -24,11 +28,13 @@ def score_models(answers: Answers, models: Mapping[str, ItemModel]) -> dict[str,
     human, totals = rate_pairs(answers, numbers, len(pairs))
     test, numbers = answers.select(answers.is_decided), numbers[answers.is_decided]
     ceiling, scores, hits = estimate_ceiling(test), {}, {}
-    for name, model in models.items():
+    for name, given in models.items():
+        model, is_from_answers = _settle_measure(test, given, pairs, numbers)
         similarities = model.measure(*pairs.T)
         hits[name], picks, margins = _predict(test, similarities[numbers])
         scores[name] = model.describe() | _describe_hits(test, hits[name])
         scores[name] |= {
+            "is_measure_from_answers": is_from_answers,
             "rank_correlation": correlate_ranks(similarities, human),
             "undecided_share": float(np.mean(margins == 0)),
             "on_ceiling_answers": ceiling and _describe_hits(test.select(ceiling.is_covered), hits[name][ceiling[0]]),
@@ -43,6 +49,43 @@ def score_models(answers: Answers, models: Mapping[str, ItemModel]) -> dict[str,
         "ceiling_answers": ceiling and _describe_answers(test.select(ceiling.is_covered)),
         "pairs": {"n_pairs": int((totals > 0).sum()), "median_answers": float(np.median(totals[totals > 0]))},
     }
+
+
+def _settle_measure(test: Answers, model: ItemModel, pairs: np.ndarray, numbers: np.ndarray) -> tuple[ItemModel, bool]:
+    """Replace AUTO by the measure that suits the table, and say whether the answers overruled it.
+
+    A narrow table does not show whether its columns share a unit. Taking the best measure would flatter the score, so
+    another is used only if two halves of the queries each clearly favour it: either half could then have chosen it
+    for the other.
+    """
+    if model.similarity != AUTO:
+        return model, False
+    usual = replace(model, similarity=choose_similarity(model.values))
+    if model.values.shape[1] >= MIN_EMBEDDING_COLUMNS or test.count_queries() < 4 * MIN_QUERIES:
+        return usual, False
+    hits = {
+        measure: _predict(test, replace(model, similarity=measure).measure(*pairs.T)[numbers])[0]
+        for measure in ("euclidean", "standardised", "cosine")
+    }
+    gains = {measure: found - hits[usual.similarity] for measure, found in hits.items()}
+    is_first = embedding.metrics.split_by_query(test.rows, 0.5, 0)
+    leads = [
+        {measure: _measure_clear_lead(test.select(half), gain[half]) for measure, gain in gains.items()}
+        for half in (is_first, ~is_first)
+    ]
+    favoured = [measure for measure in gains if all(lead[measure] for lead in leads)]
+    if not favoured:
+        return usual, False
+    return replace(model, similarity=max(favoured, key=leads[0].__getitem__)), True
+
+
+def _measure_clear_lead(test: Answers, gains: np.ndarray) -> float:
+    """The mean gain, or 0 if it is small or may be chance."""
+    mean = float(np.average(gains, weights=test.weights))
+    if mean < LEAST_GAIN:
+        return 0
+    variance, _, n_sets = estimate_clustered_variance(test, gains)
+    return mean if n_sets >= MIN_QUERIES and mean > CLEAR_LEAD * variance**0.5 else 0
 
 
 def _describe_answers(test: Answers) -> dict[str, Any]:

@@ -109,6 +109,41 @@ def test_a_row_of_totals_or_a_remark_is_left_out_and_named(save, row):
     assert "rows that are no items were left out: line 4" in features.notes[0]
 
 
+def test_a_typing_error_in_a_triangle_is_no_gap(save):
+    with pytest.raises(Refusal, match=r"Line 4 .* “0.5o”, which is not a number, in “b”"):
+        read(save(",a,b,c,d\na,,,,\nb,1,,,\nc,2,0.5o,,\nd,3,4,5,\ne,1,2,3,4\n"), list("abcde"))
+
+
+def test_a_list_of_pairs_may_spell_a_name_in_two_ways(save):
+    model = read(save("one,two,distance\na,b,1\nA,c,2\nb,c,3\na,d,4\nb,d,5\nc,d,6\n"), list("abcd"))
+    assert model.values[0, 1:].tolist() == [1, 2, 4]
+
+
+@pytest.mark.parametrize("header", ["rater,i,j,sim", "subject,first,second,rating"])
+def test_ratings_and_raters_are_not_taken_for_numbered_items(save, header):
+    pairs = zip(*np.triu_indices(4, 1), [1, 2, 3, 1, 0, 2], strict=True)
+    rows = [f"{rater},{first},{second},{rating}" for first, second, rating in pairs for rater in range(4)]
+    model = read(save("\n".join([header, *rows]), "similarities.csv"), list("0123"))
+    assert model.values[np.triu_indices(4, 1)].tolist() == [1, 2, 3, 1, 0, 2]
+
+
+def test_row_numbers_are_not_taken_for_numbered_items(save):
+    rows, names = "0,2,0.5\n1,0,1.5\n2,1,2.5\n", list("012")
+    assert read(save(f",video,x\n{rows}"), names).values.tolist() == [[1.5], [2.5], [0.5]]
+    with pytest.raises(Refusal, match="could be in column 1 or in “Bild”"):
+        read(save(f",Bild,x\n{rows}"), names)
+
+
+@pytest.mark.parametrize("top", ["2 3", "sound 250 500 1000", "country 2019 2020 2021"])
+def test_numbers_above_the_items_are_no_item(save, top):
+    assert read(save(f"{top}\na 5 1.5 1\nb 6 2 7\n"), ["a", "b"]).values.tolist() == [[5, 1.5, 1], [6, 2, 7]]
+
+
+def test_names_only_along_the_top_are_refused(save):
+    with pytest.raises(Refusal, match="only along its top"):
+        read(save("feature,a,b,c\nsize,1,2,3\nage,3,4,1\n"), list("abc"))
+
+
 def test_one_column_shows_what_the_points_of_another_mean(save):
     features = read_features(save("name;weight;price\na;1.200;1.950,50\nb;2.350;7\n"))
     assert features.values.tolist() == [[1200, 1950.5], [2350, 7]]

@@ -66,6 +66,7 @@ QUOTED_WORDS = 'ice cream\n"a ""big"", red car"\nNA\ntotal\n'
         ("a.csv", QUOTED_WORDS, WORDS[:1]),
         ("a.txt", QUOTED_WORDS, []),
         ("a.csv", f"Word\n{QUOTED_WORDS}", []),
+        ("a.csv", f"My own list\n\nword\n{QUOTED_WORDS}", []),
         ("a.csv", f"stimuli\n{QUOTED_WORDS}".replace("\n", ",,\r\n"), []),
         ("a.csv", 'text\nice cream\na "big", red car\nNA\ntotal', []),
         ("a.csv", '"","x"\n"1","ice cream"\n"2","a ""big"", red car"\n"3","NA"\n"4","total"\n', []),

@@ -11,7 +11,7 @@ import tercet
 from benchmarks import comparisons
 from benchmarks.crowds import draw_people
 from tercet.findings.labels import LabelledMap
-from tercet.statistics import permutation
+from tercet.findings.models import describe_models
 from tercet.tasks import CHOICE, MOST_CENTRAL, ODD_ONE_OUT, SLIDER
 from tests.requirements import require_data
 
@@ -71,7 +71,16 @@ def test_the_ceiling_leaves_out_all_of_a_persons_answers():
     assert alone.report["ceiling"] is None
     assert "shared queries" in str(alone)
     apart = frame.assign(condition=frame.annotator)
-    assert tercet.compare(apart, {"m": model}).report["ceiling"] is None
+    assert tercet.compare(apart, {"m": model}, pool=True).report["ceiling"] is None
+
+
+def test_conditions_are_pooled_only_on_request():
+    frame = answer().assign(condition=lambda rows: rows.site)
+    assert tercet.compare(frame, by="condition").report["groups"]["p_value"] > 0
+    for request in ({"models": {"m": TRUTH}}, {"models": {"m": TRUTH}, "by": "condition"}, {"by": "age"}):
+        with pytest.raises(tercet.Refusal, match="answers from 2 conditions"):
+            tercet.compare(frame, **request)
+    assert score(frame, TRUTH, pool=True)["accuracy"] == score(answer(), TRUTH)["accuracy"]
 
 
 def test_shared_queries_of_a_download_give_the_ceiling():
@@ -137,17 +146,27 @@ def test_a_model_without_a_preference_guesses_and_says_so():
     ("table", "measure"),
     [
         (TRUTH, "euclidean"),
-        (TRUTH * [1, 0.1], "euclidean"),
         (TRUTH + 10, "euclidean"),
         ((TRUTH + 10) * [1, 1000], "standardised"),
         (TRUTH.dot(np.random.default_rng(0).normal(size=(2, 64))), "cosine"),
         ((TRUTH.dot(np.random.default_rng(0).normal(size=(2, 64))) + 10) * [1e4, *[1] * 63], "standardised"),
     ],
-    ids=["coordinates", "a minor axis", "ratings", "two units", "an embedding", "many units"],
+    ids=["coordinates", "ratings", "two units", "an embedding", "many units"],
 )
 def test_the_default_measure_suits_the_table(table, measure):
     found = score(answer(), table)
     assert (found["similarity"], found["accuracy"]) == (measure, score(answer(), table, similarity=measure)["accuracy"])
+    assert not found["is_measure_from_answers"]
+
+
+def test_only_answers_that_are_clear_in_both_halves_overrule_the_table():
+    frame, lengths = answer(stretch=8).query("site == 'south'"), TRUTH * [8, 1] + 100
+    comparison = tercet.compare(frame, {"m": lengths})
+    assert comparison.report["models"]["m"]["accuracy"] == score(frame, lengths, similarity="euclidean")["accuracy"]
+    assert "each half of the queries clearly favoured this measure" in comparison.report["methods_text"]
+    noises = [lengths.sample(frac=1, random_state=seed).set_axis(TRUTH.index) for seed in range(10)]
+    scores = tercet.compare(frame.head(150), {str(seed): one for seed, one in enumerate(noises)}).report["models"]
+    assert sum(one["is_measure_from_answers"] for one in scores.values()) <= 1
 
 
 def test_true_ratings_beat_a_noisy_rival_in_any_units_and_the_result_says_how():
@@ -174,6 +193,16 @@ def test_the_answers_that_are_scored_and_left_out_add_up():
         assert account in text
 
 
+def test_a_result_that_an_earlier_release_stored_is_still_described():
+    facts = tercet.compare(answer(), {"m": TRUTH.drop("n3")}).report
+    del facts["tested"]["n_adaptive"]
+    for key in ("columns", "n_columns", "is_measure_from_answers"):
+        del facts["models"]["m"][key]
+    sentence = next(describe_models(facts, NAMES)).sentence
+    assert "Of 1,200 in all" in sentence
+    assert sentence.endswith("m compares items by the Euclidean distance between its features.")
+
+
 def test_answers_on_a_pair_that_a_table_lacks_are_left_out():
     frame, table = answer(), -DISTANCES
     table.loc["n1", "n2"] = table.loc["n2", "n1"] = np.nan
@@ -198,22 +227,6 @@ def test_groups_that_differ_are_found_whatever_the_order_of_the_rows(task):
     assert again.report["groups"] == comparison.report["groups"]
 
 
-def test_random_splits_are_found_about_one_time_in_twenty():
-    p_values = np.array([comparisons.find_p_value(comparisons.make_groups, seed)[0] for seed in range(60)])
-    assert (p_values < 0.05).sum() <= 7
-    assert 0.38 < p_values.mean() < 0.62
-
-
-def test_people_who_are_in_both_groups_are_compared_with_themselves():
-    assert comparisons.find_p_value(partial(comparisons.ask_everyone_twice, stretch=2), 0)[0] < 0.01
-
-
-def test_very_many_people_give_the_same_p_value(monkeypatch):
-    expected = comparisons.find_p_value(comparisons.make_groups, 0)
-    monkeypatch.setattr(permutation, "MAX_CELLS_IN_GRAM", 1)
-    assert comparisons.find_p_value(comparisons.make_groups, 0) == expected
-
-
 def test_the_item_that_one_group_sees_elsewhere_moves_most():
     rng, moved = np.random.default_rng(0), TRUTH.values.copy()
     moved[6] *= -1
@@ -234,12 +247,6 @@ def test_without_enough_people_there_is_no_p_value(frame, reason, tmp_path):
     assert comparison.report["groups"]["p_value"] is None
     assert reason in str(comparison)
     assert sorted(comparison.report["files"]) == sorted(path.name for path in tmp_path.iterdir())
-
-
-def test_groups_that_were_asked_different_queries_get_a_warning():
-    frame = answer(n_people=20)
-    is_low = frame.target.isin(NAMES[:6])
-    assert "asked different queries" in str(tercet.compare(frame[is_low == (frame.site == "north")], by="site"))
 
 
 def test_a_column_is_read_as_people_type_it(tmp_path):

@@ -38,7 +38,7 @@ class Command(AnswersCommand):
     def handle(self, *args: Any, model: list[tuple[str, Path]], **flags: Any) -> None:
         if len(models := dict(model)) < len(model):
             raise Refusal("Two models have the same name. Give each its own, as in --model NAME=TABLE.")
-        request = {name: flags[name] for name in ("similarity", "by", "labels", "dimensions", "seed")}
+        request = {name: flags[name] for name in ("similarity", "by", "labels", "dimensions", "pool", "seed")}
         answers = self.read_answers(flags)
         with show_progress("Comparing") as progress, warnings.catch_warnings(action="ignore"):
             comparison = tercet.compare(answers, models, callback=progress, **request)
