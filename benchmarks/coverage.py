@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtri
 
 import tercet
-from benchmarks.crowds import ask, ask_three_way, draw_people
+from benchmarks.crowds import Person, ask, ask_three_way, draw_people
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
@@ -32,6 +32,8 @@ class Study:
     n_queries: int
     per_query: int
     task: Task = SLIDER
+    # The deviation of the logarithms of people's weights on the axes. Then all items' errors have one cause.
+    stretch: float = 0
 
     @property
     def method(self) -> Method:
@@ -41,15 +43,26 @@ class Study:
         """Return the study's answers, those of 300 other people to nearly every query, and any to shared queries."""
         rng = np.random.default_rng(seed)
         truth = rng.normal(size=(N_ITEMS, 2))
-        own, others = (draw_people(truth, n_people, self.spread, rng) for n_people in (self.n_people, 300))
+        own, others = (self._draw_people(truth, n_people, rng) for n_people in (self.n_people, 300))
         ask_people: Callable[..., Answers] = partial(ask_three_way, self.task)
         if self.task.has_target:
             ask_people = partial(ask, is_plain=not self.task.has_confidence)
         sizes = [(own, self.n_queries, self.per_query), (others, 3_400, 10), *[(own, N_SHARED, len(own))] * shares]
         return [ask_people(*size, rng) for size in sizes]
 
+    def _draw_people(self, truth: np.ndarray, n_people: int, rng: np.random.Generator) -> list[Person]:
+        people = draw_people(truth, n_people, self.spread, rng)
+        if not self.stretch:
+            return people
+        return [(own * rng.lognormal(0, self.stretch, 2), style) for own, style in people]
+
 
 STUDIES = {
+    "3 alike people, 600 queries, 1 plain choice each": Study(3, 0, 600, 1, CHOICE),
+    "3 people who differ, 400 queries, 3 answers each": Study(3, 0.5, 400, 3),
+    "5 people who differ, 1,500 queries, 1 answer each": Study(5, 0.5, 1_500, 1),
+    "5 people who weigh the axes differently, 1,500 queries, 1 answer each": Study(5, 0, 1_500, 1, stretch=0.4),
+    "9 people who differ, 600 queries, 3 odd ones out each": Study(9, 0.5, 600, 3, ODD_ONE_OUT),
     "20 alike people, 400 queries, 5 answers each": Study(20, 0, 400, 5),
     "20 people who differ, 400 queries, 5 answers each": Study(20, 0.5, 400, 5),
     "12 people who differ, 1,500 queries, 1 answer each": Study(12, 0.5, 1_500, 1),
@@ -103,6 +116,20 @@ def cover_other_half(path: Path, seed: int) -> list[float]:
     return [_share_inside(measure_shifts(other, points), 2 * covariances) for covariances in regions]
 
 
+def cover_everyone(path: Path, n_people: int, seed: int) -> list[float]:
+    """Likewise for a few real people, drawn with replacement, against the map of all."""
+    everyone, method, parameters = tercet.read(path), METHODS["tste"], {"random_state": seed}
+    drawn = np.random.default_rng(seed).integers(len(everyone.annotator_names), size=n_people)
+    own = [everyone.select(everyone.annotators == person) for person in drawn]
+    data = replace(own[0].extend(own[1:]), annotators=np.repeat(range(n_people), [len(answers) for answers in own]))
+    points, truth = (method.fit_quietly(given, parameters, _ignore).embedding_ for given in (data, everyone))
+    regions = [
+        estimate_regions(method, given, points, parameters, seed, _ignore).covariances
+        for given in _with_and_without_ids(data)
+    ]
+    return [_share_inside(measure_shifts(truth, points), covariances) for covariances in regions]
+
+
 def _share_inside(shifts: np.ndarray, covariances: np.ndarray) -> float:
     return float((np.einsum("ia,iab,ib->i", shifts, np.linalg.inv(covariances), shifts) < chdtri(2, 0.05)).mean())
 
@@ -120,10 +147,13 @@ if __name__ == "__main__":
     print_header("Real people", "Data set", "Regions", "Over queries alone")
     for name in REAL:
         print_row(name, *repeat(partial(cover_other_half, folder / name), 10).mean(axis=0).tolist())
+    for n_people in (3, 5, 9):
+        shares = repeat(partial(cover_everyone, folder / REAL[0], n_people), 30).mean(axis=0)
+        print_row(f"{n_people} people of {REAL[0]}", *shares.tolist())
     print_header(f"Simulated people, {N_SHARED} shared queries", "Study", "Intervals", "Bias")
     for name, study in STUDIES.items():
-        print_row(name, *repeat(partial(cover_shared, study), 1_000).mean(axis=0).tolist())
+        print_row(name, *repeat(partial(cover_shared, study), 400).mean(axis=0).tolist())
     print_header("Simulated people", "Study", "Intervals", "Over queries alone", "Regions", "Over queries alone")
     for name, study in STUDIES.items():
-        intervals, regions = repeat(partial(cover_accuracy, study), 200), repeat(partial(cover_positions, study), 20)
+        intervals, regions = repeat(partial(cover_accuracy, study), 200), repeat(partial(cover_positions, study), 30)
         print_row(name, *intervals.mean(axis=0).tolist(), *regions.mean(axis=0).tolist())

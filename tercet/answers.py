@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 HELD_OUT_SHARE = 0.2
-# Fewer people are too small a sample to say how other people would answer.
-MIN_SAMPLE_OF_ANNOTATORS = 10
+# Fewer people cannot show how much people differ. It is an effective number, which three reach if they share the work.
+MIN_SAMPLE_OF_ANNOTATORS = 2.5
 FITTED_COLUMNS = ("rows", "confidence", "weights", "annotators", "n_answers", "is_random")
 RECORDED_COLUMNS = ("shown", "response_ms", "conditions", "kinds", "lines")
 
@@ -199,10 +199,8 @@ class Answers:
         """Number the rows' annotators from 0, if they are enough to stand for other people."""
         if self.annotators is None:
             return None
-        ids, people = np.unique(self.annotators, return_inverse=True)
-        # Ten people are no sample either if one or two of them gave nearly all the answers.
-        is_sample = len(ids) >= MIN_SAMPLE_OF_ANNOTATORS and count_effective(people, self.weights) >= 5
-        return people if is_sample else None
+        people = np.unique(self.annotators, return_inverse=True)[1]
+        return people if count_effective(people, self.weights) >= MIN_SAMPLE_OF_ANNOTATORS else None
 
     def count_pairs(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each number, count the pairs of its rows, and the pairs that picked the same item."""

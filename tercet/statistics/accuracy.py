@@ -1,5 +1,6 @@
 """The accuracy of predictions, its interval, and what may be concluded from it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,10 +28,14 @@ def is_ample(data: Answers, n_unknowns: float) -> bool:
 def describe_accuracy(test: Answers, hits: np.ndarray, *, had_ample: bool, in_folds: bool = False) -> dict[str, Any]:
     """`had_ample` says whether the predicting map was fitted to ample answers."""
     chance = test.task.chance
-    low, high = interval = estimate_clustered_interval(test, hits)
+    interval = estimate_clustered_interval(test, hits)
+    # The verdict is about these answers, so it does not wait for enough people to speak for others.
+    anonymous = replace(test, annotators=None)
+    low, high = estimate_clustered_interval(anonymous, hits)
     # In cross-validation two answers help to predict each other. Near chance, that can double the variance.
-    if in_folds and (wider := estimate_clustered_interval(test, hits, inflation=2))[0] <= chance:
-        low, high = interval = wider
+    if in_folds and (wider := estimate_clustered_interval(anonymous, hits, inflation=2))[0] <= chance:
+        low, high = wider
+        interval = [min(low, interval[0]), max(high, interval[1])]
     is_chance = had_ample and high < chance + USEFUL_MARGIN * (1 - chance)
     return {
         "accuracy": float(np.average(hits, weights=test.weights)),

@@ -19,6 +19,8 @@ from tercet.progress import Report, take_part
 N_RESAMPLES = 40
 # Single answers give only one share for all items, which needs fewer.
 N_RESAMPLES_OF_ANSWERS = 15
+# What all items together say about one item counts as much as this many more people.
+BORROWED_FREEDOM = 6
 
 
 @dataclass(frozen=True)
@@ -50,15 +52,18 @@ def estimate_regions(
         return np.einsum("ria,rib->iab", shifts, shifts) / n_resamples * n_clusters / (n_clusters - 1)
 
     sets, people = embedding.metrics.group_by_query(data.rows), data.number_sampled_annotators()
-    covariances, freedom = resample(sets, N_RESAMPLES, take_part(report, 0, 1 if people is None else 0.4)), N_RESAMPLES
+    covariances = resample(sets, N_RESAMPLES, take_part(report, 0, 1 if people is None else 0.4))
+    freedom: float = N_RESAMPLES
     if people is not None:
-        covariances += resample(people, N_RESAMPLES, take_part(report, 0.4, 0.8))
+        by_people = resample(people, N_RESAMPLES, take_part(report, 0.4, 0.8))
+        of_people = count_effective(people, data.weights) - 1
+        covariances += _moderate(by_people, of_people, covariances)
         shared = resample(cross(people, sets), N_RESAMPLES_OF_ANSWERS, take_part(report, 0.8, 1))
         covariances *= 1 - min(0.5, np.median(_add_variances(shared) / (_add_variances(covariances) + 1e-300)))
-        freedom = min(freedom, round(count_effective(people, data.weights)) - 1)
+        freedom = min(freedom, of_people + BORROWED_FREEDOM)
     radius = np.sqrt((points**2).sum(axis=1).mean())
     error = float(np.median(np.sqrt(_add_variances(covariances))) / max(radius, 1e-300))
-    return Regions(covariances * _widen(freedom), error, people is not None)
+    return Regions(covariances * _widen(freedom, min(2, points.shape[1])), error, people is not None)
 
 
 def measure_shifts(other: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -71,6 +76,13 @@ def _add_variances(covariances: np.ndarray) -> np.ndarray:
     return covariances.trace(axis1=1, axis2=2)
 
 
-def _widen(freedom: int) -> float:
+def _moderate(by_people: np.ndarray, freedom: float, by_queries: np.ndarray) -> np.ndarray:
+    """A few people give an item a rough covariance. Shrink it towards what the other items lead one to expect."""
+    usual_ratio = np.mean(_add_variances(by_people) / (_add_variances(by_queries) + 1e-300))
+    return (freedom * by_people + BORROWED_FREEDOM * usual_ratio * by_queries) / (freedom + BORROWED_FREEDOM)
+
+
+def _widen(freedom: float, n_axes: int) -> float:
     """A covariance that is itself estimated needs Hotelling's quantile in place of the chi-squared one."""
-    return float(2 * freedom / (freedom - 1) * fdtri(2, freedom - 1, 0.95) / chdtri(2, 0.05))
+    remaining = freedom - n_axes + 1
+    return float(n_axes * freedom / remaining * fdtri(n_axes, remaining, 0.95) / chdtri(n_axes, 0.05))

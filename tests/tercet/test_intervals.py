@@ -20,14 +20,14 @@ def simulate_hits(n_people, seed):
     )
 
 
-@pytest.mark.parametrize("n_people", [12, 60])
+@pytest.mark.parametrize("n_people", [3, 5, 12, 60])
 def test_the_interval_of_an_accuracy_covers_the_truth_19_times_in_20(n_people):
     low, high = np.transpose([estimate_clustered_interval(*simulate_hits(n_people, seed)) for seed in range(400)])
     assert 0.92 < ((low < 0.7) & (high > 0.7)).mean() < 0.985
 
 
-@pytest.mark.parametrize(("n_people", "is_sample"), [(9, False), (10, True)])
-def test_with_under_ten_people_the_interval_is_for_them_only(n_people, is_sample):
+@pytest.mark.parametrize(("n_people", "is_sample"), [(2, False), (3, True)])
+def test_with_under_three_people_the_interval_is_for_them_only(n_people, is_sample):
     assert describe_accuracy(*simulate_hits(n_people, 0), had_ample=True)["samples_annotators"] is is_sample
 
 
@@ -37,8 +37,16 @@ def test_shared_queries_give_an_unbiased_accuracy_whose_interval_covers_the_trut
     assert (coverage > 0.88, abs(bias) < 0.02) == (True, True)
 
 
-def test_regions_cover_the_truth_only_if_they_allow_for_people():
-    study = Study(n_people=10, spread=0.6, n_queries=2_500, per_query=1)
+def test_three_people_show_that_a_map_beats_chance_though_they_say_little_about_others():
+    answers, _ = simulate_hits(3, 0)
+    hits = 1.0 * (np.random.default_rng(0).random(1_000) < np.take([0.55, 0.7, 0.85], answers.annotators))
+    score = describe_accuracy(answers, hits, had_ample=True)
+    assert (score["verdict"], score["interval"][0] < 0.5) == ("above_chance", True)
+
+
+@pytest.mark.parametrize("n_people", [3, 10])
+def test_regions_cover_the_truth_only_if_they_allow_for_people(n_people):
+    study = Study(n_people=n_people, spread=0.6, n_queries=2_500, per_query=1)
     with_people, without = np.mean([cover_positions(study, seed) for seed in range(3)], axis=0)
     assert with_people > 0.88
     assert without < 0.85
