@@ -37,7 +37,8 @@ def count_readable(model: str, texts: list[str]) -> str:
 if __name__ == "__main__":
     folder = find_data_folder(__doc__)
     print_header("Accuracy, with its 95% interval", "Texts", *MODELS)
-    captions = pd.read_csv(folder / "social" / "captions.csv", dtype=str).set_index("name").text.to_dict()
+    table = pd.read_csv(folder / "social" / "captions.csv", dtype=str)
+    captions = dict(zip(table["name"], table["text"], strict=True))
     print_row("social's captions", *score(folder / "social" / "answers.csv", captions))
     words = folder / "reptiles-and-tools" / "people.csv"
     print_row("reptiles-and-tools", *score(words, {name: name for name in tercet.read(words).items}))

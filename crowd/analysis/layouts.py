@@ -59,7 +59,9 @@ def view_maps(run: Run, beside: Run | None = None, annotator: int | None = None)
         maps, titles = both, [name, beside.title] if is_same else [run.full_title, beside.full_title]
     items = run.study.items.in_bulk()
     marks = [item_id in predicted for item_id in ids] if run.uses_features or (beside and beside.uses_features) else []
-    return MapView([items[item_id] for item_id in ids], titles, maps, None if beside else arrays.get("regions"), marks)
+    # Some stored scales with features have regions, which miss the features' errors and the unjudged items.
+    regions = None if beside or run.uses_features else arrays.get("regions")
+    return MapView([items[item_id] for item_id in ids], titles, maps, regions, marks)
 
 
 def load_weights(run: Run) -> tuple[list[int], np.ndarray]:

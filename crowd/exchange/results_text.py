@@ -30,7 +30,8 @@ def _describe_fit(run: Run, method: Method) -> Iterator[str]:
         answers = count(n_answers, run.answers_label.removesuffix("s"))
     else:
         answers = f"the {run.answers_label} to {count(summary['n_triplets'], 'query', 'queries')}"
-        answers += f" (combined from {count(n_answers, 'answer')})"
+        if n_answers != summary["n_triplets"]:
+            answers += f" (combined from {count(n_answers, 'answer')})"
     parameters = method.translate_settings(run.settled_parameters)
     what = method.describe(FitDescription(answers, run.study.has_confidence, parameters, run.seed, summary))
     if score := summary["held_out"]:

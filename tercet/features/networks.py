@@ -79,8 +79,8 @@ def embed_texts(name: str, texts: Sequence[str]) -> Iterable[np.ndarray]:
     if unknown:
         raise Refusal(
             f"{name_model(name)} does not know most of the characters in {count(len(unknown), 'text')}, so it cannot "
-            f"tell such texts apart: {list_some([*map(_quote, unknown)], N_TEXTS_NAMED)}. Describe these items in "
-            "words, or use a model that knows their script."
+            f"tell such texts apart: {list_some([*map(_quote, unknown)], N_TEXTS_NAMED)}. Reword them, or use "
+            "another model or none."
         )
     for text in texts:
         with _explain_running(name, "texts"), torch.inference_mode():

@@ -17,6 +17,8 @@ N_NEIGHBOURS = 7
 # So few different whole numbers may be the codes of classes, and are read both ways.
 MAX_CODES = 8
 MAX_CATEGORIES = 64
+# An axis with less than this share of the widest one's spread is flat. Its slope would be huge, and turn the direction.
+MIN_SPREAD = 0.01
 
 
 def read_numbers(values: Sequence[str]) -> np.ndarray:
@@ -44,7 +46,7 @@ def fit_direction(points: np.ndarray, numbers: np.ndarray) -> dict[str, Any] | N
     if len(values) < points.shape[1] + MIN_SPARE_ITEMS or not np.ptp(values):
         return None
     points, values = points - points.mean(axis=0), values - values.mean()
-    inverse = np.linalg.pinv(points, rcond=1e-6)
+    inverse = np.linalg.pinv(points, rcond=MIN_SPREAD)
     slopes, leverages = inverse @ values, np.einsum("ij,ji->i", points, inverse) + 1 / len(values)
     errors = (values - points @ slopes) / np.maximum(1 - leverages, 1e-9)
     return {

@@ -179,9 +179,10 @@ def test_features_of_an_earlier_model_keep_its_name_or_are_all_replaced(research
     assert features.values.tolist() == [[0, 0] if is_complete else [1, 1]] * 3
 
 
-def test_labels_are_related_only_to_the_judged_items(researcher, seen):
+@pytest.mark.parametrize("dimensions", [1, 2])
+def test_labels_are_related_only_to_the_judged_items(researcher, seen, dimensions):
     study = launch_half_judged(researcher, uses_features=True)
-    run = researcher.carry_out(study, "tste")["id"]
+    run = researcher.carry_out(study, "tste", dimensions=dimensions)["id"]
     researcher.send_table(study, "labels/", "name,size\n" + "".join(f"{n}.png,{n}\n" for n in range(20)))
     directions, strips = (
         pd.read_csv(io.BytesIO(researcher.get(f"/api/v1/runs/{run}/findings/{name}.csv").getvalue()))

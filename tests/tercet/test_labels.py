@@ -68,3 +68,9 @@ def test_the_methods_text_does_not_say_that_anyone_looked_at_the_axes():
     assert "We regressed each numeric label" in text
     assert "looked" not in text
     assert "name the axes" not in text
+
+
+def test_a_flat_axis_does_not_turn_a_labels_direction():
+    sizes = [str(x) for x in TRUTH[:, 0] + 0.1 * TRUTH[:, 1]]
+    [found] = LabelledMap("map", NAMES, TRUTH * [1, 1e-4], {"size": sizes}).facts["directions"]
+    assert found["direction"] == pytest.approx([1, 0], abs=0.01)
