@@ -48,7 +48,7 @@ CASES: dict[str, Case] = {
     "10 ratings": partial(rate, weights=[1] * 10),
     "3 measures in different units": partial(rate, weights=[1, 1, 1], units=[1, 20, 1000]),
     "5 coordinates of falling spread": place,
-    "40 measures, one in a far larger unit": partial(rate, weights=[1] * 40, units=[1000] + [1] * 39),
+    "40 measures, one in a far larger unit": partial(rate, weights=[1] * 40, units=[1000.0] + [1.0] * 39),
     "An embedding of 300 columns": partial(embed, n_columns=300),
     # In these, the table's looks mislead.
     "2 measures in one unit, one four times as spread": partial(rate, weights=[4, 1], units=[4, 1]),

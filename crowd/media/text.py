@@ -86,7 +86,7 @@ def _read_file(path: Path, name: str, content: str) -> tuple[list[NamedText], st
     else:
         table = open_item_table(path, name, split_at_spaces=False)
         texts = list(read_texts(table, MAX_LINES + 2))
-        has_heading = bool(table.header) or len(texts) < len(table.sample)
+        has_heading = bool(table.header) or not texts or texts[0].is_left_out or texts[0].line > table.top.line
     return texts, "" if has_heading else MAY_BE_HEADING
 
 

@@ -111,7 +111,7 @@ def _describe_accuracy(facts: Facts, ranked: Facts) -> Finding:
             axis = "Accuracy, with 95% interval"
             return Bars(title, axis, list(ranked), values, intervals, ceiling=ceiling, **look)
 
-        every = lay_out(f"All {_spell_answers(tested)}", list(ranked.values()), ceiling if is_same else None)
+        every = lay_out(f"The {_spell_answers(tested)}", list(ranked.values()), ceiling if is_same else None)
         if is_same:
             return plot_bars(every)
         scores = [score["on_ceiling_answers"] for score in ranked.values()]

@@ -156,30 +156,31 @@ class ItemTable:
         return len(set(self.list_cells(column))) > 0.9 * len(self.sample)
 
     def _find_header(self) -> Row | None:
-        top = self.sample[:MAX_ROWS_ABOVE]
-        if top[0].line == 0:
-            return top[0]
-        n_filled = Counter(_count_filled(row) for row in reversed(self.sample)).most_common(1)[0][0]
+        """Above the first item: the row with known headings, or else the fullest one before any numbers."""
+        if self.top.line == 0:
+            return self.top
         has_matches = self.names_items()
-
-        def is_above_data(row: Row) -> bool:
-            if self._heads_square(row) or (is_name_heading(row.get(self.key)) and not self._has_data(row)):
-                return True
-            if has_matches:
-                return self.find(row.get(self.key)) is None
-            return is_known_header(row) or not (self._has_data(row) and _count_filled(row) >= n_filled)
-
-        above = list(takewhile(is_above_data, top))
-        known = next((row for row in above if is_known_header(row) or self._heads_square(row)), None)
-        if known:
-            # A heading may span two rows, of which one is empty above the names.
+        above = takewhile(lambda row: not self._starts_items(row, has_matches), self.sample[:MAX_ROWS_ABOVE])
+        rows = [row for row in above if any(row.cells[1:])]
+        if known := next((row for row in rows if is_known_header(row) or self._heads_square(row)), None):
+            # The headings may take two rows, of which one is empty above the names.
             column = next((index for index, cell in enumerate(known.cells) if is_name_heading(cell)), 0)
-            halves = [row for row in above if abs(row.line - known.line) == 1 and not row.get(column)]
-            return max([known, *halves], key=lambda row: len(set(row.cells[column + 1 :]) - {""}))
-        # Titles and notes fill fewer cells than the header, and unknown items come after it.
-        above = list(takewhile(lambda row: not (self._has_data(row) and _count_filled(row) >= n_filled), above))
-        rows = [row for row in above if len(row.cells) > 1 and any(row.cells[1:]) and not self._has_data(row)]
-        return max(rows, key=lambda row: len(set(row.cells[1:]) - {""}), default=None)
+            halves = [row for row in rows if abs(row.line - known.line) == 1 and not row.get(column)]
+            return max([known, *halves], key=lambda row: _count_titles(row, column))
+        rows = [row for row in takewhile(lambda row: not self._is_full_item(row), rows) if not self._has_data(row)]
+        return max(rows, key=lambda row: _count_titles(row, 0), default=None)
+
+    def _starts_items(self, row: Row, has_matches: bool) -> bool:
+        if self._heads_square(row) or (is_name_heading(row.get(self.key)) and not self._has_data(row)):
+            return False
+        if has_matches:
+            return self.find(row.get(self.key)) is not None
+        return self._is_full_item(row) and not is_known_header(row)
+
+    def _is_full_item(self, row: Row) -> bool:
+        """A title with a number in it fills fewer cells than the usual row."""
+        usual = Counter(map(_count_filled, reversed(self.sample))).most_common(1)[0][0]
+        return self._has_data(row) and _count_filled(row) >= usual
 
     def _heads_square(self, row: Row) -> bool:
         """The headings of a square table are the names below, which may look like numbers or like data."""
@@ -201,7 +202,9 @@ class ItemTable:
             are_years = len(cells) > 1 and all(re.fullmatch(r"(19|20)\d\d", cell) for cell in cells)
             are_headings = not is_number(name) and (are_years or _counts_up(cells))
             return 2 * sum(map(is_number, cells)) >= len(cells) and not are_headings
-        return mask_digits(name) != name and any(mask_digits(name) == mask_digits(one.get(self.key)) for one in later)
+        return _mask_digits(name) != name and any(
+            _mask_digits(name) == _mask_digits(one.get(self.key)) for one in later
+        )
 
     def _is_title(self, row: Row) -> bool:
         """Above a table without a header: a lone cell, or the line on which word2vec gives the table's size."""
@@ -229,7 +232,13 @@ def open_item_table(path: Path, name: str, names: Sequence[str] = (), *, split_a
         raise Refusal(f"{name} holds no table.")
     if len(tables) > 1:
         raise Refusal(f"{name} holds several tables. Save the right one on its own.")
-    return tables[0]
+    table = tables[0]
+    # A list of phrases can pass for a table with spaces between its cells.
+    if table.separator == " " and not any(map(table.holds_numbers, range(1, 5))):
+        whole = open_item_table(path, name, names, split_at_spaces=False)
+        if whole.count_items(0) >= table.count_items(table.key) and not any(map(is_name_heading, table.titles)):
+            return whole
+    return table
 
 
 def is_name_heading(cell: str) -> bool:
@@ -240,12 +249,16 @@ def is_known_header(row: Row) -> bool:
     return any(is_name_heading(cell) or simplify_title(cell) in (*TEXT_HEADINGS, "word") for cell in row.cells)
 
 
-def mask_digits(name: str) -> str:
+def _mask_digits(name: str) -> str:
     return re.sub(r"\d+", "#", name)
 
 
 def _count_filled(row: Row) -> int:
     return sum(map(bool, row.cells))
+
+
+def _count_titles(row: Row, key: int) -> int:
+    return len(set(row.cells[key + 1 :]) - {""})
 
 
 def _counts_up(cells: list[str]) -> bool:

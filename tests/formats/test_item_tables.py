@@ -9,7 +9,7 @@ from tercet.comparing.models import find_rows
 from tercet.errors import Refusal
 from tercet.features import read_features, write_features
 from tercet.features.models import read_model
-from tercet.features.sources import read_named_texts
+from tercet.features.sources import open_source, read_named_texts
 from tercet.files.csv_writing import write_csv
 from tercet.files.result_tables import tabulate, tabulate_maps
 from tercet.item_features import Features
@@ -153,6 +153,14 @@ def test_a_column_that_starts_late_is_not_lost(save):
     text = "name,x,y\n" + "".join(f"a{n},{n}.5,{'7' if n > 250 else ''}\n" for n in range(300))
     with pytest.raises(Refusal, match=r"Line 2 .* no value in “y”"):
         read_features(save(text))
+
+
+@pytest.mark.parametrize("heading", ["", "word\n"])
+def test_one_column_of_words_names_itself(save, heading):
+    words = ["ice cream", "hot dog", "red wine", "tea"]
+    features = save(heading + "\n".join(words))
+    with open_source(features, words) as table:
+        assert read_named_texts(table)[0] == dict(zip(words, words, strict=True))
 
 
 def test_texts_with_ids_are_texts(save):

@@ -92,6 +92,16 @@ def test_a_row_of_totals_is_no_stimulus(researcher, text):
     assert (list(list_texts(study).values()), list(skipped)) == (["mean", "cat"], ["Total"])
 
 
+@pytest.mark.parametrize("heading", [[], ["Words"]])
+def test_a_word_that_could_be_a_heading_stays_in_its_list(researcher, heading):
+    book, words = openpyxl.Workbook(), ["face", "cat", "image", "name", "word", "mean"]
+    for word in heading + words:
+        book.active.append([word])
+    book.save(content := io.BytesIO())
+    study, skipped = upload(researcher, {"a.xlsx": content.getvalue()})
+    assert (list(list_texts(study).values()), skipped) == (words, {})
+
+
 def test_a_studys_own_table_of_items_gives_its_texts_again(researcher):
     study, _ = upload(researcher, {"a.csv": TABLE.encode()})
     copy, skipped = upload(researcher, {"items.csv": researcher.get(route(study, "items.csv")).getvalue()})
