@@ -84,7 +84,7 @@ def drop_heading(texts: list[NamedText]) -> list[NamedText]:
         if is_list_heading(one.text):
             fault = f"It stands above the heading “{one.text}”."
             return [*(title._replace(fault=fault, is_left_out=True) for title in texts[:number]), *texts[number + 1 :]]
-        if " " not in one.text:
+        if one.text.isalnum():
             break
     return texts
 
