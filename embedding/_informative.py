@@ -35,10 +35,7 @@ def choose_informative(
 ) -> Integers:
     """`confidence` is NaN for a plain choice."""
     is_decided = confidence != 0.5
-    space = FeatureSpace(features) if features is not None and np.ptp(features, axis=0).any() else None
-    # With less than this, a map of the answers alone is too poor to say what it lacks.
-    if not space and is_decided.sum() < n_items:
-        return rng.choice(len(candidates), n, replace=False)
+    space = None if features is None else FeatureSpace(features)
     # A column of ones says no more than the choices do.
     if np.isnan(confidence).any() or (confidence[is_decided] == 1).all():
         triplets = rows[is_decided][:, [0, 1, 2, 1, 0, 2]].reshape(-1, 3) if odd_one_out else rows[is_decided]

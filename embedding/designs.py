@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from embedding._types import Integers, Seed
 from embedding._validation import check_features, check_integer, check_optional_confidence, check_triplets
 
-__all__ = ["balanced_random", "max_balanced_queries", "most_informative", "spanning_tree"]
+__all__ = ["balanced_random", "max_balanced_queries", "min_answers_to_adapt", "most_informative", "spanning_tree"]
 
 
 def balanced_random(n_items: int, n_queries: int, random_state: Seed = None, *, exclude: ArrayLike = ()) -> Integers:
@@ -64,6 +64,17 @@ def max_balanced_queries(n_items: int, *, exclude: ArrayLike = ()) -> int:
     return sum(min(places, most) for places in room)
 
 
+def min_answers_to_adapt(n_items: int) -> int:
+    """Return how many answers should be to random queries unless there are features.
+
+    A map of fewer is too poor to say what it lacks, and the queries that it chooses can be worse than random ones.
+
+    >>> min_answers_to_adapt(100)
+    500
+    """
+    return max(200, 5 * n_items)
+
+
 def most_informative(
     triplets: ArrayLike,
     confidence: ArrayLike | None,
@@ -79,7 +90,7 @@ def most_informative(
 
     With confidence, the rule is expected error reduction. It is query by committee if any row is a plain choice, or if
     every confidence is 0.5 or 1. Both work in as many dimensions as held-out answers support. Without features and
-    with fewer answers than items, not counting ties, the choice is random.
+    with fewer answers than `min_answers_to_adapt`, or nearly only ties, the choice is random.
 
     Parameters
     ----------
@@ -120,7 +131,13 @@ def most_informative(
     given = check_optional_confidence(confidence, len(rows))
     queries = np.sort(offered) if odd_one_out else np.column_stack([offered[:, 0], np.sort(offered[:, 1:])])
     n, rng = check_integer("n", n, 0, len(queries)), np.random.default_rng(random_state)
-    return choose_informative(rows, given, queries, n, max(n_offered_items, n_seen_items), table, odd_one_out, rng)
+    n_items = max(n_offered_items, n_seen_items)
+    if table is not None and not np.ptp(table, axis=0).any():
+        table = None
+    is_early = len(rows) < min_answers_to_adapt(n_items) or (given != 0.5).sum() < n_items
+    if table is None and is_early:
+        return rng.choice(len(queries), n, replace=False)
+    return choose_informative(rows, given, queries, n, n_items, table, odd_one_out, rng)
 
 
 def spanning_tree(n_items: int) -> Integers:

@@ -15,6 +15,7 @@ from crowd.models import Condition, Query, sql
 from crowd.studies import staging
 from crowd.studies.locking import lock_study
 from crowd.studies.query_lists import ITEMS, read_rows
+from embedding import designs
 from tercet.answers import Answers
 
 MIN_QUEUED = 1_000
@@ -32,6 +33,9 @@ Key = tuple[int, int, int]
 
 def choose_next_queries(condition: Condition, answers: Answers, n_new_answers: int) -> list[Key]:
     """Return the best query first."""
+    # Until then the launch's random queries stay, and can test the map.
+    if not answers.features and len(answers) < designs.min_answers_to_adapt(len(answers.items)):
+        return []
     size = min(MAX_QUEUED, max(MIN_QUEUED, REFRESHES_QUEUED * n_new_answers))
     waiting = set(_select_waiting(condition.queries.all()).values_list(*ITEMS)[:size])
     if not waiting:

@@ -12,10 +12,18 @@ from crowd.analysis.runs import refresh_map
 from crowd.analysis.triplets import load_triplets
 from crowd.models import Query, Study, Trial
 from crowd.models.answers import ITEMS
+from embedding import designs
+from embedding.designs import min_answers_to_adapt
 from tests.choosers import Chooser, each_task
 from tests.people import Volunteer, judge_by_id, list_places, route
 
 pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture(autouse=True)
+def adapt_early(monkeypatch):
+    """So that one person's answers are enough for a queue."""
+    monkeypatch.setattr(designs, "min_answers_to_adapt", lambda n_items: n_items)
 
 
 @pytest.fixture
@@ -37,6 +45,15 @@ def test_without_workers_the_study_fills_with_random_queries(researcher, study):
     answers = researcher.download(study, "answers.csv")
     assert Counter(row["sampler"] for row in answers) == {"random": 42, "fallback": 378}
     assert Volunteer(study).state["ending"] == "full"
+
+
+def test_the_first_200_answers_are_to_random_queries(researcher, study, refresh, monkeypatch):
+    monkeypatch.setattr(designs, "min_answers_to_adapt", min_answers_to_adapt)
+    for _ in range(5):
+        Volunteer(study).finish(judge_by_id)
+        assert refresh(study).status == "done"
+    samplers = Counter(row["sampler"] for row in researcher.download(study, "answers.csv"))
+    assert samplers == {"random": 30, "fallback": 216, "adaptive": 54}
 
 
 def test_with_workers_it_asks_close_calls_once_each_and_keeps_a_balanced_random_share(researcher, study, refresh):

@@ -57,6 +57,16 @@ def test_thin_or_odd_answers_still_give_a_choice(triplets, confidence, n):
     assert sorted(chosen.tolist()) == list(range(n))
 
 
+@for_both
+def test_with_under_five_answers_per_item_the_choice_is_random(confidence):
+    def choose(n_items):
+        return designs.most_informative(TRIPLETS, confidence, CANDIDATES, 50, n_items=n_items, random_state=0).tolist()
+
+    at_random = np.random.default_rng(0).choice(len(CANDIDATES), 50, replace=False).tolist()
+    assert choose(n_items=81) == at_random
+    assert choose(n_items=80) != at_random
+
+
 def test_copies_of_a_query_do_not_crowd_out_the_others():
     candidates = CANDIDATES[:200].repeat(20, axis=0)
     chosen = designs.most_informative(TRIPLETS, None, candidates, 60, random_state=0)
