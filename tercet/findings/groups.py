@@ -43,6 +43,7 @@ def _describe_test(facts: Facts, arrays: Arrays) -> Finding:
     # A stored test that did not allow for noise may be wrong, so its p-value is given in the table alone.
     p_value = facts["p_value"] if noise else None
     methods = f"We compared groups by {facts['by']}: {join_words([_title(group) for group in groups])}."
+    methods = " ".join([methods, *_describe_left_out(facts)])
     if p_value is None:
         reason = facts["not_tested_because"] or "this comparison did not allow for differences in noise. Run it again"
         sentence, hint = f"There is no test of the difference, because {reason}.", ""
@@ -74,6 +75,13 @@ def _describe_test(facts: Facts, arrays: Arrays) -> Finding:
         table=tabulate_rows(header, rows),
         plot=None if p_value is None else plot,
     )
+
+
+def _describe_left_out(facts: Facts) -> Iterator[str]:
+    for name, why in facts["left_out"].items():
+        yield f"We left out the group “{name}”, which had {why}."
+    if facts["n_without_group"]:
+        yield f"We left out {count(facts['n_without_group'], 'answer')} without a value for {facts['by']}."
 
 
 def _state_difference(p_value: float) -> str:

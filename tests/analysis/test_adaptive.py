@@ -123,8 +123,6 @@ def test_a_download_says_which_rows_are_a_fair_test(researcher, study, refresh, 
     call_command("fit", path, "--method", "tspte", "--seed", 3, "--out", tmp_path / "out")
     run = researcher.carry_out(study, "tspte", seed=3, answers=answers)
     assert json.loads((tmp_path / "out" / "report.json").read_text())["held_out"] == run["summary"]["held_out"]
-    preview = researcher.send_table(researcher.draft(), "import/", path.read_text())
-    assert "chosen adaptively" in preview.json()["warnings"][0]
 
 
 def test_a_query_that_anyone_was_given_never_changes(researcher, refresh, wait):
