@@ -87,7 +87,7 @@ def fit(
     reading, fitting = divide_progress(callback or (lambda _: None), [isinstance(features, str | PathLike), 1])
     facts = {"task": answers.task.name, "n_items": len(answers.items)}
     if features is not None:
-        answers = attach_features(answers, read_features(features, reading))
+        answers = attach_features(answers, read_features(features, reading, answers.items.tolist()))
     try:
         return _fit(chosen, answers, complete, int(seed), regions, facts, fitting)
     except Refusal:

@@ -26,7 +26,7 @@ from crowd.studies.items import list_items, require_enough_items
 from crowd.studies.locking import require_draft
 from crowd.studies.query_lists import set_own_queries, set_shared_queries
 from tercet.reading import ROLES, Options, read_files
-from tercet.reading.item_tables import read_queries
+from tercet.reading.query_lists import read_queries
 from tercet.tasks import TASKS
 
 MAX_TABLE_BYTES = 200 * 10**6

@@ -51,7 +51,7 @@ def describe_plan(plan: ImportPlan, files: Sequence[tuple[Path, str]]) -> dict[s
             {"reason": reason, "count": len(lines), "lines": source.name_lines(lines[:N_SHOWN])}
             for reason, lines in source.left_out.items()
         ],
-        "warnings": source.warnings,
+        "warnings": source.warnings + [f"{one}, so it gets none of them." for one in plan.ambiguities[:N_SHOWN]],
         "notes": notes + _describe_storing(plan),
         "suggestions": describe_suggestions(suggestions),
         "examples": [

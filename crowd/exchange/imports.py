@@ -36,6 +36,8 @@ class ImportPlan:
     # The image of each name in the table, if it has one.
     images: list[Item | None]
     spare_images: list[Item]
+    # For each name that fits several images, a phrase that names them.
+    ambiguities: list[str]
     # For each other column that divides the annotators, the value of each one's number.
     columns: dict[str, dict[int, str]]
 
@@ -51,7 +53,9 @@ def plan_import(study: Study, table: Answers) -> ImportPlan:
         for name, index in zip(table.items, found, strict=True)
     ]
     taken = {image.pk for image in images if image}
-    plan = ImportPlan(table, images, [item for item in items if item.pk not in taken], {})
+    unmatched = (name for name, index in zip(table.items, found, strict=True) if index is None)
+    ambiguities = list(filter(None, map(matcher.describe_ambiguity, unmatched)))
+    plan = ImportPlan(table, images, [item for item in items if item.pk not in taken], ambiguities, {})
     if len(table.rows) > MAX_ROWS or len(table.annotator_names) > MAX_ANNOTATORS:
         raise Refusal(
             f"A study imports at most {MAX_ROWS:,} rows by {MAX_ANNOTATORS:,} annotators. Use `tercet fit` for more."

@@ -23,7 +23,7 @@ SUMMARY_LABELS = {
     spell(word) + ending
     for word in SUMMARY_WORDS
     for spell in (str.lower, str.capitalize, str.title, str.upper)
-    for ending in ("", ":", " ")
+    for ending in ("", ":")
 }
 
 

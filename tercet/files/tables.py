@@ -20,7 +20,6 @@ from tercet.files.json_tables import is_json, open_json
 
 MAX_BYTES = 10**9
 SAMPLE_ROWS = 200
-MIN_COLUMNS = 3
 SAMPLE_CHARACTERS = 20_000
 SEPARATORS = "\t;,|"
 # Tried in order, unless there is a byte order mark. Statistical detectors misread valid UTF-8 with few accents.
@@ -59,10 +58,6 @@ class Table:
             cells = [cell.strip() for cell in raw]
             if any(cells):
                 yield Row(line, cells)
-
-
-def find_tables(path: Path, name: str, is_header: object, separators: str = " ") -> list[Table]:
-    return open_tables(path, name, split_at_spaces=" " in separators)
 
 
 def open_tables(path: Path, name: str, *, split_at_spaces: bool = True) -> list[Table]:

@@ -71,6 +71,8 @@ def _gather(cells: Cells, rows: Rows, mask: np.ndarray, kind_names: np.ndarray |
 
 def _renumber(codes: np.ndarray, texts: Sequence[str]) -> tuple[np.ndarray, tuple[str, ...]]:
     """Keep the texts that occur, in natural order."""
+    if not codes.any():
+        return codes, ()
     is_used = np.zeros(len(texts), dtype=bool)
     is_used[codes] = True
     used = np.flatnonzero(is_used).tolist()

@@ -1,6 +1,7 @@
 """Where only the columns' order says which item was chosen, the answers must bear that reading out."""
 
 import warnings
+from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
@@ -18,11 +19,13 @@ N_FOLDS = 5
 # Further folds are fitted only until this many queries have been tested.
 ENOUGH_TESTED = 500
 # In standard errors: by how much a reading must beat chance, and by how much another must beat the present one.
-ABOVE_CHANCE, CLEARLY_BETTER = 3, 2
-# No wrong reading was seen to predict this well, so the others need not be fitted.
+ABOVE_CHANCE, CLEARLY_BETTER = 3, 1
+# The best of many readings needs more, or pure guesses would be offered one.
+ABOVE_CHANCE_AS_BEST, LEAST_SKILL_AS_BEST = 4, 0.2
+# In a large file, no wrong reading was seen to predict this well, so the others need not be fitted.
 GOOD_SKILL = 0.5
-# An odd-one-out answer implies triplets, so these predict it as well. The stronger claim wins a near tie.
-THREE_WAY_ADVANTAGE = 1.3
+# An odd-one-out answer implies triplets, so these predict it as well. Only the researcher can settle a near tie.
+NEAR_TIE = 0.75
 # Fair answers to 15 queries are all in sorted order, or all in reverse, in 1 file of 16,000.
 MIN_SORTED_ROWS = 15
 
@@ -42,23 +45,23 @@ class Reading(NamedTuple):
 
     @property
     def error(self) -> float:
-        """The standard error of the skill, at chance."""
-        return (self.task.chance / (1 - self.task.chance) / max(self.n_queries, 1)) ** 0.5
+        """The standard error of the skill."""
+        return (self.accuracy * (1 - self.accuracy) / max(self.n_queries, 1)) ** 0.5 / (1 - self.task.chance)
 
-    @property
-    def beats_chance(self) -> bool:
-        return self.skill > ABOVE_CHANCE * self.error
+    def beats_chance(self, n_errors: float = ABOVE_CHANCE) -> bool:
+        return self.skill > n_errors * self._replace(accuracy=self.task.chance).error
 
     def describe(self) -> str:
         return f"{self.accuracy:.0%} of held-out answers, where chance is {self.task.chance:.0%}"
 
 
 def check_column_order(answers: Answers, layout: Layout) -> None:
-    task, sheet, rows = layout.task, layout.sheet, answers.rows[answers.is_decided]
+    task, sheet = layout.task, layout.sheet
     if len(layout.form) > 3 or layout.options.columns.keys() & {layout.form[option] for option in task.options}:
         return
     if not sheet.unnamed and not layout.describes_design:
         return
+    rows = answers.select(answers.is_decided).rows
     other = max(set(task.options) - {task.chosen})
     columns = f"{layout.quote(layout.form[task.chosen])} and {layout.quote(layout.form[other])} of {sheet.name}"
     # A fit would put all of one column's values far away, and so predict every answer.
@@ -76,19 +79,20 @@ def check_column_order(answers: Answers, layout: Layout) -> None:
 
 def _check_fit(layout: Layout, sample: np.ndarray) -> None:
     present = _score(layout.task, (0, 1, 2), sample)
-    if present.beats_chance and present.skill > GOOD_SKILL:
+    if present.n_queries >= ENOUGH_TESTED and present.skill > GOOD_SKILL:
         return
     candidates = [(CHOICE, order) for order in permutations(range(3))]
     candidates += [(one, _rotate(one, position)) for one in PICKS.values() for position in range(3)]
-    best = _find_best(candidates, sample)
+    others = _find_best(candidates, sample)
+    best = max(others, key=lambda one: one.skill, default=None)
     start, roles = f"{layout.sheet.name} has no header.", ", ".join(layout.form)
     score = f"Read as {roles}, it predicts {present.describe()}."
     if best and best.skill - present.skill > CLEARLY_BETTER * np.hypot(best.error, present.error):
-        raise _ask(layout, f"{start} {score} Another reading predicts {best.describe()}.", best)
-    if present.beats_chance:
+        raise _ask(layout, f"{start} {score} Another reading predicts {best.describe()}.", others)
+    if present.beats_chance():
         return
     if present.n_queries < 100:
-        raise _ask(layout, f"{start} Its answers are too few to show that its columns are {roles}.", present)
+        raise _ask(layout, f"{start} Its answers are too few to show that its columns are {roles}.", [present])
     raise _ask(layout, f"{start} {score} That is not clearly better, so its columns may hold something else.")
 
 
@@ -120,9 +124,13 @@ def _take_sample(rows: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).permutation(ranked[last <= n_items])[: max(SAMPLE_ROWS, ROWS_PER_ITEM * n_items)]
 
 
-def _find_best(candidates: list[tuple[Task, tuple[int, ...]]], sample: np.ndarray) -> Reading | None:
-    readings = [reading for task, order in candidates if (reading := _score(task, order, sample)).beats_chance]
-    return max(readings, key=lambda one: one.skill * (1 if one.task.has_target else THREE_WAY_ADVANTAGE), default=None)
+def _find_best(candidates: list[tuple[Task, tuple[int, ...]]], sample: np.ndarray) -> list[Reading]:
+    """The best reading as three-way answers and the best as triplets, unless one is far behind."""
+    readings = [_score(task, order, sample) for task, order in candidates]
+    readings = [one for one in readings if one.beats_chance(ABOVE_CHANCE_AS_BEST) and one.skill >= LEAST_SKILL_AS_BEST]
+    best = {one.task.has_target: one for one in sorted(readings, key=lambda one: one.skill)}
+    least = NEAR_TIE * max((one.skill for one in readings), default=0)
+    return [one for _, one in sorted(best.items()) if one.skill >= least]
 
 
 def _score(task: Task, order: tuple[int, ...], sample: np.ndarray) -> Reading:
@@ -145,8 +153,8 @@ def _score(task: Task, order: tuple[int, ...], sample: np.ndarray) -> Reading:
     return Reading(task, order, hits / n_tested if n_tested else task.chance, n_queries)
 
 
-def _ask(layout: Layout, cause: str, reading: Reading | None = None) -> AmbiguousReading:
-    return AmbiguousReading(cause, [_suggest(layout, reading)] if reading else [], list_columns(layout.sheet))
+def _ask(layout: Layout, cause: str, readings: Sequence[Reading] = ()) -> AmbiguousReading:
+    return AmbiguousReading(cause, [_suggest(layout, reading) for reading in readings], list_columns(layout.sheet))
 
 
 def _suggest(layout: Layout, reading: Reading) -> Suggestion:

@@ -88,10 +88,6 @@ def simplify_title(title: str) -> str:
     return re.sub(r"[\W_]", "", title.casefold())
 
 
-def is_heading_of_items(cell: str) -> bool:
-    return simplify_title(cell) in ("item", "name", "file", "filename", "image", "stimulus")
-
-
 def is_response_heading(heading: str) -> bool:
     return "answer" in rank_roles(heading) and not NOT_A_RESPONSE.search(simplify_title(heading))
 

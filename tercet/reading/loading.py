@@ -2,10 +2,13 @@
 
 import math
 import re
+from array import array
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, dropwhile, islice, zip_longest
+from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -21,8 +24,11 @@ from tercet.reading.marked_rows import ORDINARY, find_markers
 MAX_ROWS = 20_000_000
 MAX_TEXTS = 3_000_000
 # Few enough to stay in the processor's cache.
-CHUNK_CELLS = 2_000
-NO_FAULT, EMPTY, TOO_WIDE, REPEATS_HEADER, SUMMARY = range(5)
+CHUNK_ROWS = 500
+# Numbers take far less memory than their texts. This many are plenty to show how a column writes them.
+MAX_UNPARSED = 100_000
+# Nobody answers in under 100 ms, or takes over 100 s, as a rule.
+LEAST_MS = 100
 # Stands for a cell that should hold a number, and holds something else.
 INVALID = -1.0
 # The columns of numbers, each with the value of an empty cell.
@@ -53,10 +59,12 @@ class Texts(dict[str, int]):
 class Cells:
     name: str
     layouts: list[Layout]
-    # One entry for each row that is not empty: a number, or a position in `texts`.
+    # One entry for each whole row: a number, or a position in `texts`.
     columns: dict[Key, np.ndarray]
     # For each table, the number before its first line.
     offsets: tuple[int, ...]
+    # The lines that could not be loaded, for each reason.
+    broken: dict[str, list[int]]
     texts: list[str]
     # The items' names, of which the first is empty, and each text's position among them.
     names: list[str]
@@ -74,27 +82,31 @@ class Cells:
     def list_columns(self, purpose: str) -> dict[str, np.ndarray]:
         return {key[1]: column for key, column in self.columns.items() if isinstance(key, tuple) and key[0] == purpose}
 
-    def name_line(self, row: int) -> str:
-        table = self.columns["table"][row]
-        line = self.columns["line"][row] - self.offsets[table]
-        return f"{line} of {self.layouts[table].sheet.name}" if len(self.layouts) > 1 else str(line)
+    def name_line(self, line: int) -> str:
+        table = bisect_left(self.offsets, line) - 1
+        return f"{line - self.offsets[table]} of {self.layouts[table].sheet.name}" if self.offsets[1:] else str(line)
 
 
 def load_cells(name: str, layouts: list[Layout]) -> Cells:
     texts, offsets, sizes, tables = Texts(), [0], list[int](), []
+    broken: dict[str, list[int]] = defaultdict(list)
     for number, layout in enumerate(layouts):
-        columns = _load_table(layout, texts, MAX_ROWS - sum(sizes))
-        columns["line"] += offsets[-1]
-        offsets.append(int(columns["line"].max(initial=offsets[-1] + 1)))
-        sizes.append(len(columns["line"]))
-        tables.append(columns | {"table": np.full(sizes[-1], number, np.int16)})
+        lines, faults = array("i"), dict[int, str]()
+        columns = _load_table(layout, _read_chunks(layout, lines, faults, MAX_ROWS - sum(sizes)), texts)
+        columns["line"] = np.frombuffer(lines, np.int32) + np.int64(offsets[-1])
+        columns["table"] = np.full(len(lines), number, np.int16)
+        for line, reason in faults.items():
+            broken[reason].append(line + offsets[-1])
+        offsets.append(offsets[-1] + max(1, *lines[-1:], max(faults, default=0)))
+        sizes.append(len(lines))
+        tables.append(columns)
     joined = {}
     for key in dict.fromkeys(chain(*tables)):
         pieces = [table.pop(key) if key in table else _fill(key, n) for table, n in zip(tables, sizes, strict=True)]
         joined[key] = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
     names, spell = {"": 0}, _choose_spelling(layouts)
     name_of_text = np.array([names.setdefault(spell(text), len(names)) for text in texts.distinct], np.int32)
-    return Cells(name, layouts, joined, tuple(offsets[:-1]), texts.distinct, list(names), name_of_text)
+    return Cells(name, layouts, joined, tuple(offsets[:-1]), dict(broken), texts.distinct, list(names), name_of_text)
 
 
 def convert_texts(codes: np.ndarray, texts: list[str], convert: Callable[[str], int]) -> np.ndarray:
@@ -121,7 +133,42 @@ def _fill(key: Key, n_rows: int) -> np.ndarray:
     return np.full(n_rows, ORDINARY, np.int8) if key[0] == "marks" else np.zeros(n_rows, np.int32)
 
 
-def _load_table(layout: Layout, texts: Texts, most: int) -> dict[Key, np.ndarray]:
+def _read_chunks(layout: Layout, lines: "array[int]", faults: dict[int, str], most: int) -> Iterator[list[list[str]]]:
+    """Yield the whole rows, and add their lines to `lines`. The others go to `faults`, each with its reason."""
+    sheet, first, rows = layout.sheet, layout.columns[layout.form[0]], []
+    width, first_line = len(sheet.headings), sheet.first_line
+    suspects = {"", sheet.headings[first], *SUMMARY_LABELS}
+    for line, cells in sheet.table.read_records():
+        if line < first_line:
+            continue
+        # Looking closely at every row would double the time.
+        if len(cells) != width or cells[first].strip() in suspects or cells[0] in SUMMARY_LABELS:
+            cells = [cell.strip() for cell in cells] + [""] * (width - len(cells))
+            if not any(cells):
+                continue
+            if fault := _find_fault(layout, cells):
+                faults[line] = fault
+                continue
+        lines.append(line)
+        rows.append(cells)
+        if len(rows) == CHUNK_ROWS:
+            if len(lines) + len(faults) > most:
+                raise Refusal(f"{sheet.name} takes the reading past {MAX_ROWS:,} rows.")
+            yield rows
+            rows = []
+    yield rows
+
+
+def _find_fault(layout: Layout, cells: list[str]) -> str:
+    headings = layout.sheet.headings
+    if any(cells[len(headings) :]):
+        return "has more cells than the table has columns"
+    if cells[: len(headings)] == headings and not layout.sheet.unnamed:
+        return "repeats the header"
+    return "is a total or a mean" if is_summary_row(cells) and not layout.is_own else ""
+
+
+def _load_table(layout: Layout, chunks: Iterator[list[list[str]]], texts: Texts) -> dict[Key, np.ndarray]:
     sheet, markers = layout.sheet, find_markers(layout)
     titles = list(map(simplify_title, sheet.headings))
     wanted: dict[Key, int] = {role: index for role, index in layout.columns.items() if role not in ("kind", "excluded")}
@@ -131,80 +178,55 @@ def _load_table(layout: Layout, texts: Texts, most: int) -> dict[Key, np.ndarray
     for title in NUMBERED_ITEMS:
         if {title, f"{title}filename"} <= set(titles):
             wanted |= {("number", title): titles.index(title), ("file", title): titles.index(f"{title}filename")}
-    columns = _read_columns(layout, wanted, texts, most)
+
+    pieces: dict[Key, list[np.ndarray]] = defaultdict(list)
+    unparsed: dict[str, list[str]] = defaultdict(list)
+    for rows in chunks:
+        for key, index in wanted.items():
+            cells = map(itemgetter(index), rows)
+            if isinstance(key, str) and key in NUMBERS:
+                unparsed[key] += cells
+                if len(unparsed[key]) >= MAX_UNPARSED or len(rows) < CHUNK_ROWS:
+                    pieces[key].append(_parse_numbers(layout, key, unparsed.pop(key)))
+            else:
+                pieces[key].append(np.fromiter(map(texts.__getitem__, cells), np.int32, len(rows)))
+        if len(texts) > MAX_TEXTS:
+            raise Refusal(f"{sheet.name} takes the reading past {MAX_TEXTS:,} different texts.")
+    columns = {key: np.concatenate(pieces.pop(key)) for key in wanted}
     for index, mark in markers.items():
         key = "marks", sheet.quote(index)
         columns[key] = convert_texts(columns[key], texts.distinct, mark)
-    for role in NUMBERS.keys() & layout.columns.keys():
-        columns[role] = _read_number_column(layout, role, columns[role])
+    if "response_ms" in columns:
+        times, unit = columns["response_ms"], _find_unit(layout)
+        times[times < 0] = math.nan  # Salmon writes -1 for an unknown time.
+        if unit == "s" or (not unit and (times < LEAST_MS).sum() > (times >= LEAST_MS).sum()):
+            times *= 1000
     return columns
 
 
-def _read_columns(layout: Layout, wanted: dict[Key, int], texts: Texts, most: int) -> dict[Key, np.ndarray]:
-    sheet, first = layout.sheet, layout.form[0]
-    width, n_rows = len(sheet.headings), 0
-    types: dict[Key, object] = {key: np.dtypes.StringDType() if key in NUMBERS else np.int32 for key in wanted}
-    types |= {"line": np.int64, "fault": np.int8}
-    pieces: dict[Key, list[np.ndarray]] = defaultdict(list, {key: [np.empty(0, kind)] for key, kind in types.items()})
-    heading = texts[sheet.headings[layout.columns[first]]]
-    records = dropwhile(lambda record: record[0] < sheet.first_line, sheet.table.read_records())
-    while chunk := list(islice(records, max(200, CHUNK_CELLS // width))):
-        lines, rows = zip(*chunk, strict=True)
-        n_rows += len(rows)
-        if n_rows > most or len(texts) > MAX_TEXTS:
-            raise Refusal(f"{sheet.name} takes the reading past {MAX_ROWS:,} rows or {MAX_TEXTS:,} different texts.")
-        cells = list(zip_longest(*rows, fillvalue=""))
-        cells += [("",) * len(rows)] * (width - len(cells))
-        for key, index in wanted.items():
-            if key in NUMBERS:
-                pieces[key].append(np.array(cells[index], np.dtypes.StringDType()))
-            else:
-                pieces[key].append(np.fromiter(map(texts.__getitem__, cells[index]), np.int32, len(rows)))
-        # Looking at every row would double the time.
-        suspects = np.flatnonzero((pieces[first][-1] == 0) | (pieces[first][-1] == heading))
-        has_summary = any(not SUMMARY_LABELS.isdisjoint(cells[index]) for index in {0, wanted[first]})
-        faults = np.zeros(len(rows), np.int8)
-        for row in range(len(rows)) if has_summary or any(map(any, cells[width:])) else suspects:
-            faults[row] = _find_fault(layout, list(map(str.strip, rows[row])))
-        pieces["line"].append(np.array(lines))
-        pieces["fault"].append(faults)
-    is_filled = np.concatenate(pieces["fault"]) != EMPTY
-    return {key: np.concatenate(pieces.pop(key))[is_filled] for key in types}
+def _find_unit(layout: Layout) -> str:
+    heading = layout.sheet.headings[layout.columns["response_ms"]]
+    if re.search("(ms|msec|milliseconds)$", simplify_title(heading)):
+        return "ms"
+    return "s" if re.search(r"(\.rt|[\W_]s|secs?|seconds)\)?$", heading.lower()) else ""
 
 
-def _find_fault(layout: Layout, cells: list[str]) -> int:
-    headings = layout.sheet.headings
-    if not any(cells):
-        return EMPTY
-    if any(cells[len(headings) :]):
-        return TOO_WIDE
-    if layout.is_own:
-        return REPEATS_HEADER if cells == headings else NO_FAULT
-    if cells[: len(headings)] == headings and not layout.sheet.unnamed:
-        return REPEATS_HEADER
-    return SUMMARY if is_summary_row(cells) else NO_FAULT
-
-
-def _read_number_column(layout: Layout, role: str, column: np.ndarray) -> np.ndarray:
-    sheet, heading = layout.sheet, layout.sheet.headings[layout.columns[role]]
+def _parse_numbers(layout: Layout, role: str, cells: list[str]) -> np.ndarray:
+    # Each role's usual values help to tell whether 1,200 is above a thousand.
+    usual: dict[str, IsPlausible | None] = {
+        "response_ms": lambda times: (times < LEAST_MS) == (_find_unit(layout) == "s"),
+        "confidence": lambda numbers: numbers <= 1,
+        "weight": None,
+    }
     # PsychoPy may write a time as a list of one.
-    cells = np.strings.strip(column, "[] \t\r\n\N{NO-BREAK SPACE}")
-
-    def read(is_plausible: IsPlausible | None) -> np.ndarray:
-        where, others = f"{layout.quote(role)} in {sheet.name}", chain.from_iterable(sheet.sample)
-        return read_numbers(
-            cells.tolist(), where, separator=sheet.table.separator, others=others, is_plausible=is_plausible
-        )
-
-    if role == "response_ms":
-        # Nobody answers in under 100 ms, or takes over 100 s, as a rule.
-        in_ms = re.search("(ms|msec|milliseconds)$", simplify_title(heading))
-        in_seconds = not in_ms and re.search(r"(\.rt|[\W_]s|secs?|seconds)\)?$", heading.lower())
-        times = read(lambda times: times < 100 if in_seconds else times >= 100)
-        times[times < 0] = math.nan  # Salmon writes -1 for an unknown time.
-        return times * 1000 if in_seconds or (not in_ms and (times < 100).sum() > (times >= 100).sum()) else times
-    numbers = read({"confidence": lambda numbers: numbers <= 1, "weight": None}.get(role, lambda votes: votes % 1 == 0))
-    unread = np.flatnonzero(np.isnan(numbers))
-    blanks = MISSING if role == "confidence" else {""}
-    numbers[unread] = [NUMBERS[role] if cell in blanks else INVALID for cell in cells[unread].tolist()]
+    cells, sheet = [cell.strip("[] \t\r\n") for cell in cells], layout.sheet
+    numbers = read_numbers(
+        cells,
+        f"{layout.quote(role)} in {sheet.name}",
+        separator=sheet.table.separator,
+        others=chain.from_iterable(sheet.sample),
+        is_plausible=usual.get(role, lambda votes: votes % 1 == 0),
+    )
+    unread, blanks = np.flatnonzero(np.isnan(numbers)), MISSING if role == "confidence" else {""}
+    numbers[unread] = [NUMBERS[role] if cells[row] in blanks else INVALID for row in unread]
     return numbers

@@ -119,7 +119,7 @@ def _read_origin(origin: Any, given: Options, paths: tuple[Path, ...]) -> Answer
         stamps=stamp_files(paths),
         table_names=tuple(sheet.name for sheet in opened.sheets),
         offsets=cells.offsets,
-        left_out={reason: cells.get("line")[some].tolist() for reason, some in rows.list_left_out().items()},
+        left_out=rows.list_left_out(cells),
         warnings=_list_warnings(answers, opened, cells, rows),
         notes=[offer(note, suggestions) for note, suggestions in notes.items()],
         suggestions=[suggestion for suggestions in notes.values() for suggestion in suggestions],

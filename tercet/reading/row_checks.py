@@ -10,7 +10,7 @@ from tercet.files.names import order_naturally
 from tercet.options import AmbiguousReading, Suggestion
 from tercet.reading.column_mapping import list_columns
 from tercet.reading.headings import CHOICE, ORDERED, VOTES
-from tercet.reading.loading import REPEATS_HEADER, SUMMARY, TOO_WIDE, Cells, convert_texts
+from tercet.reading.loading import Cells, convert_texts
 from tercet.reading.marked_rows import ORDINARY, REASONS
 from tercet.reading.responses import MAX_UNREAD_SHARE, TIE, UNREAD, Responses
 
@@ -44,11 +44,12 @@ class Rows:
         self.faults[mask & (self.faults == 0)] = len(self.reasons)
         self.reasons.append(reason)
 
-    def list_left_out(self) -> dict[str, np.ndarray]:
-        """The rows for each reason, in the order of their first ones. A row's kind comes before its faults."""
+    def list_left_out(self, cells: Cells) -> dict[str, list[int]]:
+        """The lines for each reason, in the order of their first ones. A row's kind comes before its faults."""
         codes = np.where(self.kinds == ORDINARY, self.faults, self.kinds.astype(np.int16) + len(self.reasons))
         reasons = [*self.reasons, *REASONS.values()]
-        return {reasons[code]: np.flatnonzero(codes == code) for code in dict.fromkeys(codes[codes > 0].tolist())}
+        lines = {reasons[code]: cells.get("line")[codes == code].tolist() for code in np.unique(codes[codes > 0])}
+        return dict(sorted((lines | cells.broken).items(), key=lambda entry: entry[1][0]))
 
 
 def check_rows(cells: Cells) -> Rows:
@@ -56,9 +57,6 @@ def check_rows(cells: Cells) -> Rows:
     first, second, third = items = [cells.get_names(role) for role in layout.form[:3]]
     kinds = np.minimum.reduce([cells.get(("marks", "")), *cells.list_columns("marks").values()])
     rows = Rows(np.column_stack(items), cells.get("confidence"), kinds, np.zeros(len(cells), np.int16), [""])
-    rows.reject(cells.get("fault") == TOO_WIDE, "has more cells than the table has columns")
-    rows.reject(cells.get("fault") == REPEATS_HEADER, "repeats the header")
-    rows.reject(cells.get("fault") == SUMMARY, "is a total or a mean")
     for name, codes in cells.list_columns("where").items():
         rows.reject(~_select(cells, name, codes), f"has another value in “{name}”")
     rows.kinds[rows.faults > 0] = ORDINARY
@@ -80,7 +78,7 @@ def check_rows(cells: Cells) -> Rows:
     if layout.options.task == "choice":
         rows.confidence[rows.confidence > 0.5] = np.nan
     if not rows.is_usable.any():
-        causes = [f" Line {cells.name_line(some[0])} {reason}." for reason, some in rows.list_left_out().items()]
+        causes = [f" Line {cells.name_line(some[0])} {reason}." for reason, some in rows.list_left_out(cells).items()]
         raise AmbiguousReading(f"{cells.name} has no usable rows.{''.join(causes)}", suggest_marked_rows(cells))
     return rows
 
@@ -112,7 +110,9 @@ def _select(cells: Cells, name: str, codes: np.ndarray) -> np.ndarray:
 
 def _check_picked_items(cells: Cells, rows: Rows) -> None:
     """`item1,item2,odd` is a misreading if the third item is in another column, and `odd` only points to one."""
-    layout, items = cells.layouts[0], rows.items[np.flatnonzero(rows.is_usable)[:1_000]]
+    layout, usable = cells.layouts[0], np.flatnonzero(rows.is_usable)
+    # From all over the table, which may be sorted.
+    items = rows.items[usable[:: len(usable) // 1_000 + 1]]
     n_values = [len(set(column)) for column in items.T.tolist()]
     is_place = n_values[layout.task.chosen] <= 3 and min(np.delete(n_values, layout.task.chosen)) > 6
     n_repeating = sum(len(set(row)) < 3 for row in items.tolist())
@@ -147,9 +147,9 @@ def _apply_responses(cells: Cells, rows: Rows) -> None:
         rows.confidence = confidence
     # For each place that can be chosen, the shown items in the order of the task's roles.
     orders = task.order_by_role(np.tile(np.arange(3, dtype=np.int8), (3 - first, 1)), np.arange(first, 3))
-    places = np.maximum(places, 0)
-    rows.items = np.take_along_axis(rows.items, orders[places], axis=1)
-    rows.shown = orders.argsort(axis=1).astype(np.int8)[places]
+    for place, order in enumerate(orders):
+        rows.items[places == place] = rows.items[places == place][:, order]
+    rows.shown = orders.argsort(axis=1).astype(np.int8)[np.maximum(places, 0)]
 
 
 def _swap_sides(cells: Cells, rows: Rows) -> None:
@@ -177,7 +177,7 @@ def _swap_sides(cells: Cells, rows: Rows) -> None:
 
 def _check_numbers(cells: Cells, rows: Rows) -> None:
     is_off_scale = (rows.confidence < 0.5) | (rows.confidence > 1)
-    doubted = np.flatnonzero(is_off_scale & rows.is_usable)
+    doubted = cells.get("line")[is_off_scale & rows.is_usable]
     rows.reject(is_off_scale, "has a confidence that is not from 0.5 to 1")
     # Keeping only the rows that happen to say 1 on a scale of 1 to 5 would be a silent misreading.
     if len(doubted) > max(2, rows.is_usable.sum() / 4):

@@ -64,6 +64,13 @@ def test_names_find_their_images_without_extension_or_case(researcher):
     assert b"other" in researcher.get(study.items.get(name="other").thumbnail_url).content
 
 
+def test_a_name_that_fits_two_images_names_both(researcher):
+    study = researcher.draft(3)
+    study.items.filter(name="1.png").update(name="0.jpg")
+    [warning] = send(researcher, study, "import/preview/", "target,closer,farther\n0,2,x\n").json()["warnings"]
+    assert ("0.jpg" in warning, "0.png" in warning) == (True, True)
+
+
 def test_an_ambiguous_file_is_refused_with_its_first_rows_and_the_options_that_read_it(researcher):
     study = researcher.draft()
     refusal = send(researcher, study, "import/preview/", KEYS)

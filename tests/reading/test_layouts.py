@@ -97,9 +97,8 @@ def test_a_file_without_a_header_is_read_if_its_answers_bear_that_out(save):
 def test_a_file_without_a_header_stops_if_another_reading_fits_better(tmp_path, name):
     (path := tmp_path / "answers.csv").write_bytes(write_text(HEADERLESS[name].list_rows()))
     answers, [message] = read_or_ask(path)
-    [flags] = list_printed_flags(message)
     assert answers is None
-    assert is_right(read(path, flags), HEADERLESS[name])
+    assert any(is_right(reading, HEADERLESS[name]) for reading in follow(path, message))
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ class Command(AnswersCommand):
         check_conditions(answers, flags["pool"])
         if flags["features"]:
             with show_progress("Features") as progress:
-                request["features"] = read_features(flags["features"], progress)
+                request["features"] = read_features(flags["features"], progress, answers.items.tolist())
         # The summary has the warnings.
         with show_progress(METHODS[method].title) as progress, warnings.catch_warnings(action="ignore"):
             result = tercet.fit(answers, method, pool=flags["pool"], callback=progress, **request)
