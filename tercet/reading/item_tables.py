@@ -263,9 +263,3 @@ def _count_titles(row: Row, key: int) -> int:
 
 def _counts_up(cells: list[str]) -> bool:
     return len(cells) > 2 and any(cells == [str(start + n) for n in range(len(cells))] for start in (0, 1))
-
-
-def read_queries(*args, **options):  # type: ignore[no-untyped-def]
-    from tercet.reading import query_lists
-
-    return query_lists.read_queries(*args, **options)
