@@ -161,7 +161,9 @@ class _Repeats:
     def multiply(self, features: sparse.csr_array) -> np.ndarray:
         """The part of the cells' inner products that comes from answers on the same set."""
         of_pair = [features[pairs] for pairs in self._pairs.T]
-        return sum(
-            (self._residuals[a] * (of_pair[a] * of_pair[b]).sum(axis=1) @ self._residuals[b].T).toarray()
-            for a, b in product(range(3), repeat=2)
-        )
+        n_cells = self._residuals[0].shape[0]
+        products = np.zeros((n_cells, n_cells))
+        for a, b in product(range(3), repeat=2):
+            overlaps = (of_pair[a] * of_pair[b]).sum(axis=1)
+            products += ((self._residuals[a] * overlaps) @ self._residuals[b].T).toarray()
+        return products

@@ -23,7 +23,7 @@ def assess_difference(answers: Answers, n_axes: int, seed: int, report: Report) 
     # Adaptive queries follow each group's own answers, and an item that one group never saw says nothing.
     is_seen = np.zeros((n_groups, len(answers.items)), dtype=bool)
     is_seen[groups[:, None], answers.rows] = True
-    is_tested = answers.is_fair_test & is_seen.all(axis=0)[answers.rows].all(axis=1)
+    is_tested = answers.is_fair_test & is_seen[:, answers.rows].all(axis=(0, 2))
     if (fewest := _count_people(answers.select(is_tested), n_groups).min()) < MIN_PEOPLE:
         return _decline(f"there are too few people: each group needs {MIN_PEOPLE}, and one has {fewest}")
 
