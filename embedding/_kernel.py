@@ -159,13 +159,16 @@ def score_reliability(
 
 
 @compiled
-def _compute_probabilities(exponent: float, near: Floats, far: Floats, z: Floats, holds: Floats) -> None:
+def _compute_probabilities(
+    exponent: float, sharpness: Floats, near: Floats, far: Floats, z: Floats, holds: Floats
+) -> None:
     """Write a mixture's z and q for one map, and turn `near` and `far` into the derivatives of z by them."""
     for row in range(len(near)):
         inverse = 1 / ((exponent + near[row]) * (exponent + far[row]))
         by_near, by_far = (exponent + far[row]) * inverse, (exponent + near[row]) * inverse
-        z[row] = min(max(exponent * _log((exponent + far[row]) * by_near), -700.0), 700.0)
-        near[row], far[row] = -exponent * by_near, exponent * by_far
+        slope = exponent * sharpness[row]
+        z[row] = min(max(slope * _log((exponent + far[row]) * by_near), -700.0), 700.0)
+        near[row], far[row] = -slope * by_near, slope * by_far
     for row in range(len(near)):
         holds[row] = 1 / (1 + _exp(-z[row]))
 
@@ -191,42 +194,53 @@ def _apply_salience(n_rows: int, salience: float, z: Floats, holds: Floats, log_
 
 @compiled
 def _compute_likelihoods(
-    confidence: Floats, n_rows: int, noise: float, holds: Floats, likelihood: Floats, by_z: Floats, by_noise: Floats
+    confidence: Floats,
+    n_rows: int,
+    precision: Floats,
+    holds: Floats,
+    likelihood: Floats,
+    by_z: Floats,
+    by_noise: Floats,
 ) -> None:
     """Write each row's likelihood under one map, and its derivatives by z and by log(noise)."""
     for row in range(n_rows):
         likelihood[row], by_z[row] = holds[row], holds[row] * (1 - holds[row])
-    precision = 1 / noise
     for row in range(len(confidence)):
-        residual = (confidence[row] - holds[row]) * precision
-        density = _exp(max(-residual * residual / 2, -700.0)) * precision * (2 * math.pi) ** -0.5
+        residual = (confidence[row] - holds[row]) * precision[row]
+        density = _exp(max(-residual * residual / 2, -700.0)) * precision[row] * (2 * math.pi) ** -0.5
         is_given = confidence[row] > 0
         likelihood[row] = density if is_given else likelihood[row]
-        by_z[row] *= density * residual * precision if is_given else 1
+        by_z[row] *= density * residual * precision[row] if is_given else 1
         by_noise[row] = density * (residual * residual - 1) if is_given else 0
 
 
 @compiled
 def _score_with_lapse(
-    confidence: Floats, weights: Floats, lapse: float, mixed: Floats, by_mixed: Floats
-) -> tuple[float, float]:
-    """Return the loss and its derivative by the lapse, and write its derivatives by the mixed likelihoods."""
+    confidence: Floats, weights: Floats, lapse: Floats, mixed: Floats, by_mixed: Floats, by_lapse: Floats
+) -> float:
+    """Return the loss, and write its derivatives by each row's mixed likelihood and lapse."""
     of_guess = np.full(len(weights), 0.5)
     for row in range(len(confidence)):
         of_guess[row] = 1.0 if confidence[row] > 0 else 0.5
-    loss = by_lapse = 0.0
+    loss = 0.0
     for row in range(len(weights)):
-        total = lapse * of_guess[row] + (1 - lapse) * mixed[row]
+        total = lapse[row] * of_guess[row] + (1 - lapse[row]) * mixed[row]
         loss -= weights[row] * _log(total)
         by_total = -weights[row] / total
-        by_lapse += by_total * (of_guess[row] - mixed[row])
-        by_mixed[row] = by_total * (1 - lapse)
-    return loss, by_lapse
+        by_lapse[row] = by_total * (of_guess[row] - mixed[row])
+        by_mixed[row] = by_total * (1 - lapse[row])
+    return loss
 
 
 @compiled
 def _add_by_annotator(annotators: Integers, values: Floats, totals: Floats) -> None:
     """Sum each run of one annotator's rows first, since every addition to memory would wait for the one before."""
+    if len(totals) == 1:
+        total = 0.0
+        for row in range(len(annotators)):
+            total += values[row]
+        totals[0] += total
+        return
     current, total = annotators[0], 0.0
     for row in range(len(annotators)):
         if annotators[row] != current:
@@ -241,34 +255,42 @@ def score_mixture(
     confidence: Floats,
     weights: Floats,
     annotators: Integers,
-    preferences: Floats,
-    link: tuple[float, float, float, float],
+    personal: Floats,
+    link: tuple[float, float],
     has_salience: bool,
     near: Floats,
     far: Floats,
-    by_logits: Floats,
+    by_personal: Floats,
     by_link: Floats,
 ) -> float:
     """The negative log-likelihood of the model in `_mixture_fit`. `near` and `far` have a row for each map.
 
-    A plain choice has confidence 0, or `confidence` is empty. `link` is (exponent, lapse, noise, salience).
-    The derivatives by the logits of `preferences` and by (log exponent, lapse, log noise, salience) are added to the
-    last two arguments. Without `has_salience`, which is costly, the salience counts as a constant 0.
+    A plain choice has confidence 0, or `confidence` is empty. A row of `personal` has an annotator's preference for
+    each map, and their lapse, sharpness and noise. `link` is (exponent, salience). The derivatives by (the logits of
+    the preferences, lapse, log sharpness, log noise) and by (log exponent, salience) are added to the last two
+    arguments. Without `has_salience`, which is costly, the salience counts as a constant 0.
     """
-    exponent, lapse, noise, salience = link
+    exponent, salience = link
     n_maps = len(near)
     z, holds, log_cosh, shares, likelihood, by_z, by_noise = [np.zeros((n_maps, _CHUNK)) for _ in range(7)]
     mixed, by_mixed, by_logit = np.empty(_CHUNK), np.empty(_CHUNK), np.empty((n_maps, _CHUNK))
-    loss = by_exponent = by_lapse = by_log_noise = by_salience = 0.0
+    lapse, sharpness, precision, by_lapse, by_log_sharpness, by_log_noise = [np.empty(_CHUNK) for _ in range(6)]
+    loss = by_exponent = by_salience = 0.0
     for start in range(0, len(weights), _CHUNK):
         chunk = slice(start, start + _CHUNK)
         given, people = confidence[chunk], annotators[chunk]
         n_rows = len(people)
+        for row in range(n_rows):
+            person = np.uint32(people[row])
+            lapse[row], sharpness[row] = personal[person, n_maps], personal[person, n_maps + 1]
+            by_log_sharpness[row] = by_log_noise[row] = 0
+        for row in range(len(given)):
+            precision[row] = 1 / personal[np.uint32(people[row]), n_maps + 2]
         for m in range(n_maps):
-            _compute_probabilities(exponent, near[m][chunk], far[m][chunk], z[m], holds[m])
-            _compute_likelihoods(given, n_rows, noise, holds[m], likelihood[m], by_z[m], by_noise[m])
+            _compute_probabilities(exponent, sharpness, near[m][chunk], far[m][chunk], z[m], holds[m])
+            _compute_likelihoods(given, n_rows, precision, holds[m], likelihood[m], by_z[m], by_noise[m])
             for row in range(n_rows):
-                shares[m, row] = preferences[np.uint32(people[row]), m]
+                shares[m, row] = personal[np.uint32(people[row]), m]
         if has_salience:
             _apply_salience(n_rows, salience, z, holds, log_cosh, shares)
         for row in range(n_rows):
@@ -276,27 +298,30 @@ def score_mixture(
         for m in range(1, n_maps):
             for row in range(n_rows):
                 mixed[row] += shares[m, row] * likelihood[m, row]
-        chunk_loss, chunk_by_lapse = _score_with_lapse(given, weights[chunk], lapse, mixed, by_mixed)
-        loss += chunk_loss
-        by_lapse += chunk_by_lapse
+        loss += _score_with_lapse(given, weights[chunk], lapse, mixed, by_mixed, by_lapse)
         for m in range(n_maps):
             by_near, by_far = near[m][chunk], far[m][chunk]
             for row in range(n_rows):
                 by_likelihood = by_mixed[row] * shares[m, row]
                 by_logit[m, row] = by_likelihood * (likelihood[m, row] - mixed[row])
                 by_z[m, row] *= by_likelihood
-                by_log_noise += by_likelihood * by_noise[m, row]
+                by_log_noise[row] += by_likelihood * by_noise[m, row]
             if has_salience:
                 for row in range(n_rows):
                     by_salience += by_logit[m, row] * log_cosh[m, row]
                     by_z[m, row] += by_logit[m, row] * salience * (holds[m, row] - 0.5)
             for row in range(n_rows):
                 by_exponent += by_z[m, row] * (z[m, row] + exponent * (by_near[row] + by_far[row]))
+                by_log_sharpness[row] += by_z[m, row] * z[m, row]
                 by_near[row] *= by_z[m, row]
                 by_far[row] *= by_z[m, row]
         # The first map's derivatives are left to the caller, since an annotator's sum to 0.
         for m in range(1, n_maps):
-            _add_by_annotator(people, by_logit[m], by_logits[:, m])
-    for place, derivative in enumerate((by_exponent, by_lapse, by_log_noise, by_salience)):
-        by_link[place] += derivative
+            _add_by_annotator(people, by_logit[m], by_personal[:, m])
+        _add_by_annotator(people, by_lapse, by_personal[:, n_maps])
+        _add_by_annotator(people, by_log_sharpness, by_personal[:, n_maps + 1])
+        if len(given):
+            _add_by_annotator(people, by_log_noise, by_personal[:, n_maps + 2])
+    by_link[0] += by_exponent
+    by_link[1] += by_salience
     return loss

@@ -6,10 +6,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from embedding._estimator import TripletEstimator, find_annotators
-from embedding._euclidean import Euclidean
-from embedding._mixture_fit import count_stages, fit_mixture
-from embedding._objective import measure_blocks
+from embedding._mixture_fit import N_DEVIATIONS, count_stages, fit_mixture
 from embedding._solver import Callback, Solver, on_one_thread, orient
+from embedding._supported_axes import count_supported_axes, count_test_stages, pad_axes
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Seed
 from embedding._validation import check_confidence, check_integer, check_optional_annotators
@@ -19,12 +18,13 @@ class AnnotatorMixture(TripletEstimator):
     """Several maps, and each annotator's preferences among them.
 
     For each answer, an annotator picks a map by their own preferences, and by how clearly each map decides the query.
+    Annotators also differ in how often they guess, and in how sharply they follow a map.
 
     Parameters
     ----------
     n_maps : int
     n_components : int
-        Dimensions of each map.
+        Dimensions of each map. Beyond two, those that do not help to predict held-out answers stay at 0.
     n_init : int
         The most random starts. They end once three have reached the lowest loss, and the best is kept.
     n_items, max_iter, callback, random_state
@@ -72,7 +72,6 @@ class AnnotatorMixture(TripletEstimator):
         self.callback = callback
         self.random_state = random_state
 
-    @on_one_thread
     def fit(
         self,
         triplets: ArrayLike,
@@ -86,6 +85,19 @@ class AnnotatorMixture(TripletEstimator):
         `confidence` may be NaN in some rows, which are then plain choices. `annotators` holds one id per row, as
         numbers or text; without it, all rows count as one annotator's.
         """
+        return self._fit(triplets, confidence, sample_weight, annotators, uses_all_axes=False)
+
+    @on_one_thread
+    def _fit(
+        self,
+        triplets: ArrayLike,
+        confidence: ArrayLike | None,
+        sample_weight: ArrayLike | None,
+        annotators: ArrayLike | None,
+        *,
+        uses_all_axes: bool,
+    ) -> Self:
+        """`uses_all_axes` is for callers that compare dimensions themselves."""
         data = TripletSet.check(triplets, self.n_items, sample_weight)
         n_rows = len(data.rows)
         ids, positions = check_optional_annotators(annotators, n_rows)
@@ -100,18 +112,22 @@ class AnnotatorMixture(TripletEstimator):
         )
         n_starts, max_steps = check_integer("n_init", self.n_init, 1), check_integer("max_iter", self.max_iter, 1)
         groups = data.report_groups()
-        solver = Solver(self.callback, count_stages(n_starts))
-        fitted = fit_mixture(data, shape, n_starts, max_steps, solver, np.random.default_rng(self.random_state))
+        n_test_stages = 0 if uses_all_axes else count_test_stages(data, shape)
+        solver = Solver(self.callback, n_test_stages + count_stages(n_starts))
+        rng = np.random.default_rng(self.random_state)
+        n_axes = shape[1] if uses_all_axes else count_supported_axes(data, shape, solver, rng)
+        fitted = fit_mixture(data, (shape[0], n_axes), n_starts, max_steps, solver, rng)
         solver.finish()
 
         preferences = np.exp(fitted.log_preferences)
         usage = np.bincount(positions, data.weights) @ preferences
         order = np.argsort(-usage, kind="stable")
         maps = np.array([orient(points, groups) for points in fitted.points[order]])
-        self.embeddings_ = maps / fitted.exponent**0.5
+        self.embeddings_ = pad_axes(maps / fitted.exponent**0.5, shape[1])
         # The last row is for unknown annotators.
-        logits = np.vstack([fitted.personal, np.log(usage)])[:, order]
-        self._mixture = replace(fitted, points=maps, personal=logits)
+        logits = np.vstack([fitted.logits, np.log(usage)])[:, order]
+        deviations = np.vstack([fitted.deviations, np.zeros(N_DEVIATIONS)])
+        self._mixture = replace(fitted, points=maps, personal=np.hstack([logits, deviations]))
         self.annotators_, self.preferences_ = ids, preferences[:, order]
         self.groups_, self.n_iter_, self.converged_ = groups, solver.n_steps, solver.has_converged
         return self
@@ -121,8 +137,4 @@ class AnnotatorMixture(TripletEstimator):
         check_is_fitted(self)
         data = TripletSet.for_prediction(triplets, self.embeddings_.shape[1])
         data = replace(data, annotators=find_annotators(annotators, len(data.rows), self.annotators_))
-        mixture = self._mixture
-        blocks = measure_blocks(data, Euclidean(), mixture.points)
-        return np.concatenate(
-            [mixture.predict(near, far, mixture.personal[block.annotators]) for block, near, far in blocks]
-        )
+        return self._mixture.predict(data)

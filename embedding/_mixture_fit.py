@@ -1,26 +1,29 @@
 """A mixture of maps: the model behind `AnnotatorMixture`, and the start of `MVTE`.
 
-In map m a triplet has log odds z_m = exponent * log((exponent + far) / (exponent + near)), and probability
-q_m = 1 / (1 + exp(-z_m)). That is Student's kernel on a map that is sqrt(exponent) times as large, so the exponent sets
-only the tail, and the fit need not trade it against the size of the maps.
+In map m a triplet has log odds z_m = sharpness[a] * exponent * log((exponent + far) / (exponent + near)), and
+probability q_m = 1 / (1 + exp(-z_m)). That is Student's kernel on a map that is sqrt(exponent) times as large, so the
+exponent sets only the tail, and the fit need not trade it against the size of the maps.
 
-Annotator a guesses with probability `lapse`, and otherwise answers by map m with a probability proportional to
+Annotator a guesses with probability lapse[a], and otherwise answers by map m with a probability proportional to
 
     preference[a, m] * cosh(z_m / 2) ** salience.
 
 Salience 0 is a plain mixture. Real annotators have a positive salience: if their preferred attribute does not decide a
 query, they use another. Given the map, a plain choice has likelihood q_m, and a confidence is normal around q_m with
-standard deviation `noise`. A guess has likelihood 1/2 as a plain choice, and density 1 as a confidence.
+standard deviation noise[a]. A guess has likelihood 1/2 as a plain choice, and density 1 as a confidence.
 
-The exponent, lapse, noise and salience, together called the link, are fitted with the maps. The fit minimises
+The exponent, the crowd's lapse and noise, and the salience, together called the link, are fitted with the maps. So are
+each annotator's lapse, sharpness and noise; otherwise a second map would describe whoever is noisier than the rest.
+The fit minimises
 
-    -sum(w log likelihood) + 0.1 * |X|^2 - 0.5 * sum(log preference) + normal priors on the link.
+    -sum(w log likelihood) + 0.1 * |X|^2 - 0.5 * sum(log preference) + normal priors on the link and the annotators.
 
 The likelihood has many poor optima, in which a map follows one attribute for some items and another for the rest.
 So the fit tries starts in extra dimensions on a sample of the rows, until three of them share the lowest loss, and
 finishes the best on all rows. Where answers are many, and so starts are slow, the first three usually agree.
 """
 
+from functools import cached_property
 from itertools import cycle, islice
 
 import numpy as np
@@ -30,11 +33,11 @@ from embedding._euclidean import Euclidean
 from embedding._geometry import compare_options
 from embedding._kernel import score_mixture
 from embedding._lifted_start import Stage, draw_points, find_start
-from embedding._objective import Geometry, Prior, Ridge, TripletSum
+from embedding._objective import Geometry, Prior, Ridge, TripletSum, measure_blocks
 from embedding._parameters import Parameters
 from embedding._solver import FROZEN, ROUGH_TOLERANCE, Objective, Solver, scale_by_weight
 from embedding._triplet_set import TripletSet
-from embedding._types import Floats
+from embedding._types import Floats, Integers
 
 _PRIOR = Ridge(0.1)
 # Pseudo-counts per annotator and map, so that a few answers give no extreme preference.
@@ -43,6 +46,9 @@ _PREFERENCE_PRIOR = 0.5
 _LINK_CENTRE = np.array([0, logit(0.05), np.log(0.2), 0])
 _LINK_SPREAD = np.array([0.5, 1, 1, 0.5])
 _LEAST_NOISE = 0.03
+# The spread of the priors on how far an annotator's lapse, sharpness and noise lie from the crowd's.
+_DEVIATION_SPREAD = np.array([1.5, 0.5, 0.5])
+N_DEVIATIONS = len(_DEVIATION_SPREAD)
 _ROWS_PER_ITEM_AND_MAP = 150
 _STAGES = [Stage(2, 60), Stage(1, 60), Stage(0, 60)]
 # Sharp starts part the maps best where answers are dense, and soft ones where they are sparse.
@@ -59,11 +65,24 @@ _FINAL_TOLERANCE = 1e-6
 
 
 class Mixture(Parameters):
-    """`points` has the maps, `personal` the logits of each annotator's preferences, and `shared` the link."""
+    """`points` has the maps, and `shared` the link.
+
+    `personal` has the logits of each annotator's preferences, and then how far their lapse, sharpness and noise lie
+    from the crowd's, on the scales of the link.
+    """
 
     @property
+    def logits(self) -> Floats:
+        return self.personal[:, :-N_DEVIATIONS]
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """Centred, since a crowd that grew sharper together could shrink its maps and so escape their prior."""
+        return self.personal[:, -N_DEVIATIONS:] - self.personal[:, -N_DEVIATIONS:].mean(axis=0)
+
+    @cached_property
     def log_preferences(self) -> Floats:
-        shifted = self.personal - self.personal.max(axis=1, keepdims=True)
+        shifted = self.logits - self.logits.max(axis=1, keepdims=True)
         return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
     @property
@@ -71,27 +90,40 @@ class Mixture(Parameters):
         return float(np.exp(self.shared[0]))
 
     @property
-    def lapse(self) -> float:
-        return float(expit(self.shared[1]))
+    def lapses(self) -> Floats:
+        return expit(self.shared[1] + self.deviations[:, 0])
 
     @property
-    def noise(self) -> float:
-        return _LEAST_NOISE + float(np.exp(self.shared[2]))
+    def sharpness(self) -> Floats:
+        return 2 * expit(self.deviations[:, 1])
+
+    @property
+    def noises(self) -> Floats:
+        return _LEAST_NOISE + np.exp(self.shared[2] + self.deviations[:, 2])
 
     @property
     def salience(self) -> float:
         return float(self.shared[3])
 
-    def predict(self, near: Floats, far: Floats, logits: Floats) -> Floats:
-        """Return the probability of each row, given its distances in each map and its annotator's logits."""
+    def list_personal(self) -> Floats:
+        """As `score_mixture` reads them."""
+        return np.column_stack([np.exp(self.log_preferences), self.lapses, self.sharpness, self.noises])
+
+    def predict(self, data: TripletSet) -> Floats:
+        """Return the probability that each row holds for its annotator."""
+        blocks = measure_blocks(data, Euclidean(), self.points)
+        return np.concatenate([self._predict_block(near, far, block.annotators) for block, near, far in blocks])
+
+    def _predict_block(self, near: Floats, far: Floats, annotators: Integers) -> Floats:
         z = compare_options(near / self.exponent, far / self.exponent, self.exponent).T
-        shares = softmax(logits + self.salience * np.logaddexp(z / 2, -z / 2), axis=1)
-        return 0.5 + (1 - self.lapse) * (shares * (expit(z) - 0.5)).sum(axis=1)
+        z = z * self.sharpness[annotators, None]
+        shares = softmax(self.logits[annotators] + self.salience * np.logaddexp(z / 2, -z / 2), axis=1)
+        return 0.5 + (1 - self.lapses[annotators]) * (shares * (expit(z) - 0.5)).sum(axis=1)
 
     def unflatten(self, flat: Floats) -> "Mixture":
         model = super().unflatten(flat)
         # A line search may try values at which the link's exponentials would overflow.
-        return Mixture(model.points, model.personal, model.shared.clip(-20, 20))
+        return Mixture(model.points, model.personal.clip(-20, 20), model.shared.clip(-20, 20))
 
 
 def count_stages(n_starts: int) -> int:
@@ -111,7 +143,7 @@ def fit_mixture(
     """`shape` is the number of maps and of axes in each."""
     n_maps, n_axes = shape
     sample = data.sample(_ROWS_PER_ITEM_AND_MAP * n_maps, rng)
-    logits = np.zeros((data.annotators.max() + 1, n_maps))
+    personal = np.zeros((data.annotators.max() + 1, n_maps + N_DEVIATIONS))
 
     def descend(start: Mixture, stage: Stage) -> tuple[Mixture, float]:
         # A link that adapts too early lets folded maps explain their errors away.
@@ -122,7 +154,7 @@ def fit_mixture(
     for exponent in islice(cycle(_START_EXPONENTS), n_starts):
         points = draw_points((n_maps, data.n_items, n_axes), _STAGES, rng)
         link = np.array([np.log(exponent), *_LINK_CENTRE[1:]])
-        results.append(find_start(Mixture(points, logits, link), _STAGES, descend))
+        results.append(find_start(Mixture(points, personal, link), _STAGES, descend))
         best, lowest = min(results, key=lambda result: result[1])
         # The loss is infinite once the callback has stopped the fit.
         same_loss = _SAME_LOSS * n_maps * max(_compute_loss_of_guessing(sample) - lowest, 0)
@@ -139,7 +171,7 @@ def _descend(
     answers = data.weigh_annotators(len(start.personal))
     scale = Parameters(
         np.broadcast_to(scale_by_weight(data.weigh_items() / n_maps), start.points.shape),
-        np.broadcast_to(scale_by_weight(answers / n_maps), start.personal.shape),
+        scale_by_weight(answers / n_maps) * np.where([True] * n_maps + [learns[1]] * N_DEVIATIONS, 1, FROZEN),
         scale_by_weight(answers.sum(keepdims=True))[0] * np.where(learns, 1, FROZEN),
     )
     objective = build_mixture_objective(data, start, Euclidean(), _PRIOR, has_salience=learns[3] and n_maps > 1)
@@ -167,26 +199,32 @@ def build_mixture_objective(
     def objective(flat: Floats) -> tuple[float, Floats]:
         mixture = shape.unflatten(flat)
         log_shares = mixture.log_preferences
-        shares = np.exp(log_shares)
-        lapse, noise = mixture.lapse, mixture.noise
-        link = mixture.exponent, lapse, noise, mixture.salience
-        by_logits, by_link = np.zeros_like(log_shares), np.zeros(4)
+        personal, link = mixture.list_personal(), (mixture.exponent, mixture.salience)
+        shares = personal[:, :-N_DEVIATIONS]
+        lapses, sharpness, noises = personal[:, -N_DEVIATIONS:].T
+        by_personal, by_link = np.zeros_like(personal), np.zeros(2)
 
         def score(block: TripletSet, near: Floats, far: Floats) -> float:
             columns = block.confidence, block.weights, block.annotators
-            return score_mixture(*columns, shares, link, has_salience, near, far, by_logits, by_link)
+            return score_mixture(*columns, personal, link, has_salience, near, far, by_personal, by_link)
 
         loss, by_maps = triplet_sum.of_maps(mixture.points, score)
-        by_logits[:, 0] = -by_logits.sum(axis=1)
         penalty, by_penalty = prior(mixture.points)
         link_scores = (mixture.shared - _LINK_CENTRE) / _LINK_SPREAD
-        loss += offset + penalty + link_scores @ link_scores / 2 - _PREFERENCE_PRIOR * log_shares.sum()
+        deviation_scores = mixture.personal[:, -N_DEVIATIONS:] / _DEVIATION_SPREAD
+        loss += offset + penalty - _PREFERENCE_PRIOR * log_shares.sum()
+        loss += (link_scores @ link_scores + np.vdot(deviation_scores, deviation_scores)) / 2
 
-        by_link = by_link * [1, lapse * (1 - lapse), 1 - _LEAST_NOISE / noise, 1]
+        by_logits = by_personal[:, :-N_DEVIATIONS]
+        by_logits[:, 0] = -by_logits.sum(axis=1)
+        by_logits += _PREFERENCE_PRIOR * (len(mixture.points) * shares - 1)
+        slopes = np.column_stack([lapses * (1 - lapses), 1 - sharpness / 2, 1 - _LEAST_NOISE / noises])
+        by_deviations = by_personal[:, -N_DEVIATIONS:] * slopes
+        by_lapse, _, by_noise = by_deviations.sum(axis=0)
+        by_shared = np.array([by_link[0], by_lapse, by_noise, by_link[1]])
+        by_deviations += deviation_scores / _DEVIATION_SPREAD - by_deviations.mean(axis=0)
         gradient = Parameters(
-            by_maps + by_penalty,
-            by_logits + _PREFERENCE_PRIOR * (len(mixture.points) * shares - 1),
-            by_link + link_scores / _LINK_SPREAD,
+            by_maps + by_penalty, np.hstack([by_logits, by_deviations]), by_shared + link_scores / _LINK_SPREAD
         )
         return loss, gradient.flatten()
 

@@ -28,6 +28,7 @@ from embedding._losses import ChoiceLoss
 from embedding._mixture_fit import count_stages, fit_mixture
 from embedding._objective import Ridge, build_objective, measure_blocks
 from embedding._solver import Callback, Objective, Solver, on_one_thread, orient, scale_by_weight
+from embedding._supported_axes import count_supported_axes, count_test_stages, pad_axes
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Seed
 from embedding._validation import check_integer
@@ -47,11 +48,12 @@ class MVTE(TripletEstimator):
     ----------
     n_maps : int
     n_components : int
-        Dimensions of each map.
+        Dimensions of each map. Beyond two, those that do not help to predict held-out answers stay at 0.
     heavy_tailed : bool
         True gives t-MVTE, with Student's kernel; False gives MVTE, with the Gaussian.
     degrees_of_freedom : float, optional
-        For t-MVTE only. By default `n_components + 1`; with t-STE's heavier tail, the alternation distorts good maps.
+        For t-MVTE only. By default one more than the dimensions in use; with t-STE's heavier tail, the alternation
+        distorts good maps.
     n_init : int
         The most random starts of the initial mixture, as for `AnnotatorMixture`.
     max_iter : int
@@ -115,20 +117,21 @@ class MVTE(TripletEstimator):
         n_starts, max_rounds = check_integer("n_init", self.n_init, 1), check_integer("max_iter", self.max_iter, 1)
         if self.heavy_tailed not in (True, False):
             raise ValueError(f"heavy_tailed must be True or False, not {self.heavy_tailed!r}")
-        exponent = choose_exponent(self.degrees_of_freedom, usual=shape[1] + 1)
-        self._exponent = exponent if self.heavy_tailed else GAUSSIAN
         groups = data.report_groups()
-        solver = Solver(self.callback, count_stages(n_starts) + max_rounds)
+        solver = Solver(self.callback, count_test_stages(data, shape) + count_stages(n_starts) + max_rounds)
         rng = np.random.default_rng(self.random_state)
         as_one = replace(data, annotators=np.zeros(len(data.rows), np.int32))
-        start = fit_mixture(as_one, shape, n_starts, _MIXTURE_STEPS, solver, rng, learns_salience=False)
+        n_axes = count_supported_axes(as_one, shape, solver, rng, learns_salience=False)
+        exponent = choose_exponent(self.degrees_of_freedom, usual=n_axes + 1)
+        self._exponent = exponent if self.heavy_tailed else GAUSSIAN
+        start = fit_mixture(as_one, (shape[0], n_axes), n_starts, _MIXTURE_STEPS, solver, rng, learns_salience=False)
         maps = start.points / (self._exponent or 1) ** 0.5
         maps, self.converged_ = self._alternate(data, maps, max_rounds, solver)
         solver.finish()
 
         shares = _share_weights(data, maps).sum(axis=1) / data.weights.sum()
         order = np.argsort(-shares, kind="stable")
-        self.embeddings_ = np.array([orient(points, groups) for points in maps[order]])
+        self.embeddings_ = pad_axes(np.array([orient(points, groups) for points in maps[order]]), shape[1])
         self.shares_, self.groups_, self.n_iter_ = shares[order], groups, solver.n_steps
         return self
 

@@ -63,7 +63,32 @@ def _choose_n_maps(data: Answers, n_dimensions: int, seed: int, report: Report) 
         callback=report,
         random_state=seed,
     )
-    return _describe(choice, sample, data)
+    return _describe(choice, sample, data) | {"finding": _explain_n_maps(choice)}
+
+
+def _explain_n_maps(choice: Any) -> str:
+    if not choice.is_conclusive:
+        return "It is too early to tell: no number of maps clearly predicts better than guessing."
+    if choice.best == 1:
+        sentences = ["These answers show no second way of comparing."]
+        if choice.better_dimensions:
+            sentences.append(f"One map with more dimensions explains them, and {choice.better_dimensions} did best.")
+    else:
+        or_more = ", or more" if choice.best == choice.candidates[-1] else ""
+        sentences = [
+            f"The answers support {choice.best} maps{or_more}.",
+            "Fewer maps predict them less well, even with more dimensions and with annotators of differing noise.",
+        ]
+        if choice.better_dimensions:
+            sentences.append(f"These maps predict better in {choice.better_dimensions} dimensions each.")
+    if choice.n_odd_annotators == 1:
+        sentences.append("A further map helped only with one annotator's answers, so it was not counted.")
+    elif choice.n_odd_annotators:
+        sentences.append(
+            f"Further maps each helped only with one annotator's answers ({choice.n_odd_annotators} people in all), "
+            "so they were not counted."
+        )
+    return " ".join(sentences)
 
 
 def _sample(data: Answers, clusters: np.ndarray, limits: tuple[int, int], seed: int) -> Answers:

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
+from benchmarks.crowds import write_table
+from benchmarks.viewpoints import Viewpoint, ask_each
 from embedding import designs, simulation
+from tercet.tasks import CHOICE
 from tests.files import parse_csv
 from tests.people import Volunteer, route
 
@@ -18,6 +21,23 @@ def test_two_kinds_of_people_give_two_maps_and_their_preferences(researcher, sit
     assert run["summary"]["n_maps"] == 2
     assert [round(float(row["map1"])) for row in shares] in ([0, 1] * 3, [1, 0] * 3)
     assert "The answers support 2 maps." in site.get(f"/studies/{study.slug}/several-maps/").text
+
+    # As stored before a second map had to beat its rivals.
+    del run["summary"]["evidence"]["finding"]
+    study.runs.update(summary=run["summary"])
+    page = site.get(f"/studies/{study.slug}/several-maps/").text
+    assert ("The answers support" in page, "Run the analysis again" in page) == (False, True)
+
+
+def test_alike_people_in_three_dimensions_are_one_way_of_comparing(researcher, site):
+    rng = np.random.default_rng(0)
+    study = researcher.import_table(write_table(ask_each(CHOICE, [Viewpoint(rng.normal(size=(15, 3)), 500)] * 4, rng)))
+    summary, page = researcher.carry_out(study, "mixture", seed=0)["summary"], f"/studies/{study.slug}/several-maps/"
+    finding = (
+        "These answers show no second way of comparing. One map with more dimensions explains them, and 3 did best."
+    )
+    assert (summary["n_maps"], summary["evidence"]["finding"]) == (1, finding)
+    assert finding in site.get(page).text
 
 
 def test_a_spanning_tree_study_determines_every_pair(researcher):

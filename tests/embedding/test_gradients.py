@@ -10,7 +10,7 @@ from embedding._geometry import compute_log_odds
 from embedding._gnmds import HingeLoss
 from embedding._kernel import GAUSSIAN
 from embedding._losses import ChoiceLoss, ConfidenceLoss
-from embedding._objective import Ridge, build_objective, measure_blocks
+from embedding._objective import Ridge, build_objective
 from embedding._personal import WeightPrior
 from embedding._soe import SquaredHingeLoss
 from embedding._sparse_kernel import add_gradient, measure_losses
@@ -124,23 +124,19 @@ def test_a_round_of_mvte(exponent):
 def test_the_mixture(share_given, n_maps, has_salience):
     confidence = DATA.confidence if share_given is None else CONFIDENCE * (np.arange(N_ROWS) < share_given * N_ROWS)
     data = replace(DATA, confidence=confidence, annotators=PEOPLE)
-    mixture = _mixture_fit.Mixture(draw(n_maps, N_ITEMS, 3), draw(4, n_maps), np.array([0.6, -2, -1.5, 0.7]))
+    mixture = _mixture_fit.Mixture(draw(n_maps, N_ITEMS, 3), draw(4, n_maps + 3), np.array([0.6, -2, -1.5, 0.7]))
     objective = _mixture_fit.build_mixture_objective(data, mixture, Euclidean(), Ridge(0.1), has_salience=has_salience)
     assert_gradient_is_right(objective, mixture.flatten())
 
 
 def test_the_mixture_predicts_with_the_likelihood_that_it_fits():
-    mixture = _mixture_fit.Mixture(draw(2, N_ITEMS, 2), draw(4, 2), np.array([0.6, -2, -1.5, 0.7]))
+    mixture = _mixture_fit.Mixture(draw(2, N_ITEMS, 2), draw(4, 2 + 3), np.array([0.6, -2, -1.5, 0.7]))
     data, flat = replace(DATA, annotators=PEOPLE), mixture.flatten()
     posterior, prior = (
         _mixture_fit.build_mixture_objective(rows, mixture, Euclidean(), Ridge(0.1), has_salience=True)(flat)[0]
         for rows in (data, replace(data, weights=np.zeros(N_ROWS)))
     )
-    blocks = measure_blocks(data, Euclidean(), mixture.points)
-    holds = np.concatenate(
-        [mixture.predict(*squares, mixture.personal[block.annotators]) for block, *squares in blocks]
-    )
-    assert posterior - prior == pytest.approx(-DATA.weights @ np.log(holds))
+    assert posterior - prior == pytest.approx(-DATA.weights @ np.log(mixture.predict(data)))
 
 
 @pytest.mark.parametrize("share_given", [0, 0.5, 1])

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from benchmarks.inputs import match_maps
+from benchmarks.map_counts import CROWDS
+from benchmarks.viewpoints import Viewpoint, ask_each
 from embedding import MVTE, AnnotatorMixture, designs, multiview, selection, simulation
+from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER
 
 TRUTH = np.random.default_rng(0).normal(size=(2, 40, 2))
 SHARES = np.array([[1, 0], [0.8, 0.2], [0.5, 0.5], [0.1, 0.9]])
@@ -58,6 +61,65 @@ def test_the_true_number_of_maps_is_chosen(n_maps):
         TRUTH[:n_maps, :20], designs.balanced_random(20, 2_500, 0), error_rate=0.05, random_state=0
     )
     assert selection.choose_n_maps(triplets, candidates=[3, 1, 2], random_state=0).best == n_maps
+
+
+@pytest.mark.parametrize(
+    ("crowd", "task", "expected"),
+    [
+        ("8 alike, 3-D", CHOICE, (1, 3, 0)),
+        ("8 alike, 4-D", SLIDER, (1, 4, 0)),
+        ("7 alike and a guesser", ODD_ONE_OUT, (1, None, 0)),
+        ("4 precise and 4 noisy", CHOICE, (1, None, 0)),
+        ("7 alike and 1 odd", CHOICE, (1, None, 1)),
+        ("7 alike and 1 odd with half of the answers", CHOICE, (1, None, 1)),
+        ("6 and 2", ODD_ONE_OUT, (2, None, 0)),
+        ("4 and 4, 3-D", SLIDER, (2, None, 0)),
+    ],
+)
+def test_a_second_map_must_beat_more_dimensions_more_noise_and_one_odd_person(crowd, task, expected):
+    rng, shares = np.random.default_rng(0), []
+    triplets, confidence, _, ids = ask_each(task, CROWDS[crowd].draw(rng), rng).to_triplets()
+    choice = selection.choose_n_maps(
+        triplets, confidence, annotators=ids, candidates=[1, 2], callback=shares.append, random_state=0
+    )
+    assert (choice.best, choice.better_dimensions, choice.n_odd_annotators) == expected
+    assert (shares == sorted(shares), shares[-1]) == (True, 1)
+
+
+def ask_two_groups(n_axes, n_answers):
+    rng = np.random.default_rng(0)
+    people = [Viewpoint(points, n_answers) for points in rng.normal(size=(2, 30, n_axes))]
+    return ask_each(CHOICE, people, rng), ask_each(CHOICE, people, rng)
+
+
+@pytest.mark.parametrize("estimator", [AnnotatorMixture, MVTE])
+def test_dimensions_that_the_answers_do_not_support_change_nothing(estimator):
+    answers, _ = ask_two_groups(2, 1_000)
+    flat, wide = (estimator(2, size, random_state=0).fit(answers.rows) for size in (2, 10))
+    assert np.array_equal(wide.embeddings_, np.pad(flat.embeddings_, [(0, 0), (0, 0), (0, 8)]))
+    assert wide.predict_proba(answers.rows) == pytest.approx(flat.predict_proba(answers.rows))
+
+
+def test_the_mixture_uses_dimensions_that_are_real():
+    train, test = ask_two_groups(4, 2_000)
+    flat, wide = (AnnotatorMixture(2, d, random_state=0).fit(train.rows, annotators=train.annotators) for d in (2, 10))
+    assert wide.embeddings_.any(axis=1).sum(axis=1).tolist() == [4, 4]
+    assert wide.score(test.rows, annotators=test.annotators) > flat.score(test.rows, annotators=test.annotators) + 0.03
+
+
+@pytest.mark.parametrize("estimator", [AnnotatorMixture, MVTE])
+def test_too_few_answers_to_test_dimensions_get_two(estimator):
+    maps = estimator(2, 3, random_state=0).fit([[0, 1, 2], [1, 0, 2]]).embeddings_
+    assert (maps.shape, maps[..., 2].any()) == ((2, 3, 3), False)
+
+
+def test_the_mixture_learns_who_guesses():
+    rng = np.random.default_rng(0)
+    answers = ask_each(CHOICE, CROWDS["7 alike and a guesser"].draw(rng), rng)
+    model = AnnotatorMixture(1, random_state=0).fit(answers.rows, annotators=answers.annotators)
+    guesser, careful = (np.abs(model.predict_proba(answers.rows, [person] * len(answers)) - 0.5) for person in (0, 1))
+    assert guesser.max() < 0.1
+    assert careful.mean() > 0.3
 
 
 @pytest.mark.parametrize("n_axes", [1, 3])
