@@ -82,7 +82,8 @@ def fit(
     answers = answers if isinstance(answers, Answers) else read(answers)
     check_conditions(answers, pool)
     if regions is None:
-        regions = dimensions == 1 and features is None and _can_have_intervals(chosen, answers)
+        has_features = features is not None or answers.features is not None
+        regions = dimensions == 1 and not has_features and _can_have_intervals(chosen, answers)
     _check_needs(chosen, answers, regions)
     reading, fitting = divide_progress(callback or (lambda _: None), [isinstance(features, str | PathLike), 1])
     facts = {"task": answers.task.name, "n_items": len(answers.items)}
