@@ -93,8 +93,9 @@ def find_header(table: Table, named: set[str]) -> Sheet:
         if row.line == 0 or ((is_named or is_header(row.cells)) and not _recurs(row, rows)):
             return _lay_out(table, row, rows)
     used = shapes.most_common(1)[0][0]
-    # Shorter rows above this one are a title.
-    first = next(row for row in rows if len(_list_filled(row)) >= max(3, len(used) / 2))
+    n_cells = max(len(row.cells) for row in rows if _list_filled(row) == used)
+    # Shorter and longer rows above this one are a title.
+    first = next(row for row in rows if max(3, len(used) / 2) <= len(_list_filled(row)) <= n_cells)
     if _looks_like_headings(first.cells, [row for row in rows if row.line > first.line]):
         return _lay_out(table, first, rows)
     # A lone cell is a title, but anything fuller may be a broken row, which must be reported.

@@ -88,8 +88,12 @@ def simplify_title(title: str) -> str:
     return re.sub(r"[\W_]", "", title.casefold())
 
 
-def is_response_heading(heading: str) -> bool:
-    return "answer" in rank_roles(heading) and not NOT_A_RESPONSE.search(simplify_title(heading))
+def is_response_heading(heading: str, is_design: bool) -> bool:
+    """Beside a design, a column that says who was correct holds the responses too."""
+    title = simplify_title(heading)
+    if is_design and re.fullmatch("(is|was)?correct|acc|accuracy|.*respcorr", title):
+        return True
+    return "answer" in rank_roles(heading) and not NOT_A_RESPONSE.search(title)
 
 
 def is_header(cells: Sequence[str]) -> bool:

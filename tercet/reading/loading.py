@@ -174,7 +174,9 @@ def _load_table(layout: Layout, chunks: Iterator[list[list[str]]], texts: Texts)
     wanted: dict[Key, int] = {role: index for role, index in layout.columns.items() if role not in ("kind", "excluded")}
     wanted |= {("where", name): index for name, index in layout.filters.items()}
     wanted |= {("marks", sheet.quote(index)): index for index in markers}
-    wanted |= {("responses", sheet.refer(i)): i for i in layout.list_unused() if is_response_heading(sheet.headings[i])}
+    for index in layout.list_unused():
+        if is_response_heading(sheet.headings[index], layout.describes_design):
+            wanted["responses", sheet.refer(index)] = index
     for title in NUMBERED_ITEMS:
         if {title, f"{title}filename"} <= set(titles):
             wanted |= {("number", title): titles.index(title), ("file", title): titles.index(f"{title}filename")}
@@ -218,8 +220,9 @@ def _parse_numbers(layout: Layout, role: str, cells: list[str]) -> np.ndarray:
         "confidence": lambda numbers: numbers <= 1,
         "weight": None,
     }
-    # PsychoPy may write a time as a list of one.
-    cells, sheet = [cell.strip("[] \t\r\n") for cell in cells], layout.sheet
+    # A time may have its unit, or be a list of one, as PsychoPy writes it.
+    padding = "[]ms \t\r\n" if role == "response_ms" else None
+    cells, sheet = [cell.strip(padding) for cell in cells], layout.sheet
     numbers = read_numbers(
         cells,
         f"{layout.quote(role)} in {sheet.name}",

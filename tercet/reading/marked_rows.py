@@ -39,8 +39,8 @@ MARKS = FLAGS | {
     ".*(stage|phase|kind|trialtype|blocktype|trialpart).*|block(name)?|type|part|display": OF_STAGE,
     ".*(block|task|condition|session|section|routine|procedure|mode|tag).*": OF_ANY,
 }
-# Salmon and NEXT give the name of the algorithm that chose a query. Tercet's own lists and trees are fixed beforehand.
-NOT_ADAPTIVE = re.compile(".*(random|test|valid|uniform|roundrobin).*|own|tree|balanced|fixed|na|nan|")
+# Salmon and NEXT give the name of the algorithm that chose a query. The whole words are Tercet's own, or no name.
+NOT_ADAPTIVE = re.compile(".*(random|test|valid|uniform|roundrobin).*|fallback|own|tree|balanced|fixed|na|nan|")
 
 
 def find_markers(layout: Layout) -> dict[int, Callable[[str], int]]:

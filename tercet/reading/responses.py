@@ -12,7 +12,7 @@ import numpy as np
 
 from tercet.errors import Refusal
 from tercet.files.cells import spell_value
-from tercet.files.numbers import is_number, read_number, read_numbers
+from tercet.files.numbers import PLAIN_SIGNS, is_number, read_number, read_numbers
 from tercet.options import AmbiguousReading, Suggestion
 from tercet.reading.column_mapping import suggest_picks
 from tercet.reading.loading import Cells, Key
@@ -295,7 +295,7 @@ class Responses:
 def _list_forms(word: str) -> list[str]:
     if is_number(word):
         return [word]
-    bare = PUNCTUATION.sub("", word)
+    bare = PUNCTUATION.sub("", word.translate(PLAIN_SIGNS))
     return [DECORATION.sub("", bare), bare]
 
 

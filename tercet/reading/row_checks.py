@@ -172,7 +172,8 @@ def _swap_sides(cells: Cells, rows: Rows) -> None:
         columns = {"left": sides[0], "right": sides[1], **layout.refer("swapped")}
         suggestions.append(layout.suggest(meaning, columns=columns))
     cause = f"{cells.name} is ambiguous: {column} may say which option was on which side."
-    raise AmbiguousReading(cause, suggestions if len(values) == 2 else [], "If it does not, add --column swapped=")
+    cause += " If it does not, give that column no role."
+    raise AmbiguousReading(cause, suggestions if len(values) == 2 else [], "The option --column swapped= does so.")
 
 
 def _check_numbers(cells: Cells, rows: Rows) -> None:

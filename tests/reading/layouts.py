@@ -143,6 +143,10 @@ DOUBTFUL = {
         "“selected” says otherwise",
     ),
     "a design and keys": (Layout("anchor,positive,negative,key", lambda t: [*t.items, "fj"[t.side]]), "“key”"),
+    "a design and who was correct": (
+        Layout("anchor,positive,negative,correct", lambda t: [*t.items, 1 - t.side]),
+        "“correct” holds responses too",
+    ),
     "jsPsych": (
         Layout(
             "trial_type,rt,stimulus,choices,response",

@@ -198,7 +198,7 @@ def test_a_numpy_file_that_would_run_code_is_not_loaded(write):
 
 
 def test_the_samplers_of_salmon_and_next_tell_which_rows_can_test_a_map(write):
-    samplers, first = ["Random", "ARR", "Validation", "testing", "TSTE"], TRIALS[0]
+    samplers, first = ["Random", "ARR", "Validation", "testing", "TSTE", "fallback"], TRIALS[0]
     shown = [
         {"label": label, "target_id": number_item(name), "primary_description": name}
         for label, name in zip(["center", "left", "right"], first.items, strict=True)
@@ -206,4 +206,4 @@ def test_the_samplers_of_salmon_and_next_tell_which_rows_can_test_a_map(write):
     queries = [{"target_indices": shown, "target_winner": shown[1]["target_id"], "alg_label": s} for s in samplers]
     salmon = [{"head": 7, "left": 8, "right": 9, "winner": 8, "puid": "p", "sampler": name} for name in samplers]
     for download in (salmon, {"participant_responses": {"p": queries}}):
-        assert read(write(json.dumps(download), "a.json")).is_random.tolist() == [True, False, True, True, False]
+        assert read(write(json.dumps(download), "a.json")).is_random.tolist() == [True, False, True, True, False, True]

@@ -142,6 +142,8 @@ def test_the_word_total_can_be_an_item(read):
         (";", "rt", ["1,200", "0,950"]),
         (",", "key_resp.rt", ["1.200", "[0.95]"]),
         (",", "response_ms", ["1 200", "950"]),
+        (",", "rt", ["1200 ms", "950ms"]),
+        (",", "rt", ["1.2 s", "0.95 s"]),
     ],
 )
 def test_times_are_milliseconds_however_they_are_written(read, separator, heading, cells):
