@@ -1,55 +1,96 @@
 """Whom the annotator check flags, in simulated crowds with a minority and guessers, and among real people."""
 
 from collections import Counter
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+import benchmarks.installation  # noqa: F401
 import tercet
-from benchmarks.crowds import Person, ask, write_table
 from benchmarks.inputs import find_data_folder
-from benchmarks.installation import FOLDER
 from benchmarks.markdown import print_header, print_row
-from crowd.analysis.diagnostics import DIFFERENT
+from benchmarks.viewpoints import Viewpoint, ask_each
 from crowd.analysis.execution import execute_run
 from crowd.analysis.runs import create_run
 from crowd.exchange.imports import import_table
 from crowd.models import User
 from crowd.studies.life_cycle import create_study
+from tercet.answers import Answers
+from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
 
-N_ITEMS, N_MAJORITY, N_GUESSERS, N_SEEDS = 25, 20, 5, 10
-# The size of the minority, and each person's answers.
-CROWDS = [(10, 30), (10, 60), (3, 60), (1, 60), (1, 125)]
+N_GUESSERS, N_SEEDS = 4, 10
+NOISE = 0.25
+VERDICTS = ("flagged", "unclear", "different")
 
 
-def check(path: Path, seed: int) -> list[str]:
+@dataclass(frozen=True)
+class Crowd:
+    task: Task
+    n_items: int
+    # Of each person in the minority, and of each guesser.
+    n_answers: int
+    n_minority: int
+    n_majority: int = 20
+    majority_answers: int | None = None
+    minority_axes: int = 2
+    minority_noise: float = NOISE
+    # How many of their queries everyone answers a second time.
+    n_repeats: int = 0
+    guessers_ms: int = 2_500
+
+
+CROWDS = {
+    "Slider, 60 items, 100 answers, 1 in the minority": Crowd(SLIDER, 60, 100, 1),
+    "Slider, 60 items, 100 answers, 3 in the minority": Crowd(SLIDER, 60, 100, 3),
+    "Choices, 60 items, 100 answers": Crowd(CHOICE, 60, 100, 3),
+    "Odd one out, 60 items, 100 answers": Crowd(ODD_ONE_OUT, 60, 100, 3),
+    "Choices, 60 items, 100 answers, fast guessers": Crowd(CHOICE, 60, 100, 3, guessers_ms=500),
+    "Choices, 60 items, 100 answers, 40 repeats": Crowd(CHOICE, 60, 100, 3, n_repeats=40),
+    "Slider, 25 items, 60 answers, 10 in the minority": Crowd(SLIDER, 25, 60, 10),
+    "Slider, 25 items, 125 answers": Crowd(SLIDER, 25, 125, 1),
+    "Choices, 25 items, 125 answers": Crowd(CHOICE, 25, 125, 1),
+    "Odd one out, 25 items, 125 answers": Crowd(ODD_ONE_OUT, 25, 125, 1),
+    "Choices, 25 items, 250 answers": Crowd(CHOICE, 25, 250, 1),
+    "Slider, 25 items, 150 answers, a minority with twice the noise": Crowd(SLIDER, 25, 150, 1, minority_noise=0.5),
+    "Slider, 25 items, 150 answers, a minority in 4-D": Crowd(SLIDER, 25, 150, 1, minority_axes=4),
+    "Slider, 25 items, 150 answers, a majority of 7": Crowd(SLIDER, 25, 150, 1, n_majority=7),
+    "Slider, 25 items, 60 answers, but 300 each in the majority": Crowd(SLIDER, 25, 60, 1, majority_answers=300),
+}
+
+
+def check(answers: Answers, seed: int) -> list[str]:
     """What is said of each annotator, in the order of their ids."""
     study = create_study(owner=User.objects.get_or_create(username="benchmark")[0], title="Flags")
-    import_table(study=study, table=tercet.read(path))
+    import_table(study=study, table=answers)
     execute_run((run := create_run(study=study, method="annotators", seed=seed)).pk, "benchmark")
     flags = run.diagnoses.order_by("annotator__external_id").values_list("flags", flat=True)
-    return [{"": "unflagged", DIFFERENT: "different"}.get(one, "flagged") for one in flags]
+    return [one if one in ("", *VERDICTS) else "flagged" for one in flags]
 
 
-def simulate(n_minority: int, n_answers: int, seed: int) -> list[str]:
-    rng, path = np.random.default_rng(seed), Path(FOLDER.name) / "answers.csv"
-    shape, colour = rng.normal(size=(2, N_ITEMS, 2))
-    people: list[Person] = [(shape, {})] * N_MAJORITY
-    people += [(colour, {})] * n_minority + [(shape, {"guessing": 1})] * N_GUESSERS
-    path.write_text(write_table(ask(people, len(people) * n_answers // 5, 5, rng)))
-    return check(path, seed)
+def simulate(crowd: Crowd, seed: int) -> list[str]:
+    rng = np.random.default_rng([seed, 1])
+    shape, colour = rng.normal(size=(crowd.n_items, 2)), rng.normal(size=(crowd.n_items, crowd.minority_axes))
+    people = [Viewpoint(shape, crowd.majority_answers or crowd.n_answers, NOISE)] * crowd.n_majority
+    people += [Viewpoint(colour, crowd.n_answers, crowd.minority_noise)] * crowd.n_minority
+    people += [Viewpoint(shape, crowd.n_answers, guessing=1)] * N_GUESSERS
+    answers = ask_each(crowd.task, [replace(person, n_repeats=crowd.n_repeats) for person in people], rng)
+    table = answers.to_frame()
+    is_guess = table["annotator"].isin(answers.annotator_names[-N_GUESSERS:])
+    table["response_ms"] = np.where(is_guess, crowd.guessers_ms, 2_500)
+    return check(tercet.read(table, task=crowd.task.name if not crowd.task.has_target else None), seed)
 
 
-def tally(verdicts: np.ndarray) -> str:
-    return ", ".join(f"{n} {verdict}" for verdict, n in Counter(verdicts.ravel().tolist()).most_common())
+def describe_shares(verdicts: np.ndarray) -> str:
+    return " / ".join(f"{(verdicts == verdict).mean():.0%}" for verdict in VERDICTS)
 
 
 if __name__ == "__main__":
     folder = find_data_folder(__doc__)
-    print_header("Simulated people", "Minority", "Answers each", "The majority", "The minority", "Guessers")
-    for crowd in CROWDS:
-        verdicts = np.array([simulate(*crowd, seed) for seed in range(N_SEEDS)])
-        print_row(*crowd, *map(tally, np.split(verdicts, [N_MAJORITY, -N_GUESSERS], axis=1)))
-    print_header("Real people", "Data set", "Annotators")
-    for name in ("shapecolor.csv", "alien-eggs/triplets.csv"):
-        print_row(name, tally(np.array(check(folder / name, 0))))
+    print_header(f"Simulated people: {' / '.join(VERDICTS)}", "Study", "The majority", "The minority", "Guessers")
+    for title, case in CROWDS.items():
+        found = np.array([simulate(case, seed) for seed in range(N_SEEDS)])
+        print_row(title, *map(describe_shares, np.split(found, [case.n_majority, -N_GUESSERS], axis=1)))
+    print_header("Real people", "Data set", "Annotators", *VERDICTS)
+    for name in ("shapecolor.csv", "alien-eggs/triplets.csv", "reptiles-and-tools/people.csv"):
+        counts = Counter(check(tercet.read(folder / name), 0))
+        print_row(name, counts.total(), *(counts[verdict] for verdict in VERDICTS))

@@ -15,7 +15,7 @@ from tercet.answers import Answers
 from tercet.statistics.sizes import choose_sizes
 from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
 
-N_ITEMS, N_ANSWERS, N_SEEDS = 25, 400, 10
+N_ITEMS, N_ANSWERS, N_SEEDS = 25, 400, 4
 TASKS = (SLIDER, CHOICE, ODD_ONE_OUT)
 REAL_SETS = ("shapecolor.csv", "alien-eggs/triplets.csv", "reptiles-and-tools/people.csv", "social/answers.csv")
 

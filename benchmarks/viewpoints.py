@@ -19,12 +19,14 @@ class Viewpoint:
     guessing: float = 0
     # Minkowski's: 2 for Euclidean distances, and 1 for city blocks.
     power: float = 2
+    # How many of the queries are asked a second time, on top of `n_answers`.
+    n_repeats: int = 0
 
 
 def ask_each(task: Task, people: Sequence[Viewpoint], rng: np.random.Generator) -> Answers:
     """Give each person their own random queries: of the slider, a plain choice or the odd one out."""
     rows, confidence = map(np.concatenate, zip(*(_answer(task, person, rng) for person in people), strict=True))
-    who = np.arange(len(people)).repeat([person.n_answers for person in people])
+    who = np.arange(len(people)).repeat([person.n_answers + person.n_repeats for person in people])
     names = tuple(f"p{number:04}" for number in range(len(people)))
     items = np.arange(len(people[0].positions))
     return Answers(task, items, rows, confidence, np.ones(len(rows)), who, annotator_names=names)
@@ -32,6 +34,7 @@ def ask_each(task: Task, people: Sequence[Viewpoint], rng: np.random.Generator) 
 
 def _answer(task: Task, person: Viewpoint, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     queries = designs.balanced_random(len(person.positions), person.n_answers, rng)
+    queries = np.concatenate([queries, queries[: person.n_repeats]])
     points = person.positions[queries]
     # For each item, the distance between the other two.
     opposite = np.linalg.norm(np.roll(points, 1, axis=1) - np.roll(points, 2, axis=1), person.power, axis=2)

@@ -14,7 +14,7 @@ from tercet.answers import Answers
 from tercet.methods import METHODS
 from tercet.progress import Report, take_part
 from tercet.statistics.accuracy import estimate_interval
-from tercet.statistics.consistency import MIN_ANSWERS, find_consistent
+from tercet.statistics.consistency import MIN_ANSWERS, judge_dissenters
 
 N_FOLDS = 10
 AGREEMENT_MARGIN = 0.1
@@ -24,11 +24,15 @@ FASTEST_MS = 700
 ELSEWHERE_FACTOR = 0.7
 # How far from chance towards 1 a person's repeats must agree.
 REPEAT_MARGIN = 0.4
-# It describes someone, and is no reason to exclude them.
-DIFFERENT = "different"
+# Agreement under this share of chance is what reversed answers give, and another attribute does not.
+REVERSED_FACTOR = 0.7
+# These two describe someone, and are no reason to exclude them.
+DIFFERENT, UNCLEAR = "different", "unclear"
+HARMLESS = ("", DIFFERENT, UNCLEAR)
 DISSENT = {"disagrees", "unreliable"}
 FLAGS = {
     DIFFERENT: "Judges differently",
+    UNCLEAR: "Differs, cause unknown",
     "disagrees": "Disagrees",
     "unreliable": "Unreliable",
     "fast": "Very fast",
@@ -52,8 +56,9 @@ def diagnose_annotators(run: Run, snapshot: Answers, report: Report) -> Outcome:
     diagnoses = list({one.annotator_id: one for _, one in sorted(found, key=lambda entry: entry[0])}.values())
     summary = {
         "n_annotators": len(diagnoses),
-        "n_flagged": sum(diagnosis.flags not in ("", DIFFERENT) for diagnosis in diagnoses),
+        "n_flagged": sum(diagnosis.flags not in HARMLESS for diagnosis in diagnoses),
         "n_different": sum(DIFFERENT in diagnosis.flags for diagnosis in diagnoses),
+        "n_unclear": sum(diagnosis.flags == UNCLEAR for diagnosis in diagnoses),
         "n_answers": len(snapshot),
         "typical": _find_typical(diagnoses, _find_kept(run, [one.annotator_id for one in diagnoses])),
     }
@@ -95,10 +100,14 @@ def _diagnose_condition(
     # Those who are not clearly below the rest yet add their answers to a minority's map.
     is_low = n_agreeing < n_scored * ((typical["agreement"] or 0) - AGREEMENT_MARGIN)
     dissents = (is_low | [bool(DISSENT & raised) for raised in flags])[people]
-    consistent = find_consistent(snapshot.select(dissents), hits[dissents], run.seed, take_part(report, 0.7, 1))
-    for diagnosis, raised in zip(diagnoses, flags, strict=True):
-        if diagnosis.annotator_id in consistent:
+    crowd, part = snapshot.select(~dissents & kept[people]), take_part(report, 0.7, 1)
+    dissenters = judge_dissenters(snapshot.select(dissents), hits[dissents], crowd, run.seed, part)
+    for diagnosis, raised, n in zip(diagnoses, flags, n_scored, strict=True):
+        is_reversed = _is_surely_below(diagnosis.agreement, n, REVERSED_FACTOR * snapshot.task.chance)
+        if diagnosis.annotator_id in dissenters.consistent and not is_reversed:
             raised = raised - DISSENT | {DIFFERENT}
+        elif raised and raised <= DISSENT and diagnosis.annotator_id not in dissenters.guessing and not is_reversed:
+            raised = {UNCLEAR}
         diagnosis.flags = " ".join(flag for flag in FLAGS if flag in raised)
     return list(zip(np.bincount(people).tolist(), diagnoses, strict=True))
 
@@ -149,19 +158,20 @@ def _count_repeated_queries(data: Answers, people: np.ndarray) -> np.ndarray:
 def _raise_flags(
     person: Diagnosis, style: ResponseStyle, typical: dict[str, Any], chance: float, n_scored: int, n_repeats: int
 ) -> set[str]:
-    def is_surely_below(share: float | None, n: int, limit: float) -> bool:
-        return share is not None and n >= MIN_ANSWERS and estimate_interval(share, n)[1] < limit
-
     too_fast, has_enough = max(FASTEST_MS, (typical["median_ms"] or 0) / 3), style.n_answers >= MIN_ANSWERS
     tests = {
-        "disagrees": is_surely_below(person.agreement, n_scored, (typical["agreement"] or 0) - AGREEMENT_MARGIN),
+        "disagrees": _is_surely_below(person.agreement, n_scored, (typical["agreement"] or 0) - AGREEMENT_MARGIN),
         "unreliable": person.reliability is not None and person.reliability < (typical["reliability"] or 0) / 2,
         "fast": has_enough and person.median_ms is not None and person.median_ms < too_fast,
-        "one-sided": is_surely_below(style.elsewhere_share, style.n_decided, ELSEWHERE_FACTOR * (1 - chance)),
+        "one-sided": _is_surely_below(style.elsewhere_share, style.n_decided, ELSEWHERE_FACTOR * (1 - chance)),
         "untouched": has_enough and (person.untouched_share or 0) > 0.5,
-        "inconsistent": is_surely_below(person.repeat_agreement, n_repeats, chance + REPEAT_MARGIN * (1 - chance)),
+        "inconsistent": _is_surely_below(person.repeat_agreement, n_repeats, chance + REPEAT_MARGIN * (1 - chance)),
     }
     return {flag for flag, is_raised in tests.items() if is_raised}
+
+
+def _is_surely_below(share: float | None, n: int, limit: float) -> bool:
+    return share is not None and n >= MIN_ANSWERS and estimate_interval(share, n)[1] < limit
 
 
 def _find_typical(diagnoses: list[Diagnosis], kept: np.ndarray) -> dict[str, float | None]:

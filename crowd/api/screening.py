@@ -94,7 +94,12 @@ class Annotators(APIView):
         return sessions.join(request, slug)
 
 
-@extend_schema(summary="Exclude everyone whom the latest check flagged", request=None, responses=OBJECT)
+@extend_schema(
+    summary="Exclude everyone whom the latest check flagged",
+    description="It leaves out anyone kept by name, and anyone whose only flag is `different` or `unclear`.",
+    request=None,
+    responses=OBJECT,
+)
 @api_view(["POST"])
 def exclude_flagged(request: Request, slug: str) -> Response:
     return Response({"n_excluded": len(flags.exclude_flagged(study=get_study(request, slug), by=str(request.user)))})

@@ -67,7 +67,8 @@ FIELDS = {
     "flags": (
         "string",
         "What the latest annotator check noticed, separated by spaces. The flag different marks consistent answers "
-        "that follow another map than the majority's, and is no reason to exclude someone.",
+        "that follow another map than the majority's. The flag unclear marks answers that differ from the majority's "
+        "and cannot tell that from guessing. Neither is a reason to exclude someone.",
     ),
     "index": ("integer", "The item's number in triplets.npy, from 0."),
     "item": ("string", "The item's name."),

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from crowd.analysis import flags
-from crowd.analysis.diagnostics import DIFFERENT, FLAGS
+from crowd.analysis.diagnostics import FLAGS, HARMLESS
 from crowd.analysis.runs import create_run, find_latest_runs
 from crowd.analysis.tallies import count_judgements, read_counts
 from crowd.collection.review import change_settings, override_annotators
@@ -64,6 +64,7 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
         "rows": [_describe(study, person, measures) | {"n_answers": judgements[person.pk]} for person in page],
         "flow": [(name, counts.flow[name]) for name in STAGES],
         "excludable": flags.list_excludable(study) if may_exclude else None,
+        "n_unproven": flags.list_unproven(checks["check"]).count(),
         "just_excluded": request.session.pop(_name_undo(study), None) if "excluded" in request.GET else None,
     }
     return render(request, "studies/annotators.html", context | checks)
@@ -133,6 +134,6 @@ def _describe(study: Study, annotator: Annotator, measures: dict[str, str]) -> d
         "reliability": found.reliability,
         "boldness": found.boldness,
         "measures": [_spell_measure(name, getattr(found, name)) for name in measures],
-        "flags": [FLAGS[flag] for flag in found.flags.split() if flag != DIFFERENT],
-        "judges_differently": DIFFERENT in found.flags.split(),
+        "flags": [FLAGS[flag] for flag in found.flags.split() if flag not in HARMLESS],
+        "descriptions": [FLAGS[flag] for flag in found.flags.split() if flag in HARMLESS],
     }

@@ -1,10 +1,12 @@
 """Telling annotators who judge by another attribute from those who guess.
 
 Both disagree with the crowd's map. But a map of their own answers, or of those of people like them, predicts only
-the former.
+the former. If no such map is found, the answers may simply be too few for one. So someone counts as guessing only if
+as many of the crowd's answers do give a map.
 """
 
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,34 +23,107 @@ MIN_ANSWERS = 10
 ANSWERS_PER_ITEM_FOR_A_MAP = 3
 # Strict, since a guesser gets several tries, and cross-validated predictions are not quite independent.
 MIN_Z_SCORE = 3
+# Under this z-score a map shows no sign of predicting someone, and the gap is three times the spread of careful people.
+NO_SIGN, CLEAR_GAP = 1.25, 3.5
+N_CROWD_SAMPLES = 4
+# People share the crowd's z-score if their numbers of answers are within this factor.
+SIMILAR_NUMBER = 1.25
 
 
-def find_consistent(data: Answers, crowd_hits: np.ndarray, seed: int, report: Report) -> set[int]:
-    """Return the annotators in `data` whom another map predicts better than chance and than the crowd's map do.
+class Dissenters(NamedTuple):
+    """Annotators' ids. The answers of those who are in neither set cannot tell."""
 
-    `data` has the answers of those who disagree with the crowd, and `crowd_hits` says which its map predicted.
-    """
+    consistent: set[int]
+    guessing: set[int]
+
+
+@dataclass(frozen=True)
+class _Prediction:
+    """How well a cross-validated map predicts one annotator."""
+
+    n_trials: int
+    # About standard normal for a guesser.
+    z_score: float
+    accuracy: float
+
+    def shows_consistency(self, accuracy_of_crowd_map: float) -> bool:
+        if self.n_trials < MIN_ANSWERS or self.z_score <= MIN_Z_SCORE:
+            return False
+        return estimate_interval(self.accuracy, self.n_trials)[0] > accuracy_of_crowd_map
+
+    def shows_guessing(self, z_score_of_crowd: float) -> bool:
+        """Another attribute may be harder to judge than the crowd's, so a somewhat lower z-score is not enough."""
+        has_no_map = self.z_score < min(NO_SIGN, z_score_of_crowd - CLEAR_GAP)
+        is_clearly_under_half = self.z_score + 2 < z_score_of_crowd / 2
+        return has_no_map or is_clearly_under_half
+
+
+def judge_dissenters(data: Answers, crowd_hits: np.ndarray, crowd: Answers, seed: int, report: Report) -> Dissenters:
+    """`data` has the answers of those who disagree with `crowd`, and `crowd_hits` says which its map predicted."""
     assert data.annotators is not None
-    found: set[int] = set()
+    ids, people = np.unique(data.annotators, return_inverse=True)
+    n_decided = np.bincount(people, data.is_decided)
+    n_predicted = np.bincount(people, crowd_hits * data.is_decided)
+    by_crowd = dict(zip(ids.tolist(), n_predicted / n_decided.clip(1), strict=True))
+    consistent: set[int] = set()
     # Each round's map follows the largest group of those who are left.
     for number in range(MAX_MAPS):
-        left = ~np.isin(data.annotators, list(found))
+        left = data.select(~np.isin(data.annotators, list(consistent)))
         part = take_part(report, number / (MAX_MAPS + 1), (number + 1) / (MAX_MAPS + 1))
-        if not (group := set(_test_map(data.select(left), crowd_hits[left], seed, part))):
+        predictions = _test_map(left, seed, part)
+        group = {annotator for annotator, one in predictions.items() if one.shows_consistency(by_crowd[annotator])}
+        if not group:
             break
-        found |= group
-    ids, counts = np.unique(data.annotators, return_counts=True)
-    for annotator in set(ids[counts >= ANSWERS_PER_ITEM_FOR_A_MAP * len(data.items)].tolist()) - found:
-        own = data.annotators == annotator
-        found |= set(_test_map(data.select(own), crowd_hits[own], seed, lambda _: report(1)))
-    return found
+        consistent |= group
+
+    guessing, standard = set(), _CrowdStandard(crowd, seed, lambda _: report(1))
+    for annotator in ids[n_decided.argsort(kind="stable")].tolist():
+        if annotator in consistent:
+            continue
+        own = data.select(data.annotators == annotator)
+        if not (alone := _test_map(own, seed, lambda _: report(1)).get(annotator)):
+            continue
+        if alone.shows_consistency(by_crowd[annotator]):
+            consistent.add(annotator)
+        elif alone.shows_guessing(standard.measure_like(own)):
+            guessing.add(annotator)
+    return Dissenters(consistent, guessing)
 
 
-def _test_map(data: Answers, crowd_hits: np.ndarray, seed: int, report: Report) -> Iterator[int]:
-    """Cross-validate one map of these answers, and yield the annotators whom it predicts."""
+class _CrowdStandard:
+    """The z-score that a careful person's own map gets, from samples of the crowd's answers."""
+
+    def __init__(self, crowd: Answers, seed: int, report: Report) -> None:
+        self._crowd, self._seed, self._report = crowd.select(crowd.is_decided), seed, report
+        self._z_scores: dict[tuple[int, bool], float] = {}
+
+    def measure_like(self, own: Answers) -> float:
+        decided = own.select(own.is_decided)
+        # Someone who nearly always moves the slider equally far tells no more than their choices do.
+        is_graded = np.unique(decided.confidence, return_counts=True)[1].max() < 0.75 * len(decided)
+        n_queries = decided.count_queries()
+        for (n_sampled, was_graded), z_score in self._z_scores.items():
+            if was_graded == is_graded and n_sampled <= n_queries <= SIMILAR_NUMBER * n_sampled:
+                return z_score
+        self._z_scores[n_queries, is_graded] = self._sample(n_queries, is_graded)
+        return self._z_scores[n_queries, is_graded]
+
+    def _sample(self, n_answers: int, is_graded: bool) -> float:
+        rng, z_scores = np.random.default_rng(self._seed), []
+        for _ in range(N_CROWD_SAMPLES):
+            sample = self._crowd.select(rng.permutation(len(self._crowd))[:n_answers])
+            confidence = sample.confidence if is_graded else np.full(len(sample), np.nan)
+            as_one = replace(sample, confidence=confidence, annotators=np.zeros(len(sample), int))
+            prediction = _test_map(as_one, self._seed, self._report).get(0)
+            z_scores.append(prediction.z_score if prediction else 0)
+        return float(np.mean(z_scores))
+
+
+def _test_map(data: Answers, seed: int, report: Report) -> dict[int, _Prediction]:
+    """Cross-validate one map of these answers, if they are enough for one. The keys are the annotators."""
     assert data.annotators is not None
     if data.is_decided.sum() < max(MIN_ANSWERS, ANSWERS_PER_ITEM_FOR_A_MAP * len(data.items)):
-        return
+        return {}
     sets = embedding.metrics.group_by_query(data.rows)
     support, hits = np.zeros(len(data)), np.full(len(data), data.task.chance)
     folds = (np.random.default_rng(seed).permutation(sets.max() + 1) % N_FOLDS)[sets]
@@ -60,12 +135,13 @@ def _test_map(data: Answers, crowd_hits: np.ndarray, seed: int, report: Report) 
             of_each = data.task.measure_support(data.rows[folds == fold], model.predict_proba)
             support[folds == fold] = of_each[0] - of_each.mean(axis=0)
             hits[folds == fold] = data.task.mark_hits(data.rows[folds == fold], model.predict_proba)
-    for annotator in np.unique(data.annotators):
+    predictions = {}
+    for annotator in np.unique(data.annotators[data.is_decided]).tolist():
         own = (data.annotators == annotator) & data.is_decided
         # Answers by one person on the same three items count as one trial.
         trials = np.unique(sets[own], return_inverse=True)[1]
         # Each counts by how sure the person and the map are. For a guesser, its expected value is 0.
         scores = np.bincount(trials, support[own] * (np.nan_to_num(data.confidence[own], nan=1) - 0.5))
-        beats_chance = len(scores) >= MIN_ANSWERS and scores.sum() > MIN_Z_SCORE * np.linalg.norm(scores)
-        if beats_chance and estimate_interval(hits[own].mean(), len(scores))[0] > crowd_hits[own].mean():
-            yield int(annotator)
+        z_score = scores.sum() / np.linalg.norm(scores) if scores.any() else 0
+        predictions[annotator] = _Prediction(len(scores), float(z_score), float(hits[own].mean()))
+    return predictions

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from benchmarks.crowds import ask, write_table
+from benchmarks.viewpoints import Viewpoint, ask_each
 from crowd.models import Trial
+from tercet.tasks import CHOICE
 from tests.people import Volunteer, judge_by_id, route
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -42,6 +44,46 @@ def test_a_careful_minority_judges_differently_and_only_guessers_are_excluded(re
 def test_one_person_with_a_map_of_their_own_is_found_among_many_guessers(researcher):
     study = check(researcher, [BY_SHAPE] * 10 + [BY_COLOUR] + [GUESSER] * 6, 500, 4)
     assert ["different" in flags for flags in list_flags(researcher, study)] == [False] * 10 + [True] + [False] * 6
+
+
+def test_with_too_few_answers_for_a_map_of_their_own_nobody_is_taken_for_a_guesser(researcher, site):
+    shape, colour = np.random.default_rng(0).normal(size=(2, 60, 2))
+    study = check(researcher, [(shape, {})] * 15 + [(colour, {}), (shape, {"guessing": 1})], 340, 5)
+    assert list_flags(researcher, study) == [""] * 15 + ["unclear"] * 2
+    assert researcher.post(route(study, "annotators/exclude-flagged/")).json() == {"n_excluded": 0}
+    page = f"/studies/{study.slug}/annotators/"
+    assert "2 annotators differ from the rest for an unknown cause." in site.get(page).text
+    assert site.get(page).text.count("Differs, cause unknown") == 2
+    assert "Exclude all flagged" not in site.get(f"{page}?flagged=1").text
+
+
+def test_speed_and_reversed_answers_are_evidence_however_few_the_answers(researcher):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(40, 2))
+    answers = ask_each(CHOICE, [Viewpoint(points, 80)] * 12 + [Viewpoint(points, 80, guessing=1)] * 2, rng)
+    answers.rows[answers.annotators == 11] = answers.rows[answers.annotators == 11][:, [0, 2, 1]]
+    header, *lines = write_table(answers).splitlines()
+    timed = [f"{line},{300 if line.endswith('p0013') else 2500}" for line in lines]
+    study = researcher.import_table("\n".join([f"{header},response_ms", *timed]))
+    researcher.carry_out(study, "annotators", seed=0)
+    *careful, reverser, slow_guesser, fast_guesser = list_flags(researcher, study)
+    assert (set(careful), slow_guesser) == ({""}, "unclear")
+    assert ("disagrees" in reverser, "fast" in fast_guesser) == (True, True)
+    assert researcher.post(route(study, "annotators/exclude-flagged/")).json() == {"n_excluded": 2}
+
+
+def test_a_check_stored_by_an_earlier_version_excludes_nobody_for_disagreeing_alone(researcher, site, study):
+    run, page = study.runs.get(), f"/studies/{study.slug}/annotators/"
+    del run.summary["n_unclear"]
+    run.save()
+    run.diagnoses.update(flags="")
+    for number, flags in enumerate(["disagrees", "unreliable", "disagrees unreliable", "unreliable fast"], 1):
+        run.diagnoses.filter(annotator__number=number).update(flags=flags)
+    text = site.get(f"{page}?flagged=1").text
+    assert ("flagged 3 annotators only for disagreeing" in text, "will exclude 1 annotator," in text) == (True, True)
+    site.post(f"{page}check/", {"action": "exclude", "numbers": "1 2 3"})
+    assert set(researcher.list_statuses(study)) == {"kept"}
+    assert researcher.post(route(study, "annotators/exclude-flagged/")).json() == {"n_excluded": 1}
 
 
 def test_the_page_lists_whom_it_will_exclude_and_undoes_it(researcher, site, study):
