@@ -17,7 +17,7 @@ from tercet.progress import Report
 from tercet.results import unpack_result
 from tercet.tasks import SLIDER
 
-KEPT_FACTS = ("held_out", "n_groups", "n_known_pairs", "features", "sparse", "personal", "regions")
+KEPT_FACTS = ("held_out", "n_groups", "n_known_pairs", "features", "sparse", "personal", "regions", "n_used_dimensions")
 N_EXAMPLES = 8
 N_PREFERENCES_SHOWN = 120
 

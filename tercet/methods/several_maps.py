@@ -10,7 +10,7 @@ import numpy as np
 import embedding
 from tercet.answers import Answers
 from tercet.files.result_tables import ResultTable, number_titles, tabulate, tabulate_preferences
-from tercet.methods.base import ROWS_PER_PART, Arrays, Fit
+from tercet.methods.base import ROWS_PER_PART, Arrays, Fit, FitDescription
 from tercet.methods.single_map import MapMethod
 
 
@@ -33,10 +33,19 @@ class SeveralMapsMethod(MapMethod):
         return arrays | {"annotators": np.unique(answers.annotators), "preferences": preferences}
 
     def summarise(self, fit: Fit) -> dict[str, Any]:
-        if len(fit.arrays["maps"]) == 1:
-            return super().summarise(fit)
+        maps = fit.arrays["maps"]
+        summary = super().summarise(fit) | {"n_used_dimensions": int(maps.any(axis=(0, 1)).sum())}
+        if len(maps) == 1:
+            return summary
         counts = Counter(label for _, labels, _ in _rate_answers(fit) for label in labels.tolist())
-        return super().summarise(fit) | {"difficulty": dict(sorted(counts.items()))}
+        return summary | {"difficulty": dict(sorted(counts.items()))}
+
+    def describe(self, fit: FitDescription) -> str:
+        n_asked = fit.parameters["n_components"]
+        n_used = fit.summary.get("n_used_dimensions", n_asked)
+        if n_used == n_asked:
+            return super().describe(fit)
+        return f"{super().describe(fit)}, using only the {n_used} dimensions that helped to predict held-out answers"
 
     def list_further_tables(self, fit: Fit) -> dict[str, ResultTable]:
         answers, arrays = fit.answers, fit.arrays

@@ -63,22 +63,23 @@ def _choose_n_maps(data: Answers, n_dimensions: int, seed: int, report: Report) 
         callback=report,
         random_state=seed,
     )
-    return _describe(choice, sample, data) | {"finding": _explain_n_maps(choice)}
+    finding = _explain_n_maps(choice, has_annotators=len(np.unique(people)) > 1)
+    return _describe(choice, sample, data) | {"finding": finding}
 
 
-def _explain_n_maps(choice: Any) -> str:
+def _explain_n_maps(choice: Any, *, has_annotators: bool) -> str:
     if not choice.is_conclusive:
         return "It is too early to tell: no number of maps clearly predicts better than guessing."
     if choice.best == 1:
         sentences = ["These answers show no second way of comparing."]
         if choice.better_dimensions:
-            sentences.append(f"One map with more dimensions explains them, and {choice.better_dimensions} did best.")
+            sentences.append(
+                f"One map with more dimensions explains them; it predicts best with {choice.better_dimensions}."
+            )
     else:
         or_more = ", or more" if choice.best == choice.candidates[-1] else ""
-        sentences = [
-            f"The answers support {choice.best} maps{or_more}.",
-            "Fewer maps predict them less well, even with more dimensions and with annotators of differing noise.",
-        ]
+        rivals = "More dimensions, noisier annotators or one odd annotator" if has_annotators else "More dimensions"
+        sentences = [f"The answers support {choice.best} maps{or_more}.", f"{rivals} do not explain them as well."]
         if choice.better_dimensions:
             sentences.append(f"These maps predict better in {choice.better_dimensions} dimensions each.")
     if choice.n_odd_annotators == 1:

@@ -34,10 +34,20 @@ def test_alike_people_in_three_dimensions_are_one_way_of_comparing(researcher, s
     study = researcher.import_table(write_table(ask_each(CHOICE, [Viewpoint(rng.normal(size=(15, 3)), 500)] * 4, rng)))
     summary, page = researcher.carry_out(study, "mixture", seed=0)["summary"], f"/studies/{study.slug}/several-maps/"
     finding = (
-        "These answers show no second way of comparing. One map with more dimensions explains them, and 3 did best."
+        "These answers show no second way of comparing. "
+        "One map with more dimensions explains them; it predicts best with 3."
     )
     assert (summary["n_maps"], summary["evidence"]["finding"]) == (1, finding)
     assert finding in site.get(page).text
+
+
+def test_the_page_and_the_methods_text_say_how_many_dimensions_were_used(researcher, site):
+    rng = np.random.default_rng(0)
+    people = [Viewpoint(points, 400) for points in rng.normal(size=(2, 15, 2))]
+    study = researcher.import_table(write_table(ask_each(CHOICE, people, rng)))
+    assert researcher.carry_out(study, "mixture", maps=2, dimensions=6, seed=0)["summary"]["n_used_dimensions"] == 2
+    assert "Only 2 of the 6 dimensions helped" in site.get(f"/studies/{study.slug}/several-maps/").text
+    assert "using only the 2 dimensions that helped" in site.get(f"/studies/{study.slug}/export/").text
 
 
 def test_a_spanning_tree_study_determines_every_pair(researcher):
