@@ -108,5 +108,7 @@ def _explain_choice(chosen: str, evidence: dict[str, Any]) -> str:
     tried = f"1 to {evidence['candidates'][-1]}{sample}"
     if not evidence["is_conclusive"]:
         return f"The answers are too few or too noisy to choose among {tried}. Using {chosen}."
+    if finding := evidence.get("finding"):
+        return f"Held-out likelihood chose {chosen}, among {tried}. {finding}"
     at_limit = " More may fit better still." if evidence["best"] == evidence["candidates"][-1] else ""
     return f"Held-out likelihood chose {chosen}, among {tried}.{at_limit}"
