@@ -85,6 +85,7 @@ async function refresh(delayMs = 0) {
   }
   showPreview(reply);
   showSuggestions("other-readings", reply.suggestions);
+  byId("alternatives").hidden = !reply.suggestions.length;
   byId("problem").hidden = true;
   Object.assign(byId("preview"), { hidden: false, ariaBusy: "false" });
   byId("progress").textContent = `${count(reply.n_triplets, reply.noun)} read.`;
