@@ -13,10 +13,10 @@ import numpy as np
 from tercet.reading import AmbiguousReading, Options, read_files
 
 SIZES = [(10, 30), (10, 120), (30, 1_000), (200, 20_000)]
-# For each kind of file, the start of the options that read it, if its columns are in another order.
+# For each kind of file, the start of the options that read it best, unless that is the usual order.
 KINDS = {
     "target, closer, farther": "",
-    "odd last": "",
+    "odd last": "--task odd_one_out --column odd=3",
     "noise": "",
     "sorted options": "",
     "odd first": "--task odd_one_out --column odd=1",

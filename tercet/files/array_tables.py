@@ -27,7 +27,7 @@ def is_array_file(content: bytes) -> bool:
 
 def load_arrays(name: str, contents: dict[str, bytes]) -> dict[str, np.ndarray]:
     """Each array by its variable's name. `contents` are the members of an npz, or one file under an empty key."""
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     try:
         with warnings.catch_warnings(action="ignore"):
             for key, content in contents.items():
@@ -68,12 +68,15 @@ def _attach_responses(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         if name == "y" and (vector.dtype == bool or set(vector.tolist()) <= {-1, 1}):
             # In cblearn, y says whether the second item is closer to the first than the third is.
             rows = np.where((vector > 0)[:, None], rows, rows[:, [0, 2, 1]])
-            joined[key] = np.rec.fromarrays(list(rows.T), names="target,closer,farther")
+            joined[key] = _join_columns(dict(zip(("target", "closer", "farther"), rows.T, strict=True)))
             break
         if name == "y" or len(np.unique(vector)) in (2, 3):
-            names = [f"{key} 1", f"{key} 2", f"{key} 3", name]
-            joined[key] = np.rec.fromarrays([*rows.T, vector], names=names)
+            joined[key] = _join_columns({f"{key} {place + 1}": rows[:, place] for place in range(3)} | {name: vector})
     return joined
+
+
+def _join_columns(columns: dict[str, np.ndarray]) -> np.ndarray:
+    return np.rec.fromarrays(list(columns.values()), dtype=[(name, column.dtype) for name, column in columns.items()])
 
 
 def _load_numpy(name: str, content: bytes) -> np.ndarray:

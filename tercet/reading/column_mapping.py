@@ -1,6 +1,7 @@
 """Step 2: which column of a table has which role, by the options and the headings."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -156,7 +157,7 @@ def _fill_by_position(sheet: Sheet, options: Options, task: Task, found: Found, 
 
 
 def _match_target(
-    options: Options, given: dict[str, int], found: Found, plain_forms: list[tuple[str, ...]]
+    options: Options, given: dict[str, int], found: Found, plain_forms: Sequence[tuple[str, ...]]
 ) -> tuple[tuple[str, ...], Found]:
     said = given.keys() & RESPONSES
     if said == {"closer"} and "farther" not in found:

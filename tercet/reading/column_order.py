@@ -81,9 +81,9 @@ def _check_fit(layout: Layout, sample: np.ndarray) -> None:
     present = _score(layout.task, (0, 1, 2), sample)
     if present.n_queries >= ENOUGH_TESTED and present.skill > GOOD_SKILL:
         return
-    candidates = [(CHOICE, order) for order in permutations(range(3))]
-    candidates += [(one, _rotate(one, position)) for one in PICKS.values() for position in range(3)]
-    others = _find_best(candidates, sample)
+    triplets = [(CHOICE, order) for order in permutations(range(3))]
+    picks = [(one, _rotate(one, position)) for one in PICKS.values() for position in range(3)]
+    others = _find_best([*triplets, *picks], sample)
     best = max(others, key=lambda one: one.skill, default=None)
     start, roles = f"{layout.sheet.name} has no header.", ", ".join(layout.form)
     score = f"Read as {roles}, it predicts {present.describe()}."
@@ -124,7 +124,7 @@ def _take_sample(rows: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).permutation(ranked[last <= n_items])[: max(SAMPLE_ROWS, ROWS_PER_ITEM * n_items)]
 
 
-def _find_best(candidates: list[tuple[Task, tuple[int, ...]]], sample: np.ndarray) -> list[Reading]:
+def _find_best(candidates: Sequence[tuple[Task, tuple[int, ...]]], sample: np.ndarray) -> list[Reading]:
     """The best reading as three-way answers and the best as triplets, unless one is far behind."""
     readings = [_score(task, order, sample) for task, order in candidates]
     readings = [one for one in readings if one.beats_chance(ABOVE_CHANCE_AS_BEST) and one.skill >= LEAST_SKILL_AS_BEST]

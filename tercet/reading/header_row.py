@@ -123,15 +123,16 @@ def _looks_like_headings(cells: list[str], below: list[Row]) -> bool:
     if below and not cells[0] and all(row.cells[0] for row in below):
         return True  # Above row numbers.
     counts = Counter(cell for row in below for cell in row.cells if cell)
-    if not below or 2 * sum(cell in counts for cell in cells) >= len(cells):
+    n_recurring = sum(cell in counts for cell in cells)
+    if not below or 2 * n_recurring >= len(cells):
         return False
     if len(find_roles(cells, WITH_ENDING)) >= 2:
         return True
     for index, cell in enumerate(cells):
         if cell not in MISSING and _classify(cell) not in {_classify(row.get(index)) for row in below[:SAMPLE_ROWS]}:
             return True
-    n_single = list(counts.values()).count(1)
-    return set(map(_classify, cells)) == {"words"} and n_single < 0.2 * counts.total()
+    n_as_new = sum(sum(counts[cell] > 1 for cell in row.cells) <= n_recurring for row in below)
+    return set(map(_classify, filter(None, cells))) == {"words"} and n_as_new <= 0.02 * len(below)
 
 
 def _classify(cell: str) -> str:

@@ -193,9 +193,10 @@ def _check_numbers(cells: Cells, rows: Rows) -> None:
             (weights <= 0) | (weights > MAX_WEIGHT), "has a weight that is not a number above 0 and up to 10^12"
         )
     if "left_votes" in cells.columns:
-        votes = np.array([cells.get("left_votes"), cells.get("right_votes")])
-        rows.reject(((votes < 0) | (votes > MAX_WEIGHT)).any(axis=0), "has votes that are not a number from 0 to 10^12")
-        rows.reject(votes.sum(axis=0) == 0, "has no votes")
+        left, right = cells.get("left_votes"), cells.get("right_votes")
+        is_invalid = (np.minimum(left, right) < 0) | (np.maximum(left, right) > MAX_WEIGHT)
+        rows.reject(is_invalid, "has votes that are not a number from 0 to 10^12")
+        rows.reject(left + right == 0, "has no votes")
 
 
 def _compare_responses(cells: Cells, rows: Rows, name: str) -> None:

@@ -204,6 +204,7 @@ def test_unusable_rows_are_reported_by_line_and_the_rest_are_read(read):
         ("i,j,k\n1,2,3\n", "which three columns hold the items"),
         ("target,left,right\ncat,dog,hen\n", "which column holds the responses"),
         ("one,two,three\n" + "cat,dog,hen\ndog,hen,cat\n", "which three columns hold the items"),
+        ("eins,zwei,drei,wahl\na,b,c,b\nb,d,e,d\nf,g,h,h\n", "which three columns hold the items"),
         ("1,2,3,4\n2,3,4,1\n", "4 columns and no header"),
         ("center,left,right,answer\n5,6,7,0\n6,7,5,1\n", "“0” and “1”"),
         ("center,left,right,answer\na,b,c,-4\nb,c,a,3\n", "“-4” and “3”"),
@@ -227,7 +228,7 @@ def test_unusable_rows_are_reported_by_line_and_the_rest_are_read(read):
         ("item1,item2,z,odd\n" + "".join(f"a{n},b{n},c{n},{n % 3 + 1}\n" for n in range(20)), "points? to an item"),
         ("target,left,right,answer\n" + "a,b,c,1\nb,c,a,2\n" * 20 + "a,b,c,3\n" * 5, "“1”, “2” and “3”"),
     ],
-    ids=range(28),
+    ids=range(29),
 )
 def test_a_file_that_cannot_be_read_surely_gets_its_cause_named(read, content, cause):
     with pytest.raises(Refusal, match=cause):
