@@ -60,6 +60,10 @@ class Task(ABC):
     # What a random design keeps in balance.
     balance: ClassVar[str]
 
+    def __reduce__(self) -> tuple[Callable[[str], "Task"], tuple[str]]:
+        """Tasks are compared by identity, so one that is sent to another process must arrive as that process's own."""
+        return _find_task, (self.name,)
+
     def to_triplets(self, rows: np.ndarray) -> np.ndarray:
         """The triplets of one answer are adjacent."""
         return rows if self.implied == ((0, 1, 2),) else rows[:, self.implied].reshape(-1, 3)
@@ -125,3 +129,9 @@ class Task(ABC):
     @abstractmethod
     def list_imported_columns(self) -> tuple[list[str], list[str]]:
         """The headings in answers.csv that say what an imported answer was: those at the front, and at the end."""
+
+
+def _find_task(name: str) -> Task:
+    from tercet.tasks import TASKS
+
+    return TASKS[name]

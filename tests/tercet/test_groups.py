@@ -1,5 +1,6 @@
 """The tests between groups, on simulated people. `benchmarks.groups` has larger simulations."""
 
+import pickle
 from functools import partial
 
 import numpy as np
@@ -83,3 +84,7 @@ def test_a_stored_test_that_did_not_allow_for_noise_gives_no_verdict():
     finding = next(describe_groups(facts, {}, []))
     assert "did not allow for differences in noise" in finding.sentence
     assert "p <" not in finding.sentence + finding.methods
+
+
+def test_a_task_is_still_itself_in_the_worker_of_a_simulation():
+    assert pickle.loads(pickle.dumps(ODD_ONE_OUT)) is ODD_ONE_OUT
