@@ -61,7 +61,7 @@ def count_supported_axes(
     def score_sets(n_axes: int) -> Floats:
         size = shape[0], n_axes
         mixture = fit_mixture(train, size, _N_STARTS, _MAX_STEPS, solver, rng, learns_salience=learns_salience)
-        return np.bincount(test_sets, score_log_odds(logit(mixture.predict(test)), test))
+        return np.bincount(test_sets, score_log_odds(logit(mixture.predict(test)), test)).astype(float)
 
     best, best_scores = sizes[0], score_sets(sizes[0])
     for size in sizes[1:]:

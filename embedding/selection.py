@@ -133,10 +133,8 @@ def choose_n_maps(
     annotator who uses it most. Every candidate allows for annotators who differ in how noisy they are.
     The search ends at a candidate that is clearly worse than a smaller one.
     """
-    folds, sizes = (
-        _Folds.split(triplets, confidence, sample_weight, annotators, random_state),
-        _check_candidates(candidates),
-    )
+    folds = _Folds.split(triplets, confidence, sample_weight, annotators, random_state)
+    sizes = _check_candidates(candidates)
     progress = _Progress(callback, len(sizes) + 1)
     choice, main_user = _count_maps(folds, sizes, n_components, progress)
     while main_user is not None:
@@ -182,7 +180,7 @@ def _count_maps(
         wide = tester.widen(best, n_components)
         if folds.is_clearly_positive(wide.scores - scores[best]):
             better_dimensions = wide.n_dimensions
-    found = MapChoice(**asdict(choice) | {"best": best}, better_dimensions=better_dimensions)
+    found = MapChoice(**asdict(replace(choice, best=best)), better_dimensions=better_dimensions)
     return found, _find_main_user(folds, winner) if best > sizes[0] and choice.is_conclusive else None
 
 
@@ -261,8 +259,8 @@ class _Folds:
         return cls(n_items, rng, rows, given, weights, people, sets, (rng.permutation(n_sets) % _N_FOLDS)[sets])
 
     def select(self, mask: Mask) -> Self:
-        columns = self.rows, self.confidence, self.weights, self.people, self.sets, self.numbers
-        return type(self)(self.n_items, self.rng, *(column[mask] for column in columns))
+        columns = ("rows", "confidence", "weights", "people", "sets", "numbers")
+        return replace(self, **{name: getattr(self, name)[mask] for name in columns})
 
     def estimate_error(self, values: Floats) -> float:
         """The standard error of the rows' mean."""
