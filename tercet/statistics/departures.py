@@ -46,7 +46,9 @@ class HeldOutMaps:
 class Departures:
     # The inner products between the cells' sums, of shape (3 ways, n_cells, n_cells).
     products: np.ndarray
-    # The same for how often each cell was asked about each pair, of shape (n_cells, n_cells).
+    # Each sum's squared length, of shape (3 ways, n_cells).
+    squares: np.ndarray
+    # The inner products of how often each cell was asked about each pair, of shape (n_cells, n_cells).
     query_products: np.ndarray
     # Each cell's number of answers.
     sizes: np.ndarray
@@ -83,13 +85,15 @@ def measure_departures(test: Answers, groups: np.ndarray, cells: np.ndarray, hel
     chances = _predict(test.task, gaps, pairs)
     residuals, care = _compute_residuals(test, groups, chances)
     by_pair, repeats = _sum_by_cell(residuals, cells, pairs, len(codes)), _Repeats(test, cells, pairs, residuals)
-    ways, products = _describe_pairs(first, second, gaps, len(test.items)), []
+    ways, products, squares = _describe_pairs(first, second, gaps, len(test.items)), [], []
     for features in ways:
         sums = by_pair @ features
+        squares.append((sums * sums).sum(axis=1))
         products.append((sums @ sums.T).toarray() - repeats.multiply(features))
     asked = _sum_by_cell(test.weights[:, None] * _mark_options(test.task), cells, pairs, len(codes)) @ ways[0]
     return Departures(
         products=np.array(products),
+        squares=np.array(squares),
         query_products=(asked @ asked.T).toarray(),
         sizes=np.bincount(cells, test.weights),
         care=care[groups[np.unique(cells, return_index=True)[1]]],

@@ -63,9 +63,10 @@ def permute_people(test: Answers, held_out: HeldOutMaps, seed: int) -> Permutati
 
     departures = measure_departures(test, groups, cells, held_out)
     sizes, are_strangers = departures.sizes, owners[:, None] != owners
-    scores = _score_agreement(departures.products, departures.care, sizes, are_strangers, dealt)
+    scores = _score_agreement(departures.products, departures.squares, departures.care, sizes, are_strangers, dealt)
     scores = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-12)
-    of_queries = _score_agreement(departures.query_products[None], np.ones(len(sizes)), sizes, are_strangers, dealt)
+    asked = departures.query_products[None]
+    of_queries = _score_agreement(asked, sizes[None], np.ones(len(sizes)), sizes, are_strangers, dealt)
     return PermutationTest(
         p_value=_rank(scores.max(axis=1)),
         statistics=scores.max(axis=1),
@@ -113,12 +114,19 @@ def _deal(labels: np.ndarray, blocks: np.ndarray, rng: np.random.Generator) -> n
 
 
 def _score_agreement(
-    products: np.ndarray, care: np.ndarray, sizes: np.ndarray, are_strangers: np.ndarray, dealt: np.ndarray
+    products: np.ndarray,
+    squares: np.ndarray,
+    care: np.ndarray,
+    sizes: np.ndarray,
+    are_strangers: np.ndarray,
+    dealt: np.ndarray,
 ) -> np.ndarray:
     """For each permutation and way, the products within the groups, summed and divided by their standard error."""
     roots = np.sqrt(sizes)
     loadings = care * roots / (np.linalg.norm(care * roots) + 1e-12)
     centred = np.array([_centre(way / np.outer(roots, roots), loadings, are_strangers).ravel() for way in products]).T
+    # The variance of two cells' product, up to a factor. Its own square would also count their agreement as noise.
+    variances = np.array([(are_strangers * np.outer(way, way)).ravel() for way in squares / sizes]).T
     scores = []
     n_at_once = max(1, VALUES_PER_PART // len(centred))
     for start in range(0, len(dealt), n_at_once):
@@ -127,7 +135,7 @@ def _score_agreement(
         # This leaves the sum as it is, and allows for the centring in its standard error.
         contrasts = members - loadings[:, None] * (loadings @ members)[:, None]
         weights = (contrasts @ contrasts.transpose(0, 2, 1)).reshape(len(members), -1)
-        scores.append(weights @ centred / np.sqrt(weights**2 @ centred**2 + 1e-12))
+        scores.append(weights @ centred / np.sqrt(weights**2 @ variances + 1e-12))
     return np.concatenate(scores)
 
 
