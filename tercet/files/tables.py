@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from bs4.dammit import UnicodeDammit
 
@@ -63,7 +63,7 @@ class Table:
 def open_tables(path: Path, name: str, *, split_at_spaces: bool = True) -> list[Table]:
     _check_size(name, path.stat().st_size)
     if not archives.is_zip(path):
-        return _open_content(name, path.read_bytes(), split_at_spaces)
+        return _open_content(name, path.read_bytes(), split_at_spaces, path)
     with archives.open_zip(path) as files:
         if any(file.path == "xl/workbook.xml" for file in files):
             return _open_workbook(name, path.read_bytes())
@@ -93,7 +93,7 @@ def _check_size(name: str, size: int) -> None:
         raise Refusal(f"{name} holds more than {MAX_BYTES // 10**9} GB.")
 
 
-def _open_content(name: str, content: bytes, split_at_spaces: bool) -> list[Table]:
+def _open_content(name: str, content: bytes, split_at_spaces: bool, path: Path | None = None) -> list[Table]:
     if not content:
         return []
     if content.startswith(b"PK\x03\x04"):
@@ -105,26 +105,34 @@ def _open_content(name: str, content: bytes, split_at_spaces: bool) -> list[Tabl
     if is_json(name, text):
         return [Table(name, read, part=key, part_noun="list") for key, read in open_json(name, text).items()]
     separator = _find_separator(text[:SAMPLE_CHARACTERS], split_at_spaces)
-    read = partial(_read_delimited, name, decoded.markup, decoded.original_encoding, separator, '" ' in text)
-    return [Table(name, read, separator)]
+    # A file on disk is read again each time, so that it takes no memory meanwhile.
+    source, encoding, n_mark_bytes = path or content, decoded.original_encoding, len(content) - len(decoded.markup)
+    has_padding = '" ' in text
+
+    def read_records() -> Iterator[Record]:
+        file = source.open("rb") if isinstance(source, Path) else io.BytesIO(source)
+        file.seek(n_mark_bytes)
+        return _split_lines(name, io.TextIOWrapper(file, encoding, newline=""), separator, has_padding)
+
+    return [Table(name, read_records, separator)]
 
 
 def _find_separator(sample: str, split_at_spaces: bool) -> str:
+    candidates = [separator for separator in SEPARATORS if separator in sample]
+    is_separated = sum(map(sample.count, candidates)) >= max(1, sample.count("\n"))
+    if is_separated and len(candidates) == 1:
+        return candidates[0]
+    # Where the lines have another separator, their spaces belong to names.
+    if split_at_spaces and not is_separated:
+        candidates.append(" ")
     from clevercsv import Detector
 
-    # Where the lines have another separator, their spaces belong to names.
-    if split_at_spaces and sum(map(sample.count, SEPARATORS)) < max(1, sample.count("\n")):
-        candidates = SEPARATORS + " "
-    else:
-        candidates = SEPARATORS
-    dialect = Detector().detect(sample, delimiters=list(candidates))
+    dialect = Detector().detect(sample, delimiters=candidates or [","])
     return (dialect and dialect.delimiter) or ","
 
 
-def _read_delimited(
-    name: str, content: bytes, encoding: str | None, separator: str, has_padding: bool
-) -> Iterator[Record]:
-    lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+def _split_lines(name: str, file: TextIO, separator: str, has_padding: bool) -> Iterator[Record]:
+    lines: Iterable[str] = file
     if has_padding:
         # The strict reader, which notices an unclosed quote, would also refuse a space after a closed one.
         lines = map(partial(re.compile(rf'" +(?=[{separator}\r\n]|$)').sub, '"'), lines)
@@ -139,6 +147,8 @@ def _read_delimited(
             f'Line {line} of {name} has a quote (") that is not closed at the end of its cell, '
             f"or a cell of more than {csv.field_size_limit():,} characters."
         ) from error
+    finally:
+        file.close()
 
 
 def _open_arrays(name: str, contents: dict[str, bytes]) -> list[Table]:

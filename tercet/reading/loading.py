@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, dropwhile
 from operator import itemgetter
 
 import numpy as np
@@ -136,11 +136,9 @@ def _fill(key: Key, n_rows: int) -> np.ndarray:
 def _read_chunks(layout: Layout, lines: "array[int]", faults: dict[int, str], most: int) -> Iterator[list[list[str]]]:
     """Yield the whole rows, and add their lines to `lines`. The others go to `faults`, each with its reason."""
     sheet, first, rows = layout.sheet, layout.columns[layout.form[0]], []
-    width, first_line = len(sheet.headings), sheet.first_line
+    width = len(sheet.headings)
     suspects = {"", sheet.headings[first], *SUMMARY_LABELS}
-    for line, cells in sheet.table.read_records():
-        if line < first_line:
-            continue
+    for line, cells in dropwhile(lambda record: record[0] < sheet.first_line, sheet.table.read_records()):
         # Looking closely at every row would double the time.
         if len(cells) != width or cells[first].strip() in suspects or cells[0] in SUMMARY_LABELS:
             cells = [cell.strip() for cell in cells] + [""] * (width - len(cells))
