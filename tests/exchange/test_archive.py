@@ -11,6 +11,7 @@ from PIL import Image
 
 from tests.files import draw, parse_csv
 from tests.people import Volunteer, judge_by_id, route
+from tests.reading.layouts import TRIALS
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -56,6 +57,25 @@ def test_the_archive_is_a_valid_package_whose_commands_repeat_its_results(resear
         call_command(*shlex.split(run["command"])[1:])
         name = f"{run['method']}/{'distances' if run['method'] == 'distances' else 'map'}.csv"
         assert read_numbers(folder / "repeated" / name) == pytest.approx(read_numbers(folder / "results" / name))
+
+
+def test_the_commands_repeat_one_condition_and_a_pool_with_the_same_test(researcher, tmp_path, monkeypatch):
+    rows = [
+        f"{t.target},{t.closer},{t.farther},{['=a b', 'NA'][t.number % 2]},{'Random' if t.number % 3 else 'STE'}"
+        for t in TRIALS
+    ]
+    study = researcher.import_table("\n".join(["target,closer,farther,condition,sampler", *rows]))
+    for request in ({"condition": "=a b"}, {"condition": "NA"}, {"pool": True}):
+        researcher.carry_out(study, "tste", **request)
+    monkeypatch.chdir(folder := unpack(researcher, study, tmp_path / "archive"))
+    runs = json.loads((folder / "settings.json").read_text())["runs"]
+    assert sorted("--pool" in run["command"] for run in runs) == [False, False, True]
+    for run in runs:
+        call_command(*(words := shlex.split(run["command"])[1:]))
+        repeated = folder / words[-1]
+        original = folder / words[-1].replace("repeated", "results")
+        assert read_numbers(repeated / "map.csv") == pytest.approx(read_numbers(original / "map.csv"))
+        assert json.loads((repeated / "report.json").read_text())["held_out"] == run["held_out"]
 
 
 @pytest.mark.parametrize("name", ["triplets.csv", "single_answers.csv", "answers.csv", "archive.zip"])
