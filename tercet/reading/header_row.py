@@ -96,7 +96,8 @@ def find_header(table: Table, named: set[str]) -> Sheet:
     n_cells = max(len(row.cells) for row in rows if _list_filled(row) == used)
     # Shorter and longer rows above this one are a title.
     first = next(row for row in rows if max(3, len(used) / 2) <= len(_list_filled(row)) <= n_cells)
-    if _looks_like_headings(first.cells, [row for row in rows if row.line > first.line]):
+    below = [row for row in rows if row.line > first.line]
+    if _looks_like_headings(first.cells, below) or (not table.shape and _numbers_the_columns(first.cells, below)):
         return _lay_out(table, first, rows)
     # A lone cell is a title, but anything fuller may be a broken row, which must be reported.
     body = [row for row in rows if row.line >= first.line or len(_list_filled(row)) > 1]
@@ -133,6 +134,12 @@ def _looks_like_headings(cells: list[str], below: list[Row]) -> bool:
             return True
     n_as_new = sum(sum(counts[cell] > 1 for cell in row.cells) <= n_recurring for row in below)
     return set(map(_classify, filter(None, cells))) == {"words"} and n_as_new <= 0.02 * len(below)
+
+
+def _numbers_the_columns(cells: list[str], below: list[Row]) -> bool:
+    """pandas heads an array's columns 0, 1, 2. An answer starts like that only by rare chance, or in a sorted file."""
+    is_sorted = all(row.cells[0] == "0" for row in below[:2])
+    return cells == [str(number) for number in range(len(cells))] and not is_sorted
 
 
 def _classify(cell: str) -> str:

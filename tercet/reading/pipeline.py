@@ -159,7 +159,9 @@ def _list_notes(answers: Answers, cells: Cells) -> dict[str, list[Suggestion]]:
             notes["The items are numbers, and other columns hold their names."] = named
     if marked := suggest_marked_rows(cells):
         notes["Rows that are marked as practice, checks or rejected are not fitted."] = marked
-    if not layout.sheet.unnamed and all(layout.options.columns.get(role, "").isdecimal() for role in layout.form[:3]):
+    by_position = all(layout.options.columns.get(role, "").isdecimal() for role in layout.form[:3])
+    has_numbers_on_top = layout.sheet.first_line > 1 and layout.sheet.headings[:3] == ["0", "1", "2"]
+    if has_numbers_on_top or (by_position and not layout.sheet.unnamed):
         notes[f"The first row of {layout.sheet.name} is taken for a header."] = []
     n_unnamed = sum("annotator" not in one.columns for one in cells.layouts)
     if n_unnamed and len(cells.layouts) > 1:

@@ -64,6 +64,7 @@ def check_rows(cells: Cells) -> Rows:
     if len(layout.form) == 3:
         _check_picked_items(cells, rows)
     rows.reject((first == second) | (first == third) | (second == third), "repeats an item")
+    rows.reject(_find_strangers(rows), "names three items that no other row has")
 
     if layout.form == ORDERED and cells.columns.keys() >= {"left", "right"}:
         _find_sides(cells, rows)
@@ -120,6 +121,14 @@ def _check_picked_items(cells: Cells, rows: Rows) -> None:
         column = layout.quote(layout.form[layout.task.chosen])
         cause = f"{cells.name} is ambiguous: {column} seems to point to an item in another column, and not to hold one."
         raise AmbiguousReading(cause, advice=list_columns(layout.sheet))
+
+
+def _find_strangers(rows: Rows) -> np.ndarray:
+    """Where items recur, a row that shares none is a footer or a remark. As an answer it could place nothing."""
+    counts = np.bincount(rows.items[rows.faults == 0].ravel(), minlength=rows.items.max(initial=0) + 1)
+    if (counts == 1).sum() >= (counts > 1).sum():
+        return np.zeros(len(rows.items), dtype=bool)
+    return (counts == 1)[rows.items].all(axis=1)
 
 
 def _find_sides(cells: Cells, rows: Rows) -> None:

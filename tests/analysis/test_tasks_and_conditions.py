@@ -142,7 +142,7 @@ def test_guessing_scores_the_tasks_chance_level(researcher, task, chance):
 def test_each_condition_of_an_adaptive_study_chooses_its_own_queries(researcher, wait):
     conditions = [{"name": name} for name in LINES]
     study = researcher.launch(
-        N_ITEMS, design="adaptive", conditions=conditions, n_queries=400, trials_per_annotator=130
+        N_ITEMS, design="adaptive", conditions=conditions, n_queries=400, trials_per_annotator=200
     )
     Volunteer(study, condition="Size").finish(judge_by_id)
     wait(minutes=1)

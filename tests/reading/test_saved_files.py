@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import tercet
 from crowd.errors import Refusal
+from embedding import designs, simulation
 from tercet.files import tables
 from tests.files import pack
 from tests.people import Volunteer, judge_by_id, route
@@ -283,3 +284,27 @@ def test_a_damaged_file_gives_triplets_or_a_refusal(read, way, share, junk):
     except Refusal:
         rows = []
     assert all(len(set(row)) == 3 for row in rows)
+
+
+def write_numbered_answers():
+    """Noise-free answers on twelve items that lie on a line."""
+    triplets, _ = simulation.answer_queries(np.arange(12)[:, None] ** 1.1, designs.balanced_random(12, 150, 0))
+    return triplets, "".join(f"{target},{closer},{farther}\n" for target, closer, farther in triplets)
+
+
+def test_the_header_that_pandas_gives_an_array_is_no_answer(read):
+    triplets, text = write_numbered_answers()
+    answers = read(f"0,1,2\n{text}")
+    assert list_rows(answers) == [tuple(map(str, row)) for row in triplets]
+    assert "taken for a header" in answers.source.notes[0]
+
+
+def test_a_sorted_file_may_start_with_the_answer_0_1_2(read):
+    _, text = write_numbered_answers()
+    assert len(read("0,1,2\n" + "".join(sorted(text.splitlines(keepends=True))))) == 151
+
+
+def test_a_footer_of_three_cells_is_no_answer(read):
+    answers = read(f"target,closer,farther\n{write_numbered_answers()[1]}Exported by,the lab,March\n")
+    assert (len(answers), len(answers.items)) == (150, 12)
+    assert answers.source.left_out == {"names three items that no other row has": [152]}
