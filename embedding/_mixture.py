@@ -8,10 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 from embedding._estimator import TripletEstimator, find_annotators
 from embedding._mixture_fit import N_DEVIATIONS, count_stages, fit_mixture
 from embedding._solver import Callback, Solver, on_one_thread, orient
-from embedding._supported_axes import count_supported_axes, count_test_stages, pad_axes
+from embedding._supported_axes import N_TEST_STARTS, count_supported_axes, list_sizes_to_test, pad_axes
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Seed
 from embedding._validation import check_confidence, check_integer, check_optional_annotators
+
+# The most steps of a fit that only tests a number of dimensions.
+_TEST_STEPS = 100
 
 
 class AnnotatorMixture(TripletEstimator):
@@ -112,10 +115,14 @@ class AnnotatorMixture(TripletEstimator):
         )
         n_starts, max_steps = check_integer("n_init", self.n_init, 1), check_integer("max_iter", self.max_iter, 1)
         groups = data.report_groups()
-        n_test_stages = 0 if uses_all_axes else count_test_stages(data, shape)
-        solver = Solver(self.callback, n_test_stages + count_stages(n_starts))
+        n_tests = 0 if uses_all_axes else len(list_sizes_to_test(data, shape))
+        solver = Solver(self.callback, n_tests * count_stages(N_TEST_STARTS) + count_stages(n_starts))
+
+        def predict(train: TripletSet, test: TripletSet, n_axes: int, rng: np.random.Generator) -> Floats:
+            return fit_mixture(train, (shape[0], n_axes), N_TEST_STARTS, _TEST_STEPS, solver, rng).predict(test)
+
         rng = np.random.default_rng(self.random_state)
-        n_axes = shape[1] if uses_all_axes else count_supported_axes(data, shape, solver, rng)
+        n_axes = count_supported_axes(predict, data, shape, rng) if n_tests else shape[1]
         fitted = fit_mixture(data, (shape[0], n_axes), n_starts, max_steps, solver, rng)
         solver.finish()
 

@@ -28,7 +28,7 @@ from embedding._losses import ChoiceLoss
 from embedding._mixture_fit import count_stages, fit_mixture
 from embedding._objective import Ridge, build_objective, measure_blocks
 from embedding._solver import Callback, Objective, Solver, on_one_thread, orient, scale_by_weight
-from embedding._supported_axes import count_supported_axes, count_test_stages, pad_axes
+from embedding._supported_axes import N_TEST_STARTS, count_supported_axes, list_sizes_to_test, pad_axes
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Seed
 from embedding._validation import check_integer
@@ -118,18 +118,26 @@ class MVTE(TripletEstimator):
         if self.heavy_tailed not in (True, False):
             raise ValueError(f"heavy_tailed must be True or False, not {self.heavy_tailed!r}")
         groups = data.report_groups()
-        solver = Solver(self.callback, count_test_stages(data, shape) + count_stages(n_starts) + max_rounds)
+        n_test_stages = len(list_sizes_to_test(data, shape)) * (count_stages(N_TEST_STARTS) + max_rounds)
+        solver = Solver(self.callback, n_test_stages + count_stages(n_starts) + max_rounds)
+
+        def fit_maps(rows: TripletSet, n_axes: int, n_starts: int, rng: np.random.Generator) -> tuple[Floats, bool]:
+            exponent = self._choose_exponent(n_axes)
+            start = fit_mixture(rows, (shape[0], n_axes), n_starts, _MIXTURE_STEPS, solver, rng, learns_salience=False)
+            return _alternate(rows, start.points / (exponent or 1) ** 0.5, exponent, max_rounds, solver)
+
+        def predict(train: TripletSet, test: TripletSet, n_axes: int, rng: np.random.Generator) -> Floats:
+            maps, _ = fit_maps(train, n_axes, N_TEST_STARTS, rng)
+            return _predict(test, maps, _measure_shares(train, maps), self._choose_exponent(n_axes))
+
         rng = np.random.default_rng(self.random_state)
         as_one = replace(data, annotators=np.zeros(len(data.rows), np.int32))
-        n_axes = count_supported_axes(as_one, shape, solver, rng, learns_salience=False)
-        exponent = choose_exponent(self.degrees_of_freedom, usual=n_axes + 1)
-        self._exponent = exponent if self.heavy_tailed else GAUSSIAN
-        start = fit_mixture(as_one, (shape[0], n_axes), n_starts, _MIXTURE_STEPS, solver, rng, learns_salience=False)
-        maps = start.points / (self._exponent or 1) ** 0.5
-        maps, self.converged_ = self._alternate(data, maps, max_rounds, solver)
+        n_axes = count_supported_axes(predict, as_one, shape, rng)
+        self._exponent = self._choose_exponent(n_axes)
+        maps, self.converged_ = fit_maps(as_one, n_axes, n_starts, rng)
         solver.finish()
 
-        shares = _share_weights(data, maps).sum(axis=1) / data.weights.sum()
+        shares = _measure_shares(data, maps)
         order = np.argsort(-shares, kind="stable")
         self.embeddings_ = pad_axes(np.array([orient(points, groups) for points in maps[order]]), shape[1])
         self.shares_, self.groups_, self.n_iter_ = shares[order], groups, solver.n_steps
@@ -139,19 +147,31 @@ class MVTE(TripletEstimator):
         """Return the probability that each row holds for someone who picks a map by `shares_`, shape (n,)."""
         check_is_fitted(self)
         data = TripletSet.for_prediction(triplets, self.embeddings_.shape[1])
-        blocks = measure_blocks(data, Euclidean(), self.embeddings_)
-        return np.concatenate(
-            [self.shares_ @ expit(compare_options(near, far, self._exponent)) for _, near, far in blocks]
-        )
+        return _predict(data, self.embeddings_, self.shares_, self._exponent)
 
-    def _alternate(self, data: TripletSet, maps: Floats, max_rounds: int, solver: Solver) -> tuple[Floats, bool]:
-        scale, last_loss = scale_by_weight(data.weigh_items() / len(maps)), np.inf
-        for _ in range(max_rounds):
-            maps, loss = solver.descend(build_round_objective(data, maps, self._exponent), maps, scale, _ROUND_STEPS)
-            if solver.is_stopped or abs(last_loss - loss) < _TOLERANCE * loss:
-                return maps, not solver.is_stopped
-            last_loss = loss
-        return maps, False
+    def _choose_exponent(self, n_axes: int) -> float:
+        exponent = choose_exponent(self.degrees_of_freedom, usual=n_axes + 1)
+        return exponent if self.heavy_tailed else GAUSSIAN
+
+
+def _alternate(data: TripletSet, maps: Floats, exponent: float, max_rounds: int, solver: Solver) -> tuple[Floats, bool]:
+    """Return the maps, and whether they converged."""
+    scale, last_loss = scale_by_weight(data.weigh_items() / len(maps)), np.inf
+    for _ in range(max_rounds):
+        maps, loss = solver.descend(build_round_objective(data, maps, exponent), maps, scale, _ROUND_STEPS)
+        if solver.is_stopped or abs(last_loss - loss) < _TOLERANCE * loss:
+            return maps, not solver.is_stopped
+        last_loss = loss
+    return maps, False
+
+
+def _predict(data: TripletSet, maps: Floats, shares: Floats, exponent: float) -> Floats:
+    blocks = measure_blocks(data, Euclidean(), maps)
+    return np.concatenate([shares @ expit(compare_options(near, far, exponent)) for _, near, far in blocks])
+
+
+def _measure_shares(data: TripletSet, maps: Floats) -> Floats:
+    return _share_weights(data, maps).sum(axis=1) / data.weights.sum()
 
 
 def _share_weights(data: TripletSet, maps: Floats) -> Floats:

@@ -1,28 +1,30 @@
-"""How many axes the maps of a mixture can use without overfitting.
+"""How many axes several maps can use without overfitting.
 
 Several maps in many dimensions can fit any noise, and no fixed penalty suits both weak and strong answers. So a fifth
 of the answers is held out, and larger maps are tried for as long as they predict it better.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import logit
 
-from embedding._mixture_fit import count_stages, fit_mixture
 from embedding._prior_choice import score_log_odds
-from embedding._solver import Solver
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats
 from embedding.metrics import group_by_query
 
+# Fits the first rows with this many axes, and returns the probability that each of the second holds.
+Predict = Callable[[TripletSet, TripletSet, int, np.random.Generator], Floats]
+
+# The random starts of a fit that is only tested.
+N_TEST_STARTS = 3
 # Maps always get this many, so that they can be drawn.
 _FEWEST_AXES = 2
 # With this many rows for each coordinate, an axis of noise costs too little to be worth a test.
 _AMPLE_ROWS = 200
 _N_FOLDS = 5
-_N_STARTS = 3
-_MAX_STEPS = 100
 # The search ends after this many sizes in a row that were no better.
 _PATIENCE = 2
 
@@ -38,13 +40,7 @@ def list_sizes_to_test(data: TripletSet, shape: tuple[int, int]) -> list[int]:
     return sizes
 
 
-def count_test_stages(data: TripletSet, shape: tuple[int, int]) -> int:
-    return len(list_sizes_to_test(data, shape)) * count_stages(_N_STARTS)
-
-
-def count_supported_axes(
-    data: TripletSet, shape: tuple[int, int], solver: Solver, rng: np.random.Generator, *, learns_salience: bool = True
-) -> int:
+def count_supported_axes(predict: Predict, data: TripletSet, shape: tuple[int, int], rng: np.random.Generator) -> int:
     if not (sizes := list_sizes_to_test(data, shape)):
         return shape[1]
     # Its own stream, so that maps which keep two axes are the very maps of a fit in two dimensions.
@@ -59,9 +55,8 @@ def count_supported_axes(
     test_sets = group_by_query(test.rows)
 
     def score_sets(n_axes: int) -> Floats:
-        size = shape[0], n_axes
-        mixture = fit_mixture(train, size, _N_STARTS, _MAX_STEPS, solver, rng, learns_salience=learns_salience)
-        return np.bincount(test_sets, score_log_odds(logit(mixture.predict(test)), test)).astype(float)
+        log_odds = logit(predict(train, test, n_axes, rng).clip(1e-9, 1 - 1e-9))
+        return np.bincount(test_sets, score_log_odds(log_odds, test)).astype(float)
 
     best, best_scores = sizes[0], score_sets(sizes[0])
     for size in sizes[1:]:
