@@ -34,12 +34,14 @@ def list_triplet_columns(study: Study, single: bool) -> list[str]:
     return [*TRIPLET, "confidence", "annotator" if single else "n_answers", *filter(optional.get, optional)]
 
 
-def list_answer_columns(study: Study) -> list[str]:
+def list_answer_columns(study: Study, is_public: bool = False) -> list[str]:
     task = study.task_spec
     front, end = (
         task.list_imported_columns() if study.is_imported else ([*task.shown_columns, task.response_column], [])
     )
-    details = ["kind", "excluded", "touched", "response_ms", "received_at", "correct_side", "simulated"]
+    # A clock time could be matched to a panel's records of who took part when.
+    arrival = "seconds_since_consent" if is_public else "received_at"
+    details = ["kind", "excluded", "touched", "response_ms", arrival, "correct_side", "simulated"]
     columns = ["trial", "annotator", *front, *details, *end, "sampler", *["condition"] * study.has_conditions]
     return columns + ["shown_ms"] * (study.presentation.is_timed and not study.is_imported) + _title_plays(study)
 
@@ -79,13 +81,14 @@ def write_triplet_array(snapshot: Snapshot, conditions: Sequence[Condition]) -> 
     return write_npy(part.task.to_triplets(part.rows[part.is_decided]) for part in parts)
 
 
-def export_answers(study: Study) -> Iterator[bytes]:
+def export_answers(study: Study, is_public: bool = False) -> Iterator[bytes]:
     """By condition, and then in the order of arrival. What arrives during the download is left out."""
-    names, columns, conditions = _name_items(study), list_answer_columns(study), list(study.conditions.all())
+    names, conditions = _name_items(study), list(study.conditions.all())
+    columns = list_answer_columns(study, is_public)
 
     def list_rows() -> Iterator[Iterable[Sequence[object]]]:
         newest = [find_newest(condition.answers.all()) for condition in conditions]
-        tabulate = _prepare_answer_cells(study, names)
+        tabulate = _prepare_answer_cells(study, names, is_public)
         fields = [*STORED, *PLAIN, *PLAYS, "query__sampler" if study.is_adaptive else "is_adaptive"]
         for condition, last in zip(conditions, newest, strict=True):
             for page in read_pages(condition.answers.values_list(*fields), last, PAGE_SIZE):
@@ -109,7 +112,9 @@ def _tabulate_triplets(part: Answers, names: dict[int, str], people: dict[int, s
     return cells | {"triplet": list(range(1, len(task.implied) + 1)) * len(part)}
 
 
-def _prepare_answer_cells(study: Study, names: dict[int, str]) -> Callable[[dict[str, Any]], dict[str, Any]]:
+def _prepare_answer_cells(
+    study: Study, names: dict[int, str], is_public: bool
+) -> Callable[[dict[str, Any]], dict[str, Any]]:
     """Return a function from a page's stored columns to those of answers.csv. People are described as of now."""
     task, people = study.task_spec, list(study.annotators.values_list("id", "number", "status", "is_simulated"))
     by_person: dict[str, dict[int, Any]] = {
@@ -123,6 +128,15 @@ def _prepare_answer_cells(study: Study, names: dict[int, str]) -> Callable[[dict
         Kind.SHARED.value: Study.Design.OWN if select_shared_list(study).exists() else Query.Sampler.RANDOM,
     }
 
+    consented_at = dict(study.annotators.values_list("id", "consented_at")) if is_public else {}
+
+    def tabulate_times(stored: dict[str, Any]) -> dict[str, Any]:
+        if not is_public:
+            return {"received_at": [moment.isoformat(timespec="milliseconds") for moment in stored["received_at"]]}
+        arrivals = zip(stored["annotator"], stored["received_at"], strict=True)
+        seconds = [(moment - consented_at[annotator]).total_seconds() for annotator, moment in arrivals]
+        return {"seconds_since_consent": np.round(seconds, 1).tolist()}
+
     def tabulate(stored: dict[str, Any]) -> dict[str, Any]:
         cells = {name: stored[name] for name in (*PLAIN, "confidence", "weight")}
         cells |= {name: map(values.get, stored["annotator"]) for name, values in by_person.items()}
@@ -135,7 +149,7 @@ def _prepare_answer_cells(study: Study, names: dict[int, str]) -> Callable[[dict
         responses = map(Response, stored["chosen"], stored["confidence"])
         return cells | {
             task.response_column: map(study.procedure.control.write, responses, zip(*shown, strict=True)),
-            "received_at": [moment.isoformat(timespec="milliseconds") for moment in stored["received_at"]],
+            **tabulate_times(stored),
             "correct_side": map(dict(enumerate(task.places)).get, stored["correct"]),
             "sampler": stored.get("query__sampler") or map(samplers.get, stored["kind"]),
         }

@@ -77,8 +77,8 @@ def _list_data(study: Study, snapshot: Snapshot, item_columns: list[str]) -> Ite
     for path, about, single in [("triplets.csv", combined, False), ("single_answers.csv", SINGLE, True)]:
         schema = describe_table(answer_tables.list_triplet_columns(study, single))
         yield path, about, schema, answer_tables.write_triplets(study, snapshot, single)
-    answers = describe_table(answer_tables.list_answer_columns(study))
-    yield "answers.csv", "Every answer as it was given.", answers, answer_tables.export_answers(study)
+    answers = describe_table(answer_tables.list_answer_columns(study, is_public=True))
+    yield "answers.csv", "Every answer as it was given.", answers, answer_tables.export_answers(study, is_public=True)
     people = describe_table(exports.list_annotator_columns(study, is_public=True), ("string", PROFILE))
     yield "annotators.csv", "Everyone who took part.", people, exports.export_annotators(study, is_public=True)
     items = describe_table(item_columns, ("string", "A label given by the researchers."))

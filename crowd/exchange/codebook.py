@@ -34,7 +34,7 @@ FIELDS = {
         f"{column}_plays": ("integer", f"How often the clip in the column {column} was started, loops included.")
         for column in ("target", "left", "right", "item1", "item2", "item3")
     },
-    "received_at": ("datetime", "When the server stored the answer."),
+    "seconds_since_consent": ("number", "Seconds from the annotator's consent until the server stored the answer."),
     "correct_side": (
         "string",
         "For calibration and attention checks, the place of the correct answer: left, middle or right.",
@@ -48,13 +48,16 @@ FIELDS = {
     ),
     "status": ("string", "kept, excluded, or pending (still in calibration)."),
     "reason": ("string", "Why the annotator has that status."),
-    "ending": ("string", "How the session ended; full means that the study was full. Empty if it has not ended."),
+    "ending": (
+        "string",
+        "How the session ended; full means that the study was full, or closed before or during the session. "
+        "Empty if it has not ended.",
+    ),
     "calibration_right": ("integer", "Calibration queries answered correctly."),
     "calibration_wrong": ("integer", "Calibration queries answered incorrectly or at the slider's centre."),
     "attention_right": ("integer", "Attention checks passed."),
     "attention_wrong": ("integer", "Attention checks failed."),
     "consent_version": ("integer", "The consent wording that they accepted, in settings.json."),
-    "consented_at": ("datetime", "When they accepted it."),
     "agreement": ("number", "The share of their decided, non-adaptive answers that other people's map predicts."),
     "median_ms": ("number", "Their median response time in milliseconds."),
     "left_share": ("number", "The share of their decided answers that chose the leftmost option."),

@@ -34,7 +34,9 @@ ANNOTATOR_COLUMNS = [
 
 
 def list_annotator_columns(study: Study, is_public: bool = False) -> list[str]:
-    columns = ANNOTATOR_COLUMNS + ["condition"] * (study.has_conditions and not study.is_imported)
+    # A clock time could be matched to a panel's records of who took part when.
+    columns = [name for name in ANNOTATOR_COLUMNS if not (is_public and name == "consented_at")]
+    columns += ["condition"] * (study.has_conditions and not study.is_imported)
     return columns + list(list_profile_columns(study, is_public))
 
 
@@ -66,6 +68,7 @@ def export_annotators(study: Study, is_public: bool = False) -> Iterator[bytes]:
         for page in read_pages(people, find_newest(people), PEOPLE_PER_PAGE):
             for person in list_annotators(study, check).filter(id__range=(page[0][0], page[-1][0])):
                 diagnosis = next(iter(vars(person)["checked"]), None)
+                consented_at = person.consent_version and person.consented_at.isoformat(timespec="seconds")
                 yield [
                     *[person.pseudonym, person.status, judge_annotator(study, person)[1], person.ending],
                     *[
@@ -75,7 +78,7 @@ def export_annotators(study: Study, is_public: bool = False) -> Iterator[bytes]:
                         person.is_simulated,
                     ],
                     *[person.attention_right, person.attention_wrong, person.consent_version],
-                    person.consent_version and person.consented_at.isoformat(timespec="seconds"),
+                    *([] if is_public else [consented_at]),
                     *(getattr(diagnosis, name, None) for name in MEASURES),
                     *[conditions.get(person.condition_id or 0)] * bool(conditions),
                     *(_convert(profiles[name].get(person.pk), name in numeric) for name in own),

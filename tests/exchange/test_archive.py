@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shlex
 import zipfile
 
@@ -57,6 +58,20 @@ def test_the_archive_is_a_valid_package_whose_commands_repeat_its_results(resear
         call_command(*shlex.split(run["command"])[1:])
         name = f"{run['method']}/{'distances' if run['method'] == 'distances' else 'map'}.csv"
         assert read_numbers(folder / "repeated" / name) == pytest.approx(read_numbers(folder / "results" / name))
+
+
+def test_the_archive_has_times_since_consent_and_no_clock_times(researcher, tmp_path, time_machine):
+    time_machine.move_to("2031-05-06 07:08:09Z", tick=False)
+    study = researcher.launch()
+    for seconds in (12.34, 600):
+        person = Volunteer(study)
+        time_machine.shift(seconds)
+        person.answer()
+    folder = unpack(researcher, study, tmp_path / "archive")
+    answers = parse_csv((folder / "answers.csv").read_bytes())
+    assert [row["seconds_since_consent"] for row in answers] == ["12.3", "600.0"]
+    assert not [path.name for path in folder.glob("*.*") if re.search(rb"2031|07:\d\d", path.read_bytes())]
+    assert researcher.download(study, "answers.csv")[0]["received_at"].startswith("2031-05-06T07:08:21.3")
 
 
 def test_the_commands_repeat_one_condition_and_a_pool_with_the_same_test(researcher, tmp_path, monkeypatch):
