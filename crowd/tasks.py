@@ -18,6 +18,7 @@ from crowd.models import Run
 from crowd.site.celery import app
 from crowd.site.processes import name_worker
 from crowd.studies.erasure import finish_erasures
+from crowd.studies.file_removal import finish_removals
 from crowd.studies.staging import purge_abandoned
 
 logger = logging.getLogger(__name__)
@@ -78,6 +79,7 @@ def reconcile(dead_workers: Collection[str] = ()) -> set[str]:
     update_tallies()
     purge_abandoned(PURGE_SECONDS)
     finish_erasures()
+    finish_removals()
     return stuck_workers
 
 

@@ -13,6 +13,8 @@ from crowd.errors import Refusal
 
 # `serve` tells its web server where it listens, so that this address is an allowed host.
 BOUND_HOST = "_TERCET_BOUND_HOST"
+# A child's own temporary folder. TMPDIR alone could name one that is not safe to empty.
+SCRATCH_FOLDER = "_TERCET_SCRATCH_FOLDER"
 EVERY_ADDRESS = ("0.0.0.0", "::")
 # For pages and the researchers' API. No annotator's request holds one while it waits.
 WEB_THREADS = 16

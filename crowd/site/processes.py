@@ -11,7 +11,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from crowd.site.environment import WEB_THREADS
+from crowd.site.environment import SCRATCH_FOLDER, WEB_THREADS
+from crowd.site.scratch import empty_folder
 
 # A browser may keep six connections open.
 MAX_CONNECTIONS = 10_000
@@ -38,6 +39,9 @@ def _stay_with_supervisor() -> None:
     with suppress(OSError):
         while not select.select([0], [], [], 1)[0]:
             os.write(0, b".")
+    # The supervisor is gone, and the next one may be long in coming.
+    with suppress(OSError, KeyError):
+        empty_folder(Path(os.environ[SCRATCH_FOLDER]))
     os.killpg(0, signal.SIGKILL)
 
 

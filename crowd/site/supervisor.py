@@ -14,6 +14,7 @@ from queue import SimpleQueue
 from crowd.errors import Refusal
 from crowd.site import environment
 from crowd.site.processes import name_worker
+from crowd.site.scratch import ScratchFolder, remove_abandoned_folders
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +42,9 @@ class Child:
         self.role = arguments[0]
         # -P keeps a folder named like one of our packages from being imported from the working directory.
         self._command = [sys.executable, "-P", "-m", "crowd.site.processes", *arguments]
-        self._environment = os.environ | {environment.BOUND_HOST: host}
+        self.scratch = ScratchFolder()
+        folders = dict.fromkeys(["TMPDIR", environment.SCRATCH_FOLDER], str(self.scratch.path))
+        self._environment = os.environ | {environment.BOUND_HOST: host} | folders
         self.start()
 
     def start(self) -> None:
@@ -76,10 +79,12 @@ class Child:
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         self._line.close()
+        self.scratch.empty()
 
 
 class Supervisor:
     def __init__(self, *, web: Child | None, has_workers: bool) -> None:
+        remove_abandoned_folders()
         # Short runs have a worker of their own, so that they never wait behind a long one.
         queues = ["short"] + ["long"] * min(MAX_LONG_WORKERS, max(1, (os.cpu_count() or 1) - 2))
         self.web = web
@@ -106,3 +111,5 @@ class Supervisor:
             worker.end()
         if self.web:
             self.web.end(STOP_GRACE_SECONDS)
+        for child in filter(None, [self.web, *self.workers]):
+            child.scratch.remove()
