@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.http import StreamingHttpResponse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from crowd.api.downloads import attach
 from crowd.api.schema import OBJECT, describe_file
 from crowd.api.validation import validate
-from crowd.collection.withdrawal import erase_external_ids
+from crowd.collection.erasing_ids import erase_external_ids
 from crowd.exchange import payments
 from crowd.models import Role
 from crowd.studies.access import get_study
@@ -22,8 +22,8 @@ AMOUNT: dict[str, Any] = {"max_digits": 10, "decimal_places": 4, "min_value": De
 
 
 class BonusSerializer(serializers.Serializer[Any]):
-    per_person = serializers.DecimalField(help_text="The bonus per approved annotator.", **AMOUNT)
-    per_answer = serializers.DecimalField(help_text="The bonus per answer, for everyone not set to unpaid.", **AMOUNT)
+    per_person = serializers.DecimalField(help_text="The bonus per approved annotator who answered.", **AMOUNT)
+    per_answer = serializers.DecimalField(help_text="The bonus per answer, for the approved and undecided.", **AMOUNT)
 
 
 @extend_schema(summary="List the participant ids with their outcomes", responses=describe_file("text/csv"))
@@ -47,7 +47,13 @@ def list_bonuses(request: Request, slug: str) -> StreamingHttpResponse:
     return attach("bonuses.txt", payments.export_bonuses(study, **validate(BonusSerializer(data=request.query_params))))
 
 
-@extend_schema(summary="Erase a closed study's participant ids", request=None, responses=OBJECT)
+@extend_schema(
+    summary="Erase the participant ids of a closed study and its pilots, which then cannot reopen",
+    parameters=[OpenApiParameter("confirm", description="The study's slug. Required while someone may be owed pay.")],
+    request=None,
+    responses=OBJECT,
+)
 @api_view(["POST"])
 def erase_ids(request: Request, slug: str) -> Response:
-    return Response({"n_erased": erase_external_ids(study=get_study(request, slug), by=str(request.user))})
+    study, is_confirmed = get_study(request, slug), request.query_params.get("confirm") == slug
+    return Response({"n_erased": erase_external_ids(study=study, by=str(request.user), is_confirmed=is_confirmed)})

@@ -12,6 +12,7 @@ from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 
 from crowd.collection.materials import get_materials
+from crowd.collection.outcomes import receives_latecomers
 from crowd.collection.quota import count_free_queries, expire_holds, find_shortage
 from crowd.collection.receipts import hash_receipt, make_receipt
 from crowd.collection.sessions import NotOpen, Visit, advance, serve_visits
@@ -40,7 +41,7 @@ class Application:
     join_key: str = ""
     condition: str = ""
     consent_version: int | None = None
-    # Such a newcomer is not enrolled if there is no place, unless there is an exit to give them.
+    # Such a newcomer is not enrolled if there is no place, unless they come from a panel or there is an exit.
     can_wait: bool = False
     is_simulated: bool = False
     # Told "new", "returning" or "waiting" before anything is stored, and may refuse.
@@ -125,12 +126,12 @@ class _Entrance:
 
     def _enrol(self, application: Application, external_id: str, receipt_hash: str) -> Session:
         study = self._study
-        if not study.is_open:
+        if not (study.is_open or receives_latecomers(study)):
             application.limit_rate("waiting" if application.can_wait else "new")
             raise NotOpen(study)
         condition, shortage = self._choose_condition(application.condition)
         # Someone who is paid is not asked to wait for nothing.
-        must_wait = shortage and application.can_wait and not find_exit(study, Annotator.Ending.FULL)
+        must_wait = shortage and application.can_wait and not (study.panel or find_exit(study, Annotator.Ending.FULL))
         # Those who wait ask again and again, which must not use up the joins of their address.
         application.limit_rate("waiting" if must_wait else "new")
         if must_wait:
@@ -160,6 +161,8 @@ class _Entrance:
         """Of those with a free place, the one with the fewest people. Without any, also return the shortage."""
         allowed = find_linked_condition(list(get_materials(self._study).conditions.values()), name)
         ranked = sorted(allowed, key=lambda condition: (self._sizes[condition.pk], random.random()))
+        if not self._study.is_open:
+            return ranked[0], "closed"
         for condition in ranked:
             if self._n_free[condition.pk] <= 0:
                 if condition.pk in self._n_free:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from crowd.collection.quota import find_shortage
 from crowd.models import Annotator, Study
-from crowd.studies.panels import PRESETS, Exit, find_exit
+from crowd.studies.erasure import has_erased_ids
+from crowd.studies.panels import CUT_SHORT, PRESETS, Exit, find_exit, is_paid_by_panel
 
 Ending = Annotator.Ending
 Payment = Annotator.Payment
 
 # These did all that was asked of them.
-OWED = (Ending.COMPLETED, Ending.FULL, Ending.SCREENED_OUT)
+OWED = (Ending.COMPLETED, CUT_SHORT, Ending.SCREENED_OUT)
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,25 @@ class Outcome:
     advice: str | None = None
 
 
+def name_outcome(annotator: Annotator) -> str:
+    """The ending, but with those who were cut short by closing told apart from those who were turned away."""
+    return CUT_SHORT if annotator.was_cut_short else annotator.ending
+
+
+def receives_latecomers(study: Study) -> bool:
+    """A panel may go on sending people after the study has closed. They get a code, as they do when it is full."""
+    is_closed_to_panel = bool(study.panel) and study.state == Study.State.CLOSED
+    return is_closed_to_panel and bool(find_exit(study, Ending.FULL)) and not has_erased_ids(study)
+
+
 def find_closing_ending(study: Study, annotator: Annotator) -> str:
     """Return the ending of an unfinished session in a study that is not open, or nothing if it can wait.
 
-    Someone who has worked for pay must get a code. Someone who never answered is left to the researcher.
+    Someone who has worked for pay must get a code. Someone who never answered is left to the researcher, and so
+    is someone whose id was erased, since no list could name them.
     """
-    return Ending.FULL if study.panel and study.state == Study.State.CLOSED and annotator.n_answers else ""
+    has_worked_for_pay = study.panel and annotator.external_id and annotator.n_answers
+    return Ending.FULL if has_worked_for_pay and study.state == Study.State.CLOSED else ""
 
 
 def describe_outcome(study: Study, annotator: Annotator) -> Outcome:
@@ -37,8 +51,9 @@ def describe_outcome(study: Study, annotator: Annotator) -> Outcome:
     ending = "withdrawn" if annotator.withdrawn_at else annotator.ending
     message = _explain_full(study, annotator) if ending == Ending.FULL else ending
     # A withdrawal leaves the first ending's exit, since the work was done.
-    way_out = find_exit(study, annotator.ending, annotator.external_id)
-    return Outcome(ending, message, way_out, None if way_out else advise(study, annotator.ending))
+    outcome = name_outcome(annotator)
+    way_out = find_exit(study, outcome, annotator.external_id)
+    return Outcome(ending, message, way_out, None if way_out else advise(study, outcome))
 
 
 def describe_declining(study: Study, external_id: str) -> Outcome:
@@ -46,16 +61,26 @@ def describe_declining(study: Study, external_id: str) -> Outcome:
     return Outcome(None, "declined", way_out, None if way_out else advise(study))
 
 
-def advise(study: Study, ending: str = "") -> str | None:
+def advise(study: Study, outcome: str = "") -> str | None:
     """Return what someone without an exit should do on the panel."""
     if not study.panel:
         return None
-    return "advice_return" if PRESETS[study.panel].takes_returns and ending not in OWED else "advice_contact"
+    return "advice_return" if PRESETS[study.panel].takes_returns and outcome not in OWED else "advice_contact"
 
 
 def find_payment(annotator: Annotator) -> Annotator.Payment:
     """Exclusion and withdrawal play no part, since they concern the data and not the work."""
-    return Payment(annotator.payment or (Payment.APPROVED if annotator.ending in OWED else Payment.UNDECIDED))
+    if annotator.payment:
+        return Payment(annotator.payment)
+    return find_usual_payment(annotator.study, name_outcome(annotator))
+
+
+def find_usual_payment(study: Study, outcome: str) -> Annotator.Payment:
+    if is_paid_by_panel(study, outcome):
+        return Payment.BY_PANEL
+    # Someone who was turned away without a code was asked to return their submission.
+    is_owed = outcome in OWED or (outcome == Ending.FULL and (not study.panel or find_exit(study, outcome)))
+    return Payment.APPROVED if is_owed else Payment.UNDECIDED
 
 
 def _explain_full(study: Study, annotator: Annotator) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import F
 
+from crowd.collection.outcomes import find_usual_payment, name_outcome
 from crowd.collection.quota import expire_holds, save_standing
 from crowd.collection.screening import judge_annotator
 from crowd.models import Annotator, Run, Study
@@ -21,8 +22,10 @@ OVERRIDES = {"keep": "Kept {} whatever the rule says.", "exclude": "Excluded {}.
 
 def change_settings(*, study: Study, by: str = "", **fields: Any) -> Study:
     """A changed rule applies to everyone at once."""
-    with lock_study(study.pk):
+    with lock_study(study.pk) as before:
         study = update_study(study=study, by=by, **fields)
+        if study.exits != before.exits:
+            _keep_payments(before, study)
         if RULES & fields.keys():
             with _revalidate_runs(study):
                 for annotator in study.annotators.all():
@@ -57,6 +60,16 @@ def decide_payment(*, annotator: Annotator, payment: str, by: str = "") -> None:
 def expire_holds_now(*, study_id: int) -> None:
     with lock_study(study_id) as study:
         expire_holds(study)
+
+
+def _keep_payments(before: Study, study: Study) -> None:
+    """Whoever has left took the old code with them, so a new code must not move them off a list or onto one."""
+    for annotator in study.annotators.filter(payment="").exclude(ending=""):
+        outcome = name_outcome(annotator)
+        payment = find_usual_payment(before, outcome)
+        if payment != find_usual_payment(study, outcome):
+            annotator.payment = payment
+            annotator.save(update_fields=["payment"])
 
 
 @contextmanager

@@ -1,17 +1,11 @@
-"""Deleting annotators' answers, and the ids that could identify them."""
+"""Deleting annotators' answers."""
 
 from django.utils import timezone
 
 from crowd.collection.quota import mark_answers_changed, update_standing
 from crowd.collection.sessions import end_session
-from crowd.errors import WrongState
 from crowd.models import Annotator, Study
-from crowd.studies.erasure import erase_from_disk
-from crowd.studies.history import log_change
-from crowd.studies.locking import lock_study
-
-COUNTS = ["n_answers", "calibration_right", "calibration_wrong", "attention_right", "attention_wrong"]
-COUNTS += ["n_repeat_answers", "n_shared_answers", "comprehension_errors"]
+from crowd.models.annotators import COUNTS
 
 
 def remove_answers(study: Study, annotator: Annotator) -> None:
@@ -29,13 +23,3 @@ def remove_answers(study: Study, annotator: Annotator) -> None:
     annotator.save()
     if annotator.n_withdrawn_answers:
         mark_answers_changed(study)
-
-
-def erase_external_ids(*, study: Study, by: str = "") -> int:
-    with lock_study(study.pk) as study:
-        if study.state != Study.State.CLOSED:
-            raise WrongState("Close the study first. Without the ids, annotators could take part a second time.")
-        n_erased = study.annotators.exclude(external_id="").update(external_id="")
-        log_change(study, by, f"Erased {n_erased:,} participant ids.")
-        erase_from_disk()
-    return n_erased

@@ -5,7 +5,7 @@ from decimal import ROUND_UP, Decimal
 
 from django.db.models import QuerySet
 
-from crowd.collection.outcomes import find_payment
+from crowd.collection.outcomes import find_payment, name_outcome
 from crowd.errors import WrongState
 from crowd.models import Annotator, Study
 from tercet.files.csv_writing import write_csv, write_lines
@@ -29,8 +29,8 @@ def export_payments(study: Study) -> Iterator[bytes]:
     people = list(_list_payees(study))
     rows = (
         [
-            *[person.external_id, person.ending or "unfinished", person.n_paid_answers],
-            person.ended_at and round((person.ended_at - person.consented_at).total_seconds() / 60, 1),
+            *[person.external_id, name_outcome(person) or "unfinished", person.n_paid_answers],
+            _count_minutes(person),
             *[bool(person.withdrawn_at), person.consent_version, person.consented_at.isoformat(timespec="seconds")],
             find_payment(person).value,
         ]
@@ -44,13 +44,23 @@ def export_approvals(study: Study) -> Iterator[bytes]:
 
 
 def export_bonuses(study: Study, per_person: Decimal, per_answer: Decimal) -> Iterator[bytes]:
-    """One `id,amount` per line, as Prolific expects. Those who await a decision get only the amount per answer."""
+    """One `id,amount` per line, as Prolific expects. A bonus is for work, so it takes at least one answer.
+
+    Those who await a decision get only the amount per answer.
+    """
     amounts = [
         (person, per_person * (payment == Payment.APPROVED) + per_answer * person.n_paid_answers)
         for person in _list_payees(study)
-        if (payment := find_payment(person)) != Payment.UNPAID
+        if (payment := find_payment(person)) in (Payment.APPROVED, Payment.UNDECIDED) and person.n_paid_answers
     ]
     return write_lines([[person.external_id, owed.quantize(CENT, ROUND_UP)] for person, owed in amounts if owed])
+
+
+def _count_minutes(person: Annotator) -> float | None:
+    if not person.ended_at:
+        return None
+    # Someone who is turned away has their ending a moment before their consent is stored.
+    return round(max(0.0, (person.ended_at - person.consented_at).total_seconds()) / 60, 1)
 
 
 def _list_payees(study: Study) -> QuerySet[Annotator]:

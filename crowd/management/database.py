@@ -12,6 +12,8 @@ from django.utils import timezone
 from filelock import FileLock
 
 from crowd.errors import Refusal
+from crowd.studies.erasure import erase_from_disk
+from crowd.studies.upgrade_copies import list_copies, locate_copies
 
 # Any number will do, as long as every release uses the same.
 ADVISORY_LOCK = 7_372_238
@@ -46,10 +48,13 @@ def upgrade_database() -> None:
     if applied and connection.vendor == "sqlite":
         _copy_sqlite()
     call_command("migrate", verbosity=0)
+    if len(list_copies()) > 1:
+        # Older copies may hold what was erased under a release that left them alone.
+        erase_from_disk()
 
 
 def _copy_sqlite() -> None:
-    copy = settings.DATA_DIR / "backups" / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
+    copy = locate_copies() / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
     copy.parent.mkdir(mode=0o700, exist_ok=True)
     (unfinished := copy.with_name("unfinished")).unlink(missing_ok=True)
     connection.cursor().execute("VACUUM INTO %s", [str(unfinished)])

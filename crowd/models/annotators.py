@@ -7,6 +7,9 @@ from crowd.models.conditions import Condition
 from crowd.models.studies import Study
 
 MAX_EXTERNAL_ID_LENGTH = 200
+# The fields that a withdrawal sets to zero.
+COUNTS = ["n_answers", "calibration_right", "calibration_wrong", "attention_right", "attention_wrong"]
+COUNTS += ["n_repeat_answers", "n_shared_answers", "comprehension_errors"]
 # `Annotator.n_ordinary_answers`, for the database to work out.
 N_ORDINARY_ANSWERS = F("n_answers") - (
     F("calibration_right")
@@ -49,6 +52,7 @@ class Annotator(models.Model):
         APPROVED = "approved", "To be paid"
         UNDECIDED = "undecided", "Awaiting your decision"
         UNPAID = "unpaid", "Not paid"
+        BY_PANEL = "by_panel", "Paid by the panel"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="annotators", db_index=False)
     # It never changes. Empty for imported annotators, who may have answered in several.
@@ -106,13 +110,17 @@ class Annotator(models.Model):
 
     @property
     def session_label(self) -> str:
-        if self.ending == self.Ending.FULL and self.n_paid_answers:
+        if self.was_cut_short:
             return "Cut short by closing"
         return self.get_ending_display() or ("Answering" if self.holds_until else "Left")
 
     @property
     def is_kept(self) -> bool:
         return self.status == self.Status.KEPT
+
+    @property
+    def was_cut_short(self) -> bool:
+        return self.ending == self.Ending.FULL and bool(self.n_paid_answers)
 
     @property
     def was_turned_away(self) -> bool:

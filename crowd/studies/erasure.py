@@ -3,10 +3,12 @@
 `secure_delete` zeroes a deleted row, but only in the log: the file keeps the old page until a checkpoint, and the log
 keeps older versions until it is truncated. Pages also keep stray copies of rows that were once moved, which only
 VACUUM removes. Either step can be impossible for a while, so a row records what is still to do.
+The copies made before upgrades lose the same data.
 """
 
 import logging
 import shutil
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -17,7 +19,10 @@ from django.db import OperationalError, connection, transaction
 from django.db.models import Max, QuerySet
 from filelock import FileLock, Timeout
 
-from crowd.models import Annotator, Erasure, Run
+from crowd.errors import WrongState
+from crowd.models import Annotator, Change, Erasure, Run, Study
+from crowd.studies.history import log_change
+from crowd.studies.upgrade_copies import Erased, erase_from_copy, list_copies
 
 logger = logging.getLogger(__name__)
 
@@ -28,18 +33,57 @@ CHECKPOINT_WAIT_MS = 100
 LOCK_WAIT_SECONDS = 2
 
 
-def erase_from_disk() -> None:
+def erase_from_disk(*, deleted: Study | None = None) -> None:
     """Call this in the transaction that deletes the data."""
-    if connection.vendor == "sqlite":
-        Erasure.objects.create()
-        transaction.on_commit(partial(finish_erasures, is_in_request=True))
+    # An installation that has moved to PostgreSQL may still have copies from its time on SQLite.
+    is_on_postgresql = connection.vendor != "sqlite"
+    Erasure.objects.create(
+        is_vacuumed=is_on_postgresql,
+        is_checkpointed=is_on_postgresql,
+        deleted_study_id=deleted.pk if deleted else None,
+        deleted_study_created_at=deleted.created_at if deleted else None,
+    )
+    transaction.on_commit(partial(finish_erasures, is_in_request=True))
+
+
+def log_erased_ids(study: Study, by: str, n_erased: int) -> None:
+    """This entry is the only record that the study had ids, so `_select_id_erasures` depends on its wording."""
+    log_change(study, by, f"Erased {n_erased:,} participant ids.")
+
+
+def has_erased_ids(study: Study) -> bool:
+    return _select_id_erasures().filter(study=study).exists()
+
+
+def require_ids_kept(study: Study) -> None:
+    """Call this before a study admits people again."""
+    if study.state == Study.State.CLOSED and has_erased_ids(study):
+        raise WrongState(
+            "This study's participant ids were erased, so the same people could take part and be paid again. "
+            "To collect more answers, copy the study."
+        )
+
+
+def _erase_from_copies() -> None:
+    """Safe to repeat. The site's own records say what to erase, also of erasures that an earlier release made."""
+    if not (copies := list_copies()):
+        return
+    deleted = Erasure.objects.exclude(deleted_study_id=None)
+    withdrawn = Annotator.objects.exclude(withdrawn_at=None)
+    people = withdrawn.values_list("study", "study__created_at", "number", "withdrawn_at")
+    id_erasures = _select_id_erasures().values_list("study", "study__created_at", "created_at")
+    erased = Erased(
+        deleted_studies=list(deleted.values_list("deleted_study_id", "deleted_study_created_at")),
+        id_erasures=[((study_id, created_at), moment) for study_id, created_at, moment in id_erasures],
+        withdrawals=[((study_id, created_at), number, moment) for study_id, created_at, number, moment in people],
+    )
+    for copy in copies:
+        erase_from_copy(copy, erased)
 
 
 def finish_erasures(*, is_in_request: bool = False) -> None:
     """Do what is possible now. The supervisor's next round does the rest."""
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        return
-    if Erasure.objects.exists():
+    if not connection.in_atomic_block and Erasure.objects.exists():
         # Otherwise one process could strike off an erasure that another has vacuumed but not yet checkpointed.
         with suppress(Timeout), FileLock(settings.DATA_DIR / "erasure.lock", timeout=LOCK_WAIT_SECONDS):
             # An erasure that arrives from here on needs a round of its own.
@@ -54,15 +98,22 @@ def _clear_files(pending: QuerySet[Erasure], is_in_request: bool) -> None:
             pending.update(is_vacuumed=True, is_checkpointed=False)
     with _leave_for_later():
         if pending.filter(is_checkpointed=False).exists() and _truncate_log():
-            pending.filter(is_vacuumed=True).delete()
             pending.update(is_checkpointed=True)
+    with _leave_for_later():
+        if not is_in_request or sum(copy.stat().st_size for copy in list_copies()) <= QUICK_VACUUM_BYTES:
+            _erase_from_copies()
+            pending.filter(is_vacuumed=True, is_checkpointed=True).delete()
+
+
+def _select_id_erasures() -> QuerySet[Change]:
+    return Change.objects.filter(description__regex=r"^Erased [1-9][0-9,]* participant ids\.$")
 
 
 @contextmanager
 def _leave_for_later() -> Iterator[None]:
     try:
         yield
-    except OperationalError as error:
+    except (OperationalError, sqlite3.OperationalError) as error:
         logger.warning("Could not yet clear deleted data from the database's files (%s). Trying again.", error)
 
 

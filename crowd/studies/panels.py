@@ -19,6 +19,8 @@ OUTCOMES = {
     "stopped": "Stopped early",
     "no_consent": "Did not consent",
 }
+# Those who had answered when the study closed. They share the code of "full", if it has one.
+CUT_SHORT = "cut_short"
 MAX_EXIT_LENGTH = 1_000
 PROLIFIC_EXIT = "https://app.prolific.com/submissions/complete?cc="
 # How survey tools and panels mark a field to fill in: {{id}}, ${e://Field/id}, [id], <id>, %ID%, #id# or $id.
@@ -37,16 +39,22 @@ class Preset:
     # Whether a participant can hand back an unfinished submission without a penalty.
     takes_returns: bool = False
     # The outcomes that take the exit of "completed" if they have none. It may pay at once, so all must be owed pay.
-    like_completed: tuple[str, ...] = ("full", "screened_out")
+    like_completed: tuple[str, ...] = ("full", CUT_SHORT, "screened_out")
+    # Whether the panel itself pays those who bring back its code for being screened out.
+    pays_screened_out: bool = False
 
 
 PRESETS = {
     "prolific": Preset(
-        "PROLIFIC_PID", "{{%PROLIFIC_PID%}}", "&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}", takes_returns=True
+        "PROLIFIC_PID",
+        "{{%PROLIFIC_PID%}}",
+        "&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",
+        takes_returns=True,
+        pays_screened_out=True,
     ),
     "sona": Preset("id", "%SURVEY_CODE%"),
-    # Connect forbids its completion code for people whom a check has ended.
-    "connect": Preset("participantId", takes_returns=True, like_completed=("full",)),
+    # Connect forbids its completion code for people who were turned away, or whom a check has ended.
+    "connect": Preset("participantId", takes_returns=True, like_completed=(CUT_SHORT,)),
     "other": Preset("external_id", "ID"),
     "": Preset("external_id"),
 }
@@ -80,7 +88,9 @@ def check_exit(text: str) -> None:
 
 
 def find_exit(study: Study, outcome: str, external_id: str = "") -> Exit | None:
-    text = study.exits.get(outcome) or (outcome in PRESETS[study.panel].like_completed and study.exits.get("completed"))
+    text = study.exits.get("full" if outcome == CUT_SHORT else outcome)
+    if not text and outcome in PRESETS[study.panel].like_completed:
+        text = study.exits.get("completed")
     if not text:
         return None
     if not _is_address(text):
@@ -90,6 +100,14 @@ def find_exit(study: Study, outcome: str, external_id: str = "") -> Exit | None:
         text = re.sub(r"(?<=[?&]survey_code=)[^&#]*", "{id}", text)
     codes = parse_qs(urlsplit(text).query).get("cc", []) if study.panel == Study.Panel.PROLIFIC else []
     return {"code": next(iter(codes), None), "url": text.replace("{id}", quote(external_id, safe=""))}
+
+
+def is_paid_by_panel(study: Study, outcome: str) -> bool:
+    """Whether the outcome leads to a screen-out code that pays by itself. Other outcomes may share that code."""
+    if not PRESETS[study.panel].pays_screened_out:
+        return False
+    screen_out = find_exit(study, "screened_out")
+    return screen_out != find_exit(study, "completed") and screen_out == find_exit(study, outcome)
 
 
 def find_exit_fault(study: Study) -> str:
@@ -105,6 +123,7 @@ def find_exit_fault(study: Study) -> str:
 def list_missing_exits(study: Study) -> list[str]:
     """The outcomes that can happen in this study and would get no exit."""
     can_happen = {
+        "full": True,
         "screened_out": study.screens_out and study.n_calibration != 0,
         "failed_attention": study.n_attention_checks > study.max_attention_errors,
         "failed_comprehension": bool(study.comprehension_question),

@@ -9,12 +9,15 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from crowd.analysis.withdrawal import withdraw_annotator
+from crowd.collection.erasing_ids import Unsettled, erase_external_ids, list_studies_with_ids
 from crowd.collection.outcomes import find_payment
 from crowd.collection.review import decide_payment
-from crowd.collection.withdrawal import erase_external_ids
 from crowd.errors import Refusal
 from crowd.models import Annotator, Role, Study
+from crowd.studies.erasure import has_erased_ids
+from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import launched_study_page, show_refusal
+from tercet.wording import count
 
 PAGE_SIZE = 50
 
@@ -24,11 +27,18 @@ def _show_payments(request: HttpRequest, study: Study) -> HttpResponse:
         with show_refusal(request):
             if "payment" in request.POST:
                 return _return_to_row(request, _decide(request, study))
-            messages.success(request, _act(request, study))
+            if request.POST.get("action") == "erase":
+                return _erase_ids(request, study)
+            messages.success(request, _withdraw(request, study))
         return redirect("payments", study.slug)
     with_id = study.annotators.exclude(external_id="").order_by("number")
     payees = [] if study.is_imported else [(person, find_payment(person)) for person in with_id]
-    context = {"study": study, "has_ids": with_id.exists(), **_list_payees(request, payees)}
+    context = {
+        "study": study,
+        "with_ids": list_studies_with_ids(study),
+        "has_erased_ids": has_erased_ids(study),
+        **_list_payees(request, payees),
+    }
     return render(request, "studies/payments.html", context)
 
 
@@ -45,8 +55,10 @@ def _list_payees(request: HttpRequest, payees: list[tuple[Annotator, Annotator.P
         if (status in ("", payment) or person.pseudonym in decided)
         and sought.lower() in f"{person.pseudonym} {person.external_id}".lower()
     ]
+    statuses = [payment for payment in Annotator.Payment if counts[payment] or payment != Annotator.Payment.BY_PANEL]
     return {
-        "statuses": [(payment, counts[payment]) for payment in Annotator.Payment] if payees else [],
+        "statuses": [(payment, counts[payment]) for payment in statuses] if payees else [],
+        "n_paid_by_panel": counts[Annotator.Payment.BY_PANEL],
         "page": Paginator(shown, PAGE_SIZE).get_page(request.GET.get("page")),
         "status": status,
         "sought": sought,
@@ -75,9 +87,17 @@ def _read_number(text: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 9 else 0
 
 
-def _act(request: HttpRequest, study: Study) -> str:
-    if request.POST.get("action") == "erase":
-        return f"Erased {erase_external_ids(study=study, by=str(request.user)):,} participant ids."
+def _erase_ids(request: HttpRequest, study: Study) -> HttpResponse:
+    try:
+        n_erased = erase_external_ids(study=study, by=str(request.user), is_confirmed=is_confirmed(request))
+    except Unsettled as unsettled:
+        question = Question("Erase the ids now?", unsettled.reasons, "Erase the ids anyway", "payments", "Keep the ids")
+        return ask_first(request, study, question)
+    messages.success(request, f"Erased {count(n_erased, 'participant id')}.")
+    return redirect("payments", study.slug)
+
+
+def _withdraw(request: HttpRequest, study: Study) -> str:
     annotator = _find_annotator(study, request.POST.get("who", "").strip())
     withdraw_annotator(annotator=annotator, by=str(request.user))
     return f"The answers of {annotator.pseudonym} have been deleted."

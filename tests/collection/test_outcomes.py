@@ -169,7 +169,7 @@ def test_launch_warns_of_missing_exits_and_untranslated_texts(researcher, site):
     def show(**fields):
         return site.get(f"/studies/{researcher.draft(3, **fields).slug}/launch/").text
 
-    exits = {"completed": "DONE", "stopped": "STOP", "no_consent": "NO"}
+    exits = {"completed": "DONE", "full": "FULL", "stopped": "STOP", "no_consent": "NO"}
     assert "No code or URL for “Screened out by calibration”, “Failed the comprehension check”." in show(
         panel="connect", exits=exits, screens_out=True, **QUIZ
     )

@@ -33,7 +33,9 @@ def study(researcher):
     with transaction.atomic():
         for number in range(1_000):
             name = f"{ID.decode() if number % 2 else 'other'}-{random.getrandbits(80):x}"
-            newest = (study if number % 2 else other).annotators.create(number=number, external_id=name)
+            newest = (study if number % 2 else other).annotators.create(
+                number=number, external_id=name, payment="unpaid"
+            )
             # A row grows and shrinks as its values change.
             for _ in range(3):
                 row = ["0" * random.randrange(64), newest.pk - random.randrange(30)]

@@ -1,0 +1,76 @@
+"""Erasing the participant ids of a study and its pilots, once nobody needs them for payment."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from crowd.collection.outcomes import find_payment
+from crowd.errors import WrongState
+from crowd.models import Annotator, Study
+from crowd.studies.access import list_pilot_ids
+from crowd.studies.erasure import erase_from_disk, log_erased_ids
+from crowd.studies.life_cycle import move_study
+from crowd.studies.locking import lock_study
+from tercet.wording import count
+
+
+class Unsettled(WrongState):
+    def __init__(self, study: Study, reasons: list[str]) -> None:
+        self.reasons = " ".join([*reasons, "Without their id, someone who is owed pay is on no list."])
+        super().__init__(f"{self.reasons} To erase the ids anyway, confirm with this study's slug, {study.slug}.")
+
+
+def list_studies_with_ids(study: Study) -> list[tuple[Study, int]]:
+    """Of the study and its pilots, those that have ids, each with their number."""
+    counted = [(one, _select_with_id(one).count()) for one in [study, *_select_pilots(study)]]
+    return [(one, n_ids) for one, n_ids in counted if n_ids]
+
+
+def erase_external_ids(*, study: Study, by: str = "", is_confirmed: bool = False) -> int:
+    """Without the ids, people could take part and be paid twice. So pilots are closed, and none of them can reopen."""
+    with ExitStack() as locks:
+        study = locks.enter_context(lock_study(study.pk))
+        if study.state != Study.State.CLOSED:
+            raise WrongState("Close the study first. Without the ids, annotators could take part a second time.")
+        for pilot in _select_pilots(study):
+            locks.enter_context(lock_study(pilot.pk))
+        with_ids = list_studies_with_ids(study)
+        reasons = [reason for one, _ in with_ids for reason in _list_unsettled(one, is_pilot=one != study)]
+        if reasons and not is_confirmed:
+            raise Unsettled(study, reasons)
+        for one, n_ids in with_ids:
+            if one.state != Study.State.CLOSED:
+                move_study(study=one, state=Study.State.CLOSED, by=by)
+            _select_with_id(one).update(external_id="")
+            log_erased_ids(one, by, n_ids)
+        if with_ids:
+            erase_from_disk()
+    return sum(n_ids for _, n_ids in with_ids)
+
+
+def _list_unsettled(study: Study, is_pilot: bool) -> Iterator[str]:
+    if study.is_imported:
+        return
+    n_answering, n_undecided, now = 0, 0, timezone.now()
+    for annotator in _select_with_id(study):
+        if annotator.holds_until and annotator.holds_until > now:
+            n_answering += 1
+        elif find_payment(annotator) == Annotator.Payment.UNDECIDED:
+            n_undecided += 1
+    noun = "pilot annotator" if is_pilot else "annotator"
+    if n_answering:
+        yield f"{count(n_answering, noun)} may still be answering."
+    if n_undecided:
+        yield f"You have not decided whether to pay {count(n_undecided, noun)}."
+    if study.state != Study.State.CLOSED:
+        yield f"A pilot is still {study.state}, and will be closed for good."
+
+
+def _select_with_id(study: Study) -> QuerySet[Annotator]:
+    return study.annotators.exclude(external_id="")
+
+
+def _select_pilots(study: Study) -> QuerySet[Study]:
+    return Study.objects.filter(pk__in=list_pilot_ids(Study.objects.filter(pk=study.pk))).order_by("id")
