@@ -64,7 +64,7 @@ def make_obvious_calibration(*, study: Study) -> None:
     with lock_draft(study.pk, "Calibration"):
         require_enough_items(study)
         known = list_known_answers(study)
-        fresh = leave_out_asked(study, _propose_obvious(list(study.items.all())))
+        fresh = leave_out_asked(study, propose_obvious(list(study.items.all())))
         set_calibration(study=study, known=[*known, *islice(fresh, max(0, DEFAULT_COUNT - len(known)))])
 
 
@@ -80,7 +80,7 @@ def leave_out_asked(study: Study, rows: Sequence[KnownAnswer]) -> Iterator[Known
     return (row for row in rows if row.spell_query(study) not in asked)
 
 
-def _propose_obvious(items: list[Item]) -> list[KnownAnswer]:
+def propose_obvious(items: list[Item]) -> list[KnownAnswer]:
     """Pair each target with items that are unlike it, since a near copy would make careful annotators fail."""
     sample = random.sample(items, min(N_CANDIDATES, len(items)))
     sketches = np.array([_sketch(item) for item in sample])
