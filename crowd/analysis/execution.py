@@ -89,8 +89,8 @@ def execute_run(run_id: int, worker: str, give_up: Callable[[], object] = lambda
     outcome, replaces_map = None, True
     try:
         with Heartbeat(attempt, give_up) as heartbeat:
-            outcome, data_hash = _compute(run, heartbeat)
-        fields = {"status": Run.Status.DONE, "progress": 1, "summary": outcome.summary, "data_hash": data_hash}
+            outcome, hashes = _compute(run, heartbeat)
+        fields = {"status": Run.Status.DONE, "progress": 1, "summary": outcome.summary, **hashes}
     except AttemptEnded:
         return
     except Refusal as refusal:
@@ -136,14 +136,17 @@ def take_snapshot(run: Run) -> Answers:
     )
 
 
-def _compute(run: Run, heartbeat: Heartbeat) -> tuple[Outcome, str]:
+def _compute(run: Run, heartbeat: Heartbeat) -> tuple[Outcome, dict[str, str]]:
     if run.method == Run.FEATURES:
-        return prepare_features(run, heartbeat.report), ""
+        return prepare_features(run, heartbeat.report), {}
     costs = [10 * (run.uses_features and not run.study.feature_model), 1]
     preparing, analysing = divide_progress(heartbeat.report, costs)
+    kept_hash = run.hash_kept()
     snapshot = take_snapshot(run)
+    # If the answers changed meanwhile, it is not known which of them the snapshot has.
+    hashes = {"kept_hash": kept_hash if kept_hash == run.hash_kept() else "", "data_hash": hash_triplets(snapshot)}
     if run.uses_features:
         complete_features(run.study, preparing)
         snapshot = replace(snapshot, features=load_features(run.study))
     analyse = refresh_study if run.is_automatic else ANALYSES.get(run.method, fit_snapshot)
-    return analyse(run, snapshot, analysing), hash_triplets(snapshot)
+    return analyse(run, snapshot, analysing), hashes

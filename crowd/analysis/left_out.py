@@ -15,7 +15,7 @@ def describe_left_out(run: Run) -> str:
     if run.is_out_of_date or not (n_left_out := _count_left_out(run)):
         return ""
     # An answer may have arrived during the count.
-    if not Study.objects.filter(pk=run.study_id, revision=run.revision).exists():
+    if not Study.objects.filter(pk=run.study_id, revision=run.study.revision).exists():
         return ""
     answers, method = count(n_left_out, "answer"), run.fit_method or METHODS[name_map_method(run.study)]
     if method.needs_confidence:

@@ -26,6 +26,12 @@ STANDARD = tuple(
 )
 
 
+def list_standard(study: Study) -> list[str]:
+    """What "Run all analyses" starts. Plain choices give distances only by way of a map."""
+    methods = [name if study.has_confidence or name != "distances" else "map_distances" for name in STANDARD]
+    return [name for name in methods if not find_obstacle(study, name)]
+
+
 def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dict[str, Any]:
     if obstacle := find_obstacle(study, method):
         raise Refusal(obstacle)

@@ -10,7 +10,7 @@ from django.db.models.fields.json import KT
 from django.utils import timezone
 
 from crowd.analysis.comparisons import BY_CONDITION
-from crowd.analysis.parameters import DEFAULTS, STANDARD, complete_parameters, find_obstacle, name_map_method
+from crowd.analysis.parameters import DEFAULTS, complete_parameters, find_obstacle, list_standard, name_map_method
 from crowd.errors import Refusal, WrongState
 from crowd.models import Condition, Run, Study
 from crowd.models.runs import ACTIVE
@@ -52,7 +52,7 @@ def create_run(
 ) -> Run:
     """Without a condition, it reads all of them. The annotator check always does.
 
-    By default, it uses features if the study does and the method can.
+    By default, it keeps the seed of earlier runs, and uses features if the study does and the method can.
     """
     with lock_study(study.pk) as study:
         if study.is_draft:
@@ -69,7 +69,7 @@ def create_run(
             method=method,
             condition=None if reads_all_conditions(method, parameters) else condition,
             parameters=complete_parameters(study, method, parameters),
-            seed=random.randrange(MAX_SEED) if seed is None else seed,
+            seed=choose_seed(study, condition) if seed is None else seed,
             revision=study.revision,
         )
 
@@ -77,22 +77,29 @@ def create_run(
 def create_runs(
     *,
     study: Study,
-    methods: Sequence[str] = STANDARD,
+    methods: Sequence[str] = (),
     condition: Condition | None = None,
-    seed: int | None = None,
     **parameters: Any,
 ) -> list[Run]:
     """Queue all of these that the study allows, or none. By default that is the standard set, in each condition."""
-    possible = [method for method in methods if not find_obstacle(study, method)] or methods
-    # One seed holds the same queries out of each, so that their scores compare.
-    seed = random.randrange(MAX_SEED) if seed is None else seed
+    possible = [method for method in methods if not find_obstacle(study, method)] or methods or list_standard(study)
     with lock_study(study.pk):
         conditions = [condition] if condition else list(study.conditions.all())
         return [
-            create_run(study=study, method=method, condition=one, seed=seed, **_pick(parameters, method))
+            create_run(study=study, method=method, condition=one, **_pick(parameters, method))
             for method in possible
             for one in conditions[: 1 if method == Run.ANNOTATORS else None]
         ]
+
+
+def choose_seed(study: Study, condition: Condition | None) -> int:
+    """That of the map on show, so that a result changes only when the answers or the settings do.
+
+    One seed also holds the same queries out of every method, so that their scores compare.
+    """
+    asked = list_runs(study).filter(is_automatic=False)
+    earlier = asked.filter(condition=condition, method=name_map_method(study)).first() or asked.first()
+    return earlier.seed if earlier else random.randrange(MAX_SEED)
 
 
 def _pick(parameters: dict[str, Any], method: str) -> dict[str, Any]:

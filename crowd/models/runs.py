@@ -1,9 +1,11 @@
+import hashlib
 from importlib.metadata import version
 from typing import Any
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, F, OuterRef, Q
 
+from crowd.models.annotators import N_ORDINARY_ANSWERS, Annotator
 from crowd.models.conditions import Condition
 from crowd.models.studies import Study
 from tercet.item_features import WITH_FEATURES
@@ -61,7 +63,7 @@ class Run(models.Model):
     # What was analysed, and by which version of Tercet.
     revision = models.PositiveBigIntegerField()
     data_hash = models.CharField(max_length=64, blank=True)
-    # Who was kept, noted when that changes, so that undoing the change makes the run up to date again.
+    # What `hash_kept` gave when the answers were read.
     kept_hash = models.CharField(max_length=64, blank=True, default="")
     version = models.CharField(max_length=40, blank=True)
     summary = models.JSONField(default=dict)
@@ -141,7 +143,10 @@ class Run(models.Model):
 
     @property
     def is_out_of_date(self) -> bool:
-        return self.revision != self.study.revision
+        """A change in another condition does not count, nor does one that was undone."""
+        if self.revision == self.study.revision:
+            return False
+        return not self.kept_hash or self.kept_hash != self.hash_kept()
 
     @property
     def reads_single_answers(self) -> bool:
@@ -159,6 +164,19 @@ class Run(models.Model):
     @property
     def is_from_another_version(self) -> bool:
         return self.version not in ("", VERSION)
+
+    def hash_kept(self) -> str:
+        """Identify the answers that it would read now. A person's are only ever added to, so their number is enough."""
+        people, is_read = self.study.annotators.all(), Q(status=Annotator.Status.KEPT, n__gt=0)
+        if self.condition and self.study.is_imported:
+            people = people.filter(Exists(self.condition.answers.filter(annotator=OuterRef("pk"))))
+        elif self.condition:
+            people = people.filter(condition=self.condition)
+        if self.method == self.ANNOTATORS:
+            # It reads excluded people too, who may withdraw.
+            is_read |= Q(n_withdrawn_answers__gt=0)
+        people = people.annotate(n=N_ORDINARY_ANSWERS + F("n_shared_answers")).filter(is_read)
+        return hashlib.sha256(str(list(people.order_by("number").values_list("number", "n"))).encode()).hexdigest()
 
     def select_attempt(self) -> "models.QuerySet[Run]":
         """This run's row, for as long as the attempt that was claimed is the current one."""

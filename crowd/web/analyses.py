@@ -118,7 +118,7 @@ def show_section(request: HttpRequest, study: Study, name: str) -> HttpResponse:
     form = RunForm(request.POST or None, study, section.methods, latest)
     if form.is_valid():
         try:
-            send_on_commit(*form.start_runs(condition, latest))
+            send_on_commit(*form.start_runs(condition))
             return redirect(request.get_full_path())
         except Refusal as refusal:
             form.add_error(None, str(refusal))

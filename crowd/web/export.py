@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from crowd.analysis.parameters import STANDARD
+from crowd.analysis.parameters import list_standard
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.withdrawal import uses_withdrawn_answers
 from crowd.exchange.methods_text import write_methods
@@ -17,5 +17,6 @@ def show_export(request: HttpRequest, study: Study) -> HttpResponse:
     context["uses_withdrawn"] = any(map(uses_withdrawn_answers, runs))
     context["stale"] = stale = [run for run in runs if run.is_out_of_date]
     # "Run all analyses" would leave these out of date.
-    context["stale_others"] = [run for run in stale if run.method not in STANDARD]
+    standard = list_standard(study)
+    context["stale_others"] = [run for run in stale if run.method not in standard]
     return render(request, "studies/export.html", context)

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from crowd.analysis.parameters import DEFAULTS, MAX_MAPS, STANDARD, find_obstacle
+from crowd.analysis.parameters import DEFAULTS, MAX_MAPS, find_obstacle, list_standard
 from crowd.analysis.runs import create_runs
 from crowd.models import Condition, Run, Study
 from tercet.methods import METHODS, SETTINGS
@@ -22,7 +22,8 @@ class RunForm(forms.Form):
         initial = {name: value for method in methods[::-1] for name, value in DEFAULTS[method].items()}
         super().__init__(data, initial=initial | (latest[0].parameters if latest else {}))
         possible = [method for method in methods if not find_obstacle(study, method)]
-        self._standard = [method for method in possible if method in STANDARD] or possible or list(methods)
+        standard = list_standard(study)
+        self._standard = [method for method in possible if method in standard] or possible or list(methods)
         if set(possible) - set(self._standard):
             usual = join_words([Run.TITLES[name] for name in self._standard])
             alone = [(name, f"{METHODS[name].title}: {METHODS[name].purpose}") for name in possible]
@@ -34,10 +35,8 @@ class RunForm(forms.Form):
                 field.label, field.required = setting.label, False
                 self.fields[name] = field
 
-    def start_runs(self, condition: Condition, latest: list[Run]) -> list[Run]:
+    def start_runs(self, condition: Condition) -> list[Run]:
         settings = {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
         settings |= {"study": condition.study, "condition": condition}
-        if not (method := settings.pop("method", "")):
-            return create_runs(methods=self._standard, **settings)
-        # With the seed of the page's other maps, it is tested on the same queries.
-        return create_runs(methods=[method], seed=latest[0].seed if latest else None, **settings)
+        method = settings.pop("method", "")
+        return create_runs(methods=[method] if method else self._standard, **settings)
