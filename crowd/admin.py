@@ -1,8 +1,9 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
-from django.contrib.auth.forms import UserChangeForm
+from django.contrib.auth.forms import AuthenticationForm, UserChangeForm
 from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
@@ -13,10 +14,14 @@ from crowd.studies.accounts import are_last_administrators, make_reset_path
 from crowd.studies.links import make_link
 from tercet.wording import count
 
-RIGHTS = ("is_active", "is_staff", "is_superuser")
+RIGHTS = ("is_active", "is_superuser")
 
 
 class AccountForm(UserChangeForm):
+    is_superuser = forms.BooleanField(
+        label="Administrator", required=False, help_text="Can manage accounts and see the server's status."
+    )
+
     def clean(self) -> dict[str, Any] | None:
         keeps_rights = all(self.cleaned_data.get(name) for name in RIGHTS)
         if not keeps_rights and are_last_administrators(User.objects.filter(pk=self.instance.pk)):
@@ -30,7 +35,12 @@ class AccountAdmin(UserAdmin):
     actions = ["make_reset_links"]
     # Access is granted per study, so Django's groups and permissions are left out.
     fieldsets = [(None, {"fields": ["username", "password", "email", *RIGHTS]})]
-    list_filter = ["is_superuser", "is_active"]
+    list_display = ["username", "email", "is_active", "is_administrator"]
+    list_filter = ["is_active"]
+
+    @admin.display(boolean=True, description="Administrator", ordering="is_superuser")
+    def is_administrator(self, user: User) -> bool:
+        return user.is_superuser
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, Any, Any, list[str]]:
         """Django would name the studies that stand in the way, which an administrator may not see."""
@@ -53,5 +63,12 @@ class AccountAdmin(UserAdmin):
             )
 
 
+def admits(request: HttpRequest) -> bool:
+    """Django would also ask for `is_staff`, which Tercet does not use."""
+    return request.user.is_active and request.user.is_superuser
+
+
+admin.site.has_permission = admits  # type: ignore[method-assign]
+admin.site.login_form = AuthenticationForm
 admin.site.site_header = "Tercet accounts"
 admin.site.unregister(Group)

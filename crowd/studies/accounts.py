@@ -35,7 +35,7 @@ def issue_command_token(user: User) -> str:
 
 def are_last_administrators(users: QuerySet[User]) -> bool:
     """Whether nobody could manage accounts without them."""
-    administrators = User.objects.filter(is_active=True, is_staff=True, is_superuser=True)
+    administrators = User.objects.filter(is_active=True, is_superuser=True)
     return administrators.exists() and not administrators.exclude(pk__in=users).exists()
 
 

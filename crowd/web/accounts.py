@@ -80,7 +80,7 @@ def needs_setup() -> bool:
 def make_first_account(request: HttpRequest, key: str) -> HttpResponse:
     if not accepts_setup_key(key):
         return render(request, "registration/link_used.html", status=404)
-    form = NewAccountForm(request.POST or None, instance=User(is_staff=True, is_superuser=True))
+    form = NewAccountForm(request.POST or None, instance=User(is_superuser=True))
     if not form.is_valid():
         return render(request, "registration/setup.html", {"form": form})
     login(request, form.save())

@@ -66,15 +66,31 @@ def test_a_backup_holds_no_researchers_key(researcher, tmp_path):
     assert {try_key(value) for row in user.api_tokens.values_list("key_hash", "seed") for value in row} == {401}
 
 
-@pytest.mark.parametrize("right", ["is_active", "is_staff", "is_superuser"])
+@pytest.mark.parametrize("right", ["is_active", "is_superuser"])
 def test_the_last_administrator_keeps_their_rights(client, outsider, right):
     client.force_login(outsider.user)
-    url, rights = f"/admin/crowd/user/{outsider.user.pk}/change/", {"is_active", "is_staff", "is_superuser"}
+    url, rights = f"/admin/crowd/user/{outsider.user.pk}/change/", {"is_active", "is_superuser"}
     form = {"username": "outsider"} | dict.fromkeys(rights - {right}, "on")
     assert "only administrator" in client.post(url, form).text
     assert client.post(url, form | {right: "on"}).status_code == 302
     User.objects.create_superuser("successor")
     assert client.post(url, form).status_code == 302
+
+
+def test_one_switch_makes_an_administrator(client, researcher, outsider):
+    def try_pages():
+        client.force_login(researcher.user)
+        return [client.get(page).status_code for page in ("/admin/crowd/user/", "/status/")]
+
+    # As an earlier release let one store it.
+    User.objects.filter(pk=researcher.user.pk).update(is_staff=True)
+    assert try_pages() == [302, 403]
+    User.objects.update(is_staff=False)
+    client.force_login(outsider.user)
+    url = f"/admin/crowd/user/{researcher.user.pk}/change/"
+    assert "is_staff" not in client.get(url).text
+    client.post(url, {"username": "owner", "is_active": "on", "is_superuser": "on"})
+    assert try_pages() == [200, 200]
 
 
 def delete_users(client, *users):
