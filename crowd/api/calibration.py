@@ -10,7 +10,7 @@ from crowd.api.validation import validate
 from crowd.models import Study
 from crowd.studies.access import get_study
 from crowd.studies.calibration import KnownAnswer, list_known_answers, make_obvious_calibration, set_calibration
-from crowd.studies.copies import add_proposed_calibration
+from crowd.studies.pilots import add_proposed_calibration
 
 
 class KnownAnswerSerializer(serializers.Serializer[Any]):

@@ -1,6 +1,7 @@
 """Queries with a known answer, which every annotator gets first."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -55,8 +56,27 @@ def add_calibration_query(*, study: Study, row: KnownAnswer) -> None:
 
 
 def remove_calibration_query(*, study: Study, row: KnownAnswer) -> None:
-    with lock_draft(study.pk, "Calibration"):
-        set_calibration(study=study, known=[other for other in list_known_answers(study) if other != row])
+    with lock_draft(study.pk, "Calibration") as study:
+        rest = [other for other in list_known_answers(study) if other != row]
+        set_calibration(study=study, known=leave_out_conflicts(study, rest))
+
+
+def leave_out_conflicts(study: Study, known: Sequence[KnownAnswer]) -> list[KnownAnswer]:
+    """Queries written for another task may be one query in this. It stays, once, only if their answers agree."""
+    by_query: dict[tuple[int, ...], list[KnownAnswer]] = defaultdict(list)
+    for row in known:
+        by_query[row.spell_query(study)].append(row)
+    return [rows[0] for rows in by_query.values() if len({row.farther for row in rows}) == 1]
+
+
+def drop_conflicts(study: Study) -> None:
+    """Needs the draft's lock."""
+    known = list_known_answers(study)
+    if (sound := leave_out_conflicts(study, known)) != known:
+        set_calibration(study=study, known=sound)
+        # Losing the last query this way is no choice to go without calibration.
+        study.n_calibration = len(sound) or None
+        study.save(update_fields=["n_calibration"])
 
 
 def make_obvious_calibration(*, study: Study) -> None:

@@ -1,21 +1,26 @@
-"""Copies of a study, pilots among them, and what a pilot teaches about calibration."""
+"""Copies of a study, pilots among them. A copy stays hidden until it is whole."""
 
-from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from copy import copy
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
+from django.core.files.storage import default_storage
+from django.db import OperationalError, transaction
+from django.utils import timezone
 
-from crowd.errors import Refusal
-from crowd.models import Annotator, Answer, Condition, Item, Study, User
-from crowd.models.answers import ITEMS, Kind
-from crowd.models.studies import SETTINGS
+from crowd.errors import Refusal, WrongState
+from crowd.models import Item, Query, Study, User
+from crowd.models.studies import QUERIES_PER_ITEM, SETTINGS
 from crowd.studies import calibration, life_cycle, query_lists
 from crowd.studies.calibration import KnownAnswer
 from crowd.studies.conditions import describe_conditions
+from crowd.studies.design import plan_design
 from crowd.studies.item_files import store_file
-from crowd.studies.locking import lock_draft, require_draft
+from crowd.studies.locking import require_draft
 from crowd.studies.query_lists import read_rows
+from crowd.studies.staging import INTERRUPTED, LEASE, Stage, make_hidden_slug, purge
 
 PILOT_QUERIES = 60
 PILOT_SETTINGS = {
@@ -29,28 +34,71 @@ PILOT_SETTINGS = {
     "answer_budget": None,
     "closes_when_flat": False,
 }
-MIN_UNANIMOUS = 3
 
 
-def copy_study(*, study: Study, owner: User | None, **changes: Any) -> Study:
+class _CopyStage(Stage):
+    """Its hidden study is the copy itself, so there is no draft to lock."""
+
+    def __init__(self, hidden: Study) -> None:
+        self.hidden = hidden
+        self._files: list[str] = []
+
+    def copy_item(self, item: Item) -> int:
+        own = ("id", "study", "key")
+        fields = {
+            field.name: getattr(item, field.name) for field in Item._meta.concrete_fields if field.name not in own
+        }
+        twin = Item(study=self.hidden, **fields)
+        for source in item.files:
+            try:
+                with source.open() as file:
+                    content = file.read()
+            except FileNotFoundError as error:
+                raise Refusal(f"No copy was made, because a file of {item.name} is missing.") from error
+            self._files.append(store_file(twin, content, str(source).rpartition(".")[2]))
+            setattr(twin, source.field.name, self._files[-1])
+        return self.create([twin])[0]
+
+    @contextmanager
+    def reveal(self, owner: User | None, pilot_of: Study | None) -> Iterator[Study]:
+        with self._lock() as hidden:
+            slug = life_cycle.make_slug(hidden.title)
+            Study.with_hidden.filter(pk=hidden.pk).update(slug=slug, owner=owner, pilot_of=pilot_of, purge_at=None)
+            yield Study.objects.get(pk=hidden.pk)
+
+    def discard(self) -> None:
+        for name in self._files:
+            default_storage.delete(name)
+        # If the database is failing, the supervisor tries later.
+        with suppress(OperationalError):
+            purge(self.hidden, erases=False)
+
+    @contextmanager
+    def _lock(self) -> Iterator[Study]:
+        with transaction.atomic():
+            now = timezone.now()
+            if not Study.with_hidden.filter(pk=self.hidden.pk, purge_at__gt=now).update(purge_at=now + LEASE):
+                raise WrongState(INTERRUPTED)
+            yield self.hidden
+
+
+def copy_study(*, study: Study, owner: User | None, pilot_of: Study | None = None, **changes: Any) -> Study:
     """Make a draft with the same settings, conditions, items, calibration and lists of queries, and no answers."""
-    fields = {name: getattr(study, name) for name, setting in SETTINGS.items() if setting.is_copied}
-    fields |= {"title": f"Copy of {study.title}"[:200], "answers_before_adaptive": study.answers_before_adaptive}
-    fields["medium"] = study.medium
-    # An imported study's task and conditions describe a file, and have no wording to go with them.
-    fields |= {"task": Study().task} if study.is_imported else {"conditions": describe_conditions(study)}
-    copy = life_cycle.create_study(owner=owner, **fields | changes)
-    ids = {item.pk: _copy_item(item, copy) for item in study.items.exclude(pixel_hash="").order_by("id")}
-    translate = np.vectorize(ids.get, otypes=[np.int64])
-    if study.n_calibration is not None and not study.is_imported:
-        known = [KnownAnswer(*(ids[key] for key in row)) for row in calibration.list_known_answers(study)]
-        calibration.set_calibration(study=copy, known=known)
-    if copy.design == Study.Design.OWN:
-        query_lists.set_own_queries(study=copy, queries=translate(read_rows(query_lists.select_queries(study))))
-    if copy.n_shared_queries and len(shared := read_rows(query_lists.select_shared_list(study))):
-        query_lists.set_shared_queries(study=copy, queries=translate(shared))
-    copy.refresh_from_db()
-    return copy
+    hiding = {"owner": None, "slug": make_hidden_slug(study), "purge_at": timezone.now() + LEASE}
+    stage = _CopyStage(life_cycle.create_study(**_list_settings(study) | changes | hiding))
+    try:
+        ids = {item.pk: stage.copy_item(item) for item in study.items.exclude(pixel_hash="").order_by("id")}
+        # A draft keeps its own list while it tries another design.
+        if not pilot_of and (study.is_draft or study.design == Study.Design.OWN):
+            rows = _translate(read_rows(query_lists.select_queries(study)), ids)
+            stage.insert(Query, len(rows), query_lists.tabulate_queries(stage.hidden.conditions.all()[0], rows, False))
+        with stage.reveal(owner, pilot_of) as draft:
+            _copy_common_queries(study, draft, ids)
+    except BaseException:
+        stage.discard()
+        raise
+    draft.refresh_from_db()
+    return draft
 
 
 def make_pilot(*, study: Study, by: User) -> Study:
@@ -59,49 +107,41 @@ def make_pilot(*, study: Study, by: User) -> Study:
     return copy_study(study=study, owner=study.owner or by, title=study.title, pilot_of=study, **PILOT_SETTINGS)
 
 
-def propose_calibration(study: Study) -> list[KnownAnswer]:
-    """The queries on which all kept people of the study's pilots gave the same answer, the surest first."""
-    own = dict(study.items.values_list("pixel_hash", "id"))
-    ids = {
-        key: own.get(pixels)
-        for key, pixels in Item.objects.filter(study__pilot_of=study).values_list("id", "pixel_hash")
-    }
-    answers = select_pilot_answers(study).filter(kind=Kind.ORDINARY, condition__study__task=study.task)
-    votes: dict[tuple[int, ...], list[tuple[KnownAnswer, float]]] = defaultdict(list)
-    for *shown, chosen, confidence in answers.values_list(*ITEMS, "chosen", "confidence"):
-        if all(items := [ids[key] for key in shown]):
-            row = study.task_spec.order_by_role(np.array([items]), np.array([chosen]))
-            known = KnownAnswer(*study.task_spec.standardise(row, np.array([False]))[0].tolist())
-            votes[known.spell_query(study)].append((known, (confidence or 1) - 0.5))
-    sureness = {
-        cast[0][0]: round(sum(sure for _, sure in cast), 6)
-        for cast in votes.values()
-        if len(cast) >= MIN_UNANIMOUS and all(known == cast[0][0] and sure for known, sure in cast)
-    }
-    return list(calibration.leave_out_asked(study, sorted(sureness, key=lambda row: (-sureness[row], row))))
+def _list_settings(study: Study) -> dict[str, Any]:
+    fields = {name: getattr(study, name) for name, setting in SETTINGS.items() if setting.is_copied}
+    fields |= {"title": f"Copy of {study.title}"[:200], "answers_before_adaptive": study.answers_before_adaptive}
+    fields |= {"medium": study.medium, "n_queries": _find_typed_number(study)}
+    if study.is_imported:
+        # Its task and conditions describe a file, and have no wording to go with them.
+        return fields | {name: getattr(Study(), name) for name in ("task", "question", "instructions")}
+    return fields | {"conditions": describe_conditions(study)}
 
 
-def select_pilot_answers(study: Study) -> QuerySet[Answer]:
-    """Those of kept people."""
-    conditions = Condition.objects.filter(study__in=study.pilots.all())
-    return Answer.objects.filter(condition__in=conditions, annotator__status=Annotator.Status.KEPT)
+def _find_typed_number(study: Study) -> int | None:
+    """A launch stores the number of queries that it computed. A copy, whose items may change, computes its own."""
+    if study.is_draft or not study.n_queries:
+        return study.n_queries
+    if study.design in (Study.Design.OWN, Study.Design.TREE):
+        return None
+    unset = copy(study)
+    unset.n_queries = None
+    is_default = plan_design(unset).n_queries <= study.n_queries <= QUERIES_PER_ITEM * study.items.count()
+    return None if is_default else study.n_queries
 
 
-def add_proposed_calibration(*, study: Study) -> None:
-    with lock_draft(study.pk, "Calibration"):
-        if not (proposed := propose_calibration(study)):
-            raise Refusal(f"No pilot has a further query on which {MIN_UNANIMOUS} or more people all agree.")
-        known = calibration.list_known_answers(study)
-        if len(known) >= calibration.DEFAULT_COUNT:
-            raise Refusal(f"Calibration already has {len(known)} queries. Remove some to make room.")
-        calibration.set_calibration(study=study, known=(known + proposed)[: calibration.DEFAULT_COUNT])
+def _copy_common_queries(study: Study, draft: Study, ids: dict[int, int]) -> None:
+    if study.n_calibration is not None and not study.is_imported:
+        rows = _translate(read_rows(calibration.list_calibration(study)), ids)
+        known = calibration.leave_out_conflicts(draft, [KnownAnswer(*row) for row in rows.tolist()])
+        if known or not study.n_calibration:
+            calibration.set_calibration(study=draft, known=known)
+    if draft.n_shared_queries and len(shared := read_rows(query_lists.select_shared_list(study))):
+        query_lists.set_shared_queries(study=draft, queries=_translate(shared, ids))
 
 
-def _copy_item(item: Item, study: Study) -> int:
-    fields = {f.name: getattr(item, f.name) for f in Item._meta.concrete_fields if f.name not in ("id", "study", "key")}
-    copy = Item(study=study, **fields)
-    for source in item.files:
-        with source.open() as file:
-            setattr(copy, source.field.name, store_file(copy, file.read(), str(source).rpartition(".")[2]))
-    copy.save()
-    return copy.pk
+def _translate(rows: np.ndarray, ids: dict[int, int]) -> np.ndarray:
+    """From the study's item ids to the copy's. `ids` is in rising order."""
+    old, new = np.array(list(ids), dtype=np.int64), np.array(list(ids.values()), dtype=np.int64)
+    if not np.isin(rows, old).all():
+        raise WrongState(INTERRUPTED)
+    return new[np.searchsorted(old, rows)]

@@ -1,10 +1,11 @@
-"""What annotators would find missing. None of it blocks a launch."""
+"""What annotators would find missing or wrong. None of it blocks a launch."""
 
 from typing import NamedTuple
 
 from crowd.models import Study
 from crowd.models.studies import DEFAULT_CONSENT
 from crowd.studies import panels, texts
+from crowd.studies.rewording import find_stray_word
 from tercet.wording import count
 
 
@@ -14,7 +15,7 @@ class LaunchWarning(NamedTuple):
 
 
 def list_launch_warnings(study: Study) -> list[LaunchWarning]:
-    warnings = []
+    warnings = _list_stray_words(study)
     if missing := panels.list_missing_exits(study):
         outcomes = ", ".join(f"“{panels.OUTCOMES[outcome]}”" for outcome in missing)
         advice = (
@@ -38,3 +39,25 @@ def list_launch_warnings(study: Study) -> list[LaunchWarning]:
             if default.split() in [text.split() for text in shown]
         ]
     return warnings
+
+
+def _list_stray_words(study: Study) -> list[LaunchWarning]:
+    conditions = study.conditions.all()
+    written = []
+    if not all(condition.question for condition in conditions):
+        written.append(("The question says", study.question, "settings"))
+    if not all(condition.instructions for condition in conditions):
+        written.append(("The instructions say", study.instructions, "settings"))
+    for one in conditions:
+        written.append((f"The condition “{one.name}” says", f"{one.question} {one.instructions}", "conditions"))
+    if study.comprehension_question:
+        check = " ".join([study.comprehension_question, *study.comprehension_options[:1]])
+        written.append(("The comprehension check says", check, "training"))
+    shown = [study.texts[key] for key in texts.list_defaults(study) if key in study.texts]
+    written.append(("A text that you reworded says", " ".join(shown), "texts"))
+    facts = f"this study has {study.noun}s, and its task is “{study.procedure.title}”"
+    return [
+        LaunchWarning(f"{subject} “{word}”, but {facts}.", page)
+        for subject, text, page in written
+        if (word := find_stray_word(study, text))
+    ]

@@ -13,6 +13,7 @@ from crowd.studies.conditions import Wording, complete_conditions, describe_cond
 from crowd.studies.locking import call_off_change, lock_study, require_draft
 from crowd.studies.panels import find_exit_fault
 from crowd.studies.presentation import find_presentation_fault
+from crowd.studies.rewording import reword_conditions
 from crowd.studies.scales import lock_with_shared_scale
 from crowd.studies.settings import check_settings, imply_settings
 from crowd.studies.staging import begin_change, open_stage
@@ -20,9 +21,13 @@ from crowd.studies.staging import begin_change, open_stage
 SLUG_TAKEN = "Another study already has this slug."
 
 
+def make_slug(title: str) -> str:
+    """The random end keeps strangers from guessing the link of a paid study."""
+    return f"{slugify(title)[:40].strip('-') or 'study'}-{secrets.token_hex(3)}"
+
+
 def create_study(*, owner: User | None, title: str, slug: str = "", conditions: Wording = (), **fields: Any) -> Study:
-    # The random end keeps strangers from guessing the link of a paid study.
-    slug = slug or f"{slugify(title)[:40].strip('-') or 'study'}-{secrets.token_hex(3)}"
+    slug = slug or make_slug(title)
     conditions, fields = _settle_conditions(conditions, fields)
     check_settings(study := Study(owner=owner, title=title, slug=slug, **imply_settings(Study(), fields)))
     try:
@@ -60,6 +65,9 @@ def update_study(*, study: Study, by: str = "", conditions: Wording | None = Non
         if old.get("n_shared_queries", study.n_shared_queries) != study.n_shared_queries:
             # Another number asks for random ones in place of a list.
             query_lists.select_shared_list(study).delete()
+        if old.get("task", study.task) != study.task:
+            reword_conditions(study, Study(task=old["task"], medium=study.medium).procedure)
+            calibration.drop_conflicts(study)
         if not study.is_draft and old.get("n_queries", study.n_queries) != study.n_queries:
             design.add_queries(study, old["n_queries"])
         if not study.is_draft and not study.is_imported:
@@ -75,6 +83,9 @@ def launch_study(*, study: Study, by: str = "") -> Study:
         items.require_enough_items(study)
         if fault := find_exit_fault(study) or find_presentation_fault(study):
             raise Refusal(fault)
+        # An earlier release kept them when the task changed.
+        calibration.drop_conflicts(study)
+        query_lists.drop_repeated_shared(study)
         if study.n_calibration is None:
             calibration.make_obvious_calibration(study=study)
             study.refresh_from_db()

@@ -9,10 +9,10 @@ from statistics import median
 from crowd.models import Study
 from crowd.models.studies import QUERIES_PER_ITEM
 from crowd.studies.calibration import DEFAULT_COUNT
-from crowd.studies.copies import select_pilot_answers
 from crowd.studies.design import Plan, find_design_fault, plan_design
 from crowd.studies.items import MIN_ITEMS
 from crowd.studies.panels import find_exit_fault
+from crowd.studies.pilots import list_response_times
 from crowd.studies.presentation import find_presentation_fault, measure_waiting
 from crowd.studies.settings import imply_settings
 
@@ -161,8 +161,7 @@ def _estimate_minutes(study: Study, n_trials: int, seconds_per_trial: float) -> 
 
 def _estimate_pace(study: Study) -> tuple[float, bool]:
     """The seconds per trial, and whether a pilot timed them."""
-    answers = select_pilot_answers(study).filter(response_ms__gt=0)
-    times = [ms or 0 for ms in answers.values_list("response_ms", flat=True)[:10_000]]
+    times = list_response_times(study)
     if len(times) >= MIN_PILOT_ANSWERS:
         return (median(times) + (study.pause_ms or 0)) / 1_000, True
     return SECONDS_PER_TRIAL + measure_waiting(study), False

@@ -69,6 +69,16 @@ def set_shared_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.nd
     return len(rows)
 
 
+def drop_repeated_shared(study: Study) -> None:
+    """Queries that differed only in their target are one query in a task without a target. Needs the draft's lock."""
+    listed = select_shared_list(study)
+    if ids := list(listed.order_by("id").values_list("id", flat=True)):
+        distinct = [ids[position] for position in find_distinct(study, read_rows(listed))]
+        listed.exclude(pk__in=distinct).delete()
+        study.n_shared_queries = len(distinct)
+        study.save(update_fields=["n_shared_queries"])
+
+
 def add_common_queries(study: Study, kind: str, rows: Sequence[Sequence[int]], sampler: str = "") -> None:
     """Calibration or shared queries, which all conditions ask."""
     condition = study.conditions.get(number=1)

@@ -11,6 +11,7 @@ from crowd.models import Study
 from crowd.models.presentation import spell_colour
 from crowd.models.studies import USUAL_ANSWERS_PER_QUERY
 from crowd.studies import panels, texts
+from crowd.studies.rewording import WORDING, reword
 
 MAX_OPTIONS = 10
 MAX_OPTION_LENGTH = 300
@@ -46,16 +47,24 @@ def imply_settings(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
     if changes.get("background"):
         changes["background"] = spell_colour(changes["background"])
     if (changed.task, changed.medium) != (study.task, study.medium):
-        for name in ("question", "instructions"):
-            # The old default would tell annotators to do something else.
-            if changes.get(name, getattr(study, name)).split() == getattr(study.procedure, name).split():
-                changes[name] = getattr(changed.procedure, name)
+        for name in WORDING:
+            old, new = getattr(study.procedure, name), getattr(changed.procedure, name)
+            changes[name] = reword(changes.get(name, getattr(study, name)), old, new)
+    if outdated := list_outdated_texts(study, changed.task):
+        given = changes.get("texts", study.texts)
+        changes["texts"] = {key: text for key, text in given.items() if outdated.get(key) != text}
     is_adaptive = changes.get("design", study.design) == Study.Design.ADAPTIVE
     if is_adaptive == study.is_adaptive:
         return changes
     if is_adaptive:
         return {"answers_per_query": 1, "answers_before_adaptive": study.answers_per_query} | changes
     return {"answers_per_query": study.answers_before_adaptive or USUAL_ANSWERS_PER_QUERY} | changes
+
+
+def list_outdated_texts(study: Study, task: str) -> dict[str, str]:
+    """The researcher's versions of texts that say something else in this task, such as what an attention check asks."""
+    old, new = (texts.list_defaults(Study(task=name, medium=study.medium)) for name in (study.task, task))
+    return {key: text for key, text in study.texts.items() if key in old and new.get(key, old[key]) != old[key]}
 
 
 def find_design_obstacle(study: Study, design: str) -> str:

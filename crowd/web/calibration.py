@@ -10,10 +10,12 @@ from django.views.decorators.http import require_POST
 from crowd.analysis.tallies import read_counts
 from crowd.errors import Refusal
 from crowd.models import Study
-from crowd.studies import calibration, copies, planning
+from crowd.studies import calibration, pilots, planning
 from crowd.studies.items import MIN_ITEMS, list_items
+from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import show_refusal, study_page
 from tercet.statistics.accuracy import estimate_interval
+from tercet.wording import count
 
 
 class KnownAnswerForm(forms.Form):
@@ -29,8 +31,9 @@ def show_calibration(request: HttpRequest, study: Study) -> HttpResponse:
     queries = list(calibration.list_calibration(study).select_related("target", "first", "second"))
     results = [[0, 0]] * len(queries) if study.is_draft else read_counts(study)[0].calibration
     items = {item.pk: item for item in list_items(study)}
-    proposed = copies.propose_calibration(study) if study.is_draft else []
+    proposed = pilots.propose_calibration(study) if study.is_draft else []
     context = {
+        "no_proposal": pilots.explain_no_proposal(study) if study.is_draft and study.has_launched_pilot else "",
         "study": study,
         "items": list(items.values()),
         "queries": list(zip(queries, _rate(results), strict=True)),
@@ -51,15 +54,19 @@ def show_calibration(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 @study_page
 def change_calibration(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.POST.get("change") == "none" and study.is_draft and study.n_calibration and not is_confirmed(request):
+        queries = count(study.n_calibration, "calibration query", "calibration queries")
+        text = f"This deletes your {queries} for good. Without calibration, the answers of guessers are used too."
+        return ask_first(request, study, Question("Use no calibration?", text, "Remove all", "calibration"))
     with show_refusal(request):
         match request.POST.get("change"):
             case "obvious":
                 calibration.make_obvious_calibration(study=study)
             case "pilot":
-                copies.add_proposed_calibration(study=study)
+                pilots.add_proposed_calibration(study=study)
                 messages.success(request, "Added the pilot's queries to calibration.")
             case "replace":
-                calibration.replace_obvious_calibration(study=study, better=copies.propose_calibration(study))
+                calibration.replace_obvious_calibration(study=study, better=pilots.require_proposals(study))
                 messages.success(request, "Calibration now uses the pilot's queries in place of obvious ones.")
             case "none":
                 calibration.set_calibration(study=study, known=[])
@@ -69,6 +76,12 @@ def change_calibration(request: HttpRequest, study: Study) -> HttpResponse:
             case "remove":
                 calibration.remove_calibration_query(study=study, row=_read_row(request))
     return redirect("calibration", study.slug)
+
+
+def remind_of_calibration(request: HttpRequest, study: Study) -> None:
+    """Only the researcher can tell whether their own known answers still hold. Obvious ones always do."""
+    if study.is_draft and any(row.target != row.closer for row in calibration.list_known_answers(study)):
+        messages.warning(request, "Under Calibration, check that the answers that you chose are still right.")
 
 
 def _read_row(request: HttpRequest) -> calibration.KnownAnswer:

@@ -12,6 +12,7 @@ from crowd.models.conditions import MAX_CONDITIONS
 from crowd.studies.conditions import FIELDS, describe_conditions
 from crowd.studies.life_cycle import update_study
 from crowd.studies.locking import lock_study
+from crowd.web.calibration import remind_of_calibration
 from crowd.web.decorators import show_refusal, study_page
 from crowd.web.merging_form import digest_rows, require_unchanged
 
@@ -42,6 +43,7 @@ def edit_conditions(request: HttpRequest, study: Study) -> HttpResponse:
         with show_refusal(request):
             _save(request, study, [form.cleaned_data for form in formset])
             messages.success(request, "Conditions saved.")
+            remind_of_calibration(request, study)
             return redirect("conditions", study.slug)
     blank = formset.empty_form
     for form in [*formset, blank]:

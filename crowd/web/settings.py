@@ -10,15 +10,18 @@ from django.shortcuts import redirect, render
 from crowd.analysis.closing import count_paid_answers, find_closing_reason
 from crowd.collection.review import change_settings
 from crowd.models import Role, Study
+from crowd.studies.calibration import leave_out_conflicts, list_known_answers
 from crowd.studies.links import make_panel_link
 from crowd.studies.locking import lock_study
 from crowd.studies.planning import count_calibration, rate_rule
 from crowd.studies.presentation import find_presentation_fault
 from crowd.studies.query_lists import N_SHOWN_QUERIES, select_shared_list
+from crowd.studies.settings import list_outdated_texts
 from crowd.web import settings_forms
+from crowd.web.calibration import remind_of_calibration
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import show_refusal, study_page
-from tercet.wording import count
+from tercet.wording import count, join_words
 
 CHANGES_PER_PAGE = 100
 FORMS: dict[str, Callable[..., settings_forms.SettingsForm]] = {
@@ -56,11 +59,28 @@ def show_changes(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _save(request: HttpRequest, study: Study, name: str, changes: dict[str, Any]) -> HttpResponse:
-    if name == "stopping" and not is_confirmed(request) and (question := _question_closing(study, changes)):
-        return ask_first(request, study, question)
+    if not is_confirmed(request):
+        question = _question_closing(study, changes) if name == "stopping" else _question_task(study, changes)
+        if question:
+            return ask_first(request, study, question)
     change_settings(study=study, by=str(request.user), **changes)
     messages.success(request, "Settings saved.")
+    if changes.keys() & {"task", "question"}:
+        remind_of_calibration(request, study)
     return redirect(name, study.slug)
+
+
+def _question_task(study: Study, changes: dict[str, Any]) -> Question | None:
+    if "task" not in changes:
+        return None
+    known, losses = list_known_answers(study), []
+    if n_lost := len(known) - len(leave_out_conflicts(Study(task=changes["task"]), known)):
+        queries = count(n_lost, "calibration query", "calibration queries")
+        losses.append(f"It removes {queries} that would repeat or contradict another in the new task.")
+    if outdated := list_outdated_texts(study, changes["task"]):
+        quoted = join_words([f"“{text}”" for text in outdated.values()])
+        losses.append(f"The new task's own texts replace what you wrote for the old one: {quoted}")
+    return Question("Change the task?", " ".join(losses), "Save and change the task", "settings") if losses else None
 
 
 def _question_closing(study: Study, changes: dict[str, Any]) -> Question | None:

@@ -32,9 +32,11 @@ def create_study(request: HttpRequest) -> HttpResponse:
 @require_POST
 @study_page
 def copy_study(request: HttpRequest, study: Study) -> HttpResponse:
-    copy = copies.copy_study(study=study, owner=cast(User, request.user))
-    messages.success(request, "This is the copy. It has no answers and no completion codes.")
-    return redirect("settings", copy.slug)
+    with show_refusal(request):
+        copy = copies.copy_study(study=study, owner=cast(User, request.user))
+        messages.success(request, "This is the copy. It has no answers and no completion codes.")
+        return redirect("settings", copy.slug)
+    return redirect("settings", study.slug)
 
 
 @require_POST

@@ -1,0 +1,95 @@
+"""What a study's pilots teach about its calibration and its timing. They count only where they asked the same."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+from django.db.models import QuerySet
+
+from crowd.errors import Refusal
+from crowd.models import Annotator, Answer, Condition, Item, Study
+from crowd.models.answers import ITEMS, Kind
+from crowd.studies import calibration
+from crowd.studies.calibration import KnownAnswer
+from crowd.studies.locking import lock_draft
+
+# In each condition.
+MIN_UNANIMOUS = 3
+MAX_TIMES = 10_000
+
+
+def propose_calibration(study: Study) -> list[KnownAnswer]:
+    """The queries on which the pilots' kept people gave the same answer in every condition, the surest first."""
+    wanted, asked = set(map(_spell_wording, study.conditions.all())), _find_like_conditions(study)
+    own = dict(study.items.values_list("pixel_hash", "id"))
+    theirs = Item.objects.filter(study__pilot_of=study).values_list("id", "pixel_hash")
+    ids = {key: own.get(pixels) for key, pixels in theirs}
+    answers = _select_kept_answers().filter(kind=Kind.ORDINARY, condition__in=asked)
+    votes: dict[tuple[int, ...], list[tuple[KnownAnswer, float, str]]] = defaultdict(list)
+    for *shown, chosen, confidence, condition in answers.values_list(*ITEMS, "chosen", "confidence", "condition"):
+        if all(items := [ids[key] for key in shown]):
+            row = study.task_spec.order_by_role(np.array([items]), np.array([chosen]))
+            known = KnownAnswer(*study.task_spec.standardise(row, np.array([False]))[0].tolist())
+            votes[known.spell_query(study)].append((known, (confidence or 1) - 0.5, asked[condition]))
+    sureness = {}
+    for cast in votes.values():
+        knowns, sures, wordings = zip(*cast, strict=True)
+        n_votes = Counter(wordings)
+        if len(set(knowns)) == 1 and all(sures) and min(n_votes[wording] for wording in wanted) >= MIN_UNANIMOUS:
+            sureness[knowns[0]] = round(sum(sures), 6)
+    return list(calibration.leave_out_asked(study, sorted(sureness, key=lambda row: (-sureness[row], row))))
+
+
+def explain_no_proposal(study: Study) -> str:
+    if set(map(_spell_wording, study.conditions.all())) - set(_find_like_conditions(study).values()):
+        return (
+            "No pilot has this study's present task, presentation, question and instructions. "
+            "Create a new pilot to find calibration queries for them."
+        )
+    where = " in each condition" if study.has_conditions else ""
+    return f"No pilot has a further query on which {MIN_UNANIMOUS} or more people{where} all agree."
+
+
+def add_proposed_calibration(*, study: Study) -> None:
+    with lock_draft(study.pk, "Calibration") as study:
+        proposed, known = require_proposals(study), calibration.list_known_answers(study)
+        if len(known) >= calibration.DEFAULT_COUNT:
+            raise Refusal(f"Calibration already has {len(known)} queries. Remove some to make room.")
+        calibration.set_calibration(study=study, known=(known + proposed)[: calibration.DEFAULT_COUNT])
+
+
+def require_proposals(study: Study) -> list[KnownAnswer]:
+    if not (proposed := propose_calibration(study)):
+        raise Refusal(explain_no_proposal(study))
+    return proposed
+
+
+def list_response_times(study: Study) -> list[int]:
+    """In milliseconds, of trials whose items the study still has."""
+    if not (pilots := _list_like_pilots(study)):
+        return []
+    items = Item.objects.filter(study__in=pilots, pixel_hash__in=study.items.values("pixel_hash"))
+    answers = _select_kept_answers().filter(condition__in=Condition.objects.filter(study__in=pilots), response_ms__gt=0)
+    answers = answers.filter(**{f"{place}__in": items for place in ITEMS})
+    return [ms or 0 for ms in answers.values_list("response_ms", flat=True)[:MAX_TIMES]]
+
+
+def _list_like_pilots(study: Study) -> list[Study]:
+    def describe_trial(one: Study) -> tuple[object, ...]:
+        return one.task, one.medium, one.presentation.viewing_ms, one.presentation.uses_sound
+
+    return [pilot for pilot in study.pilots.all() if describe_trial(pilot) == describe_trial(study)]
+
+
+def _find_like_conditions(study: Study) -> dict[int, str]:
+    """The wording, by id, of the pilots' conditions that asked what one of the study's asks."""
+    wanted = set(map(_spell_wording, study.conditions.all()))
+    asked = {one.pk: _spell_wording(one) for pilot in _list_like_pilots(study) for one in pilot.conditions.all()}
+    return {key: wording for key, wording in asked.items() if wording in wanted}
+
+
+def _spell_wording(condition: Condition) -> str:
+    return " ".join(f"{condition.shown_question} {condition.shown_instructions}".split())
+
+
+def _select_kept_answers() -> QuerySet[Answer]:
+    return Answer.objects.filter(annotator__status=Annotator.Status.KEPT)
