@@ -15,7 +15,7 @@ FLAT_FOR_GROWTH = 1.1
 def close_finished_studies() -> None:
     for study in Study.objects.filter(Q(closes_when_flat=True) | ~Q(answer_budget=None), state=Study.State.OPEN):
         if find_closing_reason(study):
-            _close(study.pk)
+            close_if_finished(study.pk)
 
 
 def count_paid_answers(study: Study) -> int:
@@ -29,7 +29,7 @@ def find_closing_reason(study: Study) -> str:
     return FLAT if _is_flat(study) else ""
 
 
-def _close(study_id: int) -> None:
+def close_if_finished(study_id: int) -> None:
     with lock_study(study_id) as study:
         if study.is_open and (reason := find_closing_reason(study)):
             study.state, study.closed_because = Study.State.CLOSED, reason

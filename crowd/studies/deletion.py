@@ -1,16 +1,13 @@
 """Deleting a study with all that it holds."""
 
 from collections.abc import Collection
-from contextlib import suppress
 
-from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from crowd.errors import WrongState
 from crowd.models import Study
-from crowd.models.items import FILE_FIELDS
 from crowd.models.runs import ACTIVE
-from crowd.studies.file_removal import remove_on_commit
+from crowd.studies.file_removal import remove_study_files
 from crowd.studies.history import log_change
 from crowd.studies.life_cycle import move_study
 from crowd.studies.locking import lock_study
@@ -52,8 +49,7 @@ def _release_pilot(pilot: Study) -> None:
 
 def _hide(study: Study) -> None:
     """From here on the study is gone for everyone. If the purge is cut short, the supervisor finishes it."""
-    remove_on_commit(_list_files(study))
-    study.items.update(**dict.fromkeys(FILE_FIELDS, ""))
+    remove_study_files(study)
     study.annotators.exclude(holds_until=None).update(holds_until=None)
     for rows in (
         study.runs.filter(status__in=ACTIVE),
@@ -64,12 +60,3 @@ def _hide(study: Study) -> None:
         rows.delete()
     hidden = {"slug": make_hidden_slug(study), "owner": None, "pilot_of": None, "purge_at": timezone.now() + LEASE}
     Study.objects.filter(pk=study.pk).update(**hidden)
-
-
-def _list_files(study: Study) -> set[str]:
-    """Its folder may also hold files whose upload was killed before their item was stored."""
-    names = {file.name for item in study.items.all() for file in item.files if file.name}
-    with suppress(FileNotFoundError):
-        _, stored = default_storage.listdir(str(study.pk))
-        names.update(f"{study.pk}/{name}" for name in stored)
-    return names

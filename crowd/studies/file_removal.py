@@ -14,7 +14,7 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from crowd.models import Item
+from crowd.models import Item, Study
 from crowd.models.items import FILE_FIELDS
 
 # If rows still name a list's files after this long, its transaction was rolled back.
@@ -29,6 +29,19 @@ def remove_on_commit(names: Collection[str]) -> None:
         path = _locate_lists() / secrets.token_hex(8)
         path.write_text("".join(f"{name}\n" for name in names))
         transaction.on_commit(partial(_remove, names, path))
+
+
+def remove_study_files(study: Study) -> None:
+    """Call this in a transaction. The study's folder may also hold files of an upload that was killed."""
+    names = {name for row in study.items.values_list(*FILE_FIELDS) for name in row if name}
+    with suppress(FileNotFoundError):
+        _, stored = default_storage.listdir(str(study.pk))
+        strays = list({f"{study.pk}/{name}" for name in stored} - names)
+        # An item that was handed over to another study keeps its files where they are.
+        names |= set(strays) - _find_in_use(strays)
+    if names:
+        study.items.update(**dict.fromkeys(FILE_FIELDS, ""))
+        remove_on_commit(names)
 
 
 def finish_removals() -> None:

@@ -22,6 +22,7 @@ from django.utils import timezone
 from crowd.errors import WrongState
 from crowd.models import Annotator, Answer, Condition, Diagnosis, Query, Run, Study, Trial, sql
 from crowd.studies.erasure import erase_from_disk
+from crowd.studies.file_removal import remove_study_files
 from crowd.studies.locking import lock_study
 
 PART_SECONDS = 0.05
@@ -128,6 +129,8 @@ def make_hidden_slug(study: Study) -> str:
 
 def purge(hidden: Study, *, erases: bool, seconds: float = inf) -> None:
     """Delete a hidden study, or as much of it as the time allows. One that held personal data is erased from disk."""
+    with transaction.atomic():
+        remove_study_files(hidden)
     deadline, people = time.monotonic() + seconds, Annotator.objects.filter(study=hidden)
     tables: list[QuerySet[Any]] = [Trial.objects.filter(annotator__in=people)]
     for condition in hidden.conditions.all():
