@@ -15,7 +15,7 @@ def is_own(sheet: Sheet) -> bool:
     if sheet.headings[:5] == [*TRIPLET, "confidence", "annotator"]:
         return all(re.fullmatch(r"A\d{4,}", row[4]) for row in sheet.sample)
     is_cleaned = sheet.headings[:5] == [*TRIPLET, "confidence", "n_answers"]
-    return is_cleaned or {"trial", "annotator", "kind", "excluded", "touched", "received_at"} <= set(sheet.headings)
+    return is_cleaned or {"trial", "annotator", "kind", "excluded", "touched", "correct_side"} <= set(sheet.headings)
 
 
 def describe_reading(task: Task) -> Options:
