@@ -1,17 +1,12 @@
 """The researcher's say in screening and payment: the rule, and exceptions to it."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
-
-from django.db.models import F
 
 from crowd.collection.outcomes import find_usual_payment, name_outcome
 from crowd.collection.quota import expire_holds, save_standing
 from crowd.collection.screening import judge_annotator
 from crowd.models import Annotator, Run, Study
-from crowd.models.annotators import N_ORDINARY_ANSWERS
 from crowd.studies.history import log_change
 from crowd.studies.life_cycle import update_study
 from crowd.studies.locking import lock_study
@@ -27,16 +22,17 @@ def change_settings(*, study: Study, by: str = "", **fields: Any) -> Study:
         if study.exits != before.exits:
             _keep_payments(before, study)
         if RULES & fields.keys():
-            with _revalidate_runs(study):
-                for annotator in study.annotators.all():
-                    if judge_annotator(study, annotator)[0] != annotator.status:
-                        save_standing(study, annotator, annotator.holds_until)
+            _note_who_is_kept(study)
+            for annotator in study.annotators.all():
+                if judge_annotator(study, annotator)[0] != annotator.status:
+                    save_standing(study, annotator, annotator.holds_until)
     return study
 
 
 def override_annotators(*, study: Study, annotators: Iterable[Annotator], override: str, by: str = "") -> None:
     """An empty override hands them back to the rule."""
-    with lock_study(study.pk) as study, _revalidate_runs(study):
+    with lock_study(study.pk) as study:
+        _note_who_is_kept(study)
         for annotator in annotators:
             annotator.refresh_from_db()
             if override != annotator.override:
@@ -72,18 +68,8 @@ def _keep_payments(before: Study, study: Study) -> None:
             annotator.save(update_fields=["payment"])
 
 
-@contextmanager
-def _revalidate_runs(study: Study) -> Iterator[None]:
-    """Results are up to date again once a change in who is kept has been undone. Needs the study's lock."""
-    finished = study.runs.filter(status=Run.Status.DONE)
-    finished.filter(revision=study.revision).update(kept_hash=_hash_kept(study))
-    yield
-    study.refresh_from_db(fields=["revision"])
-    finished.filter(kept_hash=_hash_kept(study)).update(revision=study.revision)
-
-
-def _hash_kept(study: Study) -> str:
-    """A person's answers are only ever added to, so their number identifies them."""
-    kept = study.annotators.filter(status=Annotator.Status.KEPT)
-    kept = kept.annotate(n=N_ORDINARY_ANSWERS + F("n_shared_answers")).filter(n__gt=0)
-    return hashlib.sha256(str(list(kept.order_by("number").values_list("number", "n"))).encode()).hexdigest()
+def _note_who_is_kept(study: Study) -> None:
+    """For results that an earlier release stored, so that only a change to their own answers puts them out of date."""
+    for run in study.runs.filter(status=Run.Status.DONE, revision=study.revision, kept_hash=""):
+        run.kept_hash = run.hash_kept()
+        run.save(update_fields=["kept_hash"])

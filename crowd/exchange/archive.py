@@ -151,7 +151,7 @@ def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
             }
             | {
                 "condition": run.condition and run.condition.name,
-                "out_of_date": run.revision != study.revision,
+                "out_of_date": run.is_out_of_date,
                 "command": _write_command(run),
                 "held_out": run.summary.get("held_out"),
             }
