@@ -10,7 +10,10 @@ from zipfile import ZipFile
 
 import pytest
 from django.db import transaction
+from django.utils import timezone
 
+from crowd import tasks
+from crowd.models import Study
 from crowd.studies import file_removal
 from tests.files import draw
 from tests.requirements import ROOT
@@ -106,6 +109,12 @@ def test_deleting_a_study_takes_files_that_never_got_their_item(researcher, sett
     (settings.MEDIA_ROOT / str(study.pk) / "unfinished.webp").touch()
     researcher.delete(f"/api/v1/studies/{study.slug}/")
     assert list_files(settings.MEDIA_ROOT) == []
+
+
+def test_a_hidden_study_that_was_abandoned_loses_its_files(researcher, settings, transactional_db):
+    Study.objects.filter(pk=researcher.draft(3).pk).update(purge_at=timezone.now())
+    tasks.reconcile()
+    assert (Study.with_hidden.count(), list_files(settings.MEDIA_ROOT)) == (0, [])
 
 
 def test_the_backup_recipe_for_compose_writes_nothing_to_the_volume(server):
