@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
+from django.db.models import BinaryField, JSONField, Max, TextField
+from django.db.models.functions import Cast, Length
 from django.utils import timezone
 
 from crowd.errors import Refusal
@@ -24,8 +26,12 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 # An open invitation's key would let whoever reads the backup join a study.
 NOT_KEPT = {"crowd_worker", "crowd_erasure", "crowd_invitation"}
-# The rows of one table are megabytes each.
-ROWS_AT_ONCE = {"crowd_runarrays": 1}
+# A row can be larger, and then comes alone.
+BYTES_AT_ONCE = 10**6
+MAX_ROWS_AT_ONCE = 2_000
+# In base 64, pieces of a multiple of three bytes join up without padding.
+PIECE_BYTES = 3 * 2**18
+ENCODER = json.JSONEncoder(default=str, separators=(",", ":"))
 
 
 def write_backup(path: Path) -> dict[str, Any]:
@@ -108,17 +114,42 @@ def _read_snapshot() -> Iterator[None]:
 
 
 def _write_table(archive: ZipFile, table: str, model: Any) -> dict[str, Any]:
-    columns, n_rows = [field.attname for field in model._meta.concrete_fields], 0
-    encoder = json.JSONEncoder(default=_encode, separators=(",", ":"))
+    fields, n_rows = model._meta.concrete_fields, 0
+    columns = [field.attname for field in fields]
+    has_bytes = any(isinstance(field, BinaryField) for field in fields)
     with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as file:
-        for row in model.objects.order_by("pk").values_list(*columns).iterator(ROWS_AT_ONCE.get(table, 2_000)):
-            file.write(f"{encoder.encode(row)}\n".encode())
+        for row in model.objects.order_by("pk").values_list(*columns).iterator(_count_rows_at_once(model)):
+            if has_bytes:
+                _write_in_pieces(file, row)
+            else:
+                file.write(f"{ENCODER.encode(row)}\n".encode())
             n_rows += 1
     return {"columns": columns, "n_rows": n_rows}
 
 
-def _encode(value: object) -> str:
-    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+def _count_rows_at_once(model: Any) -> int:
+    """By the longest values of the columns that have no limit."""
+    lengths = {}
+    for field in model._meta.concrete_fields:
+        if isinstance(field, BinaryField | JSONField | TextField):
+            value = Cast(field.name, TextField()) if isinstance(field, JSONField) else field.name
+            lengths[f"longest_{field.name}"] = Max(Length(value), default=0)
+    row_bytes = sum(model.objects.aggregate(**lengths).values())
+    return min(MAX_ROWS_AT_ONCE, 1 + BYTES_AT_ONCE // max(1, row_bytes))
+
+
+def _write_in_pieces(file: IO[bytes], row: tuple[Any, ...]) -> None:
+    """Write its JSON line without making copies of its bytes."""
+    for place, value in enumerate(row):
+        file.write(b"," if place else b"[")
+        if isinstance(value, bytes | memoryview):
+            file.write(b'"')
+            for start in range(0, len(value), PIECE_BYTES):
+                file.write(base64.b64encode(value[start : start + PIECE_BYTES]))
+            file.write(b'"')
+        else:
+            file.write(ENCODER.encode(value).encode())
+    file.write(b"]\n")
 
 
 def _write_image(archive: ZipFile, name: str) -> bool:

@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -105,14 +105,16 @@ def _load_table(archive: ZipFile, model: Any, columns: list[str], n_rows: int) -
     encoded = [(place, field) for place, field in enumerate(fields) if field.get_internal_type() in ENCODED_FIELDS]
     names = ", ".join(connection.ops.quote_name(field.column) for field in fields)
     statement = f"INSERT INTO {table} ({names}) VALUES ({', '.join(['%s'] * len(fields))})"
-    with archive.open(f"tables/{table}.jsonl") as lines, connection.cursor() as cursor:
-        while rows := [json.loads(line) for line in islice(lines, backup.ROWS_AT_ONCE.get(table, 2_000))]:
+    with TextIOWrapper(archive.open(f"tables/{table}.jsonl"), "utf-8") as lines, connection.cursor() as cursor:
+        while rows := [json.loads(line) for line in lines.readlines(backup.BYTES_AT_ONCE)]:
             for row in rows:
                 if len(row) != len(fields):
                     raise ValueError(f"a row of {table} has {len(row)} values")
                 for place, field in encoded:
                     row[place] = field.get_db_prep_save(field.to_python(row[place]), connection)
             cursor.executemany(statement, rows)
+            # Otherwise they would still be held while the next are read.
+            del rows, row
     if model.objects.count() != n_rows:
         raise ValueError(f"{table} should have {n_rows} rows")
 

@@ -4,7 +4,10 @@ import zipfile
 
 import pytest
 
+from crowd.exchange.backup import write_backup
+from crowd.exchange.restore import restore_backup
 from tests.files import pack, parse_csv
+from tests.memory import measure_memory
 from tests.people import make_answer
 from tests.system.crowd import Crowd, launch_study
 from tests.system.installation import download_all, fill
@@ -125,3 +128,17 @@ def test_lost_images_are_named_and_the_answers_are_saved(server, make_server, tm
 @pytest.mark.parametrize(("command", "words"), [("backup", "a folder that exists"), ("restore", "There is no file")])
 def test_a_wrong_path_gets_one_line(new_server, command, words):
     assert_one_line(new_server.run(command, "absent/file"), words)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_large_rows_are_held_one_at_a_time(researcher, tmp_path):
+    study, content = researcher.draft(), bytes(range(256)) * 16_001
+    for number in range(16):
+        study.model_tables.create(name=str(number), n_items=1, content=content, notes=["é", {"a": None}])
+    with measure_memory() as writing:
+        write_backup(tmp_path / "file")
+    with measure_memory() as reading:
+        restore_backup(tmp_path / "file", overwrite=True)
+    assert max(writing.peak, reading.peak) < 12 * len(content)
+    restored = [(bytes(table.content) == content, table.notes) for table in study.model_tables.iterator(1)]
+    assert restored == [(True, ["é", {"a": None}])] * 16
