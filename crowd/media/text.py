@@ -23,8 +23,14 @@ from tercet.reading.text_tables import QUOTED, NamedText, drop_heading, is_list_
 MAX_BYTES = 50 * 10**6
 MAX_LINES = 10_000
 MAX_LENGTH = 2_000
+# Reading stops well past the limits, since titles, empty rows and runs of spaces do not count.
+MAX_LINES_READ = 3 * MAX_LINES
+MAX_LENGTH_READ = 10 * MAX_LENGTH
+PROSE_SAMPLE = 10**6
 NAME_LENGTH = 200
 SKETCH_LENGTH = 16
+# Control characters and lone surrogates.
+UNWRITABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 ABOUT_THE_FOLDER = re.compile(r"(^|/)(read[ _-]?me|licen[cs]e|copying)\b[^/]*$", re.IGNORECASE)
 NOT_UNICODE = "Its file is not in Unicode, and was read as Western European. If it looks wrong, save the file as UTF-8."
 MAY_BE_HEADING = "It is the first line of its file. Remove it if it is a heading."
@@ -73,14 +79,15 @@ class Texts(Medium):
 def _read_file(path: Path, name: str, content: str) -> tuple[list[NamedText], str]:
     """The texts, and a note on the first. `content` is empty for a workbook."""
     is_txt = name.lower().endswith(".txt")
-    lines = [line for line in split_lines(content, is_csv=not is_txt)[: MAX_LINES + 2] if _clean(line)]
-    headings = [re.split(f"[{SEPARATORS}]", line) for line in lines[:5]]
+    lines = split_lines(content, MAX_LINES_READ, is_csv=not is_txt)
+    lines = [line for line in lines if _clean(line)]
+    headings = [re.split(f"[{SEPARATORS}]", line[:MAX_LENGTH_READ]) for line in lines[:5]]
     has_names = any(is_name_heading(cell) for cells in headings for cell in cells if _heads_texts(cells))
     # The quotes and brackets in a plain list must not be read as a table's.
     if is_txt and not has_names:
         return [NamedText(0, "", line) for line in lines], ""
     # Nor do the commas of sentences make a table.
-    if lines and not any(map(_heads_texts, headings)) and _is_prose(content):
+    if lines and not any(map(_heads_texts, headings)) and _is_prose(content[:PROSE_SAMPLE]):
         texts = drop_heading([NamedText(0, "", line) for line in lines])
         has_heading = len(texts) < len(lines)
     else:
@@ -105,10 +112,7 @@ def _is_prose(content: str) -> bool:
 
 
 def _clean(text: str) -> str:
-    lines = (
-        "".join(c for c in " ".join(line.split()) if unicodedata.category(c) not in ("Cc", "Cs"))
-        for line in text.splitlines()
-    )
+    lines = (UNWRITABLE.sub("", " ".join(line.split())) for line in text[:MAX_LENGTH_READ].splitlines())
     return unicodedata.normalize("NFC", "\n".join(lines)).strip("\n \N{BOM}")
 
 
@@ -120,7 +124,8 @@ def _name(text: str) -> str:
 def _prepare(given: NamedText, note: str) -> Prepared:
     if given.fault:
         raise Refusal(given.fault)
-    if len(text := _clean(given.text)) > MAX_LENGTH:
+    text = _clean(given.text)
+    if len(text) > MAX_LENGTH or len(given.text) > MAX_LENGTH_READ:
         raise Refusal(f"It has more than {MAX_LENGTH:,} characters.")
     letters = np.bincount([ord(letter) % SKETCH_LENGTH for letter in text.casefold()], minlength=SKETCH_LENGTH)
     facts = {"text": text, "sketch": (letters / np.linalg.norm(letters)).round(2).tolist()}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from tercet.errors import Refusal
@@ -10,7 +11,13 @@ from tercet.reading.headings import simplify_title
 from tercet.reading.item_tables import TEXT_HEADINGS, ItemTable, is_name_heading
 
 LIST_HEADING = re.compile(rf"({'|'.join(TEXT_HEADINGS)}|word|item|name|phrase)s?|stimulus|stimuli")
-QUOTED = r'"(?:[^"]|"")*"'
+# It never backtracks, which would take memory for each character.
+QUOTED = r'"(?:[^"]++|"")*+"'
+# Where str.splitlines breaks.
+BREAKS = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
+# Both start at the first character that is not a space.
+LINE = re.compile(rf"\S[^{BREAKS}]*")
+CELL = re.compile(rf"{QUOTED}(?=[^\S{BREAKS}]*+(?:[{BREAKS}]|\Z))|{LINE.pattern}")
 
 
 class NamedText(NamedTuple):
@@ -62,16 +69,19 @@ def read_texts(table: ItemTable, limit: int, *, needs_names: bool = False) -> It
         yield NamedText(row.line, restore_text(name), text, fault)
 
 
-def split_lines(content: str, *, is_csv: bool) -> list[str]:
-    """The lines of a plain list, without the quotes that a spreadsheet puts around some cells."""
-    content = "\n".join(line.strip() for line in content.splitlines())
-    cells = re.findall(f"^{QUOTED}$|^.+$", content, re.MULTILINE)
+def split_lines(content: str, limit: int, *, is_csv: bool) -> list[str]:
+    """The first lines of a plain list, without the quotes that a spreadsheet puts around some cells."""
+    cells = _find_first(CELL, content, limit)
     quoted = [cell for cell in cells if '"' in cell]
     # Excel quotes the cells that hold a separator or a quote, and R quotes all. Other quotes in a .txt file are text.
-    are_needed = len(quoted) == len(cells) > 1 or all(re.search('[,;"\t\n]', cell[1:-1]) for cell in quoted)
+    are_needed = len(quoted) == len(cells) > 1 or all(re.search('[,;"\t\r\n]', cell[1:-1]) for cell in quoted)
     if (is_csv or are_needed) and all(re.fullmatch(QUOTED, cell) for cell in quoted):
         return [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells]
-    return [line for line in content.splitlines() if line]
+    return _find_first(LINE, content, limit)
+
+
+def _find_first(pattern: re.Pattern[str], content: str, limit: int) -> list[str]:
+    return [found[0].rstrip() for found in islice(pattern.finditer(content), limit)]
 
 
 def is_list_heading(cell: str) -> bool:
