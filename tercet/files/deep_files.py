@@ -1,4 +1,4 @@
-"""Reads PNG and TIFF files with more than 8 bits per channel, which Pillow would clip or cut to their high byte."""
+"""Reads images with more than 8 bits per channel, which Pillow would clip or cut to their high byte."""
 
 import io
 from dataclasses import dataclass
@@ -7,8 +7,11 @@ from typing import IO
 
 import imagecodecs
 import numpy as np
+import pillow_heif
 from PIL import ExifTags, Image, ImageOps
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
+
+from tercet.files.colour_tags import ColourTags, read_colour_tags
 
 PNG_SIGNATURE = b"\x89PNG"
 PNG_DEPTH_OFFSET = 24
@@ -26,15 +29,19 @@ class DeepFile:
     colours: list[Image.Image]
     # From 0 to 1, or None if the image is opaque.
     opacity: Image.Image | None
-    profile: bytes
+    tags: ColourTags
     is_float: bool = False
     white_is_zero: bool = False
     is_premultiplied: bool = False
     has_more_frames: bool = False
 
+    @property
+    def channels(self) -> list[Image.Image]:
+        return [*self.colours, self.opacity] if self.opacity else self.colours
+
 
 def read_deep_file(file: IO[bytes], max_pixels: int) -> DeepFile | None:
-    """Return None for any other kind of file."""
+    """Return None for any other kind of file, and for an HDR image."""
     header = file.read(PNG_DEPTH_OFFSET + 1)
     file.seek(0)
     if header.startswith(TIFF_SIGNATURES):
@@ -44,11 +51,32 @@ def read_deep_file(file: IO[bytes], max_pixels: int) -> DeepFile | None:
     return None
 
 
-def _read_png(content: bytes, max_pixels: int) -> DeepFile:
+def read_hdr_file(file: IO[bytes], tags: ColourTags) -> DeepFile:
+    """A PNG, AVIF or HEIC file, with its levels stretched to 16 bits."""
+    file.seek(0)
+    content = file.read()
+    image = Image.open(io.BytesIO(content), formats=["PNG", "AVIF", "HEIF"])
+    if image.format == "PNG":
+        samples = imagecodecs.png_decode(content)
+        bits = 8 * samples.itemsize
+    else:
+        heif = pillow_heif.open_heif(io.BytesIO(content), convert_hdr_to_8bit=False, hdr_to_16bit=False)
+        samples = np.asarray(heif) if image.format == "HEIF" else imagecodecs.avif_decode(content, 0)
+        bits = heif.info["bit_depth"]
+    stretched = np.rint(np.arange(2**bits) * (65_535 / (2**bits - 1))).astype(np.uint16)
+    return _assemble(image, np.atleast_3d(stretched[samples]), tags)
+
+
+def _read_png(content: bytes, max_pixels: int) -> DeepFile | None:
     image = Image.open(io.BytesIO(content), formats=["PNG"])
     if image.width * image.height > max_pixels:
         raise Image.DecompressionBombError
     samples = np.atleast_3d(imagecodecs.png_decode(content))
+    tags = read_colour_tags(image, io.BytesIO(content), is_grey=samples.shape[2] < 3)
+    return None if tags.hdr_transfer else _assemble(image, samples, tags)
+
+
+def _assemble(image: Image.Image, samples: np.ndarray, tags: ColourTags) -> DeepFile:
     try:
         orientation = image.getexif().get(ExifTags.Base.Orientation)
     except Exception:  # Broken metadata is no reason to refuse good pixels.
@@ -56,7 +84,7 @@ def _read_png(content: bytes, max_pixels: int) -> DeepFile:
     n_colours = 3 if samples.shape[2] > 2 else 1
     return DeepFile(
         *_split(samples, n_colours, samples.shape[2] > n_colours, orientation),
-        profile=image.info.get("icc_profile") or b"",
+        tags=tags,
         has_more_frames=getattr(image, "is_animated", False),
     )
 
@@ -75,7 +103,7 @@ def _read_tiff(content: bytes, max_pixels: int) -> DeepFile | None:
         orientation = page.tags.valueof("Orientation")
         return DeepFile(
             *_split(samples, TIFF_CHANNELS[page.photometric], extra != EXTRASAMPLE.UNSPECIFIED, orientation),
-            profile=bytes(page.iccprofile or b""),
+            tags=ColourTags(bytes(page.iccprofile or b"")),
             is_float=samples.dtype.kind == "f",
             # Without the tag, `page.photometric` has this value too.
             white_is_zero=page.tags.valueof("PhotometricInterpretation") == PHOTOMETRIC.MINISWHITE,

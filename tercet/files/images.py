@@ -13,10 +13,12 @@ import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from tercet.errors import Refusal
-from tercet.files.deep_files import TIFF_SIGNATURES, DeepFile, read_deep_file
+from tercet.files.colour_tags import read_colour_tags
+from tercet.files.deep_files import TIFF_SIGNATURES, DeepFile, read_deep_file, read_hdr_file
 from tercet.files.encoded import Encoded, check_size
-from tercet.files.masters import Master
+from tercet.files.masters import TOP_LEVEL, Master
 from tercet.files.svg import draw_svg, is_svg
+from tercet.files.tone_mapping import map_tones
 
 MAX_BYTES = 100 * 10**6
 MAX_PIXELS = 120 * 10**6
@@ -34,6 +36,8 @@ MAX_HEIF_BOXES = 100
 # Pillow reads many more, some by running other programs.
 FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "HEIF")
 PHOTO_FORMATS = ("JPEG", "MPO", "AVIF", "HEIF")
+GREY_MODES = ("1", "L", "LA")
+WAS_HDR = "Its HDR colours were converted to standard ones."
 TOO_MANY_PIXELS = f"It has more than {MAX_PIXELS // 10**6} megapixels."
 FIRST_FRAME = "Only its first frame or page is shown."
 NEGATIVE_VALUES = "Its values below 0 are shown as 0."
@@ -66,16 +70,26 @@ def prepare_image(file: IO[bytes], size: int, *, lossless: bool = False) -> Prep
     with _refuse_unreadable(file):
         if is_svg(file):
             return _prepare_svg(file.read())
+    return _prepare_pixels(file, lossless)
+
+
+def _prepare_pixels(file: IO[bytes], lossless: bool, side: int | None = None) -> PreparedImage:
+    """`side` replaces the usual limit on its size."""
+    with _refuse_unreadable(file):
         if deep := read_deep_file(file, MAX_PIXELS):
-            return _prepare_deep(deep, lossless)
+            return _prepare_deep(deep, lossless, side or _choose_side(deep.colours[0], lossless))
         source, has_more_frames = _decode(file)
+        is_grey = source.mode in GREY_MODES
+        tags = read_colour_tags(source, file, is_grey=is_grey)
+        side, is_photo = side or _choose_side(source, lossless), source.format in PHOTO_FORMATS
+        if tags.hdr_transfer:
+            return _prepare_hdr(read_hdr_file(file, tags), lossless, side, is_photo)
     image = _unify_mode(source)
-    pixel_hash, side, own_side = _hash_pixels([image]), _choose_side(image, lossless), max(image.size)
+    pixel_hash, own_side = _hash_pixels([image], tags.meaning), max(image.size)
     image.thumbnail((side, side), Image.Resampling.LANCZOS)
-    image = _convert_to_srgb(image, source.info.get("icc_profile"), is_grey=source.mode in ("L", "LA"))
-    made = make_renditions(image, is_photo=source.format in PHOTO_FORMATS, lossless=lossless)
+    made = make_renditions(_convert_to_srgb(image, tags.profile, is_grey), is_photo=is_photo, lossless=lossless)
     is_lossless = own_side <= side and made.shown.extension == "png"
-    return PreparedImage(made.shown, made.thumbnail, pixel_hash, is_lossless, FIRST_FRAME * has_more_frames)
+    return PreparedImage(made.shown, made.thumbnail, pixel_hash, is_lossless, FIRST_FRAME if has_more_frames else "")
 
 
 def is_image(file: IO[bytes]) -> bool:
@@ -86,8 +100,7 @@ def is_image(file: IO[bytes]) -> bool:
 
 
 def draw_master(master: Master, white: float, lossless: bool = False) -> Renditions:
-    image = _convert_to_srgb(master.draw(white), master.profile.tobytes(), is_grey=master.levels.shape[2] == 1)
-    return make_renditions(image, is_photo=False, lossless=lossless)
+    return make_renditions(master.draw(white), is_photo=False, lossless=lossless)
 
 
 def sample_colours(file: IO[bytes]) -> np.ndarray:
@@ -147,22 +160,40 @@ def _choose_side(image: Image.Image, lossless: bool) -> int:
 
 
 def _prepare_svg(content: bytes) -> PreparedImage:
-    png, note = draw_svg(content, SHOWN_SIDE)
+    png, note = draw_svg(content, SHOWN_SIDE, _convert_embedded)
     return replace(prepare_image(io.BytesIO(png), len(png), lossless=True), note=note)
 
 
-def _prepare_deep(file: DeepFile, lossless: bool) -> PreparedImage:
-    master = Master.reduce(file, _choose_side(file.colours[0], lossless))
+def _convert_embedded(content: bytes) -> bytes:
+    """At its own size, since the drawing may show only a part of it."""
+    try:
+        return _prepare_pixels(io.BytesIO(content), lossless=True, side=MAX_PIXELS).shown.content
+    except Refusal as refusal:
+        raise Refusal(f"It embeds an image that cannot be used. {refusal}") from refusal
+
+
+def _prepare_hdr(file: DeepFile, lossless: bool, side: int, is_photo: bool) -> PreparedImage:
+    """Its levels stand for fixed amounts of light, so it takes no part in a study's scale."""
+    master = Master.reduce(file, side)
+    image = master.add_alpha(map_tones(master.scale(TOP_LEVEL), file.tags))
+    made = make_renditions(image, is_photo=is_photo, lossless=lossless)
+    note = _join_notes({WAS_HDR: True, FIRST_FRAME: file.has_more_frames})
+    return PreparedImage(made.shown, made.thumbnail, _hash_pixels(file.channels, file.tags.meaning), lossless, note)
+
+
+def _prepare_deep(file: DeepFile, lossless: bool, side: int) -> PreparedImage:
+    master = Master.reduce(file, side)
     renditions = draw_master(master, master.own_white, lossless)
-    channels = file.colours + ([file.opacity] if file.opacity else [])
-    pixel_hash = _hash_pixels(channels, "WhiteIsZero" * file.white_is_zero)
+    pixel_hash = _hash_pixels(file.channels, "WhiteIsZero" if file.white_is_zero else file.tags.meaning)
     has_negatives = any(np.asarray(colour).min() < 0 for colour in file.colours)
     peak = max(np.asarray(colour).max() for colour in file.colours)
     is_faint = file.is_float and not file.white_is_zero and bool(0 < peak < FAINT_PEAK)
-    note = " ".join(
-        [NEGATIVE_VALUES] * has_negatives + [ALMOST_BLACK] * is_faint + [FIRST_FRAME] * file.has_more_frames
-    )
+    note = _join_notes({NEGATIVE_VALUES: has_negatives, ALMOST_BLACK: is_faint, FIRST_FRAME: file.has_more_frames})
     return PreparedImage(renditions.shown, renditions.thumbnail, pixel_hash, lossless, note, master)
+
+
+def _join_notes(notes: dict[str, bool]) -> str:
+    return " ".join(note for note, applies in notes.items() if applies)
 
 
 def _unify_mode(image: Image.Image) -> Image.Image:

@@ -5,13 +5,16 @@ its images are drawn again from their masters when the choice changes.
 """
 
 import io
+from contextlib import suppress
 from dataclasses import dataclass
 from math import ceil, log2
 from typing import IO, Self
 
+import imagecodecs
 import numpy as np
 from PIL import Image
 
+from tercet.files.colour_tags import apply_profile
 from tercet.files.deep_files import DeepFile
 
 WHITES = (255, 1_023, 4_095, 65_535)
@@ -45,16 +48,29 @@ class Master:
         return cls(
             levels=np.rint(shares * TOP_LEVEL).astype(np.uint16),
             alpha=np.rint(alpha * 255).astype(np.uint8),
-            profile=np.frombuffer(file.profile, np.uint8),
+            profile=np.frombuffer(file.tags.profile, np.uint8),
             own_white=white,
             is_float=file.is_float,
             white_is_zero=file.white_is_zero,
         )
 
     def draw(self, white: float) -> Image.Image:
-        """`white` is at least `own_white`."""
-        shades = np.rint(self.levels * (255 / TOP_LEVEL * self.own_white / white)).astype(np.uint8)
-        shades = 255 - shades if self.white_is_zero else shades
+        """In sRGB. `white` is at least `own_white`."""
+        shares = self.scale(white)
+        shares = 1 - shares if self.white_is_zero else shares
+        # Cutting to 8 bits first would leave steps in the shadows of a linear image.
+        if self.profile.size:
+            # Browsers ignore a broken profile too.
+            with suppress(imagecodecs.CmsError):
+                shares = apply_profile(shares, self.profile.tobytes())
+        return self.add_alpha(shares)
+
+    def scale(self, white: float) -> np.ndarray:
+        """Its levels as shares of that white."""
+        return self.levels * (self.own_white / white / TOP_LEVEL)
+
+    def add_alpha(self, shares: np.ndarray) -> Image.Image:
+        shades = np.rint(shares * 255).astype(np.uint8)
         image = Image.fromarray(np.broadcast_to(shades, (*self.alpha.shape, 3)))
         if self.alpha.min() < 255:
             image.putalpha(Image.fromarray(self.alpha))

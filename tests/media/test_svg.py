@@ -7,6 +7,7 @@ from PIL import Image
 
 from tests.files import encode
 from tests.media.uploading import fetch, upload
+from tests.svg_drawings import REFUSED
 
 RED_PNG = encode(Image.new("RGB", (4, 4), "red"))
 
@@ -42,3 +43,21 @@ def test_damaged_and_exploding_svgs_are_refused_by_name(researcher):
     bomb = f'<!DOCTYPE svg [<!ENTITY e0 "ha">{entities}]><svg xmlns="http://www.w3.org/2000/svg">&e10;</svg>'
     study, skipped = upload(researcher, {"bomb.svg": bomb.encode(), "cut.svg": wrap("")[:-9], "good.svg": wrap("")})
     assert ([item.name for item in study.items.all()], list(skipped)) == (["good.svg"], ["bomb.svg", "cut.svg"])
+
+
+def test_colours_of_todays_css_are_drawn(researcher):
+    reds = ["rgb(255 0 0 / 100%)", "hsl(0deg 100% 50%)", "oklch(62.8% 0.258 29.23)", "color(display-p3 1 0 0)"]
+    for colour in [*reds, "var(--red)"]:
+        body = f'<style>:root {{ --red: #f00 }}</style><rect width="10" height="10" fill="{colour}"/>'
+        assert show(researcher, wrap(body))[100, 100].tolist() == [255, 0, 0], colour
+
+
+def test_what_only_a_browser_can_draw_is_refused_with_its_cause(researcher):
+    files = {f"{number}.svg": content for number, content in enumerate(REFUSED.values())}
+    _, skipped = upload(researcher, files)
+    assert [cause for cause, name in zip(REFUSED, files, strict=True) if cause not in skipped.get(name, "")] == []
+
+
+def test_an_animation_gets_a_note(researcher):
+    files = {"a.svg": wrap('<circle r="2"><animate attributeName="r" to="9" dur="1s"/></circle>')}
+    assert "animation" in researcher.upload(researcher.draft(), files).json()["notes"][0]["reason"]
