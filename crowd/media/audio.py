@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from crowd.errors import Refusal
-from crowd.media.base import Prepared
+from crowd.media.base import Prepared, Wishes
 from crowd.media.clips import Clips, pack_clip
 from tercet.files.encoded import Encoded
 from tercet.files.names import SOUND_ENDING
@@ -34,7 +34,7 @@ class Sounds(Clips):
     phrases |= {"circle": "tone", "size": "pitch", "large": "high", "small": "low"}
     method = "The sounds lasted {length}, and were played as MP3 at 128 kbit/s per channel."
 
-    def convert(self, path: Path) -> Prepared:
+    def convert(self, path: Path, wishes: Wishes) -> Prepared:
         from crowd.media.containers import check_complete, open_container
         from crowd.media.soundtracks import read_soundtrack
 
@@ -45,7 +45,7 @@ class Sounds(Clips):
         equalised, note = sound.equalise()
         facts = {"seconds": sound.seconds, "loudness": sound.loudness, "sketch": _sketch(sound)}
         files = {"image": _encode(sound), "equalised": _encode(equalised)}
-        return pack_clip(files, facts, "It is silent." if sound.loudness is None else note)
+        return pack_clip(files, facts, [sound.note, "It is silent." if sound.loudness is None else note])
 
     def make_practice_item(self, size: int) -> dict[str, Any]:
         return {"hertz": 220 * 2 ** (PRACTICE_SEMITONES[size - 1] / 12)}

@@ -17,6 +17,9 @@ from tercet.files.encoded import Encoded, check_size
 from tercet.tasks import PROCEDURES
 from tercet.tasks.procedure import Procedure
 
+# The style sheet's --tile.
+USUAL_BACKDROP = "#e4e4e4"
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -40,6 +43,8 @@ class Entry(NamedTuple):
 class Wishes(NamedTuple):
     lossless: bool = False
     gifs_as_videos: bool = False
+    # The colour behind an item on the task page.
+    backdrop: str = USUAL_BACKDROP
 
     def takes_as_video(self, file: NamedFile) -> bool:
         return self.gifs_as_videos and file.path.lower().endswith(".gif")

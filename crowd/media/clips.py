@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -44,19 +44,19 @@ class Clips(Medium):
     }
 
     def list_entries(self, file: NamedFile, wishes: Wishes) -> list[Entry]:
-        return [Entry(file.path, partial(self._prepare, file))]
+        return [Entry(file.path, partial(self._prepare, file, wishes))]
 
     @abstractmethod
-    def convert(self, path: Path) -> Prepared:
+    def convert(self, path: Path, wishes: Wishes) -> Prepared:
         """It runs in a process of its own, and may write beside `path`."""
 
-    def _prepare(self, file: NamedFile) -> Prepared:
+    def _prepare(self, file: NamedFile, wishes: Wishes) -> Prepared:
         if not all(map(find_spec, ("av", "pyloudnorm"))):
             raise Refusal(NOT_INSTALLED)
         with unpack(file, MAX_BYTES) as path:
-            return run_isolated(self.convert, path, seconds=MAX_CONVERSION_SECONDS)
+            return run_isolated(self.convert, path, wishes, seconds=MAX_CONVERSION_SECONDS)
 
 
-def pack_clip(files: Mapping[str, Encoded], facts: Mapping[str, Any], note: str) -> Prepared:
+def pack_clip(files: Mapping[str, Encoded], facts: Mapping[str, Any], notes: Iterable[str]) -> Prepared:
     """The converted file has no metadata, so it tells duplicates."""
-    return Prepared(hashlib.sha256(files["image"].content).hexdigest(), files, facts, note)
+    return Prepared(hashlib.sha256(files["image"].content).hexdigest(), files, facts, " ".join(filter(None, notes)))

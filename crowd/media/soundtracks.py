@@ -1,10 +1,10 @@
 """The sound of a file as samples: reading it, measuring and changing its loudness, and writing it."""
 
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from math import ceil
+from math import ceil, inf
 from typing import Self
 
 import av
@@ -23,6 +23,8 @@ BITS_PER_CHANNEL = 128_000
 HIGHEST_PEAK = 0.89
 # Tags at the start and the end of an MP3 can pass for packets.
 MAX_BAD_PACKETS = 2
+# In seconds. A recorder's clock is never exact, and ITU-R BT.1359 finds that sound may be 45 ms early unnoticed.
+MAX_DRIFT = 0.03
 LAYOUTS = {1: "mono", 2: "stereo"}
 
 
@@ -33,6 +35,12 @@ class Soundtrack:
     rate: int
     # When it starts in its file, in seconds.
     start: float = 0
+    # The seconds of silence that stand for gaps in its file.
+    gaps: float = 0
+
+    @property
+    def note(self) -> str:
+        return f"Its sound has gaps of {self.gaps:.1f} s in all, which are kept as silence." if self.gaps > 0.1 else ""
 
     @property
     def seconds(self) -> float:
@@ -81,21 +89,46 @@ def read_soundtrack(container: InputContainer) -> Soundtrack | None:
     if not (stream := next((one for one in container.streams.audio if one.codec_context), None)):
         return None
     rate = stream.rate if stream.rate in RATES else RATES[-1]
-    resampler = av.AudioResampler("fltp", LAYOUTS[1 if stream.channels == 1 else 2], rate)
+    # It fills gaps and cuts overlaps, so that each sample keeps its time.
+    timing = {"async": "1", "min_hard_comp": str(MAX_DRIFT)}
+    layout = LAYOUTS[1 if stream.channels == 1 else 2]
+    # Without a frame size, PyAV passes on untouched what already has this format.
+    resampler = av.AudioResampler("fltp", layout, rate, frame_size=4_096, options=timing)
     parts: list[np.ndarray] = []
-    starts, seconds, n_bad = [], 0.0, 0
-    for packet in container.demux(stream):
-        frames = None
-        with suppress(av.InvalidDataError):
-            frames = packet.decode()
-        if (n_bad := n_bad + (frames is None)) > MAX_BAD_PACKETS:
-            raise Refusal(DAMAGED)
-        for frame in frames or []:
-            check_length(seconds := seconds + frame.samples / frame.rate)
-            starts.append(frame.time or 0)
-            parts += [part.to_ndarray() for part in resampler.resample(frame)]
+    start, seconds = None, 0.0
+    for frame in _continue_clock(_decode(container, stream)):
+        start = (frame.time or 0) if start is None else start
+        seconds += frame.samples / frame.rate
+        check_length(max(seconds, (frame.time or 0) - start))
+        parts += [part.to_ndarray() for part in resampler.resample(frame)]
     parts += [part.to_ndarray() for part in resampler.resample(None)]
     if not parts or not np.isfinite(samples := np.concatenate(parts, axis=1)).all():
         raise Refusal(DAMAGED)
     # Mixing several channels down, or a file of floats, can pass full scale.
-    return Soundtrack(samples / np.float32(max(1, np.abs(samples).max())), rate, starts[0])
+    return Soundtrack(
+        samples / np.float32(max(1, np.abs(samples).max())), rate, start or 0, samples.shape[1] / rate - seconds
+    )
+
+
+def _decode(container: InputContainer, stream: AudioStream) -> Iterator[av.AudioFrame]:
+    n_bad = 0
+    for packet in container.demux(stream):
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError as error:
+            n_bad += 1
+            if n_bad > MAX_BAD_PACKETS:
+                raise Refusal(DAMAGED) from error
+
+
+def _continue_clock(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """In files that were joined end to end, the clock starts again with each. That is no overlap."""
+    shift, latest, end = 0, -inf, 0
+    for frame in frames:
+        if frame.pts is not None and frame.time_base:
+            if frame.pts + shift < latest:
+                shift = end - frame.pts
+            frame.pts += shift
+            latest = frame.pts
+            end = frame.pts + round(Fraction(frame.samples, frame.rate) / frame.time_base)
+        yield frame

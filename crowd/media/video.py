@@ -20,10 +20,10 @@ class Videos(Clips):
     def recognises(self, file: NamedFile, wishes: Wishes) -> bool:
         return super().recognises(file, wishes) or wishes.takes_as_video(file)
 
-    def convert(self, path: Path) -> Prepared:
+    def convert(self, path: Path, wishes: Wishes) -> Prepared:
         from crowd.media.video_conversion import convert_video
 
-        return convert_video(path, self.formats)
+        return convert_video(path, self.formats, wishes.backdrop)
 
     def make_practice_item(self, size: int) -> dict[str, Any]:
         return {"file": f"practice/circle-{size}.mp4"}

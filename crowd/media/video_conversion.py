@@ -1,11 +1,13 @@
 """Any common video in; an upright MP4 with H.264 and AAC out, in standard colours and without metadata."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from itertools import chain, islice
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -31,13 +33,33 @@ ENCODING = {"crf": "20", "preset": "veryfast", "maxrate": "4M", "bufsize": "8M",
 # FFmpeg's numbers for ways to code colours.
 BT709, UNSPECIFIED = 1, 2
 WIDE_PRIMARIES, HDR_TRANSFERS = (9, 11, 12), (16, 18)
-# That of an image's place on the task page.
-BEHIND_TRANSPARENT = (228, 228, 228)
+# FFmpeg's own decoders drop the transparency that WebM keeps beside the picture.
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 NO_PICTURE = "It has no moving picture. If it is a sound, change its ending to .m4a or .weba."
 WAS_HDR = "Its HDR or wide colours were converted to standard ones."
 
 
-def convert_video(path: Path, formats: str) -> Prepared:
+class Backdrop:
+    """H.264 has no transparency, so the colour that the task page has behind an item is painted in."""
+
+    def __init__(self, colour: str) -> None:
+        self.colour = colour
+        self.shows = False
+
+    def put_behind(self, frame: av.VideoFrame) -> av.VideoFrame:
+        if not (frame.format.has_palette or any(part.is_alpha for part in frame.format.components)):
+            return frame
+        picture = Image.fromarray(frame.to_ndarray(format="rgba", src_colorspace=_guess_matrix(frame)))
+        self.shows |= picture.getchannel("A").getextrema() != (255, 255)
+        painted = Image.alpha_composite(Image.new("RGBA", picture.size, self.colour), picture)
+        opaque = av.VideoFrame.from_ndarray(np.asarray(painted.convert("RGB")), "rgb24")
+        opaque.pts, opaque.duration, opaque.time_base = frame.pts, frame.duration, frame.time_base
+        opaque.color_primaries, opaque.color_trc = frame.color_primaries, frame.color_trc
+        return opaque
+
+
+def convert_video(path: Path, formats: str, backdrop_colour: str) -> Prepared:
+    backdrop = Backdrop(backdrop_colour)
     with open_container(path, formats) as container:
         check_length(find_stated_seconds(container))
         sound = read_soundtrack(container)
@@ -52,15 +74,22 @@ def convert_video(path: Path, formats: str) -> Prepared:
             raise Refusal(NO_PICTURE)
         sound, stream = sound and sound.start_at(first.time or 0), container.streams.video[0]
         rate = rate if (rate := stream.guessed_rate) and 10 <= rate <= MAX_RATE else Fraction(MAX_RATE)
-        shown = _filter(_build_graph(stream, first, rate), chain([first, second], frames))
+        graph = _build_graph(stream, backdrop.put_behind(first), _list_turns(first), rate)
+        shown = _filter(graph, map(backdrop.put_behind, chain([first, second], frames)))
         n_frames = _encode(shown, rate, silent := path.with_name("silent.mp4"))
         check_complete(container, seconds := max(float(n_frames / rate), sound.seconds if sound else 0))
     files = {"image": _combine(silent, sound), "thumbnail": _take_thumbnail(silent, n_frames // 2)}
     notes = [WAS_HDR * _is_wide(first)]
     if sound:
         equalised, note = sound.equalise()
-        files["equalised"], notes = _combine(silent, equalised), [*notes, note]
-    return pack_clip(files, {"seconds": seconds, "loudness": sound and sound.loudness}, " ".join(notes).strip())
+        files["equalised"], notes = _combine(silent, equalised), [*notes, sound.note, note]
+    prepared = pack_clip(files, {"seconds": seconds, "loudness": sound and sound.loudness}, notes)
+    if not backdrop.shows:
+        return prepared
+    # On another background it is the same item, and replaces this one.
+    with path.open("rb") as file:
+        fingerprint = hashlib.file_digest(file, "sha256").hexdigest()
+    return replace(prepared, fingerprint=fingerprint, facts={**prepared.facts, "backdrop": backdrop.colour})
 
 
 def _decode(container: InputContainer) -> Iterator[av.VideoFrame]:
@@ -70,32 +99,36 @@ def _decode(container: InputContainer) -> Iterator[av.VideoFrame]:
     if stream.width * stream.height > MAX_PIXELS:
         raise Refusal("It is larger than 8K.")
     stream.thread_type, stream.thread_count = "SLICE", 2
+    decoder: Any = stream.codec_context
+    if decoder.name in ALPHA_DECODERS and any(key.lower() == "alpha_mode" for key in stream.metadata):
+        decoder = av.CodecContext.create(ALPHA_DECODERS[decoder.name], "r")
+        for name in ("colorspace", "color_range", "color_primaries", "color_trc"):
+            setattr(decoder, name, getattr(stream.codec_context, name))
     for packet in container.demux(stream):
-        for frame in packet.decode():
+        for frame in decoder.decode(packet):
             if packet.is_corrupt or frame.is_corrupt:
                 raise Refusal(DAMAGED)
-            yield _make_opaque(frame) if any(part.is_alpha for part in frame.format.components) else frame
+            yield frame
 
 
-def _make_opaque(frame: av.VideoFrame) -> av.VideoFrame:
-    picture = Image.fromarray(frame.to_ndarray(format="rgba"))
-    behind = Image.new("RGBA", picture.size, BEHIND_TRANSPARENT)
-    opaque = av.VideoFrame.from_ndarray(np.asarray(Image.alpha_composite(behind, picture).convert("RGB")), "rgb24")
-    opaque.pts, opaque.duration, opaque.time_base = frame.pts, frame.duration, frame.time_base
-    return opaque
+def _guess_matrix(frame: av.VideoFrame) -> str | None:
+    """Players take HD for BT.709 if a file does not say."""
+    return "ITU709" if frame.colorspace == UNSPECIFIED and frame.height >= 720 else None
 
 
 def _is_wide(frame: av.VideoFrame) -> bool:
     return frame.color_primaries in WIDE_PRIMARIES or frame.color_trc in HDR_TRANSFERS
 
 
-def _build_graph(stream: VideoStream, first: av.VideoFrame, rate: Fraction) -> Graph:
+def _build_graph(
+    stream: VideoStream, first: av.VideoFrame, turns: list[tuple[str, str | None]], rate: Fraction
+) -> Graph:
     size = np.array([first.width * float(stream.sample_aspect_ratio or 1), first.height])
     # H.264 needs even sides.
     width, height = np.maximum(1, np.rint(size * min(1, SHOWN_SIDE / size.max()) / 2)).astype(int) * 2
     scale = f"{width}:{height}:flags=lanczos+accurate_rnd:out_color_matrix=bt709:out_range=tv"
-    # Players take HD for BT.709 if a file does not say.
-    scale += ":in_color_matrix=bt709" * (first.colorspace == UNSPECIFIED and first.height >= 720)
+    if _guess_matrix(first):
+        scale += ":in_color_matrix=bt709"
     scale += ":out_primaries=bt709:out_transfer=bt709:intent=perceptual" * _is_wide(first)
     source = f"video_size={first.width}x{first.height}:pix_fmt={first.format.name}:time_base={first.time_base}"
     steps = [
@@ -104,7 +137,7 @@ def _build_graph(stream: VideoStream, first: av.VideoFrame, rate: Fraction) -> G
         ("fps", str(rate)),
         ("scale", scale),
         ("format", "yuv420p"),
-        *_list_turns(first),
+        *turns,
         ("buffersink", None),
     ]
     graph = Graph()

@@ -36,6 +36,8 @@ class Item(models.Model):
     seconds = models.FloatField(null=True)
     loudness = models.FloatField(null=True)
     equalised = models.FileField(blank=True)
+    # The colour that was painted behind a transparent video.
+    backdrop = models.CharField(max_length=7, blank=True, default="")
     # These four are for an image of more than 8 bits per channel. See `studies.scales`.
     master = models.FileField(blank=True)
     is_float = models.BooleanField(default=False)

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import transaction
 from django.db.models.fields.files import FieldFile
 
 from crowd.models.items import Item, make_key
+from crowd.studies.file_removal import remove_on_commit
 from tercet.files.encoded import Encoded
 
 
@@ -23,10 +23,4 @@ def store_files(item: Item, files: Mapping[str, Encoded]) -> None:
 
 
 def delete_on_commit(files: Iterable[FieldFile]) -> None:
-    names = [file.name for file in files if file.name]
-
-    def delete_files() -> None:
-        for name in names:
-            default_storage.delete(name)
-
-    transaction.on_commit(delete_files)
+    remove_on_commit([file.name for file in files if file.name])

@@ -1,3 +1,5 @@
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from pathlib import PurePosixPath
 
@@ -10,6 +12,7 @@ from crowd.models import Item, Query, Study
 from crowd.models.items import MAX_NAME_LENGTH
 from crowd.studies.item_files import delete_on_commit, store_files
 from crowd.studies.locking import lock_draft
+from crowd.studies.presentation import has_sound
 from crowd.studies.scales import share_scale
 from crowd.studies.settings import imply_settings
 from tercet import wording
@@ -17,6 +20,9 @@ from tercet.files.names import order_naturally
 
 MIN_ITEMS = 3
 MAX_ITEMS = 10_000
+NO_ROOM = "A study holds at most {:,} items."
+# A long path loses its start, which says least; the rest is room for a number.
+LONGEST_GIVEN_NAME = MAX_NAME_LENGTH - 10
 ITEM_SET = "The set of items"
 
 
@@ -31,26 +37,61 @@ def require_enough_items(study: Study) -> None:
 
 def require_room(study: Study) -> None:
     if study.items.count() >= MAX_ITEMS:
-        raise Refusal(f"A study holds at most {MAX_ITEMS:,} items.")
+        raise Refusal(NO_ROOM.format(MAX_ITEMS))
 
 
 def add_item(*, study: Study, name: str, prepared: Prepared, medium: Medium = IMAGE) -> Item:
-    """Call `share_scale` after the last one. A lossless image takes the place of its reduced copy."""
+    [outcome] = add_items(study=study, named=[(name, prepared)], medium=medium)
+    if isinstance(outcome, Refusal):
+        raise outcome
+    return outcome
+
+
+def add_items(*, study: Study, named: Sequence[tuple[str, Prepared]], medium: Medium) -> list[Item | Refusal]:
+    """Store them in one transaction, and return each one's item or why it has none. Call `share_scale` afterwards."""
     with lock_draft(study.pk, ITEM_SET) as study:
         if medium is not study.medium_spec:
             if study.items.exists():
                 raise Refusal(explain_other_medium(study.medium_spec, medium))
             _set_medium(study, medium)
-        if item := study.items.exclude(pixel_hash="").filter(pixel_hash=prepared.fingerprint).first():
-            if item.is_lossless or not prepared.facts.get("is_lossless"):
-                raise Refusal(f"It is a duplicate of {item.name}.")
-            delete_on_commit(item.files)
-        else:
-            require_room(study)
-            item = Item(study=study, name=_find_free_name(study, name), pixel_hash=prepared.fingerprint)
-        store_files(item, prepared.files)
-        vars(item).update(prepared.facts)
-        item.save()
+        fingerprints = [prepared.fingerprint for _, prepared in named]
+        known = {
+            item.pixel_hash: item for item in study.items.exclude(pixel_hash="").filter(pixel_hash__in=fingerprints)
+        }
+        names = [name[-LONGEST_GIVEN_NAME:] for name, _ in named]
+        taken = set(study.items.filter(name__in=names).values_list("name", flat=True))
+        room = MAX_ITEMS - study.items.count()
+        outcomes: list[Item | Refusal] = []
+        new: list[Item] = []
+        for name, (_, prepared) in zip(names, named, strict=True):
+            if item := known.get(prepared.fingerprint):
+                outcomes.append(_replace(item, prepared))
+            elif len(new) >= room:
+                outcomes.append(Refusal(NO_ROOM.format(MAX_ITEMS)))
+            else:
+                item = Item(study=study, name=_take_free_name(study, name, taken), pixel_hash=prepared.fingerprint)
+                _fill(item, prepared)
+                known[prepared.fingerprint] = item
+                new.append(item)
+                outcomes.append(item)
+        with _follow_sound(study):
+            Item.objects.bulk_create(new)
+    return outcomes
+
+
+def _fill(item: Item, prepared: Prepared) -> None:
+    store_files(item, prepared.files)
+    vars(item).update(prepared.facts)
+
+
+def _replace(item: Item, prepared: Prepared) -> Item | Refusal:
+    """A lossless image takes the place of its reduced copy, and a transparent video of one on another background."""
+    gains_detail = prepared.facts.get("is_lossless") and not item.is_lossless
+    if not gains_detail and prepared.facts.get("backdrop", "") == item.backdrop:
+        return Refusal(f"It is a duplicate of {item.name}.")
+    delete_on_commit(item.files)
+    _fill(item, prepared)
+    item.save()
     return item
 
 
@@ -77,7 +118,8 @@ def remove_items(*, study: Study, items: QuerySet[Item]) -> None:
         delete_on_commit(file for item in items for file in item.files)
         shared = study.queries.filter(kind=Query.Kind.SHARED)
         has_shared_list = shared.exists()
-        items.delete()
+        with _follow_sound(study):
+            items.delete()
         if has_shared_list:
             study.n_shared_queries = shared.count()
             study.save(update_fields=["n_shared_queries"])
@@ -90,6 +132,17 @@ def remove_items(*, study: Study, items: QuerySet[Item]) -> None:
     share_scale(study)
 
 
+@contextmanager
+def _follow_sound(study: Study) -> Iterator[None]:
+    """Sound comes on with the first video that has any, and goes off with the last. Otherwise it stays as set."""
+    is_optional = "uses_sound" in study.medium_spec.settings
+    had_sound = is_optional and has_sound(study)
+    yield
+    if is_optional and has_sound(study) != had_sound:
+        study.uses_sound = not had_sound
+        study.save(update_fields=["uses_sound"])
+
+
 def _set_medium(study: Study, medium: Medium) -> None:
     changes = imply_settings(
         study, {"medium": medium.name, "uses_features": study.uses_features and bool(medium.network)}
@@ -98,15 +151,15 @@ def _set_medium(study: Study, medium: Medium) -> None:
     study.save(update_fields=changes)
 
 
-def _find_free_name(study: Study, name: str) -> str:
-    # A long path loses its start, which says least; the rest is room for a number.
-    name = name[-(MAX_NAME_LENGTH - 10) :]
-    suffix = PurePosixPath(name).suffix
-    stem = name.removesuffix(suffix)
-    if not study.items.filter(name=name).exists():
-        return name
-    taken = set(study.items.filter(name__startswith=stem).values_list("name", flat=True))
-    return next(free for number in count(2) if (free := f"{stem} ({number}){suffix}") not in taken)
+def _take_free_name(study: Study, name: str, taken: set[str]) -> str:
+    """`taken` holds this name if it is in use, and gains the one returned."""
+    if name in taken:
+        suffix = PurePosixPath(name).suffix
+        stem = name.removesuffix(suffix)
+        taken.update(study.items.filter(name__startswith=stem).values_list("name", flat=True))
+        name = next(free for number in count(2) if (free := f"{stem} ({number}){suffix}") not in taken)
+    taken.add(name)
+    return name
 
 
 def list_label_columns(items: list[Item]) -> list[str]:

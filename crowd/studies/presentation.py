@@ -5,6 +5,7 @@ from statistics import median
 
 from django.db.models import Avg, Max, Min
 
+from crowd.media.base import USUAL_BACKDROP
 from crowd.media.clips import EQUAL_LOUDNESS
 from crowd.models import Study
 from tercet.wording import count
@@ -27,13 +28,26 @@ def find_typical_loudness(study: Study) -> float:
     return median(levels or [EQUAL_LOUDNESS])
 
 
+def get_backdrop(study: Study) -> str:
+    return study.background or USUAL_BACKDROP
+
+
+def has_sound(study: Study) -> bool:
+    return study.items.exclude(loudness=None).exists()
+
+
 def find_presentation_fault(study: Study) -> str:
     if study.presentation.lossless and (first := (reduced := study.items.filter(is_lossless=False)).first()):
         return (
             f"Images are to be shown without loss, but {count(reduced.count(), 'was', 'were')} uploaded before that "
             f"was set, such as {first.name}. Upload the same files again, and they replace the reduced copies."
         )
-    if study.presentation.uses_sound and not study.items.exclude(loudness=None).exists():
+    if first := (painted := study.items.exclude(backdrop__in=("", get_backdrop(study)))).first():
+        return (
+            f"{count(painted.count(), 'transparent video was', 'transparent videos were')} uploaded before the "
+            f"background changed, such as {first.name}. Upload the same files again, and they take the new background."
+        )
+    if study.presentation.uses_sound and not has_sound(study):
         return "The study is to play sound, but all its items are silent."
     return ""
 

@@ -8,14 +8,19 @@ from typing import IO, NamedTuple
 
 from crowd.errors import Refusal
 from crowd.media import IMAGE, MEDIA, Medium
-from crowd.media.base import Entry, Wishes
+from crowd.media.base import Entry, Prepared, Wishes
 from crowd.models import Item, Study
 from crowd.studies import items
 from crowd.studies.locking import require_draft
+from crowd.studies.presentation import get_backdrop
 from crowd.studies.scales import share_scale
 from tercet.files import archives
 from tercet.files.archives import NamedFile
 from tercet.files.names import order_naturally
+
+# The texts of one file share transactions, which stay short because other studies' answers may wait for them.
+ENTRIES_AT_ONCE = 200
+SOUND_IS_ON = "It has sound, so the videos will be played with their sound. To mute them, see Settings → Presentation."
 
 
 class Remark(NamedTuple):
@@ -33,16 +38,20 @@ class UploadReport:
 def upload_files(*, study: Study, files: Iterable[tuple[str, Path]], gifs_as_videos: bool = False) -> UploadReport:
     """Take each (name, place on disk), in the natural order of the names."""
     require_draft(study, items.ITEM_SET)
-    report, wishes = UploadReport(), Wishes(study.lossless, gifs_as_videos)
+    report, wishes = UploadReport(), Wishes(study.lossless, gifs_as_videos, get_backdrop(study))
     named = sorted(((archives.clean_path(name), path) for name, path in files), key=lambda one: order_naturally(one[0]))
     medium = study.medium_spec if study.items.exists() else _choose_medium(_open_all(named, []), wishes)
     for file in _open_all(named, report.skipped):
         try:
-            for entry in _list_entries(file, medium, wishes):
-                _take(study, entry, medium, report)
+            entries = list(_list_entries(file, medium, wishes))
+            for start in range(0, len(entries), ENTRIES_AT_ONCE):
+                _take(study, entries[start : start + ENTRIES_AT_ONCE], medium, report)
         except Refusal as refusal:
             report.skipped.append(Remark(file.path, str(refusal)))
     _share_scale(study, report)
+    audible = next((item for item in report.items if item.loudness is not None), None)
+    if audible and not study.uses_sound and Study.objects.filter(pk=study.pk, uses_sound=True).exists():
+        report.notes.append(Remark(audible.name, SOUND_IS_ON))
     return report
 
 
@@ -93,18 +102,30 @@ def _list_entries(file: NamedFile, medium: Medium, wishes: Wishes) -> Iterable[E
     return medium.list_entries(file, wishes)
 
 
-def _take(study: Study, entry: Entry, medium: Medium, report: UploadReport) -> None:
+def _take(study: Study, entries: list[Entry], medium: Medium, report: UploadReport) -> None:
+    # By place, so that the report keeps the file's order.
+    outcomes: dict[int, Item | Refusal] = {}
+    ready: dict[int, Prepared] = {}
     try:
         # A full study may still replace its reduced images.
         if not study.lossless:
             items.require_room(study)
-        prepared = entry.prepare()
-        item = items.add_item(study=study, name=entry.name, prepared=prepared, medium=medium)
+        for place, entry in enumerate(entries):
+            try:
+                ready[place] = entry.prepare()
+            except Refusal as refusal:
+                outcomes[place] = refusal
+        if named := [(entries[place].name, prepared) for place, prepared in ready.items()]:
+            outcomes.update(zip(ready, items.add_items(study=study, named=named, medium=medium), strict=True))
     except Refusal as refusal:
-        report.skipped.append(Remark(entry.name, str(refusal)))
-        return
-    report.items.append(item)
-    if item.name != entry.name:
-        report.notes.append(Remark(entry.name, f"Its name was taken or too long, so it is called {item.name}."))
-    if prepared.note:
-        report.notes.append(Remark(item.name, prepared.note))
+        outcomes = dict.fromkeys(range(len(entries)), refusal) | outcomes
+    for place, (name, _) in enumerate(entries):
+        outcome = outcomes[place]
+        if isinstance(outcome, Refusal):
+            report.skipped.append(Remark(name, str(outcome)))
+            continue
+        report.items.append(outcome)
+        if outcome.name != name:
+            report.notes.append(Remark(name, f"Its name was taken or too long, so it is called {outcome.name}."))
+        if ready[place].note:
+            report.notes.append(Remark(outcome.name, ready[place].note))

@@ -67,3 +67,17 @@ def test_annotators_cannot_get_a_sounds_name(researcher, client):
     item = launch(researcher, {f"angry{n}.wav": record(make_tone(200 * n)) for n in (1, 2, 3)}).items.first()
     assert b"angry" in researcher.get(item.thumbnail_url).content
     assert (client.get(item.url).status_code, b"angry" in client.get(item.thumbnail_url).content) == (200, False)
+
+
+@pytest.mark.parametrize(("format", "codec"), [("ogg", "libopus"), ("mp3", "libmp3lame"), ("adts", "aac")])
+def test_files_that_were_joined_end_to_end_lose_nothing(researcher, format, codec):
+    parts = [record(make_tone(hertz, 1, rate=48_000), format, codec, 48_000) for hertz in (300, 600)]
+    study, skipped = upload(researcher, {"a.ogg": b"".join(parts)})
+    assert (skipped, study.items.get().seconds) == ({}, pytest.approx(2, abs=0.12))
+
+
+def test_a_gap_in_a_sound_stays_as_silence(researcher):
+    content = record(make_tone(seconds=2, rate=48_000), "webm", "libopus", 48_000, gap=(0.5, 1))
+    samples, rate = listen(fetch(researcher, upload(researcher, {"a.weba": content})[0].items.get()))
+    loud = np.abs(samples[: 19 * rate // 10]).reshape(19, -1).mean(axis=1) > 0.1
+    assert np.flatnonzero(~loud).tolist() == [5, 6, 7, 8, 9]

@@ -3,8 +3,11 @@ import io
 import openpyxl
 import pytest
 
+from crowd.studies import items
+from crowd.studies.uploads import upload_files
 from tests.files import draw, pack
 from tests.media.uploading import launch, upload
+from tests.memory import measure_memory
 from tests.people import Volunteer, route
 
 TEXTS = {"greeting": 'Hello, "you"; there', "arabic": "مرحبا بالعالم", "tag": "<b>猫</b>", "sum": "=1+1"}
@@ -141,3 +144,39 @@ def test_a_text_that_is_not_in_unicode_gets_a_note(researcher, encoding, noted):
     reply = researcher.upload(researcher.draft(), {"a.txt": "café\ntea".encode(encoding)}).json()
     assert [item["text"] for item in reply["items"]] == ["café", "tea"]
     assert [note["name"] for note in reply["notes"]] == noted
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "cause"),
+    [
+        ("a.txt", "word\n", "more than 10,000 texts"),
+        ("a.txt", "word ", "more than 2,000 characters"),
+        ("a.csv", '"a, b"\n', "more than 10,000 texts"),
+        ("a.csv", "name,text\n", "more than 10,002 rows"),
+    ],
+)
+def test_a_huge_file_is_refused_without_holding_all_its_lines(researcher, tmp_path, name, part, cause):
+    study = researcher.draft()
+    (path := tmp_path / name).write_text(part * (10**7 // len(part)))
+    with measure_memory() as memory:
+        report = upload_files(study=study, files=[(name, path)])
+    assert cause in report.skipped[0].reason
+    assert memory.peak < 6 * path.stat().st_size
+
+
+def test_many_words_share_transactions_and_keep_their_order(researcher, tmp_path, django_assert_max_num_queries):
+    study, words = researcher.draft(), [f"word{number}" for number in range(1_000)]
+    (path := tmp_path / "a.txt").write_text("\n".join(["word0", *words, "x" * 2_001, "word1"]))
+    with django_assert_max_num_queries(100):
+        report = upload_files(study=study, files=[("a.txt", path)])
+    assert list(study.items.order_by("id").values_list("text", flat=True)) == words
+    assert [item.pk for item in report.items] == sorted(study.items.values_list("id", flat=True))
+    reasons = ["It is a duplicate of word0.", "It has more than 2,000 characters.", "It is a duplicate of word1."]
+    assert [remark.reason for remark in report.skipped] == reasons
+
+
+def test_a_study_takes_texts_until_it_is_full(researcher, monkeypatch):
+    monkeypatch.setattr(items, "MAX_ITEMS", 3)
+    study, skipped = upload(researcher, {"a.csv": b"name,text\nx,a\nx,b\nx (2),c\ny,d"})
+    assert list_texts(study) == {"x": "a", "x (2)": "b", "x (2) (2)": "c"}
+    assert skipped == {"y": "A study holds at most 3 items."}

@@ -6,6 +6,8 @@ import pytest
 from PIL import Image
 
 from crowd.media import clips
+from crowd.studies.items import remove_items
+from crowd.studies.uploads import SOUND_IS_ON
 from tests.clips import BLUE, GREEN, RED, WHITE, film, list_videos, listen, make_tone, paint_quarters, watch
 from tests.files import encode
 from tests.media.uploading import fetch, launch, upload
@@ -95,10 +97,74 @@ def test_without_the_extra_the_upload_says_what_to_install(researcher, monkeypat
 def test_equalising_changes_the_sound_only_of_a_study_that_plays_it(researcher):
     study, _ = upload(researcher, {"a.mp4": film(PICTURE, sound=make_tone(1_000, 0.4, 0.5, 48_000))})
     levels = []
-    for change in ({"equalises_loudness": True}, {"uses_sound": True}):
+    for change in ({"equalises_loudness": True, "uses_sound": False}, {"uses_sound": True}):
         researcher.patch(route(study), change)
         levels.append(np.abs(listen(fetch(researcher, study.items.get()))[0][4_000:15_000]).max())
     assert levels == pytest.approx([0.5, 10 ** (-23 / 20)], rel=0.1)
+
+
+TRANSPARENT = np.dstack([PICTURE, paint_quarters(colours=[(255,) * 3, (0,) * 3, (128,) * 3, (255,) * 3])[:, :, 0]])
+
+
+@pytest.mark.parametrize(
+    ("format", "codec", "pixels"),
+    [
+        ("webm", "libvpx", "yuva420p"),
+        ("webm", "libvpx-vp9", "yuva420p"),
+        ("mov", "prores_ks", "yuva444p10le"),
+        ("mov", "qtrle", "argb"),
+    ],
+)
+def test_the_background_shows_through_a_transparent_video(researcher, format, codec, pixels):
+    files = {f"a.{format}": film(TRANSPARENT, format, codec, pix_fmt=pixels)}
+    for settings, behind in [({}, (228, 228, 228)), ({"background": "#204060"}, (32, 64, 96))]:
+        study, _ = upload(researcher, files, researcher.draft(**settings))
+        shown = sample_quarters(watch(fetch(researcher, study.items.get()))[-1])
+        assert np.abs(shown - [RED, behind, np.add(BLUE, behind) / 2, WHITE]).max() < 8
+
+
+def test_a_transparent_video_is_turned_upright(researcher):
+    study, _ = upload(researcher, {"a.mov": film(TRANSPARENT, "mov", "qtrle", pix_fmt="argb", turn=(90, False))})
+    assert watch(fetch(researcher, study.items.get()))[0].shape == (128, 64, 3)
+
+
+def test_after_a_change_of_background_transparent_videos_are_replaced_before_launch(researcher):
+    files = {"a.webm": film(TRANSPARENT, "webm", "libvpx-vp9", pix_fmt="yuva420p"), **list_videos(2)}
+    study, _ = upload(researcher, files)
+    item = study.items.get(name="a.webm")
+    researcher.put(route(study, "calibration/"), [])
+    researcher.patch(route(study), {"background": "#000000"})
+    assert "1 transparent video was uploaded before" in researcher.post(route(study, "launch/")).json()["detail"]
+    assert list(upload(researcher, files, study)[1]) == ["0.mp4", "1.mp4"]
+    assert sample_quarters(watch(fetch(researcher, item))[0])[1].max() < 8
+    assert researcher.post(route(study, "launch/")).status_code == 200
+
+
+@pytest.mark.parametrize(("format", "codec"), [("webm", "libvpx"), ("mp4", "libx264"), ("matroska", "libx264")])
+def test_sound_after_a_gap_stays_in_step(researcher, format, codec):
+    beep_at_the_end = np.concatenate([make_tone(440, 1.5, 0.05, 48_000), make_tone(440, 0.5, 0.8, 48_000)])
+    content = film(PICTURE, format, codec, seconds=2, sound=beep_at_the_end, gap=(0.4, 1))
+    reply = researcher.upload(study := researcher.draft(), {"a.mkv": content}).json()
+    samples, rate = listen(fetch(researcher, study.items.get()))
+    assert np.argmax(np.abs(samples) > 0.5) / rate == pytest.approx(1.5, abs=0.025)
+    assert np.abs(samples[rate // 2 : rate * 9 // 10]).max() < 0.001
+    assert "gaps of 0.6 s" in reply["notes"][0]["reason"]
+
+
+def test_videos_play_with_their_sound_unless_the_researcher_mutes_them(researcher):
+    def is_on():
+        return researcher.get(route(study)).json()["uses_sound"]
+
+    first, second = list_videos(2, sound=make_tone(seconds=0.4, rate=48_000)).values()
+    study, _ = upload(researcher, {"silent.mp4": film(PICTURE, sound=np.zeros(19_200, "f4"))})
+    assert not is_on()
+    notes = researcher.upload(study, {"a.mp4": first}).json()["notes"]
+    assert (is_on(), notes) == (True, [{"name": "a.mp4", "reason": SOUND_IS_ON}])
+    remove_items(study=study, items=study.items.filter(name="a.mp4"))
+    assert not is_on()
+    researcher.upload(study, {"a.mp4": first})
+    researcher.patch(route(study), {"uses_sound": False})
+    assert (researcher.upload(study, {"b.mp4": second}).json()["notes"], is_on()) == ([], False)
 
 
 def test_a_study_cannot_launch_with_sound_that_it_lacks(researcher):
