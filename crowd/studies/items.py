@@ -13,6 +13,7 @@ from crowd.models.items import MAX_NAME_LENGTH
 from crowd.studies.item_files import delete_on_commit, store_files
 from crowd.studies.locking import lock_draft
 from crowd.studies.presentation import has_sound
+from crowd.studies.rewording import reword_conditions
 from crowd.studies.scales import share_scale
 from crowd.studies.settings import imply_settings
 from tercet import wording
@@ -144,11 +145,13 @@ def _follow_sound(study: Study) -> Iterator[None]:
 
 
 def _set_medium(study: Study, medium: Medium) -> None:
+    old = study.procedure
     changes = imply_settings(
         study, {"medium": medium.name, "uses_features": study.uses_features and bool(medium.network)}
     )
     vars(study).update(changes)
     study.save(update_fields=changes)
+    reword_conditions(study, old)
 
 
 def _take_free_name(study: Study, name: str, taken: set[str]) -> str:
