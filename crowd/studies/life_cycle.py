@@ -10,6 +10,7 @@ from crowd.models import Query, Study, User
 from crowd.models.studies import SETTINGS
 from crowd.studies import calibration, design, history, items, query_lists, stopping
 from crowd.studies.conditions import Wording, complete_conditions, describe_conditions, set_conditions
+from crowd.studies.erasure import require_ids_kept
 from crowd.studies.locking import call_off_change, lock_study, require_draft
 from crowd.studies.panels import find_exit_fault
 from crowd.studies.presentation import find_presentation_fault
@@ -110,6 +111,7 @@ def move_study(*, study: Study, state: str, by: str = "") -> Study:
             raise WrongState("An imported study collects no answers.")
         if state == study.state:
             return study
+        require_ids_kept(study)
         changes = stopping.lift_closing_rule(study) | {"state": state}
         old = {name: getattr(study, name) for name in changes}
         for name, value in changes.items():
