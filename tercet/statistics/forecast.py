@@ -15,7 +15,7 @@ from scipy.special import log_softmax, logit, softmax
 import embedding
 from tercet.answers import Answers
 from tercet.methods import Method
-from tercet.progress import Report, take_part
+from tercet.progress import Report, divide_progress
 from tercet.statistics.accuracy import estimate_interval
 
 N_MORE_ANSWERS = 1_000
@@ -23,7 +23,10 @@ N_MORE_ANSWERS = 1_000
 USEFUL_GAIN = 0.005
 # Noise gains nothing from more answers either, but its maps do not agree.
 MAX_FLAT_REVERSALS = 0.2
-MIN_TESTS = 50
+# With fewer held-out answers than this, every query takes its turn at being held out.
+ENOUGH_TESTS = 50
+MIN_TESTS = 20
+N_FOLDS = 5
 N_HALVINGS = 2
 N_PROBES = 20_000
 STEEPEST_LINK = 30
@@ -36,39 +39,57 @@ def forecast_gain(
     method: Method, data: Answers, parameters: dict[str, Any], seed: int, report: Report
 ) -> dict[str, Any] | None:
     """Return None until a map predicts better than chance."""
-    train, test = data.hold_out(seed)
-    if len(test.rows) < MIN_TESTS or train.is_decided.sum() < len(data.items):
+    splits = _split(data, seed)
+    n_tests = sum(len(test) for _, test in splits)
+    if n_tests < MIN_TESTS or any(train.is_decided.sum() < len(data.items) for train, _ in splits):
         return None
     rng, n_items = np.random.default_rng(seed), len(data.items)
     task, nothing = data.task, np.empty((0, 3), dtype=int)
     probes = task.draw_balanced_queries(n_items, min(N_PROBES, task.count_queries(n_items)), rng, nothing)
     masks = [embedding.metrics.split_by_query(data.rows, 0.5, rng) for _ in range(N_HALVINGS)]
     halves = [half for mask in masks for half in (mask, ~mask) if data.is_decided[half].any()]
+    steps = iter(divide_progress(report, [1] * (len(splits) + 1 + len(halves))))
 
-    def score(part: Answers, queries: np.ndarray, step: int) -> np.ndarray:
+    def score(part: Answers, queries: np.ndarray) -> np.ndarray:
         """For each possible answer. With two, the scores differ by the log odds."""
-        share = take_part(report, step / (len(halves) + 2), (step + 1) / (len(halves) + 2))
-        support = task.measure_support(queries, method.fit_quietly(part, parameters, share).predict_proba)
+        support = task.measure_support(queries, method.fit_quietly(part, parameters, next(steps)).predict_proba)
         return logit(support.clip(1e-9, 1 - 1e-9)) / 2
 
-    tested = score(train, test.rows, 0)
-    accuracy = np.average(tested[0] > tested[1:].max(axis=0), weights=test.weights)
-    if estimate_interval(float(accuracy), len(test))[0] <= task.chance:
+    tested = np.hstack([score(train, test.rows) for train, test in splits])
+    weights = np.concatenate([test.weights for _, test in splits])
+    accuracy = np.average(tested[0] > tested[1:].max(axis=0), weights=weights)
+    # In cross-validation two answers help to predict each other. Near chance, that can double the variance.
+    n_independent = n_tests if len(splits) == 1 else n_tests / 2
+    if estimate_interval(float(accuracy), n_independent)[0] <= task.chance:
         return None
-    link = minimize_scalar(lambda slope: -test.weights @ log_softmax(slope * tested, 0)[0], bounds=(0, STEEPEST_LINK)).x
-    shares = softmax(link * score(data, probes, 1), axis=0)
-    picks = np.array([score(data.select(half), probes, step).argmax(axis=0) for step, half in enumerate(halves, 2)])
+    link = minimize_scalar(lambda slope: -weights @ log_softmax(slope * tested, 0)[0], bounds=(0, STEEPEST_LINK)).x
+    shares = softmax(link * score(data, probes), axis=0)
+    picks = np.array([score(data.select(half), probes).argmax(axis=0) for half in halves])
     losses = shares.max(axis=0) - np.take_along_axis(shares, picks, axis=0)
     reversals = losses > 0
     # The median, since now and then a half's fit ends folded.
     last_gain, n_answers = float(np.median(losses.mean(axis=1))), data.total_answers
+    # Where one query is worth more than a useful gain, the halves may agree on all of them by luck.
+    is_measurable = len(probes) * USEFUL_GAIN >= 1
     return {
         "n_answers": n_answers,
+        "has_few_queries_left": task.count_queries(n_items) - data.count_queries() < N_MORE_ANSWERS,
         "gain_of_1000": REALISED_SHARE * last_gain * N_MORE_ANSWERS / (n_answers + N_MORE_ANSWERS),
         "gain_of_doubling": REALISED_SHARE * last_gain / 2,
         # Without the correction, since closing a study too early costs more than closing it late.
-        "is_flat": bool(last_gain < USEFUL_GAIN and reversals.mean() < MAX_FLAT_REVERSALS),
+        "is_flat": bool(is_measurable and last_gain < USEFUL_GAIN and reversals.mean() < MAX_FLAT_REVERSALS),
     }
+
+
+def _split(data: Answers, seed: int) -> list[tuple[Answers, Answers]]:
+    """Pairs of answers to fit and answers to test on, which share no three items."""
+    train, test = data.hold_out(seed)
+    if len(test) >= ENOUGH_TESTS:
+        return [(train, test)]
+    sets = embedding.metrics.group_by_query(data.rows)
+    folds = np.random.default_rng(seed).permutation(sets.max() + 1)[sets] % N_FOLDS
+    splits = [(data.select(folds != fold), data.select((folds == fold) & data.is_fair_test)) for fold in range(N_FOLDS)]
+    return [(train, test) for train, test in splits if len(test)]
 
 
 def bound_gain(gain: float) -> tuple[float, float]:

@@ -81,3 +81,30 @@ def test_lucky_noise_gains_nothing_and_still_is_not_flat(monkeypatch):
     forecasts = [forecast_noise(seed) for seed in range(8)]
     assert np.median([2 * forecast["gain_of_doubling"] for forecast in forecasts]) < USEFUL_GAIN
     assert not any(forecast["is_flat"] for forecast in forecasts)
+
+
+@pytest.mark.parametrize("n_items", [5, 8])
+def test_a_small_study_gets_a_forecast(researcher, site, refresh, n_items):
+    study = researcher.launch(n_items, trials_per_annotator=200)
+    Volunteer(study).finish(judge_by_id)
+    assert refresh(study).summary["outlook"]["gain_of_doubling"] < 0.03
+    page = site.get(study.get_absolute_url()).text
+    assert ("Another 1,000 answers would likely add" in page, "show that the map beats chance" in page) == (True, False)
+
+
+def test_noise_in_a_small_study_seldom_gets_a_forecast_and_is_never_flat():
+    forecasts = []
+    for seed in range(20):
+        rows = np.random.default_rng(seed).permuted(designs.balanced_random(9, 150, seed), axis=1)
+        data = Answers(SLIDER, np.arange(9), rows, np.full(150, 0.9), np.ones(150))
+        forecasts.append(forecast_gain(METHODS["tspte"], data, {"random_state": 0}, 0, lambda _: None))
+    assert len(lucky := list(filter(None, forecasts))) <= 2
+    assert not any(forecast["is_flat"] for forecast in lucky)
+
+
+def test_a_good_map_without_a_forecast_is_not_said_to_be_at_chance(researcher, site, answered, refresh):
+    run = refresh(answered)
+    # As an earlier release stored it for a small study.
+    run.summary["outlook"] = None
+    run.save()
+    assert "The map beats chance, but" in site.get(answered.get_absolute_url()).text
