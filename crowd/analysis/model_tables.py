@@ -57,6 +57,12 @@ def upload_model(*, study: Study, path: Path, source: str, name: str = "") -> tu
     return table, items[rows < 0].tolist()
 
 
+def list_missing_items(table: ModelTable) -> list[str]:
+    with np.load(io.BytesIO(table.content)) as stored:
+        present = set(stored["items"].tolist())
+    return [item.name for item in list_items(table.study) if item.name not in present]
+
+
 def load_model(table: ModelTable, similarity: str, report: Report) -> ItemModel:
     with np.load(io.BytesIO(table.content)) as stored:
         items, values = stored["items"].astype(object), stored["values"]

@@ -10,9 +10,9 @@ from django.shortcuts import redirect, render
 from crowd.analysis.comparisons import list_groupings
 from crowd.analysis.findings import choose_map, has_labels, interpret_run, list_run_parts
 from crowd.analysis.layouts import load_weights
-from crowd.analysis.model_tables import BUILT_IN, list_model_tables
+from crowd.analysis.model_tables import BUILT_IN, list_missing_items, list_model_tables
 from crowd.analysis.parameters import name_map_method
-from crowd.analysis.runs import create_run, find_latest_runs
+from crowd.analysis.runs import create_run, find_latest_runs, list_distinct_runs
 from crowd.errors import Refusal
 from crowd.models import Condition, Run, Study
 from crowd.models.annotators import make_pseudonym
@@ -43,11 +43,11 @@ class Page:
         with suppress(ValueError, OverflowError):
             self.opened = study.runs.filter(pk=int(request.GET.get("run", "")), method__in=methods).first()
         self.condition: Condition = (self.opened and self.opened.condition) or choose_shown_condition(request, study)
-        self.latest, self.done = (
+        self.latest, done = (
             [run for run in find_latest_runs(study, methods, **only) if run.condition in (self.condition, None)]
             for only in ({}, {"status": Run.Status.DONE})
         )
-        self.shown = self.done if not self.opened else [self.opened] * (self.opened.status == Run.Status.DONE)
+        self.shown = done if not self.opened else [self.opened] * (self.opened.status == Run.Status.DONE)
 
     def respond(self, name: str, read_request: Callable[[], dict[str, Any]], **context: Any) -> HttpResponse:
         request, condition = self._request, self.condition
@@ -72,11 +72,17 @@ def show_models(request: HttpRequest, study: Study) -> HttpResponse:
         study.model_tables.filter(name=removed.replace("\0", "")).delete()
         return redirect(request.get_full_path())
     page, tables = Page(request, study, [Run.MODELS]), list(list_model_tables(study))
+    # On request only, since it reads the whole table.
+    if asked := next((table for table in tables if str(table.pk) == request.GET.get("missing")), None):
+        context = {"study": study, "condition": page.condition, "table": asked, "missing": list_missing_items(asked)}
+        return render(request, "compare/missing_items.html", context)
+    n_items = study.items.count()
     last = {one["name"]: one["similarity"] for run in page.latest[:1] for one in run.parameters["models"]}
     rows = [
         {
             "name": table.name,
             "table": table,
+            "n_missing": n_items - table.n_items,
             "is_square": table.kind in SQUARE,
             "chosen": last.get(table.name, AUTO),
         }
@@ -123,6 +129,7 @@ def show_individuals(request: HttpRequest, study: Study) -> HttpResponse:
         people = {str(number): make_pseudonym(number) for number in sorted(load_weights(run)[0])}
         annotator = asked if (asked := request.GET.get("annotator")) in people else next(iter(people), None)
         context = {"run": run, "part": list_run_parts(run)[0], "people": people, "annotator": annotator}
+        context["maps"] = list(dict.fromkeys([*list_distinct_runs(page.condition, INDIVIDUALS), run]))
     return page.respond(
         "individuals", lambda: {"method": INDIVIDUALS[0], "dimensions": page.read_dimensions()}, **context
     )
@@ -139,6 +146,6 @@ def show_axes(request: HttpRequest, study: Study) -> HttpResponse:
         lambda: {"method": method, "dimensions": page.read_dimensions(), "answers": "single"},
         run=run,
         part=run and interpret_run(run),
-        maps=list(dict.fromkeys([*page.done, *page.shown])),
+        maps=list(dict.fromkeys([*list_distinct_runs(page.condition, MAPS), *page.shown])),
         has_labels=has_labels(study),
     )

@@ -10,8 +10,6 @@ from tercet.errors import Refusal
 from tercet.files.names import NameMatcher
 from tercet.item_features import Features
 
-NAMES_SHOWN = 10
-
 
 def attach_features(answers: Answers, features: Features) -> Answers:
     """The items that only the features have come after those of the answers."""
@@ -24,9 +22,8 @@ def attach_features(answers: Answers, features: Features) -> Answers:
                 f"No name in {features.source} matches an item. It has names such as “{names[0]}”, and the answers "
                 f"have names such as “{items[0]}”. Each row of features must start with its item's name."
             )
-        listed = ", ".join(missing[:NAMES_SHOWN]) + (", ..." if len(missing) > NAMES_SHOWN else "")
         cause = f"{len(missing):,} of the {len(items):,} judged items match no name in {features.source}"
-        raise Refusal(" ".join([f"{cause}: {listed}. Each needs features of its own.", *features.notes]))
+        raise Refusal(" ".join([f"{cause}: {', '.join(missing)}. Each needs features of its own.", *features.notes]))
     others = np.setdiff1d(np.arange(len(names)), np.array(rows))
     every = np.concatenate([answers.items.astype(object), features.items[others]])
     return replace(
