@@ -7,6 +7,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from crowd.analysis.closing import close_if_finished
 from crowd.analysis.tallies import read_counts
 from crowd.api.schema import OBJECT
 from crowd.api.validation import refuse_unknown_fields, validate
@@ -107,6 +108,8 @@ def study(request: Request, slug: str) -> Response:
     if request.method == "PATCH":
         fields = validate(StudySerializer(study, data=request.data, partial=True))
         study = change_settings(study=study, by=str(request.user), **fields)
+        close_if_finished(study.pk)
+        study.refresh_from_db()
     return _describe(request, study)
 
 

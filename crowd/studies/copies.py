@@ -6,7 +6,6 @@ from copy import copy
 from typing import Any
 
 import numpy as np
-from django.core.files.storage import default_storage
 from django.db import OperationalError, transaction
 from django.utils import timezone
 
@@ -41,7 +40,6 @@ class _CopyStage(Stage):
 
     def __init__(self, hidden: Study) -> None:
         self.hidden = hidden
-        self._files: list[str] = []
 
     def copy_item(self, item: Item) -> int:
         own = ("id", "study", "key")
@@ -55,8 +53,7 @@ class _CopyStage(Stage):
                     content = file.read()
             except FileNotFoundError as error:
                 raise Refusal(f"No copy was made, because a file of {item.name} is missing.") from error
-            self._files.append(store_file(twin, content, str(source).rpartition(".")[2]))
-            setattr(twin, source.field.name, self._files[-1])
+            setattr(twin, source.field.name, store_file(twin, content, str(source).rpartition(".")[2]))
         return self.create([twin])[0]
 
     @contextmanager
@@ -65,13 +62,6 @@ class _CopyStage(Stage):
             slug = life_cycle.make_slug(hidden.title)
             Study.with_hidden.filter(pk=hidden.pk).update(slug=slug, owner=owner, pilot_of=pilot_of, purge_at=None)
             yield Study.objects.get(pk=hidden.pk)
-
-    def discard(self) -> None:
-        for name in self._files:
-            default_storage.delete(name)
-        # If the database is failing, the supervisor tries later.
-        with suppress(OperationalError):
-            purge(self.hidden, erases=False)
 
     @contextmanager
     def _lock(self) -> Iterator[Study]:
@@ -95,7 +85,9 @@ def copy_study(*, study: Study, owner: User | None, pilot_of: Study | None = Non
         with stage.reveal(owner, pilot_of) as draft:
             _copy_common_queries(study, draft, ids)
     except BaseException:
-        stage.discard()
+        # If the database is failing, or this process is killed, the supervisor does it later.
+        with suppress(OperationalError):
+            purge(stage.hidden, erases=False)
         raise
     draft.refresh_from_db()
     return draft

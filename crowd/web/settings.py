@@ -7,7 +7,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from crowd.analysis.closing import count_paid_answers, find_closing_reason
+from crowd.analysis.closing import close_if_finished, count_paid_answers, find_closing_reason
 from crowd.collection.review import change_settings
 from crowd.models import Role, Study
 from crowd.studies.calibration import leave_out_conflicts, list_known_answers
@@ -64,6 +64,7 @@ def _save(request: HttpRequest, study: Study, name: str, changes: dict[str, Any]
         if question:
             return ask_first(request, study, question)
     change_settings(study=study, by=str(request.user), **changes)
+    close_if_finished(study.pk)
     messages.success(request, "Settings saved.")
     if changes.keys() & {"task", "question"}:
         remind_of_calibration(request, study)

@@ -47,6 +47,15 @@ def test_a_budget_counts_every_paid_answer_and_loses_none(researcher, site):
     assert read_state(researcher, study) == "open"
 
 
+def test_a_budget_that_is_already_spent_closes_the_study_as_it_is_saved(researcher, site):
+    by_page, by_api = researcher.launch(), researcher.launch()
+    for study in (by_page, by_api):
+        Volunteer(study).finish()
+    page = site.post(f"/studies/{by_page.slug}/stopping/", {"answer_budget": 5, "confirmed": ""}, follow=True)
+    assert '<span class="badge closed">Closed</span>' in page.text
+    assert researcher.patch(route(by_api), {"answer_budget": 5}).json()["state"] == "closed"
+
+
 def test_a_study_closes_once_its_map_has_stayed_flat(researcher, refresh):
     study = researcher.launch(14, n_queries=1_000, answers_per_query=1, trials_per_annotator=150, closes_when_flat=True)
     verdicts = []

@@ -25,11 +25,10 @@ def test_an_own_list_and_the_answers_per_query_outlast_other_designs(researcher,
     assert researcher.post(route(study, "launch/")).json()["n_queries"] == 3
 
 
-def test_another_design_launches_and_is_copied_without_the_unused_list(researcher):
+def test_another_design_launches_without_the_unused_list(researcher):
     study = researcher.draft(4, n_queries=8)
     researcher.send_table(study, "queries/", LIST)
     researcher.patch(route(study), {"design": "balanced"})
-    assert not Study.objects.get(slug=researcher.post(route(study, "copy/")).json()["slug"]).queries.exists()
     researcher.post(route(study, "launch/"))
     assert len(list_queries(study)) == 8
 

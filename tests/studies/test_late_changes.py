@@ -140,7 +140,7 @@ def test_removing_all_calibration_asks_first(researcher, site, conflicted):
 
 
 @pytest.mark.parametrize("kind", ["copy", "pilot"])
-def test_a_copy_that_fails_leaves_nothing(researcher, site, settings, kind):
+def test_a_copy_that_fails_leaves_nothing(researcher, site, settings, transactional_db, kind):
     study = researcher.draft(4)
     default_storage.delete(study.items.get(name="3.png").image.name)
     files = set(settings.MEDIA_ROOT.rglob("*.*"))
