@@ -5,6 +5,7 @@ from django.views.decorators.http import require_POST
 from crowd.analysis.closing import find_closing_reason
 from crowd.models import Study
 from crowd.studies import design, life_cycle, planning, query_lists, staging
+from crowd.studies.erasure import has_erased_ids
 from crowd.studies.items import MIN_ITEMS
 from crowd.studies.launch_warnings import list_launch_warnings
 from crowd.studies.locking import lock_study
@@ -81,6 +82,9 @@ def move_study(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _question_reopening(study: Study, state: str) -> Question | None:
+    if has_erased_ids(study):
+        # It will be refused, with the reason.
+        return None
     other = ("stopping", "Change when it closes")
     if lift_closing_rule(study):
         text = f"The study closed because {study.closed_because}. Reopening it now removes that limit."
