@@ -112,6 +112,8 @@ class Annotator(models.Model):
     def session_label(self) -> str:
         if self.was_cut_short:
             return "Cut short by closing"
+        if self.was_turned_away:
+            return "Found the study full or closed"
         return self.get_ending_display() or ("Answering" if self.holds_until else "Left")
 
     @property

@@ -3,6 +3,7 @@
 The names are written down before the commit. The supervisor finishes any list that is left.
 """
 
+import os
 import secrets
 import time
 from collections.abc import Collection, Iterable
@@ -27,7 +28,10 @@ def remove_on_commit(names: Collection[str]) -> None:
     if names:
         _locate_lists().mkdir(mode=0o700, exist_ok=True)
         path = _locate_lists() / secrets.token_hex(8)
-        path.write_text("".join(f"{name}\n" for name in names))
+        with path.open("w") as file:
+            file.write("".join(f"{name}\n" for name in names))
+            file.flush()
+            os.fsync(file.fileno())
         transaction.on_commit(partial(_remove, names, path))
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -18,6 +19,7 @@ from crowd.studies import file_removal
 from tests.files import draw
 from tests.requirements import ROOT
 from tests.system.server import PROGRAM, wait_until
+from tests.upgrades.record import RECORDINGS
 
 DELETE_AND_DIE = """
 import os, signal
@@ -115,6 +117,23 @@ def test_a_hidden_study_that_was_abandoned_loses_its_files(researcher, settings,
     Study.objects.filter(pk=researcher.draft(3).pk).update(purge_at=timezone.now())
     tasks.reconcile()
     assert (Study.with_hidden.count(), list_files(settings.MEDIA_ROOT)) == (0, [])
+
+
+@pytest.mark.slow
+def test_an_upgrade_takes_ids_that_an_earlier_release_erased_out_of_older_copies(make_server):
+    server = make_server("old", on_postgres=False, is_new=True)
+    shutil.unpack_archive(RECORDINGS / "0007_media_and_presentation.zip", server.folder)
+    server.query("UPDATE crowd_annotator SET external_id = 'PANELIST' || number")
+    (older := server.folder / "data" / "backups" / "before-upgrade-20200101-000000.sqlite3").parent.mkdir()
+    server.query(f"VACUUM INTO '{older}'")
+    server.query("UPDATE crowd_annotator SET external_id = ''")
+    server.query(
+        "INSERT INTO crowd_change (study_id, author, description, created_at) "
+        "SELECT id, '', 'Erased 5 participant ids.', '9999-01-01 00:00:00' FROM crowd_study"
+    )
+    assert b"PANELIST" in older.read_bytes()
+    server.start("--no-workers")
+    assert b"PANELIST" not in older.read_bytes()
 
 
 def test_the_backup_recipe_for_compose_writes_nothing_to_the_volume(server):
