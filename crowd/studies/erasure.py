@@ -68,14 +68,14 @@ def _erase_from_copies() -> None:
     """Safe to repeat. The site's own records say what to erase, also of erasures that an earlier release made."""
     if not (copies := list_copies()):
         return
-    deleted = Erasure.objects.exclude(deleted_study_id=None)
+    deleted = Erasure.objects.values_list("deleted_study_id", "deleted_study_created_at")
     withdrawn = Annotator.objects.exclude(withdrawn_at=None)
     people = withdrawn.values_list("study", "study__created_at", "number", "withdrawn_at")
     id_erasures = _select_id_erasures().values_list("study", "study__created_at", "created_at")
     erased = Erased(
-        deleted_studies=list(deleted.values_list("deleted_study_id", "deleted_study_created_at")),
+        deleted_studies=[(study_id, created_at) for study_id, created_at in deleted if study_id and created_at],
         id_erasures=[((study_id, created_at), moment) for study_id, created_at, moment in id_erasures],
-        withdrawals=[((study_id, created_at), number, moment) for study_id, created_at, number, moment in people],
+        withdrawals=[((key, created_at), number, moment) for key, created_at, number, moment in people if moment],
     )
     for copy in copies:
         erase_from_copy(copy, erased)

@@ -1,3 +1,5 @@
+import pytest
+
 from crowd.models import Annotator, Study
 from tests.collection.test_outcomes import join, launch
 from tests.people import Volunteer, route
@@ -51,6 +53,15 @@ def test_the_page_asks_once_and_then_nobody_gets_a_code_without_being_on_a_list(
     assert ("may still be answering" in site.post(page, {"action": "erase"}).text, list_ids()) == (True, ["midway"])
     assert "have been erased" in site.post(page, {"action": "erase", "confirmed": ""}, follow=True).text
     assert [person.send().status_code, join(study, external_id="midway").status_code, list_ids()] == [409, 409, []]
+
+
+@pytest.mark.parametrize(("move", "state"), [("reopen/", "open"), ("pause/", "paused")])
+def test_a_study_without_its_ids_stays_closed(researcher, site, move, state):
+    Volunteer(study := launch(researcher), external_id="paid").finish()
+    erase(researcher, study)
+    assert researcher.post(route(study, move)).status_code == 409
+    assert "copy the study" in site.post(f"/studies/{study.slug}/state/", {"state": state}, follow=True).text
+    assert join(study, external_id="paid").status_code == 409
 
 
 def test_a_study_that_had_no_ids_to_erase_can_reopen(researcher):
