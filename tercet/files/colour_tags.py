@@ -85,7 +85,8 @@ def make_profile(primaries: tuple[float, ...], power: float | None, is_grey: boo
 def _read_png_chunks(file: IO[bytes]) -> dict[bytes, bytes]:
     """The two that Pillow skips."""
     file.seek(8)
-    stream, chunks = PngImagePlugin.ChunkStream(file), {}
+    stream = PngImagePlugin.ChunkStream(file)
+    chunks: dict[bytes, bytes] = {}
     while True:
         name, start, length = stream.read()
         if name == b"IDAT":

@@ -235,6 +235,9 @@ def _read_share(text: str) -> float:
 
 @lru_cache(maxsize=1_000)
 def _simplify(name: str, value: str) -> str:
+    # A plot may have a colour for each of many thousand points.
+    if re.fullmatch("#[0-9a-fA-F]{6}", value):
+        return value
     if name in NOT_DRAWN:
         if value.lower() not in (*NOT_DRAWN[name], "", "inherit", "initial", "unset"):
             raise refuse_feature(f"{name}: {value}")
