@@ -38,7 +38,7 @@ _PATIENCE = 2
 # With fewer queries, a small map often stays folded, and a larger one wins by that alone.
 _QUERIES_PER_COORDINATE = 4
 # With less of any map's use than this, one annotator cannot be the only reason for it.
-_LARGE_SHARE = 0.2
+_LARGE_SHARE = 0.4
 # A further map can also mimic another shape of noise or of distance, which many answers make significant. So it must
 # account for this share of all that is predicted about its own users.
 _LEAST_GAIN = 1 / 8
