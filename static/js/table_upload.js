@@ -9,7 +9,7 @@ const SENTENCES = {
     (lines.length ? ` No single item fits ${listLines(lines)}.` : ""),
   model: ({ name, n_items, notes, missing_items: missing }) =>
     [`${name} has ${count(n_items, "item")}.`, ...notes].join(" ") +
-    (missing.length ? ` It lacks ${missing.length}${missing.length > 10 ? ". The link under its name lists them" : `: ${missing.join(", ")}`}.` : ""),
+    (missing.length ? ` It lacks ${missing.length}${missing.length > 10 ? ". The link beside its name lists them" : `: ${missing.join(", ")}`}.` : ""),
   queries: describeList,
   shared: describeList,
 };

@@ -64,12 +64,12 @@ def test_annotators_read_about_the_task_and_the_medium_that_they_get(researcher,
     assert plan.context["warnings"] == []
 
 
-def test_a_conditions_own_wording_follows_the_task(researcher, site):
+def test_a_conditions_own_wording_follows_the_task_and_the_medium(researcher, site):
     conditions = [{"name": name, "question": f"{SLIDER.question[:-1]} in {name}?"} for name in ("shape", "colour")]
-    study = researcher.draft(5, conditions=conditions)
+    upload_words(researcher, study := researcher.draft(conditions=conditions))
     researcher.patch(route(study), {"task": "odd_one_out"})
     page = site.get(f"/studies/{study.slug}/launch/").text
-    assert all(f"Which image is the odd one out in {name}?" in page for name in ("shape", "colour"))
+    assert all(f"Which text is the odd one out in {name}?" in page for name in ("shape", "colour"))
 
 
 def test_launch_points_to_the_researchers_own_words_that_no_longer_fit(researcher, site):
