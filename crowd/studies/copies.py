@@ -74,7 +74,7 @@ class _CopyStage(Stage):
 
 def copy_study(*, study: Study, owner: User | None, pilot_of: Study | None = None, **changes: Any) -> Study:
     """Make a draft with the same settings, conditions, items, calibration and lists of queries, and no answers."""
-    hiding = {"owner": None, "slug": make_hidden_slug(study), "purge_at": timezone.now() + LEASE}
+    hiding: dict[str, Any] = {"owner": None, "slug": make_hidden_slug(study), "purge_at": timezone.now() + LEASE}
     stage = _CopyStage(life_cycle.create_study(**_list_settings(study) | changes | hiding))
     try:
         ids = {item.pk: stage.copy_item(item) for item in study.items.exclude(pixel_hash="").order_by("id")}

@@ -43,7 +43,7 @@ def test_a_cancelled_fit_of_a_closed_study_can_be_started_again(researcher, site
 
 
 def test_a_worker_that_lost_its_run_stores_no_adaptive_queries(researcher, monkeypatch):
-    study = researcher.launch(14, design="adaptive", n_queries=420, trials_per_annotator=60)
+    study = researcher.launch(14, design="adaptive", n_queries=420, trials_per_annotator=200)
     Volunteer(study).finish(judge_by_id)
 
     def choose_and_be_replaced(*arguments):

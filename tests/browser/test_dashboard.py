@@ -62,7 +62,7 @@ def test_the_overview_fills_itself_and_the_map_zooms(dashboard, researcher):
     refresh_all_maps()
     expect(page.get_by_text("Waiting for a worker")).to_be_visible()
     execute_run(Run.objects.get().pk, "worker")
-    expect(page.get_by_text("held-out accuracy")).to_be_visible()
+    expect(page.get_by_text("held-out accuracy").first).to_be_visible()
     expect(page.locator(".explorer[data-shown]")).to_be_visible()
     expect(page.get_by_text("usable answers of 500")).to_contain_text("100 usable")
 

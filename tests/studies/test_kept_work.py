@@ -3,7 +3,6 @@
 import pytest
 
 from crowd.analysis.closing import close_finished_studies
-from crowd.models import Study
 from tests.people import Volunteer, route
 
 LIST = "left,right,target\n1,2,0\n0,1,3\n2,3,1\n"
