@@ -23,6 +23,7 @@ from crowd.collection.screening import owes_comprehension
 from crowd.collection.sessions import Visit, answer_comprehension, stop_session
 from crowd.collection.state import Session
 from crowd.collection.tokens import hash_token
+from crowd.collection.viewing import record_viewing
 from crowd.errors import Refusal
 from crowd.formats.markdown import render_markdown
 from crowd.models.annotators import MAX_EXTERNAL_ID_LENGTH
@@ -59,7 +60,8 @@ class JoinSerializer(serializers.Serializer[Any]):
     )
     consent_version = serializers.IntegerField(min_value=1, required=False, help_text="By default, the newest.")
     can_wait = serializers.BooleanField(
-        required=False, help_text="If no place is free and there is no exit to give, store nothing and return 409."
+        required=False,
+        help_text="If no place is free and there is neither a panel nor an exit, store nothing and return 409.",
     )
 
     def validate_consent(self, consent: bool) -> bool:
@@ -84,6 +86,12 @@ class AnswerSerializer(serializers.Serializer[Any]):
         required=False,
         help_text="How often each clip was started: target, left and right, or as in `items`.",
     )
+
+
+class ViewingSerializer(serializers.Serializer[Any]):
+    trial = serializers.IntegerField()
+    shown_ms = serializers.IntegerField(min_value=0, help_text="How much of the viewing time is used.")
+    viewer = serializers.IntegerField(min_value=0, max_value=2**31 - 1, help_text="A random number for this window.")
 
 
 class ComprehensionSerializer(serializers.Serializer[Any]):
@@ -111,7 +119,8 @@ class SessionSerializer(serializers.Serializer[Any]):
         help_text=(
             "id, and target, left, right: {id, url, medium}, and text for a text. "
             "For odd one out: id, and items in the order shown. "
-            "An attention check also has instruction: left, middle or right."
+            "An attention check also has instruction: left, middle or right. "
+            "One whose viewing was reported also has viewing: {shown_ms, viewer}."
         ),
     )
     question = serializers.CharField(required=False, help_text="Returned on joining: that of the person's condition.")
@@ -139,7 +148,9 @@ class AnnotatorView(APIView):
 class Answers(AnnotatorView):
     @extend_schema(
         summary="Store answers and get trials",
-        request=inline_serializer("Answers", {"answers": AnswerSerializer(many=True)}),
+        request=inline_serializer(
+            "Answers", {"answers": AnswerSerializer(many=True), "viewing": ViewingSerializer(required=False)}
+        ),
         responses=SessionSerializer,
     )
     def post(self, request: Request) -> Response:
@@ -203,7 +214,9 @@ def read_answers(token_hash: str, data: Any) -> Visit:
     answers = [] if data == {} else data.get("answers") if isinstance(data, dict) else None
     if not isinstance(answers, list) or len(answers) > MAX_ANSWERS_PER_REQUEST:
         raise Refusal(f"Send `answers` as a JSON list of at most {MAX_ANSWERS_PER_REQUEST:,}.")
-    return Visit(token_hash, answers)
+    if "viewing" not in data:
+        return Visit(token_hash, answers)
+    return Visit(token_hash, answers, partial(record_viewing, **validate(ViewingSerializer(data=data["viewing"]))))
 
 
 def read_comprehension(token_hash: str, data: Any) -> Visit:

@@ -15,6 +15,7 @@ from crowd.collection.quota import mark_answers_changed, update_standing
 from crowd.collection.screening import find_forced_ending, owes_comprehension
 from crowd.collection.state import Session, load_sessions, save_annotators
 from crowd.collection.trials import describe_trial, give_out_trials
+from crowd.collection.viewing import add_viewings
 from crowd.errors import Refusal, WrongState
 from crowd.models import Annotator, Study
 
@@ -91,6 +92,8 @@ def advance(study: Study, sessions: Sequence[Session], answers: Sequence[NewAnsw
         if not session.annotator.ending:
             items = get_materials(study).items
             session.trials = [describe_trial(study.task_spec, trial, items) for trial in session.held]
+    if study.presentation.viewing_ms:
+        add_viewings(sessions)
 
 
 def answer_comprehension(session: Session, *, attempt: int, choice: str) -> None:

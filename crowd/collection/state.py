@@ -31,7 +31,7 @@ class HeldTrial(NamedTuple):
 
 @dataclass
 class Verdict:
-    # Counts repeats of stored answers too: to the sender they are just as safe.
+    # Answers and viewings. Counts repeats of stored answers too: to the sender they are just as safe.
     n_accepted: int = 0
     rejected: list[dict[str, Any]] = field(default_factory=list)
     # Trials whose stored answer differs from the one sent now, as from a second window.

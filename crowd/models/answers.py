@@ -48,6 +48,9 @@ class Trial(Showing):
 
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="trials", db_index=False)
     query = models.ForeignKey(Query, **UNCHECKED)
+    # With a viewing time: how much of it is used, and the random number of the window that used it.
+    shown_ms = models.PositiveIntegerField(null=True)
+    viewer = models.PositiveIntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["annotator", "query", "kind"], name="trial_query_once")]
