@@ -54,12 +54,13 @@ def describe_trial(task: Task, trial: HeldTrial, items: Mapping[int, Any]) -> di
     return described
 
 
-def make_up_trials(study: Study, count: int) -> list[dict[str, Any]]:
-    """Random trials for a preview, which are stored nowhere."""
+def make_up_trials(study: Study, known: Sequence[Sequence[int]], count: int) -> list[dict[str, Any]]:
+    """For a preview: these calibration queries, and then `count` random trials. They are stored nowhere."""
     task, items = study.task_spec, describe_items(study.pk)
     kinds = ["attention" if study.n_attention_checks and n == count // 2 else "ordinary" for n in range(count)]
-    trials = [lay_out(task, kind, 0, random.sample(list(items), 3))._replace(id=n) for n, kind in enumerate(kinds, 1)]
-    return [describe_trial(task, trial, items) for trial in trials]
+    trials = [lay_out(task, "calibration", 0, row) for row in random.sample(known, len(known))]
+    trials += [lay_out(task, kind, 0, random.sample(list(items), 3)) for kind in kinds]
+    return [describe_trial(task, trial._replace(id=n), items) for n, trial in enumerate(trials, 1)]
 
 
 def _take_ordinary_queries(

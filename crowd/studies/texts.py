@@ -15,9 +15,10 @@ GROUPS = {
         "agree": "I agree, start",
         "decline": "I do not agree",
         "declined_heading": "Thank you for considering it",
-        "declined": "Nothing about you has been stored.",
+        "declined": "Nothing about you has been stored from this visit.",
         "declined_again_heading": "You took part before",
         "declined_again": "Your earlier answers are still stored, unless you withdrew them. Open the link to go on.",
+        "took_part": "I took part before",
         "not_started_heading": "This study has not started",
         "not_started": "Please come back later.",
         "busy_heading": "All places are taken right now",
@@ -36,6 +37,7 @@ GROUPS = {
         "instructions": "Instructions",
         "back": "Back to the images",
         "progress": "Progress",
+        "seen_elsewhere": "These images were already shown in another window. Please answer from memory.",
     },
     "Practice and comprehension": {
         "briefing_heading": "Your task",
@@ -61,6 +63,10 @@ GROUPS = {
         "stop_text": "The answers that you gave are kept unless you withdraw them, and you cannot continue afterwards.",
         "stop_now": "Stop now",
         "receipt": "Keep this receipt code. With it you can withdraw your answers later, at this study's link.",
+        "no_receipt": (
+            "For your privacy, your receipt code is shown only in the browser where you started. "
+            "To withdraw your answers, open this link there, or contact the researcher."
+        ),
         "withdraw": "Withdraw my answers",
         "withdraw_text": "Your answers are deleted for good. The record that you took part stays, so you can be paid.",
         "receipt_label": "Receipt code",
@@ -140,6 +146,7 @@ def list_untranslated(study: Study) -> list[str]:
         ("attention_", "failed_attention"): study.n_attention_checks,
         ("briefing_", "unknown_condition"): study.has_conditions,
         ("questionnaire_",): study.questionnaire,
+        ("seen_elsewhere",): study.presentation.viewing_ms,
         ("screen_",): study.presentation.min_screen_width,
         ("volume", "played", "choose", "play_keys"): study.presentation.uses_sound,
         ("screened_out",): study.screens_out,

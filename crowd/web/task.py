@@ -8,17 +8,17 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from crowd.collection.joining import find_linked_condition, select_by_external_id
-from crowd.collection.outcomes import advise, describe_declining, describe_outcome
+from crowd.collection.joining import find_linked_condition
+from crowd.collection.outcomes import advise, describe_declining, describe_outcome, receives_latecomers
 from crowd.collection.trials import make_up_trials
 from crowd.errors import Refusal
 from crowd.formats.markdown import render_markdown
 from crowd.models import Annotator, Condition, Study
 from crowd.models.annotators import MAX_EXTERNAL_ID_LENGTH
-from crowd.studies import panels
+from crowd.studies import calibration, panels
 from crowd.studies.history import find_consent_version
 from crowd.studies.items import MIN_ITEMS
-from crowd.studies.planning import estimate_duration
+from crowd.studies.planning import count_calibration, estimate_duration
 from crowd.studies.presentation import find_typical_loudness
 from crowd.studies.questionnaire import MAX_REPLY_LENGTH, PARTS, list_questions
 from crowd.studies.texts import list_texts
@@ -29,19 +29,26 @@ PLAY_KEYS = "ASD"
 # Up to this many characters, texts are set large.
 LONGEST_PHRASE = 40
 PREVIEW_ENDINGS = ("completed", "stopped", "failed_comprehension")
+# In place of the default texts that say that answers are saved.
+PREVIEW_TEXTS = {
+    "completed": "The preview ends here. Annotators are told at this point that their answers have arrived.",
+    "stopped": "You stopped the preview. Annotators are told at this point that their answers are kept.",
+}
 
 
 @never_cache
 def show_task(request: HttpRequest, slug: str) -> HttpResponse:
+    """Anyone can type an id into the link, so nothing here may depend on whether it took part."""
     study = get_object_or_404(Study, slug=slug, is_imported=False)
     if study.is_draft:
         return render(request, "task/not_started.html", {"study": study, "texts": list_texts(study)}, status=404)
     external_id, conditions = _read_id(request, study), _read_conditions(request, study)
     config = {
+        # Those whom a panel still sends are asked for consent, since their id is stored with their code.
+        "state": Study.State.OPEN if receives_latecomers(study) else study.state,
         "externalId": external_id or "",
         "condition": conditions[0].name if len(conditions) == 1 else "",
         "linkFault": "missing_id" if external_id is None else "" if conditions else "unknown_condition",
-        "isReturning": select_by_external_id(study, [external_id or ""]).exists(),
         "consentVersion": find_consent_version(study),
         "joinUrl": reverse("api:annotators", args=[study.slug]),
         "arrivalUrl": reverse("api:arrivals", args=[study.slug]),
@@ -56,8 +63,10 @@ def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
     if study.is_imported or study.items.count() < MIN_ITEMS:
         return redirect("items", study.slug)
     conditions = _read_conditions(request, study) or list(study.conditions.all())
+    known = _foresee_calibration(study)
     preview = {
-        "trials": make_up_trials(study, N_PREVIEW_TRIALS),
+        "trials": make_up_trials(study, known, N_PREVIEW_TRIALS),
+        "nCalibration": len(known),
         "wording": {"question": conditions[0].shown_question, "instructions": conditions[0].shown_instructions},
         "rightOption": study.comprehension_question and study.comprehension_options[0],
         "outcomes": {
@@ -67,8 +76,17 @@ def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
         "debrief": render_markdown(study.debrief),
         "parts": [part for part in PARTS if list_questions(study, part)],
     }
-    config = {"state": "open", "externalId": "", "joinUrl": "join", "preview": preview}
-    return _render(request, study, conditions, config | {"declining": vars(describe_declining(study, "PREVIEW"))})
+    config: dict[str, Any] = {"state": "open", "externalId": "", "joinUrl": "join", "preview": preview}
+    config["declining"] = vars(describe_declining(study, "PREVIEW"))
+    config["texts"] = list_texts(study) | PREVIEW_TEXTS | study.texts
+    return _render(request, study, conditions, config)
+
+
+def _foresee_calibration(study: Study) -> list[calibration.KnownAnswer]:
+    """If none are chosen yet, queries like those that a launch would make."""
+    if study.n_calibration is not None:
+        return calibration.list_known_answers(study)
+    return calibration.propose_obvious(list(study.items.all()))[: count_calibration(study)]
 
 
 def _read_id(request: HttpRequest, study: Study) -> str | None:

@@ -3,9 +3,10 @@ import { byId, config, say, setText } from "./task/config.js";
 import { Buttons } from "./task/controls/buttons.js";
 import { Slider } from "./task/controls/slider.js";
 import { showEnd, showReceipt } from "./task/end_view.js";
+import { offerFocus } from "./task/focus.js";
 import { Practice } from "./task/practice.js";
 import { guardPresses } from "./task/presses.js";
-import { watchQuestionnaires } from "./task/questionnaire.js";
+import { restoreDraft, watchQuestionnaires } from "./task/questionnaire.js";
 import { post } from "./task/requests.js";
 import { Session } from "./task/session.js";
 import { Storage } from "./task/storage.js";
@@ -17,24 +18,25 @@ const medium = await import(`./task/media/${config.medium}.js`);
 const Control = { buttons: Buttons, slider: Slider }[config.task.control];
 const session = new Session(server, render);
 const practice = new Practice(session, render);
-const trialView = new TrialView(Control, medium, (answer) => (answer.trial < 0 ? practice.judge(answer) : session.submit(answer)));
+const takeAnswer = (answer) => (answer.trial < 0 ? practice.judge(answer) : session.submit(answer));
+const trialView = new TrialView(Control, medium, takeAnswer, (viewing) => session.reportViewing(viewing));
 const SCREENS = { welcome: "welcome", volume: "volume", narrow: "narrow", before: "before", after: "after", briefing: "briefing", practice: "trial", comprehension: "comprehension", trial: "trial", waiting: "waiting" };
-/** "declined", "declined_again" or "withdrawn", once chosen on this page. */
+/** "declined" or "withdrawn", once chosen on this page, or "welcome" for someone who says that they took part before. */
 let choice = null;
 let isJoining = false;
+let hasAskedToJoin = false;
 let shownAttempt = 1;
 let shownInstructions;
 
-/** A study that is not open has no consent page to resume from, and someone who returns may be owed a code. */
-function isResuming() {
-  return config.isReturning && config.state !== "open" && !session.wasRefused && !session.hasJoined;
+/** Someone who took part in another browser may be owed a code. The page does not know who did, since anyone can type an id. */
+function mayHaveTakenPart(step) {
+  return Boolean(config.externalId) && !session.hasJoined && !hasAskedToJoin && ["closed", "paused", "withdrawn"].includes(step);
 }
 
 /** Return a key of SCREENS, or else the outcome for the last page. */
 function chooseStep() {
   if (choice === "declined" && session.hasJoined) return "declined_again";
   if (choice) return choice;
-  if (isResuming()) return "waiting";
   if (!session.hasJoined) return session.state === "open" ? "welcome" : session.state;
   if (session.state === "open" && session.trials.length) {
     if (!session.hasSetVolume) return "volume";
@@ -60,12 +62,15 @@ function render() {
   const name = SCREENS[step] ?? "end";
   renderInstructions();
   if (name === "end") showEnd(step, chooseParting(step));
-  showReceipt(step === "withdrawn" ? undefined : session.receipt);
+  byId("took-part").hidden = !mayHaveTakenPart(step);
+  showReceipt(step === "withdrawn" ? undefined : session.receipt, session.hasJoined && step !== "withdrawn");
   for (const screen of document.querySelectorAll("[data-screen]")) {
     // Writing the attribute counts as a change of screen, even if the value stays.
     if (screen.hidden === (screen.dataset.screen !== name)) continue;
     screen.hidden = !screen.hidden;
-    if (!screen.hidden) screen.querySelector("h1").focus();
+    if (screen.hidden) continue;
+    if (screen.matches("[data-questionnaire]")) restoreDraft(screen, session.draft);
+    screen.querySelector("h1").focus();
   }
   byId("consent").disabled = isJoining || Boolean(config.linkFault) || Boolean(medium.isUnsupported) || isTooNarrow();
   const source = step === "practice" ? practice : session;
@@ -114,11 +119,17 @@ async function attempt(button, notice, request) {
   button.disabled = notice.hidden = true;
   await request().catch((error) => complain(notice, error.message));
   button.disabled = false;
+  // A disabled button loses the focus.
+  offerFocus(button);
 }
 
 byId("consent").addEventListener("click", async () => {
   isJoining = true;
-  await attempt(byId("consent"), byId("join-error"), () => session.join());
+  await attempt(byId("consent"), byId("join-error"), async () => {
+    await session.join();
+    hasAskedToJoin = true;
+    if (choice === "welcome") choice = null;
+  });
   isJoining = false;
   render();
 });
@@ -133,7 +144,11 @@ byId("briefed").addEventListener("click", () => {
   render();
 });
 byId("decline").addEventListener("click", () => {
-  choice = config.isReturning ? "declined_again" : "declined";
+  choice = "declined";
+  render();
+});
+byId("took-part").addEventListener("click", () => {
+  choice = "welcome";
   render();
 });
 byId("comprehension").addEventListener("submit", (event) => {
@@ -141,11 +156,10 @@ byId("comprehension").addEventListener("submit", (event) => {
   const form = event.target;
   attempt(form.querySelector("button"), byId("comprehension-error"), () => session.answerComprehension(form.elements.choice.value));
 });
-watchQuestionnaires((part, answers) => session.answerQuestionnaire(part, answers));
+watchQuestionnaires(session);
 new WithdrawalDialog(server, async () => {
   // The receipt may be someone else's. The session tells, and brings the exit or advice.
   if (session.hasJoined) await session.send();
-  else if (config.isReturning) await session.keepJoining();
   const isOwn = !session.hasJoined || session.ending === "withdrawn" || byId("withdraw").querySelector("input").value === session.receipt;
   if (isOwn) choice = "withdrawn";
   render();
@@ -160,7 +174,7 @@ for (const button of document.querySelectorAll("[data-opens]")) {
     byId(button.dataset.opens).scrollTop = 0;
   });
 }
-for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => trialView.control.focus());
+for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => trialView.focus());
 window.addEventListener("online", () => session.send());
 window.addEventListener("beforeunload", (event) => session.wouldLoseAnswers && event.preventDefault());
 
@@ -172,7 +186,6 @@ function start() {
   render();
   guardPresses(document.querySelectorAll("[data-screen], dialog"));
   session.send();
-  if (isResuming()) session.keepJoining();
   // A reload is not a new arrival, and detecting one needs nothing stored in the browser.
   const isArrival = !session.hasJoined && performance.getEntriesByType("navigation")[0]?.type === "navigate";
   if (isArrival && !config.preview) navigator.sendBeacon(config.arrivalUrl);

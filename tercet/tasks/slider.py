@@ -49,7 +49,7 @@ PROCEDURE = replace(
         "cannot_tell": "Can't tell",
         "surely_right": "Surely right",
         "confirm": "Confirm",
-        "keyboard": "With a keyboard: the arrow keys move the slider, and Enter confirms.",
+        "keyboard": "With a keyboard: the left and right arrow keys move the slider, and Enter confirms.",
         "attention_left": "Attention check: ignore the images and move the slider all the way to the left.",
         "attention_right": "Attention check: ignore the images and move the slider all the way to the right.",
         "practice_clear": "The left circle is clearly closer, so the slider goes far to the left.",

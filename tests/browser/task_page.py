@@ -1,3 +1,7 @@
+import io
+
+import numpy as np
+from PIL import Image
 from playwright.sync_api import expect
 
 from tests.people import list_sliders
@@ -10,6 +14,13 @@ const play = HTMLMediaElement.prototype.play;
 HTMLMediaElement.prototype.play = function () { played.add(window.latest = this); return play.call(this); };
 """
 COUNT_TONES = "Math.round(latest.duration / 0.7)"
+LONG_TEXTS = {
+    "texts.txt": "\n".join(f"{n}. " + "Many Wide Words Make Up Rows. " * 19 + "End." for n in range(4)).encode()
+}
+
+
+def photograph(page_or_element):
+    return np.asarray(Image.open(io.BytesIO(page_or_element.screenshot())).convert("RGB"))
 
 
 class TaskPage:

@@ -1,11 +1,10 @@
-import io
-
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.accessibility import list_violations
+from tests.browser.task_page import photograph
 from tests.files import encode
 from tests.media.uploading import launch
 
@@ -20,10 +19,6 @@ const look = (now) => {
 const frame = (now) => { setTimeout(look, 0, now); requestAnimationFrame(frame); };
 requestAnimationFrame(frame);
 """
-
-
-def photograph(page):
-    return np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
 
 
 def test_items_leave_after_the_viewing_time_for_good_and_a_pause_comes_first(researcher, open_task):

@@ -121,14 +121,14 @@ def test_a_receipt_from_another_study_names_it_before_deleting(researcher, open_
     assert Answer.objects.get().condition.study == task.study
 
 
-def test_declining_tells_a_returning_person_of_their_answers_and_gives_no_exit(researcher, open_page):
+def test_declining_keeps_earlier_answers_and_offers_to_withdraw_them(researcher, open_page):
     study = researcher.launch(panel="other", exits={"completed": "DONE", "no_consent": "N0PE"})
     Volunteer(study, external_id="p1").answer()
     (page := open_page()).goto(f"/s/{study.slug}/?external_id=p1")
     button(page, "I do not agree").click()
-    expect(page.get_by_text("earlier answers are still stored")).to_be_visible()
-    expect(page.get_by_text("N0PE")).to_be_hidden()
+    expect(page.get_by_text("stored from this visit")).to_be_visible()
     expect(button(page, "Withdraw my answers")).to_be_visible()
+    assert (Answer.objects.count() > 0, study.annotators.get().ending) == (True, "")
 
 
 def test_long_texts_fit_a_phone(researcher, open_task):

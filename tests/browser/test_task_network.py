@@ -21,7 +21,7 @@ def test_a_missing_image_blocks_the_answer_and_the_timer_until_a_retry(researche
     expect(task.page.get_by_text("An image did not load.")).to_be_visible()
     expect(task.confirm).to_be_disabled()
     expect(task.page.locator(".tile img")).to_have_count(0)
-    task.page.keyboard.press("Enter")
+    task.page.locator("#stage").press("Enter")
     retried_at = task.page.evaluate("performance.now()")
     task.page.get_by_role("button", name="Try again").click()
     task.answer(1, 2)

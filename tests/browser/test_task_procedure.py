@@ -8,6 +8,7 @@ from crowd.models import Annotator, Answer, Study, Trial
 from crowd.studies.texts import list_defaults
 from tests.browser.accessibility import list_violations
 from tests.browser.task_page import ANSWERS_ROUTE, TaskPage
+from tests.people import route
 
 QUIZ = {"comprehension_question": "What do you compare?", "comprehension_options": ["Images", "Words"]}
 
@@ -172,6 +173,8 @@ def test_every_text_can_be_replaced_and_left_stays_left(researcher, open_task):
 
 def test_the_preview_of_a_draft_runs_to_the_end_and_stores_nothing(researcher, dashboard):
     study = researcher.draft(5, has_practice=True, panel="connect", exits={"completed": "C0DE"}, **QUIZ)
+    one, other = study.items.all()[:2]
+    researcher.put(route(study, "calibration/"), [{"target": one.pk, "closer": one.pk, "farther": other.pk}])
     dashboard.goto(f"/studies/{study.slug}/launch/")
     posts = []
     dashboard.on("request", lambda request: request.method != "GET" and posts.append(request.url))
@@ -180,9 +183,12 @@ def test_the_preview_of_a_draft_runs_to_the_end_and_stores_nothing(researcher, d
     practise(task := TaskPage(dashboard, study))
     dashboard.get_by_label("Images", exact=True).check()
     press(dashboard, "Continue")
-    for number in range(1, 7):
+    task.wait_for_trial(1)
+    expect(dashboard.locator(f".tile img[src='{one.url}']")).to_have_count(2)
+    for number in range(1, 8):
         task.answer(number, 2)
     expect(dashboard.get_by_text("C0DE")).to_be_visible()
+    expect(dashboard.locator("#end-text")).to_contain_text("The preview ends here")
     assert (posts, dashboard.evaluate("localStorage.length"), Annotator.objects.count()) == ([], 0, 0)
 
 

@@ -16,11 +16,15 @@ export function showEnd(outcome, { exit, advice, debrief }) {
   if (exit?.url && !config.preview) byId("exit-link").href = exit.url;
   // The server rendered this from Markdown, with all raw HTML escaped.
   Object.assign(byId("debrief"), { hidden: !debrief, innerHTML: debrief ?? "" });
-  byId("withdraw-at-end").hidden = ["withdrawn", "declined", "gone"].includes(outcome);
+  byId("withdraw-at-end").hidden = ["withdrawn", "gone"].includes(outcome);
 }
 
-/** @param {string | undefined} receipt */
-export function showReceipt(receipt) {
+/**
+ * @param {string | undefined} receipt
+ * @param {boolean} isOwed Whether the person has answers to withdraw. An id can be guessed, so it resumes a session without its receipt.
+ */
+export function showReceipt(receipt, isOwed) {
+  for (const line of document.querySelectorAll("[data-no-receipt]")) line.hidden = !isOwed || Boolean(receipt);
   for (const line of document.querySelectorAll("[data-receipt]")) {
     line.hidden = !receipt;
     line.querySelector("code").textContent = receipt ?? "";

@@ -1,6 +1,7 @@
 import { byId, config, say } from "./config.js";
 
 const LESSONS = config.task.lessons;
+const GAP_PX = 8;
 
 /** Trials that teach the task. Their answers never leave the browser. */
 export class Practice {
@@ -17,6 +18,7 @@ export class Practice {
       const { lesson, passed } = byId("feedback").dataset;
       if (passed === "true") session.nPractised = Math.max(this.#index, Number(lesson) + 1);
       this.#nTries += 1;
+      byId("stage").style.marginBottom = "";
       onChange();
     });
   }
@@ -48,5 +50,8 @@ export class Practice {
     dialog.querySelector("p").textContent = say(text);
     dialog.querySelector("button").textContent = say(passed ? "go_on" : "try_again");
     dialog.showModal();
+    // The items make room for the explanation that speaks of them.
+    const overlap = byId("stage").getBoundingClientRect().bottom + GAP_PX - dialog.getBoundingClientRect().top;
+    byId("stage").style.marginBottom = `${Math.max(0, overlap)}px`;
   }
 }

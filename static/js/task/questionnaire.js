@@ -1,4 +1,5 @@
 import { say } from "./config.js";
+import { guardAgainstDoublePress } from "./presses.js";
 
 // "1,000" and "1.000" could each be one or a thousand, so three decimals are asked for again.
 const NUMBER = /^-?(\d{1,12}|\d{0,12}\.(\d{1,2}|\d{4,})|0\.\d{3})$/;
@@ -9,24 +10,59 @@ function spellNumber(text) {
   return digits.replaceAll(/\s/g, "").replace(/[,\u066b]/, ".").replace("\u2212", "-");
 }
 
+const listQuestions = (form) => [...form.querySelectorAll("[data-name]")];
+/** The field with the question's reply, if there is one. */
+const findField = (question) => question.querySelector(":checked, textarea, [data-number]");
+
 function readAnswer(question) {
-  const field = question.querySelector(":checked, textarea, [data-number]");
+  const field = findField(question);
   if (!field?.value.trim()) return [];
   const value = field.matches("[data-number]") ? Number(spellNumber(field.value)) : field.value.toWellFormed?.() ?? field.value;
   return [[question.dataset.name, value]];
 }
 
-/** @param {(part: string, answers: Object<string, string | number>) => void} onAnswer */
-export function watchQuestionnaires(onAnswer) {
+function checkNumber(field) {
+  const isWrong = field.matches("[data-number]") && field.value.trim() && !NUMBER.test(spellNumber(field.value));
+  field.setCustomValidity(isWrong ? say("questionnaire_number") : "");
+}
+
+/** A browser would send the form, and with it the questions below as unanswered. @param {KeyboardEvent} event */
+function moveOnAtEnter(event) {
+  if (event.key !== "Enter" || event.isComposing || !event.target.matches("input")) return;
+  event.preventDefault();
+  if (!event.target.reportValidity()) return;
+  const next = event.target.closest("[data-name]").nextElementSibling;
+  (findField(next) ?? next.querySelector("input") ?? next).focus();
+  // A double Enter in the last field would reach Send.
+  if (next.matches("button")) guardAgainstDoublePress();
+}
+
+/** @param {HTMLFormElement} form @param {Object<string, string>} draft */
+export function restoreDraft(form, draft) {
+  for (const question of listQuestions(form)) {
+    if (!Object.hasOwnProperty.call(draft, question.dataset.name)) continue;
+    const value = draft[question.dataset.name];
+    for (const field of question.querySelectorAll("input, textarea")) {
+      if (field.type === "radio") field.checked = field.value === value;
+      else field.value = value;
+      checkNumber(field);
+    }
+  }
+}
+
+/** @param {import("./session.js").Session} session */
+export function watchQuestionnaires(session) {
   for (const form of document.querySelectorAll("[data-questionnaire]")) {
+    const part = form.dataset.screen;
+    form.addEventListener("keydown", moveOnAtEnter);
     form.addEventListener("input", ({ target }) => {
-      const isWrong = target.matches("[data-number]") && target.value.trim() && !NUMBER.test(spellNumber(target.value));
-      target.setCustomValidity(isWrong ? say("questionnaire_number") : "");
+      checkNumber(target);
+      session.draft = { ...session.draft, [target.closest("[data-name]").dataset.name]: target.value };
     });
     form.addEventListener("submit", (event) => {
       event.preventDefault();
-      onAnswer(form.dataset.screen, Object.fromEntries([...form.querySelectorAll("[data-name]")].flatMap(readAnswer)));
+      session.answerQuestionnaire(part, Object.fromEntries(listQuestions(form).flatMap(readAnswer)));
     });
-    form.querySelector("[data-skips]").addEventListener("click", () => onAnswer(form.dataset.screen, {}));
+    form.querySelector("[data-skips]").addEventListener("click", () => session.answerQuestionnaire(part, {}));
   }
 }

@@ -3,7 +3,8 @@ const TIMEOUT_MS = 25_000;
 /** Status 0 stands for no usable reply. */
 export function post(url, payload, token) {
   const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
-  return request(url, { method: "POST", headers, body: JSON.stringify(payload) });
+  // A viewing is also reported as the page closes.
+  return request(url, { method: "POST", headers, body: JSON.stringify(payload), keepalive: Boolean(payload.viewing) });
 }
 
 export async function isPageGone() {

@@ -8,7 +8,7 @@ const POLL_MS = 10_000;
 
 /**
  * @typedef {{id: number, url: string, text?: string}} Item
- * @typedef {{id: number, target?: Item, left?: Item, right?: Item, items?: Item[], instruction?: string}} Trial
+ * @typedef {{id: number, target?: Item, left?: Item, right?: Item, items?: Item[], instruction?: string, viewing?: {shown_ms: number, viewer: number}}} Trial
  * @typedef {{trial: number, response_ms: number, slider?: number, touched?: boolean, choice?: number, shown_ms?: number, plays?: number[]}} Answer
  */
 
@@ -17,8 +17,6 @@ export class Session {
   /** The study's state as last heard, or "busy" or "full" while it has no place, or "gone". */
   state = config.state;
   isFailing = false;
-  /** Whether the server has turned down a request to join. */
-  wasRefused = false;
   /** Whether the last answer gave way to one from another window. */
   wasAnsweredElsewhere = false;
   #post;
@@ -29,6 +27,10 @@ export class Session {
   #outbox;
   /** The questionnaire's parts that the server does not have yet. */
   #forms;
+  /** What is typed into a part that is not sent yet. */
+  #drafts;
+  /** The latest viewing that the server does not have yet. */
+  #viewing;
   #isSending = false;
   #timer;
   #retryMs = FIRST_RETRY_MS;
@@ -92,6 +94,15 @@ export class Session {
     return part && !this.#forms.get(part) && !this.#reply.answeredParts?.includes(part) ? part : null;
   }
 
+  /** What was typed into the part that is due, by question. @returns {Object<string, string>} */
+  get draft() {
+    return this.#drafts.get(this.questionnaire) ?? {};
+  }
+
+  set draft(draft) {
+    if (this.hasJoined && this.questionnaire) this.#drafts.set(this.questionnaire, draft);
+  }
+
   /** The question and instructions of the person's condition. Without conditions, the page has the instructions already. */
   get wording() {
     return { question: this.#reply?.question ?? config.question, instructions: this.#reply?.instructions };
@@ -134,15 +145,9 @@ export class Session {
     } else if (status === 409) this.state = body.shortage ?? body.state;
     else if (status === 404) this.state = "gone";
     else throw new Error(status === 400 ? "missing_id" : "no_connection");
-    this.wasRefused = !body.token;
     this.#onChange();
     if (this.hasJoined) this.#scheduleNext();
     else if (status === 409 && this.state !== "closed") this.#joinLater();
-  }
-
-  /** For someone who has consented, and waits for a place or for their earlier session. */
-  async keepJoining() {
-    await this.join().catch(() => this.#joinLater());
   }
 
   async answerComprehension(choice) {
@@ -160,6 +165,12 @@ export class Session {
     this.wasAnsweredElsewhere = Boolean(this.#outbox.get(`${answer.trial}`));
     if (!this.wasAnsweredElsewhere) this.#outbox.set(`${answer.trial}`, answer);
     this.#onChange();
+    this.send();
+  }
+
+  /** @param {import("./exposure.js").Viewing} viewing */
+  reportViewing(viewing) {
+    this.#viewing = viewing;
     this.send();
   }
 
@@ -184,7 +195,9 @@ export class Session {
     const [form] = this.#forms.values();
     const answers = form ? [] : this.#outbox.values().sort((a, b) => a.trial - b.trial);
     const url = form ? config.questionnaireUrl : this.#reply.wantsToStop && !answers.length ? config.stopUrl : config.answersUrl;
-    const { status, body } = await this.#post(url, form ?? { answers }, this.#reply.token);
+    const viewing = form ? undefined : this.#viewing;
+    const { status, body } = await this.#post(url, form ?? { answers, viewing }, this.#reply.token);
+    if (viewing === this.#viewing && status > 0 && status < 500) this.#viewing = undefined;
     // A paused study stores a form too. One that was refused must not hold up the answers behind it.
     if (form && [200, 400, 409].includes(status)) {
       this.#remember({ ...this.#reply, answeredParts: [...(this.#reply.answeredParts ?? []), form.part] });
@@ -225,7 +238,7 @@ export class Session {
       return;
     }
     this.#retryMs = FIRST_RETRY_MS;
-    if (this.nUnsaved) later(0);
+    if (this.nUnsaved || this.#viewing) later(0);
     else if (this.ending) return;
     else if (this.#reply.wantsToStop) later(0);
     else if (this.state === "paused") later(POLL_MS);
@@ -234,7 +247,7 @@ export class Session {
 
   /** A tab that nobody is looking at would take places and leave them unanswered. */
   #joinLater() {
-    this.#later(() => (document.hidden ? this.#joinLater() : this.keepJoining()), POLL_MS);
+    this.#later(() => (document.hidden ? this.#joinLater() : this.join().catch(() => this.#joinLater())), POLL_MS);
   }
 
   #later(action, ms) {
@@ -254,6 +267,7 @@ export class Session {
   }
 
   #forget() {
+    this.#dropDrafts();
     this.#saved.remove(config.externalId);
     this.#joinKeys.remove(config.externalId);
     this.#adopt(null);
@@ -262,11 +276,16 @@ export class Session {
   #remember(reply) {
     this.#saved.set(config.externalId, reply);
     this.#adopt(reply);
+    this.#dropDrafts(this.questionnaire);
+  }
+
+  #dropDrafts(duePart) {
+    for (const part of ["before", "after"]) if (part !== duePart) this.#drafts?.remove(part);
   }
 
   #adopt(reply) {
     if (reply?.token !== this.#reply?.token) {
-      [this.#outbox, this.#forms] = ["outbox", "forms"].map((kind) => reply && new Storage(`tercet/${kind}/${reply.token}/`));
+      [this.#outbox, this.#forms, this.#drafts] = ["outbox", "forms", "drafts"].map((kind) => reply && new Storage(`tercet/${kind}/${reply.token}/`));
     }
     this.#reply = reply;
   }

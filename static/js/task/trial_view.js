@@ -1,5 +1,6 @@
 import { byId, config, say } from "./config.js";
 import { Exposure } from "./exposure.js";
+import { focusStage, offerFocus } from "./focus.js";
 import { listItems, TrialItems } from "./items.js";
 import { voidPressInProgress, waitForGuard } from "./presses.js";
 import { shareSize } from "./sizes.js";
@@ -9,6 +10,7 @@ const PAUSE_MS = config.presentation.pause_ms ?? 0;
 
 /** Shows one trial, and reports its answer only if all three items were on screen, and were played if they can be. */
 export class TrialView {
+  #control;
   #loader;
   #playback;
   #exposure;
@@ -23,12 +25,13 @@ export class TrialView {
    * @param Control The class of one of the modules in `controls`.
    * @param {import("./items.js").Medium} medium
    * @param {(answer: import("./session.js").Answer) => void} onAnswer
+   * @param {(viewing: import("./exposure.js").Viewing) => void} onViewing
    */
-  constructor(Control, medium, onAnswer) {
-    this.control = new Control(this);
+  constructor(Control, medium, onAnswer, onViewing) {
+    this.#control = new Control(this);
     this.#loader = new TrialItems(medium);
     this.#playback = medium.Playback && new medium.Playback(this);
-    this.#exposure = new Exposure(Boolean(this.#playback));
+    this.#exposure = new Exposure(Boolean(this.#playback), (wasElsewhere) => this.#hideItems(wasElsewhere), onViewing);
     this.#onAnswer = onAnswer;
     byId("remedy").addEventListener("click", () => this.#remedy());
     window.addEventListener("online", () => this.#retry());
@@ -49,22 +52,32 @@ export class TrialView {
     if (this.#allowedAt === null) return;
     const times = { response_ms: Math.round(performance.now() - this.#shownAt), ...this.#exposure.fields };
     this.#exposure.stop(false);
+    // The practice's feedback speaks of the items.
+    if (this.#trial.id < 0) byId("stage").classList.remove("is-over");
     this.#onAnswer({ trial: this.#trial.id, ...response, ...times });
   }
 
   /** @param {import("./session.js").Trial[]} trials The one to show, then those to preload. */
   show(trials) {
-    if (trials[0]?.id !== this.#trial?.id) {
-      this.#trial = trials[0] ?? null;
-      this.#present();
-    }
+    const isNew = trials[0]?.id !== this.#trial?.id;
+    this.#trial = trials[0] ?? null;
+    if (isNew) this.#present();
+    else if (this.#trial) this.#exposure.catchUp(this.#trial);
     this.#loader.preload(trials);
+  }
+
+  /** Put the focus where the next key is most likely meant. */
+  focus() {
+    focusStage();
+    if (byId("trouble").hidden) this.#control.offerFocus();
+    else offerFocus(byId("remedy"));
   }
 
   allowAnswer() {
     this.#allowedAt = performance.now();
     voidPressInProgress();
-    this.control.reset(true);
+    this.#control.reset(true);
+    this.#control.offerFocus();
   }
 
   /** An item could not be loaded or played. */
@@ -78,8 +91,9 @@ export class TrialView {
     byId("trouble").hidden = false;
     byId("trouble").querySelector("p").textContent = sentence;
     byId("remedy").textContent = action;
+    offerFocus(byId("remedy"));
     this.#remedy = () => {
-      byId("trouble").hidden = true;
+      this.#hideTrouble();
       if (remedy) remedy();
       else this.#retry();
     };
@@ -89,27 +103,30 @@ export class TrialView {
     const trial = this.#trial;
     this.#clear();
     if (!trial) return;
+    focusStage();
     this.#slowTimer = setTimeout(() => this.complain(say("slow_images")), SLOW_ITEMS_MS + PAUSE_MS);
     const pause = PAUSE_MS && new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     const elements = await this.#loader.load(trial).catch(() => null);
     await Promise.all([pause, waitForGuard()]);
-    if (trial !== this.#trial || this.#shownAt !== null) return;
+    if (trial.id !== this.#trial?.id || this.#shownAt !== null) return;
     if (elements) this.#display(elements);
     else this.fail();
   }
 
   #clear() {
+    // These controls are about to be disabled, which would drop the focus.
+    if (document.activeElement.matches("#stage *, #slider, #confirm")) focusStage();
     this.#playback?.stop();
     this.#exposure.stop(true);
     this.#shownAt = this.#allowedAt = null;
     this.#fill([]);
-    this.control.reset(false);
+    this.#control.reset(false);
   }
 
   #display(elements) {
     this.#fill(elements);
     this.#shownAt = performance.now();
-    this.#exposure.start(this.#trial.id, () => byId("stage").classList.add("is-over"));
+    this.#exposure.start(this.#trial);
     if (this.#playback) this.#playback.start(elements, this.#exposure.plays);
     else this.allowAnswer();
   }
@@ -122,12 +139,25 @@ export class TrialView {
       if (tile.matches("button")) tile.setAttribute("aria-label", [say(place), tile.textContent].filter(Boolean).join(": "));
     }
     voidPressInProgress();
-    byId("trouble").hidden = true;
+    this.#hideTrouble();
+    byId("seen-elsewhere").hidden = true;
     byId("stage").dataset.trial = elements.length ? this.#trial.id : "";
     byId("stage").classList.remove("is-over");
     byId("stage").classList.toggle("is-blank", Boolean(PAUSE_MS) && !elements.length);
     // Long texts make a page that scrolls.
     if (elements.length) window.scrollTo(0, 0);
+  }
+
+  #hideItems(wasElsewhere) {
+    byId("stage").classList.add("is-over");
+    byId("seen-elsewhere").hidden = !wasElsewhere;
+    // A label holds the option's text, which a screen reader could go on reading.
+    for (const tile of document.querySelectorAll("button.tile")) tile.setAttribute("aria-label", say(tile.dataset.place));
+  }
+
+  #hideTrouble() {
+    if (document.activeElement === byId("remedy")) focusStage();
+    byId("trouble").hidden = true;
   }
 
   #retry() {

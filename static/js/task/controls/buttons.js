@@ -1,4 +1,5 @@
 import { byId, config } from "../config.js";
+import { bringIntoSight, isKeyTaken } from "../focus.js";
 import { DOUBLE_PRESS_MS } from "../presses.js";
 
 /** Nobody has judged three items this soon, so the press was meant for the trial before. */
@@ -6,17 +7,17 @@ const TOO_SOON_MS = 300;
 
 /** Each option is a button, and one press answers. */
 export class Buttons {
+  #buttons = config.task.places.map((place) => document.querySelector(`[data-picks="${place}"]`));
   #view;
   #timer;
 
   /** @param {import("../trial_view.js").TrialView} view */
   constructor(view) {
     this.#view = view;
-    for (const [position, place] of config.task.places.entries()) {
-      const button = document.querySelector(`[data-picks="${place}"]`);
+    for (const [position, button] of this.#buttons.entries()) {
       button?.setAttribute("aria-keyshortcuts", config.task.keys[position].join(" "));
-      // `detail` counts the clicks of a double click.
-      button?.addEventListener("click", ({ detail }) => this.#pick(position, detail > 1 ? DOUBLE_PRESS_MS : TOO_SOON_MS));
+      // `detail` counts the clicks of a double click, and is 0 for a key.
+      button?.addEventListener("click", ({ detail }) => this.#pick(position, detail));
     }
     document.addEventListener("keydown", (event) => this.#handleKey(event));
   }
@@ -26,28 +27,27 @@ export class Buttons {
     clearTimeout(this.#timer);
     byId("stage").classList.add("waits");
     for (const button of document.querySelectorAll(".choose")) button.disabled = !isReady;
-    if (!isReady) return;
-    this.#timer = setTimeout(() => byId("stage").classList.remove("waits"), TOO_SOON_MS);
-    this.focus();
+    if (isReady) this.#timer = setTimeout(() => byId("stage").classList.remove("waits"), TOO_SOON_MS);
   }
 
-  /** On no option, so that none is suggested and Enter cannot repeat the last answer. */
-  focus() {
-    byId("stage").focus({ preventScroll: true });
-  }
+  /** No option takes the focus, so that none is suggested and Enter cannot repeat the last answer. */
+  offerFocus() {}
 
   /** @param {KeyboardEvent} event */
   #handleKey(event) {
-    if (event.altKey || event.ctrlKey || event.metaKey || document.querySelector("dialog[open]")) return;
+    if (isKeyTaken(event)) return;
     // On many keyboards the digits' keys give other characters.
     const names = [event.key, event.code.replace(/^(Digit|Numpad)/, "")];
     const position = config.task.keys.findIndex((keys) => keys.some((key) => names.includes(key)));
     if (position < 0 || this.#view.elapsedMs === null) return;
     event.preventDefault();
-    if (!event.repeat) this.#pick(position, TOO_SOON_MS);
+    if (!event.repeat) this.#pick(position, 0);
   }
 
-  #pick(position, earliestMs) {
-    if (this.#view.elapsedMs >= earliestMs - 1) this.#view.answer({ choice: this.#view.items[position].id });
+  #pick(position, nClicks) {
+    const earliestMs = nClicks > 1 ? DOUBLE_PRESS_MS : TOO_SOON_MS;
+    if (this.#view.elapsedMs < earliestMs - 1) return;
+    if (nClicks === 0 && bringIntoSight(this.#buttons[position])) return;
+    this.#view.answer({ choice: this.#view.items[position].id });
   }
 }

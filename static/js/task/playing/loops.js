@@ -1,11 +1,16 @@
+import { byId } from "../config.js";
+import { isDialogOpen, watchDialogs } from "../focus.js";
 import { Playback } from "./playback.js";
+
+/** What plays in a hidden tab or behind a dialog has not been seen. The practice's feedback leaves the clips in sight. */
+const isOutOfSight = () => document.hidden || (isDialogOpen() && !byId("feedback").open);
 
 /** Silent clips that all start by themselves, and repeat. */
 export class Loops extends Playback {
   constructor(view) {
     super(view);
-    // What plays in a hidden tab has not been seen.
     document.addEventListener("visibilitychange", () => this.#followVisibility());
+    watchDialogs(() => this.#followVisibility());
   }
 
   start(clips, plays) {
@@ -22,12 +27,12 @@ export class Loops extends Playback {
   /** The attribute `loop` would not tell when a clip ends. */
   finish(position) {
     super.finish(position);
-    if (!document.hidden) this.play(position);
+    if (!isOutOfSight()) this.play(position);
   }
 
   #followVisibility() {
     for (const [position, clip] of this.clips.entries()) {
-      if (document.hidden) clip.pause();
+      if (isOutOfSight()) clip.pause();
       else if (clip.paused) clip.ended || !clip.currentTime ? this.play(position) : this.resume(position);
     }
   }

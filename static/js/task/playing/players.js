@@ -1,4 +1,5 @@
 import { say } from "../config.js";
+import { isDialogOpen, isKeyTaken, watchDialogs } from "../focus.js";
 import { DOUBLE_PRESS_MS } from "../presses.js";
 import { Playback } from "./playback.js";
 
@@ -10,13 +11,14 @@ export class Players extends Playback {
   constructor(view) {
     super(view);
     for (const [position, button] of this.#buttons.entries()) {
-      button.addEventListener("click", () => this.#press(position));
-      // The focus stays where the arrow keys and Enter answer.
-      button.addEventListener("mousedown", (event) => event.preventDefault());
+      button.addEventListener("click", () => {
+        // Enter then plays it again. Safari does not focus a button that is clicked.
+        button.focus();
+        this.#press(position);
+      });
     }
     document.addEventListener("keydown", (event) => this.#handleKey(event));
-    const dialogs = new MutationObserver(() => document.querySelector("dialog[open]") && this.#silence());
-    for (const dialog of document.querySelectorAll("dialog")) dialogs.observe(dialog, { attributeFilter: ["open"] });
+    watchDialogs(() => isDialogOpen() && this.#silence());
   }
 
   start(clips, plays) {
@@ -56,7 +58,7 @@ export class Players extends Playback {
 
   /** @param {KeyboardEvent} event */
   #handleKey(event) {
-    if (!this.clips.length || event.repeat || event.altKey || event.ctrlKey || event.metaKey || document.querySelector("dialog[open]")) return;
+    if (!this.clips.length || event.repeat || isKeyTaken(event)) return;
     // A keyboard without Latin letters has the keys in the same places.
     const letter = /^[a-z]$/i.test(event.key) ? event.key.toUpperCase() : event.code.replace(/^Key/, "");
     const position = this.#buttons.findIndex(({ dataset }) => dataset.playKey === letter);
