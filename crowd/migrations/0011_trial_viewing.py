@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("crowd", "0009_panel_payments_and_erased_studies"),
+        ("crowd", "0010_item_backdrop"),
     ]
 
     operations = [
