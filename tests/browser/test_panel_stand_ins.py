@@ -54,17 +54,21 @@ def test_entry_exits_and_bulk_lists(researcher, open_task, panel, unfinished, sc
     Volunteer(study, external_id="midway").answer()
     Volunteer(study, external_id="silent")
     researcher.post(route(study, "close/"))
-    leave(arrive("midway"))
-    leave(arrive("silent"), unfinished)
+    # Connect has no code for latecomers, so its closed page does not ask for consent at once.
+    has_late_code = panel.name != "connect"
+    way_in = ["I agree, start"] if has_late_code else ["I took part before", "I agree, start"]
+    leave(arrive("midway", *way_in))
+    leave(arrive("silent", *way_in), unfinished)
+    if has_late_code:
+        leave(arrive("late", *way_in))
+    else:
+        leave(arrive("late"), unfinished)
 
     completed = {participant for participant, state in panel.submissions.items() if state == "completed"}
-    assert completed == {"finished", "midway"} | (set() if screened_out else {"screened"})
+    assert completed == {"finished", "midway"} | ({"screened", "late"} if has_late_code else set())
     panel.approve(researcher.get(route(study, "approvals.txt")).getvalue().decode())
-    assert [who for who, state in panel.submissions.items() if state != "approved"] == [
-        "declined",
-        "withdrew",
-        "silent",
-    ]
+    unapproved = {participant for participant, state in panel.submissions.items() if state != "approved"}
+    assert unapproved == {"declined", "withdrew", "silent"} | (set() if has_late_code else {"late"})
     bonuses = researcher.get(route(study, "bonuses.txt?per_person=1&per_answer=0.01")).getvalue().decode()
     amounts = {"finished": "1.12", "screened": "1.11", "withdrew": "0.01", "midway": "1.01"}
     assert panel.read_bonuses(bonuses) == {who: Decimal(amount) for who, amount in amounts.items()}
