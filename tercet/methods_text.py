@@ -88,6 +88,11 @@ def describe_choice(choice: dict[str, Any], size: str) -> str:
     if not is_conclusive(choice):
         return f"The answers were not enough to choose the {size} by held-out likelihood."
     sample = f" on a random sample of {choice['n_sampled']:,} answers" if choice.get("n_sampled") else ""
+    if finding := choice.get("finding"):
+        return (
+            f"We compared 1 to {choice['candidates'][-1]} maps by held-out likelihood{sample}. A further map counted "
+            f"only if it beat fewer maps with more dimensions. {finding}"
+        )
     return (
         f"Held-out likelihood{sample} favoured {choice['best']} as the {size}, among 1 to {choice['candidates'][-1]}."
     )
