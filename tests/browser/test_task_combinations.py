@@ -65,6 +65,8 @@ def make_files(medium):
         return LONG_TEXTS
     if medium == "sounds":
         return {f"{seconds}.wav": record(make_tone(seconds=seconds)) for seconds in SECONDS}
+    if medium == "loops":
+        return {f"{seconds}.mp4": film(paint_quarters(), seconds=seconds) for seconds in SECONDS}
     return {
         f"{seconds}.mp4": film(paint_quarters(), seconds=seconds, sound=make_tone(seconds=seconds, rate=48_000))
         for seconds in SECONDS
