@@ -114,13 +114,15 @@ class Person:
         return next(item for item in items if mark in (item.url, item.text))
 
     def read_to_the_end(self):
-        while not self.page.evaluate(IS_AT_END):
+        for _ in range(5):
             self.page.keyboard.press("PageDown")
+        assert self.page.evaluate(IS_AT_END)
 
     def slide(self, step):
         expect(self.task.confirm).to_be_enabled()
         if self.case.way == "keys":
-            self.read_to_the_end()
+            if self.case.medium == "passages":
+                self.read_to_the_end()
             for key in ["ArrowRight" if step > 0 else "ArrowLeft"] * abs(step) + ["Enter"]:
                 self.page.keyboard.press(key)
         else:
