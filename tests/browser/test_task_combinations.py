@@ -81,9 +81,10 @@ class Person:
 
     def press(self, control):
         if self.case.way == "keys":
+            expect(control).to_be_visible()
+            expect(control).to_be_enabled()
             # The page ignores a second Enter that follows at once.
             self.page.keyboard.press("Shift")
-            expect(control).to_be_enabled()
             control.press("Enter")
         elif self.case.way == "touch":
             control.tap()
@@ -92,7 +93,9 @@ class Person:
 
     def check_volume(self):
         self.press(self.page.locator("#volume-play"))
-        count = self.page.evaluate(f"latest.playbackRate = 4, {COUNT_TONES}")
+        self.page.evaluate("latest.playbackRate = 4")
+        expect(self.page.get_by_role("button", name="1", exact=True)).to_be_enabled()
+        count = self.page.evaluate(COUNT_TONES)
         self.press(self.page.get_by_role("button", name=str(count), exact=True))
 
     def take_in_items(self):
