@@ -1,5 +1,5 @@
 def test_fit_shows_progress_and_needs_no_data_folder(new_server):
-    (new_server.folder / "in.csv").write_text("a,b,c\nb,a,d\nc,d,a\n")
+    (new_server.folder / "in.csv").write_text("target,closer,farther\na,b,c\nb,a,d\nc,d,a\n")
     outcome = new_server.run("fit", "in.csv", "--method", "tste", "--out", "out")
     assert (outcome.returncode, "100%" in outcome.stderr) == (0, True)
     written = {path.name for path in new_server.folder.rglob("*")}

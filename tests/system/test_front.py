@@ -74,7 +74,8 @@ def test_both_routes_give_the_same_replies(server):
 def test_only_a_launched_studys_images_are_public_and_only_until_it_is_deleted(server):
     researcher, stranger = server.start("--no-workers").add_researcher(), server.connect()
     images = [make_study(researcher, slug, launches=slug == "open") for slug in ("open", "draft", "imported")]
-    researcher.post("studies/imported/import/", files={"file": ("t.csv", b"0.png,1.png,2.png\n")}).raise_for_status()
+    table = "target,closer,farther\n0.png,1.png,2.png\n"
+    researcher.post("studies/imported/import/", files={"file": ("t.csv", table)}).raise_for_status()
 
     def fetch(client):
         return [client.get(image).status_code for image in images]
@@ -88,7 +89,8 @@ def test_only_a_launched_studys_images_are_public_and_only_until_it_is_deleted(s
 def test_a_table_that_breaks_off_is_not_imported(server, n_empty_rows):
     researcher = server.start("--no-workers").add_researcher()
     researcher.post("studies/", json={"title": "Cut", "slug": "cut"})
-    table = "".join(f"a{n},b{n},c\n" for n in range(100)) + (" " * 999 + "\n") * n_empty_rows
+    answers = "".join(f"a{n},b{n},c\n" for n in range(100))
+    table = "target,closer,farther\n" + answers + (" " * 999 + "\n") * n_empty_rows
     request = researcher.build_request("POST", "studies/cut/import/", files={"file": ("t.csv", table)})
     head = f"POST {request.url.path} HTTP/1.1\r\n" + "".join(f"{k}: {v}\r\n" for k, v in request.headers.items())
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
