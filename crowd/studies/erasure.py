@@ -118,7 +118,8 @@ def _leave_for_later() -> Iterator[None]:
 
 
 def _may_vacuum(is_in_request: bool) -> bool:
-    size = _read_pragma("page_count") * _read_pragma("page_size")
+    # Only the pages in use are rewritten.
+    size = (_read_pragma("page_count") - _read_pragma("freelist_count")) * _read_pragma("page_size")
     # It writes a temporary copy, and then that copy to the log. Answers must not find the disk full.
     if shutil.disk_usage(Path(connection.settings_dict["NAME"]).parent).free < 3 * size:
         return False

@@ -51,6 +51,13 @@ def test_erased_ids_and_deleted_studies_are_gone_at_once(researcher, study, meth
     assert (count_on_disk(ID), Erasure.objects.count()) == (0, 0)
 
 
+def test_a_file_that_is_large_but_mostly_empty_is_cleared_at_once(researcher, study):
+    connection.cursor().execute("CREATE TABLE filler AS SELECT zeroblob(25000000)")
+    connection.cursor().execute("DROP TABLE filler")
+    researcher.post(route(study, "erase-ids/"))
+    assert (count_on_disk(ID), Erasure.objects.count()) == (0, 0)
+
+
 def test_withdrawn_answers_are_gone_at_once(researcher):
     person, response_ms = Volunteer(researcher.launch()), 0x2B5C7D
     person.send(make_answer(person.trials[0]) | {"response_ms": response_ms})
