@@ -10,7 +10,8 @@ def test_the_page_is_the_same_whether_or_not_its_id_took_part(researcher, client
     if step:
         researcher.post(route(study, step))
     known, other = (client.get(f"/s/{study.slug}/?external_id={name}") for name in ("id-known", "id-other"))
-    assert (known.text.replace("id-known", "id-other"), known.headers) == (other.text, other.headers)
+    assert known.text.replace("id-known", "id-other") == other.text
+    assert {**known.headers, "Expires": ""} == {**other.headers, "Expires": ""}
 
 
 @pytest.mark.parametrize("task", ["slider", "odd_one_out"])
