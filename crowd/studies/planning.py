@@ -15,6 +15,7 @@ from crowd.studies.panels import find_exit_fault
 from crowd.studies.pilots import list_response_times
 from crowd.studies.presentation import find_presentation_fault, measure_waiting
 from crowd.studies.settings import imply_settings
+from embedding.designs import min_answers_to_adapt
 
 SECONDS_PER_TRIAL = 5.0
 # Reading the first page, and the practice.
@@ -107,8 +108,12 @@ def compare_designs(study: Study) -> dict[str, Budget]:
 def estimate_savings(study: Study) -> dict[str, object]:
     """The answers that each choice needs to match the usual number of random queries, asked once each."""
     n_items = study.items.count()
-    n_random = study.conditions.count() * min(QUERIES_PER_ITEM * n_items, study.task_spec.count_queries(n_items))
+    per_condition = min(QUERIES_PER_ITEM * n_items, study.task_spec.count_queries(n_items))
+    n_random = study.conditions.count() * per_condition
     choices = [(label, ceil(float(f"{share * n_random:.2g}"))) for label, share in SHARES_NEEDED.items()]
+    if SHARES_NEEDED["Adaptive queries"] * per_condition <= min_answers_to_adapt(n_items):
+        # So small a study would end before its queries start to adapt.
+        choices[0] = ("Adaptive queries", n_random)
     return {"n_random": n_random, "choices": choices if study.medium_spec.network else choices[:1]}
 
 

@@ -18,6 +18,12 @@ def test_the_plan_follows_from_design_exclusions_and_pay(researcher):
     assert len(cheaper["missing"]) == len(plan["missing"]) - 1
 
 
+@pytest.mark.parametrize(("n_items", "n_random", "n_adaptive"), [(6, 60, 60), (20, 800, 680)])
+def test_adaptive_queries_save_nothing_in_a_tiny_study(researcher, site, n_items, n_random, n_adaptive):
+    savings = site.get(f"/studies/{researcher.draft(n_items).slug}/launch/").context["savings"]
+    assert (savings["n_random"], savings["choices"][0]) == (n_random, ("Adaptive queries", n_adaptive))
+
+
 def test_a_pilot_proposes_calibration_and_stays_out_of_the_results(researcher):
     study = researcher.draft(10)
     pilot = Study.objects.get(slug=researcher.post(route(study, "pilot/")).json()["slug"])
