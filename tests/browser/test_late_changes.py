@@ -7,6 +7,8 @@ from crowd.models import Study
 
 def test_edited_instructions_follow_the_task_and_the_medium_up_to_launch(researcher, dashboard):
     dashboard.get_by_role("link", name="New study").first.click()
+    # The form shows before its script has loaded.
+    dashboard.wait_for_url("**/new/")
     dashboard.get_by_label("Title").fill("Trees")
     instructions = dashboard.get_by_label("Instructions")
     dashboard.get_by_role("radio", name="Choice").check()

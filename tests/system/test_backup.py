@@ -130,15 +130,18 @@ def test_a_wrong_path_gets_one_line(new_server, command, words):
     assert_one_line(new_server.run(command, "absent/file"), words)
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_large_rows_are_held_one_at_a_time(researcher, tmp_path):
     study, content = researcher.draft(), bytes(range(256)) * 16_001
-    for number in range(16):
+    for number in range(48):
         study.model_tables.create(name=str(number), n_items=1, content=content, notes=["é", {"a": None}])
     with measure_memory() as writing:
         write_backup(tmp_path / "file")
     with measure_memory() as reading:
         restore_backup(tmp_path / "file", overwrite=True)
-    assert max(writing.peak, reading.peak) < 12 * len(content)
+    assert writing.peak < 12 * len(content)
+    # A restore also runs the migrations, which take up to ten rows' worth, depending on when garbage is collected.
+    assert reading.peak < 24 * len(content)
     restored = [(bytes(table.content) == content, table.notes) for table in study.model_tables.iterator(1)]
-    assert restored == [(True, ["é", {"a": None}])] * 16
+    assert restored == [(True, ["é", {"a": None}])] * 48
