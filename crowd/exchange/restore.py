@@ -92,12 +92,27 @@ def _load_tables(archive: ZipFile, manifest: dict[str, Any]) -> set[str]:
         # Django has just made some immediate, and the tables come in no particular order.
         connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
     models = backup.list_models(manifest["migration"])
-    for table, model in models.items():
-        _load_table(archive, model, **manifest["tables"][table])
+    with _forget_statements():
+        for table, model in models.items():
+            _load_table(archive, model, **manifest["tables"][table])
     connection.check_constraints()
     for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
         _select(statement)
     return backup.list_images()
+
+
+@contextmanager
+def _forget_statements() -> Iterator[None]:
+    """To see which to prepare, psycopg keeps its last hundred statements, with the values that Django put into them."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    threshold = connection.connection.prepare_threshold
+    connection.connection.prepare_threshold = None
+    try:
+        yield
+    finally:
+        connection.connection.prepare_threshold = threshold
 
 
 def _load_table(archive: ZipFile, model: Any, columns: list[str], n_rows: int) -> None:
