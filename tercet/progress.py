@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 
-Report = Callable[[float], None]
+Progress = Callable[[float], None]
+Report = Progress
 
 
-def take_part(report: Report, start: float, end: float) -> Report:
-    return lambda share: report(start + share * (end - start))
+def take_part(progress: Progress, start: float, end: float) -> Progress:
+    return lambda share: progress(start + share * (end - start))
 
 
-def divide_progress(report: Report, costs: Sequence[float]) -> list[Report]:
+def divide_progress(progress: Progress, costs: Sequence[float]) -> list[Progress]:
     """A callback for each of several steps that take about these times."""
     ends = [total / sum(costs) for total in accumulate(costs, initial=0)]
-    return [take_part(report, start, end) for start, end in pairwise(ends)]
+    return [take_part(progress, start, end) for start, end in pairwise(ends)]
