@@ -3,11 +3,36 @@
 The names in `__all__` are public. The modules of this package are not, and may change in any release.
 """
 
-from tercet.answers import Answers
-from tercet.comparing import Comparison, compare
-from tercet.errors import Refusal
-from tercet.fitting import fit
-from tercet.reading import read
-from tercet.results import Result
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tercet.answers import Answers
+    from tercet.comparing import Comparison, compare
+    from tercet.errors import Refusal
+    from tercet.fitting import fit
+    from tercet.reading import read
+    from tercet.results import Result
 
 __all__ = ["Answers", "Comparison", "Refusal", "Result", "compare", "fit", "read"]
+
+_HOMES = {
+    "Answers": "answers",
+    "Comparison": "comparing",
+    "Refusal": "errors",
+    "Result": "results",
+    "compare": "comparing",
+    "fit": "fitting",
+    "read": "reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Each name loads when it is first used, so that the command and the site wait only for what they need.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tercet' has no attribute {name!r}")
+    return getattr(_import_module(f"tercet.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

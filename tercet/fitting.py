@@ -12,6 +12,7 @@ import numpy as np
 from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.features import attach_features, read_features
+from tercet.item_features import Features
 from tercet.methods import METHODS, Method
 from tercet.methods.base import Fit
 from tercet.methods.settings import AUTO, MAX_MAPS, MAX_SEED
@@ -42,7 +43,7 @@ def fit(
     dimensions: int | str | None = None,
     maps: int | str | None = None,
     seed: int = 0,
-    features: "pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None" = None,
+    features: "pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | Features | None" = None,
     regions: bool | None = None,
     parameters: Mapping[str, Any] | None = None,
     pool: bool = False,

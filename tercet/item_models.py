@@ -6,12 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-SIMILARITIES = {
-    "cosine": "the cosine of its features",
-    "dot": "the dot product of its features",
-    "euclidean": "the Euclidean distance between its features",
-    "standardised": "the Euclidean distance between its standardised features",
-}
+from tercet.catalogue import SIMILARITIES
+
 AUTO = "auto"
 CHOICES = (AUTO, *SIMILARITIES)
 SQUARE = {"similarities": "its table of similarities", "distances": "its table of distances"}

@@ -5,35 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from tercet.catalogue import ROLES
 from tercet.errors import Refusal
 from tercet.files.cells import spell_value
 from tercet.tasks import TASKS
-
-ROLES = {
-    "target": "Target",
-    "left": "Left option",
-    "right": "Right option",
-    "answer": "Chosen option, side or key",
-    "slider": "Slider or rating",
-    "closer": "Option found closer",
-    "farther": "Option found farther",
-    "left_votes": "Votes for the left option",
-    "right_votes": "Votes for the right option",
-    "item1": "First of three items",
-    "item2": "Second of three items",
-    "item3": "Third of three items",
-    "odd": "Odd one out",
-    "central": "Most central item",
-    "swapped": "Whether the two options changed sides",
-    "confidence": "Confidence, from 0.5 to 1",
-    "weight": "Number of answers that the row stands for",
-    "annotator": "Annotator",
-    "condition": "Condition",
-    "response_ms": "Response time",
-    "sampler": "How the query was chosen",
-    "kind": "Kind of trial, such as practice",
-    "excluded": "Whether the row is excluded",
-}
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,60 @@
+"""The `tercet` program. Commands on files go to `tercet.cli`, and only the others start Django."""
+
 import os
 import sys
 from importlib import import_module
-from importlib.metadata import version
 from io import TextIOWrapper
 
-from django.core.management import execute_from_command_line, load_command_class
-
 from crowd.errors import Refusal
+from tercet import cli
+from tercet.cli.flags import list_entries
+
+SITE_COMMANDS = {
+    "serve": "Run the site and its workers",
+    "work": "Run workers, and no site",
+    "backup": "Write the database and the items to one file",
+    "restore": "Fill this installation from a backup",
+    "token": "Print a user's API token",
+    "changepassword": "Set a user's password",
+}
 
 
 def main() -> None:
-    if sys.argv[1:] in (["--version"], ["version"]):
-        print(version("tercet"))
-        return
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        if sys.argv[1:2] in (["fit"], ["features"], ["compare"]):
-            # Without the settings, so that it makes no data folder.
-            load_command_class("crowd", sys.argv[1]).run_from_argv(sys.argv)
-            return
-        # Django would hide a refusal from the settings behind a traceback.
-        import_module(os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowd.site.settings"))
-        execute_from_command_line()
+        _dispatch(sys.argv[1:])
     except Refusal as refusal:
         sys.exit(str(refusal))
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    match arguments:
+        case [] | ["--help" | "-h" | "help"]:
+            _print_help()
+        case ["--version" | "version"]:
+            from importlib.metadata import version
+
+            print(version("tercet"))
+        case ["help", name] if name in cli.COMMANDS:
+            cli.run([name, "--help"])
+        case [name, *_] if name in cli.COMMANDS:
+            cli.run(arguments)
+        case _:
+            from django.core.management import execute_from_command_line
+
+            # Django would hide a refusal from the settings behind a traceback.
+            import_module(os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowd.site.settings"))
+            execute_from_command_line()
+
+
+def _print_help() -> None:
+    print(
+        "usage: tercet COMMAND [--help] ...",
+        list_entries("on files", {name: command.summary for name, command in cli.COMMANDS.items()}),
+        list_entries("for the site", SITE_COMMANDS),
+        "Django's commands also work. `tercet help --commands` lists them.",
+        sep="\n\n",
+    )

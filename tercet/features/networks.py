@@ -10,11 +10,10 @@ from typing import IO, Any, TypeVar
 
 import numpy as np
 
+from tercet.catalogue import IMAGE_MODEL, TEXT_MODEL
 from tercet.errors import Refusal
 from tercet.wording import count, list_some
 
-IMAGE_MODEL = "facebook/dinov2-small"
-TEXT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # So that a default model's name stands for the same weights on every computer.
 REVISIONS = {
     IMAGE_MODEL: "ed25f3a31f01632728cabb09d1542f84ab7b0056",

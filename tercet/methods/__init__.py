@@ -1,26 +1,14 @@
-"""The ways to fit answers. Each has a module, and a line here.
+"""The ways to fit answers. Each has a module of its name, and a line in `tercet.catalogue`.
 
 The command, the site's forms, the API, the archive and the methods text all read this registry.
 """
 
-from tercet.methods import (
-    ckl,
-    distances,
-    gnmds,
-    map_distances,
-    mixture,
-    mvte,
-    personal,
-    reliability,
-    soe,
-    sparse,
-    tspte,
-    tste,
-)
+from importlib import import_module
+
+from tercet.catalogue import METHOD_PURPOSES
 from tercet.methods.base import Method
 
 __all__ = ["METHODS", "SETTINGS", "Method"]
 
-_MODULES = (tspte, tste, reliability, distances, mvte, mixture, soe, ckl, gnmds, sparse, personal, map_distances)
-METHODS: dict[str, Method] = {module.METHOD.name: module.METHOD for module in _MODULES}
+METHODS: dict[str, Method] = {name: import_module(f"tercet.methods.{name}").METHOD for name in METHOD_PURPOSES}
 SETTINGS = {setting.name: setting for method in METHODS.values() for setting in method.settings}

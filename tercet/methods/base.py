@@ -11,6 +11,7 @@ import numpy as np
 
 import embedding
 from tercet.answers import Answers
+from tercet.catalogue import METHOD_PURPOSES
 from tercet.files.result_tables import ResultTable
 from tercet.methods.settings import MAX_DIMENSIONS, Setting
 from tercet.progress import Report
@@ -61,8 +62,6 @@ class Method(ABC):
     full_name: str = ""
     # A class in `embedding`, by name, since importing it takes seconds.
     estimator: str
-    # For the command's help and the site's form.
-    purpose: str
     # What a result's page says of it.
     explanation: str = ""
     paper: Paper | None = None
@@ -93,6 +92,10 @@ class Method(ABC):
     def list_parameters(self) -> dict[str, Any]:
         """The estimator's, with their defaults."""
         return getattr(embedding, self.estimator)().get_params()
+
+    @property
+    def purpose(self) -> str:
+        return METHOD_PURPOSES[self.name]
 
     @property
     def cited_name(self) -> str:

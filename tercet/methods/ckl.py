@@ -6,7 +6,6 @@ METHOD = MapMethod(
     title="CKL",
     full_name="crowd kernel learning",
     estimator="CKL",
-    purpose="crowd kernel learning",
     explanation="Crowd kernel learning assumes that people go by the ratio of the two distances.",
     paper=Paper(
         "Tamuz et al., 2011",

@@ -62,7 +62,6 @@ METHOD = DistanceMethod(
     name="distances",
     title="Distance estimation",
     estimator="DistanceEstimator",
-    purpose="all distances, without a map",
     paper=SLIDER_PAPER,
     settings={ESTIMATOR: "robust"},
     is_standard=True,

@@ -6,7 +6,6 @@ METHOD = MapMethod(
     title="GNMDS",
     full_name="generalised non-metric multidimensional scaling",
     estimator="GNMDS",
-    purpose="generalised non-metric multidimensional scaling",
     explanation="GNMDS looks for a compact map that puts each chosen option closer by a margin.",
     paper=Paper(
         "Agarwal et al., 2007",

@@ -40,7 +40,6 @@ METHOD = MapDistanceMethod(
     name="map_distances",
     title="Map distances",
     estimator="TSTE",
-    purpose="all distances in a t-STE map, from plain choices too",
     settings=tste.METHOD.settings,
     drops_ties=True,
 )

@@ -17,7 +17,6 @@ METHOD = MixtureMethod(
     title="Annotator mixture",
     full_name="a mixture of maps with preferences for each annotator",
     estimator="AnnotatorMixture",
-    purpose="a map for each attribute, using who gave each answer",
     explanation="It learns from who answered what.",
     settings={DIMENSIONS: 2, MAPS: AUTO},
     is_standard=True,

@@ -23,7 +23,6 @@ METHOD = MultiviewMethod(
     name="mvte",
     title="MVTE",
     estimator="MVTE",
-    purpose="a map for each attribute that people compared by",
     explanation="It learns from the answers alone.",
     paper=Paper(
         "Amid and Ukkonen, 2015",

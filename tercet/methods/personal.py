@@ -28,7 +28,6 @@ METHOD = PersonalMethod(
     title="Personal weights",
     full_name="t-STE and weights on the axes for each annotator",
     estimator="PersonalWeights",
-    purpose="one shared map, with weights on its axes for each annotator",
     paper=Paper(
         "Carroll and Chang, 1970",
         "Carroll, J. D. and Chang, J.-J. (1970). Analysis of individual differences in multidimensional scaling via an "

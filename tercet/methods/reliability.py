@@ -24,7 +24,6 @@ METHOD = ReliabilityMethod(
     name="reliability",
     title="Reliability map",
     estimator="AnnotatorReliability",
-    purpose="one map that gives reliable annotators more weight",
     explanation=(
         "This map is fitted to single answers. It counts reliable people more, and reads each person's confidence, "
         "if they gave one, on their own scale."

@@ -6,7 +6,6 @@ METHOD = MapMethod(
     title="SOE",
     full_name="soft ordinal embedding",
     estimator="SOE",
-    purpose="soft ordinal embedding",
     explanation="Soft ordinal embedding tries to put each chosen option closer by a margin.",
     paper=Paper(
         "Terada and von Luxburg, 2014",

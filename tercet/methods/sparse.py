@@ -133,7 +133,6 @@ METHOD = SparseMethod(
     title="Sparse embedding",
     full_name="a sparse positive similarity embedding",
     estimator="SPoSE",
-    purpose="sparse, non-negative dimensions that can be named",
     paper=Paper(
         "Hebart et al., 2020",
         "Hebart, M. N., Zheng, C. Y., Pereira, F. and Baker, C. I. (2020). Revealing the multidimensional mental "

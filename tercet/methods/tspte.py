@@ -10,7 +10,6 @@ METHOD = MapMethod(
     name="tspte",
     title="t-SPTE",
     estimator="TSPTE",
-    purpose="one map that uses how sure people were",
     paper=SLIDER_PAPER,
     is_standard=True,
     needs_confidence=True,

@@ -5,7 +5,6 @@ METHOD = MapMethod(
     name="tste",
     title="t-STE",
     estimator="TSTE",
-    purpose="one map from plain choices",
     paper=Paper(
         "van der Maaten and Weinberger, 2012",
         "van der Maaten, L. and Weinberger, K. (2012). Stochastic triplet embedding. "

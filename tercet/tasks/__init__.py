@@ -1,5 +1,8 @@
-"""What people are asked. Each task has a module, and a line here."""
+"""What people are asked. Each task has a module, and its name in `tercet.catalogue`."""
 
+from importlib import import_module
+
+from tercet.catalogue import TASK_NAMES
 from tercet.tasks.base import Task
 from tercet.tasks.choice import CHOICE
 from tercet.tasks.most_central import MOST_CENTRAL
@@ -8,6 +11,6 @@ from tercet.tasks.slider import SLIDER
 
 __all__ = ["CHOICE", "MOST_CENTRAL", "ODD_ONE_OUT", "PROCEDURES", "SLIDER", "TASKS", "Task"]
 
-TASKS = {task.name: task for task in (SLIDER, CHOICE, ODD_ONE_OUT, MOST_CENTRAL)}
+TASKS: dict[str, Task] = {name: getattr(import_module(f"tercet.tasks.{name}"), name.upper()) for name in TASK_NAMES}
 # Of the tasks that the site collects.
 PROCEDURES = {name: task.procedure for name, task in TASKS.items() if task.procedure}

@@ -3,7 +3,6 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from django.core.management import call_command
 from django.db import connection
 
 from crowd.analysis.execution import execute_run
@@ -15,6 +14,7 @@ from crowd.models.answers import ITEMS
 from embedding import designs
 from embedding.designs import min_answers_to_adapt
 from tests.choosers import Chooser, each_task
+from tests.commands import run_command
 from tests.people import Volunteer, judge_by_id, list_places, route
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -120,7 +120,7 @@ def test_a_download_says_which_rows_are_a_fair_test(researcher, study, refresh, 
         refresh(study)
     (path := tmp_path / name).write_bytes(researcher.get(route(study, name)).getvalue())
     assert Counter(row["sampler"] for row in researcher.download(study, name))["adaptive"] == 216
-    call_command("fit", path, "--method", "tspte", "--seed", 3, "--out", tmp_path / "out")
+    run_command("fit", path, "--method", "tspte", "--seed", 3, "--out", tmp_path / "out")
     run = researcher.carry_out(study, "tspte", seed=3, answers=answers)
     assert json.loads((tmp_path / "out" / "report.json").read_text())["held_out"] == run["summary"]["held_out"]
 

@@ -6,7 +6,6 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from django.core.management import call_command
 
 from crowd.analysis import features
 from crowd.analysis.execution import execute_run
@@ -17,6 +16,7 @@ from crowd.media import image
 from crowd.models import Item, ItemFeatures, Run
 from tercet.features.networks import IMAGE_MODEL, TEXT_MODEL
 from tests.choosers import Chooser
+from tests.commands import run_command
 from tests.media.uploading import launch
 from tests.people import Volunteer, judge_by_id, route
 from tests.requirements import require_model
@@ -97,7 +97,7 @@ def test_a_run_with_features_says_so_everywhere_and_its_archive_repeats_it(
     monkeypatch.chdir(tmp_path)
     assert f"from the pretrained network {IMAGE_MODEL}" in (tmp_path / "methods.txt").read_text()
     command = json.loads((tmp_path / "settings.json").read_text())["runs"][0]["command"]
-    call_command(*shlex.split(command)[1:])
+    run_command(*shlex.split(command)[1:])
     pd.testing.assert_frame_equal(pd.read_csv("repeated/tste/map.csv"), pd.read_csv("results/tste/map.csv"))
 
     researcher.patch(route(study), {"uses_features": False})

@@ -9,7 +9,6 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from django.core.management import call_command
 
 import tercet
 from benchmarks.crowds import ask, draw_people, write_table
@@ -18,6 +17,7 @@ from crowd.analysis.outcomes import load_arrays
 from crowd.models import Run
 from tercet.figures.ellipses import measure_ellipses
 from tercet.methods import METHODS
+from tests.commands import run_command
 from tests.people import Volunteer, judge_by_id, route
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -43,7 +43,7 @@ def test_an_imported_file_gives_one_result_everywhere(researcher, table, tmp_pat
     method, study = METHODS[name], researcher.import_table(table.read_text())
     settings = {"answers": "single"} | ({"maps": 2} if "maps" in method.defaults else {})
     run, file = researcher.carry_out(study, name, seed=7, **settings), f"{method.stem}.csv"
-    call_command("fit", table, "--method", name, "--seed", 7, "--out", tmp_path / "out")
+    run_command("fit", table, "--method", name, "--seed", 7, "--out", tmp_path / "out")
     result = tercet.fit(tercet.read(table), name, seed=7)
 
     assert (tmp_path / "out" / file).read_bytes() == download(researcher, run, file)
@@ -85,7 +85,7 @@ def test_a_further_method_goes_from_the_form_to_the_archive(researcher, site, an
     assert f"in 3 dimensions to {n_decided} single answers with crowd kernel learning (Tamuz et al., 2011)" in text
     assert "Adaptively learning the crowd kernel" in text
     monkeypatch.chdir(tmp_path)
-    call_command(*shlex.split(json.loads((tmp_path / "settings.json").read_text())["runs"][-1]["command"])[1:])
+    run_command(*shlex.split(json.loads((tmp_path / "settings.json").read_text())["runs"][-1]["command"])[1:])
     assert (tmp_path / "repeated/ckl/map.csv").read_bytes() == (tmp_path / "results/ckl/map.csv").read_bytes()
 
 

@@ -10,12 +10,12 @@ from functools import partial
 import frictionless
 import numpy as np
 import pytest
-from django.core.management import call_command
 from scipy.stats import spearmanr
 
 from crowd.analysis.execution import execute_run
 from crowd.analysis.runs import refresh_map
 from tests.choosers import Chooser, each_task, guess, judge, list_options
+from tests.commands import run_command
 from tests.exchange.test_archive import read_numbers
 from tests.files import parse_csv
 from tests.people import Volunteer, judge_by_id, route
@@ -63,7 +63,7 @@ def test_the_archive_repeats_each_conditions_results(researcher, study, task, tm
     commands = [shlex.split(run["command"]) for run in json.loads((folder / "settings.json").read_text())["runs"]]
     assert len(commands) == 2
     for command in commands:
-        call_command(*command[1:])
+        run_command(*command[1:])
         repeated = f"{command[command.index('--out') + 1]}/map.csv"
         stored = repeated.replace("repeated", "results", 1)
         assert read_numbers(folder / repeated) == pytest.approx(read_numbers(folder / stored))

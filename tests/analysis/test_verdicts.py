@@ -4,13 +4,13 @@ import json
 
 import numpy as np
 import pytest
-from django.core.management import call_command
 
 from benchmarks.crowds import ask, write_table
 from crowd.models import Run
 from tercet.methods import METHODS
 from tercet.statistics import sizes
 from tercet.statistics.cross_validation import cross_validate, judge_answers
+from tests.commands import run_command
 from tests.people import Volunteer, judge_by_id, route
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -23,7 +23,7 @@ def simulate(n_items, n_queries, per_query=1, n_axes=2, seed=0, is_plain=False, 
 
 def fit_file(folder, text, *arguments):
     (path := folder / "in.csv").write_text(text)
-    call_command("fit", path, "--out", folder / "out", *arguments)
+    run_command("fit", path, "--out", folder / "out", *arguments)
     return json.loads((folder / "out" / "report.json").read_text())
 
 

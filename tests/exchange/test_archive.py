@@ -7,9 +7,9 @@ import zipfile
 import frictionless
 import numpy as np
 import pytest
-from django.core.management import call_command
 from PIL import Image
 
+from tests.commands import run_command
 from tests.files import draw, parse_csv
 from tests.people import Volunteer, judge_by_id, route
 from tests.reading.layouts import TRIALS
@@ -55,7 +55,7 @@ def test_the_archive_is_a_valid_package_whose_commands_repeat_its_results(resear
     runs = [run for run in json.loads((folder / "settings.json").read_text())["runs"] if run["command"]]
     assert len(runs) == 5
     for run in runs:
-        call_command(*shlex.split(run["command"])[1:])
+        run_command(*shlex.split(run["command"])[1:])
         name = f"{run['method']}/{'distances' if run['method'] == 'distances' else 'map'}.csv"
         assert read_numbers(folder / "repeated" / name) == pytest.approx(read_numbers(folder / "results" / name))
 
@@ -86,7 +86,7 @@ def test_the_commands_repeat_one_condition_and_a_pool_with_the_same_test(researc
     runs = json.loads((folder / "settings.json").read_text())["runs"]
     assert sorted("--pool" in run["command"] for run in runs) == [False, False, True]
     for run in runs:
-        call_command(*(words := shlex.split(run["command"])[1:]))
+        run_command(*(words := shlex.split(run["command"])[1:]))
         repeated = folder / words[-1]
         original = folder / words[-1].replace("repeated", "results")
         assert read_numbers(repeated / "map.csv") == pytest.approx(read_numbers(original / "map.csv"))

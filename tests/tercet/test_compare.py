@@ -4,7 +4,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from django.core.management import call_command
 from scipy.spatial.distance import cdist
 
 import tercet
@@ -13,6 +12,7 @@ from benchmarks.crowds import draw_people
 from tercet.findings.labels import LabelledMap
 from tercet.findings.models import describe_models
 from tercet.tasks import CHOICE, MOST_CENTRAL, ODD_ONE_OUT, SLIDER
+from tests.commands import run_command
 from tests.requirements import require_data
 
 NAMES = [f"n{number}" for number in range(12)]
@@ -39,7 +39,7 @@ def score(answers, table, **options):
 
 def test_the_published_embedding_of_things_has_its_published_score(tmp_path):
     answers, model = require_data("things/test.csv"), require_data("things/vice-embedding.csv")
-    call_command("compare", answers, "--model", f"vice={model}", "--similarity", "dot", "--out", tmp_path)
+    run_command("compare", answers, "--model", f"vice={model}", "--similarity", "dot", "--out", tmp_path)
     report = json.loads((tmp_path / "report.json").read_text())
     assert report["models"]["vice"]["accuracy"] == pytest.approx(0.6353, abs=1e-4)
     assert report["ceiling"] == pytest.approx([0.6420, 0.672], abs=1e-4)
@@ -322,9 +322,9 @@ def test_the_command_never_writes_over_its_input(tmp_path):
     answer().to_csv(tmp_path / "answers.csv", index=False)
     TRUTH.to_csv(model := tmp_path / "models.csv")
     with pytest.raises(tercet.Refusal, match="would overwrite"):
-        call_command("compare", tmp_path / "answers.csv", "--model", f"m={model}", "--out", tmp_path)
+        run_command("compare", tmp_path / "answers.csv", "--model", f"m={model}", "--out", tmp_path)
     with pytest.raises(tercet.Refusal, match="nothing to compare"):
-        call_command("compare", tmp_path / "answers.csv", "--out", tmp_path)
+        run_command("compare", tmp_path / "answers.csv", "--out", tmp_path)
     assert model.read_text().startswith("name,a,b")
 
 

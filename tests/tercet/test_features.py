@@ -7,12 +7,12 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from django.core.management import call_command
 
 import tercet
 from benchmarks.features import check_interval
 from embedding import designs, simulation
 from tercet.features import networks, read_features
+from tests.commands import run_command
 from tests.files import draw
 from tests.requirements import require_model
 
@@ -35,7 +35,8 @@ def read(tmp_path, text, encoding="utf-8"):
 def test_the_command_places_unjudged_items_and_says_everywhere_that_it_used_features(tmp_path, capsys):
     ANSWERS.to_csv(tmp_path / "answers.csv", index=False)
     FEATURES.to_csv(tmp_path / "sizes.csv")
-    call_command("fit", tmp_path / "answers.csv", method="tste", features=tmp_path / "sizes.csv", out=tmp_path / "out")
+    flags = ["--method", "tste", "--features", tmp_path / "sizes.csv", "--out", tmp_path / "out"]
+    run_command("fit", tmp_path / "answers.csv", *flags)
     table, report = pd.read_csv(tmp_path / "out/map.csv"), json.loads((tmp_path / "out/report.json").read_text())
     assert table.columns.tolist() == ["item", "map", "x1", "x2", "predicted"]
     assert table["item"][table["predicted"]].tolist() == NAMES[30:].tolist()
@@ -156,7 +157,7 @@ def test_the_real_networks_see_what_is_alike(tmp_path, capsys):
         for name, content in files.items():
             (folder / name).write_bytes(content)
             archive.writestr(f"set/{name}", content)
-    call_command("features", folder, out=tmp_path / "images.csv")
+    run_command("features", folder, "--out", tmp_path / "images.csv")
     assert "Skipped broken.jpg" in capsys.readouterr().out
     saved, direct = read_features(tmp_path / "images.csv"), read_features(tmp_path / "images.zip")
     assert saved.items.tolist() == direct.items.tolist() == ["a.png", "b.png", "copy.PNG"]
@@ -169,7 +170,7 @@ def test_the_real_networks_see_what_is_alike(tmp_path, capsys):
     dog, puppy, rates = read_features(tmp_path / "texts.csv").values
     assert dog @ puppy > dog @ rates + 0.3
     with pytest.raises(tercet.Refusal, match="for images"):
-        call_command("features", folder, out=tmp_path / "wrong.csv", model=networks.TEXT_MODEL)
+        run_command("features", folder, "--out", tmp_path / "wrong.csv", "--model", networks.TEXT_MODEL)
 
 
 def test_without_the_extra_the_message_says_how_to_get_it(tmp_path, monkeypatch):

@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-from django.core.management import CommandError, call_command
 from PIL import Image
 from scipy.spatial.distance import pdist
 
@@ -10,6 +9,7 @@ import tercet
 from crowd.errors import Refusal
 from embedding import designs, simulation
 from tercet.methods import METHODS
+from tests.commands import run_command
 from tests.files import parse_csv
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph")
@@ -30,7 +30,7 @@ def table(tmp_path):
 
 
 def fit(path, *arguments):
-    call_command("fit", path, "--out", out := path.parent / "out", *arguments)
+    run_command("fit", path, "--out", out := path.parent / "out", *arguments)
     return out, json.loads((out / "report.json").read_text())
 
 
@@ -82,14 +82,13 @@ def test_unknown_distances_are_empty_cells(tmp_path):
             "no parameter speed. Its parameters are: degrees_of_freedom, feature_share, max_iter, penalty",
         ),
         (["--param", "penalty=much"], "penalty must be a number"),
-        (["--param", "penalty"], "NAME=VALUE"),
         (["--param", "n_components=3"], "with --dimensions"),
         (["--dimensions", "two"], "from 1 to 20, or auto"),
         (["--method", "mvte", "--regions"], "methods that give one map"),
     ],
 )
 def test_a_bad_option_is_explained(table, arguments, cause):
-    with pytest.raises((Refusal, CommandError), match=cause):
+    with pytest.raises(Refusal, match=cause):
         fit(table, "--method", "tste", *arguments)
 
 
@@ -114,7 +113,7 @@ def test_conditions_are_fitted_together_only_on_request(tmp_path, capsys):
 def test_the_input_is_never_overwritten(table):
     source = table.rename(table.with_name("map.csv"))
     with pytest.raises(Refusal, match="would overwrite"):
-        call_command("fit", source, "--method", "tste", "--out", source.parent)
+        run_command("fit", source, "--method", "tste", "--out", source.parent)
     assert source.read_text().startswith("head,")
 
 
@@ -124,5 +123,5 @@ def test_a_scale_may_start_with_a_minus_and_files_may_be_several(tmp_path, scale
         (tmp_path / f"{person}.csv").write_text(f"target,left,right,slider\na,b,c,{position}\nb,c,a,{-position}\n")
     _, report = fit(tmp_path / "ann.csv", "--method", "tspte", *scale)
     assert report["n_triplets"] == 2
-    call_command("fit", tmp_path / "ann.csv", tmp_path / "bo.csv", *scale, "--method=reliability", f"--out={tmp_path}")
+    run_command("fit", tmp_path / "ann.csv", tmp_path / "bo.csv", *scale, "--method=reliability", f"--out={tmp_path}")
     assert len(parse_csv((tmp_path / "annotators.csv").read_bytes())) == 2

@@ -1,0 +1,32 @@
+from argparse import Namespace
+
+from tercet.cli.steps import read_answers, save, show_progress
+from tercet.features import read_features
+from tercet.fitting import check_conditions, check_request, fit
+from tercet.methods import METHODS
+
+
+def run(flags: Namespace) -> None:
+    parameters = dict(flags.param)
+    has_features = flags.features is not None
+    check_request(flags.method, flags.dimensions, flags.maps, flags.seed, flags.regions, parameters, has_features)
+    answers = read_answers(flags)
+    check_conditions(answers, flags.pool)
+    features = None
+    if has_features:
+        with show_progress("Features") as progress:
+            features = read_features(flags.features, progress, answers.items.tolist())
+    with show_progress(METHODS[flags.method].title) as progress:
+        result = fit(
+            answers,
+            flags.method,
+            dimensions=flags.dimensions,
+            maps=flags.maps,
+            seed=flags.seed,
+            features=features,
+            regions=flags.regions,
+            parameters=parameters,
+            pool=flags.pool,
+            callback=progress,
+        )
+    save(result, flags)

@@ -1,0 +1,113 @@
+"""The flags of each command. Nothing here may import a numerical library."""
+
+import json
+import re
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+from tercet.catalogue import IMAGE_MODEL, METHOD_PURPOSES, ROLES, SIMILARITIES, TASK_NAMES, TEXT_MODEL
+from tercet.figures.formats import WIDTHS
+
+
+def add_answers(parser: ArgumentParser) -> None:
+    """For every command that reads files of answers and writes a folder of results."""
+    parser.epilog = list_entries("roles", ROLES)
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a table, JSON, npy or mat, or a ZIP")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write to")
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="default 0")
+
+    reading = parser.add_argument_group("reading the files")
+    reading.add_argument("--task", metavar="T", help=f"what the rows answer: {', '.join(TASK_NAMES)}")
+    reading.add_argument(
+        "--column", action="append", default=[], metavar="ROLE=NAME", help="a heading, or a position from 1"
+    )
+    reading.add_argument("--where", action="append", default=[], metavar="COLUMN=VALUE", help="keep only these rows")
+    reading.add_argument("--scale", metavar="LEFT:RIGHT", help="the two end responses, or all the steps")
+    reading.add_argument("--pool", action="store_true", help="analyse several conditions together")
+    # Otherwise a scale such as -5:5 would be taken for an unknown flag.
+    parser._negative_number_matcher = re.compile(r"-[\d.,]")
+
+    figures = parser.add_argument_group("figures")
+    figures.add_argument("--images", type=Path, metavar="PATH", help="a folder or ZIP, to show the items' images")
+    figures.add_argument("--width", choices=WIDTHS, default="double", help="in journal columns; default double")
+    figures.add_argument("--vector", choices=["svg", "pdf"], help="also write each figure in this format")
+
+
+def add_fit(parser: ArgumentParser) -> None:
+    add_answers(parser)
+    parser.epilog = f"{list_entries('methods', METHOD_PURPOSES)}\n\n{parser.epilog}"
+    parser.add_argument("--method", required=True, choices=METHOD_PURPOSES, metavar="M", help="see below")
+    parser.add_argument("--dimensions", type=_read_size, metavar="D", help="default 2, or auto; sparse starts from 30")
+    parser.add_argument("--maps", type=_read_size, metavar="K", help="default 2, or auto")
+    parser.add_argument(
+        "--features", type=Path, metavar="PATH", help="a table of numbers or texts for the items, or their images"
+    )
+    parser.add_argument("--regions", action="store_true", default=None, help="add each item's confidence region")
+    parser.add_argument(
+        "--param", type=_read_parameter, action="append", default=[], metavar="NAME=VALUE", help="such as method=tree"
+    )
+
+
+def add_compare(parser: ArgumentParser) -> None:
+    add_answers(parser)
+    parser.add_argument(
+        "--model",
+        type=_read_model,
+        action="append",
+        default=[],
+        metavar="NAME=TABLE",
+        help="repeatable: a table of features or texts, of similarities or distances, or a folder of images",
+    )
+    parser.add_argument(
+        "--similarity",
+        type=str.lower,
+        choices=["auto", *SIMILARITIES],
+        default="auto",
+        metavar="S",
+        help="how features are compared: auto (default), cosine, dot, euclidean or standardised",
+    )
+    parser.add_argument("--by", metavar="COLUMN", help="the column that says which group an answer is in")
+    parser.add_argument("--labels", type=Path, metavar="TABLE", help="numbers or categories for the items")
+    parser.add_argument("--dimensions", type=_read_size, metavar="D", help="of the map for --labels; default 2")
+
+
+def add_features(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "path", type=Path, metavar="PATH", help="a folder or ZIP of images, or a table with the headings name and text"
+    )
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="the CSV file to write")
+    parser.add_argument(
+        "--model",
+        default="",
+        metavar="NAME",
+        help="a pretrained network's name on the Hugging Face hub, or its folder; "
+        f"default {IMAGE_MODEL}, or {TEXT_MODEL} for texts",
+    )
+
+
+def list_entries(title: str, entries: dict[str, str]) -> str:
+    lines = [f"  {name:<15}{text}" for name, text in entries.items()]
+    return "\n".join([f"{title}:", *lines])
+
+
+def _read_size(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
+def _read_parameter(text: str) -> tuple[str, object]:
+    name, has_value, value = (part.strip() for part in text.partition("="))
+    if not has_value:
+        raise ArgumentTypeError(f"write it as NAME=VALUE, not {text}")
+    try:
+        return name, json.loads(value.lower().replace("none", "null"))
+    except ValueError:
+        # JSON has no numbers such as .5 or 5.
+        is_number = value.replace(".", "", 1).isdecimal()
+        return name, float(value) if is_number else value
+
+
+def _read_model(text: str) -> tuple[str, Path]:
+    name, has_path, path = text.partition("=")
+    if not (has_path and name.strip() and path):
+        raise ArgumentTypeError(f"write it as NAME=TABLE, not {text}")
+    return name.strip(), Path(path)
