@@ -23,7 +23,6 @@ from PIL import Image
 
 from benchmarks.inputs import ROOT
 
-RELEASE = "b415a3a"
 DATABASE_URL = os.environ.get("TERCET_DATABASE_URL")
 DATABASE_NAME = "PostgreSQL" if DATABASE_URL else "SQLite"
 
@@ -90,14 +89,17 @@ print(study.slug)"""
 
 @contextmanager
 def install(commit: str = "") -> Iterator[Site]:
-    """Without a commit, this checkout. It has one researcher, called benchmark."""
+    """Install a commit, or the checkout in a folder; by default this one. It has one researcher, called benchmark."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tercet-benchmark-")))
-        code = folder / "code" if commit else ROOT
-        if commit:
+        code = Path(commit).absolute() if commit else ROOT
+        if not code.is_dir():
+            code = folder / "code"
             _check_out(commit, code)
         environment = os.environ | {"TERCET_DATA_DIR": str(folder / "data"), "PYTHONPATH": str(code)}
         environment["DJANGO_SETTINGS_MODULE"] = "crowd.site.settings"
+        # An installed Tercet does not compile its sources at every start.
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
         if DATABASE_URL:
             environment["TERCET_DATABASE_URL"] = stack.enter_context(_create_database(DATABASE_URL))
         site = Site(code, environment)

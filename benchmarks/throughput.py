@@ -1,5 +1,6 @@
-"""Answers, images and joins per second, beside the first release. The two take turns, each alone on the machine."""
+"""Answers, images and joins per second, beside another commit. The two take turns, each alone on the machine."""
 
+import argparse
 import asyncio
 import itertools
 import secrets
@@ -9,7 +10,7 @@ from collections.abc import Awaitable, Callable
 
 from benchmarks.load_generator import Browser, generate_load
 from benchmarks.markdown import print_header, print_row
-from benchmarks.sites import DATABASE_NAME, RELEASE, Site, install
+from benchmarks.sites import DATABASE_NAME, Site, install
 
 N_ROUNDS = 3
 N_CLIENTS = 100
@@ -61,14 +62,17 @@ async def _repeat(site: Site, send: Callable[[Browser], Awaitable[bool]], n_requ
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", required=True, help="a commit, or the folder of another checkout")
+    other = parser.parse_args().against
     measures = {"Answers": measure_answers, "Images": measure_images, "Joins": measure_joins}
     rates: dict[str, list[float]] = {name: [] for name in measures}
-    with install(RELEASE) as old, install() as new:
+    with install(other) as old, install() as new:
         for site in (old, new) * N_ROUNDS:
             with site.serve("--no-workers"):
                 for name, measure in measures.items():
                     rates[name].append(measure(site))
-    print_header(f"Per second, on {DATABASE_NAME}", "", RELEASE, "Now", "Ratio in each round", "Median ratio")
+    print_header(f"Per second, on {DATABASE_NAME}", "", other, "Here", "Ratio in each round", "Median ratio")
     for name, both in rates.items():
         ratios = [now / then for then, now in zip(both[::2], both[1::2], strict=True)]
         medians = (round(statistics.median(both[start::2])) for start in (0, 1))

@@ -1,10 +1,11 @@
-"""Upgrading the first release with 1,000,000 simulated answers. Each download must keep every column and value."""
+"""Upgrading from a commit with 1,000,000 simulated answers. Each download must keep every column and value."""
 
+import argparse
 import time
 
 from benchmarks.inputs import ROOT
 from benchmarks.markdown import print_header, print_row
-from benchmarks.sites import DATABASE_NAME, RELEASE, Site, install
+from benchmarks.sites import DATABASE_NAME, Site, install
 
 FILES = ("answers.csv", "triplets.csv", "single_answers.csv", "annotators.csv")
 
@@ -15,7 +16,9 @@ def download(site: Site, slug: str) -> list[list[bytes]]:
 
 
 def main() -> None:
-    with install(RELEASE) as site:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--commit", required=True, help="the commit that stores the answers")
+    with install(parser.parse_args().commit) as site:
         before = download(site, slug := site.fill(200_000, 5))
         site.code, site.environment["PYTHONPATH"], started = ROOT, str(ROOT), time.perf_counter()
         site.run("manage.py", "migrate")

@@ -8,10 +8,11 @@ import zipfile
 from itertools import combinations
 from pathlib import Path
 
-from benchmarks.sites import RELEASE, install
+from benchmarks.sites import install
 from tests.people import make_answer
 from tests.system.installation import answer_rightly
 
+RELEASE = "b415a3a"
 RECORDING = Path(__file__).parent / f"mid-session-{RELEASE}.zip"
 FILES = ["answers.csv", "triplets.csv", "single_answers.csv", "annotators.csv", "items.csv", "triplets.npy"]
 CHECKS = {"n_repeats": 3, "n_attention_checks": 2, "trials_per_annotator": 20}
