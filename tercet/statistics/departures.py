@@ -19,7 +19,8 @@ from scipy.special import softmax
 import embedding
 from tercet.answers import Answers, cross
 from tercet.methods import METHODS
-from tercet.progress import Report, divide_progress
+from tercet.progress import Progress, divide_progress
+from tercet.statistics.costs import estimate_fit_cost
 from tercet.tasks import Task
 
 N_FOLDS = 8
@@ -29,6 +30,7 @@ AMPLE_ANSWERS_PER_ITEM = 400
 PENALTY = 1
 # For each position in an answer, the two other positions.
 OPPOSITE = np.array([[1, 2], [0, 2], [0, 1]])
+SECONDS_PER_ANSWER, SECONDS_PER_PAIR = 1.5e-6, 1.5e-6
 
 
 @dataclass(frozen=True)
@@ -58,22 +60,40 @@ class Departures:
     hits: np.ndarray
 
 
-def fit_held_out_maps(answers: Answers, is_tested: np.ndarray, n_axes: int, seed: int, report: Report) -> HeldOutMaps:
+def estimate_costs(answers: Answers, n_tested: int, n_axes: int) -> tuple[float, float]:
+    """Of `fit_held_out_maps`, and of `measure_departures`."""
+    n_items = len(answers.items)
+    n_folds = _count_folds(n_tested, n_items)
+    n_fitted = (len(answers) - n_tested / n_folds) * len(answers.task.implied)
+    n_pairs = min(3 * n_tested, n_folds * n_items**2 / 2)
+    fitting = n_folds * estimate_fit_cost(n_fitted, n_items, n_axes)
+    return fitting, SECONDS_PER_ANSWER * n_tested + SECONDS_PER_PAIR * n_pairs
+
+
+def _count_folds(n_tested: int, n_items: int) -> int:
+    return 2 if n_tested >= AMPLE_ANSWERS_PER_ITEM * n_items else N_FOLDS
+
+
+def fit_held_out_maps(
+    answers: Answers, is_tested: np.ndarray, n_axes: int, seed: int, progress: Progress
+) -> HeldOutMaps:
     """A map that had seen an answer would seem to predict it, even if it was a guess."""
     rng = np.random.default_rng(seed)
     sets = embedding.metrics.group_by_query(answers.rows)
-    n_folds = 2 if is_tested.sum() >= AMPLE_ANSWERS_PER_ITEM * len(answers.items) else N_FOLDS
+    n_folds = _count_folds(int(is_tested.sum()), len(answers.items))
     folds = rng.permutation(sets.max() + 1)[sets] % n_folds
     parameters = {"n_components": n_axes, "penalty": PENALTY, "random_state": rng}
     maps = [
         METHODS["tste"].fit_quietly(answers.select(~is_tested | (folds != fold)), parameters, step).embedding_
-        for fold, step in enumerate(divide_progress(report, [1] * n_folds))
+        for fold, step in enumerate(divide_progress(progress, [1] * n_folds))
     ]
     turned = [points @ orthogonal_procrustes(points, maps[0])[0] for points in maps]
     return HeldOutMaps(np.array(turned), folds)
 
 
-def measure_departures(test: Answers, groups: np.ndarray, cells: np.ndarray, held_out: HeldOutMaps) -> Departures:
+def measure_departures(
+    test: Answers, groups: np.ndarray, cells: np.ndarray, held_out: HeldOutMaps, progress: Progress
+) -> Departures:
     """`groups` and `cells` number the rows from 0."""
     # A pair counts anew in each fold, since each fold has its own map.
     ends, shape = np.sort(test.rows[:, OPPOSITE], axis=2), (len(held_out.maps), len(test.items), len(test.items))
@@ -81,24 +101,37 @@ def measure_departures(test: Answers, groups: np.ndarray, cells: np.ndarray, hel
     codes, pairs = np.unique(codes, return_inverse=True)
     folds, first, second = np.unravel_index(codes, shape)
     gaps = held_out.maps[folds, first] - held_out.maps[folds, second]
+    progress(0.2)
 
     chances = _predict(test.task, gaps, pairs)
     residuals, care = _compute_residuals(test, groups, chances)
-    by_pair, repeats = _sum_by_cell(residuals, cells, pairs, len(codes)), _Repeats(test, cells, pairs, residuals)
-    ways, products, squares = _describe_pairs(first, second, gaps, len(test.items)), [], []
-    for features in ways:
-        sums = by_pair @ features
-        squares.append((sums * sums).sum(axis=1))
-        products.append((sums @ sums.T).toarray() - repeats.multiply(features))
+    by_pair = _sum_by_cell(residuals, cells, pairs, len(codes))
+    repeats = _Repeats(test, cells, pairs, residuals)
+    progress(0.4)
+    ways = _describe_pairs(first, second, gaps)
+    products, squares = [], []
+    for number, features in enumerate(ways):
+        progress(0.6 + 0.1 * number)
+        with_repeats = _multiply_rows(by_pair @ features)
+        squares.append(with_repeats.diagonal())
+        products.append(with_repeats - repeats.multiply(features))
     asked = _sum_by_cell(test.weights[:, None] * _mark_options(test.task), cells, pairs, len(codes)) @ ways[0]
     return Departures(
         products=np.array(products),
         squares=np.array(squares),
-        query_products=(asked @ asked.T).toarray(),
+        query_products=_multiply_rows(asked),
         sizes=np.bincount(cells, test.weights),
         care=care[groups[np.unique(cells, return_index=True)[1]]],
         hits=np.bincount(cells, test.weights * (chances.argmax(axis=1) == test.task.chosen)),
     )
+
+
+def _multiply_rows(sums: sparse.csr_array) -> np.ndarray:
+    """All inner products. Unless the rows are mostly zeros, dense arithmetic is far quicker."""
+    if 10 * sums.nnz < sums.shape[0] * sums.shape[1]:
+        return (sums @ sums.T).toarray()
+    dense = sums.toarray()
+    return dense @ dense.T
 
 
 def _mark_options(task: Task) -> np.ndarray:
@@ -128,23 +161,26 @@ def _sum_by_cell(values: np.ndarray, cells: np.ndarray, columns: np.ndarray, wid
     return sparse.csr_array((values.ravel(), (cells.repeat(3), columns.ravel())), shape=(cells.max() + 1, width))
 
 
-def _describe_pairs(first: np.ndarray, second: np.ndarray, gaps: np.ndarray, n_items: int) -> list[sparse.csr_array]:
+def _describe_pairs(first: np.ndarray, second: np.ndarray, gaps: np.ndarray) -> list[sparse.csr_array]:
     """For each way, a row for each pair: the derivatives of its closeness, up to a factor."""
     n_pairs, n_axes = gaps.shape
-    rows = np.arange(n_pairs)
-    by_pair = sparse.csr_array((np.ones(n_pairs), (rows, cross(first, second))))
-    slopes = gaps / (1 + (gaps**2).sum(axis=1, keepdims=True))
+    by_pair = _scatter(np.ones((n_pairs, 1)), cross(first, second)[:, None])
+    squared_distances = (gaps**2).sum(axis=1)
+    slopes = gaps / (1 + squared_distances[:, None])
     columns = np.column_stack([first, second])[:, :, None] * n_axes + np.arange(n_axes)
-    by_coordinate = sparse.csr_array(
-        (np.hstack([slopes, -slopes]).ravel(), (rows.repeat(2 * n_axes), columns.ravel())),
-        shape=(n_pairs, n_items * n_axes),
-    )
+    by_coordinate = _scatter(np.hstack([slopes, -slopes]), columns.reshape(n_pairs, -1))
     stretches = (slopes[:, :, None] * gaps[:, None]).reshape(n_pairs, -1)
     # To stretch all axes alike is only to be more careful, so that part is taken out.
-    lengths = np.log1p((gaps**2).sum(axis=1))
+    lengths = np.log1p(squared_distances)
     lengths -= lengths.mean()
     stretches -= np.outer(lengths, lengths @ stretches / (lengths @ lengths + 1e-300))
-    return [by_pair, by_coordinate, sparse.csr_array(stretches)]
+    return [by_pair, by_coordinate, _scatter(stretches, np.arange(n_axes**2))]
+
+
+def _scatter(values: np.ndarray, columns: np.ndarray) -> sparse.csr_array:
+    """Put each row's values into its columns. This form of the constructor has nothing to sort."""
+    starts = np.arange(0, values.size + 1, values.shape[1], dtype=np.int32 if values.size < 2**31 else np.int64)
+    return sparse.csr_array((values.ravel(), np.broadcast_to(columns.astype(np.int32), values.shape).ravel(), starts))
 
 
 class _Repeats:

@@ -7,14 +7,22 @@ import numpy as np
 import embedding
 from tercet.answers import Answers, cross
 from tercet.methods.base import Arrays
-from tercet.progress import Report
-from tercet.statistics.departures import fit_held_out_maps
-from tercet.statistics.permutation import N_PERMUTATIONS, permute_people
+from tercet.progress import Progress, divide_progress
+from tercet.statistics.departures import estimate_costs, fit_held_out_maps
+from tercet.statistics.permutation import N_PERMUTATIONS, estimate_permutation_cost, permute_people
 
 MIN_PEOPLE = 5
 
 
-def assess_difference(answers: Answers, n_axes: int, seed: int, report: Report) -> tuple[dict[str, Any], Arrays]:
+def estimate_test_costs(answers: Answers, n_axes: int) -> tuple[float, float]:
+    """Of the maps, and of the tests on them."""
+    if answers.annotators is None:
+        return 0, 0
+    fitting, measuring = estimate_costs(answers, int(answers.is_fair_test.sum()), n_axes)
+    return fitting, measuring + estimate_permutation_cost(len(np.unique(answers.annotators)))
+
+
+def assess_difference(answers: Answers, n_axes: int, seed: int, progress: Progress) -> tuple[dict[str, Any], Arrays]:
     """The groups are in `conditions`, numbered from 0."""
     assert answers.conditions is not None
     if answers.annotators is None:
@@ -23,21 +31,24 @@ def assess_difference(answers: Answers, n_axes: int, seed: int, report: Report) 
     # Adaptive queries follow each group's own answers, and an item that one group never saw says nothing.
     is_seen = np.zeros((n_groups, len(answers.items)), dtype=bool)
     is_seen[groups[:, None], answers.rows] = True
-    is_tested = answers.is_fair_test & is_seen[:, answers.rows].all(axis=(0, 2))
-    if (fewest := _count_people(answers.select(is_tested), n_groups).min()) < MIN_PEOPLE:
+    is_tested = answers.is_fair_test & is_seen.all(axis=0)[answers.rows].all(axis=1)
+    test = answers.select(is_tested)
+    fewest = _count_people(test, n_groups).min()
+    if fewest < MIN_PEOPLE:
         return _decline(f"there are too few people: each group needs {MIN_PEOPLE}, and one has {fewest}")
 
-    held_out = fit_held_out_maps(answers, is_tested, n_axes, seed, report)
-    result = permute_people(answers.select(is_tested), held_out.select(is_tested), seed)
+    fitting, testing = divide_progress(progress, estimate_test_costs(answers, n_axes))
+    held_out = fit_held_out_maps(answers, is_tested, n_axes, seed, fitting)
+    result = permute_people(test, held_out.select(is_tested), seed, testing)
     if not result:
         return _decline("there are too few people for any result to reach p < 0.05")
     has_different_queries = result.has_different_queries
     if has_different_queries:
         # People who share a query also share the map's error on it, which would look like their group's own view.
         is_tested = _keep_one_answer_per_query(answers, is_tested, seed)
-        result = None
-        if _count_people(answers.select(is_tested), n_groups).min() >= MIN_PEOPLE:
-            result = permute_people(answers.select(is_tested), held_out.select(is_tested), seed)
+        test, result = answers.select(is_tested), None
+        if _count_people(test, n_groups).min() >= MIN_PEOPLE:
+            result = permute_people(test, held_out.select(is_tested), seed, lambda _: testing(1))
     if not result or result.has_different_queries:
         return _decline("the groups were asked different kinds of queries, which alone would make their answers differ")
     facts = {
@@ -45,7 +56,7 @@ def assess_difference(answers: Answers, n_axes: int, seed: int, report: Report) 
         "not_tested_because": None,
         "noise": {"p_value": result.noise_p_value, "accuracies": result.accuracies.tolist()},
         "n_permutations": N_PERMUTATIONS,
-        "n_tested_answers": answers.select(is_tested).total_judgements,
+        "n_tested_answers": test.total_judgements,
         "n_in_several_groups": result.n_in_several_groups,
         "has_different_queries": has_different_queries,
         "are_in_teams": result.are_in_teams,

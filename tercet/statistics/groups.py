@@ -12,9 +12,10 @@ from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.methods import METHODS, Method
 from tercet.methods.base import Arrays
-from tercet.progress import Report, divide_progress
-from tercet.statistics.group_test import MIN_PEOPLE, assess_difference
-from tercet.statistics.pairs import correlate_ranks
+from tercet.progress import Progress, divide_progress
+from tercet.statistics.costs import estimate_fit_cost
+from tercet.statistics.group_test import MIN_PEOPLE, assess_difference, estimate_test_costs
+from tercet.statistics.pairs import Ranking
 from tercet.statistics.regions import measure_shifts
 from tercet.wording import count, join_words
 
@@ -23,10 +24,11 @@ N_AXES = 5
 N_SPLITS = 3
 MAX_PAIRS = 100_000
 MIN_COMMON_ITEMS = 4
+SECONDS_TO_RANK_A_PAIR = 0.1e-6
 
 
 def compare_groups(
-    answers: Answers, groups: np.ndarray, names: Sequence[str], seed: int, report: Report
+    answers: Answers, groups: np.ndarray, names: Sequence[str], seed: int, progress: Progress
 ) -> tuple[dict[str, Any], Arrays]:
     """`groups` has each answer's position in `names`, or -1. The rows of the arrays are those of `answers.items`."""
     # In one order, so that the order of the rows cannot change a result.
@@ -35,9 +37,11 @@ def compare_groups(
     assert answers.conditions is not None
     parts = [answers.select(answers.conditions == group) for group in range(len(names))]
     method = METHODS[answers.usual_method]
-    mapping, halving, testing = divide_progress(report, [2, N_SPLITS, N_SPLITS])
+    n_axes = _count_axes(answers)
+    costs = [_list_map_costs(answers, parts), estimate_test_costs(answers, n_axes), _list_split_costs(parts)]
+    mapping, testing, halving = divide_progress(progress, [sum(steps) for steps in costs])
     maps = _map_groups(method, answers, parts, seed, mapping)
-    facts, arrays = assess_difference(answers, _count_axes(answers), seed, testing)
+    facts, arrays = assess_difference(answers, n_axes, seed, testing)
     sizes = [
         {"name": name, "n_people": _count_people(part), "n_answers": part.total_judgements}
         for name, part in zip(names, parts, strict=True)
@@ -46,14 +50,18 @@ def compare_groups(
         "groups": sizes,
         "left_out": left_out,
         "method": method.cited_name,
-        "n_axes": _count_axes(answers),
+        "n_axes": n_axes,
         "likeness": _correlate_halves(method, parts, names, np.random.default_rng(seed), halving),
     }
     return facts, arrays | {"group_maps": maps, "shifts": _measure_moves(maps)}
 
 
 def _count_axes(answers: Answers) -> int:
-    return min(N_AXES, len(np.unique(answers.rows)) - 1)
+    return min(N_AXES, _count_items(answers) - 1)
+
+
+def _count_items(answers: Answers) -> int:
+    return np.count_nonzero(np.bincount(answers.rows.ravel()))
 
 
 def _count_people(part: Answers) -> int | None:
@@ -61,7 +69,7 @@ def _count_people(part: Answers) -> int | None:
 
 
 def _can_map(part: Answers) -> bool:
-    return int(part.is_decided.sum()) >= max(3, len(np.unique(part.rows)))
+    return int(part.is_decided.sum()) >= max(3, _count_items(part))
 
 
 def _keep_usable(answers: Answers, names: Sequence[str]) -> tuple[Answers, list[str], dict[str, str]]:
@@ -87,14 +95,33 @@ def _place(model: Any) -> np.ndarray:
     return np.where(model.groups_[:, None] == 0, model.embedding_, np.nan)
 
 
-def _map_groups(method: Method, answers: Answers, parts: list[Answers], seed: int, report: Report) -> np.ndarray:
+def _estimate_cost(answers: Answers, n_axes: int, share: float = 1) -> float:
+    return estimate_fit_cost(share * len(answers) * len(answers.task.implied), len(answers.items), n_axes)
+
+
+def _list_map_costs(answers: Answers, parts: list[Answers]) -> list[float]:
+    """Of the map of everyone, and then of each group's two fits."""
+    return [_estimate_cost(answers, 2), *(1.5 * _estimate_cost(part, 2) for part in parts)]
+
+
+def _list_split_costs(parts: list[Answers]) -> list[float]:
+    """For each split in turn, of each group's two halves."""
+    ranking = SECONDS_TO_RANK_A_PAIR * min(MAX_PAIRS, len(parts[0].items) ** 2 / 2)
+    return [2 * (_estimate_cost(part, N_AXES, share=0.5) + ranking) for part in parts] * N_SPLITS
+
+
+def _map_groups(method: Method, answers: Answers, parts: list[Answers], seed: int, progress: Progress) -> np.ndarray:
     """Each is turned and resized to match the map of everyone, at a radius of 1."""
-    parameters, steps = {"random_state": seed}, iter(divide_progress(report, [1] * (1 + 2 * len(parts))))
-    common = method.fit_quietly(answers, parameters, next(steps)).embedding_
+    first_step, *steps = divide_progress(progress, _list_map_costs(answers, parts))
+    common = method.fit_quietly(answers, {"random_state": seed}, first_step).embedding_
     maps = []
-    for part in parts:
+    for part, step in zip(parts, steps, strict=True):
+        from_common, from_random = divide_progress(step, [1, 2])
         # Two random starts may end in different arrangements that fit equally well, which would look like a finding.
-        fits = [method.fit_quietly(part, parameters | start, next(steps)) for start in ({"init": common}, {})]
+        fits = [
+            method.fit_quietly(part, {"random_state": seed, "init": common}, from_common),
+            method.fit_quietly(part, {"random_state": seed}, from_random),
+        ]
         rows, confidence, weights, _ = part.to_triplets()
         scores = [weights @ embedding.metrics.log_likelihood(fit.predict_proba(rows), confidence) for fit in fits]
         maps.append(_place(fits[int(scores[1] > scores[0] + len(answers.items))]))
@@ -114,34 +141,41 @@ def _measure_moves(maps: np.ndarray) -> np.ndarray:
 
 
 def _correlate_halves(
-    method: Method, parts: list[Answers], names: Sequence[str], rng: np.random.Generator, report: Report
+    method: Method, parts: list[Answers], names: Sequence[str], rng: np.random.Generator, progress: Progress
 ) -> list[dict[str, Any]]:
     """Halves are set against halves throughout, since maps of more answers agree better."""
-    n_items, steps = len(parts[0].items), iter(divide_progress(report, [1] * (2 * N_SPLITS * len(parts))))
-    is_few = n_items**2 <= 2 * MAX_PAIRS
-    first, second = np.triu_indices(n_items, 1) if is_few else rng.integers(n_items, size=(2, MAX_PAIRS))
-    first, second = first[first != second], second[first != second]
+    first, second = _choose_pairs(len(parts[0].items), rng)
+    steps = iter(divide_progress(progress, _list_split_costs(parts)))
 
-    def measure(half: Answers) -> np.ndarray:
+    def rank_distances(half: Answers, step: Progress) -> Ranking:
         if not _can_map(half):
-            return np.full(len(first), np.nan)
-        points = _place(method.fit_quietly(half, {"n_components": _count_axes(half), "random_state": rng}, next(steps)))
-        return np.linalg.norm(points[first] - points[second], axis=1)
+            return Ranking(np.full(len(first), np.nan))
+        points = _place(method.fit_quietly(half, {"n_components": _count_axes(half), "random_state": rng}, step))
+        return Ranking(np.linalg.norm(points[first] - points[second], axis=1))
 
     found: dict[tuple[int, int], list[float | None]] = {
         pair: [] for pair in combinations_with_replacement(range(len(parts)), 2)
     }
     for _ in range(N_SPLITS):
-        halves = [[measure(half) for half in _halve(part, rng)] for part in parts]
+        halves = [list(map(rank_distances, _halve(part, rng), divide_progress(next(steps), [1, 1]))) for part in parts]
         for (one, other), values in found.items():
-            values += [
-                correlate_ranks(halves[one][side], halves[other][1 - side]) for side in range(1 + (one != other))
-            ]
+            values.append(halves[one][0].correlate(halves[other][1]))
+            if one != other:
+                values.append(halves[one][1].correlate(halves[other][0]))
     known = {pair: [value for value in values if value is not None] for pair, values in found.items()}
     return [
         {"groups": [names[one], names[other]], "correlation": float(np.mean(values)) if values else None}
         for (one, other), values in sorted(known.items(), key=lambda entry: entry[0][0] != entry[0][1])
     ]
+
+
+def _choose_pairs(n_items: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """All pairs of items, or a sample of them."""
+    if n_items**2 <= 2 * MAX_PAIRS:
+        first, second = np.triu_indices(n_items, 1)
+    else:
+        first, second = rng.integers(n_items, size=(2, MAX_PAIRS))
+    return first[first != second], second[first != second]
 
 
 def _halve(part: Answers, rng: np.random.Generator) -> list[Answers]:

@@ -33,9 +33,29 @@ def rate_pairs(answers: Answers, numbers: np.ndarray, n_pairs: int) -> tuple[np.
     return np.divide(wins, totals, out=np.full(n_pairs, np.nan), where=totals > 0).round(12), totals
 
 
-def correlate_ranks(first: np.ndarray, second: np.ndarray) -> float | None:
-    """Spearman's correlation where both are known. None if either does not vary."""
-    from scipy.stats import spearmanr
+class Ranking:
+    """Values that are sorted once, however many others they are correlated with. NaN is an unknown value."""
 
-    first, second = (values[~np.isnan(first + second)] for values in (first, second))
-    return float(spearmanr(first, second).statistic) if len(first) > 2 and np.ptp(first) and np.ptp(second) else None
+    def __init__(self, values: np.ndarray) -> None:
+        self._is_known = ~np.isnan(values)
+        self._levels = np.unique(values, return_inverse=True)[1]
+        self._centred_ranks = self._rank(self._is_known)
+
+    def correlate(self, other: "Ranking") -> float | None:
+        """Spearman's correlation where both are known. None if either does not vary."""
+        first, second = self._centred_ranks, other._centred_ranks
+        if not np.array_equal(self._is_known, other._is_known):
+            in_both = self._is_known & other._is_known
+            first, second = self._rank(in_both), other._rank(in_both)
+        lengths = np.sqrt((first @ first) * (second @ second))
+        return float(first @ second / lengths) if len(first) > 2 and lengths else None
+
+    def _rank(self, is_included: np.ndarray) -> np.ndarray:
+        """The ranks less their mean. Equal values share a rank."""
+        levels = self._levels[is_included]
+        counts = np.bincount(levels)
+        return (counts.cumsum() - (counts + len(levels)) / 2)[levels]
+
+
+def correlate_ranks(first: np.ndarray, second: np.ndarray) -> float | None:
+    return Ranking(first).correlate(Ranking(second))

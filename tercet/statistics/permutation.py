@@ -18,6 +18,7 @@ from math import lgamma, log
 import numpy as np
 
 from tercet.answers import Answers, cross
+from tercet.progress import Progress
 from tercet.statistics.departures import HeldOutMaps, measure_departures
 
 N_PERMUTATIONS = 1_999
@@ -28,6 +29,7 @@ MAX_CELLS = 200
 VALUES_PER_PART = 1_000_000
 # Of the test applied to the queries instead of the answers.
 DIFFERENT_QUERIES = 0.001
+SECONDS_PER_PAIR_OF_CELLS = 8e-6
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,11 @@ class PermutationTest:
     are_in_teams: bool
 
 
-def permute_people(test: Answers, held_out: HeldOutMaps, seed: int) -> PermutationTest | None:
+def estimate_permutation_cost(n_people: int) -> float:
+    return SECONDS_PER_PAIR_OF_CELLS * min(n_people, MAX_CELLS) ** 2
+
+
+def permute_people(test: Answers, held_out: HeldOutMaps, seed: int, progress: Progress) -> PermutationTest | None:
     """`test` has no ties, and its groups are in `conditions`. Too few people give None."""
     assert test.annotators is not None
     assert test.conditions is not None
@@ -61,7 +67,7 @@ def permute_people(test: Answers, held_out: HeldOutMaps, seed: int) -> Permutati
         return None
     dealt = _deal(labels, blocks, rng)
 
-    departures = measure_departures(test, groups, cells, held_out)
+    departures = measure_departures(test, groups, cells, held_out, progress)
     sizes, are_strangers = departures.sizes, owners[:, None] != owners
     scores = _score_agreement(departures.products, departures.squares, departures.care, sizes, are_strangers, dealt)
     scores = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-12)

@@ -6,11 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import spearmanr
 
 import tercet
 from benchmarks.groups import ask_apart, ask_everyone_twice, find_p_values, make_groups
 from tercet.findings.groups import describe_groups
 from tercet.statistics import permutation
+from tercet.statistics.pairs import correlate_ranks
 from tercet.tasks import CHOICE, MOST_CENTRAL, ODD_ONE_OUT, SLIDER
 
 
@@ -88,3 +90,14 @@ def test_a_stored_test_that_did_not_allow_for_noise_gives_no_verdict():
 
 def test_a_task_is_still_itself_in_the_worker_of_a_simulation():
     assert pickle.loads(pickle.dumps(ODD_ONE_OUT)) is ODD_ONE_OUT
+
+
+def test_ranks_correlate_as_spearman_has_it_with_ties_and_unknown_values():
+    rng = np.random.default_rng(0)
+    first = rng.integers(8, size=200).astype(float)
+    second = first + rng.integers(5, size=200)
+    assert correlate_ranks(first, second) == pytest.approx(spearmanr(first, second).statistic)
+    first[:30], second[20:70] = np.nan, np.nan
+    assert correlate_ranks(first, second) == pytest.approx(spearmanr(first[70:], second[70:]).statistic)
+    assert correlate_ranks(first, np.ones(200)) is None
+    assert correlate_ranks(first, np.full(200, np.nan)) is None
