@@ -11,10 +11,10 @@ from crowd.analysis.model_tables import BUILT_IN, list_model_tables, load_model
 from crowd.analysis.outcomes import Outcome
 from crowd.analysis.triplets import load_triplets
 from crowd.errors import Refusal
-from crowd.models import Run, Study
+from crowd.models import Annotator, Run, Study
 from crowd.models.answers import Kind
 from crowd.studies.items import list_items
-from crowd.studies.questionnaire import read_profiles
+from crowd.studies.questionnaire import read_profiles, read_question_kinds
 from tercet.answers import Answers
 from tercet.comparing.comparison import unpack_comparison
 from tercet.comparing.grouping import divide
@@ -27,7 +27,7 @@ BY_CONDITION = "condition"
 
 
 def list_groupings(study: Study) -> list[str]:
-    asked = [question["name"] for question in study.questionnaire if question["kind"] != "text"]
+    asked = [name for name, kind in read_question_kinds(study).items() if kind != "text"]
     return [*[BY_CONDITION] * study.has_conditions, *asked, *study.imported_columns]
 
 
@@ -54,7 +54,7 @@ def complete_models(study: Study, given: list[dict[str, str]] | None) -> list[di
 
 def compare_with_models(run: Run, snapshot: Answers, report: Report) -> Outcome:
     study, chosen = run.study, complete_models(run.study, run.parameters["models"])
-    if study.n_shared_queries:
+    if study.has_shared_queries:
         snapshot = snapshot.extend([load_triplets(study, run.condition, single=True, kind=Kind.SHARED)])
     models, checksums = {}, {}
     for one, step in zip(chosen, divide_progress(report, [1] * len(chosen)), strict=True):
@@ -78,14 +78,14 @@ def compare_groups(run: Run, snapshot: Answers, report: Report) -> Outcome:
         keys, groups = snapshot.annotators, read_profiles(study, [by])[by]
     assert keys is not None
     values = np.array([groups.get(key, "") for key in keys.tolist()], dtype=object)
-    kinds = {question["name"]: question["kind"] == "number" for question in study.questionnaire}
+    kinds = {name: kind == "number" for name, kind in read_question_kinds(study).items()}
     return _compare(run, snapshot, report, by=divide(snapshot, by, values, (kinds | {BY_CONDITION: False}).get(by)))
 
 
 def _compare(run: Run, snapshot: Answers, report: Report, **request: Any) -> Outcome:
     named = replace(snapshot, items=np.array([item.name for item in list_items(run.study)], dtype=object))
     # A table that names no annotators is stored as the work of one without a name.
-    if run.study.is_imported and list(run.study.annotators.values_list("external_id", flat=True)[:2]) == [""]:
+    if list(run.study.annotators.values_list("external_id", "ending")[:2]) == [("", Annotator.Ending.IMPORTED)]:
         named = replace(named, annotators=None)
     facts, arrays = unpack_comparison(tercet.compare(named, seed=run.seed, callback=report, **request))
     return Outcome(facts, {"items": snapshot.items} | arrays)

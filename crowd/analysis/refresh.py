@@ -29,7 +29,7 @@ def refresh_study(run: Run, snapshot: Answers, report: Report) -> Outcome:
     prior = outcome.summary["features"]["prior"] if run.uses_features else {}
     if current:
         _align_with(current, outcome.arrays)
-    if run.study.is_adaptive and run.study.state != Study.State.CLOSED:
+    if run.study.has_adaptive_queries and run.study.state != Study.State.CLOSED:
         queue = choose_next_queries(run.condition, snapshot, snapshot.total_answers - before.get("n_answers", 0))
         store_next_queries(run.condition, queue, may_write=run.select_attempt().exists)
     if not run.study.is_imported:
@@ -41,7 +41,7 @@ def refresh_study(run: Run, snapshot: Answers, report: Report) -> Outcome:
 def prepare_features(run: Run, report: Report) -> Outcome:
     """Until there is a map, only features can choose an adaptive study's queries."""
     complete_features(study := run.study, report)
-    if study.is_adaptive and study.state != Study.State.CLOSED:
+    if study.has_adaptive_queries and study.state != Study.State.CLOSED:
         features = load_features(study)
         for condition in study.conditions.all():
             if not find_current_map(condition):

@@ -46,7 +46,7 @@ def measure_response_styles(condition: Condition) -> dict[int, ResponseStyle]:
 def count_planned_repeats(condition: Condition, ids: np.ndarray) -> np.ndarray:
     """For each person, count the repeats in which both answers picked an item, and those that picked the same."""
     counts = np.zeros((2, len(ids)))
-    if not condition.study.n_repeats:
+    if not condition.study.annotators.filter(n_repeat_answers__gt=0).exists():
         return counts
     # Adaptive queries are close calls, on which careful people change their minds too.
     decided = condition.study.answers.exclude(confidence=0.5).exclude(query__sampler=Query.Sampler.ADAPTIVE)

@@ -179,6 +179,6 @@ def is_refresh_due(study: Study, last: Run | None) -> bool:
     duration = last.finished_at - (last.started_at or last.finished_at)
     # The first fit of an installation also compiles the kernel, which says nothing of the next.
     duration -= timedelta(seconds=15)
-    if study.is_adaptive:
+    if study.has_adaptive_queries:
         return timezone.now() - last.finished_at >= max(ADAPTIVE_REFRESH_PAUSE, duration)
     return timezone.now() - last.finished_at >= max(REFRESH_PAUSE, REFRESH_PAUSE_FACTOR * duration)

@@ -10,7 +10,7 @@ from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.db.models.functions import Round
 from django.utils import timezone
 
-from crowd.models import Annotator, Answer, Query, Study, Tally
+from crowd.models import Annotator, Answer, Collection, Query, Study, Tally
 from crowd.models.answers import Kind
 from crowd.studies.calibration import list_calibration
 from tercet.tasks import slider
@@ -78,17 +78,17 @@ def update_tallies() -> None:
 
 def count_study(study: Study) -> Counts:
     usable = study.answers.filter(annotator__status=Annotator.Status.KEPT, kind=Kind.ORDINARY)
-    collected = usable.none() if study.is_imported else usable
+    collected, plan = usable.none() if study.is_imported else usable, _read_plan(study)
     responses = list(collected.values_list("chosen", "confidence").annotate(n=Count("id")))
     by_query = collected.values("condition", "query").annotate(n=Count("id")).values_list("condition", "n")
     queries_by_condition = Counter(by_query.iterator())
     queries_with: Counter[int] = Counter()
     for (_, n), n_queries in queries_by_condition.items():
         queries_with[n] += n_queries
-    conditions = _count_conditions(study, usable, queries_by_condition)
+    conditions = _count_conditions(study, plan, usable, queries_by_condition)
     is_kept, is_calibrated = (
         Q(status=Annotator.Status.KEPT),
-        Q(n_answers__gte=study.n_calibration or 0) & ~Q(ending="full", n_answers=0),
+        Q(n_answers__gte=plan.n_calibration or 0) & ~Q(ending="full", n_answers=0),
     )
     has_finished = is_calibrated & Q(ending=Annotator.Ending.COMPLETED)
     people = study.annotators.aggregate(
@@ -107,7 +107,7 @@ def count_study(study: Study) -> Counts:
         n_usable=n_usable,
         n_wanted=sum(condition["n_wanted"] for condition in conditions),
         n_places_filled=sum(condition["n_places_filled"] for condition in conditions),
-        n_full_queries=sum(count for n, count in queries_with.items() if n >= study.answers_per_query),
+        n_full_queries=sum(count for n, count in queries_with.items() if n >= plan.answers_per_query),
         slider_counts=[
             sum(n for chosen, sure, n in responses if sure and slider.locate(Response(chosen, sure)) == step)
             for step in range(-slider.END, slider.END + 1)
@@ -118,9 +118,9 @@ def count_study(study: Study) -> Counts:
         },
         annotators={status: people[status] for status in Annotator.Status.values},
         # Someone who joins through the API never loads the page that counts arrivals.
-        flow={"arrived": max(study.n_arrivals, people["consented"]), **flow, "kept": people["finished_and_kept"]},
+        flow={"arrived": max(plan.n_arrivals, people["consented"]), **flow, "kept": people["finished_and_kept"]},
         calibration=_count_calibration(study),
-        n_adaptive=usable.filter(query__sampler=Query.Sampler.ADAPTIVE).count() if study.is_adaptive else 0,
+        n_adaptive=collected.filter(query__sampler=Query.Sampler.ADAPTIVE).count() if study.has_adaptive_queries else 0,
         n_judgements=n_judgements,
         n_usable_judgements=n_usable_judgements,
         queries_by_answers=sorted(map(list, queries_with.items())),
@@ -137,8 +137,13 @@ def count_judgements(study: Study, counts: Counts, people: Iterable[Annotator]) 
     return rows | {annotator: round(total) for annotator, total in weights}
 
 
+def _read_plan(study: Study) -> Collection:
+    """An imported study is counted against a blank one, which wants no answers."""
+    return Collection() if study.is_imported else study.collection
+
+
 def _count_conditions(
-    study: Study, usable: QuerySet[Answer], queries: Counter[tuple[int, int]]
+    study: Study, plan: Collection, usable: QuerySet[Answer], queries: Counter[tuple[int, int]]
 ) -> list[dict[str, Any]]:
     """`queries` counts them by condition and number of usable answers."""
     n_usable = dict(usable.values_list("condition").annotate(Count("id")))
@@ -149,9 +154,9 @@ def _count_conditions(
             "name": condition.name,
             "annotators": {status: people.get((condition.pk, status), 0) for status in Annotator.Status.values},
             "n_usable": n_usable.get(condition.pk, 0),
-            "n_wanted": (study.n_queries or 0) * study.answers_per_query,
+            "n_wanted": (plan.n_queries or 0) * plan.answers_per_query,
             "n_places_filled": sum(
-                min(n, study.answers_per_query) * count for (pk, n), count in queries.items() if pk == condition.pk
+                min(n, plan.answers_per_query) * count for (pk, n), count in queries.items() if pk == condition.pk
             ),
         }
         for condition in study.conditions.all()
@@ -178,7 +183,8 @@ def _count_calibration(study: Study) -> list[list[int]]:
 def _take_fingerprint(study: Study) -> str:
     statuses = {status: Count("id", filter=Q(status=status)) for status in Annotator.Status.values}
     people = study.annotators.aggregate(Max("number"), Sum("n_answers"), Count("holds_until"), **statuses)
-    return str([study.revision, study.n_queries, study.answers_per_query, study.n_arrivals, *people.values()])
+    plan = _read_plan(study)
+    return str([study.revision, plan.n_queries, plan.answers_per_query, plan.n_arrivals, *people.values()])
 
 
 def _update_tally(study: Study) -> None:

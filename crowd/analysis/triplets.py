@@ -15,7 +15,7 @@ from math import ceil
 from typing import Any
 
 import numpy as np
-from django.db.models import Case, Max, QuerySet, Sum, Value, When
+from django.db.models import Case, Max, Q, QuerySet, Sum, Value, When
 
 from crowd.models import Annotator, Condition, Query, Study
 from crowd.models.answers import ITEMS, Kind
@@ -64,10 +64,10 @@ class Snapshot:
     def _sort_into_parts(self, condition: Condition) -> dict[int, list[tuple[int, int]]]:
         pieces, task, by_id = defaultdict(list), self._study.task_spec, self._items.argsort()
         is_random: Any = Value(1)
-        if self._study.is_adaptive:
-            is_random = Case(When(query__sampler=Query.Sampler.ADAPTIVE, then=0), default=1)
-        elif self._study.has_adaptive_answers:
-            is_random = Case(When(is_adaptive=True, then=0), default=1)
+        if self._study.has_adaptive_queries:
+            # An imported answer has no query, and says so itself.
+            is_adaptive = Q(query__sampler=Query.Sampler.ADAPTIVE) | Q(is_adaptive=True)
+            is_random = Case(When(is_adaptive, then=0), default=1)
         columns = ["id", *ITEMS, "chosen", "confidence", "weight", "annotator", is_random]
         answers = condition.answers.filter(kind=self._kind).values_list(*columns)
         for page in read_pages(answers, self._newest[condition.pk], ANSWERS_PER_PAGE):

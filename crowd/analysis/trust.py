@@ -40,7 +40,7 @@ def assess_trust(run: Run, snapshot: Answers, report: Report) -> Outcome:
         "wobble": regions.relative_error,
         "regions_sample_annotators": regions.samples_annotators,
     }
-    if run.study.n_shared_queries:
+    if run.study.has_shared_queries:
         shared = load_triplets(run.study, run.condition, single=True, kind=Kind.SHARED)
         summary["shared_queries"] = score_shared_queries(method, snapshot, shared, parameters, lambda _: report(1))
     return Outcome(summary, {"items": data.items, "maps": points[None], "regions": regions.covariances})

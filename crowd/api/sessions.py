@@ -245,17 +245,17 @@ def read_arrival(sender: HttpRequest) -> requests.Arrival:
 def describe_session(session: Session) -> tuple[dict[str, Any], int]:
     """This and the next two return a reply's body and status, and need no database."""
     study, annotator = session.study, session.annotator
-    asks = owes_comprehension(study, annotator) and not annotator.ending
+    asks = owes_comprehension(study.collection, annotator) and not annotator.ending
     return {
         "trials": session.trials,
         "done": bool(annotator.ending),
         "rejected": session.verdict.rejected,
         "already_answered": session.verdict.already_answered,
         **vars(session.outcome),
-        "debrief": render_markdown(study.debrief) if annotator.ending else None,
+        "debrief": render_markdown(study.collection.debrief) if annotator.ending else None,
         "comprehension_attempt": annotator.comprehension_errors + 1 if asks else None,
-        "questionnaire": find_due_part(study, annotator),
-        "progress": {"answered": annotator.n_answers, "total": study.session_length},
+        "questionnaire": find_due_part(study.collection, annotator),
+        "progress": {"answered": annotator.n_answers, "total": study.collection.session_length},
     }, 200
 
 

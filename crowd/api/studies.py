@@ -1,3 +1,4 @@
+from copy import copy as make_copy
 from dataclasses import asdict
 from typing import Any, cast
 
@@ -12,10 +13,10 @@ from crowd.analysis.tallies import read_counts
 from crowd.api.schema import OBJECT
 from crowd.api.validation import refuse_unknown_fields, validate
 from crowd.collection.review import change_settings
-from crowd.models import Change, Condition, ConsentVersion, Role, Study, User
-from crowd.models.studies import SETTINGS
+from crowd.models import Change, Collection, Condition, ConsentVersion, Role, Study, User
+from crowd.models.collections import SETTINGS
 from crowd.studies import conditions, copies, life_cycle, planning, settings
-from crowd.studies.access import get_study, list_studies
+from crowd.studies.access import get_study, list_studies, require_collection
 from crowd.studies.deletion import delete_study
 from crowd.studies.items import require_enough_items
 from crowd.studies.links import make_panel_link, make_study_link
@@ -60,11 +61,37 @@ class StudySerializer(serializers.ModelSerializer[Study]):
     validate_exits = staticmethod(settings.clean_exits)
     validate_comprehension_options = staticmethod(settings.clean_options)
 
+    def build_field(self, field_name: str, *args: Any) -> Any:
+        """The collection's fields stand beside the study's own."""
+        if field_name not in settings.COLLECTION_FIELDS:
+            return super().build_field(field_name, *args)
+        kind, options = self.build_standard_field(field_name, settings.COLLECTION_FIELDS[field_name])
+        return kind, options | {"source": f"collection.{field_name}"}
+
+    def validate(self, attrs: Any) -> Any:
+        given = attrs.pop("collection", {})
+        if isinstance(self.instance, Study) and self.instance.is_imported:
+            # A program may send back what it has read.
+            given = {name: value for name, value in given.items() if value != getattr(_make_stand_in(), name)}
+        return attrs | given
+
+    def to_representation(self, study: Study) -> Any:
+        if not study.is_imported:
+            return super().to_representation(study)
+        shown = make_copy(study)
+        shown.collection = _make_stand_in()
+        return super().to_representation(shown) | {"imported": True}
+
     def get_link(self, study: Study) -> str:
         return make_study_link(self.context["request"], study)
 
     def get_panel_link(self, study: Study) -> str:
         return make_panel_link(self.context["request"], study)
+
+
+def _make_stand_in() -> Collection:
+    """Every study has the same keys, so an imported one shows the defaults."""
+    return Collection(n_calibration=0)
 
 
 class ChangeSerializer(serializers.ModelSerializer[Change]):
@@ -146,7 +173,9 @@ def pilot(request: Request, slug: str) -> Response:
 @extend_schema(summary="Estimate annotators, minutes and cost, and list what is missing", responses=OBJECT)
 @api_view(["GET"])
 def plan(request: Request, slug: str) -> Response:
-    require_enough_items(study := get_study(request, slug))
+    study = get_study(request, slug)
+    require_collection(study)
+    require_enough_items(study)
     budget, todos = planning.plan_budget(study), [todo.text for todo in planning.list_todos(study)]
     designs = {name: asdict(other) for name, other in planning.compare_designs(study).items()}
     remarks = {"is_thin": budget.is_thin, "rule": planning.rate_rule(study), "missing": todos, "designs": designs}

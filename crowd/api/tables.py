@@ -19,7 +19,7 @@ from crowd.errors import Refusal
 from crowd.exchange.import_preview import describe_first_rows, describe_plan
 from crowd.exchange.imports import import_table, plan_import
 from crowd.exchange.labels import import_labels
-from crowd.models.studies import MAX_QUERIES
+from crowd.models.collections import MAX_QUERIES
 from crowd.site.upload_handler import ClosedUpload
 from crowd.studies.access import get_study
 from crowd.studies.items import list_items, require_enough_items

@@ -101,7 +101,7 @@ class _Entrance:
 
     def admit(self, application: Application) -> Admission:
         """A refusal leaves nothing to undo. A newcomer's session is complete after `store_newcomers`."""
-        study, external_id = self._study, clean_external_id(self._study, application.external_id)
+        study, external_id = self._study, clean_external_id(self._study.collection, application.external_id)
         receipt = make_receipt(study.pk, application.join_key or secrets.token_hex(16))
         own = self._by_receipt.get(receipt_hash := hash_receipt(receipt))
         if known := own or (self._by_external_id.get(external_id) if external_id else None):
@@ -131,7 +131,11 @@ class _Entrance:
             raise NotOpen(study)
         condition, shortage = self._choose_condition(application.condition)
         # Someone who is paid is not asked to wait for nothing.
-        must_wait = shortage and application.can_wait and not (study.panel or find_exit(study, Annotator.Ending.FULL))
+        must_wait = (
+            shortage
+            and application.can_wait
+            and not (study.collection.panel or find_exit(study.collection, Annotator.Ending.FULL))
+        )
         # Those who wait ask again and again, which must not use up the joins of their address.
         application.limit_rate("waiting" if must_wait else "new")
         if must_wait:
@@ -153,7 +157,7 @@ class _Entrance:
             annotator.ending, annotator.ended_at = Annotator.Ending.FULL, timezone.now()
         else:
             self._sizes[condition.pk] += 1
-            self._n_free[condition.pk] -= max(0, HELD_TRIALS - (study.n_calibration or 0))
+            self._n_free[condition.pk] -= max(0, HELD_TRIALS - (study.collection.n_calibration or 0))
         self._newcomers.append(session := Session(study, annotator))
         return session
 

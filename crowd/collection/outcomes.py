@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from crowd.collection.quota import find_shortage
-from crowd.models import Annotator, Study
+from crowd.models import Annotator, Collection, Study
 from crowd.studies.erasure import has_erased_ids
 from crowd.studies.panels import CUT_SHORT, PRESETS, Exit, find_exit, is_paid_by_panel
 
@@ -31,8 +31,8 @@ def name_outcome(annotator: Annotator) -> str:
 
 def receives_latecomers(study: Study) -> bool:
     """A panel may go on sending people after the study has closed. They get a code, as they do when it is full."""
-    is_closed_to_panel = bool(study.panel) and study.state == Study.State.CLOSED
-    return is_closed_to_panel and bool(find_exit(study, Ending.FULL)) and not has_erased_ids(study)
+    is_closed_to_panel = bool(study.collection.panel) and study.state == Study.State.CLOSED
+    return is_closed_to_panel and bool(find_exit(study.collection, Ending.FULL)) and not has_erased_ids(study)
 
 
 def find_closing_ending(study: Study, annotator: Annotator) -> str:
@@ -41,7 +41,7 @@ def find_closing_ending(study: Study, annotator: Annotator) -> str:
     Someone who has worked for pay must get a code. Someone who never answered is left to the researcher, and so
     is someone whose id was erased, since no list could name them.
     """
-    has_worked_for_pay = study.panel and annotator.external_id and annotator.n_answers
+    has_worked_for_pay = study.collection.panel and annotator.external_id and annotator.n_answers
     return Ending.FULL if has_worked_for_pay and study.state == Study.State.CLOSED else ""
 
 
@@ -52,34 +52,36 @@ def describe_outcome(study: Study, annotator: Annotator) -> Outcome:
     message = _explain_full(study, annotator) if ending == Ending.FULL else ending
     # A withdrawal leaves the first ending's exit, since the work was done.
     outcome = name_outcome(annotator)
-    way_out = find_exit(study, outcome, annotator.external_id)
-    return Outcome(ending, message, way_out, None if way_out else advise(study, outcome))
+    way_out = find_exit(study.collection, outcome, annotator.external_id)
+    return Outcome(ending, message, way_out, None if way_out else advise(study.collection, outcome))
 
 
-def describe_declining(study: Study, external_id: str) -> Outcome:
-    way_out = find_exit(study, "no_consent", external_id)
-    return Outcome(None, "declined", way_out, None if way_out else advise(study))
+def describe_declining(collection: Collection, external_id: str) -> Outcome:
+    way_out = find_exit(collection, "no_consent", external_id)
+    return Outcome(None, "declined", way_out, None if way_out else advise(collection))
 
 
-def advise(study: Study, outcome: str = "") -> str | None:
+def advise(collection: Collection, outcome: str = "") -> str | None:
     """Return what someone without an exit should do on the panel."""
-    if not study.panel:
+    if not collection.panel:
         return None
-    return "advice_return" if PRESETS[study.panel].takes_returns and outcome not in OWED else "advice_contact"
+    return "advice_return" if PRESETS[collection.panel].takes_returns and outcome not in OWED else "advice_contact"
 
 
 def find_payment(annotator: Annotator) -> Annotator.Payment:
     """Exclusion and withdrawal play no part, since they concern the data and not the work."""
     if annotator.payment:
         return Payment(annotator.payment)
-    return find_usual_payment(annotator.study, name_outcome(annotator))
+    if annotator.ending == Ending.IMPORTED:
+        return Payment.UNDECIDED
+    return find_usual_payment(annotator.study.collection, name_outcome(annotator))
 
 
-def find_usual_payment(study: Study, outcome: str) -> Annotator.Payment:
-    if is_paid_by_panel(study, outcome):
+def find_usual_payment(collection: Collection, outcome: str) -> Annotator.Payment:
+    if is_paid_by_panel(collection, outcome):
         return Payment.BY_PANEL
     # Someone who was turned away without a code was asked to return their submission.
-    is_owed = outcome in OWED or (outcome == Ending.FULL and (not study.panel or find_exit(study, outcome)))
+    is_owed = outcome in OWED or (outcome == Ending.FULL and (not collection.panel or find_exit(collection, outcome)))
     return Payment.APPROVED if is_owed else Payment.UNDECIDED
 
 

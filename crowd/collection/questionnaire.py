@@ -5,13 +5,13 @@ from typing import Any
 from crowd.collection.quota import mark_answers_changed
 from crowd.collection.state import Session
 from crowd.errors import Refusal
-from crowd.models import Annotator, Profile, Study
+from crowd.models import Annotator, Collection, Profile
 from crowd.studies.questionnaire import MAX_REPLY_LENGTH, list_questions
 
 MAX_NUMBER = 10**12
 
 
-def find_due_part(study: Study, annotator: Annotator) -> str | None:
+def find_due_part(collection: Collection, annotator: Annotator) -> str | None:
     """Someone who stopped, or was sent away, is asked nothing more."""
     if annotator.ending == Annotator.Ending.COMPLETED and not annotator.withdrawn_at:
         part = Profile.Part.AFTER
@@ -19,12 +19,15 @@ def find_due_part(study: Study, annotator: Annotator) -> str | None:
         part = Profile.Part.BEFORE
     else:
         return None
-    return part.value if annotator.questionnaire_done != part and list_questions(study, part) else None
+    return part.value if annotator.questionnaire_done != part and list_questions(collection, part) else None
 
 
 def answer_questionnaire(session: Session, *, part: str, answers: dict[str, Any]) -> None:
     """The first reply to each question stands, as in the trials."""
-    annotator, questions = session.annotator, {one["name"]: one for one in list_questions(session.study, part)}
+    annotator, questions = (
+        session.annotator,
+        {one["name"]: one for one in list_questions(session.study.collection, part)},
+    )
     if not questions or answers.keys() - questions.keys():
         raise Refusal(f"The questions {part} the trials are: {', '.join(questions) or 'none'}.")
     values = {name: text for name, reply in answers.items() if (text := _read_reply(questions[name], reply))}

@@ -23,7 +23,7 @@ Offer = tuple[int, Sequence[int]]
 
 def count_places(study: Study) -> int:
     """The places of each query. A pilot turns nobody away, since all who come answer the same queries."""
-    return UNLIMITED_PLACES if study.pilot_of_id else study.answers_per_query
+    return UNLIMITED_PLACES if study.pilot_of_id else study.collection.answers_per_query
 
 
 def count_free_queries(study: Study, condition_id: int, most: int) -> int:
@@ -49,7 +49,7 @@ def update_standing(study: Study, annotator: Annotator, holds_until: datetime | 
     annotator.holds_until = holds_until
     annotator.status, _ = judge_annotator(study, annotator)
     counts = _find_counted(annotator)
-    if counts[0] != counted[0] and annotator.n_ordinary_answers and not study.is_imported:
+    if counts[0] != counted[0] and annotator.n_ordinary_answers and annotator.ending != Annotator.Ending.IMPORTED:
         _shift_places(annotator.answers.all(), counts[0] - counted[0])
     if counts[1] != counted[1] and has_trials:
         _shift_places(annotator.trials.all(), counts[1] - counted[1])

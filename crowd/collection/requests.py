@@ -11,8 +11,10 @@ from django.http import Http404
 from crowd.collection.batches import Batcher
 from crowd.collection.joining import Admission, Application, serve_applications
 from crowd.collection.sessions import UnknownToken, Visit, serve_visits
-from crowd.models import Annotator, Study, sql
+from crowd.errors import WrongState
+from crowd.models import Annotator, Collection, Study, sql
 from crowd.site.environment import COLLECTION_THREADS
+from crowd.studies.access import COLLECTS_NOTHING
 
 # Enough for everyone who is answering. Anyone else costs one more query.
 MAX_KNOWN_TOKENS = 100_000
@@ -62,10 +64,12 @@ def find_slug(token_hash: str) -> str:
 @transaction.atomic
 def serve_batch(slug: str, requests: Sequence[Request]) -> list[Any]:
     sql.prefer_indexes()
-    if not (study := sql.lock(Study, slug=slug, purge_at=None)):
-        gone = Http404("No Study matches the given query.")
-        outcomes_by_kind = {Visit: UnknownToken(), Application: gone, Arrival: None}
+    if not (collection := sql.lock_collection(slug)):
+        exists = Study.objects.filter(slug=slug).exists()
+        refusal = WrongState(COLLECTS_NOTHING) if exists else Http404("No Study matches the given query.")
+        outcomes_by_kind = {Visit: UnknownToken(), Application: refusal, Arrival: None}
         return [outcomes_by_kind[type(request)] for request in requests]
+    study = collection.study
     outcomes: list[Any] = [None] * len(requests)
     waiting = [(place, request) for place, request in enumerate(requests) if isinstance(request, Visit)]
     while waiting:
@@ -80,7 +84,7 @@ def serve_batch(slug: str, requests: Sequence[Request]) -> list[Any]:
             if isinstance(entry, Admission):
                 _remember(entry.session.annotator.token_hash, slug)
     if study.is_open and (n_arrivals := sum(isinstance(request, Arrival) for request in requests)):
-        sql.update(Study, ["n_arrivals"], [(study.pk, n_arrivals)], adding="n_arrivals")
+        sql.update(Collection, ["n_arrivals"], [(collection.pk, n_arrivals)], adding="n_arrivals")
     return outcomes
 
 

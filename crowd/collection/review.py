@@ -6,7 +6,7 @@ from typing import Any
 from crowd.collection.outcomes import find_usual_payment, name_outcome
 from crowd.collection.quota import expire_holds, save_standing
 from crowd.collection.screening import judge_annotator
-from crowd.models import Annotator, Run, Study
+from crowd.models import Annotator, Collection, Run, Study
 from crowd.studies.history import log_change
 from crowd.studies.life_cycle import update_study
 from crowd.studies.locking import lock_study
@@ -17,9 +17,10 @@ OVERRIDES = {"keep": "Kept {} whatever the rule says.", "exclude": "Excluded {}.
 
 def change_settings(*, study: Study, by: str = "", **fields: Any) -> Study:
     """A changed rule applies to everyone at once."""
-    with lock_study(study.pk) as before:
+    with lock_study(study.pk):
+        before = Collection.objects.filter(study=study).first() if "exits" in fields else None
         study = update_study(study=study, by=by, **fields)
-        if study.exits != before.exits:
+        if before and study.collection.exits != before.exits:
             _keep_payments(before, study)
         if RULES & fields.keys():
             _note_who_is_kept(study)
@@ -58,12 +59,12 @@ def expire_holds_now(*, study_id: int) -> None:
         expire_holds(study)
 
 
-def _keep_payments(before: Study, study: Study) -> None:
+def _keep_payments(before: Collection, study: Study) -> None:
     """Whoever has left took the old code with them, so a new code must not move them off a list or onto one."""
     for annotator in study.annotators.filter(payment="").exclude(ending=""):
         outcome = name_outcome(annotator)
         payment = find_usual_payment(before, outcome)
-        if payment != find_usual_payment(study, outcome):
+        if payment != find_usual_payment(study.collection, outcome):
             annotator.payment = payment
             annotator.save(update_fields=["payment"])
 

@@ -1,6 +1,6 @@
 """Who is kept. The status follows from the rule and the answers, so either can change later."""
 
-from crowd.models import Annotator, Study
+from crowd.models import Annotator, Collection, Study
 
 Status = Annotator.Status
 Ending = Annotator.Ending
@@ -16,16 +16,16 @@ def judge_annotator(study: Study, annotator: Annotator) -> tuple[Annotator.Statu
         return Status.KEPT, "Kept by you"
     if annotator.override == Annotator.Override.EXCLUDE:
         return Status.EXCLUDED, "Excluded by you"
-    if study.is_imported:
+    if annotator.ending == Ending.IMPORTED:
         return Status.KEPT, "Imported"
-    if failure := _find_failure(study, annotator):
+    if failure := _find_failure(study.collection, annotator):
         return Status.EXCLUDED, "Failed calibration" if failure == Ending.SCREENED_OUT else failure.label
-    if owes_comprehension(study, annotator):
+    if owes_comprehension(study.collection, annotator):
         stage = "the comprehension check"
-    elif annotator.n_calibration_answers < (study.n_calibration or 0):
+    elif annotator.n_calibration_answers < (study.collection.n_calibration or 0):
         stage = "calibration"
     else:
-        return Status.KEPT, "Passed calibration" if study.n_calibration else "No calibration"
+        return Status.KEPT, "Passed calibration" if study.collection.n_calibration else "No calibration"
     if annotator.was_turned_away:
         return Status.EXCLUDED, Ending.FULL.label
     return (
@@ -33,23 +33,23 @@ def judge_annotator(study: Study, annotator: Annotator) -> tuple[Annotator.Statu
     )
 
 
-def find_forced_ending(study: Study, annotator: Annotator) -> str:
+def find_forced_ending(collection: Collection, annotator: Annotator) -> str:
     """Return the ending of someone who may not go on, or nothing."""
-    failure = _find_failure(study, annotator)
+    failure = _find_failure(collection, annotator)
     if not failure or annotator.override == Annotator.Override.KEEP:
         return ""
     # Screening waits for the last calibration query, so that its timing does not reveal a correct answer.
-    is_calibrated = annotator.n_calibration_answers >= (study.n_calibration or 0)
-    return failure if failure != Ending.SCREENED_OUT or (study.screens_out and is_calibrated) else ""
+    is_calibrated = annotator.n_calibration_answers >= (collection.n_calibration or 0)
+    return failure if failure != Ending.SCREENED_OUT or (collection.screens_out and is_calibrated) else ""
 
 
-def owes_comprehension(study: Study, annotator: Annotator) -> bool:
-    return bool(study.comprehension_question) and not annotator.has_understood
+def owes_comprehension(collection: Collection, annotator: Annotator) -> bool:
+    return bool(collection.comprehension_question) and not annotator.has_understood
 
 
-def _find_failure(study: Study, annotator: Annotator) -> Annotator.Ending | None:
+def _find_failure(collection: Collection, annotator: Annotator) -> Annotator.Ending | None:
     if annotator.comprehension_errors >= COMPREHENSION_TRIES:
         return Ending.FAILED_COMPREHENSION
-    if annotator.attention_wrong > study.max_attention_errors:
+    if annotator.attention_wrong > collection.max_attention_errors:
         return Ending.FAILED_ATTENTION
-    return Ending.SCREENED_OUT if annotator.calibration_wrong > study.max_calibration_errors else None
+    return Ending.SCREENED_OUT if annotator.calibration_wrong > collection.max_calibration_errors else None

@@ -27,7 +27,7 @@ class NotOpen(WrongState):
         super().__init__("This study has not started yet." if study.is_draft else f"This study is {study.state}.")
         self.state = study.state
         self.rejected = list(rejected)
-        self.debrief = study.debrief if study.state == Study.State.CLOSED else ""
+        self.debrief = study.collection.debrief if study.state == Study.State.CLOSED else ""
 
 
 class UnknownToken(Refusal):
@@ -75,14 +75,14 @@ def advance(study: Study, sessions: Sequence[Session], answers: Sequence[NewAnsw
         mark_answers_changed(study)
 
     for session in sessions:
-        end_session(session.annotator, find_forced_ending(study, session.annotator))
+        end_session(session.annotator, find_forced_ending(study.collection, session.annotator))
         update_standing(study, session.annotator, None if session.annotator.ending else until, bool(session.held))
 
     active = [session for session in sessions if not session.annotator.ending]
     if study.is_open:
         give_out_trials(study, active, [session.annotator.pk for session in sessions])
     for session in active:
-        if not session.held and (study.is_open or session.annotator.n_answers >= study.session_length):
+        if not session.held and (study.is_open or session.annotator.n_answers >= study.collection.session_length):
             end_session(session.annotator, Ending.COMPLETED)
             update_standing(study, session.annotator, None, has_trials=False)
 
@@ -92,17 +92,21 @@ def advance(study: Study, sessions: Sequence[Session], answers: Sequence[NewAnsw
         if not session.annotator.ending:
             items = get_materials(study).items
             session.trials = [describe_trial(study.task_spec, trial, items) for trial in session.held]
-    if study.presentation.viewing_ms:
+    if study.collection.presentation.viewing_ms:
         add_viewings(sessions)
 
 
 def answer_comprehension(session: Session, *, attempt: int, choice: str) -> None:
     """`attempt` counts from 1, so that a request sent twice does not use up both tries."""
     study, annotator = session.study, session.annotator
-    if owes_comprehension(study, annotator) and attempt == annotator.comprehension_errors + 1 and not annotator.ending:
-        if choice not in study.comprehension_options:
+    if (
+        owes_comprehension(study.collection, annotator)
+        and attempt == annotator.comprehension_errors + 1
+        and not annotator.ending
+    ):
+        if choice not in study.collection.comprehension_options:
             raise Refusal("Choose one of the options.")
-        annotator.has_understood = choice == study.comprehension_options[0]
+        annotator.has_understood = choice == study.collection.comprehension_options[0]
         annotator.comprehension_errors += not annotator.has_understood
 
 

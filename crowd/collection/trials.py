@@ -9,7 +9,7 @@ from typing import Any
 from crowd.collection.materials import describe_items, get_materials
 from crowd.collection.quota import Offer, expire_holds, take_places
 from crowd.collection.state import TRIAL_FIELDS, HeldTrial, Session
-from crowd.models import Answer, Study, Trial, sql
+from crowd.models import Answer, Collection, Study, Trial, sql
 from crowd.models.answers import ITEMS
 from tercet.tasks import Task
 
@@ -57,7 +57,9 @@ def describe_trial(task: Task, trial: HeldTrial, items: Mapping[int, Any]) -> di
 def make_up_trials(study: Study, known: Sequence[Sequence[int]], count: int) -> list[dict[str, Any]]:
     """For a preview: these calibration queries, and then `count` random trials. They are stored nowhere."""
     task, items = study.task_spec, describe_items(study.pk)
-    kinds = ["attention" if study.n_attention_checks and n == count // 2 else "ordinary" for n in range(count)]
+    kinds = [
+        "attention" if study.collection.n_attention_checks and n == count // 2 else "ordinary" for n in range(count)
+    ]
     trials = [lay_out(task, "calibration", 0, row) for row in random.sample(known, len(known))]
     trials += [lay_out(task, kind, 0, random.sample(list(items), 3)) for kind in kinds]
     return [describe_trial(task, trial._replace(id=n), items) for n, trial in enumerate(trials, 1)]
@@ -94,25 +96,25 @@ def _plan_kinds(session: Session, n_ordinary: float = inf) -> Iterator[str]:
     for trial in session.held:
         given[trial.kind] += 1
     for _ in range(HELD_TRIALS - len(session.held)):
-        kind = _choose_kind(study, given)
+        kind = _choose_kind(study.collection, given)
         if kind == "ordinary" and (n_ordinary := n_ordinary - 1) < 0:
             # Everyone gets the shared queries, also if their session is cut short.
-            kind = "shared" if given["shared"] < study.n_shared_queries else ""
+            kind = "shared" if given["shared"] < study.collection.n_shared_queries else ""
         if not kind:
             return
         given[kind] += 1
         yield kind
 
 
-def _choose_kind(study: Study, given: Mapping[str, int]) -> str:
-    if given["calibration"] < (study.n_calibration or 0):
+def _choose_kind(collection: Collection, given: Mapping[str, int]) -> str:
+    if given["calibration"] < (collection.n_calibration or 0):
         return "calibration"
-    length, n_ordinary = study.n_ordinary_trials, given["ordinary"]
+    length, n_ordinary = collection.n_ordinary_trials, given["ordinary"]
     # Checks and shared queries divide the session evenly. Repeats end with it, far from their originals.
     for kind, planned, spare, most in (
-        ("attention", min(study.n_attention_checks, length), 1, n_ordinary),
-        ("repeat", min(study.n_repeats, length), 0, n_ordinary),
-        ("shared", study.n_shared_queries, 1, inf),
+        ("attention", min(collection.n_attention_checks, length), 1, n_ordinary),
+        ("repeat", min(collection.n_repeats, length), 0, n_ordinary),
+        ("shared", collection.n_shared_queries, 1, inf),
     ):
         if given[kind] < min(planned, most) and n_ordinary * (planned + spare) >= (given[kind] + 1) * length:
             return kind

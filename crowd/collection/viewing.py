@@ -8,7 +8,7 @@ from crowd.models import Trial, sql
 
 def record_viewing(session: Session, *, trial: int, shown_ms: int, viewer: int) -> None:
     """`viewer` tells windows apart. One may take back its own time after an interruption, but not another's."""
-    limit_ms = session.study.presentation.viewing_ms
+    limit_ms = session.study.collection.presentation.viewing_ms
     if not limit_ms or trial not in {held.id for held in session.held}:
         return
     shown_ms = min(shown_ms, limit_ms)

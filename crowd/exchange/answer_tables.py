@@ -9,7 +9,7 @@ import numpy as np
 
 from crowd.analysis.triplets import Snapshot, find_newest, read_pages
 from crowd.formats.streams import write_npy
-from crowd.models import Condition, Query, Study
+from crowd.models import Collection, Condition, Query, Study
 from crowd.models.annotators import make_pseudonym
 from crowd.models.answers import ITEMS, PLAYS, Kind
 from crowd.studies.query_lists import select_shared_list
@@ -43,7 +43,9 @@ def list_answer_columns(study: Study, is_public: bool = False) -> list[str]:
     arrival = "seconds_since_consent" if is_public else "received_at"
     details = ["kind", "excluded", "touched", "response_ms", arrival, "correct_side", "simulated"]
     columns = ["trial", "annotator", *front, *details, *end, "sampler", *["condition"] * study.has_conditions]
-    return columns + ["shown_ms"] * (study.presentation.is_timed and not study.is_imported) + _title_plays(study)
+    if not study.is_imported and study.collection.presentation.is_timed:
+        columns.append("shown_ms")
+    return columns + _title_plays(study)
 
 
 def _title_plays(study: Study) -> list[str]:
@@ -89,7 +91,9 @@ def export_answers(study: Study, is_public: bool = False) -> Iterator[bytes]:
     def list_rows() -> Iterator[Iterable[Sequence[object]]]:
         newest = [find_newest(condition.answers.all()) for condition in conditions]
         tabulate = _prepare_answer_cells(study, names, is_public)
-        fields = [*STORED, *PLAIN, *PLAYS, "query__sampler" if study.is_adaptive else "is_adaptive"]
+        fields = [*STORED, *PLAIN, *PLAYS, "is_adaptive"]
+        if study.has_adaptive_queries:
+            fields.append("query__sampler")
         for condition, last in zip(conditions, newest, strict=True):
             for page in read_pages(condition.answers.values_list(*fields), last, PAGE_SIZE):
                 cells = tabulate(dict(zip(fields, zip(*page, strict=True), strict=True)))
@@ -122,11 +126,7 @@ def _prepare_answer_cells(
         "excluded": {pk: status != "kept" for pk, _, status, _ in people},
         "simulated": {pk: None if study.is_imported else simulated for pk, _, _, simulated in people},
     }
-    designed = "random" if study.design == Study.Design.BALANCED else study.design
-    samplers: dict[str, str] = dict.fromkeys(Kind.values, designed) | {
-        Kind.CALIBRATION.value: "",
-        Kind.SHARED.value: Study.Design.OWN if select_shared_list(study).exists() else Query.Sampler.RANDOM,
-    }
+    samplers = {} if study.is_imported else _name_samplers(study)
 
     consented_at = dict(study.annotators.values_list("id", "consented_at")) if is_public else {}
 
@@ -155,6 +155,15 @@ def _prepare_answer_cells(
         }
 
     return tabulate
+
+
+def _name_samplers(study: Study) -> dict[str, str]:
+    """By the kind of answer, for queries that do not name their own."""
+    design = study.collection.design
+    return dict.fromkeys(Kind.values, "random" if design == Collection.Design.BALANCED else design) | {
+        Kind.CALIBRATION.value: "",
+        Kind.SHARED.value: Collection.Design.OWN if select_shared_list(study).exists() else Query.Sampler.RANDOM,
+    }
 
 
 def _tabulate_imported(study: Study, shown: list[list[Any]], chosen: Sequence[int]) -> dict[str, Any]:

@@ -18,12 +18,13 @@ from crowd.exchange.codebook import describe_table
 from crowd.exchange.methods_text import write_methods
 from crowd.formats.streams import write_zip
 from crowd.models import Condition, Query, Run, Study
+from crowd.models.collections import SETTINGS
 from crowd.models.history import CONSENT_FIELDS
-from crowd.models.studies import SETTINGS
 from crowd.studies.calibration import list_calibration
 from crowd.studies.conditions import describe_conditions
 from crowd.studies.items import list_items
 from crowd.studies.query_lists import ITEMS, select_queries
+from crowd.studies.settings import read_settings
 from tercet.files.result_tables import number_titles
 from tercet.methods.sparse import DIMENSION_COLUMNS, title_dimensions
 from tercet.reading.own_tables import describe_reading
@@ -136,8 +137,8 @@ def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "tercet_version": version("tercet"),
         "imported": study.is_imported,
-        **{name: getattr(study, name) for name in (["title"] if study.is_imported else PUBLISHED)},
-        **({} if study.is_imported else study.presentation._asdict()),
+        **read_settings(study, ["title"] if study.is_imported else PUBLISHED),
+        **({} if study.is_imported else study.collection.presentation._asdict()),
         "task": study.task,
         "medium": study.medium,
         "conditions": describe_conditions(study),

@@ -9,7 +9,7 @@ from crowd.analysis.triplets import find_newest, read_pages
 from crowd.collection.screening import judge_annotator
 from crowd.models import Item, Run, Study
 from crowd.studies.items import list_items, list_label_columns
-from crowd.studies.questionnaire import read_profiles
+from crowd.studies.questionnaire import read_profiles, read_question_kinds
 from tercet.files.archives import clean_path
 from tercet.files.csv_writing import write_csv
 
@@ -36,7 +36,8 @@ ANNOTATOR_COLUMNS = [
 def list_annotator_columns(study: Study, is_public: bool = False) -> list[str]:
     # A clock time could be matched to a panel's records of who took part when.
     columns = [name for name in ANNOTATOR_COLUMNS if not (is_public and name == "consented_at")]
-    columns += ["condition"] * (study.has_conditions and not study.is_imported)
+    if study.assigns_conditions:
+        columns.append("condition")
     return columns + list(list_profile_columns(study, is_public))
 
 
@@ -45,8 +46,8 @@ def list_profile_columns(study: Study, is_public: bool) -> dict[str, str]:
 
     What may identify someone is published only by the researcher's choice: to include free text, or to compare groups.
     """
-    hides_text = is_public and not study.publishes_free_text
-    asked = [one["name"] for one in study.questionnaire if not (hides_text and one["kind"] == "text")]
+    kinds = read_question_kinds(study)
+    asked = [name for name in kinds if kinds[name] != "text" or not is_public or study.collection.publishes_free_text]
     compared = {run.parameters["by"] for run in study.runs.filter(method=Run.GROUPS, status=Run.Status.DONE)}
     imported = [name for name in study.imported_columns if name in compared or not is_public]
     return {f"question_{name}": name for name in asked} | {f"imported_{name}": name for name in imported}
@@ -62,7 +63,7 @@ def export_annotators(study: Study, is_public: bool = False) -> Iterator[bytes]:
     columns, own = list_annotator_columns(study, is_public), list_profile_columns(study, is_public).values()
     profiles = read_profiles(study, own)
     conditions = dict(study.conditions.values_list("id", "name")) if "condition" in columns else {}
-    numeric = {question["name"] for question in study.questionnaire if question["kind"] == "number"}
+    numeric = {name for name, kind in read_question_kinds(study).items() if kind == "number"}
 
     def list_rows() -> Iterator[list[object]]:
         for page in read_pages(people, find_newest(people), PEOPLE_PER_PAGE):

@@ -108,13 +108,12 @@ def import_table(*, study: Study, table: Answers) -> ImportPlan:
         with stage.commit(replaces_all=True) as study:
             pairs = zip(plan.images, table.items, strict=True)
             sql.update(Item, ["name"], [(image.pk, name) for image, name in pairs if image and image.name != name])
-            study.is_imported, study.state, study.launched_at = True, Study.State.CLOSED, timezone.now()
+            study.collection.delete()
+            study.state, study.launched_at = Study.State.CLOSED, timezone.now()
             study.task, study.has_positions = table.task.name, table.shown is not None
             study.has_weights = bool((table.weights != 1).any())
-            study.has_adaptive_answers = table.is_random is not None
-            study.n_calibration, study.n_queries, study.n_shared_queries, study.revision = 0, None, 0, 1
-            study.design, study.design_seed = Study.Design.BALANCED, None
-            study.imported_columns, study.questionnaire = list(plan.columns), []
+            study.has_adaptive_queries = table.is_random is not None
+            study.imported_columns, study.revision, study.design_seed = list(plan.columns), 1, None
             study.save()
     return plan
 

@@ -12,7 +12,7 @@ from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
 from crowd.exchange.results_text import describe_run
-from crowd.models import Annotator, Run, Study
+from crowd.models import Annotator, Collection, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS
 from crowd.studies.presentation import describe_presentation
 from crowd.studies.query_lists import select_shared_list
@@ -109,9 +109,9 @@ def _describe_preparation(study: Study, counts: Counts, runs: list[Run]) -> Iter
 
 
 def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
-    if not study.is_adaptive:
-        queries = count(study.n_queries or 0, "distinct query", "distinct queries")
-        source = DESIGNS[study.design].format(balance=study.task_spec.balance)
+    if not study.collection.is_adaptive:
+        queries = count(study.collection.n_queries or 0, "distinct query", "distinct queries")
+        source = DESIGNS[study.collection.design].format(balance=study.task_spec.balance)
         yield f"The design had {queries}, {source}{', the same in every condition' * study.has_conditions}."
     elif counts.n_adaptive:
         n_random = counts.n_usable - counts.n_adaptive
@@ -125,33 +125,34 @@ def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
         )
     else:
         yield "Queries were drawn at random."
-    if study.n_shared_queries:
+    if study.collection.n_shared_queries:
         source = "chosen by the researchers" if select_shared_list(study).exists() else "drawn at random"
         yield (
-            f"In addition, {count(study.n_shared_queries, 'shared query', 'shared queries')}, {source}, "
-            f"{'was' if study.n_shared_queries == 1 else 'were'} put to everyone and left out of all fits."
+            f"In addition, {count(study.collection.n_shared_queries, 'shared query', 'shared queries')}, {source}, "
+            f"{'was' if study.collection.n_shared_queries == 1 else 'were'} put to everyone and left out of all fits."
         )
-    if study.closed_because:
-        yield f"The study closed automatically, because {study.closed_because}."
+    if study.collection.closed_because:
+        yield f"The study closed automatically, because {study.collection.closed_because}."
 
 
 def _describe_procedure(study: Study) -> Iterator[str]:
-    if study.panel not in ("", Study.Panel.OTHER):
-        yield f"Participants were recruited through {study.get_panel_display()}."
-    if study.approval_number:
-        yield f"The study had ethics approval ({study.approval_number})."
-    if study.has_practice:
+    collection = study.collection
+    if collection.panel not in ("", Collection.Panel.OTHER):
+        yield f"Participants were recruited through {collection.get_panel_display()}."
+    if collection.approval_number:
+        yield f"The study had ethics approval ({collection.approval_number})."
+    if collection.has_practice:
         yield "Three practice trials with feedback taught the task."
-    if study.comprehension_question:
+    if collection.comprehension_question:
         yield "A question on the instructions had to be answered correctly within two tries."
     for part in QUESTIONNAIRE_PARTS:
-        if names := [question["name"] for question in list_questions(study, part)]:
+        if names := [question["name"] for question in list_questions(collection, part)]:
             yield f"An optional questionnaire {part} the trials asked about {join_words(names)}."
     # A changed limit applies to everyone, so today's is the one by which people were excluded.
-    if study.n_calibration:
+    if collection.n_calibration:
         yield (
-            f"Each person first got {count(study.n_calibration, 'calibration query', 'calibration queries')}, and "
-            f"was excluded for leaving earlier or for {_exceed(study.max_calibration_errors, 'wrong answer')}."
+            f"Each person first got {count(collection.n_calibration, 'calibration query', 'calibration queries')}, and "
+            f"was excluded for leaving earlier or for {_exceed(collection.max_calibration_errors, 'wrong answer')}."
         )
     most = study.annotators.aggregate(
         checks=Max(F("attention_right") + F("attention_wrong")), repeats=Max("n_repeat_answers")
@@ -159,7 +160,7 @@ def _describe_procedure(study: Study) -> Iterator[str]:
     if most["checks"]:
         yield (
             f"Sessions held up to {count(most['checks'], 'attention check')} with explicit instructions, and people "
-            f"were excluded for {_exceed(study.max_attention_errors, 'failure')}."
+            f"were excluded for {_exceed(collection.max_attention_errors, 'failure')}."
         )
     if n_ended := study.annotators.filter(ending=Annotator.Ending.SCREENED_OUT).count():
         yield f"For {count(n_ended, 'person', 'people')}, the session was ended after calibration."

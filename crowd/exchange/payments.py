@@ -6,8 +6,8 @@ from decimal import ROUND_UP, Decimal
 from django.db.models import QuerySet
 
 from crowd.collection.outcomes import find_payment, name_outcome
-from crowd.errors import WrongState
 from crowd.models import Annotator, Study
+from crowd.studies.access import require_collection
 from tercet.files.csv_writing import write_csv, write_lines
 
 Payment = Annotator.Payment
@@ -64,6 +64,5 @@ def _count_minutes(person: Annotator) -> float | None:
 
 
 def _list_payees(study: Study) -> QuerySet[Annotator]:
-    if study.is_imported:
-        raise WrongState("An imported study has nobody to pay.")
+    require_collection(study, "An imported study has nobody to pay.")
     return study.annotators.exclude(external_id="").order_by("number")

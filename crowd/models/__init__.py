@@ -1,5 +1,6 @@
 from crowd.models.annotators import Annotator, Profile
 from crowd.models.answers import Answer, Trial
+from crowd.models.collections import Collection
 from crowd.models.conditions import Condition
 from crowd.models.erasures import Erasure
 from crowd.models.history import Change, ConsentVersion
@@ -18,6 +19,7 @@ __all__ = [
     "Answer",
     "ApiToken",
     "Change",
+    "Collection",
     "Condition",
     "ConsentVersion",
     "Diagnosis",

@@ -69,7 +69,9 @@ class Item(models.Model):
 
     @property
     def shown_file(self) -> FieldFile:
-        return self.equalised if self.equalised and self.study.presentation.equalises_loudness else self.image
+        if self.equalised and not self.study.is_imported and self.study.collection.presentation.equalises_loudness:
+            return self.equalised
+        return self.image
 
     @property
     def url(self) -> str:

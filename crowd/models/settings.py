@@ -10,6 +10,8 @@ F = TypeVar("F", bound="models.Field[Any, Any]")
 
 @dataclass(frozen=True)
 class Setting:
+    # Of `Study` or of `Collection`.
+    field: "models.Field[Any, Any]"
     # The form that shows it, if any does.
     form: str
     # By default, its name in words.
@@ -33,7 +35,7 @@ def declare(
     is_published: bool = True,
 ) -> F:
     """Beside the field and not in its arguments, so that new wording needs no migration."""
-    vars(field)["setting"] = Setting(form, label, hint, frozen_as, is_copied, is_published)
+    vars(field)["setting"] = Setting(field, form, label, hint, frozen_as, is_copied, is_published)
     return field
 
 

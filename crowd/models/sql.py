@@ -13,6 +13,9 @@ from typing import Any, TypeVar
 import orjson
 from django.db import connection, connections, models
 
+from crowd.models.collections import Collection
+from crowd.models.studies import Study
+
 M = TypeVar("M", bound=models.Model)
 Rows = Sequence[Sequence[Any]]
 
@@ -73,15 +76,19 @@ def load(model: type[M], fields: Sequence[str], by: str, keys: Sequence[Any]) ->
     return [model.from_db("default", names, row) for row in rows]
 
 
-def lock(model: type[M], **values: Any) -> M | None:
-    """Load the row with these values, and lock it for the rest of the transaction. None stands for NULL."""
-    tests = " AND ".join(f"{name} IS NULL" if value is None else f"{name} = %s" for name, value in values.items())
-    # SQLite's transactions hold the whole database already.
-    suffix = "FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
-    given = [value for value in values.values() if value is not None]
-    return next(
-        iter(model._base_manager.raw(f"SELECT * FROM {model._meta.db_table} WHERE {tests} {suffix}", given)), None
-    )
+def lock_collection(slug: str) -> Collection | None:
+    """Load a visible study's collection with that study, and lock both for the rest of the transaction."""
+    statement, columns = _prepare_lock()
+    if not (rows := _execute(statement, [slug]).fetchall()):
+        return None
+    values: dict[type[models.Model], list[Any]] = {Study: [], Collection: []}
+    for value, (column, converters) in zip(rows[0], columns, strict=True):
+        for convert in converters:
+            value = convert(value, column, connection)
+        values[column.target.model].append(value)
+    collection = Collection.from_db("default", [], values[Collection])
+    collection.study = Study.from_db("default", [], values[Study])
+    return collection
 
 
 def list_emptiest_queries(condition_id: int, n_places: int, limit: int, unanswered_by: int | None = None) -> list[Any]:
@@ -138,6 +145,20 @@ def _execute(statement: str, values: Sequence[Any]) -> Any:
 
 def _name(model: Any, fields: Sequence[str]) -> list[str]:
     return [model._meta.get_field(name).column for name in fields]
+
+
+@cache
+def _prepare_lock() -> tuple[str, list[Any]]:
+    """Return the statement, and each of its columns with the functions that turn a stored value into Python's."""
+    columns = [field.cached_col for model in (Study, Collection) for field in model._meta.concrete_fields]
+    names = ", ".join(f'{column.alias}."{column.target.column}"' for column in columns)
+    source = "crowd_study JOIN crowd_collection ON study_id = crowd_study.id WHERE slug = %s AND purge_at IS NULL"
+    # SQLite's transactions hold the whole database already. After a wait, PostgreSQL reads only the locked rows anew,
+    # so the collection must be one of them. The study comes first, as it does for every other writer.
+    if connection.features.has_select_for_update:
+        source += " FOR NO KEY UPDATE OF crowd_study, crowd_collection"
+    converters = [connection.ops.get_db_converters(one) + one.get_db_converters(connection) for one in columns]
+    return f"SELECT {names} FROM {source}", list(zip(columns, converters, strict=True))
 
 
 @cache

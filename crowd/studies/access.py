@@ -7,10 +7,12 @@ from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
+from crowd.errors import WrongState
 from crowd.models import Item, Role, Run, Study, User
 
 Visitor = AbstractBaseUser | AnonymousUser
 
+COLLECTS_NOTHING = "An imported study collects no answers."
 REFUSALS = {
     Role.EDITOR: "You can view this study. Only its owner and its editors can do this.",
     Role.OWNER: "Only the study's owner can do this.",
@@ -24,7 +26,7 @@ def list_studies(visitor: Visitor) -> QuerySet[Study]:
     own = Q(owner=visitor) | Q(pk__in=shared)
     if visitor.is_superuser:
         own |= Q(is_demo=True)
-    return Study.objects.filter(own | Q(pk__in=list_pilot_ids(Study.objects.filter(own))))
+    return Study.objects.filter(own | Q(pk__in=list_pilot_ids(Study.objects.filter(own)))).select_related("collection")
 
 
 def list_pilot_ids(studies: QuerySet[Study]) -> list[int]:
@@ -66,6 +68,11 @@ def get_run(request: HttpRequest, run_id: int) -> Run:
     run = get_object_or_404(Run.objects.select_related("study"), pk=run_id, study__in=list_studies(request.user))
     _require_role(request, run.study, None)
     return run
+
+
+def require_collection(study: Study, refusal: str = COLLECTS_NOTHING) -> None:
+    if study.is_imported:
+        raise WrongState(refusal)
 
 
 def is_public(study: Study) -> bool:

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from crowd.errors import Refusal
 from crowd.models import Item, Query, Study
-from crowd.models.studies import MAX_CALIBRATION_QUERIES
+from crowd.models.collections import MAX_CALIBRATION_QUERIES
 from crowd.studies.items import require_enough_items
 from crowd.studies.locking import lock_draft
 from crowd.studies.query_lists import add_common_queries, select_queries
@@ -46,8 +46,8 @@ def set_calibration(*, study: Study, known: Sequence[KnownAnswer]) -> None:
         _check(study, known)
         list_calibration(study).delete()
         add_common_queries(study, Query.Kind.CALIBRATION, known)
-        study.n_calibration = len(known)
-        study.save(update_fields=["n_calibration"])
+        study.collection.n_calibration = len(known)
+        study.collection.save(update_fields=["n_calibration"])
 
 
 def add_calibration_query(*, study: Study, row: KnownAnswer) -> None:
@@ -75,8 +75,8 @@ def drop_conflicts(study: Study) -> None:
     if (sound := leave_out_conflicts(study, known)) != known:
         set_calibration(study=study, known=sound)
         # Losing the last query this way is no choice to go without calibration.
-        study.n_calibration = len(sound) or None
-        study.save(update_fields=["n_calibration"])
+        study.collection.n_calibration = len(sound) or None
+        study.collection.save(update_fields=["n_calibration"])
 
 
 def make_obvious_calibration(*, study: Study) -> None:

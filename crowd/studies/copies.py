@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -10,20 +9,22 @@ from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from crowd.errors import Refusal, WrongState
-from crowd.models import Item, Query, Study, User
-from crowd.models.studies import QUERIES_PER_ITEM, SETTINGS
+from crowd.models import Collection, Item, Query, Study, User
+from crowd.models.collections import QUERIES_PER_ITEM, SETTINGS
 from crowd.studies import calibration, life_cycle, query_lists
 from crowd.studies.calibration import KnownAnswer
 from crowd.studies.conditions import describe_conditions
 from crowd.studies.design import plan_design
 from crowd.studies.item_files import store_file
 from crowd.studies.locking import require_draft
+from crowd.studies.presentation import has_sound
 from crowd.studies.query_lists import read_rows
+from crowd.studies.settings import read_settings, vary_settings
 from crowd.studies.staging import INTERRUPTED, LEASE, Stage, make_hidden_slug, purge
 
 PILOT_QUERIES = 60
 PILOT_SETTINGS = {
-    "design": Study.Design.BALANCED.value,
+    "design": Collection.Design.BALANCED.value,
     "n_queries": PILOT_QUERIES,
     "trials_per_annotator": PILOT_QUERIES,
     "answers_per_query": 5,
@@ -79,7 +80,11 @@ def copy_study(*, study: Study, owner: User | None, pilot_of: Study | None = Non
     try:
         ids = {item.pk: stage.copy_item(item) for item in study.items.exclude(pixel_hash="").order_by("id")}
         # A draft keeps its own list while it tries another design.
-        if not pilot_of and (study.is_draft or study.design == Study.Design.OWN):
+        if (
+            not pilot_of
+            and not study.is_imported
+            and (study.is_draft or study.collection.design == Collection.Design.OWN)
+        ):
             rows = _translate(read_rows(query_lists.select_queries(study)), ids)
             stage.insert(Query, len(rows), query_lists.tabulate_queries(stage.hidden.conditions.all()[0], rows, False))
         with stage.reveal(owner, pilot_of) as draft:
@@ -100,34 +105,33 @@ def make_pilot(*, study: Study, by: User) -> Study:
 
 
 def _list_settings(study: Study) -> dict[str, Any]:
-    fields = {name: getattr(study, name) for name, setting in SETTINGS.items() if setting.is_copied}
-    fields |= {"title": f"Copy of {study.title}"[:200], "answers_before_adaptive": study.answers_before_adaptive}
-    fields |= {"medium": study.medium, "n_queries": _find_typed_number(study)}
+    fields = {"title": f"Copy of {study.title}"[:200], "medium": study.medium, "uses_features": study.uses_features}
     if study.is_imported:
         # Its task and conditions describe a file, and have no wording to go with them.
-        return fields | {name: getattr(Study(), name) for name in ("task", "question", "instructions")}
-    return fields | {"conditions": describe_conditions(study)}
+        return fields | {"uses_sound": "uses_sound" in study.medium_spec.settings and has_sound(study)}
+    copied = [name for name, setting in SETTINGS.items() if setting.is_copied]
+    own = {"n_queries": _find_typed_number(study), "conditions": describe_conditions(study)}
+    return read_settings(study, [*copied, "answers_before_adaptive"]) | fields | own
 
 
 def _find_typed_number(study: Study) -> int | None:
     """A launch stores the number of queries that it computed. A copy, whose items may change, computes its own."""
-    if study.is_draft or not study.n_queries:
-        return study.n_queries
-    if study.design in (Study.Design.OWN, Study.Design.TREE):
+    if study.is_draft or not study.collection.n_queries:
+        return study.collection.n_queries
+    if study.collection.design in (Collection.Design.OWN, Collection.Design.TREE):
         return None
-    unset = copy(study)
-    unset.n_queries = None
-    is_default = plan_design(unset).n_queries <= study.n_queries <= QUERIES_PER_ITEM * study.items.count()
-    return None if is_default else study.n_queries
+    unset = vary_settings(study, {"n_queries": None})
+    is_default = plan_design(unset).n_queries <= study.collection.n_queries <= QUERIES_PER_ITEM * study.items.count()
+    return None if is_default else study.collection.n_queries
 
 
 def _copy_common_queries(study: Study, draft: Study, ids: dict[int, int]) -> None:
-    if study.n_calibration is not None and not study.is_imported:
+    if not study.is_imported and study.collection.n_calibration is not None:
         rows = _translate(read_rows(calibration.list_calibration(study)), ids)
         known = calibration.leave_out_conflicts(draft, [KnownAnswer(*row) for row in rows.tolist()])
-        if known or not study.n_calibration:
+        if known or not study.collection.n_calibration:
             calibration.set_calibration(study=draft, known=known)
-    if draft.n_shared_queries and len(shared := read_rows(query_lists.select_shared_list(study))):
+    if draft.collection.n_shared_queries and len(shared := read_rows(query_lists.select_shared_list(study))):
         query_lists.set_shared_queries(study=draft, queries=_translate(shared, ids))
 
 

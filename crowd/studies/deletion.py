@@ -38,7 +38,7 @@ def delete_study(*, study: Study, confirmation: str = "", with_pilots: Collectio
 
 def _release_pilot(pilot: Study) -> None:
     """It becomes a closed study of its owner's alone, under a title that still says what it was."""
-    if not (pilot.is_draft or pilot.is_imported):
+    if pilot.state in (Study.State.OPEN, Study.State.PAUSED):
         move_study(study=pilot, state=Study.State.CLOSED)
     log_change(pilot, "", "The study of which this was a pilot was deleted.")
     Study.objects.filter(pk=pilot.pk).update(title=f"Pilot of {pilot.title}"[:200], pilot_of=None)

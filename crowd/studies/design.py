@@ -7,8 +7,8 @@ import numpy as np
 from django.db.models import QuerySet
 
 from crowd.errors import Refusal
-from crowd.models import Query, Study, sql
-from crowd.models.studies import MAX_QUERIES, QUERIES_PER_ITEM
+from crowd.models import Collection, Query, Study, sql
+from crowd.models.collections import MAX_QUERIES, QUERIES_PER_ITEM
 from crowd.studies import query_lists
 from crowd.studies.query_lists import RANDOM_EVERY, read_rows, select_queries, select_shared_list
 from crowd.studies.staging import Stage
@@ -37,34 +37,36 @@ class Plan:
 
 def plan_design(study: Study) -> Plan:
     item_ids, is_cut_short, n_conditions = _list_item_ids(study), False, study.conditions.count()
-    if study.design == Study.Design.OWN:
+    if study.collection.design == Collection.Design.OWN:
         n_queries = count_queries(study)
-    elif study.design == Study.Design.TREE:
+    elif study.collection.design == Collection.Design.TREE:
         n_queries = count_tree_queries(len(item_ids))
     else:
         reserved = _list_reserved(study, item_ids)
         possible = study.task_spec.count_balanced_queries(len(item_ids), reserved)
         possible = max(0, min(possible, _count_spare(study, len(item_ids), reserved)))
-        n_queries = min(study.n_queries or QUERIES_PER_ITEM * len(item_ids), possible)
-        is_cut_short = (study.n_queries or 0) > possible
-    n_answers = n_queries * study.answers_per_query
-    n_annotators = max(study.answers_per_query, ceil(n_answers / study.trials_per_annotator))
+        n_queries = min(study.collection.n_queries or QUERIES_PER_ITEM * len(item_ids), possible)
+        is_cut_short = (study.collection.n_queries or 0) > possible
+    n_answers = n_queries * study.collection.answers_per_query
+    n_annotators = max(study.collection.answers_per_query, ceil(n_answers / study.collection.trials_per_annotator))
     return Plan(n_queries, n_conditions * n_answers, n_conditions * n_annotators, is_cut_short, n_conditions)
 
 
 def find_design_fault(study: Study, n_queries: int) -> str:
     """Say why a design of this size cannot be launched, if it cannot."""
     if (n_all := n_queries * study.conditions.count()) > MAX_QUERIES:
-        subject = "A spanning tree of these items" if study.design == Study.Design.TREE else "This design"
+        subject = (
+            "A spanning tree of these items" if study.collection.design == Collection.Design.TREE else "This design"
+        )
         where = " over all conditions" * (n_all > n_queries)
         return f"{subject} has {n_all:,} queries{where}, but a study can have at most {MAX_QUERIES:,}."
-    if not n_queries and study.design == Study.Design.OWN:
+    if not n_queries and study.collection.design == Collection.Design.OWN:
         return "Upload your list of queries first, or choose another design."
     item_ids = _list_item_ids(study)
-    if study.n_shared_queries and _count_spare(study, len(item_ids), _list_reserved(study, item_ids)) < (
+    if study.collection.n_shared_queries and _count_spare(study, len(item_ids), _list_reserved(study, item_ids)) < (
         n_queries or 1
     ):
-        shared = count(study.n_shared_queries, "shared query", "shared queries")
+        shared = count(study.collection.n_shared_queries, "shared query", "shared queries")
         return f"These items allow too few different queries to ask {shared} as well. Add items, or ask fewer."
     if not n_queries:
         return "Calibration uses up every query that these items allow. Add items or remove calibration."
@@ -87,16 +89,16 @@ def stage_design(study: Study, stage: Stage) -> tuple[int, np.ndarray]:
         raise Refusal(fault)
     _check_lists(study)
     reserved = _list_reserved(study, item_ids)
-    if study.design == Study.Design.OWN:
+    if study.collection.design == Collection.Design.OWN:
         rows = _list_positions(study, select_queries(study), item_ids)
         # The first condition has the list already, unless a change of task made some of its rows repeat others.
         conditions = conditions[len(rows) == n_queries :]
-    elif study.design == Study.Design.TREE:
+    elif study.collection.design == Collection.Design.TREE:
         rows = _draw_tree(study, len(item_ids), reserved)
     else:
         rows = _draw_random(study, len(item_ids), n_queries, reserved)
     for condition in conditions:
-        query_lists.stage_queries(stage, condition, item_ids[rows], is_adaptive=study.is_adaptive)
+        query_lists.stage_queries(stage, condition, item_ids[rows], is_adaptive=study.collection.is_adaptive)
     taken = np.concatenate([reserved, rows])
     shared = study.task_spec.draw_any_queries(len(item_ids), _count_to_draw(study), study.design_seed or 0, taken)
     return len(rows), item_ids[shared]
@@ -104,7 +106,11 @@ def stage_design(study: Study, stage: Stage) -> tuple[int, np.ndarray]:
 
 def add_queries(study: Study, n_before: int) -> None:
     """Lengthen a launched adaptive study to its new `n_queries`. Needs the study's lock."""
-    n_added, item_ids, conditions = (study.n_queries or 0) - n_before, _list_item_ids(study), study.conditions.all()
+    n_added, item_ids, conditions = (
+        (study.collection.n_queries or 0) - n_before,
+        _list_item_ids(study),
+        study.conditions.all(),
+    )
     most = MAX_ADDED_QUERIES // len(conditions)
     if not 0 < n_added <= most:
         raise Refusal(f"After launch the number of queries can only grow, by at most {most:,} at a time.")
@@ -114,14 +120,14 @@ def add_queries(study: Study, n_before: int) -> None:
         if n_added > (room := study.task_spec.count_balanced_queries(len(item_ids), present)):
             raise Refusal(f"These items allow only {room:,} more queries.")
         rows = item_ids[_draw_random(study, len(item_ids), n_added, present)]
-        columns = query_lists.tabulate_queries(condition, rows, study.is_adaptive)
+        columns = query_lists.tabulate_queries(condition, rows, study.collection.is_adaptive)
         sql.insert(Query, list(columns), list(zip(*(column.tolist() for column in columns.values()), strict=True)))
 
 
 def _check_lists(study: Study) -> None:
     known, shared = select_queries(study, Query.Kind.CALIBRATION), select_shared_list(study)
     overlaps = [("Calibration", known, "your shared queries", shared)]
-    if study.design == Study.Design.OWN:
+    if study.collection.design == Collection.Design.OWN:
         own = select_queries(study)
         overlaps += [("Calibration", known, "your list", own), ("Shared", shared, "your list", own)]
     for kind, few, name, many in overlaps:
@@ -135,7 +141,7 @@ def _check_lists(study: Study) -> None:
 
 def _draw_random(study: Study, n_items: int, n_queries: int, excluded: np.ndarray) -> np.ndarray:
     rows = study.task_spec.draw_balanced_queries(n_items, n_queries, study.design_seed, excluded)
-    if study.is_adaptive:
+    if study.collection.is_adaptive:
         # The positions that stay random get the first rounds, so the items take turns as their target.
         rows[np.argsort(np.arange(n_queries) % RANDOM_EVERY > 0, kind="stable")] = rows.copy()
     return rows
@@ -155,7 +161,7 @@ def _draw_tree(study: Study, n_items: int, reserved: np.ndarray) -> np.ndarray:
 
 
 def _count_to_draw(study: Study) -> int:
-    return study.n_shared_queries - select_queries(study, Query.Kind.SHARED).count()
+    return study.collection.n_shared_queries - select_queries(study, Query.Kind.SHARED).count()
 
 
 def _count_spare(study: Study, n_items: int, reserved: np.ndarray) -> int:

@@ -9,6 +9,7 @@ from django.utils.text import capfirst
 from crowd.errors import Refusal
 from crowd.models import Study
 from crowd.models.history import CONSENT_FIELDS
+from crowd.studies.settings import read_settings
 
 SHORT_TEXT = 200
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)\s*|\n\s*")
@@ -21,8 +22,8 @@ def log_change(study: Study, by: str, description: str) -> None:
 
 def log_settings(study: Study, by: str, old: dict[str, Any]) -> None:
     """Call `record_consent` first, so that an entry names the version that it made."""
-    for name, before in old.items():
-        label, after = capfirst(name.removeprefix("n_").replace("_", " ")), getattr(study, name)
+    for name, after in read_settings(study, old).items():
+        label, before = capfirst(name.removeprefix("n_").replace("_", " ")), old[name]
         if isinstance(after, dict):
             for key in sorted(key for key in before | after if before.get(key) != after.get(key)):
                 log_change(study, by, f"{label}, {key}: {describe_change(before.get(key), after.get(key))}")
@@ -49,7 +50,7 @@ def describe_change(before: Any, after: Any) -> str:
 
 def record_consent(study: Study) -> None:
     """Needs the study's lock."""
-    wording = {name: getattr(study, name) for name in CONSENT_FIELDS}
+    wording = read_settings(study, CONSENT_FIELDS)
     latest = study.consent_versions.order_by("number").last()
     if not latest or any(getattr(latest, name) != text for name, text in wording.items()):
         study.consent_versions.create(number=latest.number + 1 if latest else 1, **wording)

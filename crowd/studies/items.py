@@ -15,7 +15,7 @@ from crowd.studies.locking import lock_draft
 from crowd.studies.presentation import has_sound
 from crowd.studies.rewording import reword_conditions
 from crowd.studies.scales import share_scale
-from crowd.studies.settings import imply_settings
+from crowd.studies.settings import imply_settings, save_settings
 from tercet import wording
 from tercet.files.names import order_naturally
 
@@ -122,12 +122,12 @@ def remove_items(*, study: Study, items: QuerySet[Item]) -> None:
         with _follow_sound(study):
             items.delete()
         if has_shared_list:
-            study.n_shared_queries = shared.count()
-            study.save(update_fields=["n_shared_queries"])
-        if study.n_calibration:
+            study.collection.n_shared_queries = shared.count()
+            study.collection.save(update_fields=["n_shared_queries"])
+        if study.collection.n_calibration:
             # Losing the last query this way is no choice to go without calibration.
-            study.n_calibration = study.queries.filter(kind=Query.Kind.CALIBRATION).count() or None
-            study.save(update_fields=["n_calibration"])
+            study.collection.n_calibration = study.queries.filter(kind=Query.Kind.CALIBRATION).count() or None
+            study.collection.save(update_fields=["n_calibration"])
         if not study.items.exists():
             _set_medium(study, IMAGE)
     share_scale(study)
@@ -140,8 +140,8 @@ def _follow_sound(study: Study) -> Iterator[None]:
     had_sound = is_optional and has_sound(study)
     yield
     if is_optional and has_sound(study) != had_sound:
-        study.uses_sound = not had_sound
-        study.save(update_fields=["uses_sound"])
+        study.collection.uses_sound = not had_sound
+        study.collection.save(update_fields=["uses_sound"])
 
 
 def _set_medium(study: Study, medium: Medium) -> None:
@@ -149,8 +149,7 @@ def _set_medium(study: Study, medium: Medium) -> None:
     changes = imply_settings(
         study, {"medium": medium.name, "uses_features": study.uses_features and bool(medium.network)}
     )
-    vars(study).update(changes)
-    study.save(update_fields=changes)
+    save_settings(study, changes)
     reword_conditions(study, old)
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from crowd.models import Study
-from crowd.models.studies import DEFAULT_CONSENT
+from crowd.models.collections import DEFAULT_CONSENT
 from crowd.studies import panels, texts
 from crowd.studies.rewording import find_stray_word
 from tercet.wording import count
@@ -16,13 +16,15 @@ class LaunchWarning(NamedTuple):
 
 def list_launch_warnings(study: Study) -> list[LaunchWarning]:
     warnings = _list_stray_words(study)
-    if missing := panels.list_missing_exits(study):
+    if missing := panels.list_missing_exits(study.collection):
         outcomes = ", ".join(f"“{panels.OUTCOMES[outcome]}”" for outcome in missing)
         advice = (
-            "return their submission or contact you" if panels.PRESETS[study.panel].takes_returns else "contact you"
+            "return their submission or contact you"
+            if panels.PRESETS[study.collection.panel].takes_returns
+            else "contact you"
         )
         warnings.append(LaunchWarning(f"No code or URL for {outcomes}. These people are asked to {advice}.", "panel"))
-    if study.language.lower().partition("-")[0] != "en":
+    if study.collection.language.lower().partition("-")[0] != "en":
         if untranslated := texts.list_untranslated(study):
             example = texts.list_defaults(study)[untranslated[0]]
             text = f"Still in English: {count(len(untranslated), 'text')} of the task page, such as “{example}”"
@@ -31,7 +33,7 @@ def list_launch_warnings(study: Study) -> list[LaunchWarning]:
         wordings = [
             ("question", "settings", study.procedure.question, [one.shown_question for one in conditions]),
             ("instructions", "settings", study.procedure.instructions, [one.shown_instructions for one in conditions]),
-            ("consent", "consent", DEFAULT_CONSENT, [study.consent]),
+            ("consent", "consent", DEFAULT_CONSENT, [study.collection.consent]),
         ]
         warnings += [
             LaunchWarning(f"Still in English: the {name}.", page)
@@ -50,10 +52,10 @@ def _list_stray_words(study: Study) -> list[LaunchWarning]:
         written.append(("The instructions say", study.instructions, "settings"))
     for one in conditions:
         written.append((f"The condition “{one.name}” says", f"{one.question} {one.instructions}", "conditions"))
-    if study.comprehension_question:
-        check = " ".join([study.comprehension_question, *study.comprehension_options[:1]])
+    if study.collection.comprehension_question:
+        check = " ".join([study.collection.comprehension_question, *study.collection.comprehension_options[:1]])
         written.append(("The comprehension check says", check, "training"))
-    shown = [study.texts[key] for key in texts.list_defaults(study) if key in study.texts]
+    shown = [study.collection.texts[key] for key in texts.list_defaults(study) if key in study.collection.texts]
     written.append(("A text that you reworded says", " ".join(shown), "texts"))
     facts = f"this study has {study.noun}s, and its task is “{study.procedure.title}”"
     return [

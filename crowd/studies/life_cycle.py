@@ -7,8 +7,9 @@ from django.utils.text import slugify
 
 from crowd.errors import Refusal, WrongState
 from crowd.models import Query, Study, User
-from crowd.models.studies import SETTINGS
+from crowd.models.collections import SETTINGS
 from crowd.studies import calibration, design, history, items, query_lists, stopping
+from crowd.studies.access import require_collection
 from crowd.studies.conditions import Wording, complete_conditions, describe_conditions, set_conditions
 from crowd.studies.erasure import require_ids_kept
 from crowd.studies.locking import call_off_change, lock_study, require_draft
@@ -16,7 +17,15 @@ from crowd.studies.panels import find_exit_fault
 from crowd.studies.presentation import find_presentation_fault
 from crowd.studies.rewording import reword_conditions
 from crowd.studies.scales import lock_with_shared_scale
-from crowd.studies.settings import check_settings, imply_settings
+from crowd.studies.settings import (
+    COLLECTION_FIELDS,
+    apply_settings,
+    check_settings,
+    imply_settings,
+    make_blank_draft,
+    read_settings,
+    save_settings,
+)
 from crowd.studies.staging import begin_change, open_stage
 
 SLUG_TAKEN = "Another study already has this slug."
@@ -28,12 +37,15 @@ def make_slug(title: str) -> str:
 
 
 def create_study(*, owner: User | None, title: str, slug: str = "", conditions: Wording = (), **fields: Any) -> Study:
-    slug = slug or make_slug(title)
     conditions, fields = _settle_conditions(conditions, fields)
-    check_settings(study := Study(owner=owner, title=title, slug=slug, **imply_settings(Study(), fields)))
+    study = make_blank_draft()
+    study.owner, study.title, study.slug = owner, title, slug or make_slug(title)
+    apply_settings(study, imply_settings(study, fields))
+    check_settings(study)
     try:
         with transaction.atomic():
             study.save()
+            study.collection.save()
             set_conditions(study, conditions)
     except IntegrityError as error:
         raise Refusal(SLUG_TAKEN) from error
@@ -43,7 +55,9 @@ def create_study(*, owner: User | None, title: str, slug: str = "", conditions: 
 def list_frozen(study: Study) -> dict[str, str]:
     """What a launch fixes. An adaptive study can be made longer."""
     frozen = {name: setting.frozen_as for name, setting in SETTINGS.items() if setting.frozen_as}
-    return {name: text for name, text in frozen.items() if not (study.is_adaptive and name == "n_queries")}
+    if not study.is_imported and study.collection.is_adaptive:
+        del frozen["n_queries"]
+    return frozen
 
 
 def update_study(*, study: Study, by: str = "", conditions: Wording | None = None, **fields: Any) -> Study:
@@ -53,28 +67,40 @@ def update_study(*, study: Study, by: str = "", conditions: Wording | None = Non
             if conditions != describe_conditions(study):
                 require_draft(study, "The conditions")
                 set_conditions(study, conditions)
+        if fields.keys() & COLLECTION_FIELDS.keys():
+            require_collection(study)
         frozen = list_frozen(study)
-        for name in fields.keys() & frozen.keys():
-            if fields[name] != getattr(study, name):
+        for name, value in read_settings(study, fields.keys() & frozen.keys()).items():
+            if fields[name] != value:
                 require_draft(study, frozen[name])
-        fields = imply_settings(study, fields)
-        old = {name: getattr(study, name) for name in fields}
-        vars(study).update(fields)
-        check_settings(study)
-        study.save(update_fields=fields)
-        call_off_change(study)
-        if old.get("n_shared_queries", study.n_shared_queries) != study.n_shared_queries:
-            # Another number asks for random ones in place of a list.
-            query_lists.select_shared_list(study).delete()
-        if old.get("task", study.task) != study.task:
-            reword_conditions(study, Study(task=old["task"], medium=study.medium).procedure)
-            calibration.drop_conflicts(study)
-        if not study.is_draft and old.get("n_queries", study.n_queries) != study.n_queries:
-            design.add_queries(study, old["n_queries"])
-        if not study.is_draft and not study.is_imported:
-            history.record_consent(study)
+        if study.is_imported:
+            old = read_settings(study, fields)
+            save_settings(study, fields)
+        else:
+            old = _update_with_collection(study, imply_settings(study, fields))
         history.log_settings(study, by, old)
     return study
+
+
+def _update_with_collection(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
+    """Return the old values."""
+    old = read_settings(study, changes)
+    changed = {name for name in changes if changes[name] != old[name]}
+    apply_settings(study, changes)
+    check_settings(study)
+    save_settings(study, changes)
+    call_off_change(study)
+    if "n_shared_queries" in changed:
+        # Another number asks for random ones in place of a list.
+        query_lists.select_shared_list(study).delete()
+    if "task" in changed:
+        reword_conditions(study, Study(task=old["task"], medium=study.medium).procedure)
+        calibration.drop_conflicts(study)
+    if not study.is_draft:
+        if "n_queries" in changed:
+            design.add_queries(study, old["n_queries"])
+        history.record_consent(study)
+    return old
 
 
 def launch_study(*, study: Study, by: str = "") -> Study:
@@ -82,12 +108,12 @@ def launch_study(*, study: Study, by: str = "") -> Study:
         if not study.is_draft:
             raise WrongState("This study is already launched.")
         items.require_enough_items(study)
-        if fault := find_exit_fault(study) or find_presentation_fault(study):
+        if fault := find_exit_fault(study.collection) or find_presentation_fault(study):
             raise Refusal(fault)
         # An earlier release kept them when the task changed.
         calibration.drop_conflicts(study)
         query_lists.drop_repeated_shared(study)
-        if study.n_calibration is None:
+        if study.collection.n_calibration is None:
             calibration.make_obvious_calibration(study=study)
             study.refresh_from_db()
         begin_change(study)
@@ -95,8 +121,10 @@ def launch_study(*, study: Study, by: str = "") -> Study:
         n_queries, shared = design.stage_design(study, stage)
         with stage.commit() as study:
             query_lists.add_common_queries(study, Query.Kind.SHARED, shared.tolist(), Query.Sampler.RANDOM)
-            study.n_queries, study.state, study.launched_at = n_queries, Study.State.OPEN, timezone.now()
+            study.state, study.launched_at = Study.State.OPEN, timezone.now()
+            study.has_adaptive_queries = study.collection.is_adaptive
             study.save()
+            save_settings(study, {"n_queries": n_queries})
             history.record_consent(study)
             history.log_change(study, by, "Launched.")
     return study
@@ -107,17 +135,13 @@ def move_study(*, study: Study, state: str, by: str = "") -> Study:
     with lock_study(study.pk) as study:
         if study.is_draft:
             raise WrongState("Launch the study first.")
-        if study.is_imported:
-            raise WrongState("An imported study collects no answers.")
+        require_collection(study)
         if state == study.state:
             return study
         require_ids_kept(study)
-        changes = stopping.lift_closing_rule(study) | {"state": state}
-        old = {name: getattr(study, name) for name in changes}
-        for name, value in changes.items():
-            setattr(study, name, value)
-        study.closed_because = ""
-        study.save(update_fields=[*changes, "closed_because"])
+        changes = stopping.lift_closing_rule(study.collection) | {"state": state}
+        old = read_settings(study, changes)
+        save_settings(study, changes | {"closed_because": ""})
         history.log_settings(study, by, old)
     return study
 

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 
 from crowd.errors import Refusal
-from crowd.models import Study
+from crowd.models import Collection
 
 OUTCOMES = {
     "completed": "Finished",
@@ -60,19 +60,19 @@ PRESETS = {
 }
 
 
-def name_id_parameter(study: Study) -> str:
-    return study.id_parameter or PRESETS[study.panel].id_parameter
+def name_id_parameter(collection: Collection) -> str:
+    return collection.id_parameter or PRESETS[collection.panel].id_parameter
 
 
-def write_link_query(study: Study) -> str:
-    preset = PRESETS[study.panel]
-    return preset.placeholder and f"?{name_id_parameter(study)}={preset.placeholder}{preset.more_parameters}"
+def write_link_query(collection: Collection) -> str:
+    preset = PRESETS[collection.panel]
+    return preset.placeholder and f"?{name_id_parameter(collection)}={preset.placeholder}{preset.more_parameters}"
 
 
-def clean_external_id(study: Study, external_id: str) -> str:
+def clean_external_id(collection: Collection, external_id: str) -> str:
     """A placeholder that was not filled in would make everyone the same person, so it counts as no id."""
     external_id = "" if PLACEHOLDER.fullmatch(external_id) else external_id
-    if study.panel and not re.fullmatch(r"\w[\w.@+-]*", external_id, re.ASCII):
+    if collection.panel and not re.fullmatch(r"\w[\w.@+-]*", external_id, re.ASCII):
         raise Refusal("This study needs the participant id from the panel's link, and it is missing or not valid.")
     return external_id
 
@@ -87,52 +87,57 @@ def check_exit(text: str) -> None:
         raise ValidationError(f"A URL can have at most {MAX_EXIT_LENGTH:,} characters.")
 
 
-def find_exit(study: Study, outcome: str, external_id: str = "") -> Exit | None:
-    text = study.exits.get("full" if outcome == CUT_SHORT else outcome)
-    if not text and outcome in PRESETS[study.panel].like_completed:
-        text = study.exits.get("completed")
+def find_exit(collection: Collection, outcome: str, external_id: str = "") -> Exit | None:
+    text = collection.exits.get("full" if outcome == CUT_SHORT else outcome)
+    if not text and outcome in PRESETS[collection.panel].like_completed:
+        text = collection.exits.get("completed")
     if not text:
         return None
     if not _is_address(text):
-        return {"code": text, "url": PROLIFIC_EXIT + quote(text) if study.panel == Study.Panel.PROLIFIC else None}
-    if study.panel == Study.Panel.SONA:
+        return {
+            "code": text,
+            "url": PROLIFIC_EXIT + quote(text) if collection.panel == Collection.Panel.PROLIFIC else None,
+        }
+    if collection.panel == Collection.Panel.SONA:
         # SONA shows its URL with XXXX, or a survey tool's own placeholder, where the id belongs.
         text = re.sub(r"(?<=[?&]survey_code=)[^&#]*", "{id}", text)
-    codes = parse_qs(urlsplit(text).query).get("cc", []) if study.panel == Study.Panel.PROLIFIC else []
+    codes = parse_qs(urlsplit(text).query).get("cc", []) if collection.panel == Collection.Panel.PROLIFIC else []
     return {"code": next(iter(codes), None), "url": text.replace("{id}", quote(external_id, safe=""))}
 
 
-def is_paid_by_panel(study: Study, outcome: str) -> bool:
+def is_paid_by_panel(collection: Collection, outcome: str) -> bool:
     """Whether the outcome leads to a screen-out code that pays by itself. Other outcomes may share that code."""
-    if not PRESETS[study.panel].pays_screened_out:
+    if not PRESETS[collection.panel].pays_screened_out:
         return False
-    screen_out = find_exit(study, "screened_out")
-    return screen_out != find_exit(study, "completed") and screen_out == find_exit(study, outcome)
+    screen_out = find_exit(collection, "screened_out")
+    return screen_out != find_exit(collection, "completed") and screen_out == find_exit(collection, outcome)
 
 
-def find_exit_fault(study: Study) -> str:
+def find_exit_fault(collection: Collection) -> str:
     """Return what would keep annotators from being paid, or nothing."""
-    completed = study.exits.get("completed", "")
-    if study.panel and not completed:
+    completed = collection.exits.get("completed", "")
+    if collection.panel and not completed:
         return "Enter the completion code or URL from your panel, so that annotators can be paid."
-    if study.panel == Study.Panel.SONA and not ("survey_code=" in completed or "{id}" in completed):
+    if collection.panel == Collection.Panel.SONA and not ("survey_code=" in completed or "{id}" in completed):
         return "Enter SONA's client-side completion URL, which contains survey_code=. SONA needs it to grant credit."
     return ""
 
 
-def list_missing_exits(study: Study) -> list[str]:
+def list_missing_exits(collection: Collection) -> list[str]:
     """The outcomes that can happen in this study and would get no exit."""
     can_happen = {
         "full": True,
-        "screened_out": study.screens_out and study.n_calibration != 0,
-        "failed_attention": study.n_attention_checks > study.max_attention_errors,
-        "failed_comprehension": bool(study.comprehension_question),
+        "screened_out": collection.screens_out and collection.n_calibration != 0,
+        "failed_attention": collection.n_attention_checks > collection.max_attention_errors,
+        "failed_comprehension": bool(collection.comprehension_question),
         "stopped": True,
         "no_consent": True,
     }
-    if not study.panel or find_exit_fault(study):
+    if not collection.panel or find_exit_fault(collection):
         return []
-    return [outcome for outcome, is_possible in can_happen.items() if is_possible and not find_exit(study, outcome)]
+    return [
+        outcome for outcome, is_possible in can_happen.items() if is_possible and not find_exit(collection, outcome)
+    ]
 
 
 def _is_address(text: str) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from django.db.models import QuerySet
 
 from crowd.errors import Refusal
-from crowd.models import Annotator, Answer, Condition, Item, Study
+from crowd.models import Annotator, Answer, Collection, Condition, Item, Study
 from crowd.models.answers import ITEMS, Kind
 from crowd.studies import calibration
 from crowd.studies.calibration import KnownAnswer
@@ -74,10 +74,14 @@ def list_response_times(study: Study) -> list[int]:
 
 
 def _list_like_pilots(study: Study) -> list[Study]:
-    def describe_trial(one: Study) -> tuple[object, ...]:
-        return one.task, one.medium, one.presentation.viewing_ms, one.presentation.uses_sound
-
-    return [pilot for pilot in study.pilots.all() if describe_trial(pilot) == describe_trial(study)]
+    """An imported one does not say how it showed the items, so its task and medium decide."""
+    shown, pilots = study.collection.presentation, study.pilots.filter(task=study.task, medium=study.medium)
+    unlike = [
+        one.study_id
+        for one in Collection.objects.filter(study__in=pilots)
+        if (one.presentation.viewing_ms, one.presentation.uses_sound) != (shown.viewing_ms, shown.uses_sound)
+    ]
+    return list(pilots.exclude(pk__in=unlike))
 
 
 def _find_like_conditions(study: Study) -> dict[int, str]:

@@ -1,20 +1,19 @@
 """What a study will take in people, time and money, and what it still lacks."""
 
-from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil, comb, log
 from statistics import median
 
-from crowd.models import Study
-from crowd.models.studies import QUERIES_PER_ITEM
+from crowd.models import Collection, Study
+from crowd.models.collections import QUERIES_PER_ITEM
 from crowd.studies.calibration import DEFAULT_COUNT
 from crowd.studies.design import Plan, find_design_fault, plan_design
 from crowd.studies.items import MIN_ITEMS
 from crowd.studies.panels import find_exit_fault
 from crowd.studies.pilots import list_response_times
 from crowd.studies.presentation import find_presentation_fault, measure_waiting
-from crowd.studies.settings import imply_settings
+from crowd.studies.settings import imply_settings, vary_settings
 from embedding.designs import min_answers_to_adapt
 
 SECONDS_PER_TRIAL = 5.0
@@ -70,19 +69,26 @@ class Todo:
 
 def plan_budget(study: Study) -> Budget:
     design, n_items, (pace, is_timed) = plan_design(study), study.items.count(), _estimate_pace(study)
-    n_per_condition = ceil(100 * design.n_annotators / design.n_conditions / (100 - study.expected_exclusions))
+    n_per_condition = ceil(
+        100 * design.n_annotators / design.n_conditions / (100 - study.collection.expected_exclusions)
+    )
     n_people = design.n_conditions * n_per_condition
     n_excluded, n_trials = n_people - design.n_annotators, _count_trials(study, design.n_queries)
-    n_trials_excluded = count_calibration(study) if study.screens_out else n_trials
-    minutes = _estimate_minutes(study, n_trials, pace)
-    all_minutes = design.n_annotators * minutes + n_excluded * _estimate_minutes(study, n_trials_excluded, pace)
+    n_trials_excluded = count_calibration(study) if study.collection.screens_out else n_trials
+    minutes = _estimate_minutes(study.collection, n_trials, pace)
+    all_minutes = design.n_annotators * minutes + n_excluded * _estimate_minutes(
+        study.collection, n_trials_excluded, pace
+    )
     n_paid, n_affordable = design.n_annotators * n_trials + n_excluded * n_trials_excluded, None
-    if study.answer_budget and study.answer_budget < n_paid:
-        share = Fraction(study.answer_budget, n_paid)
-        n_ordinary = design.n_annotators * min(study.trials_per_annotator, design.n_queries)
+    if study.collection.answer_budget and study.collection.answer_budget < n_paid:
+        share = Fraction(study.collection.answer_budget, n_paid)
+        n_ordinary = design.n_annotators * min(study.collection.trials_per_annotator, design.n_queries)
         n_affordable = min(design.n_answers, int(share * n_ordinary))
         n_people, all_minutes = ceil(share * n_people), share * all_minutes
-    pay, cost = (None if study.hourly_pay is None else float(study.hourly_pay) * m / 60 for m in (minutes, all_minutes))
+    pay, cost = (
+        None if study.collection.hourly_pay is None else float(study.collection.hourly_pay) * m / 60
+        for m in (minutes, all_minutes)
+    )
     factor = THIN_FACTOR * (SHARES_NEEDED["Features"] if study.uses_features else 1)
     needed = min(ceil(factor * n_items * log(n_items)), study.task_spec.count_queries(n_items) // 2)
     return Budget(design, n_people, pace, is_timed, minutes, pay, cost, needed, n_affordable)
@@ -90,17 +96,15 @@ def plan_budget(study: Study) -> Budget:
 
 def estimate_duration(study: Study) -> int:
     """The whole minutes that annotators are told, which are those of the plan."""
-    n_queries = plan_design(study).n_queries if study.is_draft else study.n_queries or 0
-    return int(_estimate_minutes(study, _count_trials(study, n_queries), _estimate_pace(study)[0]) + 0.5)
+    n_queries = plan_design(study).n_queries if study.is_draft else study.collection.n_queries or 0
+    return int(_estimate_minutes(study.collection, _count_trials(study, n_queries), _estimate_pace(study)[0]) + 0.5)
 
 
 def compare_designs(study: Study) -> dict[str, Budget]:
     """What the default design and the adaptive design would take for this draft."""
     budgets = {}
-    for name in (Study.Design.BALANCED, Study.Design.ADAPTIVE):
-        variant = copy(study)
-        for field, value in imply_settings(study, {"design": name}).items():
-            setattr(variant, field, value)
+    for name in (Collection.Design.BALANCED, Collection.Design.ADAPTIVE):
+        variant = vary_settings(study, imply_settings(study, {"design": name}))
         budgets[name.value] = plan_budget(variant)
     return budgets
 
@@ -118,8 +122,8 @@ def estimate_savings(study: Study) -> dict[str, object]:
 
 
 def count_calibration(study: Study) -> int:
-    if study.n_calibration is not None:
-        return study.n_calibration
+    if study.collection.n_calibration is not None:
+        return study.collection.n_calibration
     n_items = study.items.count()
     return min(DEFAULT_COUNT, n_items * (n_items - 1))
 
@@ -127,7 +131,7 @@ def count_calibration(study: Study) -> int:
 def rate_rule(study: Study) -> list[dict[str, object]]:
     """How often the calibration rule keeps annotators who answer each query correctly with a given probability."""
     n = count_calibration(study)
-    allowed = range(min(n, study.max_calibration_errors) + 1)
+    allowed = range(min(n, study.collection.max_calibration_errors) + 1)
     return [
         {"who": who, "right": p, "kept": sum(comb(n, wrong) * (1 - p) ** wrong * p ** (n - wrong) for wrong in allowed)}
         for who, p in (SKILLS | {"A guesser": study.task_spec.chance}).items()
@@ -135,8 +139,8 @@ def rate_rule(study: Study) -> list[dict[str, object]]:
 
 
 def list_todos(study: Study) -> list[Todo]:
-    fault = find_exit_fault(study)
-    screening = study.screens_out and not study.exits.get("screened_out")
+    fault = find_exit_fault(study.collection)
+    screening = study.collection.screens_out and not study.collection.exits.get("screened_out")
     has_items = study.items.count() >= MIN_ITEMS
     design_fault = find_design_fault(study, plan_design(study).n_queries) if has_items and study.is_draft else ""
     presentation_fault = find_presentation_fault(study) if has_items and study.is_draft else ""
@@ -145,22 +149,28 @@ def list_todos(study: Study) -> list[Todo]:
         (bool(design_fault), Todo(design_fault, "launch", True)),
         (bool(presentation_fault), Todo(presentation_fault, "items", True)),
         (bool(fault), Todo(fault, "panel", True)),
-        (bool(study.panel) and screening, Todo("Add a separate code for annotators who are screened out.", "panel")),
-        (not study.contact, Todo("Name a contact for participants' questions.", "consent")),
-        (not study.approval_number, Todo("Add your ethics approval number, if you have one.", "consent")),
-        (not study.information, Todo("Write an information sheet, if your ethics board asks for one.", "consent")),
+        (
+            bool(study.collection.panel) and screening,
+            Todo("Add a separate code for annotators who are screened out.", "panel"),
+        ),
+        (not study.collection.contact, Todo("Name a contact for participants' questions.", "consent")),
+        (not study.collection.approval_number, Todo("Add your ethics approval number, if you have one.", "consent")),
+        (
+            not study.collection.information,
+            Todo("Write an information sheet, if your ethics board asks for one.", "consent"),
+        ),
     ]
     return [todo for is_open, todo in todos if is_open]
 
 
 def _count_trials(study: Study, n_queries: int) -> int:
-    n_ordinary = min(study.trials_per_annotator, n_queries)
-    n_extras = min(study.n_attention_checks, n_ordinary) + min(study.n_repeats, n_ordinary)
-    return count_calibration(study) + n_ordinary + n_extras + study.n_shared_queries
+    n_ordinary = min(study.collection.trials_per_annotator, n_queries)
+    n_extras = min(study.collection.n_attention_checks, n_ordinary) + min(study.collection.n_repeats, n_ordinary)
+    return count_calibration(study) + n_ordinary + n_extras + study.collection.n_shared_queries
 
 
-def _estimate_minutes(study: Study, n_trials: int, seconds_per_trial: float) -> float:
-    besides = SECONDS_BEFORE_TRIALS + SECONDS_PER_QUESTION * len(study.questionnaire)
+def _estimate_minutes(collection: Collection, n_trials: int, seconds_per_trial: float) -> float:
+    besides = SECONDS_BEFORE_TRIALS + SECONDS_PER_QUESTION * len(collection.questionnaire)
     return (besides + n_trials * seconds_per_trial) / 60
 
 
@@ -168,5 +178,5 @@ def _estimate_pace(study: Study) -> tuple[float, bool]:
     """The seconds per trial, and whether a pilot timed them."""
     times = list_response_times(study)
     if len(times) >= MIN_PILOT_ANSWERS:
-        return (median(times) + (study.pause_ms or 0)) / 1_000, True
+        return (median(times) + (study.collection.pause_ms or 0)) / 1_000, True
     return SECONDS_PER_TRIAL + measure_waiting(study), False

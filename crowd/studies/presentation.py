@@ -7,13 +7,13 @@ from django.db.models import Avg, Max, Min
 
 from crowd.media.base import USUAL_BACKDROP
 from crowd.media.clips import EQUAL_LOUDNESS
-from crowd.models import Study
+from crowd.models import Collection, Study
 from tercet.wording import count
 
 
 def measure_waiting(study: Study) -> float:
     """The seconds of a trial in which nobody can answer."""
-    shown, seconds = study.presentation, 0.0
+    shown, seconds = study.collection.presentation, 0.0
     if study.medium_spec.plays:
         # With sound, they play one after another.
         seconds = (study.items.aggregate(mean=Avg("seconds"))["mean"] or 0) * (3 if shown.uses_sound else 1)
@@ -22,14 +22,14 @@ def measure_waiting(study: Study) -> float:
 
 def find_typical_loudness(study: Study) -> float:
     """In LUFS. The volume check plays at it, so that the clips are then neither faint nor startling."""
-    if study.presentation.equalises_loudness:
+    if study.collection.presentation.equalises_loudness:
         return EQUAL_LOUDNESS
     levels = [level for level in study.items.values_list("loudness", flat=True) if level is not None]
     return median(levels or [EQUAL_LOUDNESS])
 
 
-def get_backdrop(study: Study) -> str:
-    return study.background or USUAL_BACKDROP
+def get_backdrop(collection: Collection) -> str:
+    return collection.background or USUAL_BACKDROP
 
 
 def has_sound(study: Study) -> bool:
@@ -37,23 +37,23 @@ def has_sound(study: Study) -> bool:
 
 
 def find_presentation_fault(study: Study) -> str:
-    if study.presentation.lossless and (first := (reduced := study.items.filter(is_lossless=False)).first()):
+    if study.collection.presentation.lossless and (first := (reduced := study.items.filter(is_lossless=False)).first()):
         return (
             f"Images are to be shown without loss, but {count(reduced.count(), 'was', 'were')} uploaded before that "
             f"was set, such as {first.name}. Upload the same files again, and they replace the reduced copies."
         )
-    if first := (painted := study.items.exclude(backdrop__in=("", get_backdrop(study)))).first():
+    if first := (painted := study.items.exclude(backdrop__in=("", get_backdrop(study.collection)))).first():
         return (
             f"{count(painted.count(), 'transparent video was', 'transparent videos were')} uploaded before the "
             f"background changed, such as {first.name}. Upload the same files again, and they take the new background."
         )
-    if study.presentation.uses_sound and not has_sound(study):
+    if study.collection.presentation.uses_sound and not has_sound(study):
         return "The study is to play sound, but all its items are silent."
     return ""
 
 
 def describe_presentation(study: Study) -> Iterator[str]:
-    medium, shown = study.medium_spec, study.presentation
+    medium, shown = study.medium_spec, study.collection.presentation
     if medium.plays:
         low, high = (f"{value:.1f}" for value in study.items.aggregate(Min("seconds"), Max("seconds")).values())
         yield medium.method.format(length=f"{low} s" if low == high else f"{low} to {high} s")

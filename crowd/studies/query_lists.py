@@ -8,10 +8,10 @@ import numpy as np
 from django.db.models import QuerySet
 
 from crowd.errors import Refusal
-from crowd.models import Condition, Query, Study
-from crowd.models.studies import MAX_SHARED_QUERIES
+from crowd.models import Collection, Condition, Query, Study
+from crowd.models.collections import MAX_SHARED_QUERIES
 from crowd.studies.locking import lock_draft
-from crowd.studies.settings import imply_settings
+from crowd.studies.settings import imply_settings, save_settings
 from crowd.studies.staging import Stage, begin_change, open_stage
 from tercet.answers import cross
 
@@ -50,8 +50,7 @@ def set_own_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.ndarr
     with open_stage(study) as stage:
         stage_queries(stage, study.conditions.get(number=1), rows)
         with stage.commit() as study:
-            vars(study).update(imply_settings(study, {"design": Study.Design.OWN}), design_seed=None)
-            study.save()
+            save_settings(study, imply_settings(study, {"design": Collection.Design.OWN}) | {"design_seed": None})
     return len(rows)
 
 
@@ -64,8 +63,8 @@ def set_shared_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.nd
             )
         select_queries(study, Query.Kind.SHARED).delete()
         add_common_queries(study, Query.Kind.SHARED, rows.tolist())
-        study.n_shared_queries = len(rows)
-        study.save(update_fields=["n_shared_queries"])
+        study.collection.n_shared_queries = len(rows)
+        study.collection.save(update_fields=["n_shared_queries"])
     return len(rows)
 
 
@@ -75,8 +74,8 @@ def drop_repeated_shared(study: Study) -> None:
     if ids := list(listed.order_by("id").values_list("id", flat=True)):
         distinct = [ids[position] for position in find_distinct(study, read_rows(listed))]
         listed.exclude(pk__in=distinct).delete()
-        study.n_shared_queries = len(distinct)
-        study.save(update_fields=["n_shared_queries"])
+        study.collection.n_shared_queries = len(distinct)
+        study.collection.save(update_fields=["n_shared_queries"])
 
 
 def add_common_queries(study: Study, kind: str, rows: Sequence[Sequence[int]], sampler: str = "") -> None:

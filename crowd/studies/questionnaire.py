@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from crowd.models import Profile, Study
+from crowd.models import Collection, Profile, Study
 from crowd.studies.settings import MAX_OPTION_LENGTH, clean_text
 
 PARTS = [Profile.Part.BEFORE.value, Profile.Part.AFTER.value]
@@ -45,8 +45,14 @@ def clean_question(given: Any) -> dict[str, Any]:
     return {"name": name, "text": text, "kind": kind, "options": options, "when": when}
 
 
-def list_questions(study: Study, part: str) -> list[dict[str, Any]]:
-    return [question for question in study.questionnaire if question["when"] == part]
+def list_questions(collection: Collection, part: str) -> list[dict[str, Any]]:
+    return [question for question in collection.questionnaire if question["when"] == part]
+
+
+def read_question_kinds(study: Study) -> dict[str, str]:
+    """By the question's name, for whoever reads the replies."""
+    questions = [] if study.is_imported else study.collection.questionnaire
+    return {question["name"]: question["kind"] for question in questions}
 
 
 def read_profiles(study: Study, names: Iterable[str]) -> dict[str, dict[int, str]]:

@@ -1,18 +1,20 @@
 """The rules for settings that are more than one plain value, or depend on each other."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
+from copy import copy
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import ProhibitNullCharactersValidator
 
 from crowd.errors import Refusal
-from crowd.models import Study
+from crowd.models import Collection, Study
+from crowd.models.collections import USUAL_ANSWERS_PER_QUERY
 from crowd.models.presentation import spell_colour
-from crowd.models.studies import USUAL_ANSWERS_PER_QUERY
 from crowd.studies import panels, texts
 from crowd.studies.rewording import WORDING, reword
 
+COLLECTION_FIELDS = {field.name: field for field in Collection._meta.fields}
 MAX_OPTIONS = 10
 MAX_OPTION_LENGTH = 300
 
@@ -37,6 +39,37 @@ def clean_options(given: Any) -> list[str]:
     return options
 
 
+def read_settings(study: Study, names: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(_find_holder(study, name), name) for name in names}
+
+
+def apply_settings(study: Study, changes: dict[str, Any]) -> None:
+    """In memory only."""
+    for name, value in changes.items():
+        setattr(_find_holder(study, name), name, value)
+
+
+def save_settings(study: Study, changes: dict[str, Any]) -> None:
+    """Needs the study's lock."""
+    apply_settings(study, changes)
+    study.save(update_fields=changes.keys() - COLLECTION_FIELDS.keys())
+    if of_collection := changes.keys() & COLLECTION_FIELDS.keys():
+        study.collection.save(update_fields=of_collection)
+
+
+def make_blank_draft() -> Study:
+    """With the default settings, and not saved."""
+    return Collection(study=Study()).study
+
+
+def vary_settings(study: Study, changes: dict[str, Any]) -> Study:
+    """The study as it would be with these changes, to calculate with."""
+    variant = copy(study)
+    variant.collection = copy(study.collection)
+    apply_settings(variant, changes)
+    return variant
+
+
 def imply_settings(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
     """Add to `changes` what follows from them."""
     changes = dict(changes)
@@ -51,41 +84,47 @@ def imply_settings(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
             old, new = getattr(study.procedure, name), getattr(changed.procedure, name)
             changes[name] = reword(changes.get(name, getattr(study, name)), old, new)
     if outdated := list_outdated_texts(study, changed.task):
-        given = changes.get("texts", study.texts)
+        given = changes.get("texts", study.collection.texts)
         changes["texts"] = {key: text for key, text in given.items() if outdated.get(key) != text}
-    is_adaptive = changes.get("design", study.design) == Study.Design.ADAPTIVE
-    if is_adaptive == study.is_adaptive:
+    is_adaptive = changes.get("design", study.collection.design) == Collection.Design.ADAPTIVE
+    if is_adaptive == study.collection.is_adaptive:
         return changes
     if is_adaptive:
-        return {"answers_per_query": 1, "answers_before_adaptive": study.answers_per_query} | changes
-    return {"answers_per_query": study.answers_before_adaptive or USUAL_ANSWERS_PER_QUERY} | changes
+        return {"answers_per_query": 1, "answers_before_adaptive": study.collection.answers_per_query} | changes
+    return {"answers_per_query": study.collection.answers_before_adaptive or USUAL_ANSWERS_PER_QUERY} | changes
 
 
 def list_outdated_texts(study: Study, task: str) -> dict[str, str]:
     """The researcher's versions of texts that say something else in this task, such as what an attention check asks."""
     old, new = (texts.list_defaults(Study(task=name, medium=study.medium)) for name in (study.task, task))
-    return {key: text for key, text in study.texts.items() if key in old and new.get(key, old[key]) != old[key]}
+    return {
+        key: text for key, text in study.collection.texts.items() if key in old and new.get(key, old[key]) != old[key]
+    }
 
 
 def find_design_obstacle(study: Study, design: str) -> str:
     """Say why the study's task cannot have this design, if it cannot."""
-    if design == Study.Design.TREE and not study.has_confidence:
+    if design == Collection.Design.TREE and not study.has_confidence:
         return "A spanning tree needs to know how sure each answer was, and only the slider asks that."
     return ""
 
 
 def check_settings(study: Study) -> None:
-    if obstacle := find_design_obstacle(study, study.design):
+    if obstacle := find_design_obstacle(study, study.collection.design):
         raise Refusal(f"{obstacle} Choose another design or task.")
-    if study.comprehension_question and len(study.comprehension_options) < 2:
+    if study.collection.comprehension_question and len(study.collection.comprehension_options) < 2:
         raise Refusal("A comprehension question needs at least two options.")
-    if study.is_adaptive and study.answers_per_query != 1:
+    if study.collection.is_adaptive and study.collection.answers_per_query != 1:
         raise Refusal("An adaptive study takes one answer per query. Set answers_per_query to 1, or leave it out.")
-    if not study.is_draft and (fault := panels.find_exit_fault(study)):
+    if not study.is_draft and (fault := panels.find_exit_fault(study.collection)):
         raise Refusal(fault)
 
 
-def _clean_mapping(given: Any, known: Collection[str], most: int) -> dict[str, str]:
+def _find_holder(study: Study, name: str) -> Study | Collection:
+    return study.collection if name in COLLECTION_FIELDS else study
+
+
+def _clean_mapping(given: Any, known: Iterable[str], most: int) -> dict[str, str]:
     if not isinstance(given, dict):
         raise ValidationError("Give an object whose values are strings.")
     if strangers := sorted(given.keys() - set(known)):

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from crowd.models import Study
+from crowd.models import Collection
 
 FLAT = "its map had stopped improving"
 
 
-def describe_spent(study: Study) -> str:
-    return f"it reached its budget of {study.answer_budget:,} answers"
+def describe_spent(collection: Collection) -> str:
+    return f"it reached its budget of {collection.answer_budget:,} answers"
 
 
-def lift_closing_rule(study: Study) -> dict[str, Any]:
+def lift_closing_rule(collection: Collection) -> dict[str, Any]:
     """The changes without which a reopened study would only close again. A budget that was changed since stays."""
-    if study.answer_budget and study.closed_because == describe_spent(study):
+    if collection.answer_budget and collection.closed_because == describe_spent(collection):
         return {"answer_budget": None}
-    return {"closes_when_flat": False} if study.closes_when_flat and study.closed_because == FLAT else {}
+    return {"closes_when_flat": False} if collection.closes_when_flat and collection.closed_because == FLAT else {}

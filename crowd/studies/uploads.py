@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 from crowd.errors import Refusal
 from crowd.media import IMAGE, MEDIA, Medium
 from crowd.media.base import Entry, Prepared, Wishes
-from crowd.models import Item, Study
+from crowd.models import Collection, Item, Study
 from crowd.studies import items
 from crowd.studies.locking import require_draft
 from crowd.studies.presentation import get_backdrop
@@ -38,7 +38,7 @@ class UploadReport:
 def upload_files(*, study: Study, files: Iterable[tuple[str, Path]], gifs_as_videos: bool = False) -> UploadReport:
     """Take each (name, place on disk), in the natural order of the names."""
     require_draft(study, items.ITEM_SET)
-    report, wishes = UploadReport(), Wishes(study.lossless, gifs_as_videos, get_backdrop(study))
+    report, wishes = UploadReport(), Wishes(study.collection.lossless, gifs_as_videos, get_backdrop(study.collection))
     named = sorted(((archives.clean_path(name), path) for name, path in files), key=lambda one: order_naturally(one[0]))
     medium = study.medium_spec if study.items.exists() else _choose_medium(_open_all(named, []), wishes)
     for file in _open_all(named, report.skipped):
@@ -50,7 +50,7 @@ def upload_files(*, study: Study, files: Iterable[tuple[str, Path]], gifs_as_vid
             report.skipped.append(Remark(file.path, str(refusal)))
     _share_scale(study, report)
     audible = next((item for item in report.items if item.loudness is not None), None)
-    if audible and not study.uses_sound and Study.objects.filter(pk=study.pk, uses_sound=True).exists():
+    if audible and not study.collection.uses_sound and Collection.objects.filter(study=study, uses_sound=True).exists():
         report.notes.append(Remark(audible.name, SOUND_IS_ON))
     return report
 
@@ -108,7 +108,7 @@ def _take(study: Study, entries: list[Entry], medium: Medium, report: UploadRepo
     ready: dict[int, Prepared] = {}
     try:
         # A full study may still replace its reduced images.
-        if not study.lossless:
+        if not study.collection.lossless:
             items.require_room(study)
         for place, entry in enumerate(entries):
             try:

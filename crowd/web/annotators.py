@@ -16,7 +16,7 @@ from crowd.analysis.runs import create_run, find_latest_runs
 from crowd.analysis.tallies import count_judgements, read_counts
 from crowd.collection.review import change_settings, override_annotators
 from crowd.collection.screening import judge_annotator
-from crowd.models import Annotator, Diagnosis, Role, Run, Study
+from crowd.models import Annotator, Collection, Diagnosis, Role, Run, Study
 from crowd.tasks import send_on_commit
 from crowd.web.decorators import go_back, launched_study_page, show_refusal
 from tercet.wording import count
@@ -36,17 +36,18 @@ MEASURES = {
 
 class RuleForm(forms.ModelForm):
     class Meta:
-        model = Study
+        model = Collection
         fields = ["max_calibration_errors"]
         labels = {"max_calibration_errors": "Wrong answers allowed"}
 
 
 @launched_study_page
 def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
-    form = RuleForm(request.POST or None, initial={"max_calibration_errors": study.max_calibration_errors})
+    form = RuleForm(request.POST or None, instance=Collection.objects.filter(study=study).first())
     if form.is_valid():
-        change_settings(study=study, by=str(request.user), **form.cleaned_data)
-        messages.success(request, "The new rule now applies to everyone. No answer was deleted.")
+        with show_refusal(request):
+            change_settings(study=study, by=str(request.user), **form.cleaned_data)
+            messages.success(request, "The new rule now applies to everyone. No answer was deleted.")
         return redirect("annotators", study.slug)
     checks, only_flagged, counts = _gather_checks(request, study), "flagged" in request.GET, read_counts(study)[0]
     people = flags.list_annotators(study, checks["check"], only_flagged=only_flagged)
@@ -60,7 +61,7 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
         "only_flagged": only_flagged,
         "counts": counts,
         "measures": measures,
-        "shows_conditions": study.has_conditions and not study.is_imported,
+        "shows_conditions": study.assigns_conditions,
         "rows": [_describe(study, person, measures) | {"n_answers": judgements[person.pk]} for person in page],
         "flow": [(name, counts.flow[name]) for name in STAGES],
         "excludable": flags.list_excludable(study) if may_exclude else None,

@@ -13,7 +13,7 @@ from crowd.models import Study
 from crowd.studies import calibration, pilots, planning
 from crowd.studies.items import MIN_ITEMS, list_items
 from crowd.web.confirmation import Question, ask_first, is_confirmed
-from crowd.web.decorators import show_refusal, study_page
+from crowd.web.decorators import collection_page, show_refusal
 from tercet.statistics.accuracy import estimate_interval
 from tercet.wording import count
 
@@ -24,10 +24,8 @@ class KnownAnswerForm(forms.Form):
     farther = forms.IntegerField()
 
 
-@study_page
+@collection_page
 def show_calibration(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.is_imported:
-        return redirect(study)
     queries = list(calibration.list_calibration(study).select_related("target", "first", "second"))
     results = [[0, 0]] * len(queries) if study.is_draft else read_counts(study)[0].calibration
     items = {item.pk: item for item in list_items(study)}
@@ -52,10 +50,15 @@ def show_calibration(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 @require_POST
-@study_page
+@collection_page
 def change_calibration(request: HttpRequest, study: Study) -> HttpResponse:
-    if request.POST.get("change") == "none" and study.is_draft and study.n_calibration and not is_confirmed(request):
-        queries = count(study.n_calibration, "calibration query", "calibration queries")
+    if (
+        request.POST.get("change") == "none"
+        and study.is_draft
+        and study.collection.n_calibration
+        and not is_confirmed(request)
+    ):
+        queries = count(study.collection.n_calibration, "calibration query", "calibration queries")
         text = f"This deletes your {queries} for good. Without calibration, the answers of guessers are used too."
         return ask_first(request, study, Question("Use no calibration?", text, "Remove all", "calibration"))
     with show_refusal(request):

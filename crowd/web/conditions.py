@@ -13,7 +13,7 @@ from crowd.studies.conditions import FIELDS, describe_conditions
 from crowd.studies.life_cycle import update_study
 from crowd.studies.locking import lock_study
 from crowd.web.calibration import remind_of_calibration
-from crowd.web.decorators import show_refusal, study_page
+from crowd.web.decorators import collection_page, show_refusal
 from crowd.web.merging_form import digest_rows, require_unchanged
 
 
@@ -32,10 +32,8 @@ ConditionForms = forms.formset_factory(
 )
 
 
-@study_page
+@collection_page
 def edit_conditions(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.is_imported:
-        return redirect("settings", study.slug)
     stored = describe_conditions(study)
     # A comparison takes two, so a study with one condition is offered a second.
     formset = ConditionForms(request.POST or None, initial=None if request.POST else stored + [{}] * (len(stored) < 2))

@@ -36,6 +36,16 @@ def launched_study_page(view: View, needs: Role | None = None) -> View:
     return study_page(skip_drafts, needs)
 
 
+def collection_page(view: View) -> View:
+    """A page about collecting answers. An imported study has no such page, and shows its overview instead."""
+
+    @wraps(view)
+    def skip_imports(request: HttpRequest, study: Study, **arguments: Any) -> HttpResponse:
+        return redirect(study) if study.is_imported else view(request, study, **arguments)
+
+    return study_page(skip_imports)
+
+
 def choose_shown_condition(request: HttpRequest, study: Study) -> Condition:
     """The one that the link names, or else the first."""
     conditions = {str(condition.number): condition for condition in study.conditions.all()}

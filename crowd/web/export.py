@@ -6,6 +6,7 @@ from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.withdrawal import uses_withdrawn_answers
 from crowd.exchange.methods_text import write_methods
 from crowd.models import Run, Study
+from crowd.studies.questionnaire import read_question_kinds
 from crowd.web.decorators import launched_study_page
 
 
@@ -13,7 +14,7 @@ from crowd.web.decorators import launched_study_page
 def show_export(request: HttpRequest, study: Study) -> HttpResponse:
     runs = [run for run in find_latest_runs(study, status=Run.Status.DONE) if run.method != Run.ANNOTATORS]
     context = {"study": study, "runs": runs, "methods": write_methods(study)}
-    context["has_free_text"] = any(question["kind"] == "text" for question in study.questionnaire)
+    context["has_free_text"] = "text" in read_question_kinds(study).values()
     context["uses_withdrawn"] = any(map(uses_withdrawn_answers, runs))
     context["stale"] = stale = [run for run in runs if run.is_out_of_date]
     # "Run all analyses" would leave these out of date.

@@ -48,7 +48,7 @@ def remove_item(request: HttpRequest, study: Study) -> HttpResponse:
         with show_refusal(request):
             items.remove_items(study=study, items=study.items.filter(pk=item.pk))
             messages.success(request, f"Removed {join_words([item.name, *uses])}.")
-            if study.n_calibration and not list_calibration(study).exists():
+            if study.collection.n_calibration and not list_calibration(study).exists():
                 messages.warning(request, "No calibration query is left. Choose others, or launch with obvious ones.")
     return redirect("items", study.slug)
 

@@ -3,7 +3,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crowd.analysis.closing import find_closing_reason
-from crowd.models import Study
+from crowd.models import Collection, Study
 from crowd.studies import design, life_cycle, planning, query_lists, staging
 from crowd.studies.erasure import has_erased_ids
 from crowd.studies.items import MIN_ITEMS
@@ -12,7 +12,7 @@ from crowd.studies.locking import lock_study
 from crowd.studies.settings import find_design_obstacle
 from crowd.studies.stopping import lift_closing_rule
 from crowd.web.confirmation import Question, ask_first, is_confirmed
-from crowd.web.decorators import show_refusal, study_page
+from crowd.web.decorators import collection_page, show_refusal, study_page
 from crowd.web.features import describe_feature_choice
 from crowd.web.settings_forms import BudgetForm
 
@@ -24,14 +24,14 @@ def launch_study(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         with show_refusal(request):
             return redirect(life_cycle.launch_study(study=study, by=str(request.user)))
-    return _show_plan(request, study, BudgetForm(instance=study))
+    return _show_plan(request, study, BudgetForm(study))
 
 
 @require_POST
-@study_page
+@collection_page
 def set_budget(request: HttpRequest, study: Study) -> HttpResponse:
     with lock_study(study.pk) as current:
-        if (form := BudgetForm(request.POST, instance=current)).is_valid():
+        if (form := BudgetForm(current, request.POST)).is_valid():
             life_cycle.update_study(study=study, by=str(request.user), **form.changes)
             return redirect("launch", study.slug)
     return _show_plan(request, study, form)
@@ -52,10 +52,12 @@ def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResp
         "designs": planning.compare_designs(study) if n_items >= MIN_ITEMS else {},
         "savings": planning.estimate_savings(study),
         "features": describe_feature_choice(study),
-        "first_queries": query_lists.list_first_queries(study) if study.design == Study.Design.OWN else [],
+        "first_queries": query_lists.list_first_queries(study)
+        if study.collection.design == Collection.Design.OWN
+        else [],
         "n_listed": design.count_queries(study),
         "conditions": list(study.conditions.all()),
-        "allows_tree": not find_design_obstacle(study, Study.Design.TREE),
+        "allows_tree": not find_design_obstacle(study, Collection.Design.TREE),
         "n_tree_queries": design.count_tree_queries(n_items),
         "n_calibration": planning.count_calibration(study),
         "warnings": list_launch_warnings(study),
@@ -66,7 +68,7 @@ def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResp
 
 
 @require_POST
-@study_page
+@collection_page
 def move_study(request: HttpRequest, study: Study) -> HttpResponse:
     state = request.POST.get("state", "")
     if state in (Study.State.OPEN, Study.State.PAUSED, Study.State.CLOSED):
@@ -86,8 +88,8 @@ def _question_reopening(study: Study, state: str) -> Question | None:
         # It will be refused, with the reason.
         return None
     other = ("stopping", "Change when it closes")
-    if lift_closing_rule(study):
-        text = f"The study closed because {study.closed_because}. Reopening it now removes that limit."
+    if lift_closing_rule(study.collection):
+        text = f"The study closed because {study.collection.closed_because}. Reopening it now removes that limit."
         return Question("Reopen without the limit?", text, "Remove the limit and reopen", *other)
     if state == Study.State.OPEN and not study.is_open and (reason := find_closing_reason(study)):
         text = f"The study would close again at once, because {reason}."
@@ -96,9 +98,9 @@ def _question_reopening(study: Study, state: str) -> Question | None:
 
 
 @require_POST
-@study_page
+@collection_page
 def choose_design(request: HttpRequest, study: Study) -> HttpResponse:
-    if request.POST.get("design") in Study.Design.values:
+    if request.POST.get("design") in Collection.Design.values:
         with show_refusal(request):
             life_cycle.update_study(study=study, design=request.POST["design"])
     return redirect("launch", study.slug)

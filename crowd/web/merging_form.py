@@ -13,10 +13,10 @@ from crowd.errors import Refusal
 from crowd.studies.history import describe_change
 
 
-class MergingForm(forms.ModelForm):
+class MergingForm(forms.Form):
     """The page sends back, as `shown`, a digest of each value that it started with.
 
-    Only the fields that differ from those are saved. Validate and save under the instance's lock.
+    Only the fields that differ from those are saved. Validate and save under the study's lock.
     """
 
     @property

@@ -50,7 +50,7 @@ def _gather_live(request: HttpRequest, study: Study) -> dict[str, Any]:
         "features": describe_feature_choice(study),
         "has_map": any(condition["map_run"] for condition in conditions),
         "is_flat": all(forecast and forecast["is_flat"] for forecast in forecasts),
-        "n_paid": count_paid_answers(study) if study.answer_budget else None,
+        "n_paid": count_paid_answers(study) if not study.is_imported and study.collection.answer_budget else None,
         "write_failure": find_write_failure(study),
     }
 

@@ -31,8 +31,8 @@ def _show_payments(request: HttpRequest, study: Study) -> HttpResponse:
                 return _erase_ids(request, study)
             messages.success(request, _withdraw(request, study))
         return redirect("payments", study.slug)
-    with_id = study.annotators.exclude(external_id="").order_by("number")
-    payees = [] if study.is_imported else [(person, find_payment(person)) for person in with_id]
+    with_id = study.annotators.exclude(external_id="").exclude(ending=Annotator.Ending.IMPORTED).order_by("number")
+    payees = [(person, find_payment(person)) for person in with_id]
     context = {
         "study": study,
         "with_ids": list_studies_with_ids(study),

@@ -14,7 +14,7 @@ from crowd.models import Profile, Role, Study
 from crowd.studies import questionnaire
 from crowd.studies.life_cycle import update_study
 from crowd.studies.locking import lock_study
-from crowd.web.decorators import go_back, show_refusal, study_page
+from crowd.web.decorators import collection_page, go_back, show_refusal
 from crowd.web.merging_form import digest_rows, require_unchanged
 
 
@@ -47,11 +47,9 @@ MOST = questionnaire.MAX_QUESTIONS
 QuestionForms = forms.formset_factory(QuestionForm, extra=0, max_num=MOST, absolute_max=MOST, validate_max=True)
 
 
-@study_page
+@collection_page
 def edit_questionnaire(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.is_imported:
-        return redirect("settings", study.slug)
-    stored = [question | {"options": "\n".join(question["options"])} for question in study.questionnaire]
+    stored = [question | {"options": "\n".join(question["options"])} for question in study.collection.questionnaire]
     formset = QuestionForms(
         request.POST or None, initial=None if request.POST else stored or [{}], form_kwargs={"empty_permitted": True}
     )
@@ -64,11 +62,13 @@ def edit_questionnaire(request: HttpRequest, study: Study) -> HttpResponse:
         for field in form.fields.values():
             field.disabled = study.role == Role.VIEWER
     context = {"study": study, "formset": formset, "blank_form": QuestionForms().empty_form, "most": MOST}
-    return render(request, "settings/questionnaire.html", context | {"shown": digest_rows(study.questionnaire)})
+    return render(
+        request, "settings/questionnaire.html", context | {"shown": digest_rows(study.collection.questionnaire)}
+    )
 
 
 @require_POST
-@study_page
+@collection_page
 def choose_free_text(request: HttpRequest, study: Study) -> HttpResponse:
     with show_refusal(request):
         update_study(study=study, by=str(request.user), publishes_free_text="publishes_free_text" in request.POST)
@@ -82,6 +82,6 @@ def _save(request: HttpRequest, study: Study, rows: list[dict[str, Any]]) -> Non
     except ValidationError as error:
         raise Refusal(error.messages[0]) from error
     with lock_study(study.pk) as current:
-        if current.is_draft and questions != current.questionnaire:
-            require_unchanged(request.POST.get("shown"), current.questionnaire, "the questions")
+        if current.is_draft and questions != current.collection.questionnaire:
+            require_unchanged(request.POST.get("shown"), current.collection.questionnaire, "the questions")
         update_study(study=study, by=str(request.user), questionnaire=questions)

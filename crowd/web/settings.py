@@ -1,5 +1,3 @@
-from collections.abc import Callable
-from copy import copy
 from typing import Any
 
 from django.contrib import messages
@@ -16,15 +14,15 @@ from crowd.studies.locking import lock_study
 from crowd.studies.planning import count_calibration, rate_rule
 from crowd.studies.presentation import find_presentation_fault
 from crowd.studies.query_lists import N_SHOWN_QUERIES, select_shared_list
-from crowd.studies.settings import list_outdated_texts
+from crowd.studies.settings import list_outdated_texts, vary_settings
 from crowd.web import settings_forms
 from crowd.web.calibration import remind_of_calibration
 from crowd.web.confirmation import Question, ask_first, is_confirmed
-from crowd.web.decorators import show_refusal, study_page
+from crowd.web.decorators import collection_page, show_refusal, study_page
 from tercet.wording import count, join_words
 
 CHANGES_PER_PAGE = 100
-FORMS: dict[str, Callable[..., settings_forms.SettingsForm]] = {
+FORMS: dict[str, type[settings_forms.SettingsForm]] = {
     "settings": settings_forms.StudyForm,
     "presentation": settings_forms.PresentationForm,
     "consent": settings_forms.ConsentForm,
@@ -36,20 +34,20 @@ FORMS: dict[str, Callable[..., settings_forms.SettingsForm]] = {
 }
 
 
-@study_page
-def edit_settings(request: HttpRequest, study: Study, name: str) -> HttpResponse:
-    if study.is_imported and name != "settings":
-        return redirect("settings", study.slug)
-    # The form writes what was typed into its instance, and the page's heading must not show that.
+def _edit_settings(request: HttpRequest, study: Study, name: str = "settings") -> HttpResponse:
     if request.method == "POST":
         with lock_study(study.pk) as current, show_refusal(request):
-            if (form := FORMS[name](request.POST, instance=current)).is_valid():
+            if (form := FORMS[name](current, request.POST)).is_valid():
                 return _save(request, study, name, form.changes)
     else:
-        form = FORMS[name](instance=Study.objects.get(pk=study.pk))
+        form = FORMS[name](study)
     for field in form.fields.values():
         field.disabled |= study.role == Role.VIEWER
     return render(request, f"settings/{name}.html", {"study": study, "form": form, **_describe(request, study, name)})
+
+
+edit_study = study_page(_edit_settings)
+edit_collection = collection_page(_edit_settings)
 
 
 @study_page
@@ -85,9 +83,7 @@ def _question_task(study: Study, changes: dict[str, Any]) -> Question | None:
 
 
 def _question_closing(study: Study, changes: dict[str, Any]) -> Question | None:
-    changed = copy(study)
-    vars(changed).update(changes)
-    if not study.is_open or not (reason := find_closing_reason(changed)):
+    if not study.is_open or not (reason := find_closing_reason(vary_settings(study, changes))):
         return None
     text = f"With these settings the study closes at once, because {reason}."
     text += f" It has {count(count_paid_answers(study), 'answer')} so far."

@@ -3,33 +3,50 @@
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
+from django.http import QueryDict
 
 from crowd.media.base import adapt_procedure
-from crowd.models import Study
-from crowd.models.studies import SETTINGS
+from crowd.models import Collection, Study
+from crowd.models.collections import SETTINGS
 from crowd.studies import life_cycle, panels, settings, texts
 from crowd.web.merging_form import MergingForm
 from tercet.tasks.procedure import Procedure
 
 
-def list_fields(form: str) -> list[str]:
-    return [name for name, setting in SETTINGS.items() if setting.form == form]
-
-
 class SettingsForm(MergingForm):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    """Has a field for each setting that is declared for its topic."""
+
+    topic = ""
+    widgets: dict[str, forms.Widget] = {}
+
+    def __init__(self, study: Study, data: QueryDict | None = None) -> None:
+        self.study = study
+        names = self.list_names()
+        super().__init__(data, initial=settings.read_settings(study, names))
+        self.fields = {name: self.fields.get(name) or self._make_field(name) for name in names}
+        frozen = {} if study.is_draft else life_cycle.list_frozen(study)
         for name, field in self.fields.items():
             field.label, field.help_text = SETTINGS[name].label or field.label, SETTINGS[name].hint
-        if not self.instance.is_draft:
-            for name in life_cycle.list_frozen(self.instance).keys() & self.fields.keys():
-                self.fields[name].disabled = True
-                self.fields[name].help_text = "Cannot be changed after launch."
+            if name in frozen:
+                field.disabled, field.help_text = True, "Cannot be changed after launch."
 
-    def make_optional(self, name: str) -> None:
-        """A page from an earlier release does not send this field, which then stays as it is."""
-        if self.is_bound and name not in self.data:
-            self.fields[name].disabled = True
+    def list_names(self) -> list[str]:
+        return [name for name, setting in SETTINGS.items() if setting.form == self.topic]
+
+    def clean(self) -> None:
+        super().clean()
+        for name in self.cleaned_data.keys() & SETTINGS.keys():
+            try:
+                SETTINGS[name].field.run_validators(self.cleaned_data[name])
+            except ValidationError as error:
+                self.add_error(name, error)
+
+    def _make_field(self, name: str) -> forms.Field:
+        stored = SETTINGS[name].field
+        field = stored.formfield(widget=self.widgets[name]) if name in self.widgets else stored.formfield()
+        assert field
+        return field
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -50,46 +67,39 @@ class MappingForm(SettingsForm):
     def changes(self) -> dict[str, Any]:
         changes, prefix = super().changes, f"{self.mapping}-"
         entries = {name.removeprefix(prefix): changes.pop(name) for name in list(changes) if name.startswith(prefix)}
-        merged = getattr(self.instance, self.mapping) | entries
+        merged = getattr(self.study.collection, self.mapping) | entries
         return changes | {self.mapping: getattr(settings, f"clean_{self.mapping}")(merged)}
 
 
 class StudyForm(SettingsForm):
-    class Meta:
-        model = Study
-        fields = list_fields("settings")
-        widgets = {"task": forms.RadioSelect, "instructions": forms.Textarea({"rows": 5, "dir": "auto"})}
+    topic = "settings"
+    widgets = {"task": forms.RadioSelect(), "instructions": forms.Textarea({"rows": 5, "dir": "auto"})}
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.make_optional("task")
-        if self.instance.is_imported:
-            self.fields = {"title": self.fields["title"]}
-        elif self.instance.is_adaptive:
+    def __init__(self, study: Study, data: QueryDict | None = None) -> None:
+        super().__init__(study, data)
+        if "answers_per_query" in self.fields and study.collection.is_adaptive:
             self.fields["answers_per_query"].disabled = True
             self.fields["answers_per_query"].help_text = "An adaptive study asks each query once."
-            if not self.instance.is_draft:
+            if not self.study.is_draft:
                 self.fields["n_queries"].help_text = "Increase it to collect more answers."
 
+    def list_names(self) -> list[str]:
+        return ["title"] if self.study.is_imported else super().list_names()
+
     def list_tasks(self) -> list[tuple[Any, Procedure]]:
-        return [(radio, adapt_procedure(radio.data["value"], self.instance.medium_spec)) for radio in self["task"]]
+        return [(radio, adapt_procedure(radio.data["value"], self.study.medium_spec)) for radio in self["task"]]
 
 
 class PresentationForm(SettingsForm):
-    class Meta:
-        model = Study
-        fields = list_fields("presentation")
+    topic = "presentation"
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields = {name: one for name, one in self.fields.items() if name in self.instance.presentation_settings}
+    def list_names(self) -> list[str]:
+        return [name for name in super().list_names() if name in self.study.collection.presentation_settings]
 
 
 class ConsentForm(SettingsForm):
-    class Meta:
-        model = Study
-        fields = list_fields("consent")
-        widgets = {name: forms.Textarea({"rows": 6, "dir": "auto"}) for name in ("information", "consent", "debrief")}
+    topic = "consent"
+    widgets = {name: forms.Textarea({"rows": 6, "dir": "auto"}) for name in ("information", "consent", "debrief")}
 
 
 class Lines(forms.CharField):
@@ -101,62 +111,43 @@ class Lines(forms.CharField):
 
 
 class TrainingForm(SettingsForm):
+    topic = "training"
     comprehension_options = Lines(required=False, widget=forms.Textarea({"rows": 4, "dir": "auto"}))
-
-    class Meta:
-        model = Study
-        fields = list_fields("training")
 
 
 class QualityForm(SettingsForm):
-    class Meta:
-        model = Study
-        fields = list_fields("quality")
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.make_optional("n_shared_queries")
+    topic = "quality"
 
 
 class StoppingForm(SettingsForm):
-    class Meta:
-        model = Study
-        fields = list_fields("stopping")
+    topic = "stopping"
 
 
 class PanelForm(MappingForm):
+    topic = "panel"
     mapping = "exits"
 
-    class Meta:
-        model = Study
-        fields = list_fields("panel")
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["panel"].widget.choices = [("", "None: volunteers"), *Study.Panel.choices]
+    def __init__(self, study: Study, data: QueryDict | None = None) -> None:
+        super().__init__(study, data)
+        self.fields["panel"].widget.choices = [("", "None: volunteers"), *Collection.Panel.choices]
         for key, label in panels.OUTCOMES.items():
-            self.add_entry(key, label=label, initial=self.instance.exits.get(key), validators=[panels.check_exit])
+            self.add_entry(key, label=label, initial=study.collection.exits.get(key), validators=[panels.check_exit])
 
 
 class TextsForm(MappingForm):
+    topic = "texts"
     mapping = "texts"
 
-    class Meta:
-        model = Study
-        fields = list_fields("texts")
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for key, default in texts.list_defaults(self.instance).items():
-            widget, own = forms.TextInput({"dir": "auto"}), self.instance.texts.get(key)
+    def __init__(self, study: Study, data: QueryDict | None = None) -> None:
+        super().__init__(study, data)
+        for key, default in texts.list_defaults(self.study).items():
+            widget, own = forms.TextInput({"dir": "auto"}), study.collection.texts.get(key)
             self.add_entry(key, label=default, initial=own, max_length=texts.MAX_TEXT_LENGTH, widget=widget)
 
     def list_groups(self) -> list[tuple[str, list[forms.BoundField]]]:
-        groups = texts.list_groups(self.instance)
+        groups = texts.list_groups(self.study)
         return [(title, [self[f"texts-{key}"] for key in group]) for title, group in groups.items()]
 
 
 class BudgetForm(SettingsForm):
-    class Meta:
-        model = Study
-        fields = list_fields("budget")
+    topic = "budget"

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from crowd.models import Item, Role, Study, User
 from crowd.studies import copies, deletion, life_cycle
 from crowd.studies.access import list_studies
+from crowd.studies.settings import make_blank_draft
 from crowd.web.decorators import show_refusal, study_page
 from crowd.web.settings_forms import StudyForm
 
@@ -23,7 +24,7 @@ def show_studies(request: HttpRequest) -> HttpResponse:
 
 @login_required
 def create_study(request: HttpRequest) -> HttpResponse:
-    form = StudyForm(request.POST or None)
+    form = StudyForm(make_blank_draft(), request.POST or None)
     if not form.is_valid():
         return render(request, "studies/new.html", {"form": form})
     return redirect("items", life_cycle.create_study(owner=cast(User, request.user), **form.changes).slug)

@@ -13,7 +13,7 @@ from crowd.collection.outcomes import advise, describe_declining, describe_outco
 from crowd.collection.trials import make_up_trials
 from crowd.errors import Refusal
 from crowd.formats.markdown import render_markdown
-from crowd.models import Annotator, Condition, Study
+from crowd.models import Annotator, Collection, Condition, Study
 from crowd.models.annotators import MAX_EXTERNAL_ID_LENGTH
 from crowd.studies import calibration, panels
 from crowd.studies.history import find_consent_version
@@ -22,7 +22,7 @@ from crowd.studies.planning import count_calibration, estimate_duration
 from crowd.studies.presentation import find_typical_loudness
 from crowd.studies.questionnaire import MAX_REPLY_LENGTH, PARTS, list_questions
 from crowd.studies.texts import list_texts
-from crowd.web.decorators import study_page
+from crowd.web.decorators import collection_page
 
 N_PREVIEW_TRIALS = 6
 PLAY_KEYS = "ASD"
@@ -39,7 +39,7 @@ PREVIEW_TEXTS = {
 @never_cache
 def show_task(request: HttpRequest, slug: str) -> HttpResponse:
     """Anyone can type an id into the link, so nothing here may depend on whether it took part."""
-    study = get_object_or_404(Study, slug=slug, is_imported=False)
+    study = get_object_or_404(Collection.objects.select_related("study"), study__slug=slug, study__purge_at=None).study
     if study.is_draft:
         return render(request, "task/not_started.html", {"study": study, "texts": list_texts(study)}, status=404)
     external_id, conditions = _read_id(request, study), _read_conditions(request, study)
@@ -52,15 +52,15 @@ def show_task(request: HttpRequest, slug: str) -> HttpResponse:
         "consentVersion": find_consent_version(study),
         "joinUrl": reverse("api:annotators", args=[study.slug]),
         "arrivalUrl": reverse("api:arrivals", args=[study.slug]),
-        "declining": vars(describe_declining(study, external_id or "")),
-        "closedAdvice": advise(study),
+        "declining": vars(describe_declining(study.collection, external_id or "")),
+        "closedAdvice": advise(study.collection),
     }
     return _render(request, study, conditions, config)
 
 
-@study_page
+@collection_page
 def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.is_imported or study.items.count() < MIN_ITEMS:
+    if study.items.count() < MIN_ITEMS:
         return redirect("items", study.slug)
     conditions = _read_conditions(request, study) or list(study.conditions.all())
     known = _foresee_calibration(study)
@@ -68,34 +68,34 @@ def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
         "trials": make_up_trials(study, known, N_PREVIEW_TRIALS),
         "nCalibration": len(known),
         "wording": {"question": conditions[0].shown_question, "instructions": conditions[0].shown_instructions},
-        "rightOption": study.comprehension_question and study.comprehension_options[0],
+        "rightOption": study.collection.comprehension_question and study.collection.comprehension_options[0],
         "outcomes": {
             ending: vars(describe_outcome(study, Annotator(ending=ending, external_id="PREVIEW")))
             for ending in PREVIEW_ENDINGS
         },
-        "debrief": render_markdown(study.debrief),
-        "parts": [part for part in PARTS if list_questions(study, part)],
+        "debrief": render_markdown(study.collection.debrief),
+        "parts": [part for part in PARTS if list_questions(study.collection, part)],
     }
     config: dict[str, Any] = {"state": "open", "externalId": "", "joinUrl": "join", "preview": preview}
-    config["declining"] = vars(describe_declining(study, "PREVIEW"))
-    config["texts"] = list_texts(study) | PREVIEW_TEXTS | study.texts
+    config["declining"] = vars(describe_declining(study.collection, "PREVIEW"))
+    config["texts"] = list_texts(study) | PREVIEW_TEXTS | study.collection.texts
     return _render(request, study, conditions, config)
 
 
 def _foresee_calibration(study: Study) -> list[calibration.KnownAnswer]:
     """If none are chosen yet, queries like those that a launch would make."""
-    if study.n_calibration is not None:
+    if study.collection.n_calibration is not None:
         return calibration.list_known_answers(study)
     return calibration.propose_obvious(list(study.items.all()))[: count_calibration(study)]
 
 
 def _read_id(request: HttpRequest, study: Study) -> str | None:
     """Return nothing if joining would refuse the link's id."""
-    given = request.GET.get(panels.name_id_parameter(study), "").strip()
+    given = request.GET.get(panels.name_id_parameter(study.collection), "").strip()
     if len(given) > MAX_EXTERNAL_ID_LENGTH or "\0" in given:
         return None
     try:
-        return panels.clean_external_id(study, given)
+        return panels.clean_external_id(study.collection, given)
     except Refusal:
         return None
 
@@ -116,7 +116,7 @@ def _describe_task(study: Study) -> dict[str, Any]:
     task, procedure = study.task_spec, study.procedure
     lessons = [
         lesson._asdict() | task.describe_trial([describe_item(n, size) for n, size in enumerate(lesson.circles)])
-        for lesson in (procedure.lessons if study.has_practice else [])
+        for lesson in (procedure.lessons if study.collection.has_practice else [])
     ]
     control = procedure.control
     return {
@@ -133,7 +133,7 @@ def _has_long_text(study: Study) -> bool:
 
 
 def _render(request: HttpRequest, study: Study, conditions: list[Condition], own: dict[str, Any]) -> HttpResponse:
-    texts, task, shown = list_texts(study), study.task_spec, study.presentation
+    texts, task, shown = list_texts(study), study.task_spec, study.collection.presentation
     # Where conditions differ in their instructions, a person learns theirs after joining.
     instructions = {condition.shown_instructions for condition in conditions}
     own = own | {
@@ -162,10 +162,10 @@ def _render(request: HttpRequest, study: Study, conditions: list[Condition], own
         "has_sentences": study.medium_spec.is_written and _has_long_text(study),
         "screen_width": shown.min_screen_width and texts["screen_width"].replace("{n}", str(shown.min_screen_width)),
         "duration": texts["duration"].replace("{n}", str(estimate_duration(study))),
-        "information": render_markdown(study.information),
-        "consent": render_markdown(study.consent),
-        "questionnaires": {part: list_questions(study, part) for part in PARTS},
+        "information": render_markdown(study.collection.information),
+        "consent": render_markdown(study.collection.consent),
+        "questionnaires": {part: list_questions(study.collection, part) for part in PARTS},
         "longest_reply": MAX_REPLY_LENGTH,
-        "options": random.sample(study.comprehension_options, len(study.comprehension_options)),
+        "options": random.sample(study.collection.comprehension_options, len(study.collection.comprehension_options)),
     }
     return render(request, "task/task.html", context)

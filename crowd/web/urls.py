@@ -45,9 +45,11 @@ urlpatterns = [
     path("studies/<slug:slug>/", overview.show_overview, name="study"),
     path("studies/<slug:slug>/live/", overview.show_live_parts, name="study-live"),
     path("studies/<slug:slug>/qr.svg", overview.show_qr_code, name="qr-code"),
+    path("studies/<slug:slug>/settings/", settings.edit_study, name="settings"),
     *(
-        path(f"studies/<slug:slug>/{name}/", settings.edit_settings, {"name": name}, name=name)
+        path(f"studies/<slug:slug>/{name}/", settings.edit_collection, {"name": name}, name=name)
         for name in settings.FORMS
+        if name != "settings"
     ),
     path("studies/<slug:slug>/conditions/", conditions.edit_conditions, name="conditions"),
     path("studies/<slug:slug>/questionnaire/", questionnaire.edit_questionnaire, name="questionnaire"),

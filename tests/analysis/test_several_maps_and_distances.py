@@ -52,7 +52,7 @@ def test_the_page_and_the_methods_text_say_how_many_dimensions_were_used(researc
 
 def test_a_spanning_tree_study_determines_every_pair(researcher):
     study = researcher.launch(6, design="tree", answers_per_query=1)
-    assert study.n_queries == 14
+    assert study.collection.n_queries == 14
 
     def judge_by_ratio(trial):
         left, right = (abs(trial[side]["id"] - trial["target"]["id"]) for side in ("left", "right"))

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from crowd.models import Study
+from crowd.models import Collection
 from tests.files import parse_csv
 
 
@@ -27,12 +27,12 @@ def test_what_was_typed_outlasts_an_expired_login(dashboard, researcher):
     page.get_by_label("Debrief").fill("An hour's work")
     page.context.clear_cookies(name="tercet_session")
     page.get_by_role("button", name="Save").click()
-    Study.objects.update(consent="Newer wording")
+    Collection.objects.update(consent="Newer wording")
     log_in(page)
     expect(page.get_by_label("Debrief")).to_have_value("An hour's work")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#messages")).to_contain_text("Settings saved.")
-    assert Study.objects.values_list("debrief", "consent").get() == ("An hour's work", "Newer wording")
+    assert Collection.objects.values_list("debrief", "consent").get() == ("An hour's work", "Newer wording")
 
 
 def test_what_was_typed_outlasts_an_expired_form(dashboard, researcher):

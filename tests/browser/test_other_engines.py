@@ -143,7 +143,7 @@ def test_a_trial_of_each_medium_is_answered_by_keyboard(researcher, task, medium
     if study.medium_spec.plays and not task.driver.execute_script(PLAYS_H264):
         report_missing("libavcodec")
     task.press("I agree")
-    if study.presentation.uses_sound:
+    if study.collection.presentation.uses_sound:
         task.driver.execute_script(WATCH_PLAYING)
         task.press("Play")
         task.find("1", "button")

@@ -95,4 +95,4 @@ def test_a_wrong_question_is_refused(researcher, change):
 
 def test_the_questions_are_fixed_at_launch_and_copied(researcher, study):
     assert researcher.patch(route(study), {"questionnaire": []}).status_code == 409
-    assert researcher.post(route(study, "copy/")).json()["questionnaire"] == study.questionnaire
+    assert researcher.post(route(study, "copy/")).json()["questionnaire"] == study.collection.questionnaire

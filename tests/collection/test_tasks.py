@@ -45,7 +45,7 @@ def test_only_an_option_can_be_picked_and_the_first_pick_stands(researcher, task
 def test_odd_one_out_asks_each_set_once_and_in_any_order(researcher):
     study = researcher.launch(12, task="odd_one_out", n_queries=999, trials_per_annotator=999)
     shown = [list_shown(trial) for trial in Chooser(study).finish().seen]
-    assert len(shown) == len(set(map(frozenset, shown))) == study.n_queries == 220
+    assert len(shown) == len(set(map(frozenset, shown))) == study.collection.n_queries == 220
     orders = Counter(tuple(sorted(items).index(pk) for pk in items) for items in shown)
     assert (len(orders), min(orders.values()) > 20) == (6, True)
 

@@ -91,7 +91,7 @@ def test_a_translated_attention_check_does_not_outlive_its_task(researcher, site
     assert "Regler ganz nach links." in site.post(url, form).context["question"].text
     assert Study.objects.get().task == "slider"
     site.post(url, form | {"confirmed": ""})
-    assert list(Study.objects.values_list("task", "texts")) == [("odd_one_out", {"stop": "Halt"})]
+    assert list(Study.objects.values_list("task", "collection__texts")) == [("odd_one_out", {"stop": "Halt"})]
 
 
 @pytest.fixture
@@ -118,7 +118,7 @@ def test_losing_all_calibration_to_a_change_of_task_is_no_choice_to_have_none(re
 
 def test_conflicts_that_an_earlier_release_stored_are_neither_copied_nor_launched(researcher, conflicted):
     Study.objects.update(task="odd_one_out")
-    assert [make(researcher, conflicted, kind).n_calibration for kind in ("copy", "pilot")] == [2, 2]
+    assert [make(researcher, conflicted, kind).collection.n_calibration for kind in ("copy", "pilot")] == [2, 2]
     researcher.post(route(conflicted, "launch/"))
     assert list_known(researcher, conflicted) == conflicted.sound
 
@@ -166,7 +166,7 @@ def test_nobody_sees_a_copy_before_its_last_step_has_succeeded(researcher, confl
     + [(12, {"n_queries": n}, n) for n in (100, 500)],
 )
 def test_a_copy_has_the_number_of_queries_only_if_it_was_typed(researcher, n_items, fields, expected):
-    assert make(researcher, researcher.launch(n_items, **fields), "copy").n_queries == expected
+    assert make(researcher, researcher.launch(n_items, **fields), "copy").collection.n_queries == expected
 
 
 def test_a_copy_keeps_an_own_list_that_is_not_in_use_and_a_pilot_does_not(researcher):
@@ -178,7 +178,7 @@ def test_a_copy_keeps_an_own_list_that_is_not_in_use_and_a_pilot_does_not(resear
         list(one.queries.order_by("id").values_list("target__name", "first__name", "second__name"))
         for one in (study, copy)
     )
-    assert (copy.design, len(copied), copied, pilot.queries.count()) == ("balanced", 3, original, 0)
+    assert (copy.collection.design, len(copied), copied, pilot.queries.count()) == ("balanced", 3, original, 0)
 
 
 def run_pilot(researcher, study, *conditions):

@@ -13,7 +13,7 @@ def list_queries(study, kind="ordinary"):
 
 def test_a_title_and_images_are_enough_to_launch(researcher):
     study = researcher.launch(12, calibrated=True)
-    assert (study.state, study.n_queries, study.answers_per_query) == ("open", 480, 5)
+    assert (study.state, study.collection.n_queries, study.collection.answers_per_query) == ("open", 480, 5)
     assert set(Counter(target for target, *_ in list_queries(study)).values()) == {40}
     calibration = list_queries(study, "calibration")
     assert len({target for target, closer, farther in calibration if target == closer != farther}) == 11
@@ -32,7 +32,7 @@ def test_launch_needs_three_images_and_happens_once(researcher):
     assert (reply.status_code, reply.json()) == (400, {"detail": "Upload at least 3 images first."})
     study = researcher.launch(3, calibrated=True)
     assert researcher.post(route(study, "launch/")).status_code == 409
-    assert (len(list_queries(study)), study.n_calibration) == (3, 6)
+    assert (len(list_queries(study)), study.collection.n_calibration) == (3, 6)
 
 
 def test_what_answers_depend_on_is_frozen_at_launch(researcher):

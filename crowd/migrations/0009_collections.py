@@ -1,0 +1,306 @@
+"""How a study collects its answers moves to a table of its own. An imported study gets no row there."""
+
+import django.core.validators
+import django.db.models.deletion
+from django.apps.registry import Apps
+from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+
+import crowd.models.presentation
+
+MOVED = """
+    design n_queries answers_per_query trials_per_annotator background max_item_size lossless uses_sound
+    equalises_loudness viewing_ms pause_ms min_screen_width information consent contact approval_number debrief
+    language right_to_left texts has_practice comprehension_question comprehension_options questionnaire
+    publishes_free_text max_calibration_errors screens_out n_attention_checks max_attention_errors n_repeats
+    n_shared_queries answer_budget closes_when_flat panel id_parameter exits hourly_pay expected_exclusions
+    answers_before_adaptive n_calibration closed_because n_arrivals
+""".split()  # noqa: SIM905
+
+
+def move_settings(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    """In SQL, which also reaches hidden studies and leaves every value as it was stored."""
+    columns = ", ".join(map(schema_editor.quote_name, MOVED))
+    schema_editor.execute(
+        f"INSERT INTO crowd_collection (study_id, {columns}) "
+        f"SELECT id, {columns} FROM crowd_study WHERE NOT is_imported ORDER BY id"
+    )
+    schema_editor.execute(
+        "UPDATE crowd_study SET has_adaptive_queries = TRUE WHERE design = 'adaptive' AND state <> 'draft'"
+    )
+    if schema_editor.connection.vendor == "postgresql":
+        # It alters no table whose constraints are still to be checked.
+        schema_editor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("crowd", "0008_imports_viewing_and_payments"),
+    ]
+
+    operations = [
+        migrations.RenameField(model_name="study", old_name="has_adaptive_answers", new_name="has_adaptive_queries"),
+        migrations.CreateModel(
+            name="Collection",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "design",
+                    models.CharField(
+                        choices=[
+                            ("balanced", "Random queries, each item the target equally often"),
+                            ("adaptive", "Adaptive: one answer each to the queries that teach the most"),
+                            ("tree", "A spanning tree, for the paper's distance estimator"),
+                            ("own", "My own list of queries"),
+                        ],
+                        default="balanced",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "n_queries",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                    ),
+                ),
+                (
+                    "answers_per_query",
+                    models.PositiveIntegerField(
+                        default=5,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                    ),
+                ),
+                (
+                    "trials_per_annotator",
+                    models.PositiveIntegerField(
+                        default=100,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100000),
+                        ],
+                    ),
+                ),
+                (
+                    "background",
+                    models.CharField(
+                        blank=True, default="", max_length=40, validators=[crowd.models.presentation.validate_colour]
+                    ),
+                ),
+                (
+                    "max_item_size",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(48),
+                            django.core.validators.MaxValueValidator(4096),
+                        ],
+                    ),
+                ),
+                ("lossless", models.BooleanField(default=False)),
+                ("uses_sound", models.BooleanField(default=False)),
+                ("equalises_loudness", models.BooleanField(default=False)),
+                (
+                    "viewing_ms",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(50),
+                            django.core.validators.MaxValueValidator(120000),
+                        ],
+                    ),
+                ),
+                (
+                    "pause_ms",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(30000),
+                        ],
+                    ),
+                ),
+                (
+                    "min_screen_width",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(3840),
+                        ],
+                    ),
+                ),
+                (
+                    "information",
+                    models.TextField(blank=True, validators=[django.core.validators.MaxLengthValidator(50000)]),
+                ),
+                (
+                    "consent",
+                    models.TextField(
+                        default="Taking part is voluntary, and you can stop at any time. We store your answers, when you gave them and how long each took, and the participant id if your link has one. We do not store your name or IP address. Answers may be published under a pseudonym. You get a receipt code with which you can withdraw them.",
+                        validators=[django.core.validators.MaxLengthValidator(50000)],
+                    ),
+                ),
+                ("contact", models.CharField(blank=True, max_length=300)),
+                ("approval_number", models.CharField(blank=True, max_length=200)),
+                (
+                    "debrief",
+                    models.TextField(blank=True, validators=[django.core.validators.MaxLengthValidator(50000)]),
+                ),
+                (
+                    "language",
+                    models.CharField(
+                        default="en",
+                        max_length=35,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*\\Z", "Use a language tag such as en, he or pt-BR."
+                            )
+                        ],
+                    ),
+                ),
+                ("right_to_left", models.BooleanField(default=False)),
+                ("texts", models.JSONField(blank=True, default=dict)),
+                ("has_practice", models.BooleanField(default=False)),
+                ("comprehension_question", models.CharField(blank=True, max_length=500)),
+                ("comprehension_options", models.JSONField(blank=True, default=list)),
+                ("questionnaire", models.JSONField(blank=True, default=list)),
+                ("publishes_free_text", models.BooleanField(default=False)),
+                (
+                    "max_calibration_errors",
+                    models.PositiveIntegerField(
+                        default=2,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                    ),
+                ),
+                ("screens_out", models.BooleanField(default=False)),
+                (
+                    "n_attention_checks",
+                    models.PositiveIntegerField(
+                        default=0,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(20),
+                        ],
+                    ),
+                ),
+                (
+                    "max_attention_errors",
+                    models.PositiveIntegerField(
+                        default=1,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(20),
+                        ],
+                    ),
+                ),
+                (
+                    "n_repeats",
+                    models.PositiveIntegerField(
+                        default=0,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                    ),
+                ),
+                (
+                    "n_shared_queries",
+                    models.PositiveIntegerField(
+                        default=0,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                    ),
+                ),
+                (
+                    "answer_budget",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000000000),
+                        ],
+                    ),
+                ),
+                ("closes_when_flat", models.BooleanField(default=False)),
+                (
+                    "panel",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("prolific", "Prolific"),
+                            ("sona", "SONA"),
+                            ("connect", "CloudResearch Connect"),
+                            ("other", "Another panel"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "id_parameter",
+                    models.CharField(
+                        blank=True,
+                        max_length=50,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Za-z0-9_.-]+\\Z", "Use only letters, digits, dots, hyphens and underscores."
+                            )
+                        ],
+                    ),
+                ),
+                ("exits", models.JSONField(blank=True, default=dict)),
+                (
+                    "hourly_pay",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=2,
+                        max_digits=9,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1000000),
+                        ],
+                    ),
+                ),
+                (
+                    "expected_exclusions",
+                    models.PositiveIntegerField(
+                        default=20,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(90),
+                        ],
+                    ),
+                ),
+                ("answers_before_adaptive", models.PositiveIntegerField(null=True)),
+                ("n_calibration", models.PositiveIntegerField(null=True)),
+                ("closed_because", models.CharField(blank=True, default="", max_length=100)),
+                ("n_arrivals", models.PositiveBigIntegerField(default=0)),
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="collection", to="crowd.study"
+                    ),
+                ),
+            ],
+        ),
+        migrations.RunPython(move_settings),
+        *(migrations.RemoveField(model_name="study", name=name) for name in [*MOVED, "is_imported"]),
+    ]
