@@ -1,14 +1,19 @@
 """Binary files made piece by piece, so that their size costs no memory."""
 
 import io
+import stat
 import tempfile
-import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
-from typing import Any
+from datetime import datetime
+from functools import partial
 
 import numpy as np
+from stream_zip import ZIP_64, stream_zip
 
 CHUNK_BYTES = 2**18
+# With one date for every file, the same data gives the same bytes.
+NO_DATE = datetime(1980, 1, 1)
 
 
 def write_npy(parts: Iterable[np.ndarray]) -> Iterator[bytes]:
@@ -23,27 +28,8 @@ def write_npy(parts: Iterable[np.ndarray]) -> Iterator[bytes]:
         yield from iter(lambda: rows.read(CHUNK_BYTES), b"")
 
 
-class _Pipe(io.RawIOBase):
-    def __init__(self) -> None:
-        self.pending = bytearray()
-
-    def write(self, data: Any) -> int:
-        self.pending += data
-        return len(data)
-
-    def drain(self) -> bytes:
-        data, self.pending = bytes(self.pending), bytearray()
-        return data
-
-
-def write_zip(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
-    with zipfile.ZipFile(pipe := _Pipe(), "w") as archive:
-        for name, chunks in files:
-            # Without a date, the same data gives the same bytes.
-            entry = zipfile.ZipInfo(name)
-            entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
-            with archive.open(entry, "w", force_zip64=name.endswith(".csv")) as target:
-                for chunk in chunks:
-                    target.write(chunk)
-                    yield pipe.drain()
-    yield pipe.drain()
+def write_zip(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterable[bytes]:
+    members = ((name, NO_DATE, stat.S_IFREG | 0o644, ZIP_64, chunks) for name, chunks in files)
+    # The library's own level, 9, is far slower on tables and saves little.
+    compress = partial(zlib.compressobj, wbits=-zlib.MAX_WBITS)
+    return stream_zip(members, CHUNK_BYTES, compress, extended_timestamps=False)
