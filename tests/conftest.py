@@ -8,7 +8,8 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.people import Researcher
 
-LONG_FOLDERS = {"browser", "system", "upgrades"}
+# These start a browser or a real server, which takes seconds.
+SLOW_FIXTURES = {"browser", "driver", "make_server"}
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 hypothesis_settings.load_profile("seeded")
@@ -19,9 +20,15 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if depends_on_database(item):
             item.add_marker("database")
+        if starts_programs(item) and not item.get_closest_marker("journey"):
+            item.add_marker("slow")
     yield
     # Longest first, so that no process is left with a long test while the others are idle.
-    items.sort(key=lambda item: (not item.get_closest_marker("slow"), item.path.parent.name not in LONG_FOLDERS))
+    items.sort(key=lambda item: not starts_programs(item))
+
+
+def starts_programs(item):
+    return not SLOW_FIXTURES.isdisjoint(item.fixturenames)
 
 
 def depends_on_database(item):

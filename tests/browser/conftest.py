@@ -9,7 +9,7 @@ from tests.system.conftest import find_template, make_server, postgres  # noqa: 
 expect.set_options(timeout=75_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     # The shell has the same engine, and does not draw a browser window for each test.
     program = require_program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from crowd.analysis.closing import close_finished_studies
@@ -10,6 +11,7 @@ from tests.files import draw, pack, parse_csv
 from tests.people import Volunteer, judge_by_id
 
 
+@pytest.mark.journey
 def test_from_a_new_study_to_its_link(dashboard, tmp_path):
     page = dashboard
     page.get_by_role("link", name="New study").click()
@@ -53,6 +55,7 @@ def test_from_a_new_study_to_its_link(dashboard, tmp_path):
     assert (chosen.target.name, chosen.first.name, chosen.second.name) == ("1.png", "2.png", "old/0.png")
 
 
+@pytest.mark.journey
 def test_the_overview_fills_itself_and_the_map_zooms(dashboard, researcher):
     page = dashboard
     study = researcher.launch(10, n_queries=100)
@@ -92,6 +95,7 @@ def test_an_open_overview_shows_that_the_study_closed_itself(dashboard, research
     expect(dashboard.get_by_role("button", name="Pause")).to_be_visible()
 
 
+@pytest.mark.journey
 def test_the_annotator_table_changes_the_rule_and_overrides(dashboard, researcher):
     study = researcher.launch(calibrated=True, trials_per_annotator=5)
     Volunteer(study).calibrate(3).finish()

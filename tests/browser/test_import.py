@@ -44,6 +44,7 @@ def list_stored(study):
     return sorted(tuple(map(names.get, row)) for row in answers.items[answers.rows].tolist())
 
 
+@pytest.mark.journey
 def test_a_clean_file_is_previewed_and_then_confirmed(page, study):
     choose(page, "head,winner,loser\n<b>,b,c\nb,b,c\nc,b,<b>\n")
     expect(page.locator("#cautions")).to_contain_text("line 3")

@@ -27,7 +27,6 @@ def download(page, name):
     return parse_csv(started.value.path().read_bytes())
 
 
-@pytest.mark.slow
 def test_from_the_first_account_and_a_dropped_folder_to_a_map(browser, server, tmp_path):
     (folder := tmp_path / "lutes" / "old").mkdir(parents=True)
     names = [f"{number}.png" for number in range(1, N_ITEMS)] + ["old/0.png"]

@@ -15,6 +15,7 @@ def study(researcher):
     return study
 
 
+@pytest.mark.journey
 def test_search_neighbours_axes_and_labels_in_linked_maps(dashboard, researcher, study, tmp_path):
     page = dashboard
     for method in ("tspte", "tste"):

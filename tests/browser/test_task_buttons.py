@@ -88,6 +88,7 @@ def test_practice_goes_on_only_after_the_right_answer_and_stores_nothing(researc
     assert list_chosen(study) == []
 
 
+@pytest.mark.journey
 def test_a_condition_shows_its_own_wording_also_after_a_reload(researcher, open_task):
     conditions = [{"name": name, "question": f"{name}?", "instructions": f"<b>Only {name}"} for name in ("Hue", "Size")]
     Chooser(study := researcher.launch(task="choice", conditions=conditions), condition="Hue")

@@ -153,7 +153,6 @@ def test_the_cases_hold_every_pair_that_a_study_can_have():
     assert pairs - {pair for case in CASES for pair in combinations(case._asdict().items(), 2)} == impossible
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=lambda case: "-".join(map(str, case)))
 def test_what_was_meant_is_stored(researcher, open_task, case):
     settings = {"task": case.task, "trials_per_annotator": 1, "uses_sound": case.medium == "films"}

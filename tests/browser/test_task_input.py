@@ -70,6 +70,7 @@ def test_confirming_an_untouched_slider_stores_zero_and_says_so(researcher, open
     assert task.list_stored("touched") == [(True, 4), (False, 0)]
 
 
+@pytest.mark.journey
 def test_a_whole_session_by_keyboard(researcher, open_task):
     task = open_task(researcher.launch(trials_per_annotator=3))
     task.open()

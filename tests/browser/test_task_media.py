@@ -129,6 +129,7 @@ def test_texts_stay_text_in_their_own_direction_and_fit_a_phone(researcher, open
     assert (page.evaluate("document.documentElement.scrollWidth"), list_violations(page)) == (360, [])
 
 
+@pytest.mark.journey
 def test_pasted_words_become_items_and_a_click_shows_one(researcher, dashboard):
     dashboard.goto(f"{(study := researcher.draft()).get_absolute_url()}images/")
     expect(box := dashboard.get_by_label("paste texts")).to_be_hidden()

@@ -74,6 +74,7 @@ def test_offline_answers_go_on_from_preloaded_images_and_thanks_waits(researcher
     assert all(url.startswith(live_server.url) for url in requested)
 
 
+@pytest.mark.journey
 def test_the_outbox_survives_a_reload(researcher, open_task):
     task = open_task(researcher.launch(trials_per_annotator=3))
     task.page.route(ANSWERS_ROUTE, lambda request: request.abort())

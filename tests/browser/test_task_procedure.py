@@ -49,6 +49,7 @@ def practise(task):
         expect(task.page.locator("#stage")).not_to_have_attribute("data-trial", str(trial))
 
 
+@pytest.mark.journey
 def test_a_whole_panel_session_on_a_phone(researcher, open_task, panel):
     exits = {"completed": f"{panel[0]}/credit?token=t&survey_code=XXXX"}
     texts = {"information": "# About\n- one", "debrief": "It was about **colour**.", "contact": "lab@example.org"}

@@ -7,7 +7,6 @@ from tests.system.crowd import Crowd, launch_study
 from tests.system.server import wait_until
 
 
-@pytest.mark.slow
 @pytest.mark.database
 def test_it_collects_without_workers_adapts_with_them_and_closes_at_its_budget(server):
     researcher = server.start("--no-workers").add_researcher()

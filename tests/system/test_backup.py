@@ -22,7 +22,6 @@ def restore(server, backup, researcher, *options):
     return client
 
 
-@pytest.mark.slow
 @pytest.mark.database
 def test_a_live_backup_gives_the_same_downloads_on_the_other_database_and_back(server, make_server, tmp_path):
     researcher = launch_study(server.start().add_researcher())
@@ -97,7 +96,6 @@ def describe(server):
     return tables, {path: path.read_bytes() for path in server.folder.glob("data/images/*/*")}
 
 
-@pytest.mark.slow
 @pytest.mark.database
 def test_a_damaged_backup_changes_nothing_and_a_whole_one_replaces_all(server, make_server, tmp_path):
     source = make_server("source", on_postgres=False, is_new=True)
@@ -130,8 +128,8 @@ def test_a_wrong_path_gets_one_line(new_server, command, words):
     assert_one_line(new_server.run(command, "absent/file"), words)
 
 
-@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_large_rows_are_held_one_at_a_time(researcher, tmp_path):
     study, content = researcher.draft(), bytes(range(256)) * 16_001
     for number in range(48):

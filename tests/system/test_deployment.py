@@ -83,7 +83,6 @@ def check_health(service, swaps, environment):
     return subprocess.run([program, *command[1:]], env=environment, capture_output=True).returncode == 0
 
 
-@pytest.mark.slow
 def test_two_sites_and_two_workers_share_postgresql_and_redis_behind_caddy(services, make_server, tmp_path):
     with ExitStack() as stack:
         password = services["postgres"]["environment"]["POSTGRES_PASSWORD"]

@@ -36,7 +36,6 @@ def are_workers_up(server):
     return server.run("work", "--check").returncode == 0
 
 
-@pytest.mark.slow
 @pytest.mark.database
 def test_bursts_of_requests_leave_no_more_connections_than_the_pool_has(server):
     researcher = server.start("--no-workers").add_researcher()
@@ -47,7 +46,6 @@ def test_bursts_of_requests_leave_no_more_connections_than_the_pool_has(server):
     assert count_connections(server) <= POOL["max_size"] + 1
 
 
-@pytest.mark.slow
 def test_the_pool_survives_broken_downloads_and_dead_connections(make_server):
     server = make_server("server", on_postgres=True)
     researcher = launch_study(server.start("--no-workers").add_researcher())
@@ -66,7 +64,6 @@ def test_the_pool_survives_broken_downloads_and_dead_connections(make_server):
     assert researcher.get("studies/").status_code == 200
 
 
-@pytest.mark.slow
 def test_more_people_can_connect_than_the_usual_limit_on_open_files_allows(server):
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with ExitStack() as stack:
@@ -79,7 +76,6 @@ def test_more_people_can_connect_than_the_usual_limit_on_open_files_allows(serve
         assert httpx.get(f"{server.url}/healthz", timeout=25, **PLAIN_HTTP).status_code == 200
 
 
-@pytest.mark.slow
 def test_a_frozen_worker_is_reported_and_then_replaced(server):
     server.spawn("work").wait()
     wait_until(lambda: are_workers_up(server))
@@ -91,7 +87,6 @@ def test_a_frozen_worker_is_reported_and_then_replaced(server):
     assert server.output.count("frozen") == 1
 
 
-@pytest.mark.slow
 def test_workers_are_up_only_while_the_broker_answers(server):
     with Redis() as redis:
         researcher = server.start("--demo", TERCET_BROKER_URL=redis.url).add_researcher()

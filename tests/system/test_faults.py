@@ -10,8 +10,6 @@ from tests.system.crowd import QUOTA, Crowd, launch_study
 from tests.system.server import finish_run, is_alive, start_run, wait_until
 from tests.system.services import Redis
 
-pytestmark = pytest.mark.slow
-
 FULL_DISK = """
     CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
     CREATE CONSTRAINT TRIGGER at_commit AFTER INSERT ON crowd_answer INITIALLY DEFERRED

@@ -122,7 +122,6 @@ def test_a_refusal_does_not_break_the_clients_next_request(server):
         assert read_reply() == (413, True, True)
 
 
-@pytest.mark.slow
 def test_on_postgresql_a_locked_study_holds_up_no_other(make_server):
     server = make_server("server", on_postgres=True).start("--no-workers")
     researcher, client = server.add_researcher(), server.connect()
@@ -142,7 +141,6 @@ def test_on_postgresql_a_locked_study_holds_up_no_other(make_server):
         assert {future.result() for future in stuck} == {201}
 
 
-@pytest.mark.slow
 def test_a_large_clip_is_served_whole_and_in_ranges_and_survives_a_backup(server, make_server):
     researcher, noises = (
         server.start("--no-workers").add_researcher(),

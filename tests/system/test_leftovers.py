@@ -45,7 +45,6 @@ def start_upload(server):
     return line
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("victim", ["web", "supervisor", "all"])
 def test_a_kill_during_an_upload_leaves_no_table(server, victim):
     def find_tables():
@@ -71,7 +70,6 @@ def test_a_kill_during_an_upload_leaves_no_table(server, victim):
     wait_until(lambda: not find_tables(), seconds=30)
 
 
-@pytest.mark.slow
 def test_a_second_supervisor_leaves_a_running_upload_alone(server, make_server):
     server.start("--no-workers").add_researcher().post("studies/", json={"title": "Draft", "slug": "draft"})
     with start_upload(server):
@@ -82,7 +80,6 @@ def test_a_second_supervisor_leaves_a_running_upload_alone(server, make_server):
         assert table.exists()
 
 
-@pytest.mark.slow
 def test_a_kill_during_a_deletion_leaves_no_files(server):
     researcher, images = server.start("--no-workers").add_researcher(), server.folder / "data" / "images"
     for slug in ("kept", "doomed"):
@@ -119,7 +116,6 @@ def test_a_hidden_study_that_was_abandoned_loses_its_files(researcher, settings,
     assert (Study.with_hidden.count(), list_files(settings.MEDIA_ROOT)) == (0, [])
 
 
-@pytest.mark.slow
 def test_an_upgrade_takes_ids_that_an_earlier_release_erased_out_of_older_copies(make_server):
     server = make_server("old", on_postgres=False, is_new=True)
     shutil.unpack_archive(RECORDINGS / "0007_media_and_presentation.zip", server.folder)

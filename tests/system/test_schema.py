@@ -10,7 +10,6 @@ from tests.files import draw
 from tests.system.server import finish_run, start_run
 
 
-@pytest.mark.slow
 @pytest.mark.database
 @pytest.mark.parametrize("slug", ["demo", "draft"])
 def test_no_generated_request_gets_a_server_error_or_hangs(server, slug):

@@ -10,6 +10,7 @@ from tests.system.server import assert_one_line, finish_run, is_alive, start_run
 
 
 @pytest.mark.database
+@pytest.mark.journey
 def test_a_newcomer_gets_an_account_and_a_demo_with_a_map(new_server):
     new_server.start("--demo")
     with httpx.Client(follow_redirects=True, trust_env=False) as browser:
@@ -75,7 +76,6 @@ def test_token_for_nobody_gets_one_line(new_server):
     assert_one_line(new_server.run("token", "nobody"), "no account named nobody")
 
 
-@pytest.mark.slow
 def test_a_short_run_does_not_wait_behind_long_ones(server):
     researcher = server.start("--demo").add_researcher()
     long_runs = [start_run(researcher, method="mixture", dimensions=10) for _ in range(15)]

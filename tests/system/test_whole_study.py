@@ -80,7 +80,6 @@ def score_unseen(found, truth, asked):
     return (order(found) == order(truth)).mean()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("images", ["cars", pytest.param("drawn", marks=pytest.mark.database)])
 def test_eighty_annotators_fill_1600_queries_and_the_map_is_right(server, images):
     if images == "cars":
