@@ -50,7 +50,7 @@ def test_from_a_new_study_to_its_link(dashboard, tmp_path):
     page.get_by_role("button", name="QR code").click()
     page.get_by_alt_text("QR code of the link").evaluate("image => image.decode()")
     study.refresh_from_db()
-    assert (study.state, study.n_queries, study.n_calibration) == ("open", 50, 11)
+    assert (study.state, study.collection.n_queries, study.collection.n_calibration) == ("open", 50, 11)
     chosen = study.queries.filter(kind="calibration").earliest("id")
     assert (chosen.target.name, chosen.first.name, chosen.second.name) == ("1.png", "2.png", "old/0.png")
 

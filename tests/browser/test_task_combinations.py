@@ -165,7 +165,7 @@ def test_what_was_meant_is_stored(researcher, open_task, case):
     task.page.add_init_script(f"{WATCH_PLAYING};{PLAY_FAST}")
     task.open()
     person.press(task.page.locator("#consent"))
-    if study.presentation.uses_sound:
+    if study.collection.presentation.uses_sound:
         person.check_volume()
 
     items = person.take_in_items()
@@ -182,5 +182,5 @@ def test_what_was_meant_is_stored(researcher, open_task, case):
     assert ([answer.item1, answer.item2, answer.item3], answer.chosen) == (items, place)
     assert answer.confidence == ((5 + distance) / 10 if case.task == "slider" else None)
     assert answer.shown_ms >= VIEWING_MS - 10 if case.is_timed else answer.shown_ms is None
-    if study.presentation.uses_sound:
+    if study.collection.presentation.uses_sound:
         assert [answer.plays1, answer.plays2, answer.plays3] == [1, 1, 1]
