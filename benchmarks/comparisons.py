@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import tercet
-from benchmarks.crowds import ask, ask_three_way, draw_people
+from benchmarks.crowds import draw_people, simulate
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import describe_spread, repeat
@@ -28,12 +28,6 @@ Grouped = Callable[[np.random.Generator], Answers]
 @cache
 def read(path: Path) -> Answers:
     return tercet.read(path)
-
-
-def simulate(task: Task, people: list, n_queries: int, per_query: int, rng: np.random.Generator) -> Answers:
-    if task.has_target:
-        return ask(people, n_queries, per_query, rng, is_plain=not task.has_confidence)
-    return ask_three_way(task, people, n_queries, per_query, rng)
 
 
 def cover_models(task: Task, n_people: int, seed: int) -> list[bool]:

@@ -1,6 +1,5 @@
 """Whether a study's 95% intervals and confidence regions hold what other people would give."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 from scipy.special import chdtri
 
 import tercet
-from benchmarks.crowds import Person, ask, ask_three_way, draw_people
+from benchmarks.crowds import Person, draw_people, simulate
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
@@ -44,11 +43,8 @@ class Study:
         rng = np.random.default_rng(seed)
         truth = rng.normal(size=(N_ITEMS, 2))
         own, others = (self._draw_people(truth, n_people, rng) for n_people in (self.n_people, 300))
-        ask_people: Callable[..., Answers] = partial(ask_three_way, self.task)
-        if self.task.has_target:
-            ask_people = partial(ask, is_plain=not self.task.has_confidence)
         sizes = [(own, self.n_queries, self.per_query), (others, 3_400, 10), *[(own, N_SHARED, len(own))] * shares]
-        return [ask_people(*size, rng) for size in sizes]
+        return [simulate(self.task, *size, rng) for size in sizes]
 
     def _draw_people(self, truth: np.ndarray, n_people: int, rng: np.random.Generator) -> list[Person]:
         people = draw_people(truth, n_people, self.spread, rng)

@@ -47,6 +47,12 @@ def ask(
     return Answers(task, np.arange(n_items), rows, confidence * (np.nan if is_plain else 1), np.ones(len(rows)), who)
 
 
+def simulate(task: Task, people: Sequence[Person], n_queries: int, per_query: int, rng: np.random.Generator) -> Answers:
+    if task in (SLIDER, CHOICE):
+        return ask(people, n_queries, per_query, rng, is_plain=task is CHOICE)
+    return ask_three_way(task, people, n_queries, per_query, rng)
+
+
 def ask_three_way(
     task: Task, people: Sequence[Person], n_queries: int, per_query: int, rng: np.random.Generator
 ) -> Answers:

@@ -77,7 +77,7 @@ def simulate(crowd: Crowd, seed: int) -> list[str]:
     table = answers.to_frame()
     is_guess = table["annotator"].isin(answers.annotator_names[-N_GUESSERS:])
     table["response_ms"] = np.where(is_guess, crowd.guessers_ms, 2_500)
-    return check(tercet.read(table, task=crowd.task.name if not crowd.task.has_target else None), seed)
+    return check(tercet.read(table, task=crowd.task.name), seed)
 
 
 def describe_shares(verdicts: np.ndarray) -> str:

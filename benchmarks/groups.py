@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.comparisons import read, simulate
-from benchmarks.crowds import NOISE, ask, draw_people
+from benchmarks.comparisons import read
+from benchmarks.crowds import NOISE, ask, draw_people, simulate
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat

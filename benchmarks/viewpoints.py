@@ -7,7 +7,7 @@ import numpy as np
 
 from embedding import designs
 from tercet.answers import Answers
-from tercet.tasks import SLIDER, Task
+from tercet.tasks import ODD_ONE_OUT, SLIDER, Task
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def _answer(task: Task, person: Viewpoint, rng: np.random.Generator) -> tuple[np
     is_guess = rng.random(len(queries)) < person.guessing
     opposite[is_guess] = rng.random((is_guess.sum(), 3))
     confidence = np.full(len(queries), np.nan)
-    if not task.has_target:
+    if task is ODD_ONE_OUT:
         return task.order_by_role(queries, opposite.argmin(axis=1)), confidence
     # Opposite the closer option lies the distance from the target to the farther one.
     squares = opposite[:, 1:] ** 2

@@ -7,7 +7,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from embedding import designs, metrics, multiview, selection, simulation
+    from embedding import designs, metrics, multiview, observations, selection, simulation
     from embedding._ckl import CKL
     from embedding._distances import DistanceEstimator
     from embedding._gnmds import GNMDS
@@ -34,6 +34,7 @@ __all__ = [
     "designs",
     "metrics",
     "multiview",
+    "observations",
     "selection",
     "simulation",
 ]

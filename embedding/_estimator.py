@@ -1,4 +1,6 @@
-from typing import Any
+from collections.abc import Callable
+from inspect import signature
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,9 +8,19 @@ from sklearn.base import BaseEstimator
 
 from embedding._types import Floats, Integers
 from embedding._validation import check_annotators, check_confidence, check_number, check_weights
+from embedding.observations import Choices
 
 
 class TripletEstimator(BaseEstimator):
+    fit: Callable[..., Any]
+
+    def fit_choices(self, choices: Choices, **extra: Any) -> Self:
+        """Fit answers to any task, as the triplets that they imply. Further keywords go to `fit`."""
+        triplets = choices.to_triplets()
+        if "annotators" in signature(self.fit).parameters:
+            extra["annotators"] = triplets.annotators
+        return self.fit(triplets.rows, triplets.confidence, triplets.weights, **extra)
+
     def predict_proba(self, triplets: ArrayLike) -> Floats:
         raise NotImplementedError
 

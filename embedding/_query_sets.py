@@ -1,56 +1,102 @@
-"""Drawing queries that have no target, and queries that need no balance."""
+"""Queries of any number of items: telling them apart, and drawing them.
+
+A query's first `n_targets` items have their own roles. The others are options, whose order means nothing.
+"""
 
 from collections.abc import Callable
-from itertools import combinations
-from math import comb
+from itertools import combinations, permutations
+from math import comb, perm
 
 import numpy as np
 
-from embedding._types import Integers
+from embedding._types import Integers, Mask
 
 MIN_DRAWN = 30_000
 
 
-def draw_balanced_sets(n_items: int, n_sets: int, rng: np.random.Generator, exclude: Integers) -> Integers:
-    """Draw distinct sorted rows, none of them in `exclude`, in which the items appear about equally often.
+def encode_rows(rows: Integers) -> Integers:
+    """Return one number for each row, which sorts as the rows do.
 
-    Each round deals out all items in threes, so any first part is balanced too.
+    It is faster than `np.unique(axis=0)`, which also holds the interpreter's lock.
     """
-    if 2 * (n_sets + len(exclude)) > comb(n_items, 3):
+    base = int(rows.max(initial=0)) + 1
+    codes = rows[:, 0].astype(np.int64)
+    for column in rows.T[1:]:
+        would_overflow = (int(codes.max(initial=0)) + 1) * base >= 2**63
+        if would_overflow:
+            codes = np.unique(codes, return_inverse=True)[1]
+        codes = codes * base + column
+    return codes
+
+
+def find_repeated_items(rows: Integers) -> Mask:
+    """Mark the rows that hold an item twice."""
+    repeats = np.zeros(len(rows), dtype=bool)
+    for first, second in combinations(rows.T, 2):
+        repeats |= first == second
+    return repeats
+
+
+def sort_options(rows: Integers, n_targets: int) -> Integers:
+    """Give each query its one spelling."""
+    queries = np.array(rows)
+    queries[:, n_targets:].sort(axis=1)
+    return queries
+
+
+def count_possible(n_items: int, width: int, n_targets: int) -> int:
+    return comb(n_items, width) * perm(width, n_targets)
+
+
+def draw_balanced_sets(
+    n_items: int, n_queries: int, rng: np.random.Generator, exclude: Integers, n_targets: int = 0
+) -> Integers:
+    """Draw distinct queries as wide as `exclude` and outside it, in which the items appear about equally often.
+
+    Each round deals out all items, so any first part is balanced too.
+    """
+    width = exclude.shape[1]
+    if 2 * (n_queries + len(exclude)) > count_possible(n_items, width, n_targets):
         # Dealing would mostly repeat itself.
-        every = rng.permutation(np.array(list(combinations(range(n_items), 3))))
-        return keep_new(every, exclude, n_items)[:n_sets]
+        return keep_new(rng.permutation(_list_all(n_items, width, n_targets)), exclude)[:n_queries]
 
     def deal(n_rows: int) -> Integers:
-        rounds = rng.permuted(np.tile(np.arange(n_items), (3 * (n_rows // n_items + 1), 1)), axis=1)
-        rows = np.sort(rounds.reshape(-1, 3), axis=1)
-        # A row that spans two rounds may hold an item twice.
-        return rows[(np.diff(rows) > 0).all(axis=1)]
+        rounds = rng.permuted(np.tile(np.arange(n_items), (width * (n_rows // n_items + 1), 1)), axis=1)
+        return rounds.reshape(-1, width)
 
-    return _draw_until_enough(deal, n_items, n_sets, exclude)
+    return _draw_until_enough(deal, n_queries, exclude, n_targets)
 
 
 def draw_uniformly(
-    n_items: int, n_queries: int, rng: np.random.Generator, exclude: Integers, order: Callable[[Integers], Integers]
+    n_items: int, n_queries: int, rng: np.random.Generator, exclude: Integers, n_targets: int
 ) -> Integers:
-    """Draw distinct queries, none of them in `exclude`. `order` gives each query its one spelling."""
+    """Draw distinct queries as wide as `exclude` and outside it. Each is as likely as any other."""
 
     def draw(n_rows: int) -> Integers:
-        rows = rng.integers(n_items, size=(max(n_rows, len(exclude)), 3))
-        return order(rows[(rows != np.roll(rows, 1, axis=1)).all(axis=1)])
+        return rng.integers(n_items, size=(max(n_rows, len(exclude)), exclude.shape[1]))
 
-    return _draw_until_enough(draw, n_items, n_queries, exclude)
+    return _draw_until_enough(draw, n_queries, exclude, n_targets)
 
 
-def keep_new(rows: Integers, known: Integers, n_items: int) -> Integers:
+def keep_new(rows: Integers, known: Integers) -> Integers:
     """The rows that are neither in `known` nor further up, in their order."""
     both = np.concatenate([known, rows]).astype(np.int64)
-    first = np.unique((both[:, 0] * n_items + both[:, 1]) * n_items + both[:, 2], return_index=True)[1]
+    first = np.unique(encode_rows(both), return_index=True)[1]
     return both[np.sort(first[first >= len(known)])]
 
 
-def _draw_until_enough(draw: Callable[[int], Integers], n_items: int, n_rows: int, exclude: Integers) -> Integers:
-    rows: Integers = np.empty((0, 3), dtype=np.int64)
-    while len(rows) < n_rows:
-        rows = keep_new(np.concatenate([rows, draw(max(n_rows, MIN_DRAWN))]), exclude, n_items)
-    return rows[:n_rows]
+def _list_all(n_items: int, width: int, n_targets: int) -> Integers:
+    queries = []
+    for targets in permutations(range(n_items), n_targets):
+        others = [item for item in range(n_items) if item not in targets]
+        queries += [(*targets, *options) for options in combinations(others, width - n_targets)]
+    return np.array(queries)
+
+
+def _draw_until_enough(draw: Callable[[int], Integers], n_queries: int, exclude: Integers, n_targets: int) -> Integers:
+    queries: Integers = np.empty((0, exclude.shape[1]), dtype=np.int64)
+    while len(queries) < n_queries:
+        drawn = draw(max(n_queries, MIN_DRAWN))
+        drawn = sort_options(drawn[~find_repeated_items(drawn)], n_targets)
+        queries = keep_new(np.concatenate([queries, drawn]), exclude)
+    return queries[:n_queries]

@@ -6,13 +6,14 @@ softmax. The fit minimises
     -sum(w log softmax) + penalty * sum(X),    with X >= 0.
 """
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
+from embedding import observations
 from embedding._estimator import TripletEstimator
 from embedding._solver import Callback, Steps, on_one_thread
 from embedding._sparse_fit import FINE, ROUGH, Choices, fit_sparse
@@ -83,6 +84,12 @@ class SPoSE(TripletEstimator):
         self.n_init = n_init
         self.callback = callback
         self.random_state = random_state
+
+    def fit_choices(self, choices: observations.Choices, **extra: Any) -> Self:
+        """Fit answers to any task. A choice among all three pairs of three items is fitted as one, not as triplets."""
+        if choices.pattern == observations.CLOSEST_OF_THREE:
+            return self.fit(choices.rows, choices.confidence, choices.weights, odd_one_out=True, **extra)
+        return super().fit_choices(choices, **extra)
 
     @on_one_thread
     def fit(

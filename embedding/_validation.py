@@ -5,6 +5,7 @@ from numbers import Integral, Real
 import numpy as np
 from numpy.typing import ArrayLike
 
+from embedding._query_sets import find_repeated_items
 from embedding._types import Floats, Integers, Mask
 
 _LARGEST_ITEM = np.iinfo(np.int32).max - 1
@@ -15,6 +16,18 @@ def check_triplets(triplets: ArrayLike, n_items: int | None = None, name: str = 
     rows = np.asarray(triplets)
     if rows.ndim != 2 or rows.shape[1] != 3 or len(rows) == 0:
         raise ValueError(f"{name} must have shape (n, 3) with n at least 1, not {rows.shape}")
+    return _check_items(rows, n_items, name)
+
+
+def check_rows(answers: ArrayLike) -> Integers:
+    """As `check_triplets`, for three or more items in a row."""
+    rows = np.asarray(answers)
+    if rows.ndim == 2 and rows.shape[1] > 3 and len(rows):
+        return _check_items(rows, None, "answers")[0]
+    return check_triplets(rows)[0]
+
+
+def _check_items(rows: np.ndarray, n_items: int | None, name: str) -> tuple[Integers, int]:
     if rows.dtype.kind not in "iuf":
         raise ValueError(f"{name} must hold item numbers, not values of type {rows.dtype}")
     if rows.dtype.kind == "f":
@@ -26,9 +39,7 @@ def check_triplets(triplets: ArrayLike, n_items: int | None = None, name: str = 
     if rows.min() < 0 or top > largest:
         outside = ((rows < 0) | (rows > largest)).any(axis=1)
         _refuse(outside, rows, name, f"item numbers must be from 0 to {largest}")
-    target, closer, farther = rows.T
-    repeats = (target == closer) | (target == farther) | (closer == farther)
-    _refuse(repeats, rows, name, "the three items must differ")
+    _refuse(find_repeated_items(rows), rows, name, "the items must differ")
     return np.require(rows, np.int32, ["C", "W", "E"]), int(n_items or top + 1)
 
 
@@ -92,12 +103,16 @@ def check_maps(maps: ArrayLike) -> Floats:
 
 
 def check_annotators(annotators: ArrayLike, n_rows: int) -> tuple[np.ndarray, Integers]:
+    return check_ids("annotators", annotators, n_rows)
+
+
+def check_ids(name: str, column: ArrayLike, n_rows: int) -> tuple[np.ndarray, Integers]:
     """Return the distinct ids, sorted, and each row's position among them."""
-    ids = np.asarray(annotators)
+    ids = np.asarray(column)
     if ids.shape != (n_rows,):
-        raise ValueError(f"annotators must have one id for each of {n_rows} triplets, not shape {ids.shape}")
+        raise ValueError(f"{name} must have one id for each of {n_rows} triplets, not shape {ids.shape}")
     if ids.dtype.kind in "fO":
-        _refuse((ids != ids) | (ids == None), ids, "annotators", "an id is needed")  # noqa: E711
+        _refuse((ids != ids) | (ids == None), ids, name, "an id is needed")  # noqa: E711
     distinct, positions = np.unique(ids, return_inverse=True)
     return distinct, positions.astype(np.int32)
 

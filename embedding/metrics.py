@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.special import xlog1py, xlogy
 
 from embedding._geometry import measure_options, rank_neighbours
+from embedding._query_sets import encode_rows
 from embedding._types import Floats, Integers, Mask, Seed
 from embedding._validation import (
     check_confidence,
@@ -12,6 +13,7 @@ from embedding._validation import (
     check_map,
     check_number,
     check_probabilities,
+    check_rows,
     check_triplets,
     check_weights,
 )
@@ -95,14 +97,12 @@ def distance_error(distances: ArrayLike, reference: ArrayLike) -> float:
 def group_by_query(triplets: ArrayLike) -> Integers:
     """Number the rows from 0 so that those on the same three items share a number, as `GroupKFold` needs.
 
+    The rows may also be those of `Choices`, with more items.
+
     >>> group_by_query([[0, 1, 2], [0, 1, 3], [2, 0, 1]]).tolist()
     [0, 1, 0]
     """
-    rows, n_items = check_triplets(triplets)
-    low, middle, high = np.sort(rows, axis=1).T
-    # In two steps, since a number for three items at once could overflow.
-    pairs = np.unique(low.astype(np.int64) * n_items + middle, return_inverse=True)[1]
-    return np.unique(pairs * n_items + high, return_inverse=True)[1]
+    return np.unique(encode_rows(np.sort(check_rows(triplets), axis=1)), return_inverse=True)[1]
 
 
 def split_by_query(triplets: ArrayLike, test_share: float = 0.2, random_state: Seed = None) -> Mask:

@@ -20,6 +20,7 @@ from embedding._mixture import AnnotatorMixture
 from embedding._solver import Callback
 from embedding._types import Floats, Integers, Mask, Seed
 from embedding._validation import (
+    check_ids,
     check_integer,
     check_optional_annotators,
     check_optional_confidence,
@@ -91,6 +92,7 @@ def choose_dimensions(
     confidence: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     *,
+    groups: ArrayLike | None = None,
     candidates: Iterable[int] | None = None,
     callback: Callback | None = None,
     random_state: Seed = None,
@@ -98,8 +100,9 @@ def choose_dimensions(
     """Choose the dimensions of a single map.
 
     Without `candidates`, it tries 1 to 5 and goes on until two more have not raised the likelihood, up to 20.
+    Rows that share a number in `groups` are held out together. By default, those are the rows on the same three items.
     """
-    folds = _Folds.split(triplets, confidence, sample_weight, None, random_state)
+    folds = _Folds.split(triplets, confidence, sample_weight, None, groups, random_state)
     rows, most = folds.rows, min(_MAX_DIMENSIONS, folds.n_items - 1)
     sizes = _check_candidates(range(1, most + 1) if candidates is None else candidates)
     tester, scores = _Tester(folds, _Progress(callback, len(sizes))), {}
@@ -122,6 +125,7 @@ def choose_n_maps(
     sample_weight: ArrayLike | None = None,
     *,
     annotators: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
     candidates: Iterable[int] = (1, 2, 3, 4),
     n_components: int = 2,
     callback: Callback | None = None,
@@ -131,9 +135,9 @@ def choose_n_maps(
 
     A further map must predict clearly better than fewer maps with more dimensions, and must still do so without the
     annotator who uses it most. Every candidate allows for annotators who differ in how noisy they are.
-    The search ends at a candidate that is clearly worse than a smaller one.
+    The search ends at a candidate that is clearly worse than a smaller one. `groups` is as in `choose_dimensions`.
     """
-    folds = _Folds.split(triplets, confidence, sample_weight, annotators, random_state)
+    folds = _Folds.split(triplets, confidence, sample_weight, annotators, groups, random_state)
     sizes = _check_candidates(candidates)
     progress = _Progress(callback, len(sizes) + 1)
     choice, main_user = _count_maps(folds, sizes, n_components, progress)
@@ -248,13 +252,15 @@ class _Folds:
         confidence: ArrayLike | None,
         sample_weight: ArrayLike | None,
         annotators: ArrayLike | None,
+        groups: ArrayLike | None,
         random_state: Seed,
     ) -> Self:
         rows, n_items = check_triplets(triplets)
         weights = check_weights(sample_weight, len(rows))
         given = check_optional_confidence(confidence, len(rows))
         people = check_optional_annotators(annotators, len(rows))[1]
-        sets, rng = metrics.group_by_query(rows), np.random.default_rng(random_state)
+        sets = metrics.group_by_query(rows) if groups is None else check_ids("groups", groups, len(rows))[1]
+        rng = np.random.default_rng(random_state)
         n_sets = check_integer("the number of distinct queries", sets.max() + 1, _N_FOLDS)
         return cls(n_items, rng, rows, given, weights, people, sets, (rng.permutation(n_sets) % _N_FOLDS)[sets])
 

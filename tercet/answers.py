@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 import embedding
+from embedding._query_sets import encode_rows
+from embedding.observations import Choices, Triplets
 from tercet.item_features import Features
 from tercet.source import Source
 from tercet.tasks import Task
@@ -22,26 +24,18 @@ FITTED_COLUMNS = ("rows", "confidence", "weights", "annotators", "n_answers", "i
 RECORDED_COLUMNS = ("shown", "response_ms", "conditions", "kinds", "lines")
 
 
-class Triplets(NamedTuple):
-    """Answers as the estimators take them."""
-
-    rows: np.ndarray
-    confidence: np.ndarray | None
-    weights: np.ndarray
-    annotators: np.ndarray | None
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Answers:
     """The usable answers to one task. `tercet.read` makes them; `len` and `to_frame` are their public interface.
 
-    Each column has one entry per answer, or is None where it is not known.
+    An answer is one screen, however many triplets it implies. Each column has one entry per answer,
+    or is None where it is not known.
     """
 
     task: Task
     # Names in natural order, or a study's item ids in the order of their names.
     items: np.ndarray
-    # Positions in `items`, of shape (n, 3), in the order of `task.roles`.
+    # Positions in `items`, of shape (n, task.n_items), in the order of `task.roles`.
     rows: np.ndarray
     # From 0.5, a tie, to 1. A plain choice has NaN.
     confidence: np.ndarray
@@ -52,7 +46,7 @@ class Answers:
     n_answers: np.ndarray | None = None
     # In an adaptive study: the rows whose query was drawn at random. The others are too hard to be a fair test.
     is_random: np.ndarray | None = None
-    # Positions in `rows[i]`, of shape (n, 3): the target, left and right item, or the three items as they were shown.
+    # For each of `task.places`, the position in `rows[i]` of the item that was shown there.
     shown: np.ndarray | None = None
     response_ms: np.ndarray | None = None
     # Positions in `condition_names`.
@@ -112,7 +106,8 @@ class Answers:
 
     @property
     def columns(self) -> dict[str, Any]:
-        return {name: column for name in FITTED_COLUMNS + RECORDED_COLUMNS if (column := vars(self)[name]) is not None}
+        columns = {name: getattr(self, name) for name in FITTED_COLUMNS + RECORDED_COLUMNS}
+        return {name: column for name, column in columns.items() if column is not None}
 
     def select(self, mask: np.ndarray) -> Self:
         if mask.dtype == bool and mask.all():
@@ -132,10 +127,8 @@ class Answers:
         is_seen[self.rows] = True
         if is_seen.all():
             return self
-        rows, features = (
-            (is_seen.cumsum(dtype=np.int32) - 1)[self.rows],
-            self.features and self.features.select(is_seen),
-        )
+        rows = (is_seen.cumsum(dtype=np.int32) - 1)[self.rows]
+        features = self.features and self.features.select(is_seen)
         return replace(self, items=self.items[is_seen], rows=rows, features=features)
 
     def standardise(self) -> Self:
@@ -146,23 +139,22 @@ class Answers:
     def sort(self, *, by_weight: bool = False) -> Self:
         """By query, response and annotator."""
         rows = self.task.standardise(self.rows, ~self.is_decided)
-        queries = self.task.list_queries(rows)
-        response = self.task.encode_responses(rows, self.confidence)
-        people = [] if self.annotators is None else [self.annotators]
-        order = np.lexsort([*[self.weights] * by_weight, *people, response, _pack(queries, len(self.items))])
-        return replace(self, rows=rows, shown=None).select(order)
+        keys = [encode_rows(self.task.list_queries(rows)), self.task.rank_responses(rows, self.confidence)]
+        if self.annotators is not None:
+            keys.append(self.annotators)
+        if by_weight:
+            keys.append(self.weights)
+        return replace(self, rows=rows, shown=None).select(np.lexsort(keys[::-1]))
+
+    def to_choices(self) -> Choices:
+        confidence = None if np.isnan(self.confidence).all() else self.confidence
+        return Choices(self.rows, self.task.pattern, confidence, self.weights, self.annotators)
 
     def to_triplets(self) -> Triplets:
-        repeat = self.task.repeat_for_triplets
-        return Triplets(
-            self.task.to_triplets(self.rows),
-            None if np.isnan(self.confidence).all() else repeat(self.confidence),
-            repeat(self.weights),
-            None if self.annotators is None else repeat(self.annotators),
-        )
+        return self.to_choices().to_triplets()
 
     def hold_out(self, seed: int) -> tuple[Self, Self]:
-        """Return rows to fit, and rows to test on, which share no three items with them.
+        """Return rows to fit, and rows to test on, which share no set of items with them.
 
         Call it before a method drops the rows that it cannot use, so that all methods are tested on the same ones.
         """
@@ -176,20 +168,12 @@ class Answers:
 
     def choose_queries(self, candidates: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
         """Return the positions of the candidates to ask next."""
-        return embedding.designs.most_informative(
-            self.rows,
-            self.confidence,
-            candidates,
-            n,
-            n_items=len(self.items),
-            features=self.features.values if self.features else None,
-            odd_one_out=not self.task.has_target,
-            random_state=rng,
-        )
+        features = self.features.values if self.features else None
+        return self.task.choose_queries(self.to_choices(), candidates, n, len(self.items), features, rng)
 
     def number_queries(self, within: np.ndarray | None = None) -> np.ndarray:
         """Give rows that answer the same query, and are equal in `within`, one number."""
-        numbers = np.unique(_pack(self.task.list_queries(self.rows), len(self.items)), return_inverse=True)[1]
+        numbers = np.unique(encode_rows(self.task.list_queries(self.rows)), return_inverse=True)[1]
         return numbers if within is None else cross(within, numbers)
 
     def count_queries(self) -> int:
@@ -203,8 +187,8 @@ class Answers:
         return people if count_effective(people, self.weights) >= MIN_SAMPLE_OF_ANNOTATORS else None
 
     def count_pairs(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each number, count the pairs of its rows, and the pairs that picked the same item."""
-        alike = cross(numbers, self.rows[:, self.task.chosen])
+        """For each number, count the pairs of its rows, and the pairs that gave the same answer to their query."""
+        alike = cross(numbers, self.task.number_responses(self.rows))
         total = np.bincount(numbers)
         return total * (total - 1) / 2, np.bincount(numbers, (np.bincount(alike)[alike] - 1) / 2)
 
@@ -218,8 +202,3 @@ def count_effective(clusters: np.ndarray, weights: np.ndarray) -> float:
     """Kish's effective number of clusters, which is lower the more their weights differ."""
     totals = np.bincount(clusters, weights)
     return float(totals.sum() ** 2 / (totals @ totals))
-
-
-def _pack(rows: np.ndarray, n_items: int) -> np.ndarray:
-    """One number per row, which sorts as the rows do. It fits up to two million items."""
-    return (rows[:, 0].astype(np.int64) * n_items + rows[:, 1]) * n_items + rows[:, 2]

@@ -1,7 +1,6 @@
 """Answers as a pandas DataFrame, in columns that `tercet.read` reads back."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,29 +9,28 @@ from tercet.answers import Answers
 
 
 def convert_to_frame(answers: Answers) -> pd.DataFrame:
-    if answers.set_aside is None:
-        return pd.DataFrame(_list_columns(answers))
-    parts = [answers, answers.set_aside]
-    # Three-way answers have other columns if their order is known, so both parts must agree on that.
-    is_shown = answers.task.has_target or all(part.shown is not None for part in parts)
-    frame = pd.concat([pd.DataFrame(_list_columns(part, is_shown)) for part in parts], ignore_index=True)
+    aside = answers.set_aside
+    parts = [answers] if aside is None else [answers, aside]
+    details = [pd.DataFrame(_list_details(part), index=range(len(part))) for part in parts]
+    frame = pd.DataFrame(_list_items(parts)).join(pd.concat(details, ignore_index=True))
+    if aside is None:
+        return frame
     if "weight" in frame:
         frame["weight"] = frame["weight"].fillna(1)
-    kinds = answers.set_aside.kinds
-    assert kinds is not None
-    return frame.assign(kind=["ordinary"] * len(answers) + kinds.tolist())
+    assert aside.kinds is not None
+    return frame.assign(kind=["ordinary"] * len(answers) + aside.kinds.tolist())
 
 
-def _list_columns(answers: Answers, is_shown: bool = True) -> dict[str, Any]:
-    task, names = answers.task, answers.items[answers.rows]
-    columns: dict[str, Any] = dict(zip(task.roles, names.T, strict=True))
-    if answers.shown is not None and is_shown:
-        shown = np.take_along_axis(names, answers.shown, axis=1)
-        if task.has_target:
-            columns |= {"left": shown[:, 1], "right": shown[:, 2]}
-        else:
-            columns = {f"item{place + 1}": shown[:, place] for place in range(3)}
-            columns[task.roles[task.chosen]] = names[:, task.chosen]
+def _list_items(parts: Sequence[Answers]) -> dict[str, np.ndarray]:
+    """All at once, since a task may have other columns for answers whose order on the screen is known."""
+    task, names = parts[0].task, np.concatenate([part.items[part.rows] for part in parts])
+    if all(part.shown is None for part in parts):
+        return task.tabulate(names, None)
+    shown = [np.full(part.rows.shape, -1) if part.shown is None else part.shown for part in parts]
+    return task.tabulate(names, np.concatenate(shown))
+
+
+def _list_details(answers: Answers) -> dict[str, np.ndarray]:
     optional = {
         "confidence": None if np.isnan(answers.confidence).all() else answers.confidence,
         "weight": None if (answers.weights == 1).all() else answers.weights,
@@ -41,7 +39,7 @@ def _list_columns(answers: Answers, is_shown: bool = True) -> dict[str, Any]:
         "response_ms": answers.response_ms,
         "sampler": None if answers.is_random is None else _name(answers.is_random.astype(int), ["adaptive", "random"]),
     }
-    return columns | {heading: column for heading, column in optional.items() if column is not None}
+    return {heading: column for heading, column in optional.items() if column is not None}
 
 
 def _name(codes: np.ndarray | None, names: Sequence[str]) -> np.ndarray | None:

@@ -115,11 +115,9 @@ class Method(ABC):
 
     def fit(self, answers: Answers, parameters: Mapping[str, Any], report: Report) -> Any:
         model = getattr(embedding, self.estimator)(n_items=len(answers.items), callback=report, **parameters)
-        triplets = answers.to_triplets()
-        extras: dict[str, Any] = {"annotators": triplets.annotators} if self.reads_annotators else {}
         if answers.features and self.takes_features:
-            extras["features"] = answers.features.values
-        return model.fit(triplets.rows, triplets.confidence, triplets.weights, **extras)
+            return model.fit_choices(answers.to_choices(), features=answers.features.values)
+        return model.fit_choices(answers.to_choices())
 
     def fit_quietly(self, answers: Answers, parameters: Mapping[str, Any], report: Report) -> Any:
         """A part of the answers may leave items unseen or apart, which is no fault of the whole."""

@@ -11,7 +11,7 @@ from tercet.methods.several_maps import SeveralMapsMethod
 
 class MultiviewMethod(SeveralMapsMethod):
     def estimate_preferences(self, model: Any, answers: Answers) -> np.ndarray:
-        triplets = answers.to_triplets()
+        triplets = answers.to_choices().to_triplets()
         assert triplets.annotators is not None
         return embedding.multiview.annotator_preferences(model.embeddings_, triplets.rows, triplets.annotators)
 

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import embedding
+from embedding.observations import CLOSEST_OF_THREE
 from tercet.answers import Answers
 from tercet.files.result_tables import ResultTable, number_titles, tabulate_maps
 from tercet.methods.base import Arrays, Fit, FitDescription, Method, Paper
 from tercet.methods.settings import DIMENSIONS
 from tercet.progress import Report
-from tercet.tasks import ODD_ONE_OUT, Task
+from tercet.tasks import Task
 from tercet.wording import count
 
 if TYPE_CHECKING:
@@ -29,12 +29,6 @@ class SparseMethod(Method):
     is_slow = True
     max_dimensions = 200
     drops_dimensions = True
-
-    def fit(self, answers: Answers, parameters: Mapping[str, Any], report: Report) -> Any:
-        if answers.task is not ODD_ONE_OUT:
-            return super().fit(answers, parameters, report)
-        model = embedding.SPoSE(n_items=len(answers.items), callback=report, **parameters)
-        return model.fit(answers.rows, sample_weight=answers.weights, odd_one_out=True)
 
     def fit_quietly(self, answers: Answers, parameters: Mapping[str, Any], report: Report) -> Any:
         """Nobody asks how well the dimensions of a part reproduce."""
@@ -75,7 +69,7 @@ class SparseMethod(Method):
         return plot_strips(marks, "Sparse embedding: each dimension's highest-scoring items", strips)
 
     def describe_conversion(self, task: Task) -> str:
-        if task is ODD_ONE_OUT:
+        if task.pattern == CLOSEST_OF_THREE:
             return "For the sparse embedding, each answer was fitted as one choice among three pairs."
         return super().describe_conversion(task)
 

@@ -11,18 +11,22 @@ from tercet.files.cells import MISSING
 from tercet.files.numbers import is_number, read_number
 from tercet.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.header_row import Sheet
-from tercet.reading.headings import CHOICE, ITEMS, ORDERED, TARGET_FORMS, VOTES, WITH_ENDING, find_roles
+from tercet.reading.headings import CHOICE, ITEMS, ORDERED, TARGET_FORMS, VOTES, WITH_ENDING, find_roles, simplify_title
 from tercet.reading.other_tasks import MANY_ITEMS, explain_other_task, name_other_task
 from tercet.reading.own_tables import is_own
 from tercet.tasks import CHOICE as CHOICE_TASK
-from tercet.tasks import TASKS, Task
+from tercet.tasks import MOST_CENTRAL, ODD_ONE_OUT, TASKS, Task
 from tercet.wording import join_words
 
 # Each three-way task by the role of the item that people pick.
-PICKS = {task.roles[task.chosen]: task for task in TASKS.values() if not task.has_target}
+PICKS = {task.response_column: task for task in (ODD_ONE_OUT, MOST_CENTRAL)}
 PICK_NAMES = {"odd": "the odd one out", "central": "the most central item"}
 RESPONSES = {"closer", "farther", "slider", "answer", "left_votes", "right_votes"}
 OPTIONAL = ("weight", "sampler", "kind", "excluded", "annotator", "condition", "response_ms")
+BESIDE_TARGET_FORMS: dict[tuple[str, ...], list[str]] = {
+    ORDERED: ["confidence", "left", "right"],
+    CHOICE: ["confidence", "swapped"],
+}
 MAX_LISTED_COLUMNS = 60
 NAME_THE_COLUMNS = (
     "Give each column its role with --column ROLE=NAME: target, closer, farther; or target, left, right, answer; "
@@ -37,9 +41,9 @@ Found = dict[str, list[int]]
 class Layout:
     sheet: Sheet
     options: Options
-    # Choice stands for any task with a target, since the responses decide whether they are graded.
+    # Choice stands for the slider too, since the responses decide whether they are graded.
     task: Task
-    # The roles of the three items, and then those of the response, unless the items' order is the response.
+    # The roles of the items, and then those of the response, unless the items' order is the response.
     form: tuple[str, ...]
     # The position of each role's column, and of each column that selects rows.
     columns: dict[str, int]
@@ -48,6 +52,18 @@ class Layout:
     @cached_property
     def is_own(self) -> bool:
         return is_own(self.sheet)
+
+    @property
+    def item_roles(self) -> tuple[str, ...]:
+        return self.form[: self.task.n_items]
+
+    @property
+    def option_roles(self) -> tuple[str, ...]:
+        return self.item_roles[self.task.n_targets :]
+
+    @property
+    def response_roles(self) -> tuple[str, ...]:
+        return self.form[self.task.n_items :]
 
     @property
     def describes_design(self) -> bool:
@@ -66,6 +82,20 @@ class Layout:
     def suggest(self, meaning: str, **options: Any) -> Suggestion:
         return Suggestion(meaning, self.options.add(**options))
 
+    def suggest_responses(self, name: str, option_roles: Sequence[str]) -> Suggestion:
+        """To read the responses from another column, as picks among the items in these roles."""
+        if self.task is CHOICE_TASK:
+            left, right = self.refer(*option_roles).values()
+            columns = {"left": left, "right": right, "answer": name}
+        else:
+            columns = {self.task.response_column: name}
+        return self.suggest(f"The responses are in “{name}”.", columns=columns)
+
+    def spell_out(self, roles: Sequence[str]) -> Options:
+        """The options that repeat this reading. To name the task `choice` would drop any confidence."""
+        task = "" if self.task is CHOICE_TASK else self.task.name
+        return self.options.add(task=task, columns=self.refer(*roles))
+
 
 def map_columns(sheet: Sheet, options: Options, filters: list[str], variables: str = "") -> Layout:
     """`filters` name the columns that select rows, and `variables` says what else the file holds."""
@@ -80,6 +110,11 @@ def map_columns(sheet: Sheet, options: Options, filters: list[str], variables: s
         return kept | {role: [index] for role, index in given.items()}
 
     found = apply_options(find_roles(headings))
+    if own := _match_own_headings(sheet, options, given):
+        task, form, required = own
+        _check_scale(sheet, options, task, form)
+        optional = {role: found[role] for role in OPTIONAL if role in found}
+        return Layout(sheet, options, task, form, _choose_columns(sheet, options, form, required | optional), filtered)
     plain_roles = apply_options(find_roles(headings, WITH_ENDING)).keys()
     plain_forms = [form for form in TARGET_FORMS if plain_roles >= set(form)]
     task = _find_task(options, given, found, has_target="target" in given or bool(plain_forms))
@@ -87,14 +122,14 @@ def map_columns(sheet: Sheet, options: Options, filters: list[str], variables: s
         found |= _fill_by_position(sheet, options, task, found, taken=positions)
     if task.has_target:
         form, found = _match_target(options, given, found, plain_forms)
+        further_roles = BESIDE_TARGET_FORMS.get(form, ["swapped"])
     else:
         form, found = _match_three(task, given, found)
+        further_roles = []
     if not form:
         raise _ask_for_roles(sheet, options, found, variables)
     _check_form(sheet, options, task, form, found)
-    roles = [*form, *OPTIONAL]
-    if task.has_target:
-        roles += {ORDERED: ["confidence", "left", "right"], CHOICE: ["confidence", "swapped"]}.get(form, ["swapped"])
+    roles = [*form, *OPTIONAL, *further_roles]
     columns = _choose_columns(sheet, options, form, {role: found[role] for role in roles if role in found})
     return Layout(sheet, options, task, form, columns, filtered)
 
@@ -120,14 +155,39 @@ def suggest_named_items(layout: Layout) -> list[Suggestion]:
     numbered = {layout.columns[role] for role in form}
     found = find_roles(["" if index in numbered else heading for index, heading in enumerate(sheet.headings)])
     # A response that is a side serves names as well as numbers.
-    columns = {role: layout.columns[role] for role in form[3:]} | {role: some[0] for role, some in found.items()}
-    for other in TARGET_FORMS if layout.task.has_target else [form]:
+    columns = {role: layout.columns[role] for role in layout.response_roles}
+    columns |= {role: some[0] for role, some in found.items()}
+    for other in TARGET_FORMS if layout.task is CHOICE_TASK else [form]:
         if columns.keys() >= set(other) and not all(map(is_number, sheet.list_values(columns[other[0]]))):
             kept = {role: name for role, name in options.columns.items() if role not in form}
             named = {role: sheet.refer(columns[role]) for role in other}
             meaning = f"The names are in {join_words([sheet.quote(columns[role]) for role in other[:3]])}."
             return [Suggestion(meaning, replace(options, columns=kept | named))]
     return []
+
+
+def _match_own_headings(
+    sheet: Sheet, options: Options, given: dict[str, int]
+) -> tuple[Task, tuple[str, ...], Found] | None:
+    """Only answers about three items come in many layouts. Any other task is read from the columns that it writes."""
+    titles = [simplify_title(heading) for heading in sheet.headings]
+
+    def locate(role: str) -> list[int]:
+        if role in given:
+            return [given[role]]
+        return [index for index, title in enumerate(titles) if title == simplify_title(role)]
+
+    for task in TASKS.values():
+        if task.n_items == len(ITEMS) or options.task not in ("", task.name):
+            continue
+        as_shown = (*task.shown_columns, task.response_column)
+        for form in (as_shown, task.roles):
+            found = {role: locate(role) for role in form}
+            if all(found.values()):
+                return task, form, found
+        if options.task:
+            raise Refusal(f"For the task {task.name}, {sheet.name} needs the columns {join_words(as_shown)}.")
+    return None
 
 
 def _find_task(options: Options, given: dict[str, int], found: Found, has_target: bool) -> Task:
@@ -144,7 +204,7 @@ def _fill_by_position(sheet: Sheet, options: Options, task: Task, found: Found, 
     """Without headings, the columns that no option names are the missing items, in their order."""
     spare = [index for index in sheet.unnamed if index not in taken]
     if task.has_target:
-        roles = CHOICE[:3] if options.scale or found.keys() & RESPONSES - set(ORDERED) else ORDERED
+        roles: tuple[str, ...] = CHOICE[:3] if options.scale or found.keys() & RESPONSES - set(ORDERED) else ORDERED
     else:
         is_picked = found.keys() & {*PICKS, "answer"} and len(spare) + len(found.keys() & ITEMS) == 3
         roles = ITEMS if is_picked else task.roles
@@ -184,11 +244,15 @@ def _match_three(task: Task, given: dict[str, int], found: Found) -> tuple[tuple
     return form, found | dict(zip([role for role in form if role != pick], items, strict=False)) | {pick: picked}
 
 
-def _check_form(sheet: Sheet, options: Options, task: Task, form: tuple[str, ...], found: Found) -> None:
-    if options.scale and len(form) != 4:
+def _check_scale(sheet: Sheet, options: Options, task: Task, form: tuple[str, ...]) -> None:
+    if options.scale and len(form) != task.n_items + 1:
         raise Refusal(f"A scale was given, but no column of {sheet.name} is read as the responses.")
+
+
+def _check_form(sheet: Sheet, options: Options, task: Task, form: tuple[str, ...], found: Found) -> None:
+    _check_scale(sheet, options, task, form)
     # Reading two of several options, or three of several items, would lose the rest in silence.
-    has_more = ("item3" if task.has_target else "item4") in found and form[1] not in options.columns
+    has_more = f"item{len(task.options) + 1}" in found and form[1] not in options.columns
     numbered = {*found.get("item1", ()), *found.get("item2", ())}
     if has_more and not numbered.isdisjoint(found[form[1]]):
         raise AmbiguousReading(name_other_task(sheet.name, MANY_ITEMS))

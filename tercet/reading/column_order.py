@@ -57,7 +57,7 @@ class Reading(NamedTuple):
 
 def check_column_order(answers: Answers, layout: Layout) -> None:
     task, sheet = layout.task, layout.sheet
-    if len(layout.form) > 3 or layout.options.columns.keys() & {layout.form[option] for option in task.options}:
+    if layout.response_roles or layout.options.columns.keys() & set(layout.option_roles):
         return
     if not sheet.unnamed and not layout.describes_design:
         return
@@ -69,7 +69,7 @@ def check_column_order(answers: Answers, layout: Layout) -> None:
         raise _ask(layout, f"The values in {columns} mostly differ, so they may not both be items.")
     if _is_sorted(task, rows, answers.items):
         # Only a reading that picks the remaining column could hold answers.
-        picks = [(one, _rotate(one, 0)) for one in PICKS.values() if task.has_target]
+        picks = [(one, _rotate(one, target)) for one in PICKS.values() for target in range(task.n_targets)]
         picks = [(one, order) for one, order in picks if not _is_sorted(one, rows[:, order], answers.items)]
         cause = f"The items in {columns} are always in sorted order, as in a list of queries without answers."
         raise _ask(layout, cause, _find_best(picks, _take_sample(rows)))
@@ -128,9 +128,9 @@ def _find_best(candidates: Sequence[tuple[Task, tuple[int, ...]]], sample: np.nd
     """The best reading as three-way answers and the best as triplets, unless one is far behind."""
     readings = [_score(task, order, sample) for task, order in candidates]
     readings = [one for one in readings if one.beats_chance(ABOVE_CHANCE_AS_BEST) and one.skill >= LEAST_SKILL_AS_BEST]
-    best = {one.task.has_target: one for one in sorted(readings, key=lambda one: one.skill)}
+    by_chance = {one.task.chance: one for one in sorted(readings, key=lambda one: one.skill)}
     least = NEAR_TIE * max((one.skill for one in readings), default=0)
-    return [one for _, one in sorted(best.items()) if one.skill >= least]
+    return [one for _, one in sorted(by_chance.items()) if one.skill >= least]
 
 
 def _score(task: Task, order: tuple[int, ...], sample: np.ndarray) -> Reading:
@@ -160,11 +160,11 @@ def _ask(layout: Layout, cause: str, readings: Sequence[Reading] = ()) -> Ambigu
 def _suggest(layout: Layout, reading: Reading) -> Suggestion:
     task, sheet = reading.task, layout.sheet
     columns = {role: layout.columns[layout.form[place]] for role, place in zip(task.roles, reading.order, strict=True)}
-    if task.has_target:
+    if task is CHOICE:
         target, closer, farther = map(sheet.quote, columns.values())
         meaning = f"The target is in {target}, the closer item in {closer} and the farther one in {farther}."
         named = {role: sheet.refer(index) for role, index in columns.items()}
-        return layout.suggest(meaning, task="" if layout.task.has_target else task.name, columns=named)
+        return layout.suggest(meaning, task="" if layout.task is task else task.name, columns=named)
     pick = task.roles[task.chosen]
     meaning = f"People picked {PICK_NAMES[pick]}, which is in {sheet.quote(columns[pick])}."
     return layout.suggest(meaning, task=task.name, columns={pick: sheet.refer(columns[pick])})

@@ -122,7 +122,7 @@ def _choose_spelling(layouts: list[Layout]) -> Callable[[str], str]:
         return restore_text
     # pandas has its own mark for a missing value, so there the text NA is a name.
     missing = {""} if layouts[0].sheet.name == FRAME_NAME else MISSING
-    items = (one.sheet.list_values(one.columns[role]) for one in layouts for role in one.form[:3])
+    items = (one.sheet.list_values(one.columns[role]) for one in layouts for role in one.item_roles)
     has_fractions = any(map(FRACTION.fullmatch, chain.from_iterable(items)))
     return lambda text: "" if text in missing else name_item(text, has_fractions)
 

@@ -4,11 +4,13 @@ import re
 
 from tercet.options import Options
 from tercet.reading.header_row import Sheet
-from tercet.tasks import TASKS, Task
+from tercet.tasks import MOST_CENTRAL, ODD_ONE_OUT, Task
 
 TRIPLET = ("target", "closer", "farther")
 # A three-way answer takes several rows of a table of triplets, numbered in this column.
 NUMBER = "triplet"
+# The first of these rows holds the whole answer.
+THREE_WAY = (ODD_ONE_OUT, MOST_CENTRAL)
 
 
 def is_own(sheet: Sheet) -> bool:
@@ -20,7 +22,7 @@ def is_own(sheet: Sheet) -> bool:
 
 def describe_reading(task: Task) -> Options:
     """The options that read each answer once, from its first row."""
-    if len(task.implied) == 1:
+    if task not in THREE_WAY:
         return Options()
     columns = {task.roles[position]: column for position, column in zip(task.implied[0], TRIPLET, strict=True)}
     return Options(task.name, columns, {NUMBER: ("1",)})
@@ -33,7 +35,7 @@ def recognise_reading(sheet: Sheet) -> Options:
     columns = [sheet.headings.index(heading) for heading in (NUMBER, *TRIPLET)]
     rows = {tuple(row[index] for index in columns) for row in sheet.sample}
     further = {row for row in rows if row[0] != "1"}
-    for task in TASKS.values():
+    for task in THREE_WAY:
         first, last = task.implied[0], task.implied[-1]
         # The sample may end between an answer's two rows.
         expected = {("2", *(row[1 + first.index(item)] for item in last)) for row in rows - further}

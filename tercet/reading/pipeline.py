@@ -146,7 +146,7 @@ def _spell_out(layouts: list[Layout], roles: list[str]) -> Options:
     """A role whose heading differs between the tables is left to be found again."""
     first = layouts[0]
     shared = [role for role in roles if all(role in o.columns and o.refer(role) == first.refer(role) for o in layouts)]
-    return first.options.add(task="" if first.task.has_target else first.task.name, columns=first.refer(*shared))
+    return first.spell_out(shared)
 
 
 def _list_notes(answers: Answers, cells: Cells) -> dict[str, list[Suggestion]]:
@@ -159,7 +159,7 @@ def _list_notes(answers: Answers, cells: Cells) -> dict[str, list[Suggestion]]:
             notes["The items are numbers, and other columns hold their names."] = named
     if marked := suggest_marked_rows(cells):
         notes["Rows that are marked as practice, checks or rejected are not fitted."] = marked
-    by_position = all(layout.options.columns.get(role, "").isdecimal() for role in layout.form[:3])
+    by_position = all(layout.options.columns.get(role, "").isdecimal() for role in layout.item_roles)
     has_numbers_on_top = layout.sheet.first_line > 1 and layout.sheet.headings[:3] == ["0", "1", "2"]
     if has_numbers_on_top or (by_position and not layout.sheet.unnamed):
         notes[f"The first row of {layout.sheet.name} is taken for a header."] = []

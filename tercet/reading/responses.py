@@ -16,7 +16,7 @@ from tercet.files.numbers import PLAIN_SIGNS, is_number, read_number, read_numbe
 from tercet.options import AmbiguousReading, Suggestion
 from tercet.reading.column_mapping import suggest_picks
 from tercet.reading.loading import Cells, Key
-from tercet.wording import join_words
+from tercet.wording import join_words, spell_number
 
 UNREAD, TIE = -1, -2
 SLIDER_ENDS = ("-5", "5")
@@ -87,8 +87,8 @@ class Responses:
         n_named, n_placed = self.count_read(self.by_name), self.count_read(by_place)
         is_explicit = layout.is_own or bool(options.columns.keys() & {self._key, "answer"})
         is_either = n_named == n_placed == n_rows and (by_place != self.by_name)[self.counted].any()
-        if is_either and not is_explicit and (len(self._roles) == 3 or n_rows >= 5):
-            names = layout.suggest("They are the items' names.", columns=layout.refer(layout.form[3]))
+        if is_either and not is_explicit and (len(self._roles) > 2 or n_rows >= 5):
+            names = layout.suggest("They are the items' names.", columns=layout.refer(*layout.response_roles))
             raise self._ask(f"{self._describe()}, which could be names or places", [names, *self._suggest_scales()])
         if n_named >= n_placed and 2 * n_named >= n_rows:
             return self._check_share(Decoded(self._add_ties(self.by_name), is_by_name=True), is_explicit)
@@ -102,7 +102,7 @@ class Responses:
         headings = [PUNCTUATION.sub("", layout.sheet.headings[layout.columns[role]].casefold()) for role in self._roles]
         forms = {word: _list_forms(word) for word in self.counts}
         merged: dict[str, int] = {}
-        for spellings in [*CODINGS[n_places], headings]:
+        for spellings in [*_list_codings(n_places), headings]:
             places = {spelling: place for place, some in enumerate(spellings) for spelling in some.split()}
             coding = {word: places[form] for word in forms for form in forms[word] if form in places}
             is_numeric = spellings[0].isdecimal()
@@ -176,11 +176,15 @@ class Responses:
             if len(scale) == 2 == abs(right - left):
                 steps = [left, (left + right) / 2, right]
         positions = {step: position for position, step in enumerate(steps)}
-        if len(self._roles) == 3 != len(steps):
-            raise Refusal("Three items need three responses, from left to right, such as 1, 2, 3 or f, g, h.")
-        if len(steps) > 3:
+        n_places = len(self._roles)
+        if n_places > 2 and len(steps) != n_places:
+            number = spell_number(n_places)
+            raise Refusal(
+                f"{number.capitalize()} items need {number} responses, from left to right, such as 1, 2, 3 or f, g, h."
+            )
+        if n_places == 2 and len(steps) > 3:
             return self._grade(np.array([positions.get(value, math.nan) for value in values]), 0, len(steps) - 1)
-        places = [0, TIE, 1] if len(steps) > len(self._roles) else [0, 1, 2]
+        places = [0, TIE, 1] if len(steps) > n_places else range(n_places)
         return Decoded(
             np.array([places[positions[x]] if x in positions else UNREAD for x in values], np.int8)[self._codes]
         )
@@ -229,17 +233,12 @@ class Responses:
 
     def _ask(self, cause: str, suggestions: list[Suggestion], name: str = "") -> AmbiguousReading:
         layout = self._layout
-        n_targets = (self.counted & (self._names == self._cells.get_names(layout.form[0]))).sum()
+        targets = layout.item_roles[: layout.task.n_targets]
+        n_targets = sum((self.counted & (self._names == self._cells.get_names(role))).sum() for role in targets)
         # People who picked the target were not asked about it.
-        if (
-            layout.task.has_target
-            and n_targets
-            and n_targets + self.count_read(self.by_name) > 0.8 * self.counts.total()
-        ):
-            cause, suggestions = (
-                f"{n_targets:,} responses in {self._column} name the target",
-                suggest_picks(layout.options),
-            )
+        if n_targets and n_targets + self.count_read(self.by_name) > 0.8 * self.counts.total():
+            cause = f"{n_targets:,} responses in {self._column} name the target"
+            suggestions = suggest_picks(layout.options)
         new = [suggestion for suggestion in suggestions if suggestion.options != layout.options]
         return AmbiguousReading(
             f"{name or self._cells.name} is ambiguous: {cause}.", new, "" if new else NAME_THE_SCALE
@@ -280,7 +279,7 @@ class Responses:
         if decoded.confidence is not None:
             return [layout.suggest(leave_out, scale=layout.options.scale or SLIDER_ENDS)] if can_leave_out else []
         if decoded.is_by_name:
-            return [layout.suggest(leave_out, columns=layout.refer(layout.form[3]))] if can_leave_out else []
+            return [layout.suggest(leave_out, columns=layout.refer(*layout.response_roles))] if can_leave_out else []
         words = [list(self._count(self.counted & (decoded.places == place))) for place in range(len(self._roles))]
         if any(len(some) != 1 or ":" in some[0] for some in words):
             return []
@@ -290,6 +289,11 @@ class Responses:
         if can_leave_out:
             suggestions.append(layout.suggest(leave_out, scale=steps))
         return suggestions
+
+
+def _list_codings(n_places: int) -> list[list[str]]:
+    numbers = [[str(first + place) for place in range(n_places)] for first in (1, 0)]
+    return CODINGS.get(n_places, numbers)
 
 
 def _list_forms(word: str) -> list[str]:

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from embedding._query_sets import find_repeated_items
 from tercet.errors import Refusal
 from tercet.files.cells import name_item
 from tercet.files.names import order_naturally
 from tercet.options import AmbiguousReading, Suggestion
-from tercet.reading.column_mapping import list_columns
+from tercet.reading.column_mapping import Layout, list_columns
 from tercet.reading.headings import CHOICE, ORDERED, VOTES
 from tercet.reading.loading import Cells, convert_texts
 from tercet.reading.marked_rows import ORDINARY, REASONS
 from tercet.reading.responses import MAX_UNREAD_SHARE, TIE, UNREAD, Responses
+from tercet.wording import spell_number
 
 MAX_WEIGHT = 10**12
 
@@ -54,26 +56,26 @@ class Rows:
 
 def check_rows(cells: Cells) -> Rows:
     layout = cells.layouts[0]
-    first, second, third = items = [cells.get_names(role) for role in layout.form[:3]]
+    items = [cells.get_names(role) for role in layout.item_roles]
     kinds = np.minimum.reduce([cells.get(("marks", "")), *cells.list_columns("marks").values()])
     rows = Rows(np.column_stack(items), cells.get("confidence"), kinds, np.zeros(len(cells), np.int16), [""])
     for name, codes in cells.list_columns("where").items():
         rows.reject(~_select(cells, name, codes), f"has another value in “{name}”")
     rows.kinds[rows.faults > 0] = ORDINARY
-    rows.reject((first == 0) | (second == 0) | (third == 0), "lacks an item")
-    if len(layout.form) == 3:
+    rows.reject(np.any([column == 0 for column in items], axis=0), "lacks an item")
+    if not layout.response_roles:
         _check_picked_items(cells, rows)
-    rows.reject((first == second) | (first == third) | (second == third), "repeats an item")
-    rows.reject(_find_strangers(rows), "names three items that no other row has")
+    rows.reject(find_repeated_items(rows.items), "repeats an item")
+    rows.reject(_find_strangers(rows), f"names {spell_number(len(items))} items that no other row has")
 
     if layout.form == ORDERED and cells.columns.keys() >= {"left", "right"}:
         _find_sides(cells, rows)
-    elif len(layout.form) == 4:
+    elif len(layout.response_roles) == 1:
         _apply_responses(cells, rows)
     elif layout.form == VOTES:
         _swap_sides(cells, rows)
     _check_numbers(cells, rows)
-    if layout.form != VOTES and not layout.options.columns.keys() & {*(layout.form[3:] or layout.form[1:]), "answer"}:
+    if layout.form != VOTES and not layout.options.columns.keys() & {*_list_deciding_roles(layout), "answer"}:
         for name in cells.list_columns("responses"):
             _compare_responses(cells, rows, name)
     if layout.options.task == "choice":
@@ -116,7 +118,7 @@ def _check_picked_items(cells: Cells, rows: Rows) -> None:
     items = rows.items[usable[:: len(usable) // 1_000 + 1]]
     n_values = [len(set(column)) for column in items.T.tolist()]
     is_place = n_values[layout.task.chosen] <= 3 and min(np.delete(n_values, layout.task.chosen)) > 6
-    n_repeating = sum(len(set(row)) < 3 for row in items.tolist())
+    n_repeating = sum(len(set(row)) < len(row) for row in items.tolist())
     if len(items) >= 20 and (is_place or n_repeating > 0.5 * len(items)) and not layout.is_own:
         column = layout.quote(layout.form[layout.task.chosen])
         cause = f"{cells.name} is ambiguous: {column} seems to point to an item in another column, and not to hold one."
@@ -140,14 +142,14 @@ def _find_sides(cells: Cells, rows: Rows) -> None:
 
 def _apply_responses(cells: Cells, rows: Rows) -> None:
     layout = cells.layouts[0]
-    task, first = layout.task, int(layout.task.has_target)
-    responses = Responses(cells, layout.form[3], layout.form[first:3], rows.is_usable)
+    task, n_options = layout.task, len(layout.option_roles)
+    responses = Responses(cells, layout.response_roles[0], layout.option_roles, rows.is_usable)
     places, confidence, is_by_name = responses.decode()
     if not is_by_name:
         _swap_sides(cells, rows)
     if confidence is None:
         rows.reject(~responses.is_given, "has no answer")
-        what = "neither option" if task.has_target else "none of the three items"
+        what = "neither option" if n_options == 2 else f"none of the {spell_number(n_options)} items"
         rows.reject(places == UNREAD, f"has an answer that is {what}")
         rows.confidence[places == TIE] = 0.5
     else:
@@ -155,7 +157,8 @@ def _apply_responses(cells: Cells, rows: Rows) -> None:
         rows.reject(places == UNREAD, f"has no slider position from {ends[0]} to {ends[-1]}")
         rows.confidence = confidence
     # For each place that can be chosen, the shown items in the order of the task's roles.
-    orders = task.order_by_role(np.tile(np.arange(3, dtype=np.int8), (3 - first, 1)), np.arange(first, 3))
+    positions = np.tile(np.arange(task.n_items, dtype=np.int8), (n_options, 1))
+    orders = task.order_by_role(positions, np.array(task.options))
     for place, order in enumerate(orders):
         rows.items[places == place] = rows.items[places == place][:, order]
     rows.shown = orders.argsort(axis=1).astype(np.int8)[np.maximum(places, 0)]
@@ -208,10 +211,15 @@ def _check_numbers(cells: Cells, rows: Rows) -> None:
         rows.reject(left + right == 0, "has no votes")
 
 
+def _list_deciding_roles(layout: Layout) -> tuple[str, ...]:
+    """Those of the columns that say what people answered."""
+    return layout.response_roles or layout.item_roles[1:]
+
+
 def _compare_responses(cells: Cells, rows: Rows, name: str) -> None:
     """Refuse if an unused column of responses contradicts the answers, as when the columns read hold the design."""
     layout = cells.layouts[0]
-    roles, said = layout.form[layout.task.has_target : 3], layout.form[3:] or layout.form[1:]
+    roles, said = layout.option_roles, _list_deciding_roles(layout)
     has_sides = rows.shown is not None and (rows.shown[rows.is_usable] >= 0).all()
     if layout.form == ORDERED and has_sides:
         roles = CHOICE[1:3]
@@ -230,12 +238,10 @@ def _compare_responses(cells: Cells, rows: Rows, name: str) -> None:
     if not cause:
         return
     used = " and ".join(map(layout.quote, said))
-    columns = dict(zip(CHOICE[1:3], layout.refer(*roles).values(), strict=True)) if layout.task.has_target else {}
-    columns["answer" if layout.task.has_target else layout.task.roles[layout.task.chosen]] = name
     raise AmbiguousReading(
         f"{cells.name} is ambiguous: the answers could be read from {used}, but “{name}” {cause}.",
         [
-            layout.suggest(f"The responses are in “{name}”.", columns=columns),
+            layout.suggest_responses(name, roles),
             layout.suggest(f"The answers are in {used}, whatever “{name}” says.", columns=layout.refer(*said)),
         ],
     )

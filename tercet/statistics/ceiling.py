@@ -20,11 +20,12 @@ class Ceiling(NamedTuple):
 def estimate_ceiling(decided: Answers) -> Ceiling | None:
     """People in different conditions answered different questions, and so do not predict each other."""
     queries, rows = decided.number_queries(decided.conditions), np.arange(len(decided))
-    picks = (decided.rows < decided.rows[:, [decided.task.chosen]]).sum(axis=1)
+    picks, n_possible = decided.task.number_responses(decided.rows), len(decided.task.alternatives)
 
     def tally(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """For each answer, the votes for each item among the answers with its number."""
-        return np.bincount(3 * numbers + picks, weights, 3 * (numbers.max() + 1)).reshape(-1, 3)[numbers]
+        """For each answer, the votes for each possible response among the answers with its number."""
+        counts = np.bincount(n_possible * numbers + picks, weights, n_possible * (numbers.max() + 1))
+        return counts.reshape(-1, n_possible)[numbers]
 
     votes = tally(queries, decided.weights)
     if decided.annotators is not None:

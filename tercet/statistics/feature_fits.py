@@ -64,7 +64,7 @@ def score_new_items(
         return None
     folds, sets = rng.permutation(n_items) % N_FOLDS, embedding.metrics.group_by_query(answers.rows)
     # The item that each answer is a test of.
-    tested = np.sort(answers.rows)[np.arange(len(sets)), rng.integers(3, size=sets.max() + 1)[sets]]
+    tested = np.sort(answers.rows)[np.arange(len(sets)), rng.integers(answers.task.n_items, size=sets.max() + 1)[sets]]
     hits = np.full(len(answers), np.nan)
     for fold in range(N_FOLDS):
         train = answers.select((folds[answers.rows] != fold).all(axis=1) & method.find_usable(answers))

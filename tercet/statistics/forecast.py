@@ -44,8 +44,8 @@ def forecast_gain(
     if n_tests < MIN_TESTS or any(train.is_decided.sum() < len(data.items) for train, _ in splits):
         return None
     rng, n_items = np.random.default_rng(seed), len(data.items)
-    task, nothing = data.task, np.empty((0, 3), dtype=int)
-    probes = task.draw_balanced_queries(n_items, min(N_PROBES, task.count_queries(n_items)), rng, nothing)
+    task = data.task
+    probes = task.draw_balanced_queries(n_items, min(N_PROBES, task.count_queries(n_items)), rng, task.no_queries)
     masks = [embedding.metrics.split_by_query(data.rows, 0.5, rng) for _ in range(N_HALVINGS)]
     halves = [half for mask in masks for half in (mask, ~mask) if data.is_decided[half].any()]
     steps = iter(divide_progress(report, [1] * (len(splits) + 1 + len(halves))))
@@ -82,7 +82,7 @@ def forecast_gain(
 
 
 def _split(data: Answers, seed: int) -> list[tuple[Answers, Answers]]:
-    """Pairs of answers to fit and answers to test on, which share no three items."""
+    """Pairs of answers to fit and answers to test on, which share no set of items."""
     train, test = data.hold_out(seed)
     if len(test) >= ENOUGH_TESTS:
         return [(train, test)]

@@ -37,9 +37,15 @@ def choose_sizes(
 def choose_dimensions(data: Answers, seed: int, report: Report) -> dict[str, Any]:
     data = data.standardise()
     sample = _sample(data, embedding.metrics.group_by_query(data.rows), ROWS_FOR_DIMENSIONS, seed)
-    triplets = sample.to_triplets()
+    choices = sample.to_choices()
+    triplets = choices.to_triplets()
     choice = embedding.selection.choose_dimensions(
-        triplets.rows, triplets.confidence, triplets.weights, callback=report, random_state=seed
+        triplets.rows,
+        triplets.confidence,
+        triplets.weights,
+        groups=choices.group_triplets(),
+        callback=report,
+        random_state=seed,
     )
     return _describe(choice, sample, data)
 
@@ -53,12 +59,14 @@ def _choose_n_maps(data: Answers, n_dimensions: int, seed: int, report: Report) 
     # Whole people, since a preference shows only in many answers of one person.
     people = np.zeros(len(data.rows)) if data.annotators is None else data.annotators
     sample = _sample(data, np.unique(people, return_inverse=True)[1], ROWS_FOR_MAPS, seed)
-    triplets = sample.to_triplets()
+    choices = sample.to_choices()
+    triplets = choices.to_triplets()
     choice = embedding.selection.choose_n_maps(
         triplets.rows,
         triplets.confidence,
         triplets.weights,
         annotators=triplets.annotators,
+        groups=choices.group_triplets(),
         n_components=n_dimensions,
         callback=report,
         random_state=seed,

@@ -1,7 +1,7 @@
 """Which of two options is closer to the target?"""
 
 from tercet.tasks.procedure import Buttons, Lesson, Procedure
-from tercet.tasks.target import TargetTask
+from tercet.tasks.target import MEANINGS, TargetTask
 
 SHARED_TEXTS = {
     "practice_question": "Practice: which circle is more like the one on top?",
@@ -54,11 +54,8 @@ PROCEDURE = Procedure(
 CHOICE = TargetTask(
     name="choice",
     noun="triplet",
-    roles=("target", "closer", "farther"),
-    chosen=1,
-    implied=((0, 1, 2),),
-    statement="found {1} closer to {0} than {2}",
     response_column="choice",
+    column_meanings=MEANINGS | {"choice": ("string", "The option that was chosen.")},
     combination="majority",
     procedure=PROCEDURE,
 )

@@ -1,7 +1,11 @@
 """Which of three items is the odd one out? The other two are then the closest pair."""
 
+import numpy as np
+
+from embedding import designs
+from embedding.observations import CLOSEST_OF_THREE, Choices
 from tercet.tasks.procedure import Buttons, Lesson, Procedure
-from tercet.tasks.three_way import ThreeWayTask
+from tercet.tasks.three_way import SHOWN_MEANINGS, ThreeWayTask
 
 PROCEDURE = Procedure(
     title="Odd one out",
@@ -46,15 +50,41 @@ PROCEDURE = Procedure(
     captions=("Image", "Image", "Image"),
     list_hint="three image names per row, in any order",
 )
-ODD_ONE_OUT = ThreeWayTask(
+
+
+class OddOneOutTask(ThreeWayTask):
+    def choose_queries(
+        self,
+        answers: Choices,
+        candidates: np.ndarray,
+        n_queries: int,
+        n_items: int,
+        features: np.ndarray | None,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        return designs.most_informative(
+            answers.rows,
+            None,
+            candidates,
+            n_queries,
+            n_items=n_items,
+            features=features,
+            odd_one_out=True,
+            random_state=rng,
+        )
+
+
+ODD_ONE_OUT = OddOneOutTask(
     name="odd_one_out",
     noun="odd-one-out answer",
     roles=("item1", "item2", "odd"),
     chosen=2,
-    implied=((0, 1, 2), (1, 0, 2)),
+    pattern=CLOSEST_OF_THREE,
     statement="found {2} the odd one out beside {0} and {1}",
     response_column="odd",
-    combination="plurality",
+    column_meanings=SHOWN_MEANINGS | {"odd": ("string", "The item chosen as the odd one out.")},
+    pick_name="the odd item",
+    can_adapt=True,
     conversion="Each answer was fitted as two triplets: the other items are closer to each other than to the odd one.",
     procedure=PROCEDURE,
 )

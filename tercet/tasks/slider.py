@@ -7,6 +7,7 @@ from typing import Any
 from tercet.errors import Refusal
 from tercet.tasks import choice
 from tercet.tasks.procedure import Control, Lesson, Response
+from tercet.tasks.target import MEANINGS
 
 END = 5
 # A finger that aims at the end of the slider may land one step short.
@@ -80,6 +81,8 @@ SLIDER = replace(
     choice.CHOICE,
     name="slider",
     response_column="slider",
+    column_meanings=MEANINGS
+    | {"slider": ("integer", "From -5 (surely left) through 0 (can't tell) to 5 (surely right).")},
     combination="median",
     has_confidence=True,
     procedure=PROCEDURE,
