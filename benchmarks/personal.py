@@ -12,7 +12,7 @@ from benchmarks.inputs import draw_queries
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
 from embedding import PersonalWeights, simulation
-from tercet.findings.individuals import Verdict, judge_weights
+from tercet.reports.individuals import Verdict, judge_weights
 
 N_SEEDS = 100
 # The rule was tried out on lower seeds.

@@ -8,14 +8,14 @@ from tercet.errors import Refusal
 from tercet.figures.ellipses import measure_ellipses
 from tercet.figures.formats import check_figure_options
 from tercet.files.result_tables import ResultTable, tabulate
-from tercet.findings.base import Finding
-from tercet.findings.individuals import describe_weights, stretch_map
-from tercet.html_report import Section, write_report
 from tercet.item_features import WITH_FEATURES
 from tercet.methods import Method
 from tercet.methods.base import Fit
 from tercet.methods.single_map import MapMethod
 from tercet.methods_text import write_methods_text
+from tercet.reports.findings import Finding
+from tercet.reports.individuals import describe_weights, stretch_map
+from tercet.reports.offline import Section, write_report
 from tercet.saving import Folder, convert_table, open_marks, save_files, show_in_notebook
 from tercet.summary import summarise
 

@@ -10,10 +10,10 @@ from crowd.models import Run, Study
 from crowd.models.annotators import make_pseudonym
 from crowd.studies.items import arrange_labels
 from tercet.comparing.parts import Part, interpret_map, list_parts
-from tercet.findings.base import Finding
-from tercet.findings.individuals import describe_weights
-from tercet.findings.labels import LabelledMap
 from tercet.item_features import WITH_FEATURES
+from tercet.reports.findings import Finding
+from tercet.reports.individuals import describe_weights
+from tercet.reports.labels import LabelledMap
 
 
 def list_run_parts(run: Run, annotator: int | None = None) -> list[Part]:

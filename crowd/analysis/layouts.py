@@ -12,7 +12,7 @@ from crowd.errors import Refusal
 from crowd.models import Item, Run
 from crowd.models.annotators import make_pseudonym
 from tercet.figures.dendrogram import trace_branches
-from tercet.findings.individuals import stretch_map
+from tercet.reports.individuals import stretch_map
 
 UNKNOWN_SHADE = 255
 

@@ -15,9 +15,9 @@ from crowd.exchange.run_figures import mark_items, mark_names, plot_run
 from crowd.models import Run, Study
 from crowd.studies.items import arrange_labels
 from tercet.comparing.parts import Part
-from tercet.html_report import Section, write_report
 from tercet.item_features import NO_EVIDENCE
 from tercet.methods.single_map import MapMethod
+from tercet.reports.offline import Section, write_report
 
 OUT_OF_DATE = "Out of date: the answers have changed since this was computed."
 

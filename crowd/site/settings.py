@@ -97,7 +97,8 @@ TEMPLATES = [
 ]
 PRIVACY_NOTE = (_PACKAGE if _IN_WHEEL else _PACKAGE.parent) / "docs" / "privacy.md"
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [] if _IN_WHEEL else [_PACKAGE.parent / "static"]
+_EXPLORER = ("explorer", _PACKAGE.parent / "tercet" / "reports" / "explorer")
+STATICFILES_DIRS = [_EXPLORER] if _IN_WHEEL else [_EXPLORER, _PACKAGE.parent / "static"]
 WHITENOISE_USE_FINDERS = True
 
 MEDIA_ROOT = DATA_DIR / "images"

@@ -1,15 +1,15 @@
 import "./copy.js";
 import { refreshRegions, sleep } from "./live.js";
-import { Explorer } from "./maps/explorer.js";
 import { showHeatmap } from "./maps/heatmap.js";
 import { recallPage, rememberPage } from "./maps/page_memory.js";
+import { RunExplorer } from "./maps/run_explorer.js";
 
 const POLL_MS = 3_000;
 const ACTIVE_POLL_MS = 1_000;
 // However large the study, an open page takes at most a tenth of one server thread.
 const PAUSE_FACTOR = 10;
 
-const explorers = new Map([...document.querySelectorAll(".explorer")].map((root) => [root, new Explorer(root)]));
+const explorers = new Map([...document.querySelectorAll(".explorer")].map((root) => [root, new RunExplorer(root)]));
 const listResults = () => [...document.querySelectorAll("[data-result]")].map(({ dataset }) => dataset.result).join();
 const resultsAtLoad = listResults();
 // A card may hold two methods' maps, and cards come and go, so a view is remembered by method.

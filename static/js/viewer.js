@@ -31,7 +31,7 @@ document.addEventListener("click", (event) => {
   const { target } = event;
   if (!document.getElementById("viewer")) return;
   if (target.matches("#viewer button")) return close();
-  const thumbnail = target.matches("img") ? target : target.closest(".gallery :is(a, button)")?.querySelector("img");
+  const thumbnail = target.matches("img") ? target : target.closest(":is(.gallery, .neighbours) :is(a, button)")?.querySelector("img");
   if (!thumbnail) return;
   if (target.closest(".gallery a")) event.preventDefault();
   showItem(thumbnail.getAttribute("src"));

@@ -11,12 +11,12 @@ from tercet.comparing.labelling import ItemLabels
 from tercet.comparing.parts import LABELS, MODELS, interpret_map, list_methods, list_parts
 from tercet.errors import Refusal
 from tercet.figures.formats import check_figure_options
-from tercet.findings.labels import LabelledMap
-from tercet.findings.models import NO_CEILING
-from tercet.html_report import Section, write_report
 from tercet.methods import METHODS
 from tercet.methods.base import Arrays
 from tercet.methods_text import add_references
+from tercet.reports.labels import LabelledMap
+from tercet.reports.models import NO_CEILING
+from tercet.reports.offline import Section, write_report
 from tercet.results import Result, make_section, unpack_result
 from tercet.saving import Folder, convert_table, open_marks, save_files, show_in_notebook
 from tercet.summary import summarise, summarise_reading

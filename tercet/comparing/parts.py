@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from tercet.findings.base import Finding
-from tercet.findings.groups import describe_groups, list_group_cautions
-from tercet.findings.labels import LabelledMap
-from tercet.findings.models import describe_models, list_model_cautions
 from tercet.methods.base import Arrays
+from tercet.reports.findings import Finding
+from tercet.reports.groups import describe_groups, list_group_cautions
+from tercet.reports.labels import LabelledMap
+from tercet.reports.models import describe_models, list_model_cautions
 
 MODELS, GROUPS, LABELS = "Models against people", "Groups against each other", "What the axes mean"
 

@@ -20,7 +20,7 @@ from tercet.figures.marks import MAX_LABELS, Marks, place_thumbnail
 from tercet.figures.plots import ACCENT, QUIET
 from tercet.figures.spreading import spread_on_grid
 
-# These two are as on the page, in static/js/maps.
+# These two are as on the page, in tercet/reports/explorer.
 PICKED = "#d55e00"
 FADED = 0.25
 LARGEST_THUMBNAIL = 36

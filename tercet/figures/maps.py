@@ -22,7 +22,7 @@ from tercet.figures.marks import Marks
 from tercet.figures.plots import ACCENT, Plot, is_narrow, wrap_to
 from tercet.figures.scales import plot_scales
 
-# As on the page, in static/js/maps.
+# As on the page, in tercet/reports/explorer.
 N_NEIGHBOURS = 6
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tercet.analyses.base import R
 from tercet.files.result_tables import ResultTable
-from tercet.findings.base import Finding
+from tercet.reports.findings import Finding
 
 
 @dataclass(frozen=True, kw_only=True)

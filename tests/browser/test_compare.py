@@ -46,7 +46,7 @@ def test_a_researcher_writes_a_questionnaire_and_previews_it(researcher, dashboa
     dashboard.get_by_role("button", name="Save").click()
     expect(dashboard.locator("#messages")).to_contain_text("Questionnaire saved")
     study.refresh_from_db()
-    assert study.questionnaire == QUESTIONS[:1]
+    assert study.collection.questionnaire == QUESTIONS[:1]
     dashboard.get_by_role("link", name="Preview the study").click()
     dashboard.get_by_role("button", name="I agree").click()
     dashboard.get_by_role("button", name="Skip these questions").click()
@@ -97,8 +97,15 @@ def test_the_report_works_offline_and_keeps_names_as_text(open_page, tmp_path, h
     page = open_page(offline=True)
     page.goto((tmp_path / "out/report.html").as_uri())
     page.get_by_label("Find").fill("</script>")
-    expect(page.get_by_role("status")).to_contain_text(f"Nearest to {name}: n")
-    assert page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True, True]
+    page.get_by_label("Find").press("Enter")
+    expect(page.get_by_role("status")).to_have_text(f"Nearest to {name}:")
+    expect(page.locator(".neighbours img")).to_have_count(6 if has_images else 0)
+    nearest = page.locator(".neighbours button").first
+    nearest_name = nearest.inner_text()
+    nearest.click()
+    expect(page.get_by_role("status")).to_have_text(f"Nearest to {nearest_name}:")
+    expect(page.locator(".neighbours")).to_contain_text(name)
+    assert page.locator("img.figure").evaluate_all("(all) => all.map((one) => one.naturalWidth > 0)") == [True, True]
 
 
 def test_names_in_the_reports_map_do_not_cover_each_other(open_page, tmp_path):

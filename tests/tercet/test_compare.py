@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 import tercet
 from benchmarks import comparisons
 from benchmarks.crowds import draw_people
-from tercet.findings.labels import LabelledMap
-from tercet.findings.models import describe_models
+from tercet.reports.labels import LabelledMap
+from tercet.reports.models import describe_models
 from tercet.tasks import CHOICE, MOST_CENTRAL, ODD_ONE_OUT, SLIDER
 from tests.commands import run_command
 from tests.requirements import require_data

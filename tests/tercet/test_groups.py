@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 
 import tercet
 from benchmarks.groups import ask_apart, ask_everyone_twice, find_p_values, make_groups
-from tercet.findings.groups import describe_groups
+from tercet.reports.groups import describe_groups
 from tercet.statistics import permutation
 from tercet.statistics.pairs import correlate_ranks
 from tercet.tasks import CHOICE, MOST_CENTRAL, ODD_ONE_OUT, SLIDER

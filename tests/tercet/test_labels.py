@@ -6,7 +6,7 @@ import tercet
 from embedding import designs, simulation
 from tercet.figures.colours import colour_labels
 from tercet.figures.marks import Marks
-from tercet.findings.labels import LabelledMap
+from tercet.reports.labels import LabelledMap
 
 NAMES = [f"n{number}" for number in range(12)]
 TRUTH = np.random.default_rng(0).normal(size=(12, 2)) * [3, 1]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.personal import judge
-from tercet.findings.individuals import Verdict, describe_weights
+from tercet.reports.individuals import Verdict, describe_weights
 
 
 def test_one_guesser_is_not_said_to_favour_an_axis():

@@ -1,8 +1,8 @@
 /* global d3 */
+import { drawTick } from "../../explorer/labels.js";
+import { drawThumbnail, loadThumbnails } from "../../explorer/thumbnails.js";
+import { ZoomCanvas } from "../../explorer/zoom_canvas.js";
 import { showItem } from "../viewer.js";
-import { drawTick } from "./labels.js";
-import { drawThumbnail, loadThumbnails } from "./thumbnails.js";
-import { ZoomCanvas } from "./zoom_canvas.js";
 
 const UNKNOWN = 255;
 const MAX_HUNDREDTHS = 65_535;

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tercet.findings.base import Finding, tabulate_rows
+from tercet.reports.findings import Finding, tabulate_rows
 from tercet.wording import count, join_words, spell_p_value
 
 if TYPE_CHECKING:

@@ -1,24 +1,38 @@
-import { applyFigureOptions } from "../figure_options.js";
-import { showItem } from "../viewer.js";
+import { EXPLORER_MARKUP, PANEL_MARKUP } from "./markup.js";
 import { ThumbnailMap } from "./thumbnail_map.js";
 
 const N_NEIGHBOURS = 6;
 const MENUS = ["colour", "x", "y"];
 
-/** @typedef {{url: string, menus: Object<string, string>, search: string, isSearching: boolean, pickedId: ?number, zooms: object[]}} View */
+/** @typedef {{id: number, name: string, caption?: string, thumbnail_url?: string}} Item An item with a caption is drawn as that text. */
+/** @typedef {{items: Item[], titles: string[], maps: ?number[][][], regions: ?number[][][], predicted: boolean[], colourings: object}} Maps */
+/** @typedef {{menus: Object<string, string>, search: string, isSearching: boolean, pickedId: ?number, zooms: object[]}} View */
 
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
-/** Linked maps of the same items, with search, colours, axes and neighbours. */
+let nExplorers = 0;
+
+/** Linked maps of the same items, with search, colours, axes and neighbours. The site and the offline report share it. */
 export class Explorer {
   #root;
+  #listeners;
   #data;
   #panels = [];
   #pickedId = null;
 
-  /** @param {HTMLElement} root */
-  constructor(root) {
+  /**
+   * @param {HTMLElement} root
+   * @param {{onClick?: (item: Item) => void, onChange?: (choices: Object<string, string>) => void}} listeners
+   */
+  constructor(root, listeners = {}) {
     this.#root = root;
+    this.#listeners = listeners;
+    root.insertAdjacentHTML("afterbegin", EXPLORER_MARKUP);
+    const listId = `explorer-names-${++nExplorers}`;
+    root.querySelector("datalist").id = listId;
+    this.#field("find").setAttribute("list", listId);
+    root.querySelector("[data-line-hint]").textContent =
+      `This map has one dimension, so only left to right counts. The heights keep the ${root.dataset.noun ?? "item"}s apart.`;
     for (const name of MENUS) this.#field(name).addEventListener("change", () => this.#render(name));
     this.#field("find").addEventListener("input", () => this.#find(false));
     this.#field("find").addEventListener("keydown", ({ key }) => key === "Enter" && this.#find(true));
@@ -30,26 +44,20 @@ export class Explorer {
     });
   }
 
-  /** @param {string} url @param {View} [view] */
-  async load(url, view) {
-    if (url === this.#root.dataset.shown) return;
-    const response = await fetch(url);
-    if (!response.ok) return;
-    this.#data = await response.json();
+  /** @param {Maps} data @param {View} [view] */
+  show(data, view) {
+    this.#data = data;
     this.#root.hidden = false;
     this.#root.querySelector("datalist").replaceChildren(...this.#data.items.map(({ name }) => new Option("", name)));
     if (!this.#panels.length) this.#build();
-    if (view) this.#restore(view, url);
+    if (view) this.#restore(view);
     this.#render();
-    this.#root.dataset.shown = url;
   }
 
-  /** What the reader has chosen, once there is a map. @returns {View | undefined} */
+  /** What the reader has chosen. @returns {View} */
   get view() {
-    if (!this.#data) return undefined;
     const chosen = MENUS.map((name) => this.#field(name)).filter((menu) => menu.length > 1);
     return {
-      url: this.#root.dataset.shown,
       menus: Object.fromEntries(chosen.map(({ name, value }) => [name, value])),
       search: this.#field("find").value,
       isSearching: document.activeElement === this.#field("find"),
@@ -59,7 +67,7 @@ export class Explorer {
   }
 
   /** @param {View} view */
-  #restore(view, url) {
+  #restore(view) {
     for (const [name, value] of Object.entries(view.menus)) {
       // The new result may have fewer axes, and the labels may have been replaced.
       if ([...this.#field(name).options].some((option) => option.value === value)) this.#field(name).value = value;
@@ -67,8 +75,7 @@ export class Explorer {
     this.#field("find").value = view.search;
     if (view.isSearching) this.#field("find").focus({ preventScroll: true });
     this.#pickedId = view.pickedId;
-    // Another run's map is turned differently, so the same zoom would show other items.
-    if (view.url === url) this.#panels.forEach(({ map }, number) => (map.zoom = view.zooms[number]));
+    view.zooms.forEach((zoom, number) => (this.#panels[number].map.zoom = zoom));
   }
 
   #field(name) {
@@ -78,7 +85,7 @@ export class Explorer {
   #build() {
     const { titles, maps, colourings } = this.#data;
     this.#panels = titles.map((title) => {
-      const element = this.#root.querySelector("template").content.firstElementChild.cloneNode(true);
+      const element = make("div", { className: "panel", innerHTML: PANEL_MARKUP });
       Object.assign(element.querySelector("h3"), { textContent: title, hidden: titles.length === 1 });
       element.querySelector("canvas").ariaLabel = `${title}: map of the items. Arrow keys move it.`;
       this.#root.querySelector(".panels").append(element);
@@ -122,16 +129,12 @@ export class Explorer {
     this.#pick(this.#pickedId, false);
   }
 
-  /** The downloads show what the page shows. */
-  #updateLinks(pickedItem) {
-    for (const link of this.#root.querySelectorAll(".figure-links a")) {
-      const query = new URL(this.#root.dataset.mapsUrl, location.href).searchParams;
-      if (this.#field("colour").value) query.set("colour", this.#field("colour").value);
-      if (this.#field("x").length > 1) for (const name of ["x", "y"]) query.set(name, this.#field(name).value);
-      if (pickedItem) query.set("item", pickedItem.id);
-      link.search = query;
-    }
-    applyFigureOptions(this.#root);
+  #listChoices(pickedItem) {
+    const choices = {};
+    if (this.#field("colour").value) choices.colour = this.#field("colour").value;
+    if (this.#field("x").length > 1) Object.assign(choices, { x: this.#field("x").value, y: this.#field("y").value });
+    if (pickedItem) choices.item = pickedItem.id;
+    return choices;
   }
 
   #renderLegend(colouring) {
@@ -155,14 +158,14 @@ export class Explorer {
 
   #click(item) {
     this.#pick(item?.id ?? null);
-    if (item) showItem(item.thumbnail_url);
+    if (item) this.#listeners.onClick?.(item);
   }
 
   #pick(id, fillsSearch = true, isMiss = false) {
     const { items, maps, predicted } = this.#data;
     const index = items.findIndex((item) => item.id === id);
     this.#pickedId = id;
-    this.#updateLinks(items[index]);
+    this.#listeners.onChange?.(this.#listChoices(items[index]));
     if (fillsSearch) this.#field("find").value = items[index]?.name ?? "";
     this.#panels.forEach(({ element, map }, number) => {
       const neighbours = maps[number][index] ? findNeighbours(maps[number], index) : [];
@@ -187,7 +190,8 @@ function findNeighbours(positions, index) {
 function makeNeighbour({ id, name, thumbnail_url: src }) {
   const button = make("button", { type: "button", title: name });
   button.dataset.pick = id;
-  button.append(make("img", { src, alt: "" }), make("span", { textContent: name }));
+  if (src) button.append(make("img", { src, alt: "" }));
+  button.append(make("span", { textContent: name }));
   const entry = make("li");
   entry.append(button);
   return entry;

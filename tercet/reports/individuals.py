@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tercet.files.result_tables import number_titles, tabulate
-from tercet.findings.base import Finding
+from tercet.reports.findings import Finding
 from tercet.wording import count
 
 if TYPE_CHECKING:

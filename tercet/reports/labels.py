@@ -11,7 +11,7 @@ from tercet.figures.ellipses import measure_ellipses
 from tercet.files.labels import Labels, read_label_numbers, sort_label_values
 from tercet.files.result_tables import ResultTable, number_titles, tabulate
 from tercet.files.spellings import unify_spellings
-from tercet.findings.base import Finding, tabulate_rows
+from tercet.reports.findings import Finding, tabulate_rows
 from tercet.statistics.labels import N_NEIGHBOURS, read_numbers, relate_labels
 from tercet.statistics.pairs import correlate_ranks
 from tercet.wording import count, join_words, list_some

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import nan
 from typing import TYPE_CHECKING, Any
 
-from tercet.findings.base import Finding, tabulate_rows
 from tercet.item_models import SIMILARITIES, SQUARE
+from tercet.reports.findings import Finding, tabulate_rows
 from tercet.tasks import TASKS
 from tercet.wording import count, join_words, list_some, spell_chance, spell_p_value
 
