@@ -1,15 +1,17 @@
+import { Idiomorph } from "../vendor/idiomorph/idiomorph.esm.js";
+
 const TIMEOUT_MS = 30_000;
 
 /** The markup last put into each region. CSRF tokens differ in every reply, so they are left out. */
 const shown = new Map();
 
-/** Replace each `data-live` region of the page with its current version from `url`, where that differs. */
+/** Bring each `data-live` region of the page up to its version at `url`, where that differs. */
 export async function refreshRegions(url) {
   const fresh = new DOMParser().parseFromString(await fetchPage(url), "text/html");
   for (const region of fresh.querySelectorAll("[data-live]")) {
     const current = document.querySelector(`[data-live="${region.dataset.live}"]`);
     const markup = describe(region);
-    if (current && markup !== (shown.get(region.dataset.live) ?? describe(current))) replace(current, region);
+    if (current && markup !== (shown.get(region.dataset.live) ?? describe(current))) update(current, region);
     shown.set(region.dataset.live, markup);
   }
 }
@@ -30,22 +32,17 @@ async function fetchPage(url) {
   }
 }
 
-/** The reader keeps their place: the focus, open details, choices not yet sent, and how far a table is scrolled. */
-function replace(current, fresh) {
-  const name = (element) => element.id || element.ariaLabel || element.textContent;
-  const focused = current.contains(document.activeElement) && document.activeElement;
-  const opened = [...current.querySelectorAll("details[open]")].map(name);
-  const offsets = [...current.querySelectorAll(".scrolls")].map(({ scrollLeft }) => scrollLeft);
-  const chosen = [...current.querySelectorAll("select[id]")].filter(isChanged).map(({ id, value }) => [id, value]);
-  current.replaceChildren(...fresh.childNodes);
-  for (const [id, value] of chosen) {
-    const option = [...(document.getElementById(id)?.options ?? [])].find((one) => one.value === value);
-    if (option) option.selected = true;
-  }
-  for (const details of current.querySelectorAll("details")) details.open ||= opened.includes(name(details));
-  current.querySelectorAll(".scrolls").forEach((table, index) => (table.scrollLeft = offsets[index] ?? 0));
-  if (!focused) return;
-  [...current.querySelectorAll(focused.tagName)].find((other) => name(other) === name(focused))?.focus({ preventScroll: true });
+/** Elements change in place, so the reader keeps the focus, open details, unsent choices and how far a table is scrolled. */
+function update(current, fresh) {
+  const button = current.querySelector("button:focus");
+  const before = button?.outerHTML;
+  const callbacks = {
+    beforeAttributeUpdated: (name, _, change) => name !== "open" || change !== "remove",
+    beforeNodeMorphed: (node) => !(node instanceof HTMLSelectElement && isChanged(node)),
+  };
+  Idiomorph.morph(current, fresh.childNodes, { morphStyle: "innerHTML", callbacks });
+  // "Cancel" may have become "Repeat", which a key that was about to be pressed must not start.
+  if (button?.outerHTML !== before) button.blur();
 }
 
 function isChanged({ options, selectedIndex }) {

@@ -55,3 +55,21 @@ def test_annotators_appear_as_they_join_with_their_buttons_in_view(dashboard, re
     expect(page.get_by_role("columnheader", name="Repeats")).to_be_visible()
     page.get_by_role("row", name="A0001").get_by_role("rowheader").scroll_into_view_if_needed()
     expect(page.get_by_role("button", name="Keep A0001")).to_be_in_viewport(ratio=1)
+
+
+def test_the_focus_stays_with_its_run_when_a_newer_one_comes_above(dashboard, researcher):
+    page, study = dashboard, researcher.launch(10, n_queries=60)
+    Volunteer(study).finish(judge_by_id)
+    first = researcher.post(route(study, "runs/"), {"method": "tspte"}).json()["id"]
+    page.goto(f"/studies/{study.slug}/runs/")
+    page.get_by_role("button", name="Cancel").focus()
+    researcher.post(route(study, "runs/"), {"method": "tste"})
+    expect(page.get_by_role("button", name="Cancel")).to_have_count(2)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Cancel")).to_have_count(1)
+    assert study.runs.get(status="cancelled").pk == first
+
+    page.get_by_role("button", name="Cancel").focus()
+    execute_run(study.runs.get(status="queued").pk, "worker")
+    expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
+    expect(page.locator("button:focus")).to_have_count(0)
