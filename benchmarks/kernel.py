@@ -1,77 +1,49 @@
-"""What the LLVM code in the Euclidean geometry buys: whole fits with it, and with the same loops in plain numba."""
+"""What the kernel's own `log` and `exp` buy: whole fits with them, and with those of the C library."""
 
-import time
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
-import numpy as np
-
-from benchmarks.inputs import draw_queries
+from benchmarks.inputs import ROOT
 from benchmarks.markdown import print_header, print_row
-from embedding import TSTE, simulation
-from embedding._jit import compiled
-from embedding._triplet_set import TripletSet
-from embedding._types import Floats, Integers
 
-N_ROUNDS = 5
+N_ROUNDS = 3
+ESTIMATORS = ("TSTE(2)", "TSTE(10)", "TSPTE(2)", "AnnotatorReliability(2)", "AnnotatorMixture(2, n_init=2)")
+# Per step, since rounding can change the number of steps. The first fit compiles.
+TIME_A_STEP = """
+import time
+import numpy as np
+from embedding import *
 
-
-@compiled
-def _measure(points: Floats, rows: Integers, near: Floats, far: Floats) -> None:
-    for row in range(len(rows)):
-        # Unsigned, so that numba need not check for indices from the end.
-        target, closer, farther = np.uint32(rows[row, 0]), np.uint32(rows[row, 1]), np.uint32(rows[row, 2])
-        to_closer = to_farther = 0.0
-        for axis in range(points.shape[1]):
-            to_closer += (points[target, axis] - points[closer, axis]) ** 2
-            to_farther += (points[target, axis] - points[farther, axis]) ** 2
-        near[row], far[row] = to_closer, to_farther
-
-
-@compiled
-def _add_gradient(points: Floats, rows: Integers, by_near: Floats, by_far: Floats, total: Floats) -> None:
-    for row in range(len(rows)):
-        target, closer, farther = np.uint32(rows[row, 0]), np.uint32(rows[row, 1]), np.uint32(rows[row, 2])
-        for axis in range(points.shape[1]):
-            of_closer = 2 * by_near[row] * (points[target, axis] - points[closer, axis])
-            of_farther = 2 * by_far[row] * (points[target, axis] - points[farther, axis])
-            total[target, axis] += of_closer + of_farther
-            total[closer, axis] -= of_closer
-            total[farther, axis] -= of_farther
+rng = np.random.default_rng(0)
+truth, queries = rng.normal(size=(100, 2)), designs.balanced_random(100, 50_000, rng)
+answers = simulation.answer_queries(truth, queries, noise=0.15, slider=True, random_state=rng)
+model = {estimator}.set_params(random_state=0).fit(*answers)
+started = time.process_time()
+model.fit(*answers)
+print((time.process_time() - started) / model.n_iter_)
+"""
 
 
-class PlainEuclidean:
-    def pad(self, maps: Floats) -> Floats:
-        return np.ascontiguousarray(maps)
-
-    def measure(self, maps: Floats, block: TripletSet, near: Floats, far: Floats) -> None:
-        _measure(maps[0], block.rows, near[0], far[0])
-
-    def add_gradient(self, maps: Floats, block: TripletSet, by_near: Floats, by_far: Floats, total: Floats) -> None:
-        _add_gradient(maps[0], block.rows, by_near[0], by_far[0], total[0])
-
-
-class PlainTSTE(TSTE):
-    _geometry = PlainEuclidean()
-
-
-def measure_fit(model: TSTE, triplets: np.ndarray) -> tuple[float, float]:
-    """Return the seconds per step, since rounding can change the number of steps, and the accuracy."""
-    start = time.perf_counter()
-    model.fit(triplets)
-    return (time.perf_counter() - start) / model.n_iter_, model.score(triplets)
+def time_step(folder: Path, estimator: str) -> float:
+    command = [sys.executable, "-c", TIME_A_STEP.format(estimator=estimator)]
+    return float(subprocess.check_output(command, cwd=folder, env=os.environ | {"PYTHONPATH": str(folder)}))
 
 
 def main() -> None:
-    rng = np.random.default_rng(0)
-    print_header("t-STE, 200,000 triplets on 1,000 items", "Dimensions", "Plain numba / LLVM", "Accuracy", "Plain")
-    for size in (2, 3, 5, 10, 20):
-        triplets, _ = simulation.answer_queries(rng.normal(size=(1_000, size)), draw_queries(1_000, 200_000, rng))
-        rounds = [
-            [measure_fit(estimator(size, random_state=seed), triplets) for estimator in (TSTE, PlainTSTE)]
-            for seed in range(N_ROUNDS)
-        ]
-        # The median leaves out the first round, which compiles.
-        (seconds, accuracy), (plain_seconds, plain_accuracy) = np.median(rounds, axis=0)
-        print_row(size, f"{plain_seconds / seconds:.1f}", accuracy, plain_accuracy)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        shutil.copytree(ROOT / "embedding", folder / "embedding", ignore=shutil.ignore_patterns("__pycache__"))
+        with (folder / "embedding" / "_kernel.py").open("a") as kernel:
+            print("_log, _exp = math.log, math.exp", file=kernel)
+        print_header("50,000 simulated answers about 100 items", "Estimator", "A step", "Times as long with C's")
+        for estimator in ESTIMATORS:
+            rounds = [(time_step(ROOT, estimator), time_step(folder, estimator)) for _ in range(N_ROUNDS)]
+            own, of_library = map(min, zip(*rounds, strict=True))
+            print_row(estimator, f"{1e6 * own:.0f} µs", f"{of_library / own:.1f}")
 
 
 if __name__ == "__main__":

@@ -18,8 +18,8 @@ from embedding._threads import map_on_cores
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats
 
-# Large enough to hide the cost of calls from Python, and small enough for the processor's cache.
-BLOCK_ROWS = 2**14
+# Large enough to hide the cost of calls from Python and of a table of pairs, and small enough for the cache.
+BLOCK_ROWS = 2**16
 # A large sum is divided among the cores, in parts that are worth starting a thread for.
 MIN_PART_ROWS = 2**17
 MAX_PARTS = 8
@@ -33,8 +33,8 @@ Prior = Callable[[Floats], tuple[float, Floats]]
 class Geometry(Protocol):
     """`maps` has shape (n_maps, n_items, n_axes), and `near` and `far` have shape (n_maps, n_rows)."""
 
-    def pad(self, maps: Floats) -> Floats:
-        """Return the maps as the other two methods read them, which may be with further axes of zeros."""
+    def prepare(self, maps: Floats) -> Floats:
+        """Return the maps as the other two methods read them, in the same shape."""
 
     def measure(self, maps: Floats, block: TripletSet, near: Floats, far: Floats) -> None:
         """Write `near` and `far`."""
@@ -82,13 +82,13 @@ class TripletSum:
 
     def of_maps(self, maps: Floats, score: Score) -> tuple[float, Floats]:
         """Return the sum and its gradient. `score` gets a row of `near` and of `far` for each map."""
-        padded = self._geometry.pad(maps)
-        total, gradient = 0.0, np.zeros(padded.shape)
+        prepared = self._geometry.prepare(maps)
+        total, gradient = 0.0, np.zeros(prepared.shape)
         for block, near, far in self._blocks:
-            self._geometry.measure(padded, block, near, far)
+            self._geometry.measure(prepared, block, near, far)
             total += score(block, near, far)
-            self._geometry.add_gradient(padded, block, near, far, gradient)
-        return total, gradient[..., : maps.shape[-1]]
+            self._geometry.add_gradient(prepared, block, near, far, gradient)
+        return total, gradient
 
     def of_map(self, points: Floats, score: Score) -> tuple[float, Floats]:
         total, gradient = self.of_maps(points[None], lambda block, near, far: score(block, near[0], far[0]))
@@ -97,10 +97,10 @@ class TripletSum:
 
 def measure_blocks(data: TripletSet, geometry: Geometry, maps: Floats) -> Iterator[tuple[TripletSet, Floats, Floats]]:
     """Yield each block of rows with its `near` and `far` in these maps."""
-    padded = geometry.pad(maps)
+    prepared = geometry.prepare(maps)
     for block in data.split(BLOCK_ROWS):
         near, far = np.empty((2, len(maps), len(block.rows)))
-        geometry.measure(padded, block, near, far)
+        geometry.measure(prepared, block, near, far)
         yield block, near, far
 
 

@@ -9,17 +9,12 @@ import math
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from embedding._jit import compiled, inlined, point_at, repeat
+from embedding._jit import compiled, inlined
 from embedding._types import Floats, Integers
 
 # A map is padded to a multiple of this many axes, so that the loops over them are all vector instructions.
 WIDTH_STEP = 32
-_LANES = 16
 _CHUNK = 64
 _MOMENTUM, _MEMORY = 0.9, 0.99
 
@@ -53,7 +48,7 @@ def measure_losses(points: Floats, rows: Integers, is_three_way: bool) -> Floats
 @compiled
 def add_gradient(points: Floats, rows: Integers, weights: Floats, is_three_way: bool, total: Floats) -> None:
     """Add the gradient of the weighted sum of `measure_losses`."""
-    largest, width = np.float32(60), np.uint32(points.shape[1])
+    largest, n_axes = np.float32(60), points.shape[1]
     by_ac, by_bc = np.empty(_CHUNK, points.dtype), np.empty(_CHUNK, points.dtype)
     # In three passes, so that the processor need not wait for one row before it starts the next.
     for start in range(0, len(rows), _CHUNK):
@@ -66,31 +61,16 @@ def add_gradient(points: Floats, rows: Integers, weights: Floats, is_three_way: 
             share = weight[row] / (np.float32(1) + odds_ac + odds_bc)
             by_ac[row], by_bc[row] = share * odds_ac, share * odds_bc
         for row in range(len(chunk)):
-            a, b, c = chunk[row, 0] * width, chunk[row, 1] * width, chunk[row, 2] * width
-            slopes = -by_ac[row] - by_bc[row], by_ac[row], by_bc[row]
-            for axis in range(0, width, _LANES):
-                _add_pairs(points, (a + axis, b + axis, c + axis), slopes, total)
-
-
-@intrinsic
-def _add_pairs(_: Any, points: Any, starts: Any, slopes: Any, total: Any) -> Any:
-    """For each pair, add its slope times one item's vector to the other's gradient. numba would not use vectors."""
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        vector = ir.VectorType(context.get_data_type(points.dtype), _LANES)
-        a, b, c = (
-            builder.load(place, align=4) for place in point_at(context, builder, points, values[0], values[1], vector)
-        )
-        ab, ac, bc = (repeat(builder, slope, vector) for slope in cgutils.unpack_tuple(builder, values[2]))
-        places = point_at(context, builder, total, values[3], values[1], vector)
-        for place, terms in zip(places, [((ab, b), (ac, c)), ((ab, a), (bc, c)), ((ac, a), (bc, b))], strict=True):
-            added = builder.load(place, align=4)
-            for term in terms:
-                added = builder.fadd(added, builder.fmul(*term, flags=["contract"]), flags=["contract"])
-            builder.store(added, place, align=4)
-        return context.get_dummy_value()
-
-    return types.none(points, starts, slopes, total), emit
+            a, b, c = np.uint32(chunk[row, 0]), np.uint32(chunk[row, 1]), np.uint32(chunk[row, 2])
+            ac, bc = by_ac[row], by_bc[row]
+            ab = -ac - bc
+            # One loop for each item: the compiler uses no vectors in a loop whose stores might overlap.
+            for axis in range(n_axes):
+                total[a, axis] += ab * points[b, axis] + ac * points[c, axis]
+            for axis in range(n_axes):
+                total[b, axis] += ab * points[a, axis] + bc * points[c, axis]
+            for axis in range(n_axes):
+                total[c, axis] += ac * points[a, axis] + bc * points[b, axis]
 
 
 @compiled

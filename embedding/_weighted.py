@@ -19,7 +19,7 @@ _MAX_LOG_WEIGHT = 30
 class WeightedEuclidean:
     n_items: int
 
-    def pad(self, maps: Floats) -> Floats:
+    def prepare(self, maps: Floats) -> Floats:
         """Replace the log weights with the weights."""
         weights = np.exp(maps[:, self.n_items :].clip(max=_MAX_LOG_WEIGHT))
         return np.concatenate([maps[:, : self.n_items], weights], axis=1)

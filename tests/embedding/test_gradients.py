@@ -3,7 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from embedding import _distances, _error_reduction, _mixture_fit, _mvte, _objective, _reliability_fit, designs
+from embedding import (
+    _distances,
+    _error_reduction,
+    _euclidean,
+    _mixture_fit,
+    _mvte,
+    _objective,
+    _reliability_fit,
+    designs,
+)
 from embedding._euclidean import Euclidean
 from embedding._features import FeaturePrior, FeatureSpace
 from embedding._geometry import compute_log_odds
@@ -64,8 +73,14 @@ LOSSES = {
 for_losses = pytest.mark.parametrize(("loss", "formula"), LOSSES.values(), ids=LOSSES)
 
 
+@pytest.fixture(params=["by pairs", "by rows"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(_euclidean, "MAX_CELLS_PER_ROW", np.inf if request.param == "by pairs" else 0)
+
+
 @for_losses
-@pytest.mark.parametrize("n_axes", [1, 2, 3, 4, 5, 9])
+@pytest.mark.usefixtures("either_way")
+@pytest.mark.parametrize("n_axes", [1, 2, 5, 8, 9])
 def test_each_loss_is_its_formula_and_has_the_right_gradient(loss, formula, n_axes):
     objective = build_objective(replace(DATA, confidence=CONFIDENCE), loss, Euclidean(), Ridge(0.3))
     points = draw(N_ITEMS, n_axes)
@@ -77,7 +92,7 @@ def test_each_loss_is_its_formula_and_has_the_right_gradient(loss, formula, n_ax
 class CityBlock:
     """A geometry that the library does not have."""
 
-    def pad(self, maps):
+    def prepare(self, maps):
         return maps
 
     def measure(self, maps, block, near, far):
@@ -105,6 +120,7 @@ def test_each_loss_combines_with_another_geometry_and_prior(loss, formula):
 
 
 @pytest.mark.parametrize("loss", [*(loss for loss, _ in LOSSES.values()), ChoiceLoss(500.0)])
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("size", [0, 1e6])
 def test_distant_or_coinciding_points_overflow_nothing(loss, size):
     objective = build_objective(replace(DATA, confidence=CONFIDENCE), loss, Euclidean(), Ridge(0))
@@ -118,6 +134,7 @@ def test_a_round_of_mvte(exponent):
     assert_gradient_is_right(_mvte.build_round_objective(DATA, maps, exponent), maps)
 
 
+@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("share_given", [None, 0.5, 1])
 @pytest.mark.parametrize("n_maps", [1, 3])
 @pytest.mark.parametrize("has_salience", [True, False])
