@@ -144,6 +144,7 @@ def test_features_choose_the_first_queries_of_every_condition(researcher, seen, 
     assert f"features from {IMAGE_MODEL} as a prior" in researcher.get(route(study, "methods.txt")).getvalue().decode()
 
 
+@pytest.mark.slow
 def test_the_real_network_runs_in_a_worker_and_its_features_go_with_the_study(researcher):
     require_model(IMAGE_MODEL)
     study = researcher.launch(4, uses_features=True)
@@ -153,6 +154,7 @@ def test_the_real_network_runs_in_a_worker_and_its_features_go_with_the_study(re
     assert not ItemFeatures.objects.exists()
 
 
+@pytest.mark.slow
 def test_a_study_of_texts_gets_its_features_from_the_real_network(researcher):
     require_model(TEXT_MODEL)
     study = launch(researcher, {"a.txt": b"cat\nkitten\ntax return"}, uses_features=True)

@@ -53,6 +53,7 @@ def launch_study(researcher):
     return study
 
 
+@pytest.mark.slow
 def test_the_quota_rules_hold_through_any_order_of_events(researcher, wait):
     class Collecting(RuleBasedStateMachine):
         def __init__(self):

@@ -63,6 +63,7 @@ def test_features_of_noise_are_reported_to_place_new_items_at_chance():
     assert report["features"]["new_items"]["accuracy"] < 0.6
 
 
+@pytest.mark.slow
 def test_the_interval_for_new_items_covers_the_truth():
     truth, _, low, high = np.array([check_interval(seed) for seed in range(12)]).T
     assert ((low <= truth) & (truth <= high)).sum() >= 10
@@ -149,6 +150,7 @@ def test_a_fault_in_a_table_is_named(tmp_path, text, message):
         read(tmp_path, text)
 
 
+@pytest.mark.slow
 def test_the_real_networks_see_what_is_alike(tmp_path, capsys):
     require_model(networks.IMAGE_MODEL)
     (folder := tmp_path / "images" / "set").mkdir(parents=True)

@@ -31,6 +31,7 @@ def test_with_under_three_people_the_interval_is_for_them_only(n_people, is_samp
     assert describe_accuracy(*simulate_hits(n_people, 0), had_ample=True)["samples_annotators"] is is_sample
 
 
+@pytest.mark.slow
 def test_shared_queries_give_an_unbiased_accuracy_whose_interval_covers_the_truth():
     study = Study(n_people=15, spread=0.4, n_queries=400, per_query=2, task=ODD_ONE_OUT)
     coverage, bias = np.mean([cover_shared(study, seed) for seed in range(60)], axis=0)
@@ -45,6 +46,7 @@ def test_three_people_show_that_a_map_beats_chance_though_they_say_little_about_
 
 
 @pytest.mark.parametrize("n_people", [3, 10])
+@pytest.mark.slow
 def test_regions_cover_the_truth_only_if_they_allow_for_people(n_people):
     study = Study(n_people=n_people, spread=0.6, n_queries=2_500, per_query=1)
     with_people, without = np.mean([cover_positions(study, seed) for seed in range(3)], axis=0)

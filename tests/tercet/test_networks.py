@@ -47,6 +47,7 @@ def test_texts_that_are_mostly_unknown_are_named_before_any_is_computed(small_mo
         next(iter(networks.embed_texts(str(small_model), texts)))
 
 
+@pytest.mark.slow
 def test_the_default_model_knows_other_scripts():
     require_model(networks.TEXT_MODEL)
     english, others = np.split(embed(networks.TEXT_MODEL, "cat", "dog", "猫", "狗", "แมว", "สุนัข", "🐱", "🐶"), [2])

@@ -82,3 +82,7 @@ def test_logs_hold_no_key_and_no_value_from_a_row(researcher, caplog):
     assert console.name in live_settings.LOGGING["handlers"]
     text = console.format(caplog.records[0])
     assert ("IntegrityError" in text, panel_id in text, "k" * 9 in text) == (True, False, False)
+
+
+def test_pages_allow_only_the_sites_own_scripts(client, db):
+    assert client.get("/login/")["Content-Security-Policy"].startswith("default-src 'self';")
