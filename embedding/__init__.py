@@ -55,7 +55,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    # numba and scikit-learn take seconds to import, and a web server needs neither.
+    # numba and SciPy are slow to import, and a web server needs neither.
     if name in _HOMES:
         return getattr(_import_module(f"embedding.{_HOMES[name]}"), name)
     if name in __all__:

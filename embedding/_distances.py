@@ -20,7 +20,6 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.sparse.linalg import lsmr, spsolve_triangular
-from sklearn.utils.validation import check_is_fitted
 
 from embedding._estimator import TripletEstimator
 from embedding._medians import take_medians
@@ -100,7 +99,8 @@ class DistanceEstimator(TripletEstimator):
         self.distances_ = np.full((data.n_items, data.n_items), np.nan)
         self.distances_[first, second] = self.distances_[second, first] = lengths / lengths.mean()
         np.fill_diagonal(self.distances_, 0)
-        if (n_known := len(lengths)) < (n_pairs := data.n_items * (data.n_items - 1) // 2):
+        n_known, n_pairs = len(lengths), data.n_items * (data.n_items - 1) // 2
+        if n_known < n_pairs:
             warnings.warn(
                 f"The triplets connect {n_known:,} of {n_pairs:,} pairs; the others are unknown.", stacklevel=3
             )
@@ -108,7 +108,7 @@ class DistanceEstimator(TripletEstimator):
 
     def predict_proba(self, triplets: ArrayLike) -> Floats:
         """Return each row's expected confidence, shape (n,): below 0.5 if it is reversed, NaN if a pair is unknown."""
-        check_is_fitted(self)
+        self._check_is_fitted()
         target, closer, farther = check_triplets(triplets, len(self.distances_))[0].T
         return _predict(np.log(self.distances_[target, farther] / self.distances_[target, closer]))
 

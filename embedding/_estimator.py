@@ -4,15 +4,43 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 
 from embedding._types import Floats, Integers
 from embedding._validation import check_annotators, check_confidence, check_number, check_weights
 from embedding.observations import Choices
 
 
-class TripletEstimator(BaseEstimator):
+class TripletEstimator:
+    """It follows scikit-learn's protocol without its base class, whose import takes longer than most fits."""
+
     fit: Callable[..., Any]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the arguments of the constructor. None of them is an estimator, so `deep` changes nothing."""
+        return {name: getattr(self, name) for name in sorted(signature(type(self)).parameters)}
+
+    def set_params(self, **parameters: Any) -> Self:
+        known = self.get_params()
+        for name, value in parameters.items():
+            if name not in known:
+                raise ValueError(f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(known)}")
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = type(self)().get_params()
+        shown = [f"{name}={value!r}" for name, value in self.get_params().items() if value is not defaults[name]]
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def __sklearn_tags__(self) -> Any:
+        # Only scikit-learn calls this.
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
+
+    def _check_is_fitted(self) -> None:
+        if not any(name.endswith("_") for name in vars(self)):
+            raise ValueError(f"this {type(self).__name__} is not fitted yet; call fit first")
 
     def fit_choices(self, choices: Choices, **extra: Any) -> Self:
         """Fit answers to any task, as the triplets that they imply. Further keywords go to `fit`."""

@@ -11,9 +11,7 @@ K is kept as its leading principal components, so a step's cost grows in proport
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.decomposition import PCA
-from sklearn.linear_model import RidgeCV
-from sklearn.utils import gen_batches
+from scipy import linalg
 
 from embedding._objective import Prior, Ridge
 from embedding._types import Floats
@@ -23,6 +21,18 @@ MAX_COMPONENTS = 256
 _LARGEST_SCORE = 6
 _ROWS_PER_PART = 256
 _RIDGE_PENALTIES = np.geomspace(0.01, 100, 17)
+# The search for the components of a large table carries this many more, and refines them this often.
+_EXTRA_COMPONENTS = 10
+_N_REFINEMENTS = 8
+
+
+@dataclass(frozen=True)
+class Regression:
+    slopes: Floats
+    intercept: Floats
+
+    def predict(self, scores: Floats) -> Floats:
+        return scores @ self.slopes + self.intercept
 
 
 class FeatureSpace:
@@ -35,9 +45,12 @@ class FeatureSpace:
             raise ValueError("all items in the triplets have the same features")
         self._factors = np.divide(varies.sum() ** -0.5, spread, out=np.zeros_like(spread), where=varies)
         self._limit = _LARGEST_SCORE * varies.sum() ** -0.5
-        self._pca = PCA(min(MAX_COMPONENTS, *features.shape), copy=False, random_state=0)
-        self._pca.fit(self._standardise(features))
-        self.scores = self.project(features)
+        standard = self._standardise(features)
+        # Limiting the extreme values has moved the mean.
+        self._offset = standard.mean(axis=0, dtype=float).astype(np.float32)
+        standard -= self._offset
+        self._axes = _find_principal_axes(standard)
+        self.scores = (standard @ self._axes).astype(float)
         # The exact components of the scores, since those of a large table are only approximate.
         self.directions, lengths, _ = np.linalg.svd(self.scores, full_matrices=False)
         self.variances = lengths**2
@@ -47,18 +60,45 @@ class FeatureSpace:
         return len(self._centre)
 
     def project(self, features: Floats) -> Floats:
-        return self._pca.transform(self._standardise(features)).astype(float)
+        standard = self._standardise(features)
+        standard -= self._offset
+        return (standard @ self._axes).astype(float)
 
-    def regress(self, points: Floats) -> RidgeCV:
-        """From scores to places on a map of these items, with the penalty that best predicts an item left out."""
-        return RidgeCV(_RIDGE_PENALTIES).fit(self.scores, points)
+    def regress(self, points: Floats) -> Regression:
+        """Ridge regression from scores to these items' places, with the penalty that best predicts an item left out."""
+        centre = points.mean(axis=0)
+        along_directions = self.directions.T @ (points - centre)
+
+        def measure_error(penalty: float) -> float:
+            kept = self.variances / (self.variances + penalty)
+            residuals = points - centre - self.directions @ (kept[:, None] * along_directions)
+            leverages = 1 / len(points) + self.directions**2 @ kept
+            return float(np.square(residuals / (1 - leverages[:, None])).sum())
+
+        best = min(_RIDGE_PENALTIES, key=measure_error)
+        item_weights = self.directions @ (along_directions / (self.variances + best)[:, None])
+        return Regression(self.scores.T @ item_weights, centre)
 
     def _standardise(self, features: Floats) -> Floats:
         # In parts and in single precision, since a table of activations may fill much of the memory.
         standard = np.empty(features.shape, np.float32)
-        for part in gen_batches(len(features), _ROWS_PER_PART):
+        for start in range(0, len(features), _ROWS_PER_PART):
+            part = slice(start, start + _ROWS_PER_PART)
             standard[part] = ((features[part] - self._centre) * self._factors).clip(-self._limit, self._limit)
         return standard
+
+
+def _find_principal_axes(centred: Floats) -> Floats:
+    """Return the leading ones as columns. Those of a large table are approximate, found by subspace iteration."""
+    n_axes = MAX_COMPONENTS + _EXTRA_COMPONENTS
+    if min(centred.shape) > n_axes:
+        axes = np.random.default_rng(0).standard_normal((centred.shape[1], n_axes), np.float32)
+        for _ in range(_N_REFINEMENTS):
+            basis = linalg.qr(centred @ axes, mode="economic")[0]
+            axes = centred.T @ basis
+        # The table within that basis has the same leading axes, and few rows.
+        centred = axes.T
+    return linalg.svd(centred.T, full_matrices=False)[0][:, :MAX_COMPONENTS]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ committee. So do the first queries of a study with features.
 
 import numpy as np
 
-from embedding._committee import convene, place_items
+from embedding._committee import fit_ensemble, place_items
 from embedding._error_reduction import reduce_error
 from embedding._euclidean import Euclidean
 from embedding._features import FeatureSpace
@@ -44,14 +44,14 @@ def choose_informative(
         data = TripletSet(n_items, rows, np.ones(len(rows)), confidence)
         if is_decided.sum() >= n_items:
             return reduce_error(place_items(data, space, rng), rows, confidence, candidates, n)
-    dissent = measure_dissent(convene(data, space, rng), candidates, odd_one_out)
-    chances = np.exp(-np.argsort(np.argsort(-dissent)) / (_SOFTNESS * len(dissent)))
+    disagreement = measure_disagreement(fit_ensemble(data, space, rng), candidates, odd_one_out)
+    chances = np.exp(-np.argsort(np.argsort(-disagreement)) / (_SOFTNESS * len(disagreement)))
     chances = (1 - _EVEN_SHARE) * chances / chances.sum() + _EVEN_SHARE / len(chances)
     chances /= (1 + _count_earlier_askings(rows, candidates, odd_one_out, rng)) ** 2
     return rng.choice(len(chances), n, replace=False, p=chances / chances.sum())
 
 
-def measure_dissent(maps: Floats, candidates: Integers, odd_one_out: bool) -> Floats:
+def measure_disagreement(maps: Floats, candidates: Integers, odd_one_out: bool) -> Floats:
     """Return how evenly the maps split between each candidate's two likeliest answers. It is 0 at most."""
     if odd_one_out:
         # With the item that is in both of the two closest pairs as the target, those answers are a triplet's.
@@ -62,8 +62,8 @@ def measure_dissent(maps: Floats, candidates: Integers, odd_one_out: bool) -> Fl
         candidates = np.take_along_axis(candidates, orders, axis=1)
     scores = []
     for _, near, far in measure_blocks(TripletSet.for_prediction(candidates, maps.shape[1]), Euclidean(), maps):
-        verdicts = compare_options(near, far, 1)
-        scores.append(-np.abs(verdicts.mean(axis=0)) / (verdicts.std(axis=0) + 1e-12))
+        log_odds = compare_options(near, far, 1)
+        scores.append(-np.abs(log_odds.mean(axis=0)) / (log_odds.std(axis=0) + 1e-12))
     return np.concatenate(scores)
 
 

@@ -3,7 +3,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from embedding._estimator import TripletEstimator, find_annotators
 from embedding._mixture_fit import N_DEVIATIONS, count_stages, fit_mixture
@@ -141,7 +140,7 @@ class AnnotatorMixture(TripletEstimator):
 
     def predict_proba(self, triplets: ArrayLike, annotators: ArrayLike | None = None) -> Floats:
         """Return the probability that each row holds, shape (n,). Unknown annotators get the mean preferences."""
-        check_is_fitted(self)
+        self._check_is_fitted()
         data = TripletSet.for_prediction(triplets, self.embeddings_.shape[1])
         data = replace(data, annotators=find_annotators(annotators, len(data.rows), self.annotators_))
         return self._mixture.predict(data)

@@ -18,7 +18,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.utils.validation import check_is_fitted
 
 from embedding._estimator import TripletEstimator, choose_exponent
 from embedding._euclidean import Euclidean
@@ -145,7 +144,7 @@ class MVTE(TripletEstimator):
 
     def predict_proba(self, triplets: ArrayLike) -> Floats:
         """Return the probability that each row holds for someone who picks a map by `shares_`, shape (n,)."""
-        check_is_fitted(self)
+        self._check_is_fitted()
         data = TripletSet.for_prediction(triplets, self.embeddings_.shape[1])
         return _predict(data, self.embeddings_, self.shares_, self._exponent)
 

@@ -14,7 +14,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit
-from sklearn.utils.validation import check_is_fitted
 
 from embedding._estimator import TripletEstimator, find_annotators
 from embedding._objective import Loss, build_objective
@@ -147,7 +146,7 @@ class PersonalWeights(TripletEstimator):
 
     def predict_proba(self, triplets: ArrayLike, annotators: ArrayLike | None = None) -> Floats:
         """Return the probability that each row's annotator agrees with it, shape (n,). Unknown ids get weights of 1."""
-        check_is_fitted(self)
+        self._check_is_fitted()
         data = TripletSet.for_prediction(triplets, len(self.embedding_))
         people = 1 + find_annotators(annotators, len(data.rows), self.annotators_)
         points = np.vstack([self.embedding_, np.zeros(self.embedding_.shape[1]), np.log(self.weights_)])
@@ -185,7 +184,7 @@ class PersonalWeights(TripletEstimator):
             prior = WeightPrior(data.n_items, common._get_penalty(), shrinkage)
             gains[shrinkage] = validate(self._descend(train, loss, prior, start, solver)) - baseline
         best = max(gains, key=lambda shrinkage: gains[shrinkage].sum())
-        # The simplest rival to weights on single axes is that some people are noisier, which needs only their sizes.
+        # A simpler explanation than weights on single axes is that some people are noisier. It needs only their sizes.
         sizes_only = _SHRINKAGES[0]
         if _is_clear(gains[best], test) and _is_clear(gains[best] - gains[sizes_only], test):
             return best

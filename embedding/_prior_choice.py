@@ -5,7 +5,7 @@ after its log odds have been multiplied by the best factor. That ranks candidate
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -16,22 +16,31 @@ from embedding._triplet_set import TripletSet
 from embedding._types import Floats
 from embedding.metrics import group_by_query
 
+
+class PriorParameters(TypedDict, total=False):
+    """Those of an estimator's parameters that its features decide."""
+
+    feature_share: float
+    penalty: float
+    degrees_of_freedom: float
+
+
 # Fits the first rows with these parameters, from a start if there is one. Returns the map and the others' log odds.
-Predict = Callable[[dict[str, Any], TripletSet, TripletSet, Floats | None, Callback], tuple[Floats, Floats]]
+Predict = Callable[[PriorParameters, TripletSet, TripletSet, Floats | None, Callback], tuple[Floats, Floats]]
 
 _N_FOLDS = 5
 # Folds are tested until they hold this many rows, so a large study tests only one.
 _ENOUGH_TESTS = 5_000
 # In standard errors, by how much features must beat the fit without them.
 _MARGIN = 2
-_WITHOUT_FEATURES = {"feature_share": 0.0}
+_WITHOUT_FEATURES = PriorParameters(feature_share=0.0)
 # The share, and the factor on the penalty. The others start from the first one's map.
 _CANDIDATES = [(0.95, 3), (0.95, 1), (0.95, 10), (0.95, 30), (0.5, 3), (0.5, 10), (0.995, 1), (0.995, 3)]
 
 
 def choose_prior(
-    predict: Predict, data: TripletSet, base: dict[str, Any], steps: Steps, rng: np.random.Generator
-) -> dict[str, Any]:
+    predict: Predict, data: TripletSet, base: PriorParameters, steps: Steps, rng: np.random.Generator
+) -> PriorParameters:
     """Return an estimator's parameters. Unless the features predict better, they are those of a fit without them."""
     data = data.select(np.flatnonzero(data.weights))
     sets = group_by_query(data.rows)
@@ -39,21 +48,18 @@ def choose_prior(
         return _WITHOUT_FEATURES
     folds = (rng.permutation(sets.max() + 1) % _N_FOLDS)[sets]
     n_folds = min(_N_FOLDS, 1 + int(np.searchsorted(np.bincount(folds).cumsum(), _ENOUGH_TESTS)))
-    candidates = [
-        *(
-            base | {"feature_share": share, "penalty": round(factor * base["penalty"], 9)}
-            for share, factor in _CANDIDATES
-        ),
-        _WITHOUT_FEATURES,
+    candidates: list[PriorParameters] = [
+        {**base, "feature_share": share, "penalty": round(factor * base["penalty"], 9)} for share, factor in _CANDIDATES
     ]
+    candidates.append(_WITHOUT_FEATURES)
     log_odds = np.zeros((len(candidates), len(sets)))
     for fold in range(n_folds):
         train, test = (data.select(np.flatnonzero(rows)) for rows in (folds != fold, folds == fold))
         first: Floats | None = None
         for number, candidate in enumerate(candidates):
-            report = steps.take((fold + (number + 1) / len(candidates)) / n_folds)
+            progress = steps.take((fold + (number + 1) / len(candidates)) / n_folds)
             start = first if candidate["feature_share"] else None
-            points, log_odds[number, folds == fold] = predict(candidate, train, test, start, report)
+            points, log_odds[number, folds == fold] = predict(candidate, train, test, start, progress)
             first = points if first is None else first
             if steps.is_stopped:
                 return _WITHOUT_FEATURES

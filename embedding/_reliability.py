@@ -4,7 +4,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.utils.validation import check_is_fitted
 
 from embedding._estimator import TripletEstimator, find_annotators
 from embedding._euclidean import Euclidean
@@ -109,7 +108,7 @@ class AnnotatorReliability(TripletEstimator):
 
     def predict_proba(self, triplets: ArrayLike, annotators: ArrayLike | None = None) -> Floats:
         """Return the probability that each row's annotator agrees with it, shape (n,). Unknown ids count as typical."""
-        check_is_fitted(self)
+        self._check_is_fitted()
         data = TripletSet.for_prediction(triplets, len(self.embedding_))
         people = find_annotators(annotators, len(data.rows), self.annotators_)
         return expit(self._signals[people] * self._compute_f(data))

@@ -2,12 +2,11 @@
 
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.utils.validation import check_is_fitted
 
 from embedding._estimator import TripletEstimator
 from embedding._euclidean import Euclidean
@@ -15,7 +14,7 @@ from embedding._features import FeatureSpace, build_prior
 from embedding._lifted_start import ROWS_PER_ITEM, Stage, draw_points, find_start
 from embedding._objective import Geometry, Loss, Prior, build_objective, measure_blocks
 from embedding._parameters import Parameters
-from embedding._prior_choice import choose_prior
+from embedding._prior_choice import PriorParameters, choose_prior
 from embedding._solver import (
     FINE_TOLERANCE,
     ROUGH_TOLERANCE,
@@ -72,7 +71,7 @@ class SingleMap(TripletEstimator):
     def _get_penalty(self) -> float:
         return check_number("penalty", self.penalty, 0, 1e6)
 
-    def _adapt_to_features(self) -> dict[str, Any]:
+    def _adapt_to_features(self) -> PriorParameters:
         """Return the parameters from which the search for a feature prior starts."""
         return {"penalty": self._get_penalty()}
 
@@ -96,16 +95,16 @@ class SingleMap(TripletEstimator):
 
     def transform(self, features: ArrayLike) -> Floats:
         """Return the places that their features predict for new items, shape (n, n_components)."""
-        check_is_fitted(self)
+        self._check_is_fitted()
         if self._regression is None:
             raise ValueError("only a map that was fitted with features can place new items")
         space, regression = self._regression
         table = check_features(features, n_features=space.n_features)
-        return regression.predict(space.project(table)).reshape(len(table), -1)
+        return regression.predict(space.project(table))
 
     def predict_proba(self, triplets: ArrayLike) -> Floats:
         """Return the probability that each row holds, shape (n,). It is above 0.5 if the map agrees with the row."""
-        check_is_fitted(self)
+        self._check_is_fitted()
         data = TripletSet.for_prediction(triplets, len(self.embedding_))
         return expit(Fitted(self.embedding_ / self._unit, self._loss, self._geometry).compute_log_odds(data))
 
@@ -119,11 +118,14 @@ class SingleMap(TripletEstimator):
         unit, rng = self._choose_unit(), np.random.default_rng(self.random_state)
         start = self._find_warm_start(data.n_items, n_axes, unit, rng)
         groups = data.report_groups(places_unseen=features is not None)
-        is_seen, steps, space, chosen = groups >= 0, Steps(self.callback), None, {}
+        is_seen, steps = groups >= 0, Steps(self.callback)
+        space, chosen = None, PriorParameters()
         if features is not None:
             table = check_features(features)
             space = FeatureSpace(table if is_seen.all() else table[is_seen])
-            data, start = data.keep_items(is_seen), None if start is None else start[is_seen]
+            data = data.keep_items(is_seen)
+            if start is not None:
+                start = start[is_seen]
             chosen = self._choose_prior(data, space, steps, rng)
         fitted, solver = copy(self).set_params(**chosen)._fit_map(data, space, start, steps.take(1), rng)
 
@@ -140,14 +142,15 @@ class SingleMap(TripletEstimator):
 
     def _choose_prior(
         self, data: TripletSet, space: FeatureSpace, steps: Steps, rng: np.random.Generator
-    ) -> dict[str, Any]:
+    ) -> PriorParameters:
         if self.feature_share is not None:
             return {"feature_share": check_number("feature_share", self.feature_share, 0, 0.999)}
 
         def predict(
-            parameters: dict[str, Any], train: TripletSet, test: TripletSet, start: Floats | None, report: Callback
+            parameters: PriorParameters, train: TripletSet, test: TripletSet, start: Floats | None, progress: Callback
         ) -> tuple[Floats, Floats]:
-            fitted, _ = copy(self).set_params(**parameters)._fit_map(train, space, start, report, rng, ROUGH_TOLERANCE)
+            candidate = copy(self).set_params(**parameters)
+            fitted, _ = candidate._fit_map(train, space, start, progress, rng, ROUGH_TOLERANCE)
             return fitted.points, fitted.compute_log_odds(test)
 
         return choose_prior(predict, data, self._adapt_to_features(), Steps(steps.take(_SHARE_FOR_CHOOSING)), rng)
@@ -166,7 +169,8 @@ class SingleMap(TripletEstimator):
         prior = build_prior(space, self.feature_share, penalty)
         sharper = self._build_sharper_loss()
         solver = Solver(callback, (len(_STAGES) if start is None else 0) + (2 if sharper else 1))
-        start = self._find_lifted_start(data, prior, solver, rng) if start is None else start
+        if start is None:
+            start = self._find_lifted_start(data, prior, solver, rng)
         objective, scale = build_objective(data, loss, self._geometry, prior), scale_by_weight(data.weigh_items())
         points, value = solver.descend(objective, start, scale, max_steps, tolerance)
         if sharper:

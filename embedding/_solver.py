@@ -31,13 +31,12 @@ class Steps:
         """Return the callback for the next fit, which ends at this share of the whole."""
         start, self._done = self._done, until
 
-        def report(share: float) -> bool:
-            self.is_stopped = self.is_stopped or bool(
-                self._callback and self._callback(start + share * (until - start))
-            )
+        def advance(share: float) -> bool:
+            if self._callback and not self.is_stopped:
+                self.is_stopped = bool(self._callback(start + share * (until - start)))
             return self.is_stopped
 
-        return report
+        return advance
 
 
 class Solver:

@@ -11,12 +11,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.utils.validation import check_is_fitted
 
 from embedding import observations
 from embedding._estimator import TripletEstimator
 from embedding._solver import Callback, Steps, on_one_thread
-from embedding._sparse_fit import FINE, ROUGH, Choices, fit_sparse
+from embedding._sparse_fit import FINE, ROUGH, ShuffledRows, fit_sparse
 from embedding._sparse_kernel import measure_gaps
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Seed
@@ -107,7 +106,7 @@ class SPoSE(TripletEstimator):
         checked = TripletSet.check(triplets, self.n_items, sample_weight).drop_ties(confidence)
         n_axes, n_starts = check_integer("n_components", self.n_components, 1), check_integer("n_init", self.n_init, 1)
         groups, rng, steps = checked.report_groups(), np.random.default_rng(self.random_state), Steps(self.callback)
-        data = Choices(checked.n_items, checked.rows, checked.weights.astype(np.float32), odd_one_out)
+        data = ShuffledRows(checked.n_items, checked.rows, checked.weights.astype(np.float32), odd_one_out)
         data = data.select(rng.permutation(np.flatnonzero(data.weights)))
         if self.penalty is None:
             penalty = _choose_penalty(data, n_axes, Steps(steps.take(2 / (2 + n_starts))), rng)
@@ -124,7 +123,7 @@ class SPoSE(TripletEstimator):
 
     def predict_proba(self, triplets: ArrayLike) -> Floats:
         """Return the probability that each row's target is found more like its closer option, shape (n,)."""
-        check_is_fitted(self)
+        self._check_is_fitted()
         rows = TripletSet.for_prediction(triplets, len(self.embedding_)).rows
         return expit(-measure_gaps(self.embedding_.astype(np.float32), rows)[0])
 
@@ -137,8 +136,8 @@ def match_dimensions(points: Floats, other: Floats) -> Floats:
     return (first.T @ second).max(axis=1, initial=0).clip(max=1)
 
 
-def _choose_penalty(data: Choices, n_axes: int, steps: Steps, rng: np.random.Generator) -> float:
-    def convert(factor: float, part: Choices) -> float:
+def _choose_penalty(data: ShuffledRows, n_axes: int, steps: Steps, rng: np.random.Generator) -> float:
+    def convert(factor: float, part: ShuffledRows) -> float:
         return factor * (3 * float(part.weights.sum()) / len(np.unique(part.rows))) ** 0.5
 
     is_held_out = split_by_query(data.rows, _VALIDATION_SHARE, rng)

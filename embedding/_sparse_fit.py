@@ -34,23 +34,25 @@ ROUGH, FINE = Effort(1_500, 8), Effort(2_000, 24)
 
 
 @dataclass(frozen=True)
-class Choices:
-    """Rows in random order, so that any stretch of them is a fair batch."""
+class ShuffledRows:
+    """Any stretch of them is a fair batch."""
 
     n_items: int
     rows: Integers
     weights: Floats
     is_three_way: bool
 
-    def select(self, rows: np.ndarray) -> "Choices":
-        return Choices(self.n_items, self.rows[rows], self.weights[rows], self.is_three_way)
+    def select(self, rows: np.ndarray) -> "ShuffledRows":
+        return ShuffledRows(self.n_items, self.rows[rows], self.weights[rows], self.is_three_way)
 
     def measure_loss(self, points: Floats) -> float:
         return float(self.weights @ measure_losses(points, self.rows, self.is_three_way))
 
 
 class _Descent:
-    def __init__(self, data: Choices, n_axes: int, penalty: float, effort: Effort, rng: np.random.Generator) -> None:
+    def __init__(
+        self, data: ShuffledRows, n_axes: int, penalty: float, effort: Effort, rng: np.random.Generator
+    ) -> None:
         self._data, self._penalty, self._rng = data, penalty, rng
         self._n_batches = max(1, len(data.rows) // max(_MIN_BATCH, effort.batch_rows_per_item * data.n_items))
         self._steps_per_round = math.ceil(max(effort.n_steps, _MIN_EPOCHS * self._n_batches) / _N_ROUNDS)
@@ -83,7 +85,12 @@ class _Descent:
 
 
 def fit_sparse(
-    data: Choices, n_axes: int, penalties: Sequence[float], effort: Effort, report: Callback, rng: np.random.Generator
+    data: ShuffledRows,
+    n_axes: int,
+    penalties: Sequence[float],
+    effort: Effort,
+    progress: Callback,
+    rng: np.random.Generator,
 ) -> list[Floats]:
     """Return a map for each penalty, each from its own random start."""
     seeds = rng.integers(2**63, size=len(penalties))
@@ -93,7 +100,7 @@ def fit_sparse(
     ]
     for number in range(1, _N_ROUNDS + 1):
         map_on_cores(_Descent.advance, descents)
-        if report(number / _N_ROUNDS):
+        if progress(number / _N_ROUNDS):
             break
     return [descent.finish() for descent in descents]
 

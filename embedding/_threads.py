@@ -12,7 +12,8 @@ Done = TypeVar("Done")
 
 def map_on_cores(work: Callable[[Job], Done], jobs: Sequence[Job]) -> list[Done]:
     """`work` must spend its time in compiled code. NUMBA_NUM_THREADS limits the cores."""
-    if (n_threads := min(len(jobs), numba.config.NUMBA_NUM_THREADS)) < 2:
+    n_threads = min(len(jobs), numba.config.NUMBA_NUM_THREADS)
+    if n_threads < 2:
         return list(map(work, jobs))
     with ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(work, jobs))

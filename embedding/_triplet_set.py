@@ -82,10 +82,12 @@ class TripletSet:
         Warn if any item is unseen, unless the fit places those, or if there is more than one group.
         """
         seen = self.weigh_items() > 0
-        _, members, sizes = np.unique(_find_roots(self.rows, self.weights, self.n_items)[seen], False, True, True)
+        roots = _find_roots(self.rows, self.weights, self.n_items)
+        _, members, sizes = np.unique(roots[seen], return_inverse=True, return_counts=True)
         groups = np.full(self.n_items, -1)
         groups[seen] = np.argsort(np.argsort(-sizes, kind="stable"))[members]
-        if len(unseen := np.flatnonzero(~seen)) and not places_unseen:
+        unseen = np.flatnonzero(~seen)
+        if len(unseen) and not places_unseen:
             listed = ", ".join(map(str, unseen[:10])) + (", ..." if len(unseen) > 10 else "")
             warnings.warn(f"Unseen items, which are in no triplet, have no real position: {listed}", stacklevel=2)
         if len(sizes) > 1:

@@ -25,7 +25,7 @@ t = exp(-squared distance). That fit is kept only if its objective is far lower,
 
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 from numpy.typing import ArrayLike
 
@@ -33,6 +33,7 @@ from embedding._estimator import choose_exponent
 from embedding._kernel import GAUSSIAN
 from embedding._losses import ChoiceLoss, ConfidenceLoss
 from embedding._objective import Loss
+from embedding._prior_choice import PriorParameters
 from embedding._single_map import SingleMap
 from embedding._solver import Callback
 from embedding._triplet_set import TripletSet
@@ -81,7 +82,7 @@ class _StudentMap(SingleMap):
     def _get_penalty(self) -> float:
         return self._penalty_per_exponent * self._get_exponent() if self.penalty is None else super()._get_penalty()
 
-    def _adapt_to_features(self) -> dict[str, Any]:
+    def _adapt_to_features(self) -> PriorParameters:
         tails = self.degrees_of_freedom or max(_FREEDOM_WITH_FEATURES, self.n_components - 1)
         return {"degrees_of_freedom": tails, "penalty": copy(self).set_params(degrees_of_freedom=tails)._get_penalty()}
 

@@ -8,7 +8,6 @@ import tracemalloc
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
 from embedding import (
@@ -46,7 +45,7 @@ for_all = pytest.mark.parametrize("model", [*MAP_MODELS, DistanceEstimator()], i
 
 @for_all
 def test_clones_and_pickles_predict_the_same(model):
-    with pytest.raises(NotFittedError):
+    with pytest.raises(ValueError, match="not fitted yet"):
         model.predict_proba(TRIPLETS)
     fitted = clone(model).fit(TRIPLETS, CONFIDENCE)
     holds = fitted.predict_proba(TRIPLETS)
@@ -130,6 +129,18 @@ def test_no_map_method_builds_a_matrix_of_all_pairs(model):
     assert peak < n_items**2
 
 
-def test_designs_need_neither_numba_nor_scikit_learn():
-    code = "import sys; from embedding import designs; print({'numba', 'sklearn'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+def test_parameters_are_shown_and_a_misspelt_one_is_refused():
+    assert repr(TSTE(3, penalty=0.5)) == "TSTE(n_components=3, penalty=0.5)"
+    with pytest.raises(ValueError, match="TSTE has no parameter 'penalti'"):
+        TSTE().set_params(penalti=1)
+
+
+def test_designs_need_no_numba_and_nothing_needs_scikit_learn():
+    code = """
+import sys
+from embedding import designs
+print("numba" in sys.modules)
+from embedding import *
+print("sklearn" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["False", "False"]

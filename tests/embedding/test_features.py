@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.linear_model import RidgeCV
 
 from embedding import CKL, GNMDS, SOE, TSPTE, TSTE, designs, metrics, simulation
-from embedding._features import FeaturePrior, FeatureSpace
+from embedding._features import _RIDGE_PENALTIES, MAX_COMPONENTS, FeaturePrior, FeatureSpace
 
 rng = np.random.default_rng(0)
 TRUTH = rng.normal(size=(80, 2))
@@ -21,6 +22,27 @@ def test_the_prior_is_the_gaussian_process_of_the_standardised_features():
     covariance = 0.8 * standard @ standard.T / 30 + 0.2 * np.eye(80)
     value, _ = FeaturePrior(FeatureSpace(FEATURES), 0.8, 3)(TRUTH)
     assert value == pytest.approx(3 * np.trace(TRUTH.T @ np.linalg.solve(covariance, TRUTH)), rel=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(400, 600), (600, 400)])
+def test_a_large_table_keeps_its_leading_components(shape):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(shape[0], 400)) / np.arange(1, 401) ** 0.5 @ rng.normal(size=(400, shape[1]))
+    standard = (features - features.mean(axis=0)) / features.std(axis=0) / shape[1] ** 0.5
+    exact = np.linalg.svd(standard, compute_uv=False)[:MAX_COMPONENTS] ** 2
+    found = FeatureSpace(features).variances
+    assert found[:100] == pytest.approx(exact[:100], rel=1e-3)
+    assert found.sum() == pytest.approx(exact.sum(), rel=1e-3)
+
+
+@pytest.mark.parametrize("n_items", [12, 60])
+@pytest.mark.parametrize("noise", [0, 1, 10])
+def test_new_items_are_placed_as_by_scikit_learns_ridge_regression(n_items, noise):
+    space = FeatureSpace(FEATURES[:n_items])
+    points = TRUTH[:n_items] + np.random.default_rng(0).normal(3, noise, (n_items, 2))
+    new = space.project(FEATURES[n_items:])
+    expected = RidgeCV(_RIDGE_PENALTIES).fit(space.scores, points).predict(new)
+    assert space.regress(points).predict(new) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("estimator", [TSTE, TSPTE, SOE, CKL, GNMDS])

@@ -4,7 +4,7 @@ import pytest
 from benchmarks.recorded_answers import choose_as_the_site_does, choose_at_random, read_answers, replay, score
 from benchmarks.simulated_studies import Study
 from embedding import designs, simulation
-from embedding._committee import convene
+from embedding._committee import fit_ensemble
 from embedding._triplet_set import TripletSet
 from tercet.tasks import TASKS
 from tests.requirements import require_data
@@ -126,4 +126,4 @@ def test_before_any_answer_it_asks_what_the_features_leave_open(confidence):
 def test_the_committee_has_the_dimensions_that_the_answers_support(n_true, allowed):
     truth, queries = np.random.default_rng(0).normal(size=(20, n_true)), designs.balanced_random(20, 2_500, 0)
     data = TripletSet.check(simulation.answer_queries(truth, queries, noise=0.1, random_state=0)[0], 20, None)
-    assert convene(data, None, np.random.default_rng(0)).shape[2] in allowed
+    assert fit_ensemble(data, None, np.random.default_rng(0)).shape[2] in allowed
