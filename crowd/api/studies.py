@@ -177,7 +177,7 @@ def plan(request: Request, slug: str) -> Response:
     require_collection(study)
     require_enough_items(study)
     budget, todos = planning.plan_budget(study), [todo.text for todo in planning.list_todos(study)]
-    designs = {name: asdict(other) for name, other in planning.compare_designs(study).items()}
+    designs = {design.name: asdict(other) for design, other in planning.compare_designs(study).items()}
     remarks = {"is_thin": budget.is_thin, "rule": planning.rate_rule(study), "missing": todos, "designs": designs}
     return Response(asdict(budget) | remarks)
 

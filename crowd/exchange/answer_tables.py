@@ -9,11 +9,12 @@ import numpy as np
 
 from crowd.analysis.triplets import Snapshot, find_newest, read_pages
 from crowd.formats.streams import write_npy
-from crowd.models import Collection, Condition, Query, Study
+from crowd.models import Condition, Query, Study
 from crowd.models.annotators import make_pseudonym
 from crowd.models.answers import ITEMS, PLAYS, Kind
 from crowd.studies.query_lists import select_shared_list
 from tercet.answers import Answers
+from tercet.designs import OWN_LIST
 from tercet.files.csv_writing import write_csv
 from tercet.reading.own_tables import TRIPLET
 from tercet.tasks.procedure import Response
@@ -159,10 +160,9 @@ def _prepare_answer_cells(
 
 def _name_samplers(study: Study) -> dict[str, str]:
     """By the kind of answer, for queries that do not name their own."""
-    design = study.collection.design
-    return dict.fromkeys(Kind.values, "random" if design == Collection.Design.BALANCED else design) | {
+    return dict.fromkeys(Kind.values, study.collection.design_spec.sampler) | {
         Kind.CALIBRATION.value: "",
-        Kind.SHARED.value: Collection.Design.OWN if select_shared_list(study).exists() else Query.Sampler.RANDOM,
+        Kind.SHARED.value: OWN_LIST.sampler if select_shared_list(study).exists() else Query.Sampler.RANDOM,
     }
 
 

@@ -19,19 +19,10 @@ from crowd.studies.query_lists import select_shared_list
 from crowd.studies.questionnaire import PARTS as QUESTIONNAIRE_PARTS
 from crowd.studies.questionnaire import list_questions
 from tercet.comparing.parts import list_methods
+from tercet.designs import Asked
 from tercet.methods_text import add_references
 from tercet.wording import count, join_words
 
-DESIGNS = {
-    "balanced": "drawn at random with {balance}",
-    "tree": "forming a spanning tree over the pairs of items",
-    "own": "chosen by the researchers",
-}
-# By whether answers have a confidence.
-ADAPTIVE_RULES = {
-    True: "by their expected reduction of the error of a t-SPTE map",
-    False: "by the disagreement among a committee of t-STE maps",
-}
 EXCLUSIONS = {"Excluded by you": "by our own decision", "Withdrew": "who withdrew and whose answers were deleted"}
 
 
@@ -109,22 +100,18 @@ def _describe_preparation(study: Study, counts: Counts, runs: list[Run]) -> Iter
 
 
 def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
-    if not study.collection.is_adaptive:
-        queries = count(study.collection.n_queries or 0, "distinct query", "distinct queries")
-        source = DESIGNS[study.collection.design].format(balance=study.task_spec.balance)
-        yield f"The design had {queries}, {source}{', the same in every condition' * study.has_conditions}."
-    elif counts.n_adaptive:
-        n_random = counts.n_usable - counts.n_adaptive
-        # A comparison computes features too, without their guiding any query.
-        had_features = study.uses_features or study.changes.filter(description__startswith="Uses features:").exists()
-        guided = f", with features from {study.feature_model} as a prior" * bool(study.feature_model and had_features)
-        guided += " for part of it" if guided and not study.uses_features else ""
-        yield (
-            f"Queries were chosen during the study {ADAPTIVE_RULES[study.has_confidence]}{guided}; {n_random:,} of the "
-            f"answers {'was to a query' if n_random == 1 else 'were to queries'} drawn at random instead."
-        )
-    else:
-        yield "Queries were drawn at random."
+    # A comparison computes features too, without their guiding any query.
+    had_features = study.uses_features or study.changes.filter(description__startswith="Uses features:").exists()
+    asked = Asked(
+        task=study.task_spec,
+        n_queries=study.collection.n_queries or 0,
+        has_conditions=study.has_conditions,
+        n_answers=counts.n_usable,
+        n_adaptive=counts.n_adaptive,
+        feature_model=study.feature_model if had_features else "",
+        uses_features=study.uses_features,
+    )
+    yield study.collection.design_spec.describe(asked)
     if study.collection.n_shared_queries:
         source = "chosen by the researchers" if select_shared_list(study).exists() else "drawn at random"
         yield (

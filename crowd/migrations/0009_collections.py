@@ -6,6 +6,7 @@ from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
+import crowd.models.collections
 import crowd.models.presentation
 
 MOVED = """
@@ -46,16 +47,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
                     "design",
-                    models.CharField(
-                        choices=[
-                            ("balanced", "Random queries, each item the target equally often"),
-                            ("adaptive", "Adaptive: one answer each to the queries that teach the most"),
-                            ("tree", "A spanning tree, for the paper's distance estimator"),
-                            ("own", "My own list of queries"),
-                        ],
-                        default="balanced",
-                        max_length=10,
-                    ),
+                    models.CharField(choices=crowd.models.collections.list_designs, default="balanced", max_length=20),
                 ),
                 (
                     "n_queries",

@@ -6,6 +6,7 @@ from django.db import models
 from crowd.models.presentation import COMMON, Presentation, validate_colour
 from crowd.models.settings import declare, list_settings
 from crowd.models.studies import Study
+from tercet.designs import BALANCED, DESIGNS, Design
 
 MAX_QUERIES = 1_000_000
 # As in Mojsilovic and Ukkonen (2019).
@@ -30,17 +31,16 @@ def _between(lowest: int, highest: int) -> list[MinValueValidator | MaxValueVali
     return [MinValueValidator(lowest), MaxValueValidator(highest)]
 
 
+def list_designs() -> list[tuple[str, str]]:
+    """A function, so that a new design needs no migration."""
+    return [(name, design.title) for name, design in DESIGNS.items()]
+
+
 class Collection(models.Model):
     """A study's design, presentation, consent, checks, stopping rules and panel. An imported study has none.
 
     It changes only under its study's lock.
     """
-
-    class Design(models.TextChoices):
-        BALANCED = "balanced", "Random queries, each item the target equally often"
-        ADAPTIVE = "adaptive", "Adaptive: one answer each to the queries that teach the most"
-        TREE = "tree", "A spanning tree, for the paper's distance estimator"
-        OWN = "own", "My own list of queries"
 
     class Panel(models.TextChoices):
         PROLIFIC = "prolific"
@@ -50,7 +50,9 @@ class Collection(models.Model):
 
     study = models.OneToOneField(Study, models.CASCADE, related_name="collection")
 
-    design = declare(models.CharField(max_length=10, choices=Design, default=Design.BALANCED), frozen_as="The design")
+    design = declare(
+        models.CharField(max_length=20, choices=list_designs, default=BALANCED.name), frozen_as="The design"
+    )
     # For each condition. In a draft, the requested number, which may be empty. After launch, the actual number.
     n_queries = declare(
         models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_QUERIES)),
@@ -275,7 +277,7 @@ class Collection(models.Model):
         is_published=False,
     )
 
-    # Keeps a draft's setting while it tries the adaptive design.
+    # Keeps a draft's setting while it tries a design that fixes it.
     answers_before_adaptive = models.PositiveIntegerField(null=True)
     # Empty until calibration is chosen, which differs from choosing to have none.
     n_calibration = models.PositiveIntegerField(null=True)
@@ -288,8 +290,8 @@ class Collection(models.Model):
         return f"collection of study {self.study_id}"
 
     @property
-    def is_adaptive(self) -> bool:
-        return self.design == self.Design.ADAPTIVE
+    def design_spec(self) -> Design:
+        return DESIGNS[self.design]
 
     @property
     def presentation_settings(self) -> tuple[str, ...]:

@@ -168,10 +168,10 @@ class Run(models.Model):
     def hash_kept(self) -> str:
         """Identify the answers that it would read now. A person's are only ever added to, so their number is enough."""
         people, is_read = self.study.annotators.all(), Q(status=Annotator.Status.KEPT, n__gt=0)
-        if self.condition and self.study.is_imported:
-            people = people.filter(Exists(self.condition.answers.filter(annotator=OuterRef("pk"))))
-        elif self.condition:
-            people = people.filter(condition=self.condition)
+        if self.condition:
+            # An imported annotator belongs to no condition, and may have answered in any.
+            has_answered = Exists(self.condition.answers.filter(annotator=OuterRef("pk")))
+            people = people.filter(Q(condition=self.condition) | Q(has_answered, condition=None))
         if self.method == self.ANNOTATORS:
             # It reads excluded people too, who may withdraw.
             is_read |= Q(n_withdrawn_answers__gt=0)

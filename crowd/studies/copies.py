@@ -9,7 +9,7 @@ from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from crowd.errors import Refusal, WrongState
-from crowd.models import Collection, Item, Query, Study, User
+from crowd.models import Item, Query, Study, User
 from crowd.models.collections import QUERIES_PER_ITEM, SETTINGS
 from crowd.studies import calibration, life_cycle, query_lists
 from crowd.studies.calibration import KnownAnswer
@@ -21,10 +21,11 @@ from crowd.studies.presentation import has_sound
 from crowd.studies.query_lists import read_rows
 from crowd.studies.settings import read_settings, vary_settings
 from crowd.studies.staging import INTERRUPTED, LEASE, Stage, make_hidden_slug, purge
+from tercet.designs import BALANCED
 
 PILOT_QUERIES = 60
 PILOT_SETTINGS = {
-    "design": Collection.Design.BALANCED.value,
+    "design": BALANCED.name,
     "n_queries": PILOT_QUERIES,
     "trials_per_annotator": PILOT_QUERIES,
     "answers_per_query": 5,
@@ -80,13 +81,9 @@ def copy_study(*, study: Study, owner: User | None, pilot_of: Study | None = Non
     try:
         ids = {item.pk: stage.copy_item(item) for item in study.items.exclude(pixel_hash="").order_by("id")}
         # A draft keeps its own list while it tries another design.
-        if (
-            not pilot_of
-            and not study.is_imported
-            and (study.is_draft or study.collection.design == Collection.Design.OWN)
-        ):
+        if not pilot_of and not study.is_imported and (study.is_draft or study.collection.design_spec.uses_list):
             rows = _translate(read_rows(query_lists.select_queries(study)), ids)
-            stage.insert(Query, len(rows), query_lists.tabulate_queries(stage.hidden.conditions.all()[0], rows, False))
+            stage.insert(Query, len(rows), query_lists.tabulate_queries(stage.hidden.conditions.all()[0], rows))
         with stage.reveal(owner, pilot_of) as draft:
             _copy_common_queries(study, draft, ids)
     except BaseException:
@@ -118,7 +115,7 @@ def _find_typed_number(study: Study) -> int | None:
     """A launch stores the number of queries that it computed. A copy, whose items may change, computes its own."""
     if study.is_draft or not study.collection.n_queries:
         return study.collection.n_queries
-    if study.collection.design in (Collection.Design.OWN, Collection.Design.TREE):
+    if not study.collection.design_spec.takes_number:
         return None
     unset = vary_settings(study, {"n_queries": None})
     is_default = plan_design(unset).n_queries <= study.collection.n_queries <= QUERIES_PER_ITEM * study.items.count()

@@ -55,7 +55,7 @@ def create_study(*, owner: User | None, title: str, slug: str = "", conditions: 
 def list_frozen(study: Study) -> dict[str, str]:
     """What a launch fixes. An adaptive study can be made longer."""
     frozen = {name: setting.frozen_as for name, setting in SETTINGS.items() if setting.frozen_as}
-    if not study.is_imported and study.collection.is_adaptive:
+    if study.has_adaptive_queries:
         del frozen["n_queries"]
     return frozen
 
@@ -69,27 +69,26 @@ def update_study(*, study: Study, by: str = "", conditions: Wording | None = Non
                 set_conditions(study, conditions)
         if fields.keys() & COLLECTION_FIELDS.keys():
             require_collection(study)
+        old = read_settings(study, fields)
+        changed = {name for name in fields if fields[name] != old[name]}
         frozen = list_frozen(study)
-        for name, value in read_settings(study, fields.keys() & frozen.keys()).items():
-            if fields[name] != value:
-                require_draft(study, frozen[name])
-        if study.is_imported:
-            old = read_settings(study, fields)
-            save_settings(study, fields)
+        for name in changed & frozen.keys():
+            require_draft(study, frozen[name])
+        if changed & {"task", *COLLECTION_FIELDS}:
+            old = _update_collection(study, imply_settings(study, fields))
         else:
-            old = _update_with_collection(study, imply_settings(study, fields))
+            save_settings(study, fields)
+        call_off_change(study)
         history.log_settings(study, by, old)
     return study
 
 
-def _update_with_collection(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
-    """Return the old values."""
+def _update_collection(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
+    """Store the changes and do all that follows from them. Return the old values."""
     old = read_settings(study, changes)
     changed = {name for name in changes if changes[name] != old[name]}
-    apply_settings(study, changes)
-    check_settings(study)
     save_settings(study, changes)
-    call_off_change(study)
+    check_settings(study)
     if "n_shared_queries" in changed:
         # Another number asks for random ones in place of a list.
         query_lists.select_shared_list(study).delete()
@@ -122,7 +121,7 @@ def launch_study(*, study: Study, by: str = "") -> Study:
         with stage.commit() as study:
             query_lists.add_common_queries(study, Query.Kind.SHARED, shared.tolist(), Query.Sampler.RANDOM)
             study.state, study.launched_at = Study.State.OPEN, timezone.now()
-            study.has_adaptive_queries = study.collection.is_adaptive
+            study.has_adaptive_queries = study.collection.design_spec.adapts
             study.save()
             save_settings(study, {"n_queries": n_queries})
             history.record_consent(study)

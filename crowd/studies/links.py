@@ -13,7 +13,7 @@ def make_study_link(request: HttpRequest, study: Study) -> str:
 
 
 def make_panel_link(request: HttpRequest, study: Study, condition: str = "") -> str:
-    query = "" if study.is_imported else write_link_query(study.collection)
+    query = write_link_query(study.collection)
     if condition:
         query += f"{'&' if query else '?'}{urlencode({'condition': condition})}"
     return make_study_link(request, study) + query

@@ -15,6 +15,7 @@ from crowd.studies.pilots import list_response_times
 from crowd.studies.presentation import find_presentation_fault, measure_waiting
 from crowd.studies.settings import imply_settings, vary_settings
 from embedding.designs import min_answers_to_adapt
+from tercet.designs import USUAL_DESIGNS, Design
 
 SECONDS_PER_TRIAL = 5.0
 # Reading the first page, and the practice.
@@ -100,13 +101,12 @@ def estimate_duration(study: Study) -> int:
     return int(_estimate_minutes(study.collection, _count_trials(study, n_queries), _estimate_pace(study)[0]) + 0.5)
 
 
-def compare_designs(study: Study) -> dict[str, Budget]:
-    """What the default design and the adaptive design would take for this draft."""
-    budgets = {}
-    for name in (Collection.Design.BALANCED, Collection.Design.ADAPTIVE):
-        variant = vary_settings(study, imply_settings(study, {"design": name}))
-        budgets[name.value] = plan_budget(variant)
-    return budgets
+def compare_designs(study: Study) -> dict[Design, Budget]:
+    """What each of the usual designs would take for this draft."""
+    return {
+        design: plan_budget(vary_settings(study, imply_settings(study, {"design": design.name})))
+        for design in USUAL_DESIGNS
+    }
 
 
 def estimate_savings(study: Study) -> dict[str, object]:

@@ -8,18 +8,17 @@ import numpy as np
 from django.db.models import QuerySet
 
 from crowd.errors import Refusal
-from crowd.models import Collection, Condition, Query, Study
+from crowd.models import Condition, Query, Study
 from crowd.models.collections import MAX_SHARED_QUERIES
 from crowd.studies.locking import lock_draft
 from crowd.studies.settings import imply_settings, save_settings
 from crowd.studies.staging import Stage, begin_change, open_stage
 from tercet.answers import cross
+from tercet.designs import OWN_LIST
 
 ITEMS = ("target", "first", "second")
 # The start of an own list keeps its order, so that the researcher can compare it with the file.
 N_SHOWN_QUERIES = 4
-# In an adaptive study, one in this many queries stays random.
-RANDOM_EVERY = 10
 
 
 def select_queries(study: Study, kind: str = Query.Kind.ORDINARY) -> QuerySet[Query]:
@@ -50,7 +49,7 @@ def set_own_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.ndarr
     with open_stage(study) as stage:
         stage_queries(stage, study.conditions.get(number=1), rows)
         with stage.commit() as study:
-            save_settings(study, imply_settings(study, {"design": Collection.Design.OWN}) | {"design_seed": None})
+            save_settings(study, imply_settings(study, {"design": OWN_LIST.name}) | {"design_seed": None})
     return len(rows)
 
 
@@ -87,13 +86,12 @@ def add_common_queries(study: Study, kind: str, rows: Sequence[Sequence[int]], s
     )
 
 
-def stage_queries(stage: Stage, like: Condition, rows: np.ndarray, *, is_adaptive: bool = False) -> None:
-    stage.insert(Query, len(rows), tabulate_queries(stage.add_condition(like), rows, is_adaptive))
+def stage_queries(stage: Stage, like: Condition, rows: np.ndarray, marks: Sequence[str] = ("",)) -> None:
+    stage.insert(Query, len(rows), tabulate_queries(stage.add_condition(like), rows, marks))
 
 
-def tabulate_queries(condition: Condition, rows: np.ndarray, is_adaptive: bool) -> dict[str, np.ndarray]:
-    """The columns of new ordinary queries."""
-    samplers = [Query.Sampler.RANDOM.value] + [Query.Sampler.FALLBACK.value] * (RANDOM_EVERY - 1)
+def tabulate_queries(condition: Condition, rows: np.ndarray, marks: Sequence[str] = ("",)) -> dict[str, np.ndarray]:
+    """The columns of new ordinary queries. They take the marks in turn, as their sampler."""
     constants: dict[str, Any] = {
         "condition": condition.pk,
         "kind": Query.Kind.ORDINARY.value,
@@ -103,7 +101,7 @@ def tabulate_queries(condition: Condition, rows: np.ndarray, is_adaptive: bool) 
     return {
         **{name: np.broadcast_to(value, len(rows)) for name, value in constants.items()},
         **dict(zip(ITEMS, rows.T, strict=True)),
-        "sampler": np.array(list(islice(cycle(samplers if is_adaptive else [""]), len(rows))), dtype=object),
+        "sampler": np.array(list(islice(cycle(marks), len(rows))), dtype=object),
     }
 
 

@@ -13,6 +13,7 @@ from crowd.models.collections import USUAL_ANSWERS_PER_QUERY
 from crowd.models.presentation import spell_colour
 from crowd.studies import panels, texts
 from crowd.studies.rewording import WORDING, reword
+from tercet.designs import DESIGNS, Design
 
 COLLECTION_FIELDS = {field.name: field for field in Collection._meta.fields}
 MAX_OPTIONS = 10
@@ -86,12 +87,19 @@ def imply_settings(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
     if outdated := list_outdated_texts(study, changed.task):
         given = changes.get("texts", study.collection.texts)
         changes["texts"] = {key: text for key, text in given.items() if outdated.get(key) != text}
-    is_adaptive = changes.get("design", study.collection.design) == Collection.Design.ADAPTIVE
-    if is_adaptive == study.collection.is_adaptive:
-        return changes
-    if is_adaptive:
-        return {"answers_per_query": 1, "answers_before_adaptive": study.collection.answers_per_query} | changes
-    return {"answers_per_query": study.collection.answers_before_adaptive or USUAL_ANSWERS_PER_QUERY} | changes
+    if "design" in changes:
+        return _imply_answers(study.collection, DESIGNS[changes["design"]]) | changes
+    return changes
+
+
+def _imply_answers(collection: Collection, new: Design) -> dict[str, int]:
+    """A design may fix the answers per query. The researcher's own number comes back with a design that does not."""
+    was_fixed = collection.design_spec.answers_per_query is not None
+    own = collection.answers_before_adaptive if was_fixed else collection.answers_per_query
+    own = own or USUAL_ANSWERS_PER_QUERY
+    if new.answers_per_query:
+        return {"answers_per_query": new.answers_per_query, "answers_before_adaptive": own}
+    return {"answers_per_query": own}
 
 
 def list_outdated_texts(study: Study, task: str) -> dict[str, str]:
@@ -102,21 +110,15 @@ def list_outdated_texts(study: Study, task: str) -> dict[str, str]:
     }
 
 
-def find_design_obstacle(study: Study, design: str) -> str:
-    """Say why the study's task cannot have this design, if it cannot."""
-    if design == Collection.Design.TREE and not study.has_confidence:
-        return "A spanning tree needs to know how sure each answer was, and only the slider asks that."
-    return ""
-
-
 def check_settings(study: Study) -> None:
-    if obstacle := find_design_obstacle(study, study.collection.design):
+    collection, design = study.collection, study.collection.design_spec
+    if obstacle := design.find_obstacle(study.task_spec):
         raise Refusal(f"{obstacle} Choose another design or task.")
-    if study.collection.comprehension_question and len(study.collection.comprehension_options) < 2:
+    if collection.comprehension_question and len(collection.comprehension_options) < 2:
         raise Refusal("A comprehension question needs at least two options.")
-    if study.collection.is_adaptive and study.collection.answers_per_query != 1:
-        raise Refusal("An adaptive study takes one answer per query. Set answers_per_query to 1, or leave it out.")
-    if not study.is_draft and (fault := panels.find_exit_fault(study.collection)):
+    if design.answers_per_query not in (None, collection.answers_per_query):
+        raise Refusal(f"{design.answers_rule} Set answers_per_query to {design.answers_per_query}, or leave it out.")
+    if not study.is_draft and (fault := panels.find_exit_fault(collection)):
         raise Refusal(fault)
 
 

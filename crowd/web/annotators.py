@@ -18,7 +18,7 @@ from crowd.collection.review import change_settings, override_annotators
 from crowd.collection.screening import judge_annotator
 from crowd.models import Annotator, Collection, Diagnosis, Role, Run, Study
 from crowd.tasks import send_on_commit
-from crowd.web.decorators import go_back, launched_study_page, show_refusal
+from crowd.web.decorators import go_back, launched_study_page, render_study, show_refusal
 from tercet.wording import count
 
 PAGE_SIZE = 100
@@ -55,7 +55,6 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
     judgements, measures = count_judgements(study, counts, page), _list_measures(checks["check"])
     may_exclude = only_flagged and not checks["opened"] and study.role != Role.VIEWER
     context = {
-        "study": study,
         "form": form,
         "page": page,
         "only_flagged": only_flagged,
@@ -68,7 +67,7 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
         "n_unproven": flags.list_unproven(checks["check"]).count(),
         "just_excluded": request.session.pop(_name_undo(study), None) if "excluded" in request.GET else None,
     }
-    return render(request, "studies/annotators.html", context | checks)
+    return render_study(request, study, "studies/annotators.html", context | checks)
 
 
 @launched_study_page

@@ -17,7 +17,7 @@ from crowd.errors import Refusal
 from crowd.models import Condition, Run, Study
 from crowd.models.annotators import make_pseudonym
 from crowd.tasks import send_on_commit
-from crowd.web.decorators import choose_shown_condition, launched_study_page, show_refusal
+from crowd.web.decorators import choose_shown_condition, launched_study_page, render_study, show_refusal
 from crowd.web.features import describe_feature_choice
 from tercet.item_models import AUTO, CHOICES, SQUARE
 from tercet.methods import METHODS
@@ -55,9 +55,9 @@ class Page:
             with show_refusal(request):
                 send_on_commit(create_run(study=self._study, condition=condition, **read_request()))
             return redirect(request.path + f"?condition={condition.number}" * (condition.number > 1))
-        own = {"study": self._study, "condition": condition, "shown": self.shown}
+        own = {"condition": condition, "shown": self.shown}
         own |= {"latest": [self.opened] if self.opened else self.latest}
-        return render(request, f"compare/{name}.html", own | context)
+        return render_study(request, self._study, f"compare/{name}.html", own | context)
 
     def read_dimensions(self) -> int:
         try:

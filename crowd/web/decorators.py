@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any
@@ -7,7 +7,8 @@ from urllib.parse import urlsplit, urlunsplit
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
+from django.urls import resolve, reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from crowd.errors import Refusal
@@ -37,13 +38,27 @@ def launched_study_page(view: View, needs: Role | None = None) -> View:
 
 
 def collection_page(view: View) -> View:
-    """A page about collecting answers. An imported study has no such page, and shows its overview instead."""
+    """A page about collecting answers. An imported study has no tab for it, and its address leads to the overview."""
 
     @wraps(view)
     def skip_imports(request: HttpRequest, study: Study, **arguments: Any) -> HttpResponse:
         return redirect(study) if study.is_imported else view(request, study, **arguments)
 
-    return study_page(skip_imports)
+    page = study_page(skip_imports)
+    # As with `csrf_exempt`, further decorators keep the mark.
+    vars(page)["needs_collection"] = True
+    return page
+
+
+def has_page(study: Study, name: str) -> bool:
+    """Whether this kind of study has the page of this name."""
+    return not study.is_imported or not hasattr(resolve(reverse(name, args=[study.slug])).func, "needs_collection")
+
+
+def render_study(request: HttpRequest, study: Study, template: str, context: Mapping[str, object]) -> HttpResponse:
+    """An imported study gets the page's version in the folder `imported`, if there is one."""
+    templates = [f"imported/{template}", template] if study.is_imported else [template]
+    return render(request, templates, {"study": study, **context})
 
 
 def choose_shown_condition(request: HttpRequest, study: Study) -> Condition:

@@ -3,6 +3,8 @@
 from django.template import Library
 
 from crowd.analysis.left_out import describe_left_out
+from crowd.web.decorators import has_page
 
 register = Library()
 register.filter("left_out", describe_left_out)
+register.filter("has_page", has_page)

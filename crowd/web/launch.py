@@ -3,18 +3,18 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crowd.analysis.closing import find_closing_reason
-from crowd.models import Collection, Study
+from crowd.models import Study
 from crowd.studies import design, life_cycle, planning, query_lists, staging
 from crowd.studies.erasure import has_erased_ids
 from crowd.studies.items import MIN_ITEMS
 from crowd.studies.launch_warnings import list_launch_warnings
 from crowd.studies.locking import lock_study
-from crowd.studies.settings import find_design_obstacle
 from crowd.studies.stopping import lift_closing_rule
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import collection_page, show_refusal, study_page
 from crowd.web.features import describe_feature_choice
 from crowd.web.settings_forms import BudgetForm
+from tercet.designs import BALANCED, DESIGNS, OWN_LIST, USUAL_DESIGNS, Design
 
 
 @study_page
@@ -44,27 +44,44 @@ def count_stored_queries(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResponse:
     n_items, todos = study.items.count(), planning.list_todos(study)
+    chosen, n_listed = study.collection.design_spec, design.count_queries(study)
+    designs = planning.compare_designs(study) if n_items >= MIN_ITEMS else {}
     context = {
         "study": study,
         "form": form,
         "n_items": n_items,
         "budget": planning.plan_budget(study) if n_items >= MIN_ITEMS else None,
-        "designs": planning.compare_designs(study) if n_items >= MIN_ITEMS else {},
+        "design": chosen,
+        "design_summary": chosen.summarise(study.task_spec),
+        "designs": designs,
+        "default_budget": designs.get(BALANCED),
+        "is_usual_design": chosen in USUAL_DESIGNS,
+        "offers": _list_offers(study, n_items, n_listed),
         "savings": planning.estimate_savings(study),
         "features": describe_feature_choice(study),
-        "first_queries": query_lists.list_first_queries(study)
-        if study.collection.design == Collection.Design.OWN
-        else [],
-        "n_listed": design.count_queries(study),
+        "first_queries": query_lists.list_first_queries(study) if chosen.uses_list else [],
+        "n_listed": n_listed,
         "conditions": list(study.conditions.all()),
-        "allows_tree": not find_design_obstacle(study, Collection.Design.TREE),
-        "n_tree_queries": design.count_tree_queries(n_items),
         "n_calibration": planning.count_calibration(study),
         "warnings": list_launch_warnings(study),
         "blockers": [todo for todo in todos if todo.blocks_launch],
         "todos": [todo for todo in todos if not todo.blocks_launch],
     }
     return render(request, "studies/launch.html", context)
+
+
+def _list_offers(study: Study, n_items: int, n_listed: int) -> list[tuple[str, Design | None]]:
+    """For each design to change to, a sentence about it, and the design itself unless something stands in its way."""
+    chosen, task = study.collection.design_spec, study.task_spec
+    others = [one for one in DESIGNS.values() if one not in USUAL_DESIGNS] if chosen in USUAL_DESIGNS else [BALANCED]
+    others = [one for one in others if not one.uses_list]
+    if n_listed and not chosen.uses_list:
+        others.append(OWN_LIST)
+    offers: list[tuple[str, Design | None]] = []
+    for other in others:
+        obstacle = other.find_obstacle(task)
+        offers.append((obstacle, None) if obstacle else (other.recommend(task, n_items, study.noun), other))
+    return offers
 
 
 @require_POST
@@ -100,7 +117,7 @@ def _question_reopening(study: Study, state: str) -> Question | None:
 @require_POST
 @collection_page
 def choose_design(request: HttpRequest, study: Study) -> HttpResponse:
-    if request.POST.get("design") in Collection.Design.values:
+    if request.POST.get("design") in DESIGNS:
         with show_refusal(request):
             life_cycle.update_study(study=study, design=request.POST["design"])
     return redirect("launch", study.slug)

@@ -1,8 +1,8 @@
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 
 from crowd.analysis.closing import count_paid_answers
 from crowd.analysis.runs import find_current_map, list_refreshes
@@ -10,23 +10,23 @@ from crowd.analysis.tallies import read_counts
 from crowd.collection.write_failures import find_write_failure
 from crowd.formats.qr_codes import draw_qr_code
 from crowd.models import Condition, Study
-from crowd.studies.links import make_panel_link
+from crowd.studies.links import make_panel_link, make_study_link
 from crowd.web.charts import describe_forecast, lay_out_bars
-from crowd.web.decorators import launched_study_page
+from crowd.web.decorators import collection_page, launched_study_page, render_study
 from crowd.web.features import describe_feature_choice
 
 
 @launched_study_page
 def show_overview(request: HttpRequest, study: Study) -> HttpResponse:
-    return render(request, "studies/overview.html", _gather_live(request, study))
+    return render_study(request, study, "studies/overview.html", _gather_live(request, study))
 
 
 @launched_study_page
 def show_live_parts(request: HttpRequest, study: Study) -> HttpResponse:
-    return render(request, "studies/overview_live.html", _gather_live(request, study))
+    return render_study(request, study, "studies/overview_live.html", _gather_live(request, study))
 
 
-@launched_study_page
+@collection_page
 def show_qr_code(request: HttpRequest, study: Study) -> HttpResponse:
     return HttpResponse(draw_qr_code(make_panel_link(request, study)), content_type="image/svg+xml")
 
@@ -38,11 +38,11 @@ def _gather_live(request: HttpRequest, study: Study) -> dict[str, Any]:
         for condition, counted in zip(study.conditions.all(), counts.conditions, strict=True)
     ]
     forecasts = [condition["forecast"] for condition in conditions]
-    link = make_panel_link(request, study)
     return {
-        "study": study,
-        "link": link,
-        "is_local": urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0"),
+        # A template calls these two only if it shows them.
+        "link": partial(make_panel_link, request, study),
+        "n_paid": partial(count_paid_answers, study),
+        "is_local": urlsplit(make_study_link(request, study)).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0"),
         "progress": counts,
         "tally": tally,
         "bars": lay_out_bars(counts.slider_counts),
@@ -50,7 +50,6 @@ def _gather_live(request: HttpRequest, study: Study) -> dict[str, Any]:
         "features": describe_feature_choice(study),
         "has_map": any(condition["map_run"] for condition in conditions),
         "is_flat": all(forecast and forecast["is_flat"] for forecast in forecasts),
-        "n_paid": count_paid_answers(study) if not study.is_imported and study.collection.answer_budget else None,
         "write_failure": find_write_failure(study),
     }
 
@@ -60,7 +59,7 @@ def _describe_condition(request: HttpRequest, condition: Condition, counted: dic
     return counted | {
         "number": condition.number,
         "question": condition.shown_question,
-        "link": make_panel_link(request, condition.study, condition.name),
+        "link": partial(make_panel_link, request, condition.study, condition.name),
         "map_run": map_run,
         "run": list_refreshes(condition).first(),
         "forecast": describe_forecast(map_run.summary.get("outlook") if map_run else None),

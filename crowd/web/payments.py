@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 
 from crowd.analysis.withdrawal import withdraw_annotator
@@ -16,7 +16,7 @@ from crowd.errors import Refusal
 from crowd.models import Annotator, Role, Study
 from crowd.studies.erasure import has_erased_ids
 from crowd.web.confirmation import Question, ask_first, is_confirmed
-from crowd.web.decorators import launched_study_page, show_refusal
+from crowd.web.decorators import launched_study_page, render_study, show_refusal
 from tercet.wording import count
 
 PAGE_SIZE = 50
@@ -34,12 +34,11 @@ def _show_payments(request: HttpRequest, study: Study) -> HttpResponse:
     with_id = study.annotators.exclude(external_id="").exclude(ending=Annotator.Ending.IMPORTED).order_by("number")
     payees = [(person, find_payment(person)) for person in with_id]
     context = {
-        "study": study,
         "with_ids": list_studies_with_ids(study),
         "has_erased_ids": has_erased_ids(study),
         **_list_payees(request, payees),
     }
-    return render(request, "studies/payments.html", context)
+    return render_study(request, study, "studies/payments.html", context)
 
 
 show_payments = launched_study_page(_show_payments, needs=Role.EDITOR)

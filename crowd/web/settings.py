@@ -18,12 +18,11 @@ from crowd.studies.settings import list_outdated_texts, vary_settings
 from crowd.web import settings_forms
 from crowd.web.calibration import remind_of_calibration
 from crowd.web.confirmation import Question, ask_first, is_confirmed
-from crowd.web.decorators import collection_page, show_refusal, study_page
+from crowd.web.decorators import collection_page, render_study, show_refusal, study_page
 from tercet.wording import count, join_words
 
 CHANGES_PER_PAGE = 100
 FORMS: dict[str, type[settings_forms.SettingsForm]] = {
-    "settings": settings_forms.StudyForm,
     "presentation": settings_forms.PresentationForm,
     "consent": settings_forms.ConsentForm,
     "training": settings_forms.TrainingForm,
@@ -34,20 +33,27 @@ FORMS: dict[str, type[settings_forms.SettingsForm]] = {
 }
 
 
-def _edit_settings(request: HttpRequest, study: Study, name: str = "settings") -> HttpResponse:
+@study_page
+def edit_study(request: HttpRequest, study: Study) -> HttpResponse:
+    make_form = settings_forms.TitleForm if study.is_imported else settings_forms.StudyForm
+    return _edit(request, study, "settings", make_form)
+
+
+@collection_page
+def edit_collection(request: HttpRequest, study: Study, name: str) -> HttpResponse:
+    return _edit(request, study, name, FORMS[name])
+
+
+def _edit(request: HttpRequest, study: Study, name: str, make_form: type[settings_forms.SettingsForm]) -> HttpResponse:
     if request.method == "POST":
         with lock_study(study.pk) as current, show_refusal(request):
-            if (form := FORMS[name](current, request.POST)).is_valid():
+            if (form := make_form(current, request.POST)).is_valid():
                 return _save(request, study, name, form.changes)
     else:
-        form = FORMS[name](study)
+        form = make_form(study)
     for field in form.fields.values():
         field.disabled |= study.role == Role.VIEWER
-    return render(request, f"settings/{name}.html", {"study": study, "form": form, **_describe(request, study, name)})
-
-
-edit_study = study_page(_edit_settings)
-edit_collection = collection_page(_edit_settings)
+    return render_study(request, study, f"settings/{name}.html", {"form": form, **_describe(request, study, name)})
 
 
 @study_page

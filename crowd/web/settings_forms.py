@@ -77,17 +77,20 @@ class StudyForm(SettingsForm):
 
     def __init__(self, study: Study, data: QueryDict | None = None) -> None:
         super().__init__(study, data)
-        if "answers_per_query" in self.fields and study.collection.is_adaptive:
+        design = study.collection.design_spec
+        if design.answers_per_query:
             self.fields["answers_per_query"].disabled = True
-            self.fields["answers_per_query"].help_text = "An adaptive study asks each query once."
-            if not self.study.is_draft:
-                self.fields["n_queries"].help_text = "Increase it to collect more answers."
-
-    def list_names(self) -> list[str]:
-        return ["title"] if self.study.is_imported else super().list_names()
+            self.fields["answers_per_query"].help_text = design.answers_rule
+        if study.has_adaptive_queries:
+            self.fields["n_queries"].help_text = "Increase it to collect more answers."
 
     def list_tasks(self) -> list[tuple[Any, Procedure]]:
         return [(radio, adapt_procedure(radio.data["value"], self.study.medium_spec)) for radio in self["task"]]
+
+
+class TitleForm(SettingsForm):
+    def list_names(self) -> list[str]:
+        return ["title"]
 
 
 class PresentationForm(SettingsForm):

@@ -49,7 +49,6 @@ urlpatterns = [
     *(
         path(f"studies/<slug:slug>/{name}/", settings.edit_collection, {"name": name}, name=name)
         for name in settings.FORMS
-        if name != "settings"
     ),
     path("studies/<slug:slug>/conditions/", conditions.edit_conditions, name="conditions"),
     path("studies/<slug:slug>/questionnaire/", questionnaire.edit_questionnaire, name="questionnaire"),

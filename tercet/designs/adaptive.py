@@ -1,0 +1,51 @@
+"""One answer each to the queries that are expected to improve the map the most.
+
+A study starts with all its queries drawn at random. As answers arrive, those marked "fallback" that nobody has been
+given are replaced by better ones. A tenth stay random, so that accuracy can be measured fairly.
+"""
+
+import numpy as np
+
+from tercet.designs.balanced import Balanced
+from tercet.designs.base import Asked, Pool
+
+RANDOM_EVERY = 10
+
+
+class Adaptive(Balanced):
+    name = "adaptive"
+    title = "Adaptive: one answer each to the queries that teach the most"
+    summary = "The queries are chosen adaptively, and each is asked once."
+    sampler = "adaptive"
+    noun = "the adaptive design"
+    button = "Use adaptive queries"
+    answers_per_query = 1
+    answers_rule = "An adaptive study takes one answer per query."
+    adapts = True
+    marks = ("random", *["fallback"] * (RANDOM_EVERY - 1))
+
+    def draw_queries(self, pool: Pool, n_queries: int, seed: int) -> np.ndarray:
+        drawn = super().draw_queries(pool, n_queries, seed)
+        # The positions that stay random get the first rounds, so the items take turns as their target.
+        is_fallback = np.arange(n_queries) % RANDOM_EVERY > 0
+        rows = np.empty_like(drawn)
+        rows[np.argsort(is_fallback, kind="stable")] = drawn
+        return rows
+
+    def describe(self, asked: Asked) -> str:
+        if not asked.n_adaptive:
+            return "Queries were drawn at random."
+        if asked.task.has_confidence:
+            rule = "by their expected reduction of the error of a t-SPTE map"
+        else:
+            rule = "by the disagreement among a committee of t-STE maps"
+        if asked.feature_model:
+            rule += f", with features from {asked.feature_model} as a prior"
+            if not asked.uses_features:
+                rule += " for part of it"
+        n_random = asked.n_answers - asked.n_adaptive
+        rest = f"{n_random:,} of the answers {'was to a query' if n_random == 1 else 'were to queries'}"
+        return f"Queries were chosen during the study {rule}; {rest} drawn at random instead."
+
+
+ADAPTIVE = Adaptive()
