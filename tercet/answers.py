@@ -1,7 +1,7 @@
 """Answers as every analysis reads them, whether they come from a study, a file or a DataFrame."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import embedding
 from embedding._query_sets import encode_rows
 from embedding.observations import Choices, Triplets
 from tercet.item_features import Features
+from tercet.item_models import ItemModel
 from tercet.source import Source
 from tercet.tasks import Task
 from tercet.wording import count
@@ -21,7 +22,7 @@ HELD_OUT_SHARE = 0.2
 # Fewer people cannot show how much people differ. It is an effective number, which three reach if they share the work.
 MIN_SAMPLE_OF_ANNOTATORS = 2.5
 FITTED_COLUMNS = ("rows", "confidence", "weights", "annotators", "n_answers", "is_random")
-RECORDED_COLUMNS = ("shown", "response_ms", "conditions", "kinds", "lines")
+RECORDED_COLUMNS = ("shown", "response_ms", "touched", "conditions", "kinds", "lines")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,9 +50,11 @@ class Answers:
     # For each of `task.places`, the position in `rows[i]` of the item that was shown there.
     shown: np.ndarray | None = None
     response_ms: np.ndarray | None = None
+    # Whether the slider was moved: 1, 0, or NaN where that is not known.
+    touched: np.ndarray | None = None
     # Positions in `condition_names`.
     conditions: np.ndarray | None = None
-    # Only in `set_aside`: "practice", "calibration", "attention", "repeat", "shared" or "excluded".
+    # Where not all are "ordinary": "practice", "calibration", "attention", "repeat", "shared" or "excluded".
     kinds: np.ndarray | None = None
     # For `source.name_lines`.
     lines: np.ndarray | None = None
@@ -62,6 +65,8 @@ class Answers:
     source: Source | None = None
     # A row for each of `items`, if the researcher asked for a fit with features.
     features: Features | None = None
+    # By name, the models to compare with these answers. Their items are spelt as `items` are.
+    item_models: Mapping[str, ItemModel] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from tercet.comparing.labelling import ItemLabels
 from tercet.comparing.parts import LABELS, MODELS, interpret_map, list_methods, list_parts
 from tercet.errors import Refusal
@@ -56,7 +58,7 @@ class Comparison:
         findings, more = [finding for finding, _ in self._findings.values()], {}
         sentences, ending = list_methods(self._parts), f"We used Tercet {self._facts['version']}."
         if self._fitted and self._labelled:
-            more["labels"] = self._labelled.facts | {"held_out": self._fitted.report["held_out"]}
+            more["labels"] = msgspec.to_builtins(self._labelled.facts) | {"held_out": self._fitted.report["held_out"]}
             of_fit = self._fitted.report["methods_text"].partition(f" {ending}")[0]
             sentences.insert(len(list_methods(self._parts[:-1])), of_fit)
         files = [f"{one.name}.{kind}" for one in findings for kind in ["csv", "png"][: 1 + bool(one.plot)]]

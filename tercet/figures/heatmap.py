@@ -33,10 +33,12 @@ def plot_distances(marks: Marks, distances: np.ndarray, order: np.ndarray, title
         axes, tree = figure.subplots(1, 2, width_ratios=[6, 1], gridspec_kw={"wspace": 0})
         colours = colormaps["viridis"].with_extremes(bad="#d0d0d0")
         # A few extreme pairs would leave all others one colour.
-        look: dict[str, Any] = {"cmap": colours, "vmax": np.nanquantile(squareform(distances, checks=False), 0.98)}
+        largest = np.nanquantile(squareform(distances, checks=False), 0.98)
         ends = (-0.5, n_items - 0.5)
         cells = distances[np.ix_(shown, shown)]
-        image = axes.imshow(cells, extent=(*ends, *ends[::-1]), aspect="auto", interpolation="none", **look)
+        image = axes.imshow(
+            cells, colours, vmax=largest, extent=(*ends, *ends[::-1]), aspect="auto", interpolation="none"
+        )
         figure.colorbar(image, ax=axes, label="Distance (mean 1)", location="bottom", shrink=0.5, extend="max")
         axes.set_title(wrap_to(title, 0.8 * width), loc="left")
         axes.set_xticks(range(len(labels)), labels, rotation=90, fontsize=font_size)

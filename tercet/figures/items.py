@@ -122,11 +122,13 @@ def _draw_dots(panel: Panel, marks: Marks, indices: list[int], size: float) -> N
         looks.setdefault((symbol, index in predicted, panel.choose_opacity(index)), []).append(index)
     for (symbol, is_hollow, opacity), alike in looks.items():
         colours = [colouring.colours[index] for index in alike] if colouring else ACCENT
-        style: dict[str, Any] = {"facecolors": "none", "edgecolors": colours}
-        style = style if is_hollow else {"facecolors": colours, "edgecolors": "white"}
         area = (24 if panel.highlighted and opacity == 1 else size) * (1 if symbol == DOT else 1.5)
         x, y = panel.points[alike].T
-        panel.axes.scatter(x, y, area, marker=SYMBOLS[symbol], linewidths=0.35, alpha=opacity, zorder=4, **style)
+        dots = panel.axes.scatter(x, y, area, marker=SYMBOLS[symbol], linewidths=0.35, alpha=opacity, zorder=4)
+        if is_hollow:
+            dots.set(facecolor="none", edgecolor=colours)
+        else:
+            dots.set(facecolor=colours, edgecolor="white")
     if ringed := [index for index in (marks.picked, *marks.numbered) if index is not None and index in indices]:
         x, y = panel.points[ringed].T
         panel.axes.scatter(x, y, s=5 * size, facecolors="none", edgecolors=PICKED, zorder=4)
@@ -156,16 +158,16 @@ def _draw_thumbnails(panel: Panel, marks: Marks, indices: list[int]) -> None:
     ):
         colour, opacity = colouring.colours[index] if colouring else None, panel.choose_opacity(index)
         frame = PICKED if index == marks.picked or index in marks.numbered else colour
-        style: dict[str, Any] = {"opacity": opacity, "is_dashed": bool(marks.predicted and marks.predicted[index])}
-        place_thumbnail(axes, marks.find_thumbnail(index), tuple(places[index]), side, frame, **style)
+        is_predicted = bool(marks.predicted and marks.predicted[index])
         x, y = places[index]
+        place_thumbnail(axes, marks.find_thumbnail(index), (x, y), side, frame, opacity=opacity, is_dashed=is_predicted)
         if index in marks.numbered:
             badge = {"boxstyle": "circle,pad=0.15", "facecolor": "black", "edgecolor": "white", "linewidth": 0.4}
             number = str(marks.numbered.index(index) + 1)
             axes.text(x, y, number, transform=corner, color="white", size=6, va="center", bbox=badge, zorder=5)
         elif colouring and colouring.symbols:
-            look: dict[str, Any] = {"marker": SYMBOLS[colouring.symbols[index]], "color": colour, "mec": "white"}
-            axes.plot(x, y, transform=corner, markersize=max(4, side / 3.5), mew=0.4, alpha=opacity, zorder=5, **look)
+            [symbol] = axes.plot(x, y, marker=SYMBOLS[colouring.symbols[index]], transform=corner, zorder=5)
+            symbol.set(color=colour, alpha=opacity, markersize=max(4, side / 3.5), mec="white", mew=0.4)
 
 
 def _write_names(panel: Panel, marks: Marks, indices: list[int]) -> None:

@@ -84,8 +84,10 @@ def place_thumbnail(
             "linestyle": (0, (1.5, 1)) if is_dashed else "-",
         }
         has_frame = bool(colour) or is_dashed
-        options: dict[str, Any] = {"frameon": has_frame, "pad": 0, "bboxprops": frame, "annotation_clip": False}
-        axes.add_artist(AnnotationBbox(box, point, box_alignment=corner, **options)).set_in_layout(corner != (0.5, 0.5))
+        placed = AnnotationBbox(
+            box, point, box_alignment=corner, frameon=has_frame, pad=0, bboxprops=frame, annotation_clip=False
+        )
+        axes.add_artist(placed).set_in_layout(corner != (0.5, 0.5))
 
 
 def place_tile(axes: Axes, marks: Marks, index: int, point: Any, side: float, colour: str | None = None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from tercet.figures.ellipses import measure_ellipses
 from tercet.files.labels import Labels, read_label_numbers, sort_label_values
 from tercet.files.result_tables import ResultTable, number_titles, tabulate
 from tercet.files.spellings import unify_spellings
+from tercet.reports.base import Part
 from tercet.reports.findings import Finding, tabulate_rows
-from tercet.statistics.labels import N_NEIGHBOURS, read_numbers, relate_labels
+from tercet.statistics.labels import N_NEIGHBOURS, LabelFits, read_numbers, relate_labels
 from tercet.statistics.pairs import correlate_ranks
 from tercet.wording import count, join_words, list_some
 
@@ -25,6 +26,7 @@ N_NAMED = 3
 MAX_BARS = 70
 # A label's direction gets a strip if the map explains this much of it.
 MIN_R2_FOR_STRIP = 0.1
+TITLE = "What the axes mean"
 
 
 @dataclass
@@ -39,7 +41,7 @@ class LabelledMap:
     predicted: Sequence[bool] = ()
 
     @cached_property
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> LabelFits:
         return relate_labels(self.points[self._judged], self._labels_of_judged)
 
     @cached_property
@@ -53,12 +55,15 @@ class LabelledMap:
         unified = {label: unify_spellings(values) for label, values in self.labels.items()}
         return {label: [values[index] for index in self._judged] for label, values in unified.items()}
 
+    def make_part(self) -> Part:
+        return Part(TITLE, self.names, list(self.list_findings()), list(self.list_cautions()))
+
     def list_findings(self) -> Iterator[Finding]:
         if self.points.shape[1] == 1:
             yield self._describe_scale()
-        if self.facts["directions"]:
+        if self.facts.directions:
             yield self._describe_directions()
-        if self.facts["categories"]:
+        if self.facts.categories:
             yield self._describe_categories()
         yield self._describe_strips()
 
@@ -68,7 +73,7 @@ class LabelledMap:
                 f"These results leave out {count(n_predicted, 'item')} that nobody has judged, and that only features "
                 "placed. Tables and figures mark such items as predicted."
             )
-        unused = self.facts["unused"]
+        unused = self.facts.unused
         for label, values in self.labels.items():
             yield from _note_merged_spellings(label, values)
             numbers, others = sort_label_values(values)
@@ -85,15 +90,28 @@ class LabelledMap:
             yield f"Too few items have a value, or share one, in {join_words(unused)}."
 
     def _describe_scale(self) -> Finding:
-        best = next(iter(self.facts["directions"]), None)
-        against = (best["label"], read_numbers(self.labels[best["label"]])) if best else None
         positions = self.points[:, 0]
-        radii = np.full(len(positions), np.nan) if self.regions is None else measure_ellipses(self.regions)[:, 0]
         in_order = self._judged[positions[self._judged].argsort(kind="stable")]
         sentence = f"The scale runs from {self.names[in_order[0]]} to {self.names[in_order[-1]]}"
-        if against:
-            correlation = correlate_ranks(positions[self._judged], against[1][self._judged])
-            sentence += f", and its rank correlation with {against[0]} is {correlation:.2f}"
+        hint = (
+            "Only the spacing of the positions has meaning, and not which end is high. A bend shows where equal steps "
+            "of a label are not seen as equal."
+        )
+        if self.regions is None:
+            radii, methods = np.full(len(positions), np.nan), ""
+            hint += " This map was fitted without intervals."
+        else:
+            radii = measure_ellipses(self.regions)[:, 0]
+            methods = "The positions' 95% intervals came from bootstrap refits."
+        columns = {"position": positions, "low": positions - radii, "high": positions + radii}
+        against = None
+        if self.facts.directions:
+            label = self.facts.directions[0].label
+            numbers = read_numbers(self.labels[label])
+            correlation = correlate_ranks(positions[self._judged], numbers[self._judged])
+            sentence += f", and its rank correlation with {label} is {correlation:.2f}"
+            columns[f"label_{label}"] = numbers
+            against = (label, numbers)
 
         def plot(marks: "Marks") -> "Plot":
             from tercet.figures.scales import plot_scales
@@ -101,42 +119,41 @@ class LabelledMap:
             marks = replace(marks, predicted=self.predicted)
             return plot_scales(marks, positions[None], [self.title], self.regions, against=against)
 
-        values = [positions, positions - radii, positions + radii, *([against[1]] if against else [])]
-        titles = ["position", "low", "high", *([f"label_{against[0]}"] if against else [])]
         return Finding(
             name="scale",
             title="Where does each item lie on the scale?",
             sentence=f"{sentence}.",
-            hint="Only the spacing of the positions has meaning, and not which end is high. A bend shows where equal "
-            "steps of a label are not seen as equal."
-            + " This map was fitted without intervals."
-            * (self.regions is None),
-            methods="The positions' 95% intervals came from bootstrap refits." * (self.regions is not None),
-            table=self._tabulate_items(titles, np.column_stack(values)),
+            hint=hint,
+            methods=methods,
+            table=self._tabulate_items(list(columns), np.column_stack(list(columns.values()))),
             plot=plot,
         )
 
     def _describe_directions(self) -> Finding:
-        directions, n_axes = self.facts["directions"], self.points.shape[1]
-        spelt = [f"{one['label']} ({one['r2']:z.2f})" for one in directions]
-        best = "The labels that the map predicts best, by cross-validated R², are" if len(spelt) > 1 else ""
+        directions, n_axes = self.facts.directions, self.points.shape[1]
+        spelt = [f"{one.label} ({one.r2:z.2f})" for one in directions]
+        if len(directions) > 1:
+            sentence = (
+                f"The labels that the map predicts best, by cross-validated R², are {join_words(spelt[:N_NAMED])}."
+            )
+        else:
+            sentence = f"The map predicts {directions[0].label} with a cross-validated R² of {directions[0].r2:z.2f}."
 
         def plot(marks: "Marks") -> "Plot":
             from tercet.figures.bars import Bars, plot_bars
-            from tercet.figures.directions import plot_directions
+            from tercet.figures.directions import Arrow, plot_directions
 
             if n_axes > 1:
-                return plot_directions(replace(marks, predicted=self.predicted), self.points, self.title, directions)
-            names, values = ([one[key] for one in directions] for key in ("label", "r2"))
+                arrows = [Arrow(one.label, one.direction, one.r2) for one in directions]
+                return plot_directions(replace(marks, predicted=self.predicted), self.points, self.title, arrows)
+            names, values = [one.label for one in directions], [one.r2 for one in directions]
             return plot_bars(Bars(self.title, "Cross-validated R²", names, values, limits=(0, 1)))
 
-        rows = [[one["label"], one["r2"], one["n_items"], *one["direction"]] for one in directions]
+        rows = [[one.label, one.r2, one.n_items, *one.direction] for one in directions]
         return Finding(
             name="directions",
             title="Which labels does the map follow?",
-            sentence=f"{best} {join_words(spelt[:N_NAMED])}."
-            if best
-            else f"The map predicts {directions[0]['label']} with a cross-validated R² of {directions[0]['r2']:z.2f}.",
+            sentence=sentence,
             hint="R² is the share of a label's variance that the items' positions predict: 1 is all of it, and 0 or "
             "less is none. A map with more dimensions may hold more labels.",
             methods=f"We regressed each numeric label on the coordinates of the {self._name_map()}; "
@@ -146,10 +163,10 @@ class LabelledMap:
         )
 
     def _describe_categories(self) -> Finding:
-        categories = self.facts["categories"]
-        has_several = len({one["label"] for one in categories}) > 1
-        names = [f"{one['label']}: " * has_several + one["category"] for one in categories]
-        values = [one["auc"] for one in categories]
+        categories = self.facts.categories
+        has_several = len({one.label for one in categories}) > 1
+        names = [f"{one.label}: {one.category}" if has_several else one.category for one in categories]
+        values = [one.auc for one in categories]
         best, worst = int(np.argmax(values)), int(np.argmin(values))
         span = f"{values[best]:.2f} for {names[best]} to {values[worst]:.2f} for {names[worst]}"
         sentence = f"The separation of {count(len(values), 'category', 'categories')} "
@@ -158,11 +175,13 @@ class LabelledMap:
         def plot(_: "Marks") -> "Plot":
             from tercet.figures.bars import Bars, plot_bars
 
-            title = self.title + f", the first {MAX_BARS} categories" * (len(names) > MAX_BARS)
-            look: dict[str, Any] = {"base": 0.5, "base_name": "Chance", "limits": (0.5, 1)}
-            return plot_bars(Bars(title, "Separation (AUC)", names[:MAX_BARS], values[:MAX_BARS], **look))
+            title = f"{self.title}, the first {MAX_BARS} categories" if len(names) > MAX_BARS else self.title
+            shown, lengths = names[:MAX_BARS], values[:MAX_BARS]
+            return plot_bars(
+                Bars(title, "Separation (AUC)", shown, lengths, base=0.5, base_name="Chance", limits=(0.5, 1))
+            )
 
-        rows = [[one[key] for key in ("label", "category", "auc", "n_items")] for one in categories]
+        rows = [[one.label, one.category, one.auc, one.n_items] for one in categories]
         return Finding(
             name="categories",
             title="Which categories does the map separate?",
@@ -178,9 +197,9 @@ class LabelledMap:
 
     def _describe_strips(self) -> Finding:
         n_axes = self.points.shape[1]
-        strong = [one for one in self.facts["directions"] if one["r2"] >= MIN_R2_FOR_STRIP and n_axes > 1]
-        titles = [*number_titles("x", n_axes), *(f"towards {one['label']}" for one in strong)]
-        scores = np.column_stack([self.points, *(self.points @ one["direction"] for one in strong)])
+        strong = [one for one in self.facts.directions if one.r2 >= MIN_R2_FOR_STRIP and n_axes > 1]
+        titles = [*number_titles("x", n_axes), *(f"towards {one.label}" for one in strong)]
+        scores = np.column_stack([self.points, *(self.points @ one.direction for one in strong)])
         in_order = self._judged[scores[self._judged].argsort(axis=0, kind="stable")]
         ranks = np.linspace(0, len(in_order) - 1, min(N_IN_STRIP, len(in_order))).round().astype(int)
         chosen = in_order[ranks].T.tolist()

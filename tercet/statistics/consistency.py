@@ -13,7 +13,7 @@ import numpy as np
 import embedding
 from tercet.answers import Answers
 from tercet.methods import METHODS
-from tercet.progress import Report, take_part
+from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import estimate_interval
 
 N_FOLDS = 5
@@ -58,7 +58,9 @@ class _Prediction:
         return has_no_map or is_clearly_under_half
 
 
-def judge_dissenters(data: Answers, crowd_hits: np.ndarray, crowd: Answers, seed: int, report: Report) -> Dissenters:
+def judge_dissenters(
+    data: Answers, crowd_hits: np.ndarray, crowd: Answers, seed: int, progress: Progress
+) -> Dissenters:
     """`data` has the answers of those who disagree with `crowd`, and `crowd_hits` says which its map predicted."""
     assert data.annotators is not None
     ids, people = np.unique(data.annotators, return_inverse=True)
@@ -66,26 +68,29 @@ def judge_dissenters(data: Answers, crowd_hits: np.ndarray, crowd: Answers, seed
     n_predicted = np.bincount(people, crowd_hits * data.is_decided)
     by_crowd = dict(zip(ids.tolist(), n_predicted / n_decided.clip(1), strict=True))
     consistent: set[int] = set()
+    # A small fit takes about the same time whatever its size, so each map counts as one step.
+    steps = divide_progress(progress, [1] * (MAX_MAPS + len(ids)))
     # Each round's map follows the largest group of those who are left.
-    for number in range(MAX_MAPS):
+    for step in steps[:MAX_MAPS]:
         left = data.select(~np.isin(data.annotators, list(consistent)))
-        part = take_part(report, number / (MAX_MAPS + 1), (number + 1) / (MAX_MAPS + 1))
-        predictions = _test_map(left, seed, part)
+        predictions = _test_map(left, seed, step)
         group = {annotator for annotator, one in predictions.items() if one.shows_consistency(by_crowd[annotator])}
         if not group:
             break
         consistent |= group
 
-    guessing, standard = set(), _CrowdStandard(crowd, seed, lambda _: report(1))
-    for annotator in ids[n_decided.argsort(kind="stable")].tolist():
+    guessing, standard = set(), _CrowdStandard(crowd, seed)
+    for annotator, step in zip(ids[n_decided.argsort(kind="stable")].tolist(), steps[MAX_MAPS:], strict=True):
         if annotator in consistent:
             continue
         own = data.select(data.annotators == annotator)
-        if not (alone := _test_map(own, seed, lambda _: report(1)).get(annotator)):
+        testing, sampling = divide_progress(step, [1, 1])
+        alone = _test_map(own, seed, testing).get(annotator)
+        if not alone:
             continue
         if alone.shows_consistency(by_crowd[annotator]):
             consistent.add(annotator)
-        elif alone.shows_guessing(standard.measure_like(own)):
+        elif alone.shows_guessing(standard.measure_like(own, sampling)):
             guessing.add(annotator)
     return Dissenters(consistent, guessing)
 
@@ -93,11 +98,11 @@ def judge_dissenters(data: Answers, crowd_hits: np.ndarray, crowd: Answers, seed
 class _CrowdStandard:
     """The z-score that a careful person's own map gets, from samples of the crowd's answers."""
 
-    def __init__(self, crowd: Answers, seed: int, report: Report) -> None:
-        self._crowd, self._seed, self._report = crowd.select(crowd.is_decided), seed, report
+    def __init__(self, crowd: Answers, seed: int) -> None:
+        self._crowd, self._seed = crowd.select(crowd.is_decided), seed
         self._z_scores: dict[tuple[int, bool], float] = {}
 
-    def measure_like(self, own: Answers) -> float:
+    def measure_like(self, own: Answers, progress: Progress) -> float:
         decided = own.select(own.is_decided)
         # Someone who nearly always moves the slider equally far tells no more than their choices do.
         is_graded = np.unique(decided.confidence, return_counts=True)[1].max() < 0.75 * len(decided)
@@ -105,21 +110,21 @@ class _CrowdStandard:
         for (n_sampled, was_graded), z_score in self._z_scores.items():
             if was_graded == is_graded and n_sampled <= n_queries <= SIMILAR_NUMBER * n_sampled:
                 return z_score
-        self._z_scores[n_queries, is_graded] = self._sample(n_queries, is_graded)
+        self._z_scores[n_queries, is_graded] = self._sample(n_queries, is_graded, progress)
         return self._z_scores[n_queries, is_graded]
 
-    def _sample(self, n_answers: int, is_graded: bool) -> float:
+    def _sample(self, n_answers: int, is_graded: bool, progress: Progress) -> float:
         rng, z_scores = np.random.default_rng(self._seed), []
-        for _ in range(N_CROWD_SAMPLES):
+        for step in divide_progress(progress, [1] * N_CROWD_SAMPLES):
             sample = self._crowd.select(rng.permutation(len(self._crowd))[:n_answers])
             confidence = sample.confidence if is_graded else np.full(len(sample), np.nan)
             as_one = replace(sample, confidence=confidence, annotators=np.zeros(len(sample), int))
-            prediction = _test_map(as_one, self._seed, self._report).get(0)
+            prediction = _test_map(as_one, self._seed, step).get(0)
             z_scores.append(prediction.z_score if prediction else 0)
         return float(np.mean(z_scores))
 
 
-def _test_map(data: Answers, seed: int, report: Report) -> dict[int, _Prediction]:
+def _test_map(data: Answers, seed: int, progress: Progress) -> dict[int, _Prediction]:
     """Cross-validate one map of these answers, if they are enough for one. The keys are the annotators."""
     assert data.annotators is not None
     if data.is_decided.sum() < max(MIN_ANSWERS, ANSWERS_PER_ITEM_FOR_A_MAP * len(data.items)):
@@ -127,11 +132,11 @@ def _test_map(data: Answers, seed: int, report: Report) -> dict[int, _Prediction
     sets = embedding.metrics.group_by_query(data.rows)
     support, hits = np.zeros(len(data)), np.full(len(data), data.task.chance)
     folds = (np.random.default_rng(seed).permutation(sets.max() + 1) % N_FOLDS)[sets]
-    for fold in np.unique(folds):
-        if (train := data.select(folds != fold)).is_decided.any():
+    for fold, step in enumerate(divide_progress(progress, [1] * (folds.max() + 1))):
+        train = data.select(folds != fold)
+        if train.is_decided.any():
             # This map gives the guessers among them little weight.
-            part = take_part(report, fold / N_FOLDS, (fold + 1) / N_FOLDS)
-            model = METHODS["reliability"].fit_quietly(train, {"random_state": seed}, part)
+            model = METHODS["reliability"].fit_quietly(train, {"random_state": seed}, step)
             of_each = data.task.measure_support(data.rows[folds == fold], model.predict_proba)
             support[folds == fold] = of_each[0] - of_each.mean(axis=0)
             hits[folds == fold] = data.task.mark_hits(data.rows[folds == fold], model.predict_proba)

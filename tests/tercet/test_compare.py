@@ -307,7 +307,7 @@ def test_the_r2_is_that_of_leaving_out_each_item():
 
     values = TRUTH.a.values + np.random.default_rng(2).normal(size=12)
     predicted = cross_val_predict(LinearRegression(), TRUTH.values, values, cv=LeaveOneOut())
-    assert fit_direction(TRUTH.values, values)["r2"] == pytest.approx(r2_score(values, predicted))
+    assert fit_direction("a", TRUTH.values, values).r2 == pytest.approx(r2_score(values, predicted))
 
 
 def test_a_scale_has_intervals_and_follows_its_label():

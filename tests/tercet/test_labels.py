@@ -35,7 +35,7 @@ def test_letter_case_and_spacing_make_no_new_category():
     typed = clean.copy()
     typed[clean.index("Music")], typed[clean.index("Team sports")] = "music", "team  Sports"
     as_typed, as_clean = (LabelledMap("map", NAMES, TRUTH, {"topic": values}) for values in (typed, clean))
-    assert [one["category"] for one in as_typed.facts["categories"]] == ["Music", "Team sports"]
+    assert [one.category for one in as_typed.facts.categories] == ["Music", "Team sports"]
     assert as_typed.facts == as_clean.facts
     assert colour_labels(typed) == colour_labels(clean)
     assert "“music” as “Music”" in next(as_typed.list_cautions())
@@ -72,5 +72,5 @@ def test_the_methods_text_does_not_say_that_anyone_looked_at_the_axes():
 
 def test_a_flat_axis_does_not_turn_a_labels_direction():
     sizes = [str(x) for x in TRUTH[:, 0] + 0.1 * TRUTH[:, 1]]
-    [found] = LabelledMap("map", NAMES, TRUTH * [1, 1e-4], {"size": sizes}).facts["directions"]
-    assert found["direction"] == pytest.approx([1, 0], abs=0.01)
+    [found] = LabelledMap("map", NAMES, TRUTH * [1, 1e-4], {"size": sizes}).facts.directions
+    assert found.direction == pytest.approx([1, 0], abs=0.01)
