@@ -1,5 +1,6 @@
 """The `tercet` program. Commands on files go to `tercet.cli`, and only the others start Django."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -41,13 +42,20 @@ def _dispatch(arguments: list[str]) -> None:
         case ["help", name] if name in cli.COMMANDS:
             cli.run([name, "--help"])
         case [name, *_] if name in cli.COMMANDS:
-            cli.run(arguments)
+            _run_on_files(arguments)
         case _:
             from django.core.management import execute_from_command_line
 
             # Django would hide a refusal from the settings behind a traceback.
             import_module(os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowd.site.settings"))
             execute_from_command_line()
+
+
+def _run_on_files(arguments: list[str]) -> None:
+    # Searching the libraries' objects for cycles, as they load and again at exit, would slow a small fit by a third.
+    gc.set_threshold(500_000)
+    cli.run(arguments)
+    gc.freeze()
 
 
 def _print_help() -> None:

@@ -3,8 +3,12 @@
 Resampling annotators and resampling queries each include the noise of single answers. Doing both at once counts that
 noise three times, and gives regions over half again too wide. So each is done alone, and their covariances are added
 less the share that resampling single answers explains, as in a two-way cluster-robust variance.
+
+A resample is fitted from a new random start. From the map itself, a fit would stay near it and make noise look firm.
+Only where the first resamples show that both starts end in the same place do the others take that quicker way.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,13 +18,19 @@ from scipy.special import chdtri, fdtri
 import embedding
 from tercet.answers import Answers, count_effective, cross
 from tercet.methods import Method
-from tercet.progress import Report, take_part
+from tercet.progress import Progress, take_part
 
 N_RESAMPLES = 40
 # Single answers give only one share for all items, which needs fewer.
 N_RESAMPLES_OF_ANSWERS = 15
 # What all items together say about one item counts as much as this many more people.
 BORROWED_FREEDOM = 6
+# So many resamples must show that the start does not matter.
+N_CHECKED = 5
+# A map that resampling moves by more than this share of its radius often has optima that a few checks would miss.
+MAX_FIRM_SHIFT = 0.15
+# Two fits are the same if they differ by less than this share of their shift.
+SAME_FIT = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,29 +46,43 @@ class Regions:
 
 
 def estimate_regions(
-    method: Method, data: Answers, points: np.ndarray, parameters: dict[str, Any], seed: int, report: Report
+    method: Method, data: Answers, points: np.ndarray, parameters: Mapping[str, Any], seed: int, progress: Progress
 ) -> Regions:
     rng = np.random.default_rng(seed)
+    from_random = {**parameters, "random_state": rng}
+    from_map = {**parameters, "random_state": seed, "init": points}
 
-    def resample(clusters: np.ndarray, n_resamples: int, part: Report) -> np.ndarray:
+    def refit(drawn: Answers, start: Mapping[str, Any], step: Progress) -> np.ndarray:
+        return measure_shifts(method.fit_quietly(drawn, start, step).embedding_, points)
+
+    def is_firm(drawn: Answers, shift: np.ndarray) -> bool:
+        size = np.linalg.norm(shift)
+        if size > MAX_FIRM_SHIFT * np.linalg.norm(points):
+            return False
+        return bool(np.linalg.norm(refit(drawn, from_map, lambda _: None) - shift) < SAME_FIT * size)
+
+    def resample(clusters: np.ndarray, n_resamples: int, part: Progress) -> np.ndarray:
         n_clusters, shifts = clusters.max() + 1, []
+        can_start_from_map = "init" in method.list_parameters()
         for number in range(n_resamples):
             times_drawn = np.bincount(rng.integers(n_clusters, size=n_clusters), minlength=n_clusters)[clusters]
             drawn = replace(data, weights=data.weights * times_drawn).select(times_drawn > 0)
-            # From a new random start: from the map itself, a fit would stay near it and make noise look firm.
             step = take_part(part, number / n_resamples, (number + 1) / n_resamples)
-            refit = method.fit_quietly(drawn, parameters | {"random_state": rng}, step).embedding_
-            shifts.append(measure_shifts(refit, points))
+            if number < N_CHECKED:
+                shifts.append(refit(drawn, from_random, step))
+                can_start_from_map = can_start_from_map and is_firm(drawn, shifts[-1])
+            else:
+                shifts.append(refit(drawn, from_map if can_start_from_map else from_random, step))
         return np.einsum("ria,rib->iab", shifts, shifts) / n_resamples * n_clusters / (n_clusters - 1)
 
     sets, people = embedding.metrics.group_by_query(data.rows), data.number_sampled_annotators()
-    covariances = resample(sets, N_RESAMPLES, take_part(report, 0, 1 if people is None else 0.4))
+    covariances = resample(sets, N_RESAMPLES, take_part(progress, 0, 1 if people is None else 0.4))
     freedom: float = N_RESAMPLES
     if people is not None:
-        by_people = resample(people, N_RESAMPLES, take_part(report, 0.4, 0.8))
+        by_people = resample(people, N_RESAMPLES, take_part(progress, 0.4, 0.8))
         of_people = count_effective(people, data.weights) - 1
         covariances += _moderate(by_people, of_people, covariances)
-        shared = resample(cross(people, sets), N_RESAMPLES_OF_ANSWERS, take_part(report, 0.8, 1))
+        shared = resample(cross(people, sets), N_RESAMPLES_OF_ANSWERS, take_part(progress, 0.8, 1))
         covariances *= 1 - min(0.5, np.median(_add_variances(shared) / (_add_variances(covariances) + 1e-300)))
         freedom = min(freedom, of_people + BORROWED_FREEDOM)
     radius = np.sqrt((points**2).sum(axis=1).mean())

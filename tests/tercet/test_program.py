@@ -18,11 +18,11 @@ SLOW_TO_IMPORT = {"django", "matplotlib", "numba", "numpy", "pandas", "PIL", "sc
 @pytest.fixture
 def start(tmp_path):
     def run(*arguments):
-        """Return the finished process, and the packages that it imported."""
+        """Return the finished process, and the modules that it imported."""
         command = [sys.executable, "-X", "importtime", ROOT / "manage.py", *arguments]
         environment = os.environ | {"TERCET_DATA_DIR": str(tmp_path / "data")}
         process = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=environment)
-        imported = set(re.findall(r"^import time:.*\| +(\w+)", process.stderr, re.MULTILINE))
+        imported = set(re.findall(r"^import time:.*\| +([\w.]+)", process.stderr, re.MULTILINE))
         assert "tercet" in imported
         assert not (tmp_path / "data").exists()
         return process, imported
@@ -57,9 +57,9 @@ def test_a_refusal_ends_with_1(start):
     assert process.stderr.endswith("is a folder. Give the name of a file, such as features.csv.\n")
 
 
-def test_a_fit_does_not_load_django(start, tmp_path):
+def test_a_fit_loads_only_what_it_needs(start, tmp_path):
     (tmp_path / "answers.csv").write_text("target,closer,farther\na,b,c\nb,a,d\nc,d,a\nd,c,b\n")
     process, imported = start("fit", "answers.csv", "--method", "tste", "--out", "out")
     assert process.returncode == 0
     assert "Wrote map.csv, map.png" in process.stdout
-    assert "django" not in imported
+    assert not imported & {"django", "pandas", "scipy.stats", "sklearn"}
