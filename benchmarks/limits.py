@@ -4,7 +4,6 @@ import io
 import sys
 import zipfile
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from django.db import connection
@@ -38,7 +37,7 @@ def pack(contents: Iterable[bytes]) -> bytes:
     return content.getvalue()
 
 
-def write_table(n_rows: int, n_items: int, n_people: int) -> dict[str, Any]:
+def write_table(n_rows: int, n_items: int, n_people: int) -> bytes:
     rng = np.random.default_rng(0)
     rows = (
         rng.integers(n_items, size=(n_rows, 1)) + rng.integers(1, n_items // 3, size=(n_rows, 3)).cumsum(1)
@@ -48,7 +47,7 @@ def write_table(n_rows: int, n_items: int, n_people: int) -> dict[str, Any]:
     rows[first > second] = rows[first > second][:, [0, 2, 1]]
     sureness = np.maximum(first, second) / (first + second)
     lines = (f"{a},{b},{c},{sureness[n]:.1f},p{n % n_people}\n" for n, (a, b, c) in enumerate(rows.tolist()))
-    return {"file": ("table.csv", f"target,closer,farther,confidence,annotator\n{''.join(lines)}".encode())}
+    return f"target,closer,farther,confidence,annotator\n{''.join(lines)}".encode()
 
 
 def try_files(site: CappedSite) -> None:
@@ -85,10 +84,11 @@ def try_launches(site: CappedSite) -> None:
 
 def try_runs(site: CappedSite) -> None:
     def import_table(title: str, *sizes: int) -> Study:
-        site.post(title, 201, f"{site.draft()}import/", files=write_table(*sizes))
+        site.post(title, 201, f"{site.draft()}import/", files={"file": ("table.csv", write_table(*sizes))})
         return Study.objects.latest("id")
 
-    site.post("Importing 1,000,001 rows", 400, f"{site.draft()}import/", files=write_table(1_000_001, 100, 10))
+    too_long = write_table(1_000_001, 100, 10)
+    site.post("Importing 1,000,001 rows", 400, f"{site.draft()}import/", files={"file": ("table.csv", too_long)})
     site.post("Importing 201 MB", 400, f"{site.draft()}import/", files={"file": ("t.csv", b"a,b,c\n" * 33_500_000)})
     small = import_table("Importing 80,000 rows on 2,000 items", 80_000, 2_000, 800)
     site.run("Their distances", small, method="distances")

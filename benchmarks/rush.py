@@ -68,9 +68,12 @@ class Person:
             await asyncio.gather(self._load_images(self.browser.trials), asyncio.sleep(random.uniform(2, 3)))
             if (started := time.perf_counter()) > end:
                 return
-            is_stored = await self.browser.post("answers/", {"answers": [_answer(self.browser.trials[0])]})
-            rush.answers += [time.perf_counter() - started] * is_stored
-            rush.n_errors += not is_stored
+            trial = self.browser.trials[0]
+            answer = {"trial": trial["id"], "slider": _judge(trial), "touched": True, "response_ms": 2_500}
+            if await self.browser.post("answers/", {"answers": [answer]}):
+                rush.answers.append(time.perf_counter() - started)
+            else:
+                rush.n_errors += 1
             rush.n_calibrated += number == N_CALIBRATION
 
     async def _load_images(self, trials: list[Any]) -> None:
@@ -90,10 +93,10 @@ class Person:
         await asyncio.gather(*map(work_off, self.connections[: len(waiting)]))
 
 
-def _answer(trial: Any) -> dict[str, Any]:
+def _judge(trial: Any) -> int:
     """The items lie on a line, in the order of their ids."""
     left, right = (abs(trial[side]["id"] - trial["target"]["id"]) for side in PLACES[1:])
-    return {"trial": trial["id"], "slider": 4 if right < left else -4, "touched": True, "response_ms": 2_500}
+    return 4 if right < left else -4
 
 
 def _find_static_files(site: Site, slug: str) -> list[list[str]]:

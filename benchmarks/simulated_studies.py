@@ -45,12 +45,16 @@ class Study:
     def ask(self, queries: np.ndarray) -> "Study":
         for own in np.split(queries, len(queries) // ANSWERS_PER_PERSON):
             self.guessers.append(self.is_mixed and self.has_guessers and len(self.guessers) % 5 == 2)
-            habits: dict[str, Any] = {"guessing": float(self.guessers[-1])}
-            if self.is_mixed:
-                habits |= {"model": "ratio", "boldness": self.rng.lognormal(0, LOG_BOLDNESS_SPREAD)}
             self.answers.append(
                 simulation.answer_queries(
-                    self.truth, own, noise=self.noise, slider=True, random_state=self.rng, **habits
+                    self.truth,
+                    own,
+                    model="ratio" if self.is_mixed else "student",
+                    noise=self.noise,
+                    boldness=self.rng.lognormal(0, LOG_BOLDNESS_SPREAD) if self.is_mixed else 1,
+                    guessing=float(self.guessers[-1]),
+                    slider=True,
+                    random_state=self.rng,
                 )
             )
         return self

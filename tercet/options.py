@@ -3,12 +3,21 @@
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from tercet.catalogue import ROLES
 from tercet.errors import Refusal
 from tercet.files.cells import spell_value
 from tercet.tasks import TASKS
+
+
+class OptionFields(TypedDict):
+    """Options as they are typed into a form or after their flags."""
+
+    task: str
+    column: list[str]
+    where: list[str]
+    scale: str
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ class Options:
     def from_keywords(
         cls,
         task: str | None,
-        columns: Mapping[str, Any] | None,
+        columns: Mapping[str, str | int | None] | None,
         where: Mapping[Any, Any] | None,
         scale: str | Sequence[Any] | None,
     ) -> Self:
@@ -63,12 +72,24 @@ class Options:
             () if ends is None or isinstance(ends, str) else _spell_values(ends),
         )
 
-    def add(self, *, task: str = "", scale: Sequence[str] = (), **more: Any) -> Self:
+    def add(
+        self,
+        *,
+        task: str = "",
+        columns: Mapping[str, str] | None = None,
+        where: Mapping[str, tuple[str, ...]] | None = None,
+        scale: Sequence[str] = (),
+    ) -> Self:
         """`columns` and `where` are merged with those already given."""
-        merged = {name: getattr(self, name) | dict(entries) for name, entries in more.items()}
-        return replace(self, task=task or self.task, scale=tuple(scale) or self.scale, **merged)
+        return replace(
+            self,
+            task=task or self.task,
+            columns={**self.columns, **(columns or {})},
+            where={**self.where, **(where or {})},
+            scale=tuple(scale) or self.scale,
+        )
 
-    def to_fields(self) -> dict[str, Any]:
+    def to_fields(self) -> OptionFields:
         return {
             "task": self.task,
             "column": [f"{role}={name}" for role, name in self.columns.items()],
@@ -77,13 +98,14 @@ class Options:
         }
 
     def to_flags(self) -> str:
-        flags = []
-        for name, texts in self.to_fields().items():
-            for text in filter(None, [texts] if isinstance(texts, str) else texts):
-                # The command takes a negative number after --scale, and any other dash for a flag.
-                is_like_flag = text.startswith("-") and not (name == "scale" and text[1].isdigit())
-                flags.append(f"--{name}{'=' if is_like_flag else ' '}{shlex.quote(text)}")
-        return " ".join(flags)
+        fields = self.to_fields()
+        flags = [
+            ("task", fields["task"]),
+            *(("column", text) for text in fields["column"]),
+            *(("where", text) for text in fields["where"]),
+            ("scale", fields["scale"]),
+        ]
+        return " ".join(_write_flag(name, text) for name, text in flags if text)
 
     def to_keywords(self) -> str:
         where = {name: values[0] if len(values) == 1 else list(values) for name, values in self.where.items()}
@@ -122,6 +144,13 @@ def add_keywords(message: str, suggestions: Sequence[Suggestion]) -> str:
     keywords = {f"  {suggestion}": suggestion.options.to_keywords() for suggestion in suggestions}
     lines = message.split("\n")
     return "\n".join(f"{line}\n    In Python: {keywords[line]}" if line in keywords else line for line in lines)
+
+
+def _write_flag(name: str, text: str) -> str:
+    # The command takes a negative number after --scale, and any other dash for a flag.
+    is_like_flag = text.startswith("-") and not (name == "scale" and text[1].isdigit())
+    separator = "=" if is_like_flag else " "
+    return f"--{name}{separator}{shlex.quote(text)}"
 
 
 def _split_pairs(texts: Iterable[str] | None, option: str, form: str) -> Iterable[tuple[str, str]]:

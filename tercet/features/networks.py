@@ -126,29 +126,29 @@ def _read_text_model(place: str, **options: Any) -> tuple[Any, Any, int]:
     """Return the network, its tokenizer, and the most tokens that it reads."""
     import transformers
 
-    settings = _read_sentence_settings(place, **options)
+    stated_limit = _read_token_limit(place, **options)
     # A tokenizer also loads without its vocabulary. So the weights come last, and show that a download was finished.
     tokenizer = transformers.AutoTokenizer.from_pretrained(place, trust_remote_code=False, **options)
     network = transformers.AutoModel.from_pretrained(place, trust_remote_code=False, **options)
     limit = min(tokenizer.model_max_length, getattr(network.config, "max_position_embeddings", USUAL_MAX_TOKENS))
-    return network, tokenizer, settings.get("max_seq_length") or limit
+    return network, tokenizer, stated_limit or limit
 
 
-def _read_sentence_settings(place: str, **options: Any) -> dict[str, Any]:
-    """Empty if the model has none."""
+def _read_token_limit(place: str, **options: Any) -> int | None:
+    """From a sentence model's own settings, if it has any."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
-    if Path(place).is_dir():
-        file = Path(place, SENTENCE_SETTINGS)
-        return json.loads(file.read_bytes()) if file.exists() else {}
-    try:
-        return json.loads(Path(hf_hub_download(place, SENTENCE_SETTINGS, **options)).read_bytes())
-    except EntryNotFoundError:
-        # This publisher's models have the file, so the copy on this computer is incomplete.
-        if place.startswith("sentence-transformers/"):
-            raise
-        return {}
+    file = Path(place, SENTENCE_SETTINGS)
+    if not Path(place).is_dir():
+        try:
+            file = Path(hf_hub_download(place, SENTENCE_SETTINGS, **options))
+        except EntryNotFoundError:
+            # This publisher's models have the file, so the copy on this computer is incomplete.
+            if place.startswith("sentence-transformers/"):
+                raise
+            return None
+    return json.loads(file.read_bytes()).get("max_seq_length") if file.exists() else None
 
 
 def _load(name: str, medium: str, read: Callable[..., Loaded]) -> Loaded:

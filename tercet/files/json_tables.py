@@ -26,6 +26,7 @@ def open_json(name: str, text: str) -> dict[str, Callable[[], Iterator[Record]]]
     """Each table by its key, which is empty where the whole document is one."""
     if len(text) > MAX_CHARACTERS:
         raise Refusal(f"{name} is JSON of more than {MAX_CHARACTERS // 10**6} MB. Save it as CSV.")
+    lists: dict[str, Any]
     match _parse(name, text):
         case {"participant_responses": responses}:
             lists = {"": list_next_queries(name, responses)}

@@ -1,13 +1,26 @@
 """NEXT's JSON download, laid out as records."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 from tercet.errors import Refusal
 
-PLACES = ["center", "left", "right"]
+
+class NextQuery(TypedDict):
+    """Its keys become the headings of a table. The cells are whatever the file holds."""
+
+    center: object
+    left: object
+    right: object
+    answer: object
+    participant: str
+    center_filename: object
+    left_filename: object
+    right_filename: object
+    response_time: object
+    alg_label: object
 
 
-def list_next_queries(name: str, responses: Any) -> list[dict[str, Any]]:
+def list_next_queries(name: str, responses: Any) -> list[NextQuery]:
     try:
         return [_read_query(person, query) for person, queries in responses.items() for query in queries]
     except (AttributeError, KeyError, TypeError) as error:
@@ -17,15 +30,21 @@ def list_next_queries(name: str, responses: Any) -> list[dict[str, Any]]:
         ) from error
 
 
-def _read_query(person: str, query: dict[str, Any]) -> dict[str, Any]:
+def _read_query(person: str, query: Any) -> NextQuery:
     # The field `q` looks like a triplet, but has the target last.
     shown = {entry["label"]: entry for entry in query["target_indices"]}
     # NEXT's first versions say `index` and `index_winner`.
     numbers = {place: entry["index" if "index" in entry else "target_id"] for place, entry in shown.items()}
-    return {
-        **{place: numbers.get(place) for place in PLACES},
-        "answer": query.get("index_winner", query.get("target_winner")),
-        "participant": person,
-        **{f"{place}_filename": shown.get(place, {}).get("primary_description") for place in PLACES},
-        **{field: query.get(field) for field in ("response_time", "alg_label")},
-    }
+    names = {place: entry.get("primary_description") for place, entry in shown.items()}
+    return NextQuery(
+        center=numbers.get("center"),
+        left=numbers.get("left"),
+        right=numbers.get("right"),
+        answer=query.get("index_winner", query.get("target_winner")),
+        participant=person,
+        center_filename=names.get("center"),
+        left_filename=names.get("left"),
+        right_filename=names.get("right"),
+        response_time=query.get("response_time"),
+        alg_label=query.get("alg_label"),
+    )

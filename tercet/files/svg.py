@@ -19,12 +19,6 @@ LINKS_DROPPED = "It links to other files, which are left out. Embed them to keep
 NOT_ANIMATED = "Its animation is left out."
 ANIMATIONS = ("animate", "animateMotion", "animateTransform", "set")
 HTML = "http://www.w3.org/1999/xhtml"
-FONTS = {
-    "font_family": "DejaVu Sans",
-    "sans_serif_family": "DejaVu Sans",
-    "serif_family": "DejaVu Serif",
-    "monospace_family": "DejaVu Sans Mono",
-}
 
 # From any image file to a PNG in sRGB.
 Converter = Callable[[bytes], bytes]
@@ -48,9 +42,19 @@ def _draw(content: bytes, side: int, convert_embedded: Converter) -> tuple[bytes
     notes: set[str] = set()
     markup = _simplify(content, convert_embedded, notes)
     # Matplotlib's fonts are there on a server that has none.
-    fonts: dict[str, object] = {"font_dirs": [str(Path(matplotlib.get_data_path(), "fonts/ttf"))], **FONTS}
+    fonts = Path(matplotlib.get_data_path(), "fonts/ttf")
     try:
-        png = resvg_py.svg_to_bytes(markup, width=side, height=side, dpi=96, **fonts)  # type: ignore[arg-type]
+        png = resvg_py.svg_to_bytes(
+            markup,
+            width=side,
+            height=side,
+            dpi=96,
+            font_dirs=[str(fonts)],
+            font_family="DejaVu Sans",
+            sans_serif_family="DejaVu Sans",
+            serif_family="DejaVu Serif",
+            monospace_family="DejaVu Sans Mono",
+        )
     except ValueError as error:
         raise Refusal("The SVG is damaged, or has no size.") from error
     return bytes(png), " ".join(sorted(notes))

@@ -6,6 +6,7 @@ import pytest
 from benchmarks.coverage import Study, cover_positions, cover_shared
 from embedding import designs
 from tercet.answers import Answers
+from tercet.statistics import regions
 from tercet.statistics.accuracy import describe_accuracy, estimate_clustered_interval
 from tercet.tasks import ODD_ONE_OUT, SLIDER
 
@@ -52,3 +53,20 @@ def test_regions_cover_the_truth_only_if_they_allow_for_people(n_people):
     with_people, without = np.mean([cover_positions(study, seed) for seed in range(3)], axis=0)
     assert with_people > 0.88
     assert without < 0.85
+
+
+@pytest.mark.parametrize(
+    ("study", "is_firm"),
+    [
+        (Study(n_people=20, spread=0, n_queries=400, per_query=5), True),
+        (Study(n_people=20, spread=0.5, n_queries=200, per_query=1), False),
+    ],
+)
+def test_only_a_firm_map_is_resampled_from_itself(monkeypatch, study, is_firm):
+    answers = study.simulate(seed=0)[0]
+    points = study.method.fit_quietly(answers, {"random_state": 0}, None).embedding_
+    usual = regions.estimate_regions(study.method, answers, points, {}, 0, lambda _: None)
+    monkeypatch.setattr(regions, "MAX_FIRM_SHIFT", 0)
+    from_random_starts = regions.estimate_regions(study.method, answers, points, {}, 0, lambda _: None)
+    assert np.array_equal(usual.covariances, from_random_starts.covariances) != is_firm
+    assert usual.relative_error == pytest.approx(from_random_starts.relative_error, rel=0.1)
