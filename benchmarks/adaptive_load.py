@@ -11,6 +11,7 @@ from benchmarks.load_generator import generate_load
 from benchmarks.markdown import print_header, print_row
 from benchmarks.server import serve
 from crowd.models import Study
+from crowd.models.packing import unpack_integers
 
 N_ITEMS = 1_000
 N_PEOPLE = 200
@@ -40,8 +41,8 @@ def main() -> None:
     with serve() as (port, _):
         measure(port, "balanced")
         study = measure(port, "adaptive")
-    columns = [f"query__{name}" for name in ("sampler", "target", "first", "second")]
-    answers = list(study.answers.order_by("trial").values_list(*columns))
+    stored = study.answers.order_by("trial").values_list("query__sampler", "items")
+    answers = [(sampler, *unpack_integers(items)) for sampler, items in stored]
     print_header("How the queries were chosen", "Answers", "Adaptive", "Random", "Fallback", "Items asked about")
     for start in range(0, len(answers), ANSWERS_PER_ROW):
         part = answers[start : start + ANSWERS_PER_ROW]

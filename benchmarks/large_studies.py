@@ -13,6 +13,7 @@ from PIL import Image
 import benchmarks.installation  # noqa: F401
 from crowd.media.image import convert_image
 from crowd.models import Annotator, Answer, Study, User, sql
+from crowd.models.packing import pack_floats, pack_integers
 from crowd.studies import calibration, items, life_cycle
 
 ANSWERS_PER_PERSON = 100
@@ -20,7 +21,7 @@ ANSWERS_PER_PERSON = 100
 N_UNVACUUMED = 30_000
 ANSWER_FIELDS = (
     *("condition", "annotator", "kind", "touched", "response_ms", "received_at", "trial"),
-    *("query", "item1", "item2", "item3", "chosen", "confidence"),
+    *("query", "items", "response"),
 )
 
 
@@ -53,7 +54,7 @@ def answer_every_query(study: Study, times: int) -> None:
 def _write_answers(study: Study, times: int) -> None:
     rng = np.random.default_rng(0)
     positions = {item_id: rng.normal(size=2) for item_id in study.items.values_list("id", flat=True)}
-    queries = np.array(study.queries.values_list("id", "target", "first", "second"))
+    queries = np.array([(query.pk, *query.item_ids) for query in study.queries])
     target, left, right = (np.array([positions[item_id] for item_id in column]) for column in queries.T[1:])
     left, right = (1 + ((target - option) ** 2).sum(axis=1) for option in (left, right))
     condition, now, trial_ids = study.conditions.get(), sql.spell_time(timezone.now()), count(10**10)
@@ -68,9 +69,10 @@ def _write_answers(study: Study, times: int) -> None:
         responses = (
             study.procedure.control.read(slider, (), study.task_spec.options) for slider in sliders[own].tolist()
         )
+        same = (condition.pk, person.pk, "ordinary", True, 3_000, now)
         rows = [
-            (condition.pk, person.pk, "ordinary", True, 3_000, now, next(trial_ids), *query, *response)
-            for query, response in zip(queries[own].tolist(), responses, strict=True)
+            (*same, next(trial_ids), query, pack_integers(shown), pack_floats(response.to_numbers()))
+            for (query, *shown), response in zip(queries[own].tolist(), responses, strict=True)
         ]
         sql.insert(Answer, ANSWER_FIELDS, rows)
     Study.objects.filter(pk=study.pk).update(revision=F("revision") + 1)

@@ -5,8 +5,9 @@ from rest_framework.test import APIClient
 
 from crowd.analysis.execution import execute_run
 from crowd.models import Query, Study, Trial
-from tercet.tasks import slider as slider_task
-from tercet.tasks.procedure import Response
+from crowd.models.packing import unpack_floats, unpack_integers
+from tercet.tasks import SLIDER
+from tercet.tasks.slider import locate
 from tests.files import draw, parse_csv
 
 
@@ -91,7 +92,7 @@ class Volunteer(APIClient):
 
     def calibrate(self, n_wrong=0, wrong_slider=-5):
         while self.trials and (query := Trial.objects.get(pk=self.trials[0]["id"]).query).kind == "calibration":
-            self.answer(lean_to(query.first_id, wrong_slider if n_wrong > 0 else 5))
+            self.answer(lean_to(query.item_ids[1], wrong_slider if n_wrong > 0 else 5))
             n_wrong -= 1
         return self
 
@@ -122,9 +123,23 @@ def judge_by_id(trial):
 
 def list_sliders(answers, *fields):
     """In the order of the trials, and after `fields` if there are any."""
-    rows = answers.order_by("trial").values_list("chosen", "confidence", *fields)
-    positions = [(*row[2:], slider_task.locate(Response(*row[:2]))) for row in rows]
+    rows = answers.order_by("trial").values_list("response", *fields)
+    positions = [(*row[1:], locate(SLIDER.read_response(unpack_floats(row[0])))) for row in rows]
     return positions if fields else [position for (position,) in positions]
+
+
+def list_item_ids(rows):
+    """Of queries, trials or answers."""
+    return [unpack_integers(items) for items in rows.values_list("items", flat=True)]
+
+
+def name_queries(study, **selection):
+    names = dict(study.items.values_list("id", "name"))
+    return [tuple(map(names.get, row)) for row in list_item_ids(study.queries.filter(**selection).order_by("id"))]
+
+
+def read_response(answer):
+    return answer.condition.study.task_spec.read_response(unpack_floats(answer.response))
 
 
 def list_places(study):

@@ -6,7 +6,9 @@ from crowd.analysis.parameters import name_map_method
 from crowd.analysis.tallies import read_current_counts
 from crowd.models import Annotator, Run, Study
 from crowd.models.answers import Kind
+from crowd.models.packing import pack_floats
 from tercet.methods import METHODS
+from tercet.tasks.pick import Pick
 from tercet.wording import count
 
 
@@ -23,9 +25,14 @@ def describe_left_out(run: Run) -> str:
     if run.reads_single_answers:
         return count(n_left_out, "tied answer")
     # Where some answers to a query have a confidence, only those are combined.
-    if run.study.is_imported and run.study.has_confidence and run.study.answers.filter(confidence=None).exists():
+    if run.study.has_confidence and _has_plain_choices(run.study):
         return f"{answers} without a confidence, or to queries that ended in a tie"
     return f"{answers} to queries that ended in a tie"
+
+
+def _has_plain_choices(study: Study) -> bool:
+    plain = [pack_floats(Pick(position).to_numbers()) for position in study.task_spec.options]
+    return study.answers.filter(response__in=plain).exists()
 
 
 def _count_left_out(run: Run) -> int:

@@ -12,9 +12,11 @@ from django.db.models import QuerySet
 from django.http import Http404
 
 from crowd.models import Condition, Query, sql
+from crowd.models.packing import INTEGER, pack_rows, unpack_rows
+from crowd.models.queries import pack_queries
 from crowd.studies import staging
 from crowd.studies.locking import lock_study
-from crowd.studies.query_lists import ITEMS, read_rows
+from crowd.studies.query_lists import read_rows
 from embedding import designs
 from tercet.answers import Answers
 
@@ -27,8 +29,8 @@ CANDIDATES_PER_QUERY = 20
 # The study's answers wait while one part is written.
 QUERIES_PER_PART = 100
 
-# Item ids, in the order of `Task.list_queries`.
-Key = tuple[int, int, int]
+# As in `Query.items`, in the order of `Task.list_queries`.
+Key = bytes
 
 
 def choose_next_queries(condition: Condition, answers: Answers, n_new_answers: int) -> list[Key]:
@@ -37,20 +39,18 @@ def choose_next_queries(condition: Condition, answers: Answers, n_new_answers: i
     if not answers.features and len(answers) < designs.min_answers_to_adapt(len(answers.items)):
         return []
     size = min(MAX_QUEUED, max(MIN_QUEUED, REFRESHES_QUEUED * n_new_answers))
-    waiting = set(_select_waiting(condition.queries.all()).values_list(*ITEMS)[:size])
+    waiting = set(map(bytes, _select_waiting(condition.queries.all()).values_list("items", flat=True)[:size]))
     if not waiting:
         return []
     task, rng, ids = answers.task, np.random.default_rng(condition.study.revision), np.sort(answers.items)
-    nothing = np.empty((0, 3), dtype=int)
-    n_drawn = min(
-        max(MIN_CANDIDATES, CANDIDATES_PER_QUERY * len(waiting)), task.count_balanced_queries(len(ids), nothing)
-    )
-    drawn = set(map(tuple, ids[task.draw_balanced_queries(len(ids), n_drawn, rng, nothing)].tolist()))
+    n_possible = task.count_balanced_queries(len(ids), task.no_queries)
+    n_drawn = min(max(MIN_CANDIDATES, CANDIDATES_PER_QUERY * len(waiting)), n_possible)
+    drawn = set(pack_queries(ids[task.draw_balanced_queries(len(ids), n_drawn, rng, task.no_queries)]).tolist())
     common = condition.study.queries.filter(kind__in=[Query.Kind.CALIBRATION, Query.Kind.SHARED])
     for taken in (condition.queries.all(), common):
-        drawn.difference_update(map(tuple, task.list_queries(read_rows(taken)).tolist()))
+        drawn.difference_update(pack_rows(task.list_queries(read_rows(taken, task)), INTEGER).tolist())
     candidates = sorted(drawn | waiting)
-    offered = answers.items.argsort()[np.searchsorted(ids, candidates)]
+    offered = answers.items.argsort()[np.searchsorted(ids, unpack_rows(candidates, INTEGER, task.n_items))]
     return [candidates[index] for index in answers.choose_queries(offered, len(waiting), rng)]
 
 
@@ -71,18 +71,18 @@ def store_next_queries(condition: Condition, queue: list[Key], may_write: Callab
 def _store_part(condition: Condition, keys: list[Key], last_id: int) -> int:
     """Put these queries in the first waiting places after `last_id`, and return the last place that they took."""
     stored = _find_stored(condition, keys)
-    columns = ("id", *ITEMS, "sampler")
+    columns = ("id", "items", "sampler")
     front = _select_waiting(condition.queries.filter(id__gt=last_id)).values_list(*columns)[: len(keys)]
     # A chosen query that waits further back changes places with one at the front.
     behind = _select_waiting(Query.objects.filter(id__in=[pk for pk in stored.values() if pk > last_id]))
     places = sorted({*front, *behind.values_list(*columns)})
-    present = {row[1:4]: row[4] for row in places}
+    present = {key: sampler for _, key, sampler in places}
     chosen = {key: Query.Sampler.ADAPTIVE.value for key in keys if key in present or key not in stored}
     if not chosen or not places:
         return last_id
     queue = chosen | {key: sampler for key, sampler in present.items() if key not in chosen}
     fixed = (condition.pk, Query.Kind.ORDINARY.value, 0, False)
-    rows = [(place[0], *key, queue[key], *fixed) for place, key in zip(places, queue, strict=False)]
+    rows = [(place[0], key, queue[key], *fixed) for place, key in zip(places, queue, strict=False)]
     # The ids give the order. Changing rows in place would break their uniqueness on the way.
     sql.delete(Query, [place[0] for place in places[: len(rows)]])
     sql.insert(Query, [*columns, "condition", "kind", "places_taken", "was_given"], rows)
@@ -95,5 +95,5 @@ def _select_waiting(queries: QuerySet[Query]) -> QuerySet[Query]:
 
 
 def _find_stored(condition: Condition, keys: list[Key]) -> dict[Key, int]:
-    rows = sql.select(Query, ["id", "condition", "kind", *ITEMS], ITEMS, keys)
-    return {tuple(row[3:]): row[0] for row in rows if row[1] == condition.pk or row[2] != Query.Kind.ORDINARY}
+    rows = sql.select(Query, ["id", "condition", "kind", "items"], ["items"], [(key,) for key in keys])
+    return {key: pk for pk, owner, kind, key in rows if owner == condition.pk or kind != Query.Kind.ORDINARY}

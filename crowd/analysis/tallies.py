@@ -6,15 +6,14 @@ from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, F, Max, Q, QuerySet, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.db.models.functions import Round
 from django.utils import timezone
 
 from crowd.models import Annotator, Answer, Collection, Query, Study, Tally
 from crowd.models.answers import Kind
+from crowd.models.packing import unpack_floats
 from crowd.studies.calibration import list_calibration
-from tercet.tasks import slider
-from tercet.tasks.procedure import Response
 
 LARGE_FROM_ANSWERS = 20_000
 RECOUNT_PAUSE = timedelta(seconds=5)
@@ -29,10 +28,8 @@ class Counts:
     # Surplus answers are usable too, but fill no place.
     n_places_filled: int
     n_full_queries: int
-    # From surely left to surely right.
-    slider_counts: list[int]
-    # How often the item in each place was picked.
-    position_counts: dict[str, int]
+    # The control's chart of how it was used: each bar's label and number of usable answers.
+    responses: list[tuple[str, int]]
     annotators: dict[str, int]
     # Each stage counts those who also reached all before it.
     flow: dict[str, int]
@@ -79,7 +76,6 @@ def update_tallies() -> None:
 def count_study(study: Study) -> Counts:
     usable = study.answers.filter(annotator__status=Annotator.Status.KEPT, kind=Kind.ORDINARY)
     collected, plan = usable.none() if study.is_imported else usable, _read_plan(study)
-    responses = list(collected.values_list("chosen", "confidence").annotate(n=Count("id")))
     by_query = collected.values("condition", "query").annotate(n=Count("id")).values_list("condition", "n")
     queries_by_condition = Counter(by_query.iterator())
     queries_with: Counter[int] = Counter()
@@ -108,14 +104,7 @@ def count_study(study: Study) -> Counts:
         n_wanted=sum(condition["n_wanted"] for condition in conditions),
         n_places_filled=sum(condition["n_places_filled"] for condition in conditions),
         n_full_queries=sum(count for n, count in queries_with.items() if n >= plan.answers_per_query),
-        slider_counts=[
-            sum(n for chosen, sure, n in responses if sure and slider.locate(Response(chosen, sure)) == step)
-            for step in range(-slider.END, slider.END + 1)
-        ],
-        position_counts={
-            study.task_spec.places[option]: sum(n for chosen, sure, n in responses if chosen == option and sure != 0.5)
-            for option in study.task_spec.options
-        },
+        responses=_count_responses(study, collected),
         annotators={status: people[status] for status in Annotator.Status.values},
         # Someone who joins through the API never loads the page that counts arrivals.
         flow={"arrived": max(plan.n_arrivals, people["consented"]), **flow, "kept": people["finished_and_kept"]},
@@ -172,12 +161,23 @@ def _add_weights(study: Study) -> tuple[int, int] | None:
     return round(sums["all"]), round(sums["kept"])
 
 
+def _count_responses(study: Study, collected: QuerySet[Answer]) -> list[tuple[str, int]]:
+    task = study.task_spec
+    if not task.procedure:
+        return []
+    stored = collected.values_list("response").annotate(n=Count("id"))
+    counts = {task.read_response(unpack_floats(numbers)): n for numbers, n in stored}
+    return task.procedure.control.tally(counts, {position: task.places[position] for position in task.options})
+
+
 def _count_calibration(study: Study) -> list[list[int]]:
-    queries = list(list_calibration(study).values_list("id", flat=True))
-    is_right = Q(chosen=F("correct")) & ~Q(confidence=0.5)
-    answers = Answer.objects.filter(annotator__in=study.annotators.all(), kind=Kind.CALIBRATION).values_list("query")
-    counts = {query: counted for query, *counted in answers.annotate(n=Count("id"), right=Count("id", filter=is_right))}
-    return [counts.get(query, [0, 0]) for query in queries]
+    counts = {query: [0, 0] for query in list_calibration(study).values_list("id", flat=True)}
+    answers = Answer.objects.filter(annotator__in=study.annotators.all(), kind=Kind.CALIBRATION, query__in=counts)
+    for query, correct, numbers, n in answers.values_list("query", "correct", "response").annotate(n=Count("id")):
+        counts[query][0] += n
+        if study.procedure.control.is_correct(study.task_spec.read_response(unpack_floats(numbers)), correct):
+            counts[query][1] += n
+    return list(counts.values())
 
 
 def _take_fingerprint(study: Study) -> str:

@@ -18,16 +18,14 @@ import numpy as np
 from django.db.models import Case, Max, Q, QuerySet, Sum, Value, When
 
 from crowd.models import Annotator, Condition, Query, Study
-from crowd.models.answers import ITEMS, Kind
+from crowd.models.answers import Kind, unpack_answers
 from crowd.studies.items import list_items
 from tercet.answers import Answers
 
 ANSWERS_PER_PAGE = 10_000
 # Each page has a piece of every part, so more parts would mean pieces of a few rows.
 MAX_PARTS = 100
-RECORD = np.dtype(
-    [("rows", "i4", 3), ("confidence", "f8"), ("weights", "f8"), ("annotators", "i8"), ("is_random", "?")]
-)
+COLUMNS = [("confidence", "f8"), ("weights", "f8"), ("annotators", "i8"), ("is_random", "?")]
 
 
 class Snapshot:
@@ -35,6 +33,7 @@ class Snapshot:
 
     def __init__(self, study: Study, *, kind: str = Kind.ORDINARY, everyone: bool = False) -> None:
         self._study, self._kind = study, kind
+        self._record = np.dtype([("rows", "i4", study.task_spec.n_items), *COLUMNS])
         self._items = np.array([item.pk for item in list_items(study)], dtype=np.int64)
         # Fixed now, so that what arrives or is excluded during a download cannot reach only its later pages.
         self._newest = {condition.pk: find_newest(condition.answers.all()) for condition in study.conditions.all()}
@@ -54,8 +53,8 @@ class Snapshot:
         if condition.pk not in self._pieces:
             self._pieces[condition.pk] = self._sort_into_parts(condition)
         for _, pieces in sorted(self._pieces[condition.pk].items()) or [(0, [])]:
-            records = np.frombuffer(b"".join(self._read(*piece) for piece in pieces), RECORD)
-            columns: dict[str, Any] = {name: records[name] for name in RECORD.names or ()}
+            records = np.frombuffer(b"".join(self._read(*piece) for piece in pieces), self._record)
+            columns: dict[str, Any] = {name: records[name] for name in self._record.names or ()}
             part = Answers(self._study.task_spec, self._items, **columns).sort()
             part = part if single else _combine(part, self._study)
             is_random = part.is_random if self._study.has_adaptive_queries else None
@@ -68,16 +67,17 @@ class Snapshot:
             # An imported answer has no query, and says so itself.
             is_adaptive = Q(query__sampler=Query.Sampler.ADAPTIVE) | Q(is_adaptive=True)
             is_random = Case(When(is_adaptive, then=0), default=1)
-        columns = ["id", *ITEMS, "chosen", "confidence", "weight", "annotator", is_random]
+        columns = ["id", "items", "response", "weight", "annotator", is_random]
         answers = condition.answers.filter(kind=self._kind).values_list(*columns)
         for page in read_pages(answers, self._newest[condition.pk], ANSWERS_PER_PAGE):
-            table = np.array(page, dtype=float)
-            table = table[np.isin(table[:, 7], self._people)]
-            shown = by_id[np.searchsorted(self._items[by_id], table[:, 1:4])]
-            records = np.empty(len(table), RECORD)
-            records["rows"] = task.order_by_role(shown, table[:, 4].astype(int))
-            records["confidence"], records["weights"], records["annotators"], records["is_random"] = table[:, 5:].T
-            parts = task.list_queries(shown)[:, 0] // self._items_per_part
+            _, items, responses, weights, annotators, are_random = zip(*page, strict=True)
+            ids, numbers = unpack_answers(task, items, responses)
+            shown = by_id[np.searchsorted(self._items[by_id], ids)]
+            records = np.empty(len(page), self._record)
+            records["rows"], records["confidence"] = task.interpret(shown, numbers)
+            records["weights"], records["annotators"], records["is_random"] = weights, annotators, are_random
+            records = records[np.isin(records["annotators"], self._people)]
+            parts = task.list_queries(records["rows"])[:, 0] // self._items_per_part
             for part in np.unique(parts).tolist():
                 pieces[part].append((self._file.seek(0, 2), self._file.write(records[parts == part].tobytes())))
         return pieces

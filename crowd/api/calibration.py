@@ -9,14 +9,15 @@ from rest_framework.response import Response
 from crowd.api.validation import validate
 from crowd.models import Study
 from crowd.studies.access import get_study
-from crowd.studies.calibration import KnownAnswer, list_known_answers, make_obvious_calibration, set_calibration
+from crowd.studies.calibration import list_known_answers, make_obvious_calibration, set_calibration
 from crowd.studies.pilots import add_proposed_calibration
 
 
 class KnownAnswerSerializer(serializers.Serializer[Any]):
-    target = serializers.IntegerField()
-    closer = serializers.IntegerField()
-    farther = serializers.IntegerField()
+    def get_fields(self) -> dict[str, Any]:
+        """The schema has no study, and shows those of the default task."""
+        study = self.context.get("study") or Study()
+        return {name: serializers.IntegerField() for name in study.procedure.known_fields}
 
 
 @extend_schema(
@@ -28,8 +29,8 @@ class KnownAnswerSerializer(serializers.Serializer[Any]):
 def calibration(request: Request, slug: str) -> Response:
     study = get_study(request, slug)
     if request.method == "PUT":
-        rows = validate(KnownAnswerSerializer(data=request.data, many=True))
-        set_calibration(study=study, known=[KnownAnswer(**row) for row in rows])
+        rows = validate(KnownAnswerSerializer(data=request.data, many=True, context={"study": study}))
+        set_calibration(study=study, known=[tuple(row.values()) for row in rows])
     return _describe(study)
 
 
@@ -53,4 +54,4 @@ def from_pilot(request: Request, slug: str) -> Response:
 
 
 def _describe(study: Study) -> Response:
-    return Response([row._asdict() for row in list_known_answers(study)])
+    return Response([dict(zip(study.procedure.known_fields, row, strict=True)) for row in list_known_answers(study)])

@@ -81,8 +81,6 @@ class AnswerSerializer(serializers.Serializer[Any]):
     shown_ms = serializers.FloatField(min_value=0, required=False, help_text="How long the items were on screen.")
     plays = serializers.ListField(
         child=serializers.IntegerField(min_value=0),
-        min_length=3,
-        max_length=3,
         required=False,
         help_text="How often each clip was started: target, left and right, or as in `items`.",
     )

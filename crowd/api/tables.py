@@ -112,7 +112,7 @@ def _set_list(request: Request, slug: str, store: Callable[..., int]) -> Respons
     study, (path, name) = get_study(request, slug), take_files(request)[-1]
     require_enough_items(study)
     items = list_items(study)
-    rows = read_queries(path, name, [item.name for item in items], MAX_QUERIES, has_target=study.task_spec.has_target)
+    rows = read_queries(path, name, [item.name for item in items], MAX_QUERIES, study.task_spec)
     n_queries = store(study=study, queries=np.take([item.pk for item in items], rows))
     return Response({"n_queries": n_queries, "n_repeats": len(rows) - n_queries})
 

@@ -8,42 +8,53 @@ from django.utils import timezone
 from crowd.collection.state import TRIAL_FIELDS, HeldTrial, Session
 from crowd.errors import Refusal
 from crowd.models import Annotator, Answer, Trial, sql
-from crowd.models.answers import ITEMS, PLAYS
+from crowd.models.packing import pack_floats, pack_integers, unpack_floats, unpack_integers
 from tercet.tasks.procedure import Control, Response
+from tercet.wording import spell_number
 
 MAX_RESPONSE_MS = 10**12
 MAX_TRIAL_ID = 2**53
 MAX_PLAYS = 10**9
-DETAILS = ("touched", "response_ms", "shown_ms", *PLAYS)
-ANSWER_FIELDS = (*TRIAL_FIELDS, "trial", "chosen", "confidence", *DETAILS, "condition", "received_at")
+
+
+class Details(NamedTuple):
+    """Fields of `Answer`."""
+
+    touched: bool | None
+    response_ms: int | None
+    shown_ms: int | None
+    plays: bytes | None
+
+
+ANSWER_FIELDS = (*TRIAL_FIELDS, "trial", "response", *Details._fields, "condition", "received_at")
 
 
 class NewAnswer(NamedTuple):
     session: Session
     trial: HeldTrial
     response: Response
-    # As in DETAILS.
-    details: tuple[int | None, ...]
+    details: Details
 
 
 def check_answers(session: Session, submitted: Sequence[Any]) -> list[NewAnswer]:
     """Fill in the session's verdict, and return the answers that are not stored yet. It writes nothing."""
-    study, verdict, held = session.study, session.verdict, {trial.id: trial for trial in session.held}
+    task, control, verdict = session.study.task_spec, session.study.procedure.control, session.verdict
+    held = {trial.id: trial for trial in session.held}
     items: dict[int, Sequence[int]] = {trial.id: trial.items for trial in session.held}
     responses: dict[int, Response] = {}
-    if others := {trial_id for entry in submitted if (trial_id := _read_trial_id(entry))} - held.keys():
-        stored = session.annotator.answers.filter(trial__in=others).values_list("trial", "chosen", "confidence", *ITEMS)
-        for trial_id, chosen, confidence, *shown in stored:
-            items[trial_id], responses[trial_id] = shown, Response(chosen, confidence)
+    if not_held := set(map(_read_trial_id, submitted)) - held.keys() - {None}:
+        stored = session.annotator.answers.filter(trial__in=not_held).values_list("trial", "items", "response")
+        for trial_id, shown, numbers in stored:
+            assert trial_id
+            items[trial_id], responses[trial_id] = unpack_integers(shown), task.read_response(unpack_floats(numbers))
     new = []
     for entry in submitted:
         trial_id = _read_trial_id(entry)
         try:
             if trial_id is None or trial_id not in items:
                 raise Refusal("This trial was not given to you.")
-            control = study.procedure.control
-            response = control.read(entry.get(control.field), items[trial_id], study.task_spec.options)
-            details = _read_details(entry)
+            response = control.read(entry.get(control.field), items[trial_id], task.options)
+            details = _read_details(entry, task.n_items)
         except Refusal as refusal:
             verdict.rejected.append({"trial": trial_id, "reason": str(refusal)})
             continue
@@ -59,15 +70,16 @@ def store_answers(answers: Sequence[NewAnswer]) -> None:
     """Each answer takes the place of its trial. It leaves the annotators' new counts for the caller to save."""
     now, rows = sql.spell_time(timezone.now()), []
     for session, trial, response, details in answers:
-        annotator, shown = session.annotator, (trial.query, trial.kind, trial.correct, *trial.items)
-        rows.append((annotator.pk, *shown, trial.id, *response, *details, annotator.condition_id, now))
+        annotator, shown = session.annotator, (trial.query, trial.kind, trial.correct, pack_integers(trial.items))
+        numbers = pack_floats(response.to_numbers())
+        rows.append((annotator.pk, *shown, trial.id, numbers, *details, annotator.condition_id, now))
         session.held.remove(trial)
         _count_answer(annotator, session.study.procedure.control, trial, response)
     sql.insert(Answer, ANSWER_FIELDS, rows)
     sql.delete(Trial, [answer.trial.id for answer in answers])
 
 
-def _count_answer(annotator: Annotator, control: Control, trial: HeldTrial, response: Response) -> None:
+def _count_answer(annotator: Annotator, control: Control[Any], trial: HeldTrial, response: Response) -> None:
     annotator.n_answers += 1
     match trial.kind:
         case "calibration":
@@ -89,13 +101,15 @@ def _read_trial_id(entry: Any) -> int | None:
     return value if type(value) is int and 0 < value < MAX_TRIAL_ID else None
 
 
-def _read_details(entry: dict[str, Any]) -> tuple[int | None, ...]:
-    times, touched, plays = [_read_ms(entry, name) for name in DETAILS[1:3]], entry.get("touched"), entry.get("plays")
+def _read_details(entry: dict[str, Any], n_items: int) -> Details:
+    response_ms, shown_ms = _read_ms(entry, "response_ms"), _read_ms(entry, "shown_ms")
+    touched, plays = entry.get("touched"), entry.get("plays")
     if touched is not None and not isinstance(touched, bool):
         raise Refusal("touched must be true or false.")
-    if plays is not None and not (type(plays) is list and len(plays) == 3 and all(map(_is_count, plays))):
-        raise Refusal("plays must be three whole numbers, 0 or more, in the order of the trial's items.")
-    return touched, *times, *(plays or [None] * 3)
+    if plays is not None and not (type(plays) is list and len(plays) == n_items and all(map(_is_count, plays))):
+        number = spell_number(n_items)
+        raise Refusal(f"plays must be {number} whole numbers, 0 or more, in the order of the trial's items.")
+    return Details(touched, response_ms, shown_ms, None if plays is None else pack_integers(plays))
 
 
 def _read_ms(entry: dict[str, Any], name: str) -> int | None:

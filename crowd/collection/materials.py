@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from crowd.models import Condition, Item, Query, Study
 from crowd.models.items import locate_image
+from crowd.models.packing import unpack_integers
 
 
 @dataclass(frozen=True)
@@ -13,8 +14,8 @@ class Materials:
     conditions: dict[int, Condition]
     # By item id, as a trial shows it.
     items: dict[int, dict[str, object]]
-    # The calibration and the shared queries: by kind, and then by id, their three items.
-    common_queries: dict[str, dict[int, tuple[int, int, int]]]
+    # The calibration and the shared queries: by kind, and then by id, their items.
+    common_queries: dict[str, dict[int, tuple[int, ...]]]
 
 
 def get_materials(study: Study) -> Materials:
@@ -35,6 +36,6 @@ def _load(study_id: int, launched_at: datetime | None) -> Materials:
     conditions = {one.pk: one for one in Condition.objects.filter(study=study_id).select_related("study")}
     common = {}
     for kind in (Query.Kind.CALIBRATION.value, Query.Kind.SHARED.value):
-        rows = Query.objects.filter(condition__in=conditions, kind=kind).values_list("id", "target", "first", "second")
-        common[kind] = {row[0]: row[1:] for row in rows}
+        rows = Query.objects.filter(condition__in=conditions, kind=kind).values_list("id", "items")
+        common[kind] = {pk: unpack_integers(items) for pk, items in rows}
     return Materials(conditions, describe_items(study_id), common)

@@ -15,10 +15,11 @@ from django.utils import timezone
 from crowd.collection.screening import judge_annotator
 from crowd.models import Annotator, Answer, Query, Study, Trial, sql
 from crowd.models.answers import Kind
+from crowd.models.packing import unpack_integers
 
 UNLIMITED_PLACES = 2**31 - 1
-# A query's id and its three items.
-Offer = tuple[int, Sequence[int]]
+# A query's id and its items.
+Offer = tuple[int, tuple[int, ...]]
 
 
 def count_places(study: Study) -> int:
@@ -88,7 +89,7 @@ def take_places(study: Study, wishes: Sequence[tuple[Annotator, int, set[int]]])
     remaining = {pk: iter(pile) for pk, pile in piles.items() if pile}
     for annotator, n_wanted, held in wishes:
         hand = islice(remaining.get(annotator.condition_id, ()), n_wanted)
-        dealt.append([(row[1], row[2:]) for row in hand if row[1] not in held])
+        dealt.append([(pk, unpack_integers(items)) for _, pk, items in hand if pk not in held])
     pairs = [(wish[0].pk, "ordinary", pk) for wish, offers in zip(wishes, dealt, strict=True) for pk, _ in offers]
     answered = set(map(tuple, sql.select(Answer, ["annotator", "query"], ["annotator", "kind", "query"], pairs)))
     for (annotator, _, _), offers in zip(wishes, dealt, strict=True):
@@ -99,7 +100,7 @@ def take_places(study: Study, wishes: Sequence[tuple[Annotator, int, set[int]]])
         if (n_missing := n_wanted - len(offers)) and annotator.condition_id in remaining:
             had, condition_id = held | {pk for pk, _ in offers}, annotator.condition_id or 0
             rows = sql.list_emptiest_queries(condition_id, count_places(study), n_missing + len(had), annotator.pk)
-            more = [(row[1], row[2:]) for row in rows if row[1] not in had][:n_missing]
+            more = [(pk, unpack_integers(items)) for _, pk, items in rows if pk not in had][:n_missing]
             _count_as_taken([(annotator, more)])
             offers += more
     return dealt

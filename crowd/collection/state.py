@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from crowd.collection.outcomes import Outcome
 from crowd.models import Annotator, Study, Trial, sql
-from crowd.models.answers import ITEMS
+from crowd.models.packing import unpack_integers
 
-TRIAL_FIELDS = ("annotator", "query", "kind", "correct", *ITEMS)
+TRIAL_FIELDS = ("annotator", "query", "kind", "correct", "items")
 CHANGING_FIELDS = (
     *("status", "n_answers", "calibration_right", "calibration_wrong", "attention_right", "attention_wrong"),
     *("n_repeat_answers", "n_shared_answers", "comprehension_errors", "has_understood"),
@@ -26,7 +26,7 @@ class HeldTrial(NamedTuple):
     query: int
     kind: str
     correct: int | None
-    items: Sequence[int]
+    items: tuple[int, ...]
 
 
 @dataclass
@@ -54,8 +54,8 @@ def load_sessions(study: Study, token_hashes: Sequence[str]) -> dict[str, Sessio
     people = sql.load(Annotator, LOADED_FIELDS, "token_hash", token_hashes)
     sessions = {annotator.pk: Session(study, annotator) for annotator in people if annotator.study_id == study.pk}
     rows = sql.select(Trial, ["id", *TRIAL_FIELDS], ["annotator"], [(pk,) for pk in sessions])
-    for pk, annotator_id, query, kind, correct, *items in sorted(rows):
-        sessions[annotator_id].held.append(HeldTrial(pk, query, kind, correct, items))
+    for pk, annotator_id, query, kind, correct, items in sorted(rows):
+        sessions[annotator_id].held.append(HeldTrial(pk, query, kind, correct, unpack_integers(items)))
     return {session.annotator.token_hash: session for session in sessions.values()}
 
 

@@ -10,7 +10,7 @@ from crowd.collection.materials import describe_items, get_materials
 from crowd.collection.quota import Offer, expire_holds, take_places
 from crowd.collection.state import TRIAL_FIELDS, HeldTrial, Session
 from crowd.models import Answer, Collection, Study, Trial, sql
-from crowd.models.answers import ITEMS
+from crowd.models.packing import pack_integers, unpack_integers
 from tercet.tasks import Task
 
 # Enough to preload and to cover a short network outage; few enough not to block others' places.
@@ -34,17 +34,23 @@ def give_out_trials(study: Study, sessions: Sequence[Session], served: Sequence[
             new.append((session, len(session.held)))
             session.held.append(lay_out(study.task_spec, kind, *offer))
     trials = [(session.annotator.pk, session.held[place]) for session, place in new]
-    rows = [(annotator_id, trial.query, trial.kind, trial.correct, *trial.items) for annotator_id, trial in trials]
+    rows = [
+        (annotator_id, trial.query, trial.kind, trial.correct, pack_integers(trial.items))
+        for annotator_id, trial in trials
+    ]
     for (session, place), pk in zip(new, sql.insert(Trial, TRIAL_FIELDS, rows), strict=True):
         session.held[place] = HeldTrial(pk, *session.held[place][1:])
 
 
 def lay_out(task: Task, kind: str, query_id: int, items: Sequence[int]) -> HeldTrial:
     """Put the options in random places."""
-    shuffled = random.sample(task.options, len(task.options))
-    order = [shuffled.pop() if position in task.options else position for position in range(3)]
-    correct = {"calibration": order.index(task.chosen), "attention": random.choice(task.options)}.get(kind)
-    return HeldTrial(0, query_id, kind, correct, [items[position] for position in order])
+    order = [*range(task.n_targets), *random.sample(task.options, len(task.options))]
+    correct = None
+    if kind == "calibration":
+        correct = order.index(task.chosen)
+    elif kind == "attention":
+        correct = random.choice(task.options)
+    return HeldTrial(0, query_id, kind, correct, tuple(items[position] for position in order))
 
 
 def describe_trial(task: Task, trial: HeldTrial, items: Mapping[int, Any]) -> dict[str, Any]:
@@ -61,7 +67,7 @@ def make_up_trials(study: Study, known: Sequence[Sequence[int]], count: int) -> 
         "attention" if study.collection.n_attention_checks and n == count // 2 else "ordinary" for n in range(count)
     ]
     trials = [lay_out(task, "calibration", 0, row) for row in random.sample(known, len(known))]
-    trials += [lay_out(task, kind, 0, random.sample(list(items), 3)) for kind in kinds]
+    trials += [lay_out(task, kind, 0, random.sample(list(items), task.n_items)) for kind in kinds]
     return [describe_trial(task, trial._replace(id=n), items) for n, trial in enumerate(trials, 1)]
 
 
@@ -131,9 +137,9 @@ def _read_answered(sessions: Sequence[Session], plans: Sequence[list[str]]) -> d
         if kind != "ordinary" and session.annotator.n_answers
     }
     answered = defaultdict(list)
-    rows = sql.select(Answer, ["trial", "annotator", "query", "kind", *ITEMS], ["annotator", "kind"], list(keys))
-    for pk, annotator_id, query, kind, *items in sorted(rows):
-        answered[annotator_id].append(HeldTrial(pk, query, kind, None, items))
+    rows = sql.select(Answer, ["trial", "annotator", "query", "kind", "items"], ["annotator", "kind"], list(keys))
+    for pk, annotator_id, query, kind, items in sorted(rows):
+        answered[annotator_id].append(HeldTrial(pk, query, kind, None, unpack_integers(items)))
     return answered
 
 

@@ -11,18 +11,18 @@ from crowd.analysis.triplets import Snapshot, find_newest, read_pages
 from crowd.formats.streams import write_npy
 from crowd.models import Condition, Query, Study
 from crowd.models.annotators import make_pseudonym
-from crowd.models.answers import ITEMS, PLAYS, Kind
+from crowd.models.answers import Kind, unpack_answers
+from crowd.models.packing import unpack_integers
 from crowd.studies.query_lists import select_shared_list
 from tercet.answers import Answers
 from tercet.designs import OWN_LIST
 from tercet.files.csv_writing import write_csv
 from tercet.reading.own_tables import TRIPLET
-from tercet.tasks.procedure import Response
 
 PAGE_SIZE = 2_000
-STORED = ("id", "annotator", *ITEMS, "chosen", "confidence", "weight", "correct")
+STORED = ("id", "annotator", "items", "response", "plays", "correct")
 # These are written as they are stored.
-PLAIN = ("trial", "kind", "touched", "response_ms", "received_at", "shown_ms")
+PLAIN = ("trial", "kind", "weight", "touched", "response_ms", "received_at", "shown_ms")
 
 
 def list_triplet_columns(study: Study, single: bool) -> list[str]:
@@ -36,22 +36,25 @@ def list_triplet_columns(study: Study, single: bool) -> list[str]:
 
 
 def list_answer_columns(study: Study, is_public: bool = False) -> list[str]:
-    task = study.task_spec
-    front, end = (
-        task.list_imported_columns() if study.is_imported else ([*task.shown_columns, task.response_column], [])
-    )
-    # A clock time could be matched to a panel's records of who took part when.
-    arrival = "seconds_since_consent" if is_public else "received_at"
-    details = ["kind", "excluded", "touched", "response_ms", arrival, "correct_side", "simulated"]
-    columns = ["trial", "annotator", *front, *details, *end, "sampler", *["condition"] * study.has_conditions]
+    """Who answered, what, and then how."""
+    task, columns = study.task_spec, ["trial", "annotator"]
+    if study.has_conditions:
+        columns.append("condition")
+    if study.is_imported:
+        columns += [*task.imported_columns, "weight"]
+    else:
+        columns += [*task.shown_columns, task.response_column]
+    columns += ["kind", "correct_side", "sampler", "excluded", "simulated", "touched", "response_ms"]
     if not study.is_imported and study.collection.presentation.is_timed:
         columns.append("shown_ms")
-    return columns + _title_plays(study)
+    # A clock time could be matched to a panel's records of who took part when.
+    return [*columns, *_title_plays(study), "seconds_since_consent" if is_public else "received_at"]
 
 
 def _title_plays(study: Study) -> list[str]:
-    is_played = study.medium_spec.plays and not study.is_imported
-    return [f"{column}_plays" for column in study.task_spec.shown_columns] * is_played
+    if study.is_imported or not study.medium_spec.plays:
+        return []
+    return [f"{column}_plays" for column in study.task_spec.shown_columns]
 
 
 def export_triplets(study: Study, single: bool = False) -> Iterator[bytes]:
@@ -92,7 +95,7 @@ def export_answers(study: Study, is_public: bool = False) -> Iterator[bytes]:
     def list_rows() -> Iterator[Iterable[Sequence[object]]]:
         newest = [find_newest(condition.answers.all()) for condition in conditions]
         tabulate = _prepare_answer_cells(study, names, is_public)
-        fields = [*STORED, *PLAIN, *PLAYS, "is_adaptive"]
+        fields = [*STORED, *PLAIN, "is_adaptive"]
         if study.has_adaptive_queries:
             fields.append("query__sampler")
         for condition, last in zip(conditions, newest, strict=True):
@@ -128,7 +131,8 @@ def _prepare_answer_cells(
         "simulated": {pk: None if study.is_imported else simulated for pk, _, _, simulated in people},
     }
     samplers = {} if study.is_imported else _name_samplers(study)
-
+    item_ids = np.array(sorted(names), dtype=np.int64)
+    item_names = np.array([names[pk] for pk in sorted(names)], dtype=object)
     consented_at = dict(study.annotators.values_list("id", "consented_at")) if is_public else {}
 
     def tabulate_times(stored: dict[str, Any]) -> dict[str, Any]:
@@ -139,17 +143,21 @@ def _prepare_answer_cells(
         return {"seconds_since_consent": np.round(seconds, 1).tolist()}
 
     def tabulate(stored: dict[str, Any]) -> dict[str, Any]:
-        cells = {name: stored[name] for name in (*PLAIN, "confidence", "weight")}
+        cells = {name: stored[name] for name in PLAIN}
         cells |= {name: map(values.get, stored["annotator"]) for name, values in by_person.items()}
-        shown = [list(map(names.get, stored[item])) for item in ITEMS]
-        cells |= dict(zip(task.shown_columns, shown, strict=True))
+        ids, numbers = unpack_answers(task, stored["items"], stored["response"])
+        shown = item_names[np.searchsorted(item_ids, ids)]
+        cells |= dict(zip(task.shown_columns, shown.T.tolist(), strict=True))
         if study.is_imported:
             cells["sampler"] = map({True: "adaptive", False: "random"}.get, stored["is_adaptive"])
-            return cells | _tabulate_imported(study, shown, stored["chosen"])
-        cells |= {title: stored[field] for title, field in zip(_title_plays(study), PLAYS, strict=False)}
-        responses = map(Response, stored["chosen"], stored["confidence"])
+            return cells | _tabulate_imported(study, shown, numbers)
+        if titles := _title_plays(study):
+            unknown = [None] * task.n_items
+            plays = [unknown if packed is None else unpack_integers(packed) for packed in stored["plays"]]
+            cells |= dict(zip(titles, zip(*plays, strict=True), strict=True))
+        responses = map(task.read_response, numbers.tolist())
         return cells | {
-            task.response_column: map(study.procedure.control.write, responses, zip(*shown, strict=True)),
+            task.response_column: map(study.procedure.control.write, responses, shown.tolist()),
             **tabulate_times(stored),
             "correct_side": map(dict(enumerate(task.places)).get, stored["correct"]),
             "sampler": stored.get("query__sampler") or map(samplers.get, stored["kind"]),
@@ -166,14 +174,14 @@ def _name_samplers(study: Study) -> dict[str, str]:
     }
 
 
-def _tabulate_imported(study: Study, shown: list[list[Any]], chosen: Sequence[int]) -> dict[str, Any]:
+def _tabulate_imported(study: Study, shown: np.ndarray, numbers: np.ndarray) -> dict[str, list[object]]:
     task = study.task_spec
-    by_role = task.order_by_role(np.array(shown, dtype=object).T, np.array(chosen)).T.tolist()
-    cells = {role: items for role, items in zip(task.roles, by_role, strict=True) if role not in task.shown_columns}
-    if task.has_target and not study.has_positions:
-        # Their order gives the answer, and must not pass for the sides.
-        cells |= {task.shown_columns[option]: [None] * len(chosen) for option in task.options}
-    return cells | {"kind": ["imported"] * len(chosen)}
+    order, confidence = task.interpret(np.tile(np.arange(task.n_items), (len(shown), 1)), numbers)
+    # Without positions, the stored order gives the answer, and must not pass for the sides.
+    places = order.argsort(axis=1) if study.has_positions else np.full(order.shape, -1)
+    columns = task.tabulate(np.take_along_axis(shown, order, axis=1), places)
+    columns["confidence"] = np.where(np.isnan(confidence), np.array(None), confidence)
+    return {name: column.tolist() for name, column in columns.items()} | {"kind": ["imported"] * len(shown)}
 
 
 def _name_items(study: Study) -> dict[int, str]:

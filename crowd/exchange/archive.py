@@ -20,10 +20,9 @@ from crowd.formats.streams import write_zip
 from crowd.models import Condition, Query, Run, Study
 from crowd.models.collections import SETTINGS
 from crowd.models.history import CONSENT_FIELDS
-from crowd.studies.calibration import list_calibration
 from crowd.studies.conditions import describe_conditions
 from crowd.studies.items import list_items
-from crowd.studies.query_lists import ITEMS, select_queries
+from crowd.studies.query_lists import select_queries
 from crowd.studies.settings import read_settings
 from tercet.files.result_tables import number_titles
 from tercet.methods.sparse import DIMENSION_COLUMNS, title_dimensions
@@ -131,8 +130,11 @@ def _list_results(run: Run) -> Iterator[Resource]:
 
 
 def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
-    known = list_calibration(study).values_list("target__name", "first__name", "second__name")
-    shared = select_queries(study, Query.Kind.SHARED).order_by("id").values_list(*(f"{item}__name" for item in ITEMS))
+    names = dict(study.items.values_list("id", "name"))
+
+    def name_items(kind: str) -> list[list[str]]:
+        return [[names[pk] for pk in query.item_ids] for query in select_queries(study, kind).order_by("id")]
+
     return {
         "format_version": FORMAT_VERSION,
         "tercet_version": version("tercet"),
@@ -142,8 +144,10 @@ def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
         "task": study.task,
         "medium": study.medium,
         "conditions": describe_conditions(study),
-        "shared_queries": [list(row) for row in shared],
-        "calibration": [dict(zip(["target", "closer", "farther"], row, strict=True)) for row in known],
+        "shared_queries": name_items(Query.Kind.SHARED),
+        "calibration": [
+            dict(zip(study.procedure.known_fields, row, strict=True)) for row in name_items(Query.Kind.CALIBRATION)
+        ],
         "consent_versions": list(study.consent_versions.order_by("number").values("number", *CONSENT_FIELDS)),
         "runs": [
             {

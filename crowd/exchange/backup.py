@@ -31,7 +31,14 @@ BYTES_AT_ONCE = 10**6
 MAX_ROWS_AT_ONCE = 2_000
 # In base 64, pieces of a multiple of three bytes join up without padding.
 PIECE_BYTES = 3 * 2**18
-ENCODER = json.JSONEncoder(default=str, separators=(",", ":"))
+
+
+def _spell(value: object) -> str:
+    """For what JSON has no type of its own."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+
+
+ENCODER = json.JSONEncoder(default=_spell, separators=(",", ":"))
 
 
 def write_backup(path: Path) -> dict[str, Any]:
@@ -116,10 +123,11 @@ def _read_snapshot() -> Iterator[None]:
 def _write_table(archive: ZipFile, table: str, model: Any) -> dict[str, Any]:
     fields, n_rows = model._meta.concrete_fields, 0
     columns = [field.attname for field in fields]
-    has_bytes = any(isinstance(field, BinaryField) for field in fields)
+    rows_at_once = _count_rows_at_once(model)
+    has_long_bytes = rows_at_once < MAX_ROWS_AT_ONCE and any(isinstance(field, BinaryField) for field in fields)
     with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as file:
-        for row in model.objects.order_by("pk").values_list(*columns).iterator(_count_rows_at_once(model)):
-            if has_bytes:
+        for row in model.objects.order_by("pk").values_list(*columns).iterator(rows_at_once):
+            if has_long_bytes:
                 _write_in_pieces(file, row)
             else:
                 file.write(f"{ENCODER.encode(row)}\n".encode())

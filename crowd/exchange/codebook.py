@@ -4,25 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from crowd.media import MEDIA
+from tercet.tasks import TASKS
 
 FIELDS = {
-    "target": ("string", "The item that the other two are compared with. In a trial, it is shown on top."),
-    "closer": ("string", "The option judged more like the target. In a tie, either."),
-    "farther": ("string", "The other option."),
+    **{column: meaning for task in TASKS.values() for column, meaning in task.column_meanings.items()},
     "confidence": ("number", "From 0.5 (a tie) to 1 (sure): 0.5 + |slider| / 10. Empty for a plain choice."),
     "n_answers": ("integer", "The number of ordinary answers behind the row."),
     "weight": ("number", "The number of answers that the row stands for, as given in the imported table."),
     "trial": ("integer", "The trial's number. Empty for an imported answer."),
     "annotator": ("string", "The annotator's pseudonym."),
-    "left": ("string", "The option shown on the left."),
-    "right": ("string", "The option shown on the right."),
-    "slider": ("integer", "From -5 (surely left) through 0 (can't tell) to 5 (surely right)."),
-    "choice": ("string", "The option that was chosen."),
-    "item1": ("string", "The item shown first, on the left or at the top. An import may not have known the order."),
-    "item2": ("string", "The item shown second."),
-    "item3": ("string", "The item shown third."),
-    "odd": ("string", "The item chosen as the odd one out."),
-    "central": ("string", "The item chosen as the most central."),
     "condition": ("string", "The condition's name. settings.json has its question."),
     "triplet": ("integer", "1 or 2. An answer about three items gives two adjacent triplets, which count as one."),
     "kind": ("string", "ordinary, imported, shared, calibration, attention or repeat. Maps use only the first two."),
@@ -32,7 +22,8 @@ FIELDS = {
     "shown_ms": ("integer", "Milliseconds for which the items were on screen, including any showing before a reload."),
     **{
         f"{column}_plays": ("integer", f"How often the clip in the column {column} was started, loops included.")
-        for column in ("target", "left", "right", "item1", "item2", "item3")
+        for task in TASKS.values()
+        for column in task.shown_columns
     },
     "seconds_since_consent": ("number", "Seconds from the annotator's consent until the server stored the answer."),
     "correct_side": (

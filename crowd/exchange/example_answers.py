@@ -11,7 +11,6 @@ from crowd.models.annotators import make_pseudonym
 from tercet.answers import Answers
 
 N_EXAMPLES = 4
-TIE = "found {1} and {2} equally close to {0}"
 
 
 def describe_examples(answers: Answers, images: Sequence[Item | None]) -> list[dict[str, Any]]:
@@ -40,7 +39,7 @@ def _describe(answers: Answers, row: int, images: Sequence[Item | None]) -> dict
     confidence, weight = float(answers.confidence[row]), float(answers.weights[row])
     is_tie = confidence == 0.5
     annotator = make_pseudonym(1 if answers.annotators is None else int(answers.annotators[row]) + 1)
-    words = re.split(r"\{(\d)\}", f"{annotator} {TIE if is_tie else task.statement}.")
+    words = re.split(r"\{(\d+)\}", f"{annotator} {task.tie_statement if is_tie else task.statement}.")
     words[1::2] = [answers.items[items[int(place)]] for place in words[1::2]]
     table, _, line = str(answers.source.name_lines([int(answers.lines[row])])[0]).rpartition(":")
     details = [
@@ -52,15 +51,9 @@ def _describe(answers: Answers, row: int, images: Sequence[Item | None]) -> dict
         {
             "name": answers.items[items[place]],
             "thumbnail": image.thumbnail_url if (image := images[items[place]]) else None,
-            "caption": _caption(answers, place, is_tie),
+            "caption": task.caption(place, is_tie),
             "is_chosen": place == task.chosen and not is_tie,
         }
-        for place in (range(3) if answers.shown is None else answers.shown[row].tolist())
+        for place in (range(task.n_items) if answers.shown is None else answers.shown[row].tolist())
     ]
     return {"words": words, "items": pictures, "details": " ".join(filter(None, details))}
-
-
-def _caption(answers: Answers, place: int, is_tie: bool) -> str:
-    if is_tie and place:
-        return "Tied"
-    return answers.task.roles[place].capitalize() if answers.task.has_target or place == answers.task.chosen else ""

@@ -26,18 +26,21 @@ MEASURES = [
     "reliability",
     "boldness",
 ]
+CHECKS = ["calibration_right", "calibration_wrong", "attention_right", "attention_wrong"]
 ANNOTATOR_COLUMNS = [
-    *["annotator", "status", "reason", "ending", "n_answers", "calibration_right", "calibration_wrong", "simulated"],
-    *["attention_right", "attention_wrong", "consent_version", "consented_at"],
+    *["annotator", "condition", "simulated", "consent_version", "consented_at", "status", "reason", "ending"],
+    "n_answers",
+    *CHECKS,
     *MEASURES,
 ]
+# These are written as `Annotator` stores them.
+STORED = ["consent_version", "status", "ending", *CHECKS]
 
 
 def list_annotator_columns(study: Study, is_public: bool = False) -> list[str]:
     # A clock time could be matched to a panel's records of who took part when.
-    columns = [name for name in ANNOTATOR_COLUMNS if not (is_public and name == "consented_at")]
-    if study.assigns_conditions:
-        columns.append("condition")
+    is_wanted = {"consented_at": not is_public, "condition": study.assigns_conditions}
+    columns = [name for name in ANNOTATOR_COLUMNS if is_wanted.get(name, True)]
     return columns + list(list_profile_columns(study, is_public))
 
 
@@ -60,8 +63,8 @@ def list_item_columns(study: Study, items: list[Item]) -> list[str]:
 
 def export_annotators(study: Study, is_public: bool = False) -> Iterator[bytes]:
     check, people = find_latest_check(study), study.annotators.values_list("id")
-    columns, own = list_annotator_columns(study, is_public), list_profile_columns(study, is_public).values()
-    profiles = read_profiles(study, own)
+    columns, own = list_annotator_columns(study, is_public), list_profile_columns(study, is_public)
+    profiles = read_profiles(study, own.values())
     conditions = dict(study.conditions.values_list("id", "name")) if "condition" in columns else {}
     numeric = {name for name, kind in read_question_kinds(study).items() if kind == "number"}
 
@@ -70,23 +73,22 @@ def export_annotators(study: Study, is_public: bool = False) -> Iterator[bytes]:
             for person in list_annotators(study, check).filter(id__range=(page[0][0], page[-1][0])):
                 diagnosis = next(iter(vars(person)["checked"]), None)
                 consented_at = person.consent_version and person.consented_at.isoformat(timespec="seconds")
-                yield [
-                    *[person.pseudonym, person.status, judge_annotator(study, person)[1], person.ending],
-                    *[
-                        person.n_ordinary_answers,
-                        person.calibration_right,
-                        person.calibration_wrong,
-                        person.is_simulated,
-                    ],
-                    *[person.attention_right, person.attention_wrong, person.consent_version],
-                    *([] if is_public else [consented_at]),
-                    *(getattr(diagnosis, name, None) for name in MEASURES),
-                    *[conditions.get(person.condition_id or 0)] * bool(conditions),
-                    *(_convert(profiles[name].get(person.pk), name in numeric) for name in own),
-                ]
+                cells: dict[str, object] = {
+                    "annotator": person.pseudonym,
+                    "condition": conditions.get(person.condition_id or 0),
+                    "simulated": person.is_simulated,
+                    "consented_at": consented_at,
+                    "reason": judge_annotator(study, person)[1],
+                    "n_answers": person.n_ordinary_answers,
+                }
+                cells |= {name: getattr(person, name) for name in STORED}
+                cells |= {name: getattr(diagnosis, name, None) for name in MEASURES}
+                for heading, name in own.items():
+                    cells[heading] = _convert(profiles[name].get(person.pk), name in numeric)
+                yield [cells[name] for name in columns]
 
     texts = [text for values in profiles.values() for text in values.values()]
-    return write_csv(columns, list_rows(), names=[*conditions.values(), *own, *texts])
+    return write_csv(columns, list_rows(), names=[*conditions.values(), *own.values(), *texts])
 
 
 def _convert(text: str | None, is_number: bool) -> object:

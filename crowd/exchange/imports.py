@@ -12,9 +12,10 @@ from crowd.collection.answers import MAX_RESPONSE_MS
 from crowd.errors import Refusal
 from crowd.models import Annotator, Answer, Condition, Item, Profile, Study, sql
 from crowd.models.annotators import MAX_EXTERNAL_ID_LENGTH
-from crowd.models.answers import ITEMS, Kind
+from crowd.models.answers import Kind
 from crowd.models.conditions import MAX_CONDITION_LENGTH, MAX_CONDITIONS
 from crowd.models.items import MAX_NAME_LENGTH
+from crowd.models.packing import FLOAT, INTEGER, pack_rows
 from crowd.studies.items import MAX_ITEMS
 from crowd.studies.locking import lock_draft
 from crowd.studies.scales import lock_with_shared_scale
@@ -136,14 +137,13 @@ def _stage_answers(stage: Stage, table: Answers, item_ids: np.ndarray) -> list[i
     )
     names = name_conditions(table)
     conditions = [stage.add_condition(Condition(number=n, name=name)).pk for n, name in enumerate(names or [""], 1)]
-    order = np.tile([0, 1, 2], (len(table), 1)) if table.shown is None else table.shown
+    order = np.tile(np.arange(table.task.n_items), (len(table), 1)) if table.shown is None else table.shown
     columns: dict[str, Any] = {
         "kind": Kind.ORDINARY.value,
         "condition": np.array(conditions)[table.conditions if names else first],
         "annotator": np.array(annotator_ids)[people],
-        **dict(zip(ITEMS, item_ids[np.take_along_axis(table.rows, order, axis=1)].T, strict=True)),
-        "chosen": (order == table.task.chosen).argmax(axis=1),
-        "confidence": table.confidence,
+        "items": pack_rows(item_ids[np.take_along_axis(table.rows, order, axis=1)], INTEGER),
+        "response": pack_rows(table.task.record(order, table.confidence), FLOAT),
         "weight": table.weights,
     }
     if table.is_random is not None:

@@ -1,16 +1,17 @@
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from django.db import models
 from django.db.models import Q
 
 from crowd.models.annotators import Annotator
 from crowd.models.conditions import Condition
-from crowd.models.items import Item
+from crowd.models.packing import FLOAT, INTEGER, Packed, unpack_integers, unpack_rows
 from crowd.models.queries import Query
+from tercet.tasks import Task
 
-ITEMS = ("item1", "item2", "item3")
-PLAYS = ("plays1", "plays2", "plays3")
-# An index or a constraint would slow every answer. A launch fixes the items, and a query is fixed once it was given.
+# An index or a constraint would slow every answer. A query is fixed once it was given.
 UNCHECKED: dict[str, Any] = {
     "on_delete": models.DO_NOTHING,
     "related_name": "+",
@@ -29,18 +30,20 @@ class Kind(models.TextChoices):
 
 
 class Showing(models.Model):
-    """Three items as one annotator saw them."""
+    """A query's items as one annotator saw them."""
 
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.ORDINARY)
-    # In the order of the task's places. Where an imported file does not give that, in the order of its roles.
-    item1 = models.ForeignKey(Item, **UNCHECKED)
-    item2 = models.ForeignKey(Item, **UNCHECKED)
-    item3 = models.ForeignKey(Item, **UNCHECKED)
+    # Packed ids, in the order of the task's places. Where an imported file does not give that, in that of its roles.
+    items = models.BinaryField()
     # In calibration and attention checks, the position of the item to pick, from 0.
     correct = models.SmallIntegerField(null=True)
 
     class Meta:
         abstract = True
+
+    @property
+    def item_ids(self) -> tuple[int, ...]:
+        return unpack_integers(self.items)
 
 
 class Trial(Showing):
@@ -64,9 +67,8 @@ class Answer(Showing):
 
     condition = models.ForeignKey(Condition, models.CASCADE, related_name="answers", db_index=False)
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="answers", db_index=False)
-    # As in `tercet.tasks.procedure.Response`.
-    chosen = models.SmallIntegerField()
-    confidence = models.FloatField(null=True)
+    # The packed numbers of the task's own type of response.
+    response = models.BinaryField()
     weight = models.FloatField(db_default=1)
     response_ms = models.PositiveBigIntegerField(null=True)
     # Only of an imported answer, whose file said how its query was chosen.
@@ -77,19 +79,21 @@ class Answer(Showing):
     trial = models.PositiveBigIntegerField(null=True)
     touched = models.BooleanField(null=True)
     shown_ms = models.PositiveBigIntegerField(null=True)
-    plays1 = models.PositiveIntegerField(null=True)
-    plays2 = models.PositiveIntegerField(null=True)
-    plays3 = models.PositiveIntegerField(null=True)
+    # Packed counts, in the order of `items`.
+    plays = models.BinaryField(null=True)
     received_at = models.DateTimeField(null=True)
 
     class Meta:
         indexes = [models.Index(fields=["condition", "id"], name="answer_by_condition")]
         constraints = [
             models.UniqueConstraint(fields=["annotator", "kind", "query"], name="answer_query_once"),
-            models.CheckConstraint(
-                condition=Q(chosen__range=(0, 2), confidence__range=(0.5, 1), weight__gt=0), name="answer_in_range"
-            ),
+            models.CheckConstraint(condition=Q(weight__gt=0), name="answer_has_weight"),
         ]
 
     def __str__(self) -> str:
         return f"answer {self.pk}"
+
+
+def unpack_answers(task: Task, items: Sequence[Packed], responses: Sequence[Packed]) -> tuple[np.ndarray, np.ndarray]:
+    """From the two stored columns to the arguments of `Task.interpret`."""
+    return unpack_rows(items, INTEGER, task.n_items), unpack_rows(responses, FLOAT, task.response_width)

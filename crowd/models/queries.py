@@ -1,12 +1,13 @@
+import numpy as np
 from django.db import models
-from django.db.models import F, Q
 
 from crowd.models.conditions import Condition
-from crowd.models.items import Item
+from crowd.models.packing import INTEGER, pack_rows, unpack_integers
+from embedding._query_sets import find_repeated_items
 
 
 class Query(models.Model):
-    """Three items to compare. Calibration has them in the order of the task's roles, which gives the correct answer.
+    """Items to compare. Calibration has them in the order of the task's roles, which gives the correct answer.
 
     Each condition has its own ordinary queries. The other kinds are stored with the first, and asked in all.
     """
@@ -25,10 +26,8 @@ class Query(models.Model):
 
     condition = models.ForeignKey(Condition, models.CASCADE, related_name="queries", db_index=False)
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.ORDINARY)
-    # In a task without a target, it is an item like the other two.
-    target = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
-    first = models.ForeignKey(Item, models.CASCADE, related_name="+")
-    second = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    # Ids, from `pack_queries`. `studies.items` deletes the queries of an item that it removes.
+    items = models.BinaryField()
     # Usable answers plus live holds. Counting them at each request would slow down as a study grows.
     places_taken = models.PositiveIntegerField(default=0)
     # From then on it never changes.
@@ -39,16 +38,27 @@ class Query(models.Model):
     class Meta:
         verbose_name_plural = "queries"
         indexes = [models.Index(fields=["condition", "kind", "places_taken", "id"], name="query_fewest_first")]
-        constraints = [
-            models.UniqueConstraint(fields=["target", "first", "second", "kind", "condition"], name="query_once"),
-            models.CheckConstraint(
-                condition=~Q(second=F("target")) & ~Q(second=F("first")), name="query_options_differ"
-            ),
-            models.CheckConstraint(
-                condition=Q(kind="calibration") | Q(first__lt=F("second")) & ~Q(first=F("target")),
-                name="query_options_sorted",
-            ),
-        ]
+        constraints = [models.UniqueConstraint(fields=["items", "kind", "condition"], name="query_once")]
 
     def __str__(self) -> str:
-        return f"{self.target_id}: {self.first_id} or {self.second_id}"
+        return f"query {self.pk}"
+
+    @property
+    def item_ids(self) -> tuple[int, ...]:
+        return unpack_integers(self.items)
+
+
+def pack_queries(rows: np.ndarray, kind: str = Query.Kind.ORDINARY) -> np.ndarray:
+    """Every query is stored through here, since the constraint finds a repeat only if it is spelt the same."""
+    if kind == Query.Kind.CALIBRATION:
+        is_faulty = find_repeats_in_known(rows)
+    else:
+        is_faulty = find_repeated_items(rows) | (np.diff(rows[:, 1:]) < 0).any(axis=1)
+    if is_faulty.any():
+        raise ValueError(f"The {kind} query {rows[is_faulty][0]} repeats an item, or its options are not sorted.")
+    return pack_rows(rows, INTEGER)
+
+
+def find_repeats_in_known(rows: np.ndarray) -> np.ndarray:
+    """Only the first two items may be the same, as in an obvious query."""
+    return find_repeated_items(rows[:, 1:]) | (rows[:, :1] == rows[:, 2:]).any(axis=1)

@@ -14,6 +14,7 @@ import orjson
 from django.db import connection, connections, models
 
 from crowd.models.collections import Collection
+from crowd.models.queries import Query
 from crowd.models.studies import Study
 
 M = TypeVar("M", bound=models.Model)
@@ -43,7 +44,7 @@ def update(model: type[models.Model], fields: Sequence[str], rows: Rows, *, addi
     if rows:
         given, values = _pass_rows(model, ["id", *fields], rows)
         changes = ", ".join(
-            f"{name} = {f'{name} + ' * (name == adding)}column{number}"
+            f"{name} = {name} + column{number}" if name == adding else f"{name} = column{number}"
             for number, name in enumerate(_name(model, fields), start=2)
         )
         _execute(f"UPDATE {model._meta.db_table} SET {changes} FROM ({given}) AS given WHERE id = column1", values)
@@ -56,13 +57,16 @@ def delete(model: type[models.Model], ids: Sequence[int]) -> None:
 
 
 def select(model: type[models.Model], fields: Sequence[str], by: Sequence[str], keys: Rows) -> list[Any]:
-    """The `fields` of the rows whose fields `by` equal one of the distinct `keys`, in no order. Not for floats."""
+    """The `fields` of the rows whose fields `by` equal one of the distinct `keys`, in no order.
+
+    Not for floats, or for a binary column that may be NULL.
+    """
     if not keys:
         return []
     given, values = _pass_rows(model, by, keys)
     match = " AND ".join(f"{name} = column{number}" for number, name in enumerate(_name(model, by), start=1))
     source = f"({given}) AS given CROSS JOIN {model._meta.db_table} WHERE {match}"
-    return _read(_name(model, fields), source, values)
+    return _read(model, fields, source, values)
 
 
 def load(model: type[M], fields: Sequence[str], by: str, keys: Sequence[Any]) -> list[M]:
@@ -92,8 +96,8 @@ def lock_collection(slug: str) -> Collection | None:
 
 
 def list_emptiest_queries(condition_id: int, n_places: int, limit: int, unanswered_by: int | None = None) -> list[Any]:
-    """The ordinary queries with a free place, as (places taken, id, three items), from the emptiest."""
-    columns, values = ["places_taken", "id", "target_id", "first_id", "second_id"], [condition_id, n_places]
+    """The ordinary queries with a free place, as (places taken, id, packed items), from the emptiest."""
+    columns, values = ["places_taken", "id", "items"], [condition_id, n_places]
     source = "crowd_query q WHERE condition_id = %s AND kind = 'ordinary' AND places_taken < %s"
     if unanswered_by:
         # PostgreSQL plans NOT EXISTS as a scan of all the annotator's answers.
@@ -103,7 +107,7 @@ def list_emptiest_queries(condition_id: int, n_places: int, limit: int, unanswer
         )
         values.append(unanswered_by)
     first = f"(SELECT {', '.join(columns)} FROM {source} ORDER BY places_taken, id LIMIT %s) AS emptiest"
-    return sorted(_read(columns, first, [*values, limit]))
+    return sorted(_read(Query, columns, first, [*values, limit]))
 
 
 def prefer_indexes() -> None:
@@ -123,14 +127,18 @@ def _pass_rows(model: type[models.Model], fields: Sequence[str], rows: Rows) -> 
     if connection.vendor == "sqlite":
         return f"VALUES {', '.join(['(' + ', '.join(['%s'] * len(fields)) + ')'] * len(rows))}", list(chain(*rows))
     # One value, so that the statement is the same for any number of rows, and is planned once.
-    return _unpack_json(model, tuple(fields)), [orjson.dumps(rows).decode()]
+    return _unpack_json(model, tuple(fields)), [orjson.dumps(rows, default=bytes.hex).decode()]
 
 
-def _read(columns: Sequence[str], source: str, values: Sequence[Any]) -> list[Any]:
-    if connection.vendor == "sqlite":
-        statement = f"SELECT json_group_array(json_array({', '.join(columns)})) FROM {source}"
-        return orjson.loads(_execute(statement, values).fetchall()[0][0])
-    return _execute(f"SELECT {', '.join(columns)} FROM {source}", values).fetchall()
+def _read(model: type[models.Model], fields: Sequence[str], source: str, values: Sequence[Any]) -> list[Any]:
+    if connection.vendor != "sqlite":
+        return _execute(f"SELECT {', '.join(_name(model, fields))} FROM {source}", values).fetchall()
+    selection, binary_places = _select_json(model, tuple(fields))
+    rows = orjson.loads(_execute(f"SELECT {selection} FROM {source}", values).fetchall()[0][0])
+    for place in binary_places:
+        for row in rows:
+            row[place] = bytes.fromhex(row[place])
+    return rows
 
 
 def _execute(statement: str, values: Sequence[Any]) -> Any:
@@ -162,9 +170,21 @@ def _prepare_lock() -> tuple[str, list[Any]]:
 
 
 @cache
+def _select_json(model: Any, names: tuple[str, ...]) -> tuple[str, list[int]]:
+    """All rows as one value, and the positions of the columns that it holds in hexadecimal."""
+    fields = [model._meta.get_field(name) for name in names]
+    binary_places = [place for place, field in enumerate(fields) if isinstance(field, models.BinaryField)]
+    columns = [f"hex({field.column})" if place in binary_places else field.column for place, field in enumerate(fields)]
+    return f"json_group_array(json_array({', '.join(columns)}))", binary_places
+
+
+@cache
 def _unpack_json(model: Any, fields: tuple[str, ...]) -> str:
     kinds = [model._meta.get_field(name).rel_db_type(connection) for name in fields]
-    columns = [f"(value->>{place})::{kind} AS column{place + 1}" for place, kind in enumerate(kinds)]
+    columns = []
+    for place, kind in enumerate(kinds):
+        value = f"decode(value->>{place}, 'hex')" if kind == "bytea" else f"(value->>{place})::{kind}"
+        columns.append(f"{value} AS column{place + 1}")
     return f"SELECT {', '.join(columns)} FROM jsonb_array_elements(%s::jsonb)"
 
 

@@ -4,7 +4,6 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 from django.db.models import QuerySet
@@ -12,6 +11,7 @@ from django.db.models import QuerySet
 from crowd.errors import Refusal
 from crowd.models import Item, Query, Study
 from crowd.models.collections import MAX_CALIBRATION_QUERIES
+from crowd.models.queries import find_repeats_in_known
 from crowd.studies.items import require_enough_items
 from crowd.studies.locking import lock_draft
 from crowd.studies.query_lists import add_common_queries, select_queries
@@ -21,16 +21,22 @@ DEFAULT_COUNT = 11
 N_CANDIDATES = 60
 
 
-class KnownAnswer(NamedTuple):
-    """Without a target, `farther` is the item that is unlike the other two."""
+# Item ids in the order of the task's roles. An obvious one starts with the same item twice.
+KnownAnswer = tuple[int, ...]
 
-    target: int
-    closer: int
-    farther: int
 
-    def spell_query(self, study: Study) -> tuple[int, ...]:
-        """The same for all answers to one query."""
-        return tuple(study.task_spec.list_queries(np.array([self]))[0].tolist())
+def is_obvious(row: KnownAnswer) -> bool:
+    return row[0] == row[1]
+
+
+def spell_query(study: Study, row: KnownAnswer) -> tuple[int, ...]:
+    """The same for all answers to one query."""
+    return tuple(study.task_spec.list_queries(np.array([row]))[0].tolist())
+
+
+def spell_answer(study: Study, row: KnownAnswer) -> KnownAnswer:
+    """The same for all equal answers."""
+    return tuple(study.task_spec.standardise(np.array([row]), np.array([False]))[0].tolist())
 
 
 def list_calibration(study: Study) -> QuerySet[Query]:
@@ -38,7 +44,7 @@ def list_calibration(study: Study) -> QuerySet[Query]:
 
 
 def list_known_answers(study: Study) -> list[KnownAnswer]:
-    return [KnownAnswer(*row) for row in list_calibration(study).values_list("target", "first", "second")]
+    return [query.item_ids for query in list_calibration(study)]
 
 
 def set_calibration(*, study: Study, known: Sequence[KnownAnswer]) -> None:
@@ -65,8 +71,8 @@ def leave_out_conflicts(study: Study, known: Sequence[KnownAnswer]) -> list[Know
     """Queries written for another task may be one query in this. It stays, once, only if their answers agree."""
     by_query: dict[tuple[int, ...], list[KnownAnswer]] = defaultdict(list)
     for row in known:
-        by_query[row.spell_query(study)].append(row)
-    return [rows[0] for rows in by_query.values() if len({row.farther for row in rows}) == 1]
+        by_query[spell_query(study, row)].append(row)
+    return [rows[0] for rows in by_query.values() if len({spell_answer(study, row) for row in rows}) == 1]
 
 
 def drop_conflicts(study: Study) -> None:
@@ -84,7 +90,7 @@ def make_obvious_calibration(*, study: Study) -> None:
     with lock_draft(study.pk, "Calibration"):
         require_enough_items(study)
         known = list_known_answers(study)
-        fresh = leave_out_asked(study, propose_obvious(list(study.items.all())))
+        fresh = leave_out_asked(study, propose_obvious(study))
         set_calibration(study=study, known=[*known, *islice(fresh, max(0, DEFAULT_COUNT - len(known)))])
 
 
@@ -92,16 +98,17 @@ def replace_obvious_calibration(*, study: Study, better: Sequence[KnownAnswer]) 
     """Swap obvious queries for as many better ones as there are. The researcher's own stay."""
     with lock_draft(study.pk, "Calibration"):
         known, fresh = list_known_answers(study), leave_out_asked(study, better)
-        set_calibration(study=study, known=[next(fresh, row) if row.target == row.closer else row for row in known])
+        set_calibration(study=study, known=[next(fresh, row) if is_obvious(row) else row for row in known])
 
 
 def leave_out_asked(study: Study, rows: Sequence[KnownAnswer]) -> Iterator[KnownAnswer]:
-    asked = {row.spell_query(study) for row in list_known_answers(study)}
-    return (row for row in rows if row.spell_query(study) not in asked)
+    asked = {spell_query(study, row) for row in list_known_answers(study)}
+    return (row for row in rows if spell_query(study, row) not in asked)
 
 
-def propose_obvious(items: list[Item]) -> list[KnownAnswer]:
+def propose_obvious(study: Study) -> list[KnownAnswer]:
     """Pair each target with items that are unlike it, since a near copy would make careful annotators fail."""
+    items, n_unlike = list(study.items.all()), study.task_spec.n_items - 2
     sample = random.sample(items, min(N_CANDIDATES, len(items)))
     sketches = np.array([_sketch(item) for item in sample])
     unlikeness = np.linalg.norm(sketches[:, None] - sketches[None], axis=2)
@@ -111,8 +118,8 @@ def propose_obvious(items: list[Item]) -> list[KnownAnswer]:
     third = len(sample) // 3
     rankings = [random.sample(ranking[:third], third) + ranking[third:] for ranking in rankings]
     return [
-        KnownAnswer(target.pk, target.pk, sample[ranking[rank]].pk)
-        for rank in range(len(sample) - 1)
+        (target.pk, target.pk, *(sample[index].pk for index in ranking[rank : rank + n_unlike]))
+        for rank in range(len(sample) - n_unlike)
         for target, ranking in zip(sample, rankings, strict=True)
     ]
 
@@ -132,7 +139,7 @@ def _check(study: Study, known: Sequence[KnownAnswer]) -> None:
     for number, row in enumerate(known, start=1):
         if strangers := set(row) - item_ids:
             raise Refusal(f"Calibration query {number} uses item {min(strangers)}, which is not in this study.")
-        if row.farther in (row.target, row.closer):
-            raise Refusal(f"In calibration query {number}, the farther item must differ from the other two.")
-        if (first := numbers.setdefault(row.spell_query(study), number)) != number:
+        if find_repeats_in_known(np.array([row])).any():
+            raise Refusal(f"In calibration query {number}, all but the first two items must differ from the rest.")
+        if (first := numbers.setdefault(spell_query(study, row), number)) != number:
             raise Refusal(f"Calibration query {number} is the same as query {first}.")

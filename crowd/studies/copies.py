@@ -12,7 +12,6 @@ from crowd.errors import Refusal, WrongState
 from crowd.models import Item, Query, Study, User
 from crowd.models.collections import QUERIES_PER_ITEM, SETTINGS
 from crowd.studies import calibration, life_cycle, query_lists
-from crowd.studies.calibration import KnownAnswer
 from crowd.studies.conditions import describe_conditions
 from crowd.studies.design import plan_design
 from crowd.studies.item_files import store_file
@@ -82,7 +81,7 @@ def copy_study(*, study: Study, owner: User | None, pilot_of: Study | None = Non
         ids = {item.pk: stage.copy_item(item) for item in study.items.exclude(pixel_hash="").order_by("id")}
         # A draft keeps its own list while it tries another design.
         if not pilot_of and not study.is_imported and (study.is_draft or study.collection.design_spec.uses_list):
-            rows = _translate(read_rows(query_lists.select_queries(study)), ids)
+            rows = _translate(read_rows(query_lists.select_queries(study), study.task_spec), ids)
             stage.insert(Query, len(rows), query_lists.tabulate_queries(stage.hidden.conditions.all()[0], rows))
         with stage.reveal(owner, pilot_of) as draft:
             _copy_common_queries(study, draft, ids)
@@ -124,11 +123,13 @@ def _find_typed_number(study: Study) -> int | None:
 
 def _copy_common_queries(study: Study, draft: Study, ids: dict[int, int]) -> None:
     if not study.is_imported and study.collection.n_calibration is not None:
-        rows = _translate(read_rows(calibration.list_calibration(study)), ids)
-        known = calibration.leave_out_conflicts(draft, [KnownAnswer(*row) for row in rows.tolist()])
+        rows = _translate(read_rows(calibration.list_calibration(study), study.task_spec), ids)
+        known = calibration.leave_out_conflicts(draft, [tuple(row) for row in rows.tolist()])
         if known or not study.collection.n_calibration:
             calibration.set_calibration(study=draft, known=known)
-    if draft.collection.n_shared_queries and len(shared := read_rows(query_lists.select_shared_list(study))):
+    if draft.collection.n_shared_queries and len(
+        shared := read_rows(query_lists.select_shared_list(study), study.task_spec)
+    ):
         query_lists.set_shared_queries(study=draft, queries=_translate(shared, ids))
 
 

@@ -13,6 +13,7 @@ from crowd.models.collections import MAX_QUERIES, QUERIES_PER_ITEM
 from crowd.studies import query_lists
 from crowd.studies.query_lists import read_rows, select_queries, select_shared_list
 from crowd.studies.staging import Stage
+from embedding._query_sets import encode_rows, find_repeated_items
 from tercet.designs import Pool
 from tercet.wording import count
 
@@ -73,9 +74,9 @@ def stage_design(study: Study, stage: Stage) -> tuple[int, np.ndarray]:
     design, seed, n_queries = study.collection.design_spec, study.design_seed or 0, plan_design(study).n_queries
     if fault := find_design_fault(study, n_queries):
         raise Refusal(fault)
-    _check_lists(study)
     pool, item_ids, conditions = _gather_pool(study), _list_item_ids(study), list(study.conditions.all())
     rows = design.draw_queries(pool, n_queries, seed)
+    _check_lists(study, item_ids[rows])
     # The first condition has the list already, unless a change of task made some of its rows repeat others.
     if design.uses_list and len(rows) == n_queries:
         conditions = conditions[1:]
@@ -116,19 +117,19 @@ def _gather_pool(study: Study) -> Pool:
     )
 
 
-def _check_lists(study: Study) -> None:
-    known, shared = select_queries(study, Query.Kind.CALIBRATION), select_shared_list(study)
+def _check_lists(study: Study, asked: np.ndarray) -> None:
+    """`asked` has the item ids of the design's queries."""
+    task = study.task_spec
+    known = task.list_queries(read_rows(select_queries(study, Query.Kind.CALIBRATION), task))
+    shared = task.list_queries(read_rows(select_shared_list(study), task))
     overlaps = [("Calibration", known, "your shared queries", shared)]
     if study.collection.design_spec.uses_list:
-        own = select_queries(study)
-        overlaps += [("Calibration", known, "your list", own), ("Shared", shared, "your list", own)]
+        overlaps += [("Calibration", known, "your list", asked), ("Shared", shared, "your list", asked)]
     for kind, few, name, many in overlaps:
-        if len(queries := study.task_spec.list_queries(read_rows(few))):
-            listed = study.task_spec.list_queries(read_rows(many))
-            taken = set(map(tuple, listed[np.isin(listed, queries).all(axis=1)].tolist()))
-            for number, row in enumerate(queries.tolist(), start=1):
-                if tuple(row) in taken:
-                    raise Refusal(f"{kind} query {number} is also in {name}. Remove it from one of them.")
+        codes = encode_rows(np.concatenate([few, many]))
+        is_in_both = np.isin(codes[: len(few)], codes[len(few) :])
+        if is_in_both.any():
+            raise Refusal(f"{kind} query {is_in_both.argmax() + 1} is also in {name}. Remove it from one of them.")
 
 
 def _list_item_ids(study: Study) -> np.ndarray:
@@ -136,7 +137,7 @@ def _list_item_ids(study: Study) -> np.ndarray:
 
 
 def _list_positions(study: Study, queries: QuerySet[Query], item_ids: np.ndarray) -> np.ndarray:
-    """The distinct queries of three different items."""
-    rows = study.task_spec.list_queries(np.searchsorted(item_ids, read_rows(queries)))
-    rows = rows[(rows != np.roll(rows, 1, axis=1)).all(axis=1)]
+    """The distinct queries that repeat no item."""
+    rows = study.task_spec.list_queries(np.searchsorted(item_ids, read_rows(queries, study.task_spec)))
+    rows = rows[~find_repeated_items(rows)]
     return rows[query_lists.find_distinct(study, rows)]

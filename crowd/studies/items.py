@@ -3,13 +3,16 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import PurePosixPath
 
-from django.db.models import Q, QuerySet
+from django.db.models import BinaryField, Q, QuerySet
+from django.db.models.functions import Substr
+from django.db.models.lookups import In
 
 from crowd.errors import Refusal
 from crowd.media import IMAGE, Medium
 from crowd.media.base import Prepared
 from crowd.models import Item, Query, Study
 from crowd.models.items import MAX_NAME_LENGTH
+from crowd.models.packing import INTEGER, pack_integers
 from crowd.studies.item_files import delete_on_commit, store_files
 from crowd.studies.locking import lock_draft
 from crowd.studies.presentation import has_sound
@@ -19,7 +22,8 @@ from crowd.studies.settings import imply_settings, save_settings
 from tercet import wording
 from tercet.files.names import order_naturally
 
-MIN_ITEMS = 3
+# A statement takes only so many values.
+ITEMS_PER_SEARCH = 500
 MAX_ITEMS = 10_000
 NO_ROOM = "A study holds at most {:,} items."
 # A long path loses its start, which says least; the rest is room for a number.
@@ -32,8 +36,8 @@ def list_items(study: Study) -> list[Item]:
 
 
 def require_enough_items(study: Study) -> None:
-    if study.items.count() < MIN_ITEMS:
-        raise Refusal(f"Upload at least {MIN_ITEMS} {study.noun}s first.")
+    if study.items.count() < study.task_spec.n_items:
+        raise Refusal(f"Upload at least {study.task_spec.n_items} {study.noun}s first.")
 
 
 def require_room(study: Study) -> None:
@@ -102,7 +106,7 @@ def explain_other_medium(own: Medium, other: Medium) -> str:
 
 def list_uses(item: Item) -> list[str]:
     """Name the researcher's queries that show the item."""
-    queries = item.study.queries.filter(Q(target=item) | Q(first=item) | Q(second=item))
+    queries = _select_showing(item.study, [item.pk])
     n_known = queries.filter(kind=Query.Kind.CALIBRATION).count()
     n_listed, n_shared = (queries.filter(kind=kind).count() for kind in (Query.Kind.ORDINARY, Query.Kind.SHARED))
     uses = [
@@ -113,12 +117,23 @@ def list_uses(item: Item) -> list[str]:
     return [text for number, text in uses if number]
 
 
+def _select_showing(study: Study, ids: list[int]) -> QuerySet[Query]:
+    """The study's queries that show any of these items."""
+    wanted, size, shows_one = [pack_integers([pk]) for pk in ids], INTEGER.itemsize, Q()
+    for position in range(study.task_spec.n_items):
+        shows_one |= Q(In(Substr("items", 1 + size * position, size, output_field=BinaryField()), wanted))
+    return study.queries.filter(shows_one)
+
+
 def remove_items(*, study: Study, items: QuerySet[Item]) -> None:
     """Queries that show them go with them."""
     with lock_draft(study.pk, ITEM_SET) as study:
         delete_on_commit(file for item in items for file in item.files)
         shared = study.queries.filter(kind=Query.Kind.SHARED)
         has_shared_list = shared.exists()
+        ids = [item.pk for item in items]
+        for start in range(0, len(ids), ITEMS_PER_SEARCH):
+            _select_showing(study, ids[start : start + ITEMS_PER_SEARCH]).delete()
         with _follow_sound(study):
             items.delete()
         if has_shared_list:

@@ -93,7 +93,10 @@ def _update_collection(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
         # Another number asks for random ones in place of a list.
         query_lists.select_shared_list(study).delete()
     if "task" in changed:
-        reword_conditions(study, Study(task=old["task"], medium=study.medium).procedure)
+        before = Study(task=old["task"], medium=study.medium)
+        reword_conditions(study, before.procedure)
+        if before.task_spec.n_items != study.task_spec.n_items:
+            query_lists.drop_all_queries(study)
         calibration.drop_conflicts(study)
     if not study.is_draft:
         if "n_queries" in changed:

@@ -1,13 +1,15 @@
 """What a study's pilots teach about its calibration and its timing. They count only where they asked the same."""
 
 from collections import Counter, defaultdict
+from itertools import islice
 
 import numpy as np
 from django.db.models import QuerySet
 
 from crowd.errors import Refusal
 from crowd.models import Annotator, Answer, Collection, Condition, Item, Study
-from crowd.models.answers import ITEMS, Kind
+from crowd.models.answers import Kind, unpack_answers
+from crowd.models.packing import unpack_integers
 from crowd.studies import calibration
 from crowd.studies.calibration import KnownAnswer
 from crowd.studies.locking import lock_draft
@@ -25,18 +27,20 @@ def propose_calibration(study: Study) -> list[KnownAnswer]:
     ids = {key: own.get(pixels) for key, pixels in theirs}
     answers = _select_kept_answers().filter(kind=Kind.ORDINARY, condition__in=asked)
     votes: dict[tuple[int, ...], list[tuple[KnownAnswer, float, str]]] = defaultdict(list)
-    for *shown, chosen, confidence, condition in answers.values_list(*ITEMS, "chosen", "confidence", "condition"):
-        if all(items := [ids[key] for key in shown]):
-            row = study.task_spec.order_by_role(np.array([items]), np.array([chosen]))
-            known = KnownAnswer(*study.task_spec.standardise(row, np.array([False]))[0].tolist())
-            votes[known.spell_query(study)].append((known, (confidence or 1) - 0.5, asked[condition]))
-    sureness = {}
+    for items, response, condition in answers.values_list("items", "response", "condition"):
+        rows, confidence = study.task_spec.interpret(*unpack_answers(study.task_spec, [items], [response]))
+        row = tuple(ids[key] or 0 for key in rows[0].tolist())
+        if all(row):
+            sureness = float(np.nan_to_num(confidence[0], nan=1)) - 0.5
+            vote = calibration.spell_answer(study, row), sureness, asked[condition]
+            votes[calibration.spell_query(study, row)].append(vote)
+    support = {}
     for cast in votes.values():
         knowns, sures, wordings = zip(*cast, strict=True)
         n_votes = Counter(wordings)
         if len(set(knowns)) == 1 and all(sures) and min(n_votes[wording] for wording in wanted) >= MIN_UNANIMOUS:
-            sureness[knowns[0]] = round(sum(sures), 6)
-    return list(calibration.leave_out_asked(study, sorted(sureness, key=lambda row: (-sureness[row], row))))
+            support[knowns[0]] = round(sum(sures), 6)
+    return list(calibration.leave_out_asked(study, sorted(support, key=lambda row: (-support[row], row))))
 
 
 def explain_no_proposal(study: Study) -> str:
@@ -69,8 +73,11 @@ def list_response_times(study: Study) -> list[int]:
         return []
     items = Item.objects.filter(study__in=pilots, pixel_hash__in=study.items.values("pixel_hash"))
     answers = _select_kept_answers().filter(condition__in=Condition.objects.filter(study__in=pilots), response_ms__gt=0)
-    answers = answers.filter(**{f"{place}__in": items for place in ITEMS})
-    return [ms or 0 for ms in answers.values_list("response_ms", flat=True)[:MAX_TIMES]]
+    kept = set(items.values_list("id", flat=True))
+    times = (
+        ms or 0 for shown, ms in answers.values_list("items", "response_ms") if kept >= set(unpack_integers(shown))
+    )
+    return list(islice(times, MAX_TIMES))
 
 
 def _list_like_pilots(study: Study) -> list[Study]:

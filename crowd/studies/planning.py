@@ -9,7 +9,6 @@ from crowd.models import Collection, Study
 from crowd.models.collections import QUERIES_PER_ITEM
 from crowd.studies.calibration import DEFAULT_COUNT
 from crowd.studies.design import Plan, find_design_fault, plan_design
-from crowd.studies.items import MIN_ITEMS
 from crowd.studies.panels import find_exit_fault
 from crowd.studies.pilots import list_response_times
 from crowd.studies.presentation import find_presentation_fault, measure_waiting
@@ -141,11 +140,11 @@ def rate_rule(study: Study) -> list[dict[str, object]]:
 def list_todos(study: Study) -> list[Todo]:
     fault = find_exit_fault(study.collection)
     screening = study.collection.screens_out and not study.collection.exits.get("screened_out")
-    has_items = study.items.count() >= MIN_ITEMS
+    has_items = study.items.count() >= study.task_spec.n_items
     design_fault = find_design_fault(study, plan_design(study).n_queries) if has_items and study.is_draft else ""
     presentation_fault = find_presentation_fault(study) if has_items and study.is_draft else ""
     todos = [
-        (not has_items, Todo(f"Upload at least {MIN_ITEMS} {study.noun}s.", "items", True)),
+        (not has_items, Todo(f"Upload at least {study.task_spec.n_items} {study.noun}s.", "items", True)),
         (bool(design_fault), Todo(design_fault, "launch", True)),
         (bool(presentation_fault), Todo(presentation_fault, "items", True)),
         (bool(fault), Todo(fault, "panel", True)),

@@ -10,13 +10,16 @@ from django.db.models import QuerySet
 from crowd.errors import Refusal
 from crowd.models import Condition, Query, Study
 from crowd.models.collections import MAX_SHARED_QUERIES
+from crowd.models.packing import INTEGER, unpack_rows
+from crowd.models.queries import pack_queries
 from crowd.studies.locking import lock_draft
 from crowd.studies.settings import imply_settings, save_settings
 from crowd.studies.staging import Stage, begin_change, open_stage
-from tercet.answers import cross
+from embedding._query_sets import encode_rows, find_repeated_items
 from tercet.designs import OWN_LIST
+from tercet.tasks import Task
+from tercet.wording import spell_number
 
-ITEMS = ("target", "first", "second")
 # The start of an own list keeps its order, so that the researcher can compare it with the file.
 N_SHOWN_QUERIES = 4
 
@@ -26,13 +29,9 @@ def select_queries(study: Study, kind: str = Query.Kind.ORDINARY) -> QuerySet[Qu
     return Query.objects.filter(condition__in=study.conditions.filter(number=1), kind=kind)
 
 
-def read_rows(queries: QuerySet[Query]) -> np.ndarray:
+def read_rows(queries: QuerySet[Query], task: Task) -> np.ndarray:
     """Of item ids."""
-    return np.fromiter(queries.order_by("id").values_list(*ITEMS).iterator(10_000), dtype=(np.int64, 3))
-
-
-def list_first_queries(study: Study) -> QuerySet[Query]:
-    return select_queries(study).select_related(*ITEMS).order_by("id")[:N_SHOWN_QUERIES]
+    return unpack_rows(list(queries.order_by("id").values_list("items", flat=True)), INTEGER, task.n_items)
 
 
 def select_shared_list(study: Study) -> QuerySet[Query]:
@@ -71,19 +70,26 @@ def drop_repeated_shared(study: Study) -> None:
     """Queries that differed only in their target are one query in a task without a target. Needs the draft's lock."""
     listed = select_shared_list(study)
     if ids := list(listed.order_by("id").values_list("id", flat=True)):
-        distinct = [ids[position] for position in find_distinct(study, read_rows(listed))]
+        distinct = [ids[position] for position in find_distinct(study, read_rows(listed, study.task_spec))]
         listed.exclude(pk__in=distinct).delete()
         study.collection.n_shared_queries = len(distinct)
         study.collection.save(update_fields=["n_shared_queries"])
 
 
+def drop_all_queries(study: Study) -> None:
+    """For a draft whose new task shows another number of items. Needs its lock."""
+    study.queries.delete()
+    # Losing them this way is no choice to go without calibration.
+    if study.collection.n_calibration:
+        study.collection.n_calibration = None
+        study.collection.save(update_fields=["n_calibration"])
+
+
 def add_common_queries(study: Study, kind: str, rows: Sequence[Sequence[int]], sampler: str = "") -> None:
     """Calibration or shared queries, which all conditions ask."""
     condition = study.conditions.get(number=1)
-    Query.objects.bulk_create(
-        Query(condition=condition, kind=kind, target_id=target, first_id=first, second_id=second, sampler=sampler)
-        for target, first, second in rows
-    )
+    packed = pack_queries(np.reshape(rows, (-1, study.task_spec.n_items)), kind).tolist()
+    Query.objects.bulk_create(Query(condition=condition, kind=kind, items=items, sampler=sampler) for items in packed)
 
 
 def stage_queries(stage: Stage, like: Condition, rows: np.ndarray, marks: Sequence[str] = ("",)) -> None:
@@ -100,23 +106,24 @@ def tabulate_queries(condition: Condition, rows: np.ndarray, marks: Sequence[str
     }
     return {
         **{name: np.broadcast_to(value, len(rows)) for name, value in constants.items()},
-        **dict(zip(ITEMS, rows.T, strict=True)),
+        "items": pack_queries(rows),
         "sampler": np.array(list(islice(cycle(marks), len(rows))), dtype=object),
     }
 
 
 def find_distinct(study: Study, rows: np.ndarray) -> np.ndarray:
     """The positions of the rows that repeat no earlier query."""
-    first, second, third = study.task_spec.list_queries(rows).T
-    # Not `np.unique(axis=0)`, which is slower and holds the interpreter's lock, so that answers would wait.
-    return np.sort(np.unique(cross(cross(first, second), third), return_index=True)[1])
+    codes = encode_rows(study.task_spec.list_queries(rows))
+    return np.sort(np.unique(codes, return_index=True)[1])
 
 
 def _check_rows(study: Study, queries: Sequence[Sequence[int]] | np.ndarray) -> np.ndarray:
     """The first item stays first in any task, since the draft may yet change to one with a target."""
-    rows = np.array(queries, dtype=np.int64).reshape(-1, 3)
+    n_items = study.task_spec.n_items
+    rows = np.array(queries, dtype=np.int64).reshape(-1, n_items)
     is_known = np.isin(rows, list(study.items.values_list("id", flat=True)))
-    if len(faults := np.flatnonzero((~is_known | (rows == np.roll(rows, 1, axis=1))).any(axis=1))):
-        raise Refusal(f"Query {faults[0] + 1} needs three different items of this study.")
+    is_faulty = ~is_known.all(axis=1) | find_repeated_items(rows)
+    if is_faulty.any():
+        raise Refusal(f"Query {is_faulty.argmax() + 1} needs {spell_number(n_items)} different items of this study.")
     rows[:, 1:].sort(axis=1)
     return rows[find_distinct(study, rows)]

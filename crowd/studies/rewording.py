@@ -37,9 +37,7 @@ def reword_conditions(study: Study, old: Procedure) -> None:
 
 def find_stray_word(study: Study, text: str) -> str:
     """A word for something that this study's annotators will not see. Only its author can say what was meant."""
-    words = ["odd one"] if study.task_spec.has_target else ["on top"]
-    if not study.has_confidence:
-        words.append("slider")
+    words = list(study.procedure.stray_words)
     if study.medium != IMAGE.name:
         words += ["images?", "pictures?"]
     found = re.search(rf"\b({'|'.join(words)})\b", text, re.IGNORECASE)

@@ -11,40 +11,32 @@ from crowd.analysis.tallies import read_counts
 from crowd.errors import Refusal
 from crowd.models import Study
 from crowd.studies import calibration, pilots, planning
-from crowd.studies.items import MIN_ITEMS, list_items
+from crowd.studies.items import list_items
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import collection_page, show_refusal
+from crowd.web.query_pictures import picture_known_answers
 from tercet.statistics.accuracy import estimate_interval
-from tercet.wording import count
-
-
-class KnownAnswerForm(forms.Form):
-    target = forms.IntegerField()
-    closer = forms.IntegerField()
-    farther = forms.IntegerField()
+from tercet.wording import count, spell_number
 
 
 @collection_page
 def show_calibration(request: HttpRequest, study: Study) -> HttpResponse:
-    queries = list(calibration.list_calibration(study).select_related("target", "first", "second"))
-    results = [[0, 0]] * len(queries) if study.is_draft else read_counts(study)[0].calibration
-    items = {item.pk: item for item in list_items(study)}
+    known, procedure = calibration.list_known_answers(study), study.procedure
+    results = [[0, 0]] * len(known) if study.is_draft else read_counts(study)[0].calibration
     proposed = pilots.propose_calibration(study) if study.is_draft else []
     context = {
         "no_proposal": pilots.explain_no_proposal(study) if study.is_draft and study.has_launched_pilot else "",
         "study": study,
-        "items": list(items.values()),
-        "queries": list(zip(queries, _rate(results), strict=True)),
+        "items": list_items(study),
+        "queries": list(zip(picture_known_answers(study, known), _rate(results), strict=False)),
         "default_count": calibration.DEFAULT_COUNT,
         "n_proposed": len(proposed),
-        "proposed": [[items.get(key) for key in row] for row in proposed[: calibration.DEFAULT_COUNT]],
-        "has_obvious": any(query.target_id == query.first_id for query in queries),
+        "proposed": picture_known_answers(study, proposed[: calibration.DEFAULT_COUNT]),
+        "has_obvious": any(map(calibration.is_obvious, known)),
         "rule": planning.rate_rule(study),
         "n_calibration": planning.count_calibration(study),
-        "picks": list(
-            zip(KnownAnswerForm.base_fields, study.procedure.known_captions, study.procedure.known_prompts, strict=True)
-        ),
-        "min_items": MIN_ITEMS,
+        "picks": list(zip(procedure.known_fields, procedure.known_captions, procedure.known_prompts, strict=True)),
+        "min_items": study.task_spec.n_items,
     }
     return render(request, "studies/calibration.html", context)
 
@@ -74,24 +66,25 @@ def change_calibration(request: HttpRequest, study: Study) -> HttpResponse:
             case "none":
                 calibration.set_calibration(study=study, known=[])
             case "add":
-                calibration.add_calibration_query(study=study, row=_read_row(request))
+                calibration.add_calibration_query(study=study, row=_read_row(request, study))
                 messages.success(request, "Added the query to calibration.")
             case "remove":
-                calibration.remove_calibration_query(study=study, row=_read_row(request))
+                calibration.remove_calibration_query(study=study, row=_read_row(request, study))
     return redirect("calibration", study.slug)
 
 
 def remind_of_calibration(request: HttpRequest, study: Study) -> None:
     """Only the researcher can tell whether their own known answers still hold. Obvious ones always do."""
-    if study.is_draft and any(row.target != row.closer for row in calibration.list_known_answers(study)):
+    if study.is_draft and not all(map(calibration.is_obvious, calibration.list_known_answers(study))):
         messages.warning(request, "Under Calibration, check that the answers that you chose are still right.")
 
 
-def _read_row(request: HttpRequest) -> calibration.KnownAnswer:
-    form = KnownAnswerForm(request.POST)
+def _read_row(request: HttpRequest, study: Study) -> calibration.KnownAnswer:
+    form = forms.Form(request.POST)
+    form.fields = {name: forms.IntegerField() for name in study.procedure.known_fields}
     if not form.is_valid():
-        raise Refusal("Choose three items.")
-    return calibration.KnownAnswer(**form.cleaned_data)
+        raise Refusal(f"Choose {spell_number(len(form.fields))} items.")
+    return tuple(form.cleaned_data.values())
 
 
 def _rate(results: list[list[int]]) -> list[dict[str, Any]]:

@@ -29,7 +29,7 @@ def show_items(request: HttpRequest, study: Study) -> HttpResponse:
         "maxUploadBytes": MAX_UPLOAD_BYTES,
         "media": [{"ending": medium.ending.pattern, "plays": medium.plays} for medium in MEDIA.values()],
     }
-    context = {"study": study, "items": items.list_items(study), "config": config, "min_items": items.MIN_ITEMS}
+    context = {"study": study, "items": items.list_items(study), "config": config, "min_items": study.task_spec.n_items}
     context |= {"media": [medium for medium in MEDIA.values() if medium is not IMAGE], "max_seconds": MAX_SECONDS}
     context["fault"] = study.is_draft and context["items"] and find_presentation_fault(study)
     return render(request, "studies/items.html", context)

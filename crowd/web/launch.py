@@ -6,13 +6,13 @@ from crowd.analysis.closing import find_closing_reason
 from crowd.models import Study
 from crowd.studies import design, life_cycle, planning, query_lists, staging
 from crowd.studies.erasure import has_erased_ids
-from crowd.studies.items import MIN_ITEMS
 from crowd.studies.launch_warnings import list_launch_warnings
 from crowd.studies.locking import lock_study
 from crowd.studies.stopping import lift_closing_rule
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import collection_page, show_refusal, study_page
 from crowd.web.features import describe_feature_choice
+from crowd.web.query_pictures import picture_first_queries
 from crowd.web.settings_forms import BudgetForm
 from tercet.designs import BALANCED, DESIGNS, OWN_LIST, USUAL_DESIGNS, Design
 
@@ -45,12 +45,12 @@ def count_stored_queries(request: HttpRequest, study: Study) -> HttpResponse:
 def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResponse:
     n_items, todos = study.items.count(), planning.list_todos(study)
     chosen, n_listed = study.collection.design_spec, design.count_queries(study)
-    designs = planning.compare_designs(study) if n_items >= MIN_ITEMS else {}
+    designs = planning.compare_designs(study) if n_items >= study.task_spec.n_items else {}
     context = {
         "study": study,
         "form": form,
         "n_items": n_items,
-        "budget": planning.plan_budget(study) if n_items >= MIN_ITEMS else None,
+        "budget": planning.plan_budget(study) if n_items >= study.task_spec.n_items else None,
         "design": chosen,
         "design_summary": chosen.summarise(study.task_spec),
         "designs": designs,
@@ -59,7 +59,7 @@ def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResp
         "offers": _list_offers(study, n_items, n_listed),
         "savings": planning.estimate_savings(study),
         "features": describe_feature_choice(study),
-        "first_queries": query_lists.list_first_queries(study) if chosen.uses_list else [],
+        "first_queries": picture_first_queries(study, query_lists.select_queries(study)) if chosen.uses_list else [],
         "n_listed": n_listed,
         "conditions": list(study.conditions.all()),
         "n_calibration": planning.count_calibration(study),

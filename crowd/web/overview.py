@@ -45,7 +45,7 @@ def _gather_live(request: HttpRequest, study: Study) -> dict[str, Any]:
         "is_local": urlsplit(make_study_link(request, study)).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0"),
         "progress": counts,
         "tally": tally,
-        "bars": lay_out_bars(counts.slider_counts),
+        "bars": lay_out_bars([n_answers for _, n_answers in counts.responses]),
         "conditions": conditions,
         "features": describe_feature_choice(study),
         "has_map": any(condition["map_run"] for condition in conditions),

@@ -13,12 +13,13 @@ from crowd.studies.links import make_panel_link
 from crowd.studies.locking import lock_study
 from crowd.studies.planning import count_calibration, rate_rule
 from crowd.studies.presentation import find_presentation_fault
-from crowd.studies.query_lists import N_SHOWN_QUERIES, select_shared_list
+from crowd.studies.query_lists import select_shared_list
 from crowd.studies.settings import list_outdated_texts, vary_settings
 from crowd.web import settings_forms
 from crowd.web.calibration import remind_of_calibration
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import collection_page, render_study, show_refusal, study_page
+from crowd.web.query_pictures import picture_first_queries
 from tercet.wording import count, join_words
 
 CHANGES_PER_PAGE = 100
@@ -102,6 +103,6 @@ def _describe(request: HttpRequest, study: Study, name: str) -> dict[str, Any]:
     if name == "presentation":
         return {"fault": study.is_draft and find_presentation_fault(study)}
     if name == "quality":
-        shared = select_shared_list(study).select_related("target", "first", "second").order_by("id")[:N_SHOWN_QUERIES]
+        shared = picture_first_queries(study, select_shared_list(study))
         return {"rule": rate_rule(study), "n_calibration": count_calibration(study), "shared": shared}
     return {"link": make_panel_link(request, study)} if name == "panel" else {}

@@ -1,4 +1,5 @@
 import random
+from itertools import chain, repeat
 from typing import Any
 
 from django.db.models.functions import Length
@@ -17,7 +18,6 @@ from crowd.models import Annotator, Collection, Condition, Study
 from crowd.models.annotators import MAX_EXTERNAL_ID_LENGTH
 from crowd.studies import calibration, panels
 from crowd.studies.history import find_consent_version
-from crowd.studies.items import MIN_ITEMS
 from crowd.studies.planning import count_calibration, estimate_duration
 from crowd.studies.presentation import find_typical_loudness
 from crowd.studies.questionnaire import MAX_REPLY_LENGTH, PARTS, list_questions
@@ -25,7 +25,7 @@ from crowd.studies.texts import list_texts
 from crowd.web.decorators import collection_page
 
 N_PREVIEW_TRIALS = 6
-PLAY_KEYS = "ASD"
+PLAY_KEYS = "ASDFGHJKL"
 # Up to this many characters, texts are set large.
 LONGEST_PHRASE = 40
 PREVIEW_ENDINGS = ("completed", "stopped", "failed_comprehension")
@@ -60,7 +60,7 @@ def show_task(request: HttpRequest, slug: str) -> HttpResponse:
 
 @collection_page
 def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.items.count() < MIN_ITEMS:
+    if study.items.count() < study.task_spec.n_items:
         return redirect("items", study.slug)
     conditions = _read_conditions(request, study) or list(study.conditions.all())
     known = _foresee_calibration(study)
@@ -86,7 +86,7 @@ def _foresee_calibration(study: Study) -> list[calibration.KnownAnswer]:
     """If none are chosen yet, queries like those that a launch would make."""
     if study.collection.n_calibration is not None:
         return calibration.list_known_answers(study)
-    return calibration.propose_obvious(list(study.items.all()))[: count_calibration(study)]
+    return calibration.propose_obvious(study)[: count_calibration(study)]
 
 
 def _read_id(request: HttpRequest, study: Study) -> str | None:
@@ -123,6 +123,7 @@ def _describe_task(study: Study) -> dict[str, Any]:
         "control": control.name,
         "field": control.field,
         "places": task.places,
+        "nOptions": len(task.options),
         "keys": procedure.keys,
         "lessons": lessons,
     }
@@ -156,7 +157,9 @@ def _render(request: HttpRequest, study: Study, conditions: list[Condition], own
         "link_fault": texts.get(own.get("linkFault", "")),
         "tiles": [
             {"place": place, "label": texts[place], "key": keys[0] if keys else "", "play_key": play_key}
-            for place, keys, play_key in zip(task.places, study.procedure.keys, PLAY_KEYS, strict=True)
+            for place, keys, play_key in zip(
+                task.places, study.procedure.keys, chain(PLAY_KEYS, repeat("")), strict=False
+            )
         ],
         "has_players": shown.uses_sound,
         "has_sentences": study.medium_spec.is_written and _has_long_text(study),

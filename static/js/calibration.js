@@ -3,28 +3,29 @@ const LAST_PROMPT = "If every careful annotator would agree, add the query.";
 /** @param {HTMLFormElement} picker */
 function setUp(picker) {
   const choices = picker.querySelectorAll("[data-item]");
+  const figures = picker.querySelectorAll("[data-role]");
   /** @type {HTMLButtonElement[]} */
   const picks = [];
 
   function render() {
-    picker.querySelectorAll("[data-role]").forEach((figure, index) => {
+    figures.forEach((figure, index) => {
       const image = picks[index]?.querySelector("img").cloneNode();
       if (image) image.alt = picks[index].title;
       figure.querySelector("input").value = picks[index]?.dataset.item ?? "";
       figure.querySelector(".slot").replaceChildren(...(image ? [image] : []));
       figure.classList.toggle("current", index === picks.length);
     });
-    // The first two may be the same item, but the third must differ from both.
-    for (const choice of choices) choice.disabled = picks.length === 2 && picks.includes(choice);
+    // The first two may be the same item, but the others must differ from all.
+    for (const choice of choices) choice.disabled = picks.length >= 2 && picks.length < figures.length && picks.includes(choice);
     document.getElementById("prompt").textContent = picker.querySelector(".current")?.dataset.prompt ?? LAST_PROMPT;
     document.getElementById("undo").disabled = picks.length === 0;
-    document.getElementById("add").disabled = picks.length < 3;
-    if (picks.length === 3) document.getElementById("add").focus({ preventScroll: true });
+    document.getElementById("add").disabled = picks.length < figures.length;
+    if (picks.length === figures.length) document.getElementById("add").focus({ preventScroll: true });
   }
 
   picker.addEventListener("click", ({ target }) => {
     const choice = target.closest("[data-item]");
-    if (choice && picks.length < 3) picks.push(choice);
+    if (choice && picks.length < figures.length) picks.push(choice);
     else if (target.id === "undo") picks.pop();
     else return;
     render();

@@ -1,7 +1,5 @@
 import { isTooNarrow, setAppearance } from "./task/appearance.js";
 import { byId, config, say, setText } from "./task/config.js";
-import { Buttons } from "./task/controls/buttons.js";
-import { Slider } from "./task/controls/slider.js";
 import { showEnd, showReceipt } from "./task/end_view.js";
 import { offerFocus } from "./task/focus.js";
 import { Practice } from "./task/practice.js";
@@ -15,7 +13,7 @@ import { WithdrawalDialog } from "./task/withdrawal.js";
 
 const server = config.preview ? (await import("./task/preview.js")).imitateServer() : post;
 const medium = await import(`./task/media/${config.medium}.js`);
-const Control = { buttons: Buttons, slider: Slider }[config.task.control];
+const { default: Control } = await import(`./task/controls/${config.task.control}.js`);
 const session = new Session(server, render);
 const practice = new Practice(session, render);
 const takeAnswer = (answer) => (answer.trial < 0 ? practice.judge(answer) : session.submit(answer));

@@ -8,6 +8,7 @@ import numpy as np
 
 from tercet.designs.balanced import Balanced
 from tercet.designs.base import Asked, Pool
+from tercet.tasks import Task
 
 RANDOM_EVERY = 10
 
@@ -31,6 +32,9 @@ class Adaptive(Balanced):
         rows = np.empty_like(drawn)
         rows[np.argsort(is_fallback, kind="stable")] = drawn
         return rows
+
+    def find_obstacle(self, task: Task) -> str:
+        return "" if task.can_adapt else "This task cannot choose its queries adaptively."
 
     def describe(self, asked: Asked) -> str:
         if not asked.n_adaptive:

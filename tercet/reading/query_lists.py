@@ -1,4 +1,4 @@
-"""A researcher's own list of queries, and which of its columns hold the target and the two options."""
+"""A researcher's own list of queries, and which of its columns hold the items."""
 
 import re
 from collections.abc import Sequence
@@ -8,9 +8,11 @@ from tercet.errors import Refusal
 from tercet.files.names import FILE_ENDING
 from tercet.reading.headings import NAMES, PADDING, TARGETS, simplify_title
 from tercet.reading.item_tables import ItemTable, open_item_table
+from tercet.tasks import Task
+from tercet.wording import spell_number
 
 OPTIONS = "|".join(name for role in ("left", "right", "closer", "farther") for name in NAMES[role])
-NUMBERED_OPTIONS = "(option|opt|choice|alternative|candidate|comparison|reference|ref)[ab12]"
+NUMBERED_OPTIONS = "(option|opt|choice|alternative|candidate|comparison|reference|ref)[ab1-9]"
 ROLES = {
     "target": f"({PADDING})*({'|'.join(TARGETS)})({PADDING})*",
     "option": f"({PADDING})*({OPTIONS}|{NUMBERED_OPTIONS})({PADDING})*",
@@ -20,9 +22,12 @@ ROLES = {
 }
 
 
-def read_queries(path: Path, name: str, names: Sequence[str], limit: int, has_target: bool = True) -> list[list[int]]:
-    """Return (target, option, option) for each row. One bad row refuses all, since a design should be exact."""
-    table = open_item_table(path, name, names)
+def read_queries(path: Path, name: str, names: Sequence[str], limit: int, task: Task) -> list[list[int]]:
+    """Return each row's positions in `names`, with any target first.
+
+    One bad row refuses all, since a design should be exact.
+    """
+    table, number = open_item_table(path, name, names), spell_number(task.n_items)
     _take_header_with_roles(table)
     matching = {
         column
@@ -31,21 +36,27 @@ def read_queries(path: Path, name: str, names: Sequence[str], limit: int, has_ta
         if table.find(cell) is not None or table.matcher.describe_ambiguity(cell)
     }
     if not matching:
-        raise Refusal(f"No row near the top of {name} names three of this study's items, such as {names[0]}.")
-    columns = (choose_columns if has_target else choose_equal_columns)(name, table.titles, sorted(matching))
-    _check_header(table, columns, "target, left, right" if has_target else "item1, item2, item3")
-    queries = []
+        raise Refusal(f"No row near the top of {name} names {number} of this study's items, such as {names[0]}.")
+    choose = choose_columns if task.has_target else choose_equal_columns
+    columns = choose(name, table.titles, sorted(matching), task.n_items)
+    _check_header(table, columns, ", ".join(task.shown_columns))
+    # Each name recurs in many rows, and is looked up only once.
+    queries, positions = [], dict[str, int]()
     for row in table.read_rows(limit):
         cells = [row.get(column) for column in columns]
         if not all(cells):
-            raise Refusal(f"Line {row.line} of {name} has fewer than three names.")
+            raise Refusal(f"Line {row.line} of {name} has fewer than {number} names.")
         for cell in cells:
-            if table.find(cell) is None:
+            if cell in positions:
+                continue
+            if (position := table.find(cell)) is None:
                 cause = table.matcher.describe_ambiguity(cell) or f"“{cell}” matches no item"
-                raise Refusal(f"Line {row.line} of {name} needs three items, but {cause}.")
-        queries.append([table.find(cell) or 0 for cell in cells])
-        if len(set(queries[-1])) < 3:
+                raise Refusal(f"Line {row.line} of {name} needs {number} items, but {cause}.")
+            positions[cell] = position
+        query = [positions[cell] for cell in cells]
+        if len(set(query)) < len(query):
             raise Refusal(f"Line {row.line} of {name} repeats an item.")
+        queries.append(query)
     return queries
 
 
@@ -96,8 +107,9 @@ def names_all_roles(titles: Sequence[str]) -> bool:
     return "target" in roles and roles.count("option") >= 2
 
 
-def choose_columns(name: str, titles: Sequence[str], matching: Sequence[int]) -> list[int]:
+def choose_columns(name: str, titles: Sequence[str], matching: Sequence[int], n_items: int) -> list[int]:
     """Take the columns in which items were found, and return the target's and the options'."""
+    wanted = f"the target and {spell_number(n_items - 1)} options"
     roles = dict(enumerate(find_roles(titles)))
     named = [column for column, title in enumerate(titles) if simplify_title(title) == "target"]
     columns = _leave_out_counters(titles, {*matching, *named})
@@ -106,12 +118,12 @@ def choose_columns(name: str, titles: Sequence[str], matching: Sequence[int]) ->
     if len(targets) > 1:
         rivals = " and ".join(f"“{titles[column]}”" for column in targets)
         raise Refusal(f"{name} is ambiguous: the columns {rivals} could each be the target. Remove or rename one.")
-    if targets and len(options) == 2:
+    if targets and len(options) == n_items - 1:
         return targets + options
-    if len(columns) < 3:
-        raise Refusal(f"{name} needs three columns of items' names: the target and two options.")
-    if len(columns) > 3:
-        raise Refusal(f"{name} is ambiguous: {len(columns)} columns name items. Keep only the target and two options.")
+    if len(columns) < n_items:
+        raise Refusal(f"{name} needs {spell_number(n_items)} columns of items' names: {wanted}.")
+    if len(columns) > n_items:
+        raise Refusal(f"{name} is ambiguous: {len(columns)} columns name items. Keep only {wanted}.")
     others = [column for column in columns if column not in options]
     hinted = [column for column in others if titles and "target" in titles[column].casefold()]
     if not targets and (len(others) == 1 or len(hinted) == 1):
@@ -121,13 +133,13 @@ def choose_columns(name: str, titles: Sequence[str], matching: Sequence[int]) ->
     return sorted(columns, key=lambda column: column not in targets)
 
 
-def choose_equal_columns(name: str, titles: Sequence[str], matching: Sequence[int]) -> list[int]:
-    """As `choose_columns`, for a task in which the order of the three items means nothing."""
+def choose_equal_columns(name: str, titles: Sequence[str], matching: Sequence[int], n_items: int) -> list[int]:
+    """As `choose_columns`, for a task in which the order of the items means nothing."""
     columns = _leave_out_counters(titles, set(matching))
-    if len(columns) < 3:
-        raise Refusal(f"{name} needs three columns of items' names.")
-    if len(columns) > 3:
-        raise Refusal(f"{name} is ambiguous: {len(columns)} columns name items. Keep only three.")
+    if len(columns) < n_items:
+        raise Refusal(f"{name} needs {spell_number(n_items)} columns of items' names.")
+    if len(columns) > n_items:
+        raise Refusal(f"{name} is ambiguous: {len(columns)} columns name items. Keep only {spell_number(n_items)}.")
     return columns
 
 

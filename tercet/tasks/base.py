@@ -11,7 +11,7 @@ import numpy as np
 from embedding import _query_sets
 from embedding._types import Seed
 from embedding.observations import Choices, Pattern, list_implied_triplets
-from tercet.tasks.procedure import Procedure
+from tercet.tasks.procedure import Procedure, Response
 
 # From rows of (target, closer, farther) to the probability that each holds.
 Predict = Callable[[np.ndarray], np.ndarray]
@@ -168,6 +168,24 @@ class Task(ABC):
         orders = np.array([np.insert(np.delete(places, place), self.chosen, place) for place in places])
         return np.take_along_axis(shown, orders[chosen], axis=1)
 
+    # Responses, which the site stores as numbers beside the items as they were shown
+
+    @property
+    @abstractmethod
+    def response_width(self) -> int:
+        """How many numbers a response has."""
+
+    @abstractmethod
+    def read_response(self, numbers: Sequence[float]) -> Response: ...
+
+    @abstractmethod
+    def interpret(self, shown: np.ndarray, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From the items as they were shown, and the responses' numbers, to the rows and confidence of `Answers`."""
+
+    @abstractmethod
+    def record(self, shown: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+        """The responses' numbers for answers that were read from a file. The arguments are as in `Answers`."""
+
     # Scoring
 
     @property
@@ -209,9 +227,10 @@ class Task(ABC):
         has_own_role = position < self.n_targets or position == self.chosen
         return self.roles[position].capitalize() if has_own_role else ""
 
-    @abstractmethod
-    def list_imported_columns(self) -> tuple[list[str], list[str]]:
-        """The headings in answers.csv that say what an imported answer was: those at the front, and at the end."""
+    @property
+    def imported_columns(self) -> tuple[str, ...]:
+        """The headings in answers.csv that say what an imported answer was."""
+        return (*self.shown_columns, self.response_column)
 
 
 def _find_task(name: str) -> Task:

@@ -1,6 +1,7 @@
 """Which of two options is closer to the target?"""
 
-from tercet.tasks.procedure import Buttons, Lesson, Procedure
+from tercet.tasks.buttons import Buttons
+from tercet.tasks.procedure import Lesson, Procedure
 from tercet.tasks.target import MEANINGS, TargetTask
 
 SHARED_TEXTS = {
@@ -13,11 +14,13 @@ PROCEDURE = Procedure(
     title="Choice",
     summary="Which of two is more like the target? One tap.",
     control=Buttons(),
+    layout="under-target",
     question="Which image is more like the one on top?",
     instructions=(
         "You will see one image on top and two below it. Choose the lower image that is more like the one on top."
         "\n\nIf you can't tell, go with your first impression."
     ),
+    stray_words=("odd one", "slider"),
     texts={
         "keyboard": "With a keyboard: the left and right arrow keys choose an image.",
         "attention_left": "Attention check: ignore the images and choose the one on the left.",

@@ -4,18 +4,21 @@ import numpy as np
 
 from embedding import designs
 from embedding.observations import CLOSEST_OF_THREE, Choices
-from tercet.tasks.procedure import Buttons, Lesson, Procedure
+from tercet.tasks.buttons import Buttons
+from tercet.tasks.procedure import Lesson, Procedure
 from tercet.tasks.three_way import SHOWN_MEANINGS, ThreeWayTask
 
 PROCEDURE = Procedure(
     title="Odd one out",
     summary="Which of three is least like the others? One tap.",
     control=Buttons(),
+    layout="in-a-row",
     question="Which image is the odd one out?",
     instructions=(
         "You will see three images. Choose the one that is least like the other two."
         "\n\nIf you can't tell, go with your first impression."
     ),
+    stray_words=("on top", "slider"),
     texts={
         "keyboard": "With a keyboard: the keys 1, 2 and 3 choose an image.",
         # By number, since a phone shows the images above each other.

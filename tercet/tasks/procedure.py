@@ -3,19 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
-
-from tercet.errors import Refusal
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 
-class Response(NamedTuple):
-    # The position, among the items as shown, of the one that was picked. In a tie, the first option.
-    chosen: int
-    # From 0.5, a tie, to 1. A plain choice has none.
-    confidence: float | None = None
+class Response(Protocol):
+    """What an annotator answered, in positions among the items as they were shown. Each task has its own type."""
+
+    def to_numbers(self) -> tuple[float, ...]:
+        """As it is stored. `Task.read_response` turns them back."""
 
 
-class Control(ABC):
+R = TypeVar("R", bound=Response)
+
+
+class Control(ABC, Generic[R]):
     """What an annotator answers with. The task page has a template and a script of the same name."""
 
     name: ClassVar[str]
@@ -25,36 +26,24 @@ class Control(ABC):
     n_steps: ClassVar[int] = 0
 
     @abstractmethod
-    def read(self, value: Any, items: Sequence[int], options: Sequence[int]) -> Response:
+    def read(self, value: object, items: Sequence[int], options: Sequence[int]) -> R:
         """Take what a client sent about these items, of which those at `options` can be picked, or refuse it."""
 
     @abstractmethod
-    def write(self, response: Response, names: Sequence[str]) -> object:
+    def write(self, response: R, names: Sequence[str]) -> object:
         """The response as a cell of answers.csv."""
 
-    def is_correct(self, response: Response, correct: int | None) -> bool:
-        """For a calibration query."""
-        return response.chosen == correct and response.confidence != 0.5
+    @abstractmethod
+    def is_correct(self, response: R, correct: int | None) -> bool:
+        """For a calibration query, whose known answer singles out the item at the position `correct`."""
 
-    def is_attentive(self, response: Response, correct: int | None) -> bool:
+    def is_attentive(self, response: R, correct: int | None) -> bool:
         """For an attention check."""
         return self.is_correct(response, correct)
 
-
-class Buttons(Control):
-    """Each option is a button, and one press answers."""
-
-    name = "buttons"
-    field = "choice"
-
-    def read(self, value: Any, items: Sequence[int], options: Sequence[int]) -> Response:
-        for position in options:
-            if type(value) in (int, float) and value == items[position]:
-                return Response(position)
-        raise Refusal("choice must be the id of one of the trial's options.")
-
-    def write(self, response: Response, names: Sequence[str]) -> object:
-        return names[response.chosen]
+    @abstractmethod
+    def tally(self, counts: Mapping[R, int], options: Mapping[int, str]) -> list[tuple[str, int]]:
+        """The label and height of each bar in the overview's chart. `options` has each position's place."""
 
 
 class Lesson(NamedTuple):
@@ -63,7 +52,7 @@ class Lesson(NamedTuple):
     # The key of the text that explains it.
     text: str
     # The circles' sizes, from 1 to 5.
-    circles: tuple[int, int, int]
+    circles: tuple[int, ...]
     # The range of responses that pass. A circle's id is its position.
     lowest: int
     highest: int
@@ -74,22 +63,28 @@ class Procedure:
     title: str
     # Under its picture, where a researcher chooses a task.
     summary: str
-    control: Control
+    control: Control[Any]
+    # The class that the style sheet arranges the items by: under-target or in-a-row.
+    layout: str
     question: str
     instructions: str
+    # Words for what only other tasks show. A researcher's own wording should not have them.
+    stray_words: tuple[str, ...]
     # The task page's own texts, which a study may reword.
     texts: Mapping[str, str]
     lessons: Sequence[Lesson]
     # For each place, the keys of the keyboard that pick its item. A place with keys is a button.
-    keys: Sequence[Sequence[str]] = ((), (), ())
+    keys: Sequence[Sequence[str]]
     # For the methods text, with {n_items} and {question}.
     method: str
     # For the methods text too: how responses were read if each query has one, and if some have several.
     reading: tuple[str, str]
-    # Captions for a calibration query's items, what to click for each, and what makes a query obvious.
-    known_captions: tuple[str, str, str]
-    known_prompts: tuple[str, str, str]
+    # A calibration query's items in the API and in forms, in the order of the task's roles.
+    known_fields: tuple[str, ...] = ("target", "closer", "farther")
+    # Their captions, what to click for each, and what makes a query obvious.
+    known_captions: tuple[str, ...]
+    known_prompts: tuple[str, ...]
     obvious: str
     # Captions for the items of a query without a known answer, and what a row of a list of such queries holds.
-    captions: tuple[str, str, str]
+    captions: tuple[str, ...]
     list_hint: str

@@ -1,12 +1,13 @@
 """Which of two options is closer to the target, and how sure are you? Any graded response counts as a slider."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from tercet.errors import Refusal
 from tercet.tasks import choice
-from tercet.tasks.procedure import Control, Lesson, Response
+from tercet.tasks.pick import Pick
+from tercet.tasks.procedure import Control, Lesson
 from tercet.tasks.target import MEANINGS
 
 END = 5
@@ -14,23 +15,31 @@ END = 5
 ATTENTIVE_FROM = END - 1
 
 
-class Slider(Control):
+class Slider(Control[Pick]):
     name = field = "slider"
     n_steps = 2 * END
 
-    def read(self, value: Any, items: Sequence[int], options: Sequence[int]) -> Response:
+    def read(self, value: Any, items: Sequence[int], options: Sequence[int]) -> Pick:
         if type(value) not in (int, float) or not -END <= value <= END or value % 1:
             raise Refusal(f"slider must be a whole number from {-END} to {END}.")
-        return Response(options[value > 0], (END + abs(value)) / self.n_steps)
+        left, right = options
+        return Pick(right if value > 0 else left, (END + abs(value)) / self.n_steps)
 
-    def write(self, response: Response, names: Sequence[str]) -> int:
+    def write(self, response: Pick, names: Sequence[str]) -> int:
         return locate(response)
 
-    def is_attentive(self, response: Response, correct: int | None) -> bool:
+    def is_correct(self, response: Pick, correct: int | None) -> bool:
+        return response.chosen == correct and locate(response) != 0
+
+    def is_attentive(self, response: Pick, correct: int | None) -> bool:
         return response.chosen == correct and abs(locate(response)) >= ATTENTIVE_FROM
 
+    def tally(self, counts: Mapping[Pick, int], options: Mapping[int, str]) -> list[tuple[str, int]]:
+        by_step = {locate(response): n_answers for response, n_answers in counts.items()}
+        return [(str(step), by_step.get(step, 0)) for step in range(-END, END + 1)]
 
-def locate(response: Response) -> int:
+
+def locate(response: Pick) -> int:
     """The slider's position."""
     steps = round(2 * END * ((response.confidence or 1) - 0.5))
     return steps if response.chosen == 2 else -steps
@@ -45,6 +54,7 @@ PROCEDURE = replace(
         "You will see one image on top and two below it. Move the slider towards the lower image that is more like "
         "the one on top.\n\nThe surer you are, the further you move it. If you can't tell, leave it in the middle."
     ),
+    stray_words=("odd one",),
     texts={
         "surely_left": "Surely left",
         "cannot_tell": "Can't tell",

@@ -110,6 +110,7 @@ class TargetTask(PickTask):
     def caption(self, position: int, is_tie: bool = False) -> str:
         return "Tied" if is_tie and position in self.options else self.roles[position].capitalize()
 
-    def list_imported_columns(self) -> tuple[list[str], list[str]]:
-        # Scripts may read by position, so the slider keeps its place although it is empty.
-        return [*self.shown_columns, "slider"], ["closer", "farther", "confidence", "weight"]
+    @property
+    def imported_columns(self) -> tuple[str, ...]:
+        # The slider stays empty, since another program's scale need not have its steps.
+        return (*self.shown_columns, "slider", "closer", "farther", "confidence")

@@ -10,12 +10,12 @@ from crowd.analysis.query_queue import choose_next_queries, store_next_queries
 from crowd.analysis.runs import refresh_map
 from crowd.analysis.triplets import load_triplets
 from crowd.models import Query, Study, Trial
-from crowd.models.answers import ITEMS
+from crowd.models.packing import pack_integers
 from embedding import designs
 from embedding.designs import min_answers_to_adapt
 from tests.choosers import Chooser, each_task
 from tests.commands import run_command
-from tests.people import Volunteer, judge_by_id, list_places, route
+from tests.people import Volunteer, judge_by_id, list_item_ids, list_places, route
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -32,11 +32,11 @@ def study(researcher):
 
 
 def list_asked():
-    return list(Trial.objects.order_by("id").values_list("query", "query__target", "query__first", "query__sampler"))
+    return list(Trial.objects.order_by("id").values_list("query", "query__items", "query__sampler"))
 
 
 def list_waiting(study):
-    return list(study.queries.filter(sampler="adaptive").order_by("id").values_list("target", "first", "second"))
+    return list(study.queries.filter(sampler="adaptive").order_by("id").values_list("items", flat=True))
 
 
 def test_without_workers_the_study_fills_with_random_queries(researcher, study):
@@ -87,7 +87,7 @@ def test_the_button_tasks_get_adaptive_queries_in_each_condition(researcher, wai
         for run in study.runs.filter(status="queued"):
             execute_run(run.pk, "worker")
     for condition in study.conditions.all():
-        asked = study.task_spec.list_queries(np.array(condition.answers.values_list(*ITEMS)))
+        asked = study.task_spec.list_queries(np.array(list_item_ids(condition.answers.all())))
         assert (len(asked), len(np.unique(asked, axis=0))) == (260, 245)
         assert condition.answers.filter(query__sampler="adaptive").count() == 162
     assert "committee of t-STE maps" in researcher.get(route(study, "methods.txt")).getvalue().decode()
@@ -145,7 +145,7 @@ def test_trials_given_out_while_queries_are_chosen_are_not_asked_again(study):
     store_next_queries(study.conditions.get(), queue)
     assert list_asked() == before
     assert list_places(study) == [0] * 300 + [1] * 120
-    given = set(study.queries.filter(places_taken=1).values_list("target", "first", "second"))
+    given = set(study.queries.filter(places_taken=1).values_list("items", flat=True))
     assert list_waiting(study) == [key for key in queue if key not in given][:270]
 
 
@@ -181,7 +181,7 @@ def test_it_never_chooses_what_calibration_asks_even_when_little_else_is_left(re
     Volunteer(study).calibrate().finish(judge_by_id)
     refresh(study)
     assert study.queries.filter(sampler="adaptive").exists()
-    assert (study.queries.count(), study.queries.filter(target=a, first=b, second=c).count()) == (60, 0)
+    assert (study.queries.count(), study.queries.filter(items=pack_integers([a, b, c])).count()) == (60, 0)
 
 
 def test_a_launched_study_can_grow_but_not_shrink_or_repeat(researcher, study):
@@ -197,12 +197,12 @@ def test_a_launched_study_can_grow_but_not_shrink_or_repeat(researcher, study):
         assert words in researcher.patch(route(study), change).json()["detail"]
     assert researcher.patch(route(study), {"n_queries": 1_000}).json()["n_queries"] == 1_000
     assert Counter(study.queries.values_list("sampler", flat=True)) == {"random": 100, "fallback": 900}
-    kept = study.queries.filter(sampler="random").order_by("id").values_list("id", "target", "first", "second")
+    kept = study.queries.filter(sampler="random").order_by("id").values_list("id", "items")
     before = list(kept)
     store_next_queries(study.conditions.get(), queue)
     assert list(kept.all()) == before
     assert study.queries.count() == 1_000
-    assert list_waiting(study) == [key for key in queue if key not in {row[1:] for row in before}]
+    assert list_waiting(study) == [key for key in queue if key not in {items for _, items in before}]
 
 
 def test_the_planner_sets_the_two_designs_side_by_side(researcher):

@@ -16,13 +16,13 @@ from tests.people import Volunteer, lean_to
 )
 def test_the_median_is_taken_over_signed_positions(researcher, leanings, favours_first, confidence):
     study = researcher.launch(n_queries=1)
-    query = study.queries.get()
+    target, first, second = (study.items.get(pk=pk) for pk in study.queries.get().item_ids)
     for leaning in leanings:
-        Volunteer(study).finish(lean_to(query.first_id, leaning))
-    closer, farther = (query.first, query.second) if favours_first else (query.second, query.first)
+        Volunteer(study).finish(lean_to(first.pk, leaning))
+    closer, farther = (first, second) if favours_first else (second, first)
     assert researcher.download(study, "triplets.csv") == [
         {
-            "target": query.target.name,
+            "target": target.name,
             "closer": closer.name,
             "farther": farther.name,
             "confidence": confidence,

@@ -9,6 +9,7 @@ from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
+from crowd.models.packing import unpack_integers
 from tests import people
 from tests.browser.task_page import COUNT_TONES, WATCH_PLAYING
 from tests.media.examples import each_medium, make_files
@@ -155,4 +156,5 @@ def test_a_trial_of_each_medium_is_answered_by_keyboard(researcher, task, medium
     task.wait_for_trial(1)
     task.act().send_keys(Keys.RIGHT, Keys.ENTER).perform()
     task.find("Thank you")
-    assert (list_sliders(study), bool(study.answers.get().plays3)) == ([1], study.medium_spec.plays)
+    plays = study.answers.get().plays
+    assert (list_sliders(study), bool(plays and unpack_integers(plays)[2])) == ([1], study.medium_spec.plays)

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.browser.accessibility import list_violations
 from tests.choosers import Chooser, each_task
+from tests.people import read_response
 
 KEYS = {"choice": {"ArrowLeft": 1, "ArrowRight": 2}, "odd_one_out": {"1": 0, "2": 1, "3": 2}}
 
@@ -19,7 +20,7 @@ def wait_for_trial(task, number):
 
 
 def list_chosen(study):
-    return list(study.answers.order_by("trial").values_list("chosen", flat=True))
+    return [read_response(answer).chosen for answer in study.answers.order_by("trial")]
 
 
 @each_task
@@ -42,7 +43,8 @@ def test_one_press_stores_the_image_that_was_pressed_also_from_right_to_left(res
     expect(opened.thanks).to_be_visible()
     answers = study.answers.order_by("trial")
     assert list_chosen(study) == list(KEYS[task].values())
-    assert all(getattr(one, f"item{one.chosen + 1}").key in url for one, url in zip(answers, pressed, strict=True))
+    chosen = [study.items.get(pk=one.item_ids[read_response(one).chosen]) for one in answers]
+    assert all(item.key in url for item, url in zip(chosen, pressed, strict=True))
 
 
 @each_task

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import pytest
 from playwright.sync_api import expect
 
+from crowd.models.packing import unpack_integers
 from tests.browser.task_page import COUNT_TONES, LONG_TEXTS, WATCH_PLAYING, photograph
 from tests.clips import film, make_tone, paint_quarters, record
 from tests.files import draw
 from tests.media.uploading import launch
+from tests.people import read_response
 
 
 class Case(NamedTuple):
@@ -179,8 +181,8 @@ def test_what_was_meant_is_stored(researcher, open_task, case):
 
     expect(task.thanks).to_be_visible()
     answer = study.answers.get()
-    assert ([answer.item1, answer.item2, answer.item3], answer.chosen) == (items, place)
-    assert answer.confidence == ((5 + distance) / 10 if case.task == "slider" else None)
+    assert (list(answer.item_ids), read_response(answer).chosen) == ([item.pk for item in items], place)
+    assert read_response(answer).confidence == ((5 + distance) / 10 if case.task == "slider" else None)
     assert answer.shown_ms >= VIEWING_MS - 10 if case.is_timed else answer.shown_ms is None
     if study.collection.presentation.uses_sound:
-        assert [answer.plays1, answer.plays2, answer.plays3] == [1, 1, 1]
+        assert unpack_integers(answer.plays) == (1, 1, 1)

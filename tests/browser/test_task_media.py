@@ -6,15 +6,14 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
+from crowd.models.packing import unpack_integers
 from tests.browser.accessibility import list_violations
 from tests.browser.canvases import WATCH_WRITING
 from tests.browser.task_page import COUNT_TONES, WATCH_PLAYING
 from tests.clips import list_videos, make_tone, record
 from tests.media.examples import make_files
 from tests.media.uploading import launch
-from tests.people import Volunteer, judge_by_id
-
-PLAYS = ("plays1", "plays2", "plays3")
+from tests.people import Volunteer, judge_by_id, read_response
 
 
 def start(open_task, study, **options):
@@ -55,7 +54,7 @@ def test_clips_with_sound_must_each_be_played_and_the_plays_are_stored(researche
     assert (list_violations(page), page.evaluate("document.documentElement.scrollHeight")) == ([], 640)
     page.locator(".choose").last.tap() if way == "tap" else page.keyboard.press("ArrowRight")
     expect(task.thanks).to_be_visible()
-    assert list(study.answers.values_list("chosen", *PLAYS)) == [(2, 2, 2, 1)]
+    assert [(read_response(one).chosen, *unpack_integers(one.plays)) for one in study.answers] == [(2, 2, 2, 1)]
 
 
 def test_starting_a_sound_stops_the_other_which_then_counts_as_unheard(researcher, open_task):
@@ -80,7 +79,7 @@ def test_silent_videos_loop_and_the_next_trial_needs_no_network(researcher, open
     task.answer(2, 4)
     expect(task.thanks).to_be_visible()
     assert task.list_stored() == [-2, 4]
-    assert all(one.response_ms > 1_400 and min(one.plays1, one.plays2, one.plays3) >= 1 for one in study.answers)
+    assert all(one.response_ms > 1_400 and min(unpack_integers(one.plays)) >= 1 for one in study.answers)
 
 
 @pytest.mark.parametrize("fault", [{"status": 503}, {"body": "not a video"}])
@@ -96,7 +95,7 @@ def test_a_clip_that_fails_gives_a_retry_and_no_answer(researcher, open_task, fa
     expect(page.locator("#stage")).not_to_contain_class("waits")
     page.keyboard.press("3")
     expect(task.thanks).to_be_visible()
-    assert [one.chosen for one in study.answers] == [2]
+    assert [read_response(one).chosen for one in study.answers] == [2]
 
 
 def test_a_browser_that_blocks_playing_gets_a_button(researcher, open_task):

@@ -52,7 +52,7 @@ def test_the_first_trial_of_600_items_needs_only_its_three_images(researcher, op
 
     task.page.route("**/images/*", pass_only_three)
     trial = Trial.objects.get(pk=task.start().wait_for_trial(1))
-    assert {url[-32:] for url in requested[:3]} == {trial.item1.key, trial.item2.key, trial.item3.key}
+    assert {url[-32:] for url in requested[:3]} == {item.key for item in task.study.items.filter(pk__in=trial.item_ids)}
     assert len(requested) <= 6
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from crowd.models.packing import unpack_integers
 from tests.browser.task_page import LONG_TEXTS, photograph
 from tests.browser.test_task_buttons import list_chosen, list_options, wait_for_trial
 from tests.browser.test_task_media import count_tones, start
@@ -77,7 +78,7 @@ def test_enter_after_the_last_sound_plays_it_again(researcher, open_task, way):
         press(page, "Enter")
     press(page, "ArrowLeft", "ArrowLeft", "Enter")
     expect(task.thanks).to_be_visible()
-    assert task.list_stored("plays3") == [(2, -2)]
+    assert [(unpack_integers(plays)[2], slider) for plays, slider in task.list_stored("plays")] == [(2, -2)]
 
 
 def test_the_end_of_silent_videos_leaves_the_focus_on_a_link_and_they_rest_behind_its_dialog(researcher, open_task):

@@ -58,7 +58,7 @@ def test_an_answer_that_breaks_a_constraint_costs_the_others_nothing(researcher)
     people = [Volunteer(study) for _ in range(3)]
     requests = [visit(person, make_answer(person.trials[0], n)) for n, person in enumerate(people)]
     Volunteer(study).answer(1)
-    connection.cursor().execute("CREATE UNIQUE INDEX one_of_each ON crowd_answer (confidence)")
+    connection.cursor().execute("CREATE UNIQUE INDEX one_of_each ON crowd_answer (response)")
     try:
         futures = submit_behind_another(lambda batch: serve_batch(study.slug, batch), requests)
     finally:

@@ -116,7 +116,8 @@ def test_shared_queries_come_on_top_spread_out_and_stay_out_of_quotas_and_fits(r
     assert [Chooser(study).finish().state["progress"] for _ in range(4)] == [{"answered": 24, "total": 24}] * 4
     sessions = {}
     for row in researcher.download(study, "answers.csv"):
-        sessions.setdefault(row["annotator"], []).append((row["kind"], frozenset(list(row.values())[2:5])))
+        items = frozenset(row[column] for column in study.task_spec.shown_columns)
+        sessions.setdefault(row["annotator"], []).append((row["kind"], items))
     for session in sessions.values():
         assert [place for place, (kind, _) in enumerate(session) if kind == "shared"] == [4, 9, 14, 19]
     shared = Counter(items for session in sessions.values() for kind, items in session if kind == "shared")

@@ -36,8 +36,8 @@ def test_sides_are_random_in_both_kinds_of_trial(researcher):
     for _ in range(10):
         Volunteer(study).finish()
     for kind in ("calibration", "ordinary"):
-        sides = Answer.objects.filter(kind=kind).values_list("item2", "query__first")
-        assert 25 < sum(left == first for left, first in sides) < 85
+        answers = Answer.objects.filter(kind=kind).select_related("query")
+        assert 25 < sum(answer.item_ids[1] == answer.query.item_ids[1] for answer in answers) < 85
 
 
 def test_unfinished_calibration_is_pending_then_excluded_until_they_return(researcher, study, wait):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from crowd.collection.review import expire_holds_now
-from tests.people import Volunteer, list_sliders, make_answer, route
+from tests.people import Volunteer, list_item_ids, list_sliders, make_answer, route
 
 QUOTA = 2
 someone = st.integers(0, 5)
@@ -61,7 +61,7 @@ def test_the_quota_rules_hold_through_any_order_of_events(researcher, wait):
             super().__init__()
             self.study, self.people, self.max_errors = launch_study(researcher), [], 0
             self.ordinary = self.study.queries.filter(kind="ordinary")
-            self.design = set(self.ordinary.values_list("target", "first", "second"))
+            self.design = set(list_item_ids(self.ordinary))
 
         def pick(self, number):
             return self.people[number % len(self.people)]
@@ -138,8 +138,8 @@ def test_the_quota_rules_hold_through_any_order_of_events(researcher, wait):
 
         @invariant()
         def the_site_agrees_with_the_model(self):
-            places = self.ordinary.filter(places_taken__gt=0).values_list("target", "first", "second", "places_taken")
-            assert {row[:3]: row[3] for row in places} == self.count_places()
+            places = self.ordinary.filter(places_taken__gt=0)
+            assert {query.item_ids: query.places_taken for query in places} == self.count_places()
             statuses = self.study.annotators.order_by("number").values_list("status", flat=True)
             assert list(statuses) == [person.judge(self.max_errors) for person in self.people]
             sent = [answer for person in self.people for answer in person.answers.items()]

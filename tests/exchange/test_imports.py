@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 import tercet
 from crowd.analysis.triplets import load_triplets
-from tests.people import route
+from tests.people import name_queries, route
 
 PLAIN = "target,closer,farther,worker\na,b,c,x\na,b,c,y\na,c,b,z\nb,a,c,x\nb,c,a,y\nc,c,a,x\n"
 KEYS = "target,left,right,response\nx,y,z,a\ny,z,x,l\nz,x,y,l\n"
@@ -232,5 +232,5 @@ def test_own_queries_are_exactly_those_asked(researcher):
     assert researcher.send_table(study, "queries/", text).json() == {"n_queries": 2, "n_repeats": 1}
     assert "Line 5" in researcher.send_table(study, "queries/", f"{text}1.png,9.png,0.png").json()["detail"]
     researcher.post(route(study, "launch/"))
-    asked = study.queries.filter(kind="ordinary").values_list("target__name", "first__name", "second__name")
+    asked = name_queries(study, kind="ordinary")
     assert sorted(asked) == [("0.png", "1.png", "2.png"), ("3.png", "0.png", "1.png")]

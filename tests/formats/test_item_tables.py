@@ -16,6 +16,7 @@ from tercet.item_features import Features
 from tercet.reading.item_tables import open_item_table
 from tercet.reading.label_tables import read_labels
 from tercet.reading.query_lists import read_queries
+from tercet.tasks import CHOICE
 
 POINTS = np.random.default_rng(0).normal(size=(6, 2)).round(2)
 DISTANCES = cdist(POINTS, POINTS).round(4)
@@ -179,7 +180,7 @@ def test_tercet_reads_back_its_own_tables(save, names):
     assert (model.similarity, model.values) == ("distances", pytest.approx(with_gap, nan_ok=True))
     queries = [[2, 4, 5], [3, 2, 0]]
     own_queries = write_csv(["target", "closer", "farther"], np.take(names, queries).tolist(), names=names)
-    assert read_queries(save(own_queries), "triplets.csv", names, 10) == queries
+    assert read_queries(save(own_queries), "triplets.csv", names, 10, CHOICE) == queries
 
 
 def test_a_name_that_matches_two_files_names_both(save):
@@ -192,4 +193,4 @@ def test_a_name_that_matches_two_files_names_both(save):
     with pytest.raises(Refusal, match=both):
         find_rows(["a", "b", "c"], names, "model.csv")
     with pytest.raises(Refusal, match=both):
-        read_queries(save("b,c,a\n"), "list.csv", names, 10)
+        read_queries(save("b,c,a\n"), "list.csv", names, 10, CHOICE)

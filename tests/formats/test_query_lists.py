@@ -3,6 +3,7 @@ import pytest
 from crowd.errors import Refusal
 from tercet.files.names import NameMatcher
 from tercet.reading.query_lists import read_queries
+from tercet.tasks import CHOICE
 
 NUMBERS = [f"{number}.png" for number in range(6)]
 WORDS = ["cat.png", "dog.png", "hen.png", "owl.png"]
@@ -13,7 +14,7 @@ LETTERS = ["a.png", "b.png", "c.png", "x.png"]
 def read(tmp_path):
     def read_text(text, names=NUMBERS):
         (path := tmp_path / "list.csv").write_text(text)
-        return read_queries(path, "list.csv", names, 100)
+        return read_queries(path, "list.csv", names, 100, CHOICE)
 
     return read_text
 

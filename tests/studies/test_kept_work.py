@@ -3,13 +3,13 @@
 import pytest
 
 from crowd.analysis.closing import close_finished_studies
-from tests.people import Volunteer, route
+from tests.people import Volunteer, name_queries, route
 
 LIST = "left,right,target\n1,2,0\n0,1,3\n2,3,1\n"
 
 
 def list_queries(study):
-    return list(study.queries.filter(kind="ordinary").order_by("id").values_list("target__name", flat=True))
+    return [target for target, _, _ in name_queries(study, kind="ordinary")]
 
 
 def test_an_own_list_and_the_answers_per_query_outlast_other_designs(researcher, site):
@@ -20,7 +20,7 @@ def test_an_own_list_and_the_answers_per_query_outlast_other_designs(researcher,
     assert "Your own list of 3 queries is not in use" in site.get(f"/studies/{study.slug}/launch/").text
     site.post(f"/studies/{study.slug}/design/", {"design": "own"})
     shown = site.get(f"/studies/{study.slug}/launch/").context["first_queries"]
-    assert [query.target.name for query in shown] == ["0.png", "3.png", "1.png"]
+    assert [pictures[0].item.name for pictures in shown] == ["0.png", "3.png", "1.png"]
     assert researcher.post(route(study, "launch/")).json()["n_queries"] == 3
 
 

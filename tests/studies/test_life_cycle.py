@@ -4,11 +4,11 @@ import pytest
 
 from crowd.models import Study
 from tests.files import draw
-from tests.people import route
+from tests.people import list_item_ids, route
 
 
 def list_queries(study, kind="ordinary"):
-    return list(study.queries.filter(kind=kind).values_list("target", "first", "second"))
+    return list_item_ids(study.queries.filter(kind=kind))
 
 
 def test_a_title_and_images_are_enough_to_launch(researcher):

@@ -1,7 +1,7 @@
 import pytest
 
 from crowd.models import Study
-from tests.people import Volunteer, judge_by_id, route
+from tests.people import Volunteer, judge_by_id, name_queries, route
 
 
 def test_the_plan_follows_from_design_exclusions_and_pay(researcher):
@@ -53,10 +53,7 @@ def test_a_copy_has_the_settings_and_its_own_files_but_no_answers_or_codes(resea
     fields = editor.post(route(study, "copy/")).json()
     assert [fields[name] for name in ("state", "n_repeats", "texts", "exits")] == ["draft", 2, {"confirm": "OK"}, {}]
     copy = Study.objects.get(slug=fields["slug"], owner=editor.user)
-    names = ("target__name", "first__name", "second__name")
-    assert list(copy.queries.order_by("id").values_list(*names)) == list(
-        study.queries.filter(kind="calibration").order_by("id").values_list(*names)
-    )
+    assert name_queries(copy) == name_queries(study, kind="calibration")
     original = study.items.get(name="2.png").image.read()
     researcher.delete(route(study, f"?confirm={study.slug}"))
     assert (copy.items.get(name="2.png").image.read(), copy.annotators.count()) == (original, 0)

@@ -1,7 +1,7 @@
 from itertools import combinations
 
-from crowd.studies.query_lists import ITEMS, N_SHOWN_QUERIES
-from tests.people import route
+from crowd.studies.query_lists import N_SHOWN_QUERIES
+from tests.people import name_queries, route
 
 
 def test_a_list_sorted_by_target_is_stored_whole_and_in_mixed_order(researcher):
@@ -12,8 +12,7 @@ def test_a_list_sorted_by_target_is_stored_whole_and_in_mixed_order(researcher):
     assert reply.json() == {"n_queries": 168, "n_repeats": 168}
 
     researcher.post(route(study, "launch/"))
-    queries = study.queries.filter(kind="ordinary").order_by("id")
-    stored = list(queries.values_list(*(f"{role}__name" for role in ITEMS)))
+    stored = name_queries(study, kind="ordinary")
     assert sorted(stored) == rows
     assert stored[:N_SHOWN_QUERIES] == rows[:N_SHOWN_QUERIES]
     # In the file's order, a study that stopped halfway would have had only four targets.

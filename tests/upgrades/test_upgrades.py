@@ -23,13 +23,13 @@ each_recording = pytest.mark.parametrize(
 
 
 def assert_keeps_columns(path, new, ignored=()):
-    """Later releases may add columns to a table, at the end."""
+    """Columns are found by name. Later releases may add some, and change their order."""
     if path.suffix != ".csv":
         assert new == path.read_bytes(), path
         return
     for before, after in zip(parse_csv(path.read_bytes()), parse_csv(new), strict=True):
         after |= {name: before[name] for name in ignored}
-        assert list(after.items())[: len(before)] == list(before.items()), path
+        assert {name: after[name] for name in before} == before, path
 
 
 def assert_opens_whole(server, recorded):

@@ -35,7 +35,7 @@ def test_the_overview_counts_only_usable_answers(researcher, site):
     Volunteer(study).calibrate().finish(-2)
     progress = site.get(study.get_absolute_url()).context["progress"]
     assert (progress.percent, progress.annotators) == (50, {"kept": 1, "pending": 0, "excluded": 1})
-    assert progress.slider_counts == [0, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0]
+    assert [n_answers for _, n_answers in progress.responses] == [0, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0]
 
 
 def test_the_link_uses_the_public_address(researcher, site, settings):

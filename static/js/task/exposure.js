@@ -52,7 +52,7 @@ export class Exposure {
   start(trial) {
     const saved = this.#storage.get("");
     const viewer = Math.floor(Math.random() * 2 ** 31);
-    this.#had = { viewer, ...(saved?.trial === trial.id ? saved : { trial: trial.id, ms: 0, isOver: false, plays: [0, 0, 0] }) };
+    this.#had = { viewer, ...(saved?.trial === trial.id ? saved : { trial: trial.id, ms: 0, isOver: false, plays: config.task.places.map(() => 0) }) };
     this.#coverBehindDialog();
     if (this.#had.isOver) return this.#onOver(false);
     if (isTimed) this.#frame = requestAnimationFrame((now) => this.#count(now));

@@ -1,7 +1,10 @@
 import { config, say } from "./config.js";
 
 /** In the order of the task's places. @param {import("./session.js").Trial} trial */
-export const listItems = (trial) => trial.items ?? config.task.places.map((place) => trial[place]);
+export const listItems = (trial) => {
+  if (trial.options) return [trial.target, ...trial.options];
+  return trial.items ?? config.task.places.map((place) => trial[place]);
+};
 
 /**
  * @typedef {object} Medium One of the modules in `media`.
@@ -25,7 +28,7 @@ export class TrialItems {
     this.#medium = medium;
   }
 
-  /** Resolves to all three, in the order of the places. @param {import("./session.js").Trial} trial */
+  /** Resolves to all of them, in the order of the places. @param {import("./session.js").Trial} trial */
   load(trial) {
     return this.#held.get(trial.id)?.loading ?? this.#fetch(trial, "");
   }

@@ -8,7 +8,7 @@ import { shareSize } from "./sizes.js";
 const SLOW_ITEMS_MS = 6_000;
 const PAUSE_MS = config.presentation.pause_ms ?? 0;
 
-/** Shows one trial, and reports its answer only if all three items were on screen, and were played if they can be. */
+/** Shows one trial, and reports its answer only if all its items were on screen, and were played if they can be. */
 export class TrialView {
   #control;
   #loader;
@@ -35,6 +35,7 @@ export class TrialView {
     this.#onAnswer = onAnswer;
     byId("remedy").addEventListener("click", () => this.#remedy());
     window.addEventListener("online", () => this.#retry());
+    byId("stage").style.setProperty("--options", config.task.nOptions);
     shareSize(byId("stage"));
   }
 
@@ -115,7 +116,7 @@ export class TrialView {
 
   #clear() {
     // These controls are about to be disabled, which would drop the focus.
-    if (document.activeElement.matches("#stage *, #slider, #confirm")) focusStage();
+    if (document.activeElement.matches("#stage *, .controls :is(input, .primary)")) focusStage();
     this.#playback?.stop();
     this.#exposure.stop(true);
     this.#shownAt = this.#allowedAt = null;

@@ -6,7 +6,7 @@ import { DOUBLE_PRESS_MS } from "../presses.js";
 const TOO_SOON_MS = 300;
 
 /** Each option is a button, and one press answers. */
-export class Buttons {
+export default class Buttons {
   #buttons = config.task.places.map((place) => document.querySelector(`[data-picks="${place}"]`));
   #view;
   #timer;

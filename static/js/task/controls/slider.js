@@ -15,7 +15,7 @@ function mayScroll() {
 }
 
 /** A slider, and a button that confirms its position. */
-export class Slider {
+export default class Slider {
   #isTouched = false;
   #input = byId("slider");
   #beforePress;

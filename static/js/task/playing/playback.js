@@ -1,6 +1,6 @@
 import { byId, say } from "../config.js";
 
-/** Counts how often a trial's three clips start, and allows an answer once each has reached its end. */
+/** Counts how often a trial's clips start, and allows an answer once each has reached its end. */
 export class Playback {
   /** @type {HTMLMediaElement[]} */
   clips = [];
