@@ -22,11 +22,11 @@ class AccountForm(UserChangeForm):
         label="Administrator", required=False, help_text="Can manage accounts and see the server's status."
     )
 
-    def clean(self) -> dict[str, Any] | None:
+    def clean(self) -> None:
         keeps_rights = all(self.cleaned_data.get(name) for name in RIGHTS)
         if not keeps_rights and are_last_administrators(User.objects.filter(pk=self.instance.pk)):
             raise ValidationError("This is the only administrator. Give another account these rights first.")
-        return super().clean()
+        super().clean()
 
 
 @admin.register(User)

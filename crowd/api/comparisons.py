@@ -84,7 +84,7 @@ def table(request: Request, run_id: int, name: str) -> StreamingHttpResponse:
     return attach(f"{name}.csv", find_finding(get_run(request, run_id), name)[0].table.write())
 
 
-@extend_schema(summary="A finding's figure, for print", parameters=[KIND, FindingLookSerializer], **FIGURE)
+@extend_schema(summary="A finding's figure, for print", parameters=[KIND, FindingLookSerializer], responses=FIGURE)
 @api_view(["GET"])
 def figure(request: Request, run_id: int, name: str, kind: str) -> StreamingHttpResponse:
     run, asked = get_run(request, run_id), validate(FindingLookSerializer(data=request.query_params))

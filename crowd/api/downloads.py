@@ -27,7 +27,7 @@ CONTENT_TYPES = FORMATS | {
     "npy": "application/octet-stream",
     "zip": "application/zip",
 }
-FIGURE: dict[str, Any] = {"responses": describe_file(*FORMATS.values())}
+FIGURE = describe_file(*FORMATS.values())
 KIND = OpenApiParameter("kind", str, "path", enum=list(FORMATS))
 
 
@@ -95,7 +95,7 @@ def serve_file(name: str, summary: str, export: Callable[[Any], Iterable[bytes]]
 
 
 @extend_schema(
-    summary="The run's maps, heatmap or dimensions, for print", parameters=[KIND, FigureSerializer], **FIGURE
+    summary="The run's maps, heatmap or dimensions, for print", parameters=[KIND, FigureSerializer], responses=FIGURE
 )
 @api_view(["GET"])
 def figure(request: Request, run_id: int, kind: str) -> StreamingHttpResponse:
@@ -106,7 +106,7 @@ def figure(request: Request, run_id: int, kind: str) -> StreamingHttpResponse:
     return attach(f"{run.method}-{run.pk}.{kind}", [run_figures.plot_run(run, **asked).render(kind, width=width)])
 
 
-@extend_schema(summary="A trust run's learning curve, for print", parameters=[KIND, WidthSerializer], **FIGURE)
+@extend_schema(summary="A trust run's learning curve, for print", parameters=[KIND, WidthSerializer], responses=FIGURE)
 @api_view(["GET"])
 def curve(request: Request, run_id: int, kind: str) -> StreamingHttpResponse:
     run, asked = get_run(request, run_id), validate(WidthSerializer(data=request.query_params))

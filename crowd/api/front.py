@@ -13,6 +13,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from a2wsgi.asgi_typing import Receive
+
+from crowd.site.threads import Scope
+
 from crowd.site.threads import call_in_thread, pass_to_django, read_body, wrap_future  # isort: skip  # It sets Django up.
 
 import orjson
@@ -34,7 +38,6 @@ logger = logging.getLogger(__name__)
 
 Headers = Iterable[tuple[str, str]]
 Reply = tuple[int, Headers, bytes | Path]
-Receive = Callable[[], Awaitable[dict[str, Any]]]
 
 VISITS = {
     "/api/v1/answers/": sessions.read_answers,
@@ -52,10 +55,11 @@ JSON = [("Content-Type", "application/json")]
 _static_files = WhiteNoiseMiddleware().files
 
 
-async def application(scope: dict[str, Any], receive: Receive, send: Callable[[Any], Awaitable[None]]) -> None:
+async def application(scope: Scope, receive: Receive, send: Callable[[Any], Awaitable[None]]) -> None:
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
     path, reply, body = scope["path"], None, None
-    if len(headers) == len(scope["headers"]) and _is_allowed(headers.get("host", ""), headers.get("x-forwarded-proto")):
+    has_repeats = len(headers) < len(list(scope["headers"]))
+    if not has_repeats and _is_allowed(headers.get("host", ""), headers.get("x-forwarded-proto")):
         if scope["method"] == "GET" and "range" not in headers:
             reply = _read_image(path) or _read_static_file(path, headers)
         elif scope["method"] == "POST" and _is_for_collection(path, headers):
@@ -73,7 +77,7 @@ async def application(scope: dict[str, Any], receive: Receive, send: Callable[[A
     return await send({"type": "http.response.body", "body": content})
 
 
-async def _collect(scope: dict[str, Any], headers: dict[str, str], data: Any) -> Reply | None:
+async def _collect(scope: Scope, headers: dict[str, str], data: Any) -> Reply | None:
     """It raises only before the request is submitted."""
     if read_visit := VISITS.get(scope["path"]):
         if not (bearer := BEARER.fullmatch(headers.get("authorization", ""))):

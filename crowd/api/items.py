@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
@@ -22,6 +22,17 @@ UPLOAD = describe_upload(
     names={"type": "array", "items": {"type": "string"}},
     gifs_as_videos={"type": "boolean"},
 )
+
+
+class DescribedItem(TypedDict):
+    id: int
+    name: str
+    url: str
+    thumbnail_url: str
+    labels: dict[str, str]
+    caption: NotRequired[str]
+    text: NotRequired[str]
+    seconds: NotRequired[float]
 
 
 class ItemSerializer(serializers.Serializer[Any]):
@@ -74,16 +85,17 @@ def item(request: Request, slug: str, item_id: int) -> Response:
     return Response(status=204)
 
 
-def describe_item(item: Item) -> dict[str, Any]:
-    optional = {"caption": "" if item.thumbnail else item.label, "text": item.text, "seconds": item.seconds}
-    return {
-        "id": item.pk,
-        "name": item.name,
-        "url": item.url,
-        "thumbnail_url": item.thumbnail_url,
-        "labels": item.labels,
-        **{key: value for key, value in optional.items() if value},
-    }
+def describe_item(item: Item) -> DescribedItem:
+    described = DescribedItem(
+        id=item.pk, name=item.name, url=item.url, thumbnail_url=item.thumbnail_url, labels=item.labels
+    )
+    if not item.thumbnail and item.label:
+        described["caption"] = item.label
+    if item.text:
+        described["text"] = item.text
+    if item.seconds:
+        described["seconds"] = item.seconds
+    return described
 
 
 def _list_uploads(request: Request) -> list[tuple[str, Path]]:

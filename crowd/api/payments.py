@@ -18,12 +18,14 @@ from crowd.exchange import payments
 from crowd.models import Role
 from crowd.studies.access import get_study
 
-AMOUNT: dict[str, Any] = {"max_digits": 10, "decimal_places": 4, "min_value": Decimal(0), "default": Decimal(0)}
+
+def _make_amount(help_text: str) -> serializers.DecimalField:
+    return serializers.DecimalField(10, 4, min_value=Decimal(0), default=Decimal(0), help_text=help_text)
 
 
 class BonusSerializer(serializers.Serializer[Any]):
-    per_person = serializers.DecimalField(help_text="The bonus per approved annotator who answered.", **AMOUNT)
-    per_answer = serializers.DecimalField(help_text="The bonus per answer, for the approved and undecided.", **AMOUNT)
+    per_person = _make_amount("The bonus per approved annotator who answered.")
+    per_answer = _make_amount("The bonus per answer, for the approved and undecided.")
 
 
 @extend_schema(summary="List the participant ids with their outcomes", responses=describe_file("text/csv"))

@@ -10,7 +10,8 @@ from crowd.collection.outcomes import find_payment
 from crowd.errors import WrongState
 from crowd.models import Annotator, Study
 from crowd.studies.access import list_pilot_ids
-from crowd.studies.erasure import erase_from_disk, log_erased_ids
+from crowd.studies.erasure import erase_from_disk
+from crowd.studies.history import log_change
 from crowd.studies.life_cycle import move_study
 from crowd.studies.locking import lock_study
 from tercet.wording import count
@@ -44,7 +45,8 @@ def erase_external_ids(*, study: Study, by: str = "", is_confirmed: bool = False
             if one.state != Study.State.CLOSED:
                 move_study(study=one, state=Study.State.CLOSED, by=by)
             _select_with_id(one).update(external_id="")
-            log_erased_ids(one, by, n_ids)
+            Study.objects.filter(pk=one.pk).update(ids_erased_at=timezone.now())
+            log_change(one, by, f"Erased {count(n_ids, 'participant id')}.")
         if with_ids:
             erase_from_disk()
     return sum(n_ids for _, n_ids in with_ids)

@@ -1,12 +1,13 @@
 """Asking the questionnaire's parts, and storing the replies."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from crowd.collection.quota import mark_answers_changed
 from crowd.collection.state import Session
 from crowd.errors import Refusal
 from crowd.models import Annotator, Collection, Profile
-from crowd.studies.questionnaire import MAX_REPLY_LENGTH, list_questions
+from crowd.studies.questionnaire import MAX_REPLY_LENGTH, Question, list_questions
 
 MAX_NUMBER = 10**12
 
@@ -22,7 +23,7 @@ def find_due_part(collection: Collection, annotator: Annotator) -> str | None:
     return part.value if annotator.questionnaire_done != part and list_questions(collection, part) else None
 
 
-def answer_questionnaire(session: Session, *, part: str, answers: dict[str, Any]) -> None:
+def answer_questionnaire(session: Session, *, part: str, answers: Mapping[str, object]) -> None:
     """The first reply to each question stands, as in the trials."""
     annotator, questions = (
         session.annotator,
@@ -46,7 +47,7 @@ def answer_questionnaire(session: Session, *, part: str, answers: dict[str, Any]
         annotator.save(update_fields=["questionnaire_done"])
 
 
-def _read_reply(question: dict[str, Any], reply: Any) -> str:
+def _read_reply(question: Question, reply: Any) -> str:
     name = question["name"]
     if reply is None or reply == "":
         return ""

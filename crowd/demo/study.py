@@ -1,7 +1,6 @@
 """An open study with simulated answers, made through the same rules as a real one."""
 
 import io
-from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -49,20 +48,23 @@ def _create_demo() -> Study:
     for guesses in rng.permutation([False] * N_CAREFUL + [True] * N_GUESSERS):
         session = serve(study.slug, Application(is_simulated=True)).session
         while session.trials:
-            answers = [_simulate_answer(trial, positions, guesses, rng) for trial in session.trials]
+            answers = []
+            for trial in session.held:
+                target, *options = (positions[item_id] for item_id in trial.items)
+                answers.append(_simulate_answer(trial.id, target, options, guesses, rng))
             session = serve(study.slug, Visit(session.annotator.token_hash, answers))
     return study
 
 
 def _simulate_answer(
-    trial: dict[str, Any], positions: dict[int, np.ndarray], guesses: bool, rng: np.random.Generator
-) -> dict[str, Any]:
-    target = positions[trial["target"]["id"]]
-    left, right = (1 + ((target - positions[trial[side]["id"]]) ** 2).sum() for side in ("left", "right"))
+    trial_id: int, target: np.ndarray, options: list[np.ndarray], guesses: bool, rng: np.random.Generator
+) -> dict[str, float]:
+    """From the positions of the target, and of the left and the right option."""
+    left, right = (1 + ((target - option) ** 2).sum() for option in options)
     leaning = rng.uniform(-5.5, 5.5) if guesses else rng.normal(10 * left / (left + right) - 5, SLIDER_NOISE)
     response_ms = float(rng.lognormal(np.log(600 if guesses else 3_500), 0.3))
     return {
-        "trial": trial["id"],
+        "trial": trial_id,
         "slider": int(np.clip(round(leaning), -5, 5)),
         "touched": True,
         "response_ms": response_ms,

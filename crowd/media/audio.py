@@ -2,12 +2,12 @@
 
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from crowd.errors import Refusal
-from crowd.media.base import Prepared, Wishes
+from crowd.media.base import Facts, PracticeItem, Prepared, Wishes
 from crowd.media.clips import Clips, pack_clip
 from tercet.files.encoded import Encoded
 from tercet.files.names import SOUND_ENDING
@@ -43,11 +43,11 @@ class Sounds(Clips):
                 raise Refusal("It holds no sound.")
             check_complete(container, sound.seconds)
         equalised, note = sound.equalise()
-        facts = {"seconds": sound.seconds, "loudness": sound.loudness, "sketch": _sketch(sound)}
+        facts: Facts = {"seconds": sound.seconds, "loudness": sound.loudness, "sketch": _sketch(sound)}
         files = {"image": _encode(sound), "equalised": _encode(equalised)}
         return pack_clip(files, facts, [sound.note, "It is silent." if sound.loudness is None else note])
 
-    def make_practice_item(self, size: int) -> dict[str, Any]:
+    def make_practice_item(self, size: int) -> PracticeItem:
         return {"hertz": 220 * 2 ** (PRACTICE_SEMITONES[size - 1] / 12)}
 
 

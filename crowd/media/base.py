@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -21,14 +21,36 @@ from tercet.tasks.procedure import Procedure
 USUAL_BACKDROP = "#e4e4e4"
 
 
+class Facts(TypedDict, total=False):
+    """What a medium knows of an item, by the field of `Item` that stores it."""
+
+    text: str
+    sketch: list[float]
+    is_lossless: bool
+    seconds: float
+    loudness: float | None
+    backdrop: str
+    is_float: bool
+    own_white: float
+    shown_white: float
+
+
+class PracticeItem(TypedDict, total=False):
+    """One of a static file, a text or a tone."""
+
+    file: str
+    text: str
+    hertz: float
+
+
 @dataclass(frozen=True)
 class Prepared:
-    """An item that is ready to be stored. The keys of `files` and `facts` are fields of `Item`."""
+    """An item that is ready to be stored. The keys of `files` are fields of `Item`."""
 
     # The same for two uploads that annotators could not tell apart.
     fingerprint: str
     files: Mapping[str, Encoded] = field(default_factory=dict)
-    facts: Mapping[str, Any] = field(default_factory=dict)
+    facts: Facts = field(default_factory=lambda: Facts())
     # What the researcher should know about a choice that we made.
     note: str = ""
 
@@ -87,8 +109,8 @@ class Medium(ABC):
     def list_entries(self, file: NamedFile, wishes: Wishes) -> Iterable[Entry]: ...
 
     @abstractmethod
-    def make_practice_item(self, size: int) -> dict[str, Any]:
-        """What stands for a circle of this size, from 1 to 5. A `file` is one of the static files."""
+    def make_practice_item(self, size: int) -> PracticeItem:
+        """What stands for a circle of this size, from 1 to 5."""
 
     def compute_features(self, network: str, items: Sequence[Any]) -> Iterable[np.ndarray]:
         """A row for each stored item. Only a medium with a `network` is asked."""

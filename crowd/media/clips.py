@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from crowd.errors import Refusal
-from crowd.media.base import Entry, Medium, Prepared, Wishes, unpack
+from crowd.media.base import Entry, Facts, Medium, Prepared, Wishes, unpack
 from tercet.files.archives import NamedFile
 from tercet.files.encoded import Encoded
 from tercet.files.isolation import run_isolated
@@ -57,6 +56,6 @@ class Clips(Medium):
             return run_isolated(self.convert, path, wishes, seconds=MAX_CONVERSION_SECONDS)
 
 
-def pack_clip(files: Mapping[str, Encoded], facts: Mapping[str, Any], notes: Iterable[str]) -> Prepared:
+def pack_clip(files: Mapping[str, Encoded], facts: Facts, notes: Iterable[str]) -> Prepared:
     """The converted file has no metadata, so it tells duplicates."""
     return Prepared(hashlib.sha256(files["image"].content).hexdigest(), files, facts, " ".join(filter(None, notes)))

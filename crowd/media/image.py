@@ -8,7 +8,7 @@ from typing import IO, Any
 import numpy as np
 
 from crowd.errors import Refusal
-from crowd.media.base import Entry, Medium, Prepared, Wishes
+from crowd.media.base import Entry, Facts, Medium, PracticeItem, Prepared, Wishes
 from tercet.features.networks import IMAGE_MODEL, ImageNetwork
 from tercet.files.archives import NamedFile
 from tercet.files.encoded import Encoded
@@ -34,7 +34,7 @@ class Images(Medium):
     def list_entries(self, file: NamedFile, wishes: Wishes) -> list[Entry]:
         return [Entry(file.path, partial(_open, file, wishes.lossless))]
 
-    def make_practice_item(self, size: int) -> dict[str, Any]:
+    def make_practice_item(self, size: int) -> PracticeItem:
         return {"file": f"practice/circle-{size}.svg"}
 
     def compute_features(self, network: str, items: Sequence[Any]) -> Iterator[np.ndarray]:
@@ -49,7 +49,7 @@ def convert_image(content: IO[bytes], size: int, lossless: bool = False) -> Prep
 
     image = prepare_image(content, size, lossless=lossless)
     files = {"image": image.shown, "thumbnail": image.thumbnail}
-    facts: dict[str, Any] = {"is_lossless": image.is_lossless}
+    facts: Facts = {"is_lossless": image.is_lossless}
     if master := image.master:
         files["master"] = Encoded(master.pack(), "npz")
         facts |= {"is_float": master.is_float, "own_white": master.own_white, "shown_white": master.own_white}

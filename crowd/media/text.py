@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from crowd.errors import Refusal
-from crowd.media.base import Entry, Medium, Prepared, Wishes, unpack
+from crowd.media.base import Entry, Facts, Medium, PracticeItem, Prepared, Wishes, unpack
 from tercet.features.networks import TEXT_MODEL, embed_texts
 from tercet.files.archives import NamedFile, is_zip
 from tercet.files.names import clean_name
@@ -68,7 +68,7 @@ class Texts(Medium):
             entries.append(Entry(_name(one.name) or _name(one.text) or file.path, partial(_prepare, one, note)))
         return entries
 
-    def make_practice_item(self, size: int) -> dict[str, Any]:
+    def make_practice_item(self, size: int) -> PracticeItem:
         """Rows of one letter belong to no language."""
         return {"text": "o" * (1, 3, 7, 9, 12)[size - 1]}
 
@@ -128,7 +128,7 @@ def _prepare(given: NamedText, note: str) -> Prepared:
     if len(text) > MAX_LENGTH or len(given.text) > MAX_LENGTH_READ:
         raise Refusal(f"It has more than {MAX_LENGTH:,} characters.")
     letters = np.bincount([ord(letter) % SKETCH_LENGTH for letter in text.casefold()], minlength=SKETCH_LENGTH)
-    facts = {"text": text, "sketch": (letters / np.linalg.norm(letters)).round(2).tolist()}
+    facts: Facts = {"text": text, "sketch": (letters / np.linalg.norm(letters)).round(2).tolist()}
     return Prepared(hashlib.sha256(text.encode()).hexdigest(), facts=facts, note=note)
 
 

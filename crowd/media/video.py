@@ -1,9 +1,8 @@
 """Video clips, and animated GIFs if the researcher asks."""
 
 from pathlib import Path
-from typing import Any
 
-from crowd.media.base import Prepared, Wishes
+from crowd.media.base import PracticeItem, Prepared, Wishes
 from crowd.media.clips import Clips
 from tercet.files.archives import NamedFile
 from tercet.files.names import VIDEO_ENDING
@@ -25,7 +24,7 @@ class Videos(Clips):
 
         return convert_video(path, self.formats, wishes.backdrop)
 
-    def make_practice_item(self, size: int) -> dict[str, Any]:
+    def make_practice_item(self, size: int) -> PracticeItem:
         return {"file": f"practice/circle-{size}.mp4"}
 
 

@@ -83,7 +83,7 @@ def convert_video(path: Path, formats: str, backdrop_colour: str) -> Prepared:
     if sound:
         equalised, note = sound.equalise()
         files["equalised"], notes = _combine(silent, equalised), [*notes, sound.note, note]
-    prepared = pack_clip(files, {"seconds": seconds, "loudness": sound and sound.loudness}, notes)
+    prepared = pack_clip(files, {"seconds": seconds, "loudness": sound.loudness if sound else None}, notes)
     if not backdrop.shows:
         return prepared
     # On another background it is the same item, and replaces this one.

@@ -1,4 +1,9 @@
-"""How a study collects its answers moves to a table of its own. An imported study gets no row there."""
+"""How a study collects its answers moves to a table of its own. An imported study gets no row there.
+
+It also removes what only earlier releases stored, and notes which studies' participant ids were erased.
+"""
+
+from collections import defaultdict
 
 import django.core.validators
 import django.db.models.deletion
@@ -29,8 +34,46 @@ def move_settings(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     schema_editor.execute(
         "UPDATE crowd_study SET has_adaptive_queries = TRUE WHERE design = 'adaptive' AND state <> 'draft'"
     )
+
+
+def note_erased_ids(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    """Until now, only the change log said so."""
+    entries = apps.get_model("crowd", "Change").objects.filter(
+        description__regex=r"^Erased [1-9][0-9,]* participant ids\.$"
+    )
+    for study_id, moment in entries.values_list("study").annotate(models.Max("created_at")):
+        apps.get_model("crowd", "Study")._base_manager.filter(pk=study_id).update(ids_erased_at=moment)
+
+
+def remove_pilot_teams(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    """A pilot has the team of its study. It used to get a copy, which outlived changes to that team."""
+    for name in ("Membership", "Invitation"):
+        apps.get_model("crowd", name).objects.filter(study__pilot_of__isnull=False).delete()
+
+
+def drop_conflicting_calibration(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    """A draft that changed to odd one out kept calibration queries that differ only in their target.
+
+    They are one query in that task. It stays, once, if they agree on the odd item.
+    """
+    drafts = apps.get_model("crowd", "Collection").objects.filter(study__state="draft", study__task="odd_one_out")
+    for collection in drafts:
+        queries = apps.get_model("crowd", "Query").objects.filter(
+            condition__study=collection.study_id, kind="calibration"
+        )
+        by_items = defaultdict(list)
+        for query in queries.order_by("id"):
+            by_items[tuple(sorted([query.target_id, query.first_id, query.second_id]))].append(query)
+        kept = [same[0].pk for same in by_items.values() if len({query.second_id for query in same}) == 1]
+        if len(kept) < queries.count():
+            queries.exclude(pk__in=kept).delete()
+            collection.n_calibration = len(kept) or None
+            collection.save(update_fields=["n_calibration"])
+
+
+def check_constraints(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    """PostgreSQL alters no table whose constraints are still to be checked."""
     if schema_editor.connection.vendor == "postgresql":
-        # It alters no table whose constraints are still to be checked.
         schema_editor.execute("SET CONSTRAINTS ALL IMMEDIATE")
 
 
@@ -41,6 +84,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RenameField(model_name="study", old_name="has_adaptive_answers", new_name="has_adaptive_queries"),
+        migrations.AddField(model_name="study", name="ids_erased_at", field=models.DateTimeField(null=True)),
         migrations.CreateModel(
             name="Collection",
             fields=[
@@ -294,5 +338,9 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.RunPython(move_settings),
+        migrations.RunPython(note_erased_ids),
+        migrations.RunPython(remove_pilot_teams),
+        migrations.RunPython(drop_conflicting_calibration),
+        migrations.RunPython(check_constraints),
         *(migrations.RemoveField(model_name="study", name=name) for name in [*MOVED, "is_imported"]),
     ]

@@ -92,6 +92,8 @@ class Study(models.Model):
     revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     launched_at = models.DateTimeField(null=True)
+    # When its participant ids were last erased. It then admits nobody again.
+    ids_erased_at = models.DateTimeField(null=True)
     # Only a hidden study has it. See `crowd.studies.staging`.
     purge_at = models.DateTimeField(null=True)
 

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote_from_bytes
 
 from a2wsgi import WSGIMiddleware
+from a2wsgi.asgi_typing import HTTPRequestEvent, HTTPScope, ReceiveEvent, SendEvent
 from django.db import close_old_connections
 
 from crowd.site.environment import WEB_THREADS
@@ -26,23 +27,28 @@ _ended: SimpleQueue[tuple[Future[Any], asyncio.Future[Any]]] = SimpleQueue()
 _is_waking = threading.Lock()
 
 
-async def pass_to_django(scope: dict[str, Any], receive: Any, send: Any, body: bytes | None = None) -> None:
+class Scope(HTTPScope, total=False):
+    # It ends when the client has gone.
+    departure: asyncio.Task[None]
+
+
+async def pass_to_django(scope: Scope, receive: Any, send: Any, body: bytes | None = None) -> None:
     """`body` is given if it was read already."""
     n_missing = int(dict(scope["headers"]).get(b"content-length", 0))
     # A slow sender then holds no thread, and a refusal leaves the connection fit for the next request.
     if body is None and n_missing <= MAX_REQUEST_BYTES:
         body = await read_body(receive) if n_missing else b""
 
-    async def read() -> dict[str, Any]:
+    async def read() -> ReceiveEvent:
         nonlocal n_missing
-        message = await receive() if body is None else {"type": "http.request", "body": body}
+        message: HTTPRequestEvent = await receive() if body is None else {"type": "http.request", "body": body}
         n_missing -= len(message.get("body", b""))
         # The start of a table must not pass for all of it.
         if n_missing > 0 and not message.get("more_body"):
             raise ConnectionAbortedError("The request broke off.")
         return message
 
-    async def reply(message: dict[str, Any]) -> None:
+    async def reply(message: SendEvent) -> None:
         # The web server closes a connection that has an unread body, and does not always tell the client.
         if message["type"] == "http.response.start" and body is None and n_missing > 0:
             message["headers"] = [*message["headers"], (b"connection", b"close")]
@@ -54,12 +60,12 @@ async def pass_to_django(scope: dict[str, Any], receive: Any, send: Any, body: b
 
     scope["query_string"] = quote_from_bytes(scope["query_string"], PRINTABLE).encode()
     if scope["method"] != "GET":
-        await _django(scope, read, reply)  # type: ignore[arg-type]
+        await _django(scope, read, reply)
         return
     # Nothing else tells a download that nobody is listening any more.
     scope["departure"] = asyncio.create_task(watch())
     try:
-        await _django(scope, read, reply)  # type: ignore[arg-type]
+        await _django(scope, read, reply)
     finally:
         scope["departure"].cancel()
 

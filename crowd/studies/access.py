@@ -22,7 +22,7 @@ REFUSALS = {
 def list_studies(visitor: Visitor) -> QuerySet[Study]:
     if not isinstance(visitor, User):
         return Study.objects.none()
-    shared = visitor.memberships.filter(study__pilot_of=None).values("study")
+    shared = visitor.memberships.values("study")
     own = Q(owner=visitor) | Q(pk__in=shared)
     if visitor.is_superuser:
         own |= Q(is_demo=True)

@@ -42,9 +42,6 @@ def _release_pilot(pilot: Study) -> None:
         move_study(study=pilot, state=Study.State.CLOSED)
     log_change(pilot, "", "The study of which this was a pilot was deleted.")
     Study.objects.filter(pk=pilot.pk).update(title=f"Pilot of {pilot.title}"[:200], pilot_of=None)
-    # Earlier releases gave a pilot a team of its own, which would now count again.
-    pilot.memberships.all().delete()
-    pilot.invitations.all().delete()
 
 
 def _hide(study: Study) -> None:

@@ -20,8 +20,7 @@ from django.db.models import Max, QuerySet
 from filelock import FileLock, Timeout
 
 from crowd.errors import WrongState
-from crowd.models import Annotator, Change, Erasure, Run, Study
-from crowd.studies.history import log_change
+from crowd.models import Annotator, Erasure, Run, Study
 from crowd.studies.upgrade_copies import Erased, erase_from_copy, list_copies
 
 logger = logging.getLogger(__name__)
@@ -46,13 +45,8 @@ def erase_from_disk(*, deleted: Study | None = None) -> None:
     transaction.on_commit(partial(finish_erasures, is_in_request=True))
 
 
-def log_erased_ids(study: Study, by: str, n_erased: int) -> None:
-    """This entry is the only record that the study had ids, so `_select_id_erasures` depends on its wording."""
-    log_change(study, by, f"Erased {n_erased:,} participant ids.")
-
-
 def has_erased_ids(study: Study) -> bool:
-    return _select_id_erasures().filter(study=study).exists()
+    return study.ids_erased_at is not None
 
 
 def require_ids_kept(study: Study) -> None:
@@ -65,16 +59,16 @@ def require_ids_kept(study: Study) -> None:
 
 
 def _erase_from_copies() -> None:
-    """Safe to repeat. The site's own records say what to erase, also of erasures that an earlier release made."""
+    """Safe to repeat. The site's own records say what to erase."""
     if not (copies := list_copies()):
         return
     deleted = Erasure.objects.values_list("deleted_study_id", "deleted_study_created_at")
     withdrawn = Annotator.objects.exclude(withdrawn_at=None)
     people = withdrawn.values_list("study", "study__created_at", "number", "withdrawn_at")
-    id_erasures = _select_id_erasures().values_list("study", "study__created_at", "created_at")
+    id_erasures = Study.with_hidden.exclude(ids_erased_at=None).values_list("id", "created_at", "ids_erased_at")
     erased = Erased(
         deleted_studies=[(study_id, created_at) for study_id, created_at in deleted if study_id and created_at],
-        id_erasures=[((study_id, created_at), moment) for study_id, created_at, moment in id_erasures],
+        id_erasures=[((study_id, created_at), moment) for study_id, created_at, moment in id_erasures if moment],
         withdrawals=[((key, created_at), number, moment) for key, created_at, number, moment in people if moment],
     )
     for copy in copies:
@@ -103,10 +97,6 @@ def _clear_files(pending: QuerySet[Erasure], is_in_request: bool) -> None:
         if not is_in_request or sum(copy.stat().st_size for copy in list_copies()) <= QUICK_VACUUM_BYTES:
             _erase_from_copies()
             pending.filter(is_vacuumed=True, is_checkpointed=True).delete()
-
-
-def _select_id_erasures() -> QuerySet[Change]:
-    return Change.objects.filter(description__regex=r"^Erased [1-9][0-9,]* participant ids\.$")
 
 
 @contextmanager

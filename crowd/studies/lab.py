@@ -19,7 +19,7 @@ def invite_colleague(*, study: Study, role: str) -> Invitation:
 
 
 def list_open_invitations() -> QuerySet[Invitation]:
-    return Invitation.objects.filter(expires_at__gt=timezone.now(), study__pilot_of=None).order_by("id")
+    return Invitation.objects.filter(expires_at__gt=timezone.now()).order_by("id")
 
 
 def adds_rights(invitation: Invitation, user: User) -> bool:

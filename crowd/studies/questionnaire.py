@@ -1,7 +1,7 @@
 """The optional questions before or after the trials, and what is known of annotators from them or from an import."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypedDict
 
 from django.core.exceptions import ValidationError
 
@@ -15,10 +15,22 @@ MAX_NAME_LENGTH = 40
 MAX_QUESTION_LENGTH = 500
 MAX_OPTIONS = 20
 MAX_REPLY_LENGTH = 2_000
-FIELDS = ("name", "text", "kind", "options", "when")
 
 
-def clean_questionnaire(given: Any) -> list[dict[str, Any]]:
+class Question(TypedDict):
+    name: str
+    text: str
+    # One of `KINDS`.
+    kind: str
+    options: list[str]
+    # One of `PARTS`.
+    when: str
+
+
+FIELDS = tuple(Question.__annotations__)
+
+
+def clean_questionnaire(given: Any) -> list[Question]:
     if not isinstance(given, list) or len(given) > MAX_QUESTIONS:
         raise ValidationError(f"Give a list of at most {MAX_QUESTIONS} questions.")
     questions = [clean_question(question) for question in given]
@@ -27,12 +39,12 @@ def clean_questionnaire(given: Any) -> list[dict[str, Any]]:
     return questions
 
 
-def clean_question(given: Any) -> dict[str, Any]:
+def clean_question(given: Any) -> Question:
     if not isinstance(given, dict) or given.keys() - set(FIELDS):
         raise ValidationError(f"A question has {', '.join(FIELDS)}.")
     name = " ".join(clean_text(given.get("name", ""), MAX_NAME_LENGTH).split())
     text = clean_text(given.get("text", ""), MAX_QUESTION_LENGTH)
-    kind, when, options = given.get("kind"), given.get("when", PARTS[1]), given.get("options", [])
+    kind, when, options = given.get("kind", ""), given.get("when", PARTS[1]), given.get("options", [])
     if not name or not text or name.casefold() == "condition":
         raise ValidationError("A question needs its text, and a short name other than “condition”.")
     if kind not in list(KINDS) or when not in PARTS or not isinstance(options, list):
@@ -45,7 +57,7 @@ def clean_question(given: Any) -> dict[str, Any]:
     return {"name": name, "text": text, "kind": kind, "options": options, "when": when}
 
 
-def list_questions(collection: Collection, part: str) -> list[dict[str, Any]]:
+def list_questions(collection: Collection, part: str) -> list[Question]:
     return [question for question in collection.questionnaire if question["when"] == part]
 
 

@@ -88,7 +88,7 @@ def show_models(request: HttpRequest, study: Study) -> HttpResponse:
         }
         for table in tables
     ]
-    if (features := describe_feature_choice(study)) and not features["obstacle"]:
+    if (features := describe_feature_choice(study)) and not features.obstacle:
         rows.append({"name": BUILT_IN, "chosen": last.get(BUILT_IN, "" if last else AUTO)})
     checksums = {table.name: table.checksum for table in tables}
 

@@ -1,7 +1,5 @@
 """The page on which a draft gets its conditions."""
 
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -9,7 +7,7 @@ from django.shortcuts import redirect, render
 
 from crowd.models import Condition, Role, Study
 from crowd.models.conditions import MAX_CONDITIONS
-from crowd.studies.conditions import FIELDS, describe_conditions
+from crowd.studies.conditions import FIELDS, Wording, describe_conditions
 from crowd.studies.life_cycle import update_study
 from crowd.studies.locking import lock_study
 from crowd.web.calibration import remind_of_calibration
@@ -58,7 +56,7 @@ def edit_conditions(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "settings/conditions.html", context)
 
 
-def _save(request: HttpRequest, study: Study, rows: list[dict[str, Any]]) -> None:
+def _save(request: HttpRequest, study: Study, rows: Wording) -> None:
     conditions = [{name: row[name].replace("\r\n", "\n") for name in FIELDS} for row in rows if any(row.values())]
     with lock_study(study.pk):
         if study.is_draft:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -31,7 +32,7 @@ class MergingForm(forms.Form):
             if not self.fields[name].disabled and _digest(value) != self._started_with[name]
         }
 
-    def clean(self) -> dict[str, Any] | None:
+    def clean(self) -> None:
         for name, mine in self.edited.items():
             stored = self[name].initial
             if _digest(stored) not in (self._started_with[name], _digest(mine)):
@@ -44,7 +45,6 @@ class MergingForm(forms.Form):
                 )
         for name in self._list_refused():
             self.add_error(name, f"Nothing was saved, because this can no longer change. You wrote: {self.data[name]}")
-        return super().clean()
 
     @cached_property
     def _started_with(self) -> dict[str, str]:
@@ -62,12 +62,12 @@ class MergingForm(forms.Form):
         ]
 
 
-def digest_rows(rows: list[dict[str, Any]]) -> str:
+def digest_rows(rows: Sequence[object]) -> str:
     """For a form of rows, which is saved whole."""
     return hashlib.sha256(json.dumps(rows, sort_keys=True).encode()).hexdigest()
 
 
-def require_unchanged(shown: str | None, rows: list[dict[str, Any]], noun: str) -> None:
+def require_unchanged(shown: str | None, rows: Sequence[object], noun: str) -> None:
     if shown != digest_rows(rows):
         raise Refusal(
             f"Nothing was saved, because {noun} were changed elsewhere after you opened the page. "

@@ -1,5 +1,4 @@
 from collections import Counter
-from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -33,19 +32,8 @@ def _show_payments(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("payments", study.slug)
     with_id = study.annotators.exclude(external_id="").exclude(ending=Annotator.Ending.IMPORTED).order_by("number")
     payees = [(person, find_payment(person)) for person in with_id]
-    context = {
-        "with_ids": list_studies_with_ids(study),
-        "has_erased_ids": has_erased_ids(study),
-        **_list_payees(request, payees),
-    }
-    return render_study(request, study, "studies/payments.html", context)
-
-
-show_payments = launched_study_page(_show_payments, needs=Role.EDITOR)
-
-
-def _list_payees(request: HttpRequest, payees: list[tuple[Annotator, Annotator.Payment]]) -> dict[str, Any]:
     counts = Counter(payment for _, payment in payees)
+    statuses = [payment for payment in Annotator.Payment if counts[payment] or payment != Annotator.Payment.BY_PANEL]
     status, sought = request.GET.get("status", ""), request.GET.get("find", "").strip()
     decided = request.GET.getlist("decided")
     shown = [
@@ -54,14 +42,19 @@ def _list_payees(request: HttpRequest, payees: list[tuple[Annotator, Annotator.P
         if (status in ("", payment) or person.pseudonym in decided)
         and sought.lower() in f"{person.pseudonym} {person.external_id}".lower()
     ]
-    statuses = [payment for payment in Annotator.Payment if counts[payment] or payment != Annotator.Payment.BY_PANEL]
-    return {
+    context = {
+        "with_ids": list_studies_with_ids(study),
+        "has_erased_ids": has_erased_ids(study),
         "statuses": [(payment, counts[payment]) for payment in statuses] if payees else [],
         "n_paid_by_panel": counts[Annotator.Payment.BY_PANEL],
         "page": Paginator(shown, PAGE_SIZE).get_page(request.GET.get("page")),
         "status": status,
         "sought": sought,
     }
+    return render_study(request, study, "studies/payments.html", context)
+
+
+show_payments = launched_study_page(_show_payments, needs=Role.EDITOR)
 
 
 def _decide(request: HttpRequest, study: Study) -> Annotator:

@@ -1,7 +1,5 @@
 """The page on which a draft gets its questionnaire."""
 
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
@@ -37,10 +35,12 @@ class QuestionForm(forms.Form):
         """A row with nothing typed in it is left out."""
         return any(self[name].data for name in ("text", "name", "options"))
 
-    def clean(self) -> dict[str, Any] | None:
-        if self.errors:
-            return None
-        return questionnaire.clean_question(self.cleaned_data | {"options": self.cleaned_data["options"].splitlines()})
+    def clean_options(self) -> list[str]:
+        return self.cleaned_data["options"].splitlines()
+
+    def clean(self) -> None:
+        if not self.errors:
+            questionnaire.clean_question(self.cleaned_data)
 
 
 MOST = questionnaire.MAX_QUESTIONS
@@ -55,7 +55,7 @@ def edit_questionnaire(request: HttpRequest, study: Study) -> HttpResponse:
     )
     if formset.is_valid():
         with show_refusal(request):
-            _save(request, study, [form.cleaned_data for form in formset if form.cleaned_data])
+            _save(request, study, [form for form in formset if form.has_changed()])
             messages.success(request, "Questionnaire saved.")
             return redirect("questionnaire", study.slug)
     for form in formset:
@@ -76,9 +76,9 @@ def choose_free_text(request: HttpRequest, study: Study) -> HttpResponse:
     return go_back(request, study)
 
 
-def _save(request: HttpRequest, study: Study, rows: list[dict[str, Any]]) -> None:
+def _save(request: HttpRequest, study: Study, rows: list[QuestionForm]) -> None:
     try:
-        questions = questionnaire.clean_questionnaire(rows)
+        questions = questionnaire.clean_questionnaire([row.cleaned_data for row in rows])
     except ValidationError as error:
         raise Refusal(error.messages[0]) from error
     with lock_study(study.pk) as current:

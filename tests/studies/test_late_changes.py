@@ -116,11 +116,10 @@ def test_losing_all_calibration_to_a_change_of_task_is_no_choice_to_have_none(re
     assert researcher.post(route(study, "launch/")).json()["n_calibration"] == 11
 
 
-def test_conflicts_that_an_earlier_release_stored_are_neither_copied_nor_launched(researcher, conflicted):
-    Study.objects.update(task="odd_one_out")
-    assert [make(researcher, conflicted, kind).collection.n_calibration for kind in ("copy", "pilot")] == [2, 2]
+def test_conflicts_that_a_launched_study_has_are_not_copied(researcher, conflicted):
     researcher.post(route(conflicted, "launch/"))
-    assert list_known(researcher, conflicted) == conflicted.sound
+    Study.objects.update(task="odd_one_out")
+    assert make(researcher, conflicted, "copy").collection.n_calibration == 2
 
 
 def test_shared_queries_that_became_one_are_asked_once(researcher):

@@ -1,10 +1,8 @@
 """A pilot has its study's team, and does not outlive it unnoticed."""
 
 import pytest
-from django.test import Client
 
 from crowd.models import Answer, Study
-from crowd.studies.lab import invite_colleague
 from tests.people import Volunteer, route
 
 
@@ -27,8 +25,6 @@ def pilot(researcher, study, editor):
     pilot = make_pilot(editor, study)
     researcher.post(route(pilot, "launch/"))
     Volunteer(pilot, external_id="paid").answer()
-    # As earlier releases stored it.
-    pilot.memberships.create(user=editor.user, role="editor")
     return pilot
 
 
@@ -53,7 +49,6 @@ def test_a_pilots_pilot_has_the_same_team(researcher, study):
 def test_nobody_is_invited_to_a_pilot_alone(site, study, pilot):
     page = site.post(f"/studies/{pilot.slug}/sharing/", {"role": "editor"})
     assert (f"/studies/{study.slug}/sharing/" in page.text, pilot.invitations.count()) == (True, 0)
-    assert Client().get(f"/invitations/{invite_colleague(study=pilot, role='editor').key}/").status_code == 404
 
 
 def test_the_api_closes_the_pilot_and_leaves_it_to_its_owner(researcher, study, editor, pilot):
