@@ -92,6 +92,7 @@ def test_a_simulated_adaptive_study_beats_a_random_one():
     assert np.mean(adaptive) > np.mean([Study(False, seed).ask_at_random(1_000).score() for seed in range(5)]) + 0.03
 
 
+@pytest.mark.slow
 def test_it_beats_random_queries_on_real_choices():
     answers = read_answers(require_data(""), "food73")
     adaptive, random = (

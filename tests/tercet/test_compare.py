@@ -37,6 +37,7 @@ def score(answers, table, **options):
     return tercet.compare(answers, {"m": table}, **options).report["models"]["m"]
 
 
+@pytest.mark.slow
 def test_the_published_embedding_of_things_has_its_published_score(tmp_path):
     answers, model = require_data("things/test.csv"), require_data("things/vice-embedding.csv")
     run_command("compare", answers, "--model", f"vice={model}", "--similarity", "dot", "--out", tmp_path)
@@ -212,6 +213,7 @@ def test_answers_on_a_pair_that_a_table_lacks_are_left_out():
     assert report["models"]["m"]["accuracy"] == score(frame[~is_lacking], TRUTH)["accuracy"]
 
 
+@pytest.mark.slow
 def test_intervals_of_models_hold_the_truth():
     covered = np.mean([comparisons.cover_models(CHOICE, 20, seed) for seed in range(20)], axis=0)
     assert (covered >= 0.85).all()
