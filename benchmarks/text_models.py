@@ -7,7 +7,8 @@ import pandas as pd
 import tercet
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
-from tercet.features.networks import TEXT_MODEL, embed_texts
+from tercet.catalogue import TEXT_MODEL
+from tercet.features.networks import embed_texts
 
 MODELS = [TEXT_MODEL, "sentence-transformers/all-MiniLM-L6-v2"]
 SAMPLES = {

@@ -10,7 +10,7 @@ from crowd.studies.items import list_items
 from crowd.studies.locking import lock_study
 from tercet.features.networks import name_model
 from tercet.item_features import Features
-from tercet.progress import Report
+from tercet.progress import Progress
 from tercet.wording import count
 
 
@@ -39,7 +39,7 @@ def queue_feature_runs() -> None:
                 study.runs.create(method=Run.FEATURES, is_automatic=True, parameters={}, seed=0, revision=0)
 
 
-def complete_features(study: Study, report: Report) -> None:
+def complete_features(study: Study, progress: Progress) -> None:
     """Each item's are stored at once, so a run that is cut short loses nothing."""
     if study.feature_model:
         return
@@ -49,12 +49,12 @@ def complete_features(study: Study, report: Report) -> None:
     model = name_model(network)
     ItemFeatures.objects.filter(item__study=study).exclude(model=model).delete()
     lacking, n_items = list(study.items.filter(features=None)), study.items.count()
-    report(1 - len(lacking) / n_items)
+    progress(1 - len(lacking) / n_items)
     rows = zip(lacking, study.medium_spec.compute_features(network, lacking), strict=True)
     for n_done, (item, row) in enumerate(rows, start=n_items - len(lacking) + 1):
         content = row.astype("<f8").tobytes()
         ItemFeatures.objects.bulk_create([ItemFeatures(item=item, model=model, content=content)], ignore_conflicts=True)
-        report(n_done / n_items)
+        progress(n_done / n_items)
     Study.objects.filter(pk=study.pk).update(feature_model=model)
     study.feature_model = model
 

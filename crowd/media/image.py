@@ -9,7 +9,8 @@ import numpy as np
 
 from crowd.errors import Refusal
 from crowd.media.base import Entry, Facts, Medium, PracticeItem, Prepared, Wishes
-from tercet.features.networks import IMAGE_MODEL, ImageNetwork
+from tercet.catalogue import IMAGE_MODEL
+from tercet.features.networks import ImageNetwork
 from tercet.files.archives import NamedFile
 from tercet.files.encoded import Encoded
 from tercet.files.names import IMAGE_ENDING

@@ -12,7 +12,8 @@ import numpy as np
 
 from crowd.errors import Refusal
 from crowd.media.base import Entry, Facts, Medium, PracticeItem, Prepared, Wishes, unpack
-from tercet.features.networks import TEXT_MODEL, embed_texts
+from tercet.catalogue import TEXT_MODEL
+from tercet.features.networks import embed_texts
 from tercet.files.archives import NamedFile, is_zip
 from tercet.files.names import clean_name
 from tercet.files.tables import SEPARATORS, decode_text

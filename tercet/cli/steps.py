@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from tercet.answers import Answers
 from tercet.errors import Refusal
-from tercet.progress import Report
+from tercet.progress import Progress
 from tercet.reading import Options, read_files
 from tercet.saving import open_marks
 
@@ -45,7 +45,7 @@ def explain_os_error(attempt: str) -> Iterator[None]:
 
 
 @contextmanager
-def show_progress(title: str) -> Iterator[Report]:
+def show_progress(title: str) -> Iterator[Progress]:
     """Warnings are silenced meanwhile. They would break the bar, and the result's summary repeats them."""
     # The delay keeps the bar away from a refusal that comes at once.
     bar = tqdm(desc=title, total=100, bar_format="{l_bar}{bar}| {elapsed}", file=sys.stderr, delay=0.01)

@@ -10,7 +10,7 @@ from tercet.features.squares import convert_square, find_square, read_pairs
 from tercet.features.tables import arrange_features, has_numbers, read_table_numbers
 from tercet.item_features import Features
 from tercet.item_models import CHOICES, ItemModel
-from tercet.progress import Report
+from tercet.progress import Progress
 from tercet.reading.item_tables import ItemTable
 
 
@@ -19,13 +19,13 @@ def check_similarity(similarity: str) -> None:
         raise Refusal(f"There is no similarity {similarity!r}. Use {', '.join(CHOICES)}.")
 
 
-def read_model(source: Any, similarity: str, names: Sequence[str], report: Report) -> ItemModel:
+def read_model(source: Any, similarity: str, names: Sequence[str], progress: Progress) -> ItemModel:
     """From a path, a DataFrame or a mapping. `names` are the judged items. Only features need a `similarity`."""
     if isinstance(source, ItemModel):
         return source
     with open_source(source, names) as opened:
         model = read_model_numbers(opened, similarity) if isinstance(opened, ItemTable) else None
-        model = model or convert_features(embed_source(opened, "", report), similarity)
+        model = model or convert_features(embed_source(opened, "", progress), similarity)
     return replace(model, paths=list_paths(source))
 
 

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tercet.catalogue import IMAGE_MODEL, TEXT_MODEL
 from tercet.errors import Refusal
-from tercet.features.networks import IMAGE_MODEL, TEXT_MODEL, ImageNetwork, embed_texts, name_model
+from tercet.features.networks import ImageNetwork, embed_texts, name_model
 from tercet.features.tables import MAX_ITEMS, arrange_features, has_numbers, read_table_numbers
 from tercet.files import archives
 from tercet.files.archives import NamedFile
@@ -21,7 +22,7 @@ from tercet.files.names import FILE_ENDING, IMAGE_ENDING, order_naturally
 from tercet.files.numbers import is_number
 from tercet.files.tables import Table
 from tercet.item_features import Features
-from tercet.progress import Report
+from tercet.progress import Progress
 from tercet.reading.item_tables import ItemTable, open_item_table
 from tercet.reading.text_tables import find_text_column, is_list, read_texts
 
@@ -33,7 +34,7 @@ class Images(NamedTuple):
     files: list[NamedFile]
 
 
-def read_features(source: Any, report: Report = lambda _: None, names: Sequence[str] = ()) -> Features:
+def read_features(source: Any, progress: Progress = lambda _: None, names: Sequence[str] = ()) -> Features:
     """From a path, a DataFrame, or a mapping from names to rows of numbers. `names` are the judged items."""
     if isinstance(source, Features):
         return source
@@ -41,14 +42,14 @@ def read_features(source: Any, report: Report = lambda _: None, names: Sequence[
         if isinstance(opened, ItemTable) and has_numbers(opened):
             features = _sort(arrange_features(read_table_numbers(opened)))
         else:
-            features = embed_source(opened, "", report)
+            features = embed_source(opened, "", progress)
     return replace(features, paths=list_paths(source))
 
 
-def compute_features(path: Path, model: str = "", report: Report = lambda _: None) -> Features:
+def compute_features(path: Path, model: str = "", progress: Progress = lambda _: None) -> Features:
     """From a folder or a ZIP of images, or from a table of texts."""
     with open_source(path, ()) as opened:
-        return replace(embed_source(opened, model, report), paths=list_paths(path))
+        return replace(embed_source(opened, model, progress), paths=list_paths(path))
 
 
 @contextmanager
@@ -89,11 +90,11 @@ def open_frame(source: Any, name: str, names: Sequence[str]) -> ItemTable:
     return ItemTable(Table(name, partial(read_frame, source)), names)
 
 
-def embed_source(opened: ItemTable | Images, model: str, report: Report) -> Features:
+def embed_source(opened: ItemTable | Images, model: str, progress: Progress) -> Features:
     if isinstance(opened, Images):
-        return _embed_images(opened.files, opened.name, model or IMAGE_MODEL, report)
+        return _embed_images(opened.files, opened.name, model or IMAGE_MODEL, progress)
     texts, notes = read_named_texts(opened)
-    return replace(embed_named_texts(texts, opened.name, model, report), notes=notes)
+    return replace(embed_named_texts(texts, opened.name, model, progress), notes=notes)
 
 
 def read_named_texts(table: ItemTable) -> tuple[dict[str, str], tuple[str, ...]]:
@@ -122,11 +123,11 @@ def read_named_texts(table: ItemTable) -> tuple[dict[str, str], tuple[str, ...]]
     return found, tuple(notes)
 
 
-def embed_named_texts(texts: Mapping[str, str], source: str, model: str, report: Report) -> Features:
+def embed_named_texts(texts: Mapping[str, str], source: str, model: str, progress: Progress) -> Features:
     found, model = {}, model or TEXT_MODEL
     for name, values in zip(texts, embed_texts(model, list(texts.values())), strict=True):
         found[name] = values
-        report(len(found) / len(texts))
+        progress(len(found) / len(texts))
     return _collect(found, source=source, model=model)
 
 
@@ -149,7 +150,7 @@ def list_images(path: Path) -> Iterator[list[NamedFile]]:
         yield []
 
 
-def _embed_images(files: list[NamedFile], source: str, model: str, report: Report) -> Features:
+def _embed_images(files: list[NamedFile], source: str, model: str, progress: Progress) -> Features:
     """One bad file never costs the others."""
     # The decoders are slow to load.
     from tercet.files.images import prepare_image
@@ -165,7 +166,7 @@ def _embed_images(files: list[NamedFile], source: str, model: str, report: Repor
             skipped.append(f"Skipped {file.path}. {refusal}")
         else:
             found[file.path] = network.compute(io.BytesIO(shown.content))
-        report(number / len(files))
+        progress(number / len(files))
     if not found:
         raise Refusal(f"No image in {source} can be read. {skipped[0]}")
     more = [f"Skipped {len(skipped) - N_SKIPPED_SHOWN:,} more."] * (len(skipped) > N_SKIPPED_SHOWN)

@@ -5,7 +5,8 @@
 3. Load and check the rows: `loading`, `responses`, `row_checks`, `assembling`, `column_order`.
 """
 
-from tercet.options import ROLES, AmbiguousReading, Options, Suggestion
+from tercet.catalogue import ROLES
+from tercet.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.pipeline import read, read_files
 
 __all__ = ["ROLES", "AmbiguousReading", "Options", "Suggestion", "read", "read_files"]

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+from tercet.catalogue import ROLES
 from tercet.errors import Refusal
 from tercet.files.cells import MISSING
 from tercet.files.names import order_naturally
-from tercet.options import ROLES, Options
+from tercet.options import Options
 from tercet.reading.column_mapping import map_columns
 from tercet.reading.header_row import Sheet
 from tercet.reading.headings import ITEMS, find_roles

@@ -14,7 +14,7 @@ from crowd.analysis.recovery import refresh_all_maps
 from crowd.errors import Refusal
 from crowd.media import image
 from crowd.models import Item, ItemFeatures, Run
-from tercet.features.networks import IMAGE_MODEL, TEXT_MODEL
+from tercet.catalogue import IMAGE_MODEL, TEXT_MODEL
 from tests.choosers import Chooser
 from tests.commands import run_command
 from tests.media.uploading import launch
