@@ -14,7 +14,7 @@ from crowd.studies.pilots import add_proposed_calibration
 
 
 class KnownAnswerSerializer(serializers.Serializer[Any]):
-    def get_fields(self) -> dict[str, Any]:
+    def get_fields(self) -> dict[str, "serializers.Field[int, Any, int, Any]"]:
         """The schema has no study, and shows those of the default task."""
         study = self.context.get("study") or Study()
         return {name: serializers.IntegerField() for name in study.procedure.known_fields}

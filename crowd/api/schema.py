@@ -1,6 +1,6 @@
 """The OpenAPI schema and its page."""
 
-from typing import Any
+from typing import Any, Required, TypedDict
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -35,7 +35,17 @@ class AnnotatorToken(OpenApiAuthenticationExtension):
         return {"type": "http", "scheme": "bearer"}
 
 
-def describe_upload(**fields: dict[str, Any]) -> dict[str, Any]:
+class Property(TypedDict, total=False):
+    """A field of a request, as OpenAPI describes it."""
+
+    type: Required[str]
+    format: str
+    items: "Property"
+    description: str
+    example: list[str] | str
+
+
+def describe_upload(**fields: Property) -> dict[str, Any]:
     """The first field is the one that is required. The page leaves the others empty, instead of sending "string"."""
     for name, field in list(fields.items())[1:]:
         fields[name] = field | {"example": [] if field["type"] == "array" else ""}

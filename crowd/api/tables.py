@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crowd.api.errors import describe_refusal
-from crowd.api.schema import OBJECT, describe_upload
+from crowd.api.schema import OBJECT, Property, describe_upload
 from crowd.errors import Refusal
 from crowd.exchange.import_preview import describe_first_rows, describe_plan
 from crowd.exchange.imports import import_table, plan_import
@@ -30,10 +30,10 @@ from tercet.reading.query_lists import read_queries
 from tercet.tasks import TASKS
 
 MAX_TABLE_BYTES = 200 * 10**6
-FILE = {"type": "string", "format": "binary"}
-TEXT = {"type": "string"}
-TEXTS = {"type": "array", "items": TEXT}
-READING_FIELDS: dict[str, dict[str, Any]] = {
+FILE: Property = {"type": "string", "format": "binary"}
+TEXT: Property = {"type": "string"}
+TEXTS: Property = {"type": "array", "items": TEXT}
+READING_FIELDS: dict[str, Property] = {
     "file": {"type": "array", "items": FILE, "description": "One file or several, or a ZIP of them."},
     "task": TEXT | {"description": f"What the rows answer: {', '.join(TASKS)}."},
     "column": TEXTS | {"description": f"ROLE=NAME, with a heading or a position from 1. Roles: {', '.join(ROLES)}."},

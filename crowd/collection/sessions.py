@@ -13,7 +13,7 @@ from crowd.collection.materials import get_materials
 from crowd.collection.outcomes import describe_outcome, find_closing_ending
 from crowd.collection.quota import mark_answers_changed, update_standing
 from crowd.collection.screening import find_forced_ending, owes_comprehension
-from crowd.collection.state import Session, load_sessions, save_annotators
+from crowd.collection.state import Rejection, Session, load_sessions, save_annotators
 from crowd.collection.trials import describe_trial, give_out_trials
 from crowd.collection.viewing import add_viewings
 from crowd.errors import Refusal, WrongState
@@ -23,7 +23,7 @@ Ending = Annotator.Ending
 
 
 class NotOpen(WrongState):
-    def __init__(self, study: Study, rejected: Sequence[dict[str, Any]] = ()) -> None:
+    def __init__(self, study: Study, rejected: Sequence[Rejection] = ()) -> None:
         super().__init__("This study has not started yet." if study.is_draft else f"This study is {study.state}.")
         self.state = study.state
         self.rejected = list(rejected)

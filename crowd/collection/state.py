@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from crowd.collection.outcomes import Outcome
 from crowd.models import Annotator, Study, Trial, sql
@@ -29,11 +29,16 @@ class HeldTrial(NamedTuple):
     items: tuple[int, ...]
 
 
+class Rejection(TypedDict):
+    trial: int | None
+    reason: str
+
+
 @dataclass
 class Verdict:
     # Answers and viewings. Counts repeats of stored answers too: to the sender they are just as safe.
     n_accepted: int = 0
-    rejected: list[dict[str, Any]] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
     # Trials whose stored answer differs from the one sent now, as from a second window.
     already_answered: list[int] = field(default_factory=list)
 

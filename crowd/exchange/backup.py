@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypedDict
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import BinaryField, JSONField, Max, TextField
+from django.db.models import BinaryField, JSONField, Max, Model, TextField
 from django.db.models.functions import Cast, Length
 from django.utils import timezone
 
@@ -33,6 +33,21 @@ MAX_ROWS_AT_ONCE = 2_000
 PIECE_BYTES = 3 * 2**18
 
 
+class Table(TypedDict):
+    columns: list[str]
+    n_rows: int
+
+
+class Manifest(TypedDict):
+    format_version: int
+    tercet_version: str
+    created: str
+    # The last one that the database had.
+    migration: str
+    tables: dict[str, Table]
+    missing_images: list[str]
+
+
 def _spell(value: object) -> str:
     """For what JSON has no type of its own."""
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
@@ -41,7 +56,7 @@ def _spell(value: object) -> str:
 ENCODER = json.JSONEncoder(default=_spell, separators=(",", ":"))
 
 
-def write_backup(path: Path) -> dict[str, Any]:
+def write_backup(path: Path) -> Manifest:
     """Return the manifest. An earlier file of that name is replaced only by a complete one."""
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".tercet-") as folder:
         (unfinished := Path(folder, "backup")).touch(mode=0o600)
@@ -54,7 +69,7 @@ def write_backup(path: Path) -> dict[str, Any]:
     return manifest
 
 
-def describe_backup(manifest: dict[str, Any]) -> str:
+def describe_backup(manifest: Manifest) -> str:
     rows = {table.removeprefix("crowd_"): about["n_rows"] for table, about in manifest["tables"].items()}
     # Before migration 0004, imported answers had a table of their own.
     n_answers = rows["answer"] + rows.get("importedanswer", 0)
@@ -69,7 +84,7 @@ def find_migration() -> str | None:
     return max((name for app, name in MigrationLoader(connection).applied_migrations if app == "crowd"), default=None)
 
 
-def list_models(migration: str) -> dict[str, Any]:
+def list_models(migration: str) -> dict[str, type[Model]]:
     """The models as they were at that migration, by table."""
     models = MigrationLoader(None).project_state(("crowd", migration)).apps.get_app_config("crowd").get_models()
     return {model._meta.db_table: model for model in models if model._meta.db_table not in NOT_KEPT}
@@ -83,7 +98,7 @@ def list_images() -> set[str]:
         return {name for row in cursor.fetchall() for name in row if name}
 
 
-def _fill(archive: ZipFile) -> dict[str, Any]:
+def _fill(archive: ZipFile) -> Manifest:
     with _read_snapshot():
         if not (migration := find_migration()):
             raise Refusal("This installation holds nothing to back up. Check TERCET_DATA_DIR and TERCET_DATABASE_URL.")
@@ -92,7 +107,7 @@ def _fill(archive: ZipFile) -> dict[str, Any]:
         models = list_models(migration)
         tables = {table: _write_table(archive, table, model) for table, model in models.items()}
         images = sorted(list_images())
-    manifest = {
+    manifest: Manifest = {
         "format_version": FORMAT_VERSION,
         "tercet_version": version("tercet"),
         "created": timezone.now().isoformat(timespec="seconds"),
@@ -120,7 +135,7 @@ def _read_snapshot() -> Iterator[None]:
             connection.rollback()
 
 
-def _write_table(archive: ZipFile, table: str, model: Any) -> dict[str, Any]:
+def _write_table(archive: ZipFile, table: str, model: Any) -> Table:
     fields, n_rows = model._meta.concrete_fields, 0
     columns = [field.attname for field in fields]
     rows_at_once = _count_rows_at_once(model)

@@ -29,7 +29,7 @@ BAD_CONTENT = (KeyError, TypeError, ValueError, FieldDoesNotExist, ValidationErr
 DAMAGED = "{} is damaged or is not a Tercet backup. Nothing was changed."
 
 
-def restore_backup(path: Path, *, overwrite: bool) -> dict[str, Any]:
+def restore_backup(path: Path, *, overwrite: bool) -> backup.Manifest:
     """Return the manifest."""
     with _open_checked(path) as archive:
         try:
@@ -63,7 +63,7 @@ def _open_checked(path: Path) -> ZipFile:
     raise Refusal(DAMAGED.format(path))
 
 
-def _read_manifest(archive: ZipFile) -> dict[str, Any]:
+def _read_manifest(archive: ZipFile) -> backup.Manifest:
     manifest = json.loads(archive.read(backup.MANIFEST))
     is_known = ("crowd", manifest["migration"]) in MigrationLoader(None).disk_migrations
     if manifest["format_version"] > backup.FORMAT_VERSION or not is_known:
@@ -81,7 +81,7 @@ def _check_installation(overwrite: bool) -> set[str]:
     return set()
 
 
-def _load_tables(archive: ZipFile, manifest: dict[str, Any]) -> set[str]:
+def _load_tables(archive: ZipFile, manifest: backup.Manifest) -> set[str]:
     """The tables are built as they were when the backup was made. Return the names of the images."""
     with connection.schema_editor() as editor:
         for table in connection.introspection.table_names():

@@ -4,10 +4,10 @@ It also removes what only earlier releases stored, and notes which studies' part
 """
 
 from collections import defaultdict
+from typing import Any
 
 import django.core.validators
 import django.db.models.deletion
-from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
@@ -24,7 +24,7 @@ MOVED = """
 """.split()  # noqa: SIM905
 
 
-def move_settings(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+def move_settings(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """In SQL, which also reaches hidden studies and leaves every value as it was stored."""
     columns = ", ".join(map(schema_editor.quote_name, MOVED))
     schema_editor.execute(
@@ -36,7 +36,7 @@ def move_settings(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     )
 
 
-def note_erased_ids(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+def note_erased_ids(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """Until now, only the change log said so."""
     entries = apps.get_model("crowd", "Change").objects.filter(
         description__regex=r"^Erased [1-9][0-9,]* participant ids\.$"
@@ -45,13 +45,13 @@ def note_erased_ids(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None
         apps.get_model("crowd", "Study")._base_manager.filter(pk=study_id).update(ids_erased_at=moment)
 
 
-def remove_pilot_teams(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+def remove_pilot_teams(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """A pilot has the team of its study. It used to get a copy, which outlived changes to that team."""
     for name in ("Membership", "Invitation"):
         apps.get_model("crowd", name).objects.filter(study__pilot_of__isnull=False).delete()
 
 
-def drop_conflicting_calibration(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+def drop_conflicting_calibration(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """A draft that changed to odd one out kept calibration queries that differ only in their target.
 
     They are one query in that task. It stays, once, if they agree on the odd item.
@@ -71,7 +71,7 @@ def drop_conflicting_calibration(apps: Apps, schema_editor: BaseDatabaseSchemaEd
             collection.save(update_fields=["n_calibration"])
 
 
-def check_constraints(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+def check_constraints(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """PostgreSQL alters no table whose constraints are still to be checked."""
     if schema_editor.connection.vendor == "postgresql":
         schema_editor.execute("SET CONSTRAINTS ALL IMMEDIATE")

@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from django.db import models
@@ -10,14 +9,6 @@ from crowd.models.conditions import Condition
 from crowd.models.packing import FLOAT, INTEGER, Packed, unpack_integers, unpack_rows
 from crowd.models.queries import Query
 from tercet.tasks import Task
-
-# An index or a constraint would slow every answer. A query is fixed once it was given.
-UNCHECKED: dict[str, Any] = {
-    "on_delete": models.DO_NOTHING,
-    "related_name": "+",
-    "db_index": False,
-    "db_constraint": False,
-}
 
 
 class Kind(models.TextChoices):
@@ -50,7 +41,8 @@ class Trial(Showing):
     """It was given out and awaits its answer, which then takes its place."""
 
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="trials", db_index=False)
-    query = models.ForeignKey(Query, **UNCHECKED)
+    # An index or a constraint would slow every answer. A query is fixed once it was given.
+    query = models.ForeignKey(Query, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
     # With a viewing time: how much of it is used, and the random number of the window that used it.
     shown_ms = models.PositiveIntegerField(null=True)
     viewer = models.PositiveIntegerField(null=True)
@@ -75,7 +67,9 @@ class Answer(Showing):
     is_adaptive = models.BooleanField(null=True)
 
     # An imported answer has none of these. `trial` is the id that its trial had.
-    query = models.ForeignKey(Query, null=True, **UNCHECKED)
+    query = models.ForeignKey(
+        Query, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
     trial = models.PositiveBigIntegerField(null=True)
     touched = models.BooleanField(null=True)
     shown_ms = models.PositiveBigIntegerField(null=True)

@@ -22,6 +22,7 @@ from crowd.studies.settings import read_settings, vary_settings
 from crowd.studies.staging import INTERRUPTED, LEASE, Stage, make_hidden_slug, purge
 from tercet.designs import BALANCED
 
+COPIED = [*(name for name, setting in SETTINGS.items() if setting.is_copied), "medium", "answers_before_adaptive"]
 PILOT_QUERIES = 60
 PILOT_SETTINGS = {
     "design": BALANCED.name,
@@ -75,8 +76,18 @@ class _CopyStage(Stage):
 
 def copy_study(*, study: Study, owner: User | None, pilot_of: Study | None = None, **changes: Any) -> Study:
     """Make a draft with the same settings, conditions, items, calibration and lists of queries, and no answers."""
-    hiding: dict[str, Any] = {"owner": None, "slug": make_hidden_slug(study), "purge_at": timezone.now() + LEASE}
-    stage = _CopyStage(life_cycle.create_study(**_list_settings(study) | changes | hiding))
+    if study.is_imported:
+        # Its task and conditions describe a file, and have no wording to go with them.
+        settings = read_settings(study, ["medium", "uses_features"])
+        settings["uses_sound"] = "uses_sound" in study.medium_spec.settings and has_sound(study)
+    else:
+        settings = read_settings(study, COPIED)
+        settings |= {"n_queries": _find_typed_number(study), "conditions": describe_conditions(study)}
+    settings |= {"title": f"Copy of {study.title}"[:200], **changes}
+    hidden = life_cycle.create_study(
+        owner=None, slug=make_hidden_slug(study), purge_at=timezone.now() + LEASE, **settings
+    )
+    stage = _CopyStage(hidden)
     try:
         ids = {item.pk: stage.copy_item(item) for item in study.items.exclude(pixel_hash="").order_by("id")}
         # A draft keeps its own list while it tries another design.
@@ -100,16 +111,6 @@ def make_pilot(*, study: Study, by: User) -> Study:
     return copy_study(study=study, owner=study.owner or by, title=study.title, pilot_of=study, **PILOT_SETTINGS)
 
 
-def _list_settings(study: Study) -> dict[str, Any]:
-    fields = {"title": f"Copy of {study.title}"[:200], "medium": study.medium, "uses_features": study.uses_features}
-    if study.is_imported:
-        # Its task and conditions describe a file, and have no wording to go with them.
-        return fields | {"uses_sound": "uses_sound" in study.medium_spec.settings and has_sound(study)}
-    copied = [name for name, setting in SETTINGS.items() if setting.is_copied]
-    own = {"n_queries": _find_typed_number(study), "conditions": describe_conditions(study)}
-    return read_settings(study, [*copied, "answers_before_adaptive"]) | fields | own
-
-
 def _find_typed_number(study: Study) -> int | None:
     """A launch stores the number of queries that it computed. A copy, whose items may change, computes its own."""
     if study.is_draft or not study.collection.n_queries:
@@ -127,9 +128,8 @@ def _copy_common_queries(study: Study, draft: Study, ids: dict[int, int]) -> Non
         known = calibration.leave_out_conflicts(draft, [tuple(row) for row in rows.tolist()])
         if known or not study.collection.n_calibration:
             calibration.set_calibration(study=draft, known=known)
-    if draft.collection.n_shared_queries and len(
-        shared := read_rows(query_lists.select_shared_list(study), study.task_spec)
-    ):
+    shared = read_rows(query_lists.select_shared_list(study), study.task_spec)
+    if draft.collection.n_shared_queries and len(shared):
         query_lists.set_shared_queries(study=draft, queries=_translate(shared, ids))
 
 

@@ -1,6 +1,7 @@
 """The versions of a study's consent, and the log of what changed after launch."""
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -9,7 +10,7 @@ from django.utils.text import capfirst
 from crowd.errors import Refusal
 from crowd.models import Study
 from crowd.models.history import CONSENT_FIELDS
-from crowd.studies.settings import read_settings
+from crowd.studies.settings import Edit, read_settings
 
 SHORT_TEXT = 200
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)\s*|\n\s*")
@@ -20,14 +21,14 @@ def log_change(study: Study, by: str, description: str) -> None:
         study.changes.create(author=by, description=description)
 
 
-def log_settings(study: Study, by: str, old: dict[str, Any]) -> None:
+def log_settings(study: Study, by: str, edits: Iterable[Edit]) -> None:
     """Call `record_consent` first, so that an entry names the version that it made."""
-    for name, after in read_settings(study, old).items():
-        label, before = capfirst(name.removeprefix("n_").replace("_", " ")), old[name]
+    for name, before, after in edits:
+        label = capfirst(name.removeprefix("n_").replace("_", " "))
         if isinstance(after, dict):
             for key in sorted(key for key in before | after if before.get(key) != after.get(key)):
                 log_change(study, by, f"{label}, {key}: {describe_change(before.get(key), after.get(key))}")
-        elif before != after:
+        else:
             version = find_consent_version(study) if name in CONSENT_FIELDS else 0
             suffix = f" (consent version {version})" if version else ""
             log_change(study, by, f"{label}: {describe_change(before, after)}{suffix}")

@@ -19,11 +19,12 @@ from crowd.studies.rewording import reword_conditions
 from crowd.studies.scales import lock_with_shared_scale
 from crowd.studies.settings import (
     COLLECTION_FIELDS,
+    Edit,
     apply_settings,
     check_settings,
     imply_settings,
+    list_edits,
     make_blank_draft,
-    read_settings,
     save_settings,
 )
 from crowd.studies.staging import begin_change, open_stage
@@ -37,10 +38,10 @@ def make_slug(title: str) -> str:
 
 
 def create_study(*, owner: User | None, title: str, slug: str = "", conditions: Wording = (), **fields: Any) -> Study:
-    conditions, fields = _settle_conditions(conditions, fields)
+    conditions, wording = _settle_conditions(conditions)
     study = make_blank_draft()
     study.owner, study.title, study.slug = owner, title, slug or make_slug(title)
-    apply_settings(study, imply_settings(study, fields))
+    apply_settings(study, imply_settings(study, fields | wording))
     check_settings(study)
     try:
         with transaction.atomic():
@@ -63,46 +64,46 @@ def list_frozen(study: Study) -> dict[str, str]:
 def update_study(*, study: Study, by: str = "", conditions: Wording | None = None, **fields: Any) -> Study:
     with lock_study(study.pk) as study:
         if conditions is not None and list(conditions) != describe_conditions(study):
-            conditions, fields = _settle_conditions(conditions, fields)
+            conditions, wording = _settle_conditions(conditions)
+            fields |= wording
             if conditions != describe_conditions(study):
                 require_draft(study, "The conditions")
                 set_conditions(study, conditions)
         if fields.keys() & COLLECTION_FIELDS.keys():
             require_collection(study)
-        old = read_settings(study, fields)
-        changed = {name for name in fields if fields[name] != old[name]}
-        frozen = list_frozen(study)
-        for name in changed & frozen.keys():
-            require_draft(study, frozen[name])
-        if changed & {"task", *COLLECTION_FIELDS}:
-            old = _update_collection(study, imply_settings(study, fields))
+        edits, frozen = list_edits(study, fields), list_frozen(study)
+        for edit in edits:
+            if edit.name in frozen:
+                require_draft(study, frozen[edit.name])
+        if any(edit.name in ("task", *COLLECTION_FIELDS) for edit in edits):
+            fields = imply_settings(study, fields)
+            edits = list_edits(study, fields)
+            save_settings(study, fields)
+            _follow_edits(study, edits)
         else:
             save_settings(study, fields)
         call_off_change(study)
-        history.log_settings(study, by, old)
+        history.log_settings(study, by, edits)
     return study
 
 
-def _update_collection(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
-    """Store the changes and do all that follows from them. Return the old values."""
-    old = read_settings(study, changes)
-    changed = {name for name in changes if changes[name] != old[name]}
-    save_settings(study, changes)
+def _follow_edits(study: Study, edits: list[Edit]) -> None:
+    """Check how the study now collects its answers, and bring its other rows into line."""
     check_settings(study)
-    if "n_shared_queries" in changed:
+    old = {edit.name: edit.before for edit in edits}
+    if "n_shared_queries" in old:
         # Another number asks for random ones in place of a list.
         query_lists.select_shared_list(study).delete()
-    if "task" in changed:
+    if "task" in old:
         before = Study(task=old["task"], medium=study.medium)
         reword_conditions(study, before.procedure)
         if before.task_spec.n_items != study.task_spec.n_items:
             query_lists.drop_all_queries(study)
         calibration.drop_conflicts(study)
     if not study.is_draft:
-        if "n_queries" in changed:
+        if "n_queries" in old:
             design.add_queries(study, old["n_queries"])
         history.record_consent(study)
-    return old
 
 
 def launch_study(*, study: Study, by: str = "") -> Study:
@@ -112,8 +113,6 @@ def launch_study(*, study: Study, by: str = "") -> Study:
         items.require_enough_items(study)
         if fault := find_exit_fault(study.collection) or find_presentation_fault(study):
             raise Refusal(fault)
-        # An earlier release kept them when the task changed.
-        calibration.drop_conflicts(study)
         query_lists.drop_repeated_shared(study)
         if study.collection.n_calibration is None:
             calibration.make_obvious_calibration(study=study)
@@ -142,15 +141,15 @@ def move_study(*, study: Study, state: str, by: str = "") -> Study:
             return study
         require_ids_kept(study)
         changes = stopping.lift_closing_rule(study.collection) | {"state": state}
-        old = read_settings(study, changes)
+        edits = list_edits(study, changes)
         save_settings(study, changes | {"closed_because": ""})
-        history.log_settings(study, by, old)
+        history.log_settings(study, by, edits)
     return study
 
 
-def _settle_conditions(given: Wording, fields: dict[str, Any]) -> tuple[Wording, dict[str, Any]]:
+def _settle_conditions(given: Wording) -> tuple[Wording, dict[str, str]]:
     """The wording of an only condition is the study's own, so that it can be changed where the pages show it."""
     if len(conditions := complete_conditions(given)) > 1:
-        return conditions, fields
+        return conditions, {}
     own = {name: conditions[0][name] for name in ("question", "instructions") if conditions[0][name]}
-    return [conditions[0] | dict.fromkeys(own, "")], fields | own
+    return [conditions[0] | dict.fromkeys(own, "")], own

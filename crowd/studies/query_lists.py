@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import cycle, islice
-from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
@@ -98,14 +97,11 @@ def stage_queries(stage: Stage, like: Condition, rows: np.ndarray, marks: Sequen
 
 def tabulate_queries(condition: Condition, rows: np.ndarray, marks: Sequence[str] = ("",)) -> dict[str, np.ndarray]:
     """The columns of new ordinary queries. They take the marks in turn, as their sampler."""
-    constants: dict[str, Any] = {
-        "condition": condition.pk,
-        "kind": Query.Kind.ORDINARY.value,
-        "places_taken": 0,
-        "was_given": False,
-    }
     return {
-        **{name: np.broadcast_to(value, len(rows)) for name, value in constants.items()},
+        "condition": np.broadcast_to(condition.pk, len(rows)),
+        "kind": np.broadcast_to(Query.Kind.ORDINARY.value, len(rows)),
+        "places_taken": np.broadcast_to(0, len(rows)),
+        "was_given": np.broadcast_to(False, len(rows)),
         "items": pack_queries(rows),
         "sampler": np.array(list(islice(cycle(marks), len(rows))), dtype=object),
     }

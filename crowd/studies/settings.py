@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from copy import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.core.validators import ProhibitNullCharactersValidator
@@ -18,6 +18,12 @@ from tercet.designs import DESIGNS, Design
 COLLECTION_FIELDS = {field.name: field for field in Collection._meta.fields}
 MAX_OPTIONS = 10
 MAX_OPTION_LENGTH = 300
+
+
+class Edit(NamedTuple):
+    name: str
+    before: Any
+    after: Any
 
 
 def clean_texts(given: Any) -> dict[str, str]:
@@ -42,6 +48,12 @@ def clean_options(given: Any) -> list[str]:
 
 def read_settings(study: Study, names: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(_find_holder(study, name), name) for name in names}
+
+
+def list_edits(study: Study, changes: dict[str, Any]) -> list[Edit]:
+    """Those of the changes that would change something."""
+    old = read_settings(study, changes)
+    return [Edit(name, old[name], value) for name, value in changes.items() if value != old[name]]
 
 
 def apply_settings(study: Study, changes: dict[str, Any]) -> None:

@@ -1,5 +1,5 @@
 from statistics import median
-from typing import Any
+from typing import NamedTuple
 
 from django import forms
 from django.contrib import messages
@@ -17,6 +17,14 @@ from crowd.web.decorators import collection_page, show_refusal
 from crowd.web.query_pictures import picture_known_answers
 from tercet.statistics.accuracy import estimate_interval
 from tercet.wording import count, spell_number
+
+
+class Score(NamedTuple):
+    """How many answered a calibration query, and how many of them rightly."""
+
+    n: int
+    right: int
+    is_doubtful: bool
 
 
 @collection_page
@@ -87,10 +95,9 @@ def _read_row(request: HttpRequest, study: Study) -> calibration.KnownAnswer:
     return tuple(form.cleaned_data.values())
 
 
-def _rate(results: list[list[int]]) -> list[dict[str, Any]]:
+def _rate(results: list[list[int]]) -> list[Score]:
     """Guessers lower every query alike, so a query is doubtful only if it scores clearly below the median."""
     usual = median([right / n for n, right in results if n] or [0])
     return [
-        {"n": n, "right": right, "is_doubtful": n >= 5 and estimate_interval(right / n, n)[1] < usual - 0.1}
-        for n, right in results
+        Score(n, right, is_doubtful=n >= 5 and estimate_interval(right / n, n)[1] < usual - 0.1) for n, right in results
     ]

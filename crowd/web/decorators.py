@@ -37,16 +37,22 @@ def launched_study_page(view: View, needs: Role | None = None) -> View:
     return study_page(skip_drafts, needs)
 
 
-def collection_page(view: View) -> View:
-    """A page about collecting answers. An imported study has no tab for it, and its address leads to the overview."""
+def collection_page(view: View, instead: View | None = None) -> View:
+    """A page about collecting answers.
+
+    Unless an imported study gets another view `instead`, it has no tab for it, and the address leads to its overview.
+    """
 
     @wraps(view)
-    def skip_imports(request: HttpRequest, study: Study, **arguments: Any) -> HttpResponse:
-        return redirect(study) if study.is_imported else view(request, study, **arguments)
+    def choose_view(request: HttpRequest, study: Study, **arguments: Any) -> HttpResponse:
+        if not study.is_imported:
+            return view(request, study, **arguments)
+        return instead(request, study, **arguments) if instead else redirect(study)
 
-    page = study_page(skip_imports)
-    # As with `csrf_exempt`, further decorators keep the mark.
-    vars(page)["needs_collection"] = True
+    page = study_page(choose_view)
+    if not instead:
+        # As with `csrf_exempt`, further decorators keep the mark.
+        vars(page)["needs_collection"] = True
     return page
 
 
@@ -55,10 +61,13 @@ def has_page(study: Study, name: str) -> bool:
     return not study.is_imported or not hasattr(resolve(reverse(name, args=[study.slug])).func, "needs_collection")
 
 
+def list_versions(study: Study, template: str) -> list[str]:
+    """An imported study gets the template's version in the folder `imported`, if there is one."""
+    return [f"imported/{template}", template] if study.is_imported else [template]
+
+
 def render_study(request: HttpRequest, study: Study, template: str, context: Mapping[str, object]) -> HttpResponse:
-    """An imported study gets the page's version in the folder `imported`, if there is one."""
-    templates = [f"imported/{template}", template] if study.is_imported else [template]
-    return render(request, templates, {"study": study, **context})
+    return render(request, list_versions(study, template), {"study": study, **context})
 
 
 def choose_shown_condition(request: HttpRequest, study: Study) -> Condition:

@@ -1,4 +1,4 @@
-from typing import Any
+from functools import partial
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -34,10 +34,15 @@ FORMS: dict[str, type[settings_forms.SettingsForm]] = {
 }
 
 
-@study_page
-def edit_study(request: HttpRequest, study: Study) -> HttpResponse:
-    make_form = settings_forms.TitleForm if study.is_imported else settings_forms.StudyForm
-    return _edit(request, study, "settings", make_form)
+def _edit_general(request: HttpRequest, study: Study) -> HttpResponse:
+    return _edit(request, study, "settings", settings_forms.StudyForm)
+
+
+def _edit_title(request: HttpRequest, study: Study) -> HttpResponse:
+    return _edit(request, study, "settings", settings_forms.TitleForm)
+
+
+edit_study = collection_page(_edit_general, instead=_edit_title)
 
 
 @collection_page
@@ -49,12 +54,22 @@ def _edit(request: HttpRequest, study: Study, name: str, make_form: type[setting
     if request.method == "POST":
         with lock_study(study.pk) as current, show_refusal(request):
             if (form := make_form(current, request.POST)).is_valid():
-                return _save(request, study, name, form.changes)
+                return _save(request, study, name, form)
     else:
         form = make_form(study)
     for field in form.fields.values():
         field.disabled |= study.role == Role.VIEWER
-    return render_study(request, study, f"settings/{name}.html", {"form": form, **_describe(request, study, name)})
+    context = {
+        "form": form,
+        # Each template calls those that it shows.
+        "n_paid": partial(count_paid_answers, study),
+        "fault": partial(find_presentation_fault, study),
+        "shared": lambda: picture_first_queries(study, select_shared_list(study)),
+        "rule": partial(rate_rule, study),
+        "n_calibration": partial(count_calibration, study),
+        "link": partial(make_panel_link, request, study),
+    }
+    return render_study(request, study, f"settings/{name}.html", context)
 
 
 @study_page
@@ -63,11 +78,14 @@ def show_changes(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "settings/changes.html", {"study": study, "page": page})
 
 
-def _save(request: HttpRequest, study: Study, name: str, changes: dict[str, Any]) -> HttpResponse:
-    if not is_confirmed(request):
-        question = _question_closing(study, changes) if name == "stopping" else _question_task(study, changes)
-        if question:
-            return ask_first(request, study, question)
+def _save(request: HttpRequest, study: Study, name: str, form: settings_forms.SettingsForm) -> HttpResponse:
+    changes, question = form.changes, None
+    if name == "stopping":
+        question = _question_closing(vary_settings(study, changes))
+    elif "task" in changes:
+        question = _question_task(study, changes["task"])
+    if question and not is_confirmed(request):
+        return ask_first(request, study, question)
     change_settings(study=study, by=str(request.user), **changes)
     close_if_finished(study.pk)
     messages.success(request, "Settings saved.")
@@ -76,33 +94,21 @@ def _save(request: HttpRequest, study: Study, name: str, changes: dict[str, Any]
     return redirect(name, study.slug)
 
 
-def _question_task(study: Study, changes: dict[str, Any]) -> Question | None:
-    if "task" not in changes:
-        return None
+def _question_task(study: Study, task: str) -> Question | None:
     known, losses = list_known_answers(study), []
-    if n_lost := len(known) - len(leave_out_conflicts(Study(task=changes["task"]), known)):
+    if n_lost := len(known) - len(leave_out_conflicts(Study(task=task), known)):
         queries = count(n_lost, "calibration query", "calibration queries")
         losses.append(f"It removes {queries} that would repeat or contradict another in the new task.")
-    if outdated := list_outdated_texts(study, changes["task"]):
+    if outdated := list_outdated_texts(study, task):
         quoted = join_words([f"“{text}”" for text in outdated.values()])
         losses.append(f"The new task's own texts replace what you wrote for the old one: {quoted}")
     return Question("Change the task?", " ".join(losses), "Save and change the task", "settings") if losses else None
 
 
-def _question_closing(study: Study, changes: dict[str, Any]) -> Question | None:
-    if not study.is_open or not (reason := find_closing_reason(vary_settings(study, changes))):
+def _question_closing(study: Study) -> Question | None:
+    """`study` has the new settings."""
+    if not study.is_open or not (reason := find_closing_reason(study)):
         return None
     text = f"With these settings the study closes at once, because {reason}."
     text += f" It has {count(count_paid_answers(study), 'answer')} so far."
     return Question("Close the study now?", text, "Save and close the study", "stopping")
-
-
-def _describe(request: HttpRequest, study: Study, name: str) -> dict[str, Any]:
-    if name == "stopping":
-        return {"n_paid": count_paid_answers(study)}
-    if name == "presentation":
-        return {"fault": study.is_draft and find_presentation_fault(study)}
-    if name == "quality":
-        shared = picture_first_queries(study, select_shared_list(study))
-        return {"rule": rate_rule(study), "n_calibration": count_calibration(study), "shared": shared}
-    return {"link": make_panel_link(request, study)} if name == "panel" else {}

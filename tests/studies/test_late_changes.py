@@ -8,7 +8,7 @@ from crowd.media.base import adapt_procedure
 from crowd.models import Query, Study
 from crowd.studies.rewording import reword
 from tercet.tasks import PROCEDURES
-from tests.people import Volunteer, judge_by_id, route
+from tests.people import Volunteer, judge_by_id, name_queries, route
 
 OWN = "Judge by mood alone."
 SLIDER = PROCEDURES["slider"]
@@ -173,10 +173,7 @@ def test_a_copy_keeps_an_own_list_that_is_not_in_use_and_a_pilot_does_not(resear
     researcher.send_table(study, "queries/", "0,1,2\n3,2,1\n5,0,4\n")
     researcher.patch(route(study), {"design": "balanced"})
     copy, pilot = (make(researcher, study, kind) for kind in ("copy", "pilot"))
-    original, copied = (
-        list(one.queries.order_by("id").values_list("target__name", "first__name", "second__name"))
-        for one in (study, copy)
-    )
+    original, copied = name_queries(study), name_queries(copy)
     assert (copy.collection.design, len(copied), copied, pilot.queries.count()) == ("balanced", 3, original, 0)
 
 
