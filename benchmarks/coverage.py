@@ -73,7 +73,7 @@ def cover_accuracy(study: Study, seed: int) -> list[bool]:
     model = study.method.fit_quietly(data.hold_out(seed)[0], parameters, _ignore)
     truth = study.method.mark_hits(model, others.select(others.is_decided)).mean()
     scores = [score_held_out(study.method, given, parameters, seed, _ignore) for given in _with_and_without_ids(data)]
-    return [bool(score and score["interval"][0] <= truth <= score["interval"][1]) for score in scores]
+    return [bool(score and score.interval[0] <= truth <= score.interval[1]) for score in scores]
 
 
 def cover_shared(study: Study, seed: int) -> list[float]:
@@ -83,7 +83,7 @@ def cover_shared(study: Study, seed: int) -> list[float]:
     truth = study.method.mark_hits(model, others.select(others.is_decided)).mean()
     score = score_shared_queries(study.method, data, shared, parameters, _ignore)
     assert score
-    return [score["interval"][0] <= truth <= score["interval"][1], score["accuracy"] - truth]
+    return [score.interval[0] <= truth <= score.interval[1], score.accuracy - truth]
 
 
 def cover_positions(study: Study, seed: int) -> list[float]:

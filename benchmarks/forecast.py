@@ -47,9 +47,11 @@ def measure(folder: Path, name: str, seed: int) -> list[list[tuple[float, float]
     scores, rows = {size: score(known, test, seed, **prior) for size, (known, test) in steps.items()}, []
     for size in SIZES:
         known = steps[size][0]
-        said = forecast_gain(choose_method(known), known, {"random_state": 0, **prior}, 0, lambda _: None) or {}
+        said = forecast_gain(choose_method(known), known, {"random_state": 0, **prior}, 0, lambda _: None)
         laters = {"gain_of_1000": size + N_MORE_ANSWERS, "gain_of_doubling": 2 * size}
-        rows.append([(said.get(key, np.nan), scores[later] - scores[size]) for key, later in laters.items()])
+        rows.append(
+            [(getattr(said, key) if said else np.nan, scores[later] - scores[size]) for key, later in laters.items()]
+        )
     return rows
 
 

@@ -12,7 +12,7 @@ from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
 from benchmarks.viewpoints import Viewpoint, ask_each
 from tercet.answers import Answers
-from tercet.statistics.sizes import choose_sizes
+from tercet.statistics.sizes import choose_n_maps
 from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
 
 N_ITEMS, N_ANSWERS, N_SEEDS = 25, 400, 4
@@ -78,7 +78,8 @@ CROWDS = {
 
 
 def choose(answers: Answers, seed: int) -> int:
-    return choose_sizes(answers, {"n_maps": "auto", "n_components": 2}, seed, lambda _: None)[0]["n_maps"]
+    choice = choose_n_maps(answers, 2, seed, lambda _: None)
+    return choice.best if choice.is_conclusive else 1
 
 
 def simulate(name: str, task: Task, seed: int) -> int:

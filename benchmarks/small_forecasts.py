@@ -52,8 +52,8 @@ def measure(n_items: int, n_queries: int, noise: float | None, seed: int) -> lis
         METHOD.mark_hits(METHOD.fit_quietly(data, {"random_state": 0}, lambda _: None), test).mean()
         for data in (known, doubled)
     )
-    said = forecast_gain(METHOD, known, {"random_state": 0}, 0, lambda _: None) or {}
-    return [said.get("gain_of_doubling", np.nan), said.get("is_flat", False), after - before]
+    said = forecast_gain(METHOD, known, {"random_state": 0}, 0, lambda _: None)
+    return [said.gain_of_doubling, said.is_flat, after - before] if said else [np.nan, False, after - before]
 
 
 def main() -> None:

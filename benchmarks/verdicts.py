@@ -30,7 +30,8 @@ SIZES += [(30, 9, 6_000, 1, False)]
 def judge(n_items: int, n_queries: int, per_query: int, guessing: float, seed: int) -> str:
     rng = np.random.default_rng(seed)
     data = ask([(rng.normal(size=(n_items, 2)), {"guessing": guessing})] * 5, n_queries, per_query, rng)
-    return judge_answers(cross_validate(METHODS["tspte"], data, {"random_state": seed}, seed, lambda _: None))
+    found = cross_validate(METHODS["tspte"], data, {"random_state": seed}, seed, lambda _: None)
+    return judge_answers(found.held_out, found.on_shared_queries)
 
 
 def choose(n_items: int, n_axes: int, n_queries: int, per_query: int, is_plain: bool, seed: int) -> str:
@@ -38,7 +39,7 @@ def choose(n_items: int, n_axes: int, n_queries: int, per_query: int, is_plain: 
     truth = rng.normal(size=(n_items, n_axes or 2))
     people = draw_people(truth, 5, 0, rng) if n_axes else [(truth, {"guessing": 1})] * 5
     choice = choose_dimensions(ask(people, n_queries, per_query, rng, is_plain=is_plain), seed, lambda _: None)
-    return str(choice["best"]) if choice["is_conclusive"] else "none"
+    return str(choice.best) if choice.is_conclusive else "none"
 
 
 def tally(outcomes: np.ndarray) -> str:

@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from tercet.answers import Answers
     from tercet.comparing import Comparison, compare
     from tercet.errors import Refusal
-    from tercet.fitting import fit
+    from tercet.fitting import fit, trust
     from tercet.reading import read
     from tercet.results import Result
 
-__all__ = ["Answers", "Comparison", "Refusal", "Result", "compare", "fit", "read"]
+__all__ = ["Answers", "Comparison", "Refusal", "Result", "compare", "fit", "read", "trust"]
 
 _HOMES = {
     "Answers": "answers",
@@ -24,6 +24,7 @@ _HOMES = {
     "compare": "comparing",
     "fit": "fitting",
     "read": "reading",
+    "trust": "fitting",
 }
 
 

@@ -1,9 +1,8 @@
 """Numbers that describe items, known before anyone has answered."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -30,8 +29,3 @@ class Features:
 
     def select(self, rows: np.ndarray) -> Self:
         return replace(self, items=self.items[rows], values=self.values[rows])
-
-
-def name_origin(facts: Mapping[str, Any]) -> str:
-    """From the entry `features` of a report."""
-    return f"the pretrained network {facts['model']}" if facts["model"] else facts["source"]

@@ -2,15 +2,13 @@
 
 from django.db.models import F, Q, Sum
 
-from crowd.analysis.runs import find_current_map
+from crowd.analysis.runs import read_current_map
 from crowd.models import Condition, Study
 from crowd.studies.history import log_change
 from crowd.studies.locking import lock_study
 from crowd.studies.settings import save_settings
 from crowd.studies.stopping import FLAT, describe_spent
-
-# One flat forecast may be luck, so the curve has to stay flat while the answers grow by this factor.
-FLAT_FOR_GROWTH = 1.1
+from tercet.analyses.refresh import has_stayed_flat
 
 
 def close_finished_studies() -> None:
@@ -47,6 +45,5 @@ def _is_flat(study: Study) -> bool:
 
 
 def _has_flat_map(condition: Condition) -> bool:
-    run = find_current_map(condition)
-    forecast = run and run.summary.get("outlook")
-    return bool(forecast and forecast["is_flat"] and forecast["n_answers"] >= FLAT_FOR_GROWTH * forecast["flat_since"])
+    current = read_current_map(condition)
+    return current is not None and has_stayed_flat(current)

@@ -1,40 +1,40 @@
 """The dimensions of a sparse embedding, and the researcher's names for them."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
 
-from crowd.analysis.outcomes import load_arrays
+from crowd.analysis.results import find_items, require_report
 from crowd.errors import Refusal
-from crowd.models import Run
+from crowd.models import Item, Run
 from crowd.studies.locking import lock_study
-from tercet.methods.sparse import REPRODUCED, rank_items
+from tercet.reports.sparse import SparseReport
 
 MAX_NAME_LENGTH = 80
 
 
-def list_dimensions(run: Run) -> list[dict[str, Any]]:
-    arrays = load_arrays(run, "reproducibility")
-    tops = [arrays["items"][top].tolist() for top in rank_items(arrays)]
-    items, names = (
-        run.study.items.in_bulk({key for top in tops for key in top}),
-        run.dimension_names or [""] * len(tops),
-    )
+@dataclass(frozen=True)
+class ShownDimension:
+    number: int
+    name: str
+    reproducibility: float
+    is_reproduced: bool
+    # The highest-scoring first.
+    items: list[Item]
+
+
+def list_dimensions(run: Run) -> list[ShownDimension]:
+    report = require_report(run, SparseReport, "dimensions")
+    items = find_items(run, report.result.items.values)
     return [
-        {
-            "number": number,
-            "name": name,
-            "reproducibility": r,
-            "is_reproduced": r >= REPRODUCED,
-            "items": [items[key] for key in top],
-        }
-        for number, (name, r, top) in enumerate(zip(names, arrays["reproducibility"].tolist(), tops, strict=True), 1)
-        if top
+        ShownDimension(one.number, one.name, one.reproducibility, one.is_reproduced, [items[row] for row in one.top])
+        for one in report.dimensions
+        if one.top
     ]
 
 
 def name_dimensions(*, run: Run, names: Mapping[int, str]) -> None:
     """By number, from 1. The others keep their names, so that two people can name them at once."""
-    n_dimensions = len(load_arrays(run, "reproducibility")["reproducibility"])
+    n_dimensions = len(require_report(run, SparseReport, "dimensions").dimensions)
     cleaned = {number: " ".join(name.split()) for number, name in names.items()}
     for number, name in cleaned.items():
         if not 1 <= number <= n_dimensions:

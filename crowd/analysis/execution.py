@@ -2,11 +2,13 @@
 
 import logging
 import threading
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
+import numpy as np
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
 from django.db.models import F, QuerySet
@@ -16,16 +18,17 @@ from django.utils import timezone
 from crowd.analysis.comparisons import compare_groups, compare_with_models
 from crowd.analysis.diagnostics import diagnose_annotators
 from crowd.analysis.features import complete_features, load_features
-from crowd.analysis.fitting import fit_snapshot
 from crowd.analysis.outcomes import Outcome
 from crowd.analysis.refresh import prepare_features, refresh_study
+from crowd.analysis.results import store_result
 from crowd.analysis.triplets import hash_triplets, load_triplets
-from crowd.analysis.trust import assess_trust
 from crowd.analysis.withdrawal import forget_withdrawn
 from crowd.errors import Refusal
 from crowd.models import Run
+from crowd.models.answers import Kind
 from crowd.models.runs import VERSION
 from crowd.studies.locking import lock_study
+from tercet.analyses.base import AnalysisResult
 from tercet.answers import Answers
 from tercet.progress import divide_progress
 
@@ -33,8 +36,7 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 0.5
 STUCK_AFTER_SECONDS = 20
-ANALYSES = {
-    Run.TRUST: assess_trust,
+OWN_ANALYSES = {
     Run.ANNOTATORS: diagnose_annotators,
     Run.MODELS: compare_with_models,
     Run.GROUPS: compare_groups,
@@ -90,7 +92,7 @@ def execute_run(run_id: int, worker: str, give_up: Callable[[], object] = lambda
     try:
         with Heartbeat(attempt, give_up) as heartbeat:
             outcome, hashes = _compute(run, heartbeat)
-        fields = {"status": Run.Status.DONE, "progress": 1, "summary": outcome.summary, **hashes}
+        fields = {"status": Run.Status.DONE, "progress": 1, **hashes}
     except AttemptEnded:
         return
     except Refusal as refusal:
@@ -107,8 +109,11 @@ def execute_run(run_id: int, worker: str, give_up: Callable[[], object] = lambda
     with suppress(Http404), lock_study(run.study_id):
         if not attempt.update(finished_at=timezone.now(), **fields):
             return
-        if outcome:
+        if isinstance(outcome, Outcome):
             outcome.store_details(run)
+        elif outcome:
+            store_result(run, outcome)
+        if outcome:
             # Someone may have withdrawn since the snapshot.
             forget_withdrawn(Run.objects.get(pk=run.pk))
         if run.is_automatic and replaces_map:
@@ -136,9 +141,10 @@ def take_snapshot(run: Run) -> Answers:
     )
 
 
-def _compute(run: Run, heartbeat: Heartbeat) -> tuple[Outcome, dict[str, str]]:
+def _compute(run: Run, heartbeat: Heartbeat) -> tuple[AnalysisResult | Outcome | None, dict[str, str]]:
     if run.method == Run.FEATURES:
-        return prepare_features(run, heartbeat.report), {}
+        prepare_features(run, heartbeat.report)
+        return None, {}
     costs = [10 * (run.uses_features and not run.study.feature_model), 1]
     preparing, analysing = divide_progress(heartbeat.report, costs)
     kept_hash = run.hash_kept()
@@ -148,5 +154,15 @@ def _compute(run: Run, heartbeat: Heartbeat) -> tuple[Outcome, dict[str, str]]:
     if run.uses_features:
         complete_features(run.study, preparing)
         snapshot = replace(snapshot, features=load_features(run.study))
-    analyse = refresh_study if run.is_automatic else ANALYSES.get(run.method, fit_snapshot)
-    return analyse(run, snapshot, analysing), hashes
+    analysis, parameters = run.analysis, run.analysis and run.typed_parameters
+    if analysis is None:
+        return OWN_ANALYSES[run.method](run, snapshot, analysing), hashes
+    if analysis.reads_shared_queries and run.study.has_shared_queries:
+        shared = load_triplets(run.study, run.condition, single=True, kind=Kind.SHARED)
+        snapshot = replace(snapshot, set_aside=replace(shared, kinds=np.full(len(shared), Kind.SHARED.value)))
+    analysis.check_study(snapshot, parameters, expects_all_items=not (run.study.is_imported or run.uses_features))
+    # A result has what its fit warns of.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        if run.is_automatic:
+            return refresh_study(run, snapshot, analysing), hashes
+        return analysis.run(snapshot, parameters, run.seed, analysing), hashes

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 
-from crowd.analysis.layouts import load_weights, view_maps
+from crowd.analysis.layouts import view_maps
 from crowd.analysis.outcomes import load_arrays
 from crowd.analysis.parameters import name_map_method
+from crowd.analysis.results import report_on, require_report
 from crowd.errors import WrongState
 from crowd.models import Run, Study
-from crowd.models.annotators import make_pseudonym
 from crowd.studies.items import arrange_labels
 from tercet.comparing.parts import Part, interpret_map, list_parts
-from tercet.item_features import WITH_FEATURES
 from tercet.reports.findings import Finding
-from tercet.reports.individuals import describe_weights
 from tercet.reports.labels import LabelledMap
+from tercet.reports.single_maps import SingleMapReport
 
 
 def list_run_parts(run: Run, annotator: int | None = None) -> list[Part]:
@@ -21,16 +20,12 @@ def list_run_parts(run: Run, annotator: int | None = None) -> list[Part]:
     if run.is_comparison:
         arrays, names = load_arrays(run, "items"), dict(run.study.items.values_list("id", "name"))
         return list(list_parts(run.summary, arrays, [names[key] for key in arrays["items"].tolist()]))
-    if "personal" not in run.summary:
-        return []
-    numbers, weights = load_weights(run)
-    picked = numbers.index(annotator) if annotator in numbers else None
-    return [Part("Individuals", [], [describe_weights(weights, [*map(make_pseudonym, numbers)], picked)], [])]
+    parts = report_on(run, annotator).list_parts() if run.has_result else []
+    return [Part(part.title, part.names, part.findings, part.cautions) for part in parts]
 
 
 def interpret_run(run: Run) -> Part:
-    view, name = view_maps(run), run.summary.get("map_method", run.method_title)
-    title = f"{name.removesuffix(' map')} map" + f" {WITH_FEATURES}" * run.uses_features
+    view, title = view_maps(run), require_report(run, SingleMapReport, "map").map_name
     names = [item.name for item in view.items]
     labels = arrange_labels(view.items)
     return interpret_map(LabelledMap(title, names, view.maps[0], labels, view.regions, view.predicted))

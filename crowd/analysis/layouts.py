@@ -2,17 +2,18 @@
 
 import base64
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 import embedding
-from crowd.analysis.outcomes import load_arrays
+from crowd.analysis.results import find_items, require_report
 from crowd.errors import Refusal
 from crowd.models import Item, Run
 from crowd.models.annotators import make_pseudonym
 from tercet.figures.dendrogram import trace_branches
-from tercet.reports.individuals import stretch_map
+from tercet.reports.distances import DistanceReport
+from tercet.reports.fits import MapsReport
 
 UNKNOWN_SHADE = 255
 
@@ -30,64 +31,67 @@ class MapView:
     predicted: list[bool]
 
 
+class HeatmapView(TypedDict):
+    items: list[Item]
+    largest: float
+    branches: list[list[list[float]]]
+    shades: str
+    hundredths: str
+
+
 def view_maps(run: Run, beside: Run | None = None, annotator: int | None = None) -> MapView:
     """`beside` adds another run's map, turned and resized to match. The number of an `annotator` adds their own."""
-    arrays = load_arrays(run, "maps")
-    ids, maps, name = arrays["items"].tolist(), arrays["maps"], run.summary.get("map_method", run.title)
-    titles = [name] if len(maps) == 1 else [f"Map {number}" for number in range(1, len(maps) + 1)]
-    predicted = set(arrays["items"][arrays["predicted"]].tolist()) if run.uses_features else set()
+    report = require_report(run, MapsReport, "maps")
+    maps, items = report.result.maps.values, find_items(run, report.result.items.values)
+    predicted = [] if report.predicted is None else report.predicted.tolist()
     if annotator is not None:
-        numbers, weights = load_weights(run)
-        if annotator not in numbers or beside:
+        name = make_pseudonym(annotator)
+        if beside or name not in report.people:
             raise Refusal(f"This run has no weights for annotator {annotator}, or they cannot go beside another run.")
-        own = stretch_map(maps[0], weights[numbers.index(annotator)])
-        maps, titles = np.array([maps[0], own]), ["Everyone", make_pseudonym(annotator)]
+        return MapView(items, ["Everyone", name], np.array([maps[0], report.find_own_map(name)]), None, predicted)
     if beside:
-        other = load_arrays(beside, "maps")
-        predicted |= set(other["items"][other["predicted"]].tolist()) if beside.uses_features else set()
-        if beside.study_id != run.study_id or not (len(maps) == len(other["maps"]) == 1 and can_pair(run, beside)):
-            raise Refusal("Only two single maps of one study, with equal dimensions, can be shown side by side.")
-        ids += sorted(set(other["items"].tolist()) - set(ids))
-        places = {item_id: index for index, item_id in enumerate(ids)}
-        both = np.full((2, len(ids), maps.shape[2]), np.nan)
-        both[0, : maps.shape[1]] = maps[0]
-        both[1, [places[item_id] for item_id in other["items"].tolist()]] = other["maps"][0]
-        # An item that only the second map has stands at the first one's centre, where it pulls neither way.
-        placed = ~np.isnan(both[1, :, 0])
-        both[1, placed] = embedding.metrics.align(both[1, placed], np.nan_to_num(both[0, placed]), scale=True)
-        is_same = run.condition_id == beside.condition_id
-        maps, titles = both, [name, beside.title] if is_same else [run.full_title, beside.full_title]
-    items = run.study.items.in_bulk()
-    marks = [item_id in predicted for item_id in ids] if run.uses_features or (beside and beside.uses_features) else []
-    # Some stored scales with features have regions, which miss the features' errors and the unjudged items.
-    regions = None if beside or run.uses_features else arrays.get("regions")
-    return MapView([items[item_id] for item_id in ids], titles, maps, regions, marks)
+        return _view_pair(run, report, beside, require_report(beside, MapsReport, "maps"))
+    titles = [report.title] if len(maps) == 1 else [f"Map {number}" for number in range(1, len(maps) + 1)]
+    return MapView(items, titles, maps, report.covariances, predicted)
 
 
-def load_weights(run: Run) -> tuple[list[int], np.ndarray]:
-    """The annotators' numbers, and their weights on the axes."""
-    arrays, numbers = load_arrays(run, "weights"), dict(run.study.annotators.values_list("id", "number"))
-    return [numbers[key] for key in arrays["annotators"].tolist()], arrays["weights"]
+def _view_pair(run: Run, first: MapsReport[Any], beside: Run, second: MapsReport[Any]) -> MapView:
+    are_single = all(report.is_spatial and len(report.result.maps.values) == 1 for report in (first, second))
+    if beside.study_id != run.study_id or not are_single or first.result.n_axes != second.result.n_axes:
+        raise Refusal("Only two single maps of one study, with equal dimensions, can be shown side by side.")
+    own_ids, other_ids = first.result.items.values, second.result.items.values
+    ids = np.concatenate([own_ids, np.setdiff1d(other_ids, own_ids)])
+    rows = {item_id: row for row, item_id in enumerate(ids.tolist())}
+
+    both, predicted = np.full((2, len(ids), first.result.n_axes), np.nan), np.zeros(len(ids), dtype=bool)
+    for points, report in zip(both, (first, second), strict=True):
+        own_rows = [rows[item_id] for item_id in report.result.items.values.tolist()]
+        points[own_rows] = report.result.maps.values[0]
+        if report.predicted is not None:
+            predicted[own_rows] |= report.predicted
+    # An item that only the second map has stands at the first one's centre, where it pulls neither way.
+    placed = ~np.isnan(both[1, :, 0])
+    both[1, placed] = embedding.metrics.align(both[1, placed], np.nan_to_num(both[0, placed]), scale=True)
+
+    is_same_condition = run.condition_id == beside.condition_id
+    titles = [first.title, beside.title] if is_same_condition else [run.full_title, beside.full_title]
+    has_features = run.uses_features or beside.uses_features
+    return MapView(find_items(run, ids), titles, both, None, predicted.tolist() if has_features else [])
 
 
-def can_pair(run: Run, other: Run) -> bool:
-    return (
-        "sparse" not in run.summary | other.summary and run.parameters["dimensions"] == other.parameters["dimensions"]
-    )
-
-
-def view_heatmap(run: Run) -> dict[str, Any]:
+def view_heatmap(run: Run) -> HeatmapView:
     """Distances in cluster order, one byte a cell, since a page cannot show finer shades, and each pair's value."""
-    arrays, items = load_arrays(run, "distances"), run.study.items.in_bulk()
-    distances = arrays["distances"][np.ix_(arrays["order"], arrays["order"])]
+    result = require_report(run, DistanceReport, "distances").result
+    order = result.order.values
+    distances = result.distances.values[np.ix_(order, order)]
     # A few extreme pairs would leave all others one colour.
     largest = float(np.nanquantile(distances[np.triu_indices(len(distances), 1)], 0.98))
     shades = np.nan_to_num(np.rint(np.minimum(distances / largest, 1) * (UNKNOWN_SHADE - 1)), nan=UNKNOWN_SHADE)
     hundredths = np.nan_to_num(np.rint(100 * distances[np.tri(len(distances), k=-1, dtype=bool)])).clip(0, 2**16 - 1)
     return {
-        "items": [items[item_id] for item_id in arrays["items"][arrays["order"]].tolist()],
+        "items": find_items(run, result.items.values[order]),
         "largest": largest,
-        "branches": trace_branches(arrays["distances"], arrays["order"]).round(3).tolist(),
+        "branches": trace_branches(result.distances.values, order).round(3).tolist(),
         "shades": base64.b64encode(shades.astype(np.uint8).tobytes()).decode(),
         "hundredths": base64.b64encode(hundredths.astype("<u2").tobytes()).decode(),
     }

@@ -18,6 +18,7 @@ class Outcome:
     diagnoses: list[Diagnosis] = field(default_factory=list)
 
     def store_details(self, run: Run) -> None:
+        Run.objects.filter(pk=run.pk).update(summary=self.summary)
         RunArrays.objects.create(run=run, content=pack_arrays(self.arrays))
         Diagnosis.objects.bulk_create(self.diagnoses, batch_size=1_000)
 

@@ -2,27 +2,30 @@
 
 from typing import Any
 
+import msgspec
+
 from crowd.analysis.comparisons import BY_CONDITION, check_grouping, complete_models
 from crowd.errors import Refusal
 from crowd.models import Run, Study
+from tercet.analyses import ANALYSES
 from tercet.methods import METHODS
 from tercet.methods.settings import AUTO, MAX_DIMENSIONS
 
 # Lower than the command's, since a worker has a deadline and a page shows the result.
 MAX_MAPS = 6
 MAX_DISTANCE_ITEMS = 2_000
+_REGISTERED = {name: msgspec.to_builtins(analysis.defaults) for name, analysis in ANALYSES.items()}
 # In the order of queueing: what is quick comes first.
 DEFAULTS: dict[str, dict[str, Any]] = {
-    **{name: method.defaults for name, method in METHODS.items() if not method.is_slow},
+    **{name: defaults for name, defaults in _REGISTERED.items() if not ANALYSES[name].is_slow},
     Run.ANNOTATORS: {},
-    Run.TRUST: {"dimensions": 2},
-    **{name: method.defaults for name, method in METHODS.items() if method.is_slow},
+    **_REGISTERED,
     # By default, every model that the study has.
     Run.MODELS: {"models": None},
     Run.GROUPS: {"by": BY_CONDITION},
 }
 STANDARD = tuple(
-    name for name in DEFAULTS if (METHODS[name].is_standard if name in METHODS else name in (Run.ANNOTATORS, Run.TRUST))
+    name for name in DEFAULTS if (ANALYSES[name].is_standard if name in ANALYSES else name == Run.ANNOTATORS)
 )
 
 

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import Max, QuerySet
 from django.db.models.fields.json import KT
@@ -16,7 +16,8 @@ from crowd.models import Condition, Run, Study
 from crowd.models.runs import ACTIVE
 from crowd.studies.conditions import require_condition
 from crowd.studies.locking import lock_study
-from tercet.methods import METHODS
+from tercet.analyses import ANALYSES
+from tercet.analyses.single_maps import SingleMap
 from tercet.methods.settings import MAX_SEED
 
 # For each condition.
@@ -60,7 +61,7 @@ def create_run(
         conditions = list(study.conditions.all())
         if (n_active := study.runs.filter(status__in=ACTIVE).count()) >= MAX_ACTIVE_RUNS * len(conditions):
             raise WrongState(f"{n_active} runs are already waiting. Cancel one or let it finish.")
-        takes_features = method in METHODS and METHODS[method].takes_features
+        takes_features = method in ANALYSES and ANALYSES[method].takes_features
         if uses_features and not takes_features:
             raise Refusal(f"{Run.TITLES[method]} takes no features.")
         condition = conditions[0] if len(conditions) == 1 else condition
@@ -154,6 +155,11 @@ def list_refreshes(condition: Condition) -> QuerySet[Run]:
 
 def find_current_map(condition: Condition) -> Run | None:
     return list_refreshes(condition).filter(status=Run.Status.DONE).first()
+
+
+def read_current_map(condition: Condition) -> SingleMap | None:
+    run = find_current_map(condition)
+    return cast(SingleMap, run.result) if run else None
 
 
 def refresh_map(*, study_id: int) -> None:

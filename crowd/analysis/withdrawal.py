@@ -1,16 +1,11 @@
 """Withdrawing an annotator, from what runs have stored too."""
 
-import numpy as np
-
-from crowd.analysis.outcomes import load_arrays, pack_arrays
+from crowd.analysis.results import store_result
 from crowd.collection.withdrawal import remove_answers
-from crowd.models import Annotator, Run, RunArrays, Tally
+from crowd.models import Annotator, Run, Tally
 from crowd.studies.erasure import erase_from_disk
 from crowd.studies.history import log_change
 from crowd.studies.locking import lock_study
-
-# From an entry of a run's summary to the array with a row for each person.
-OF_EACH_PERSON = {"preferences": "preferences", "personal": "weights"}
 
 
 def withdraw_annotator(*, annotator: Annotator, by: str = "") -> None:
@@ -36,13 +31,9 @@ def forget_withdrawn(run: Run) -> None:
     """A run keeps no answers. What it keeps of single people is their measures, preferences and weights."""
     gone = run.study.annotators.exclude(withdrawn_at=None)
     run.diagnoses.filter(annotator__in=gone).delete()
-    own = next((array for key, array in OF_EACH_PERSON.items() if key in run.summary), None)
-    if not own or not gone:
+    if not run.has_result:
         return
-    names, arrays = {person.pseudonym for person in gone}, load_arrays(run, own)
-    stays = ~np.isin(arrays["annotators"], [person.pk for person in gone])
-    arrays |= {name: arrays[name][stays] for name in ("annotators", own)}
-    RunArrays.objects.filter(run=run).update(content=pack_arrays(arrays))
-    if "preferences" in run.summary:
-        run.summary["preferences"] = [row for row in run.summary["preferences"] if row["annotator"] not in names]
-        run.save(update_fields=["summary"])
+    result = run.result
+    remaining = result.without_annotators(list(gone.values_list("id", flat=True)))
+    if remaining is not result:
+        store_result(run, remaining)

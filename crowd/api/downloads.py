@@ -77,11 +77,14 @@ STUDY_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
     "report.html": ("The maps, comparisons and methods in one file that opens offline", _once_launched(export_report)),
     "archive.zip": ("Data, items, results, codebook, settings and methods", _once_launched(export_archive)),
 }
+RUN_TABLES = {
+    "map": "The run's coordinates",
+    "distances": "The run's distances",
+    "dimensions": "Each sparse dimension's name, reproducibility and top items",
+    "preferences": "Each annotator's share for each of the run's maps",
+}
 RUN_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
-    "map.csv": ("The run's coordinates", run_files.export_map),
-    "distances.csv": ("The run's distances", run_files.export_distances),
-    "dimensions.csv": ("Each sparse dimension's name, reproducibility and top items", run_files.export_dimensions),
-    "preferences.csv": ("Each annotator's share for each of the run's maps", run_files.export_preferences),
+    f"{name}.csv": (summary, partial(run_files.export_table, name=name)) for name, summary in RUN_TABLES.items()
 }
 
 

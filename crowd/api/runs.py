@@ -1,7 +1,8 @@
 from typing import Any
 
 import numpy as np
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -11,6 +12,7 @@ from crowd.analysis.comparisons import BUILT_IN
 from crowd.analysis.dimensions import list_dimensions, name_dimensions
 from crowd.analysis.layouts import view_heatmap, view_maps
 from crowd.analysis.parameters import DEFAULTS
+from crowd.analysis.results import report_on
 from crowd.analysis.runs import cancel_run, choose_condition, create_run, create_runs, list_runs, repeat_run
 from crowd.api.items import ItemSerializer, describe_item
 from crowd.api.validation import validate
@@ -62,6 +64,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
     condition = serializers.CharField(source="condition.name", allow_null=True, help_text="Null for all at once.")
     automatic = serializers.BooleanField(source="is_automatic")
     out_of_date = serializers.BooleanField(source="is_out_of_date")
+    summary = serializers.SerializerMethodField(help_text="The facts of its result, once it is done.")
 
     class Meta:
         model = Run
@@ -69,6 +72,10 @@ class RunSerializer(serializers.ModelSerializer[Run]):
             *["id", "status", "progress", "error", "method", "parameters", "seed", "automatic", "out_of_date"],
             *["summary", "data_hash", "version", "created_at", "finished_at", "condition", "uses_features"],
         ]
+
+    @extend_schema_field(OpenApiTypes.OBJECT)
+    def get_summary(self, run: Run) -> object:
+        return report_on(run).publish() if run.has_result else run.summary
 
 
 class BesideSerializer(serializers.Serializer[Any]):
@@ -164,7 +171,7 @@ def maps(request: Request, run_id: int) -> Response:
 @api_view(["GET"])
 def heatmap(request: Request, run_id: int) -> Response:
     view = view_heatmap(get_run(request, run_id))
-    return Response(view | {"items": [describe_item(item) for item in view["items"]]})
+    return Response({**view, "items": [describe_item(item) for item in view["items"]]})
 
 
 @extend_schema(methods=["GET"], summary="List a sparse run's dimensions", responses=DimensionSerializer(many=True))

@@ -9,7 +9,7 @@ from typing import Any
 from django.utils.text import slugify
 
 from crowd.analysis.findings import list_run_parts
-from crowd.analysis.outcomes import load_arrays
+from crowd.analysis.results import report_on, report_on_fit
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.triplets import Snapshot
 from crowd.analysis.withdrawal import uses_withdrawn_answers
@@ -24,14 +24,15 @@ from crowd.studies.conditions import describe_conditions
 from crowd.studies.items import list_items
 from crowd.studies.query_lists import select_queries
 from crowd.studies.settings import read_settings
-from tercet.files.result_tables import number_titles
-from tercet.methods.sparse import DIMENSION_COLUMNS, title_dimensions
 from tercet.reading.own_tables import describe_reading
 
 FORMAT_VERSION = 1
 PUBLISHED = [*(name for name, setting in SETTINGS.items() if setting.is_published), "design_seed", "closed_because"]
 SINGLE = "The usable answers as triplets, each by itself."
 PROFILE = "An answer to the question of this name in settings.json, or a column of the imported table."
+COORDINATE = "A coordinate. Only distances have meaning."
+SPARSE_COORDINATE = "A dimension. Compare items by dot product."
+DISTANCES = "A square table with mean 1; unknown pairs are empty."
 NOTE = (
     "Triplet judgements. A name that a spreadsheet would run as a formula has an extra apostrophe in front. "
     "settings.json gives the command that repeats each result."
@@ -105,28 +106,24 @@ def _locate_result(run: Run) -> str:
 
 
 def _list_results(run: Run) -> Iterator[Resource]:
-    folder, about, schema = f"results/{_locate_result(run)}", f"The result of {run.full_title}.", None
+    folder, about = f"results/{_locate_result(run)}", f"The result of {run.full_title}."
     for finding in (finding for part in list_run_parts(run) for finding in part.findings):
         yield f"{folder}/{finding.name}.csv", f"{finding.sentence} {finding.hint}".strip(), None, finding.table.write()
-    if not (method := run.fit_method):
+    if not run.fit_method:
         return
-    n_axes = method.stem == "map" and run.parameters["dimensions"]
-    if "sparse" in run.summary:
-        titles = title_dimensions(load_arrays(run, "maps"), run.dimension_names)
-        schema = describe_table(["item", "map", *titles], ("number", "A dimension. Compare items by dot product."))
-        of_dimensions = describe_table(DIMENSION_COLUMNS, ("string", "One of the dimension's highest-scoring items."))
-        yield f"{folder}/dimensions.csv", about, of_dimensions, run_files.export_dimensions(run)
-    elif n_axes:
-        columns = ["item", "map", *number_titles("x", n_axes), *["predicted"] * run.uses_features]
-        schema = describe_table(columns, ("number", "A coordinate. Only distances have meaning."))
-    else:
-        about = "A square table with mean 1; unknown pairs are empty."
-    export = run_files.export_map if n_axes else run_files.export_distances
-    yield f"{folder}/{method.stem}.csv", about, schema, export(run)
-    if "preferences" in run.summary:
-        shares = number_titles("map", run.summary["n_maps"])
-        schema = describe_table(["annotator", *shares], ("number", "How much the annotator goes by this map."))
-        yield f"{folder}/preferences.csv", about, schema, run_files.export_preferences(run)
+    report = report_on_fit(run)
+    # By a table's name: the type and meaning of the columns that the codebook does not list.
+    further_columns = {
+        "dimensions": ("string", "One of the dimension's highest-scoring items."),
+        "map": ("number", COORDINATE if report.is_spatial else SPARSE_COORDINATE),
+        "preferences": ("number", "How much the annotator goes by this map."),
+    }
+    tables = report.list_tables()
+    for name, further in further_columns.items():
+        if name in tables:
+            yield f"{folder}/{name}.csv", about, describe_table(tables[name].header, further), tables[name].write()
+    if "distances" in tables:
+        yield f"{folder}/distances.csv", DISTANCES, None, tables["distances"].write()
 
 
 def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
@@ -158,7 +155,7 @@ def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
                 "condition": run.condition and run.condition.name,
                 "out_of_date": run.is_out_of_date,
                 "command": _write_command(run),
-                "held_out": run.summary.get("held_out"),
+                "held_out": report_on(run).publish().get("held_out") if run.has_result else None,
             }
             for run in runs
         ],
@@ -168,12 +165,10 @@ def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
 def _write_command(run: Run) -> str | None:
     if not run.fit_method:
         return None
-    flags = [
-        setting.write_flag(run.settled_parameters[setting.name])
-        for setting in run.fit_method.settings
-        if setting.parameter
-    ]
-    flags += ["--features features.csv"] * run.uses_features
+    settled = report_on_fit(run).result.parameters
+    flags = [one.write_flag(getattr(settled, one.name)) for one in run.fit_method.settings if one.parameter]
+    if run.uses_features:
+        flags.append("--features features.csv")
     source = "single_answers.csv" if run.reads_single_answers else "triplets.csv"
     options = describe_reading(run.study.task_spec)
     if run.condition and run.condition_name:

@@ -5,18 +5,15 @@ from dataclasses import replace
 from itertools import groupby
 
 from crowd.analysis.findings import choose_map, has_labels, interpret_run, list_run_parts
-from crowd.analysis.layouts import view_maps
+from crowd.analysis.results import find_items, report_on_fit
 from crowd.analysis.runs import find_current_map, find_latest_runs
 from crowd.analysis.withdrawal import uses_withdrawn_answers
 from crowd.errors import WrongState
 from crowd.exchange.methods_text import write_methods
-from crowd.exchange.results_text import describe_run
-from crowd.exchange.run_figures import mark_items, mark_names, plot_run
+from crowd.exchange.run_figures import mark_items, mark_names
 from crowd.models import Run, Study
 from crowd.studies.items import arrange_labels
 from tercet.comparing.parts import Part
-from tercet.item_features import NO_EVIDENCE
-from tercet.methods.single_map import MapMethod
 from tercet.reports.offline import Section, write_report
 
 OUT_OF_DATE = "Out of date: the answers have changed since this was computed."
@@ -48,10 +45,8 @@ def _show_part(run: Run, part: Part) -> Section:
 
 
 def _show_fit(run: Run) -> Section:
-    sentences = [*[OUT_OF_DATE] * run.is_out_of_date, *describe_run(run), *[NO_EVIDENCE] * run.uses_features]
-    if not isinstance(run.fit_method, MapMethod):
-        return Section(run.full_title, mark_items([]), sentences, figure=plot_run(run))
-    view, findings = view_maps(run), [finding for part in list_run_parts(run) for finding in part.findings]
-    marks = replace(mark_items(view.items), predicted=view.predicted)
-    figure = None if view.regions is None else plot_run(run)
-    return Section(run.full_title, marks, sentences, view.maps, arrange_labels(view.items), figure, findings)
+    report = report_on_fit(run)
+    items = find_items(run, report.result.items.values)
+    section = report.make_section(mark_items(items))
+    sentences = [OUT_OF_DATE, *section.sentences] if run.is_out_of_date else section.sentences
+    return replace(section, title=run.full_title, sentences=sentences, labels=arrange_labels(items))

@@ -7,11 +7,11 @@ from itertools import groupby
 
 from django.db.models import F, Max, Min
 
-from crowd.analysis.findings import choose_map, has_labels, interpret_run
+from crowd.analysis.findings import choose_map, has_labels, interpret_run, list_run_parts
+from crowd.analysis.results import report_on
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
-from crowd.exchange.results_text import describe_run
 from crowd.models import Annotator, Collection, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS
 from crowd.studies.presentation import describe_presentation
@@ -20,7 +20,7 @@ from crowd.studies.questionnaire import PARTS as QUESTIONNAIRE_PARTS
 from crowd.studies.questionnaire import list_questions
 from tercet.comparing.parts import list_methods
 from tercet.designs import Asked
-from tercet.methods_text import add_references
+from tercet.reports.references import add_references
 from tercet.wording import count, join_words
 
 EXCLUSIONS = {"Excluded by you": "by our own decision", "Withdrew": "who withdrew and whose answers were deleted"}
@@ -39,13 +39,21 @@ def write_methods(study: Study) -> str:
             sentences.append(
                 f"In the condition “{name}”:" if of_condition[0].condition else "In all conditions together:"
             )
-        sentences += [sentence for run in of_condition for sentence in describe_run(run)]
+        sentences += [sentence for run in of_condition for sentence in _describe_run(run)]
         if (mapped := choose_map(of_condition)) and has_labels(study):
             sentences += list_methods([interpret_run(mapped)])
     if stale := [run.full_title for run in runs if run.is_out_of_date]:
         sentences.append(f"[Out of date, so not described here: {', '.join(stale)}. Repeat these runs.]")
     versions = sorted({run.version for run in current}) or [version("tercet")]
     return add_references(" ".join([*sentences, f"We used Tercet {join_words(versions)}."]))
+
+
+def _describe_run(run: Run) -> list[str]:
+    if run.is_comparison:
+        return list_methods(list_run_parts(run))
+    report = report_on(run)
+    # The brackets mark what the researcher has to deal with before publishing.
+    return [*report.describe_methods(), *(f"[{caveat}]" for caveat in report.result.caveats)]
 
 
 def _describe_import(study: Study, counts: Counts) -> Iterator[str]:
@@ -85,7 +93,7 @@ def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:
 
 def _describe_preparation(study: Study, counts: Counts, runs: list[Run]) -> Iterator[str]:
     """How these runs read the answers. What no run did is not said."""
-    task, fits = study.task_spec, [run for run in runs if run.fit_method or run.method in (Run.TRUST, Run.GROUPS)]
+    task, fits = study.task_spec, [run for run in runs if run.has_result or run.method == Run.GROUPS]
     combines = any(not run.reads_single_answers for run in fits)
     if study.is_imported and combines:
         rule = "the median of their signed confidences" if study.has_confidence else task.combination
@@ -94,7 +102,7 @@ def _describe_preparation(study: Study, counts: Counts, runs: list[Run]) -> Iter
     elif not study.is_imported and fits:
         has_repeats = max((n for n, _ in counts.queries_by_answers), default=0) > 1
         yield from filter(None, [study.procedure.reading[combines and has_repeats]])
-    conversions = {run.fit_method.describe_conversion(task) if run.fit_method else task.conversion for run in fits}
+    conversions = {report_on(run).conversion if run.has_result else task.conversion for run in fits}
     # The usual way comes before a method's own.
     yield from sorted(filter(None, conversions), key=lambda sentence: sentence != task.conversion)
 

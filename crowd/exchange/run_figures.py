@@ -5,14 +5,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from crowd.analysis.layouts import view_maps
-from crowd.analysis.outcomes import load_arrays
-from crowd.errors import Refusal, WrongState
+from crowd.analysis.results import find_items, report_on_fit, require_report
+from crowd.errors import Refusal
 from crowd.exchange.labels import colour_items
-from crowd.exchange.run_files import find_items
 from crowd.models import Item, Run, Study
 from crowd.studies.items import list_label_columns
 from tercet.figures.formats import LAYOUTS
-from tercet.methods import sparse
+from tercet.reports.trust import TrustReport
 
 if TYPE_CHECKING:
     from tercet.figures.marks import Marks
@@ -59,12 +58,9 @@ def plot_run(
             mark_items(items, layout), colouring=colour_items(items, colour) if colour else None, picked=picked
         )
 
-    if run.fit_method and run.fit_method.stem == "distances":
-        arrays = load_arrays(run, "distances")
-        return run.fit_method.plot(mark(find_items(run, arrays)), arrays)
-    if "sparse" in run.summary:
-        arrays = load_arrays(run, "maps")
-        return sparse.METHOD.plot(mark(find_items(run, arrays)), arrays, run.dimension_names)
+    report = report_on_fit(run)
+    if not report.is_spatial:
+        return report.plot(mark(find_items(run, report.result.items.values)))
     view = view_maps(run, beside, annotator)
     n_axes = view.maps.shape[2]
     if axes != (1, 2) and not (axes[0] != axes[1] and max(axes) <= n_axes):
@@ -76,8 +72,4 @@ def plot_run(
 
 
 def plot_learning_curve(run: Run) -> "Plot":
-    from tercet.figures.curve import plot_curve
-
-    if "curve" not in run.summary:
-        raise WrongState("Only a finished trust run has a learning curve.")
-    return plot_curve(run.summary["curve"], run.study.task_spec.chance)
+    return require_report(run, TrustReport, "learning curve").plot_curve()

@@ -2,29 +2,33 @@ import hashlib
 from importlib.metadata import version
 from typing import Any
 
+import msgspec
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
 
+from crowd.errors import WrongState
 from crowd.models.annotators import N_ORDINARY_ANSWERS, Annotator
 from crowd.models.conditions import Condition
 from crowd.models.studies import Study
+from tercet.analyses import ANALYSES, Analysis
+from tercet.analyses.base import AnalysisResult, Parameters
+from tercet.analyses.single_maps import SingleMap
+from tercet.analyses.storage import decode_result
 from tercet.item_features import WITH_FEATURES
-from tercet.methods import METHODS, SETTINGS, Method
+from tercet.methods import METHODS, Method
 
 ACTIVE = ("queued", "running")
 VERSION = version("tercet")
 
 
 class Run(models.Model):
-    # Besides the methods of `tercet.fit`, a run can be one of these.
-    TRUST = "trust"
+    # Besides the analyses in the registry, a run can be one of these.
     ANNOTATORS = "annotators"
     MODELS = "models"
     GROUPS = "groups"
     # Nobody asks for this one: a study that uses features starts it.
     FEATURES = "features"
-    TITLES = {name: method.title for name, method in METHODS.items()} | {
-        TRUST: "Trust",
+    TITLES = {name: analysis.title for name, analysis in ANALYSES.items()} | {
         ANNOTATORS: "Annotator check",
         MODELS: "Model comparison",
         GROUPS: "Group comparison",
@@ -66,6 +70,7 @@ class Run(models.Model):
     # What `hash_kept` gave when the answers were read.
     kept_hash = models.CharField(max_length=64, blank=True, default="")
     version = models.CharField(max_length=40, blank=True)
+    # The facts of its result, as `encode_result` gave them. Read them through `result`.
     summary = models.JSONField(default=dict)
     # What the researcher calls each dimension of a sparse embedding.
     dimension_names = models.JSONField(default=list)
@@ -102,6 +107,28 @@ class Run(models.Model):
         return f"{self.title} ({name})" if (name := self.condition_name) else self.title
 
     @property
+    def analysis(self) -> Analysis[Any, Any] | None:
+        """None for the computing of features, which reads no answers and has no result."""
+        return ANALYSES.get(self.method)
+
+    @property
+    def typed_parameters(self) -> Parameters:
+        return msgspec.convert(self.parameters, type(ANALYSES[self.method].defaults))
+
+    @property
+    def has_result(self) -> bool:
+        return self.status == self.Status.DONE and self.analysis is not None
+
+    @property
+    def result(self) -> AnalysisResult:
+        """Its arrays are read from the database only if one is used."""
+        if self.status != self.Status.DONE:
+            raise WrongState(f"This run has no result: its status is {self.status}.")
+        if self.analysis is None:
+            raise WrongState(f"This run of {self.title} has no result to show.")
+        return decode_result(self.analysis.result_type, self.summary, lambda: bytes(self.arrays.content))
+
+    @property
     def fit_method(self) -> Method | None:
         return METHODS.get(self.method)
 
@@ -112,7 +139,7 @@ class Run(models.Model):
     @property
     def has_one_map(self) -> bool:
         """Whose items are compared by distance."""
-        return self.fit_method.family in ("maps", "individuals") if self.fit_method else self.method == self.TRUST
+        return self.analysis is not None and issubclass(self.analysis.result_type, SingleMap)
 
     @property
     def shown_parameters(self) -> dict[str, Any]:
@@ -122,16 +149,11 @@ class Run(models.Model):
         return self.parameters | ({"answers": self.study.task_spec.combination} if is_combined else {})
 
     @property
-    def settled_parameters(self) -> dict[str, Any]:
-        """With the number of maps that a finished run chose, in place of "auto"."""
-        return self.parameters | ({"maps": self.summary["n_maps"]} if "n_maps" in self.summary else {})
-
-    @property
     def is_long(self) -> bool:
         """These fit many times over, or may have to run a network first. They get a queue of their own."""
         if self.uses_features and not self.study.feature_model:
             return True
-        return self.fit_method.is_slow if self.fit_method else self.method != self.ANNOTATORS
+        return self.analysis.is_slow if self.analysis else self.method != self.ANNOTATORS
 
     @property
     def queue(self) -> str:
@@ -150,16 +172,7 @@ class Run(models.Model):
 
     @property
     def reads_single_answers(self) -> bool:
-        """A median erases the disagreement that the other methods learn from."""
-        return all(self.parameters.get(name) != setting.reads_medians for name, setting in SETTINGS.items())
-
-    @property
-    def answers_label(self) -> str:
-        """What the run was fitted to and tested on."""
-        combined = self.study.task_spec.combination
-        # A weighted row with a confidence may be a share of votes, which is easier to predict than each vote.
-        single = "weighted" if self.study.has_weights and self.study.has_confidence else "single"
-        return f"{single if self.reads_single_answers else combined} answers"
+        return self.analysis is None or self.analysis.reads_single_answers(self.typed_parameters)
 
     @property
     def is_from_another_version(self) -> bool:

@@ -89,8 +89,10 @@ def _withdraw(copy: sqlite3.Connection, study_id: int, number: int, moment: date
     if takes_places:
         _free_places(copy, annotator_id, has_holds)
     _delete_dependants(copy, "crowd_annotator", f"id = {annotator_id:d}")
-    # These results have a row for each person, and can be fitted again.
-    is_personal = "json_type(summary, '$.preferences') IS NOT NULL OR json_type(summary, '$.personal') IS NOT NULL"
+    # These results have a row for each person, and can be fitted again. Before results had types, two keys told.
+    is_personal = " OR ".join(
+        f"json_extract(summary, '$.{key}') IS NOT NULL" for key in ("annotators", "preferences", "personal")
+    )
     _delete(copy, "crowd_run", f"study_id = {study_id:d} AND ({is_personal})")
     zeros = ", ".join(f"{name} = 0" for name in COUNTS if name in _list_columns(copy, "crowd_annotator"))
     copy.execute(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
@@ -11,89 +11,86 @@ from django.urls import reverse
 
 from crowd.analysis.dimensions import MAX_NAME_LENGTH, list_dimensions
 from crowd.analysis.parameters import find_obstacle
+from crowd.analysis.results import report_on, require_report
 from crowd.analysis.runs import find_latest_runs
 from crowd.errors import Refusal
-from crowd.models import Role, Run, Study
+from crowd.models import Item, Role, Run, Study
 from crowd.studies.access import get_run
 from crowd.tasks import send_on_commit
 from crowd.web import charts, compare
 from crowd.web.decorators import choose_shown_condition, launched_study_page
 from crowd.web.features import describe_feature_choice
 from crowd.web.run_form import RunForm
+from tercet.analyses.several_maps import RatedItem
+from tercet.analyses.trust import TRUST
 from tercet.methods import METHODS
-from tercet.statistics.cross_validation import count_queries_needed, judge_answers
-from tercet.summary import summarise_dimensions
+from tercet.reports.several_maps import SeveralMapsReport
+from tercet.reports.trust import TrustReport
 
 
-def _describe_maps(runs: list[Run]) -> dict[str, Any]:
+class SeveralMapsLayout(NamedTuple):
+    evidence: charts.Curve | None
+    # Each with its consistency.
+    most_ambiguous: list[tuple[Item, float]]
+    least_ambiguous: list[tuple[Item, float]]
+    # Each query's items, and the map that favours each option.
+    hardest: list[tuple[list[Item], list[int]]]
+    preferences: list[tuple[str, list[dict[str, int]]]]
+
+
+class TrustLayout(NamedTuple):
+    curve: charts.Curve
+    dimensions: charts.Curve
+
+
+def _pair_maps(runs: list[Run]) -> tuple[list[tuple[Run, Run | None]], bool]:
+    """Return each map with the one to show beside it, and whether t-SPTE and t-STE are there but cannot be paired."""
+    alone: list[tuple[Run, Run | None]] = [(run, None) for run in runs]
     pair = [run for run in runs if run.method in ("tspte", "tste")]
+    if len(pair) < 2:
+        return alone, False
+    first, second = pair
     # Only then were both fitted to the same answers, and tested on the same ones.
-    is_paired = len(pair) == 2 and all(
-        getattr(pair[0], name) == getattr(pair[1], name)
-        for name in ("data_hash", "seed", "parameters", "uses_features")
+    names = ("data_hash", "seed", "parameters", "uses_features")
+    if any(getattr(first, name) != getattr(second, name) for name in names) or any(run.result.caveats for run in pair):
+        return alone, True
+    return [(first, second), *((run, None) for run in runs if run not in pair)], False
+
+
+def _lay_out_several_maps(run: Run) -> SeveralMapsLayout:
+    report = require_report(run, SeveralMapsReport, "several maps")
+    result, items = report.result, run.study.items.in_bulk()
+
+    def show(rated: list[RatedItem]) -> list[tuple[Item, float]]:
+        return [(items[one.item], one.consistency) for one in rated]
+
+    return SeveralMapsLayout(
+        evidence=charts.lay_out_choice(result.evidence) if result.evidence else None,
+        most_ambiguous=show(result.most_ambiguous),
+        least_ambiguous=show(result.least_ambiguous),
+        hardest=[([items[key] for key in query.items], query.maps) for query in result.hardest],
+        preferences=[(one.annotator, charts.lay_out_shares(one.shares)) for one in report.list_preferences()],
     )
-    is_paired = is_paired and all("verdict" in run.summary["held_out"] for run in pair if run.summary["held_out"])
-    return {
-        "explorers": [pair] * is_paired + [[run, None] for run in runs if not is_paired or run not in pair],
-        "is_unpaired": len(pair) == 2 and not is_paired,
-    }
 
 
-def _describe_several(runs: list[Run]) -> dict[str, Any]:
-    return {"results": [_describe_one_of_several(run) for run in runs]}
-
-
-def _describe_one_of_several(run: Run) -> dict[str, Any]:
-    summary = run.summary
-    ranked, hardest = (
-        {key: summary.get(key, []) for key in ("most_ambiguous", "least_ambiguous")},
-        summary.get("hardest", []),
+def _lay_out_trust(run: Run) -> TrustLayout:
+    result = require_report(run, TrustReport, "learning curve").result
+    curve = charts.lay_out_curve(
+        ticks=[f"{point.n_answers:,}" for point in result.curve],
+        values=[point.accuracy for point in result.curve],
+        errors=[point.standard_error for point in result.curve],
+        style=".1%",
+        chance=result.held_out.chance,
     )
-    ids = [
-        *(entry["item"] for entries in ranked.values() for entry in entries),
-        *(key for row in hardest for key in row["items"]),
-    ]
-    items = run.study.items.in_bulk(ids)
-    return {
-        "run": run,
-        "evidence": summary["evidence"] and charts.lay_out_choice(summary["evidence"]),
-        **{key: [(items[entry["item"]], entry["consistency"]) for entry in entries] for key, entries in ranked.items()},
-        "hardest": [([items[key] for key in row["items"]], row["maps"]) for row in hardest],
-        "preferences": [
-            (row["annotator"], charts.lay_out_shares(row["shares"])) for row in summary.get("preferences", [])
-        ],
-    }
-
-
-def _describe_dimensions(runs: list[Run]) -> dict[str, Any]:
-    if not runs:
-        return {}
-    finding = summarise_dimensions(runs[0].summary["sparse"], runs[0].parameters["dimensions"])
-    return {"run": runs[0], "dimensions": list_dimensions(runs[0]), "finding": finding, "longest": MAX_NAME_LENGTH}
-
-
-def _describe_trust(runs: list[Run]) -> dict[str, Any]:
-    if not runs:
-        return {}
-    summary, task = runs[0].summary, runs[0].study.task_spec
-    sizes, means, errors = (
-        [point[key] for point in summary["curve"]] for key in ("n_answers", "accuracy", "standard_error")
-    )
-    return {
-        "verdict": judge_answers(summary),
-        "n_queries_needed": count_queries_needed(task, summary["n_items"]),
-        "curve": charts.lay_out_curve([f"{size:,}" for size in sizes], means, errors, ".1%", chance=task.chance),
-        "forecast": charts.describe_forecast(summary.get("outlook")),
-        "gain_points": 100 * summary["gain"]["gain"],
-        "dimensions": charts.lay_out_choice(summary["dimensions"]),
-    }
+    return TrustLayout(curve, charts.lay_out_choice(result.dimensions))
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     methods: tuple[str, ...]
-    describe: Callable[[list[Run]], dict[str, Any]] = lambda runs: {}
+    # What a run's part of the page needs besides its report.
+    lay_out: Callable[[Run], object] = lambda run: None
 
 
 def _list_family(family: str) -> tuple[str, ...]:
@@ -101,12 +98,12 @@ def _list_family(family: str) -> tuple[str, ...]:
 
 
 SECTIONS = {
-    "maps": Section("Maps", _list_family("maps"), _describe_maps),
+    "maps": Section("Maps", _list_family("maps")),
     # The mixture before MVTE, since it can tell how many maps there are.
-    "several-maps": Section("Several maps", _list_family("several-maps")[::-1], _describe_several),
-    "dimensions": Section("Dimensions", _list_family("dimensions"), _describe_dimensions),
+    "several-maps": Section("Several maps", _list_family("several-maps")[::-1], _lay_out_several_maps),
+    "dimensions": Section("Dimensions", _list_family("dimensions"), list_dimensions),
     "distances": Section("Distances", _list_family("distances")),
-    "trust": Section("Trust", (Run.TRUST,), _describe_trust),
+    "trust": Section("Trust", (TRUST.name,), _lay_out_trust),
 }
 
 
@@ -152,5 +149,9 @@ def show_run(request: HttpRequest, run_id: int) -> HttpResponse:
 
 
 def _render(request: HttpRequest, study: Study, name: str, shown: list[Run], context: dict[str, Any]) -> HttpResponse:
-    context |= {"study": study, "section": SECTIONS[name], "shown": shown, **SECTIONS[name].describe(shown)}
+    section = SECTIONS[name]
+    context |= {"study": study, "section": section, "shown": shown, "longest_name": MAX_NAME_LENGTH}
+    context["results"] = [(run, report_on(run), section.lay_out(run)) for run in shown]
+    if name == "maps":
+        context["explorers"], context["is_unpaired"] = _pair_maps(shown)
     return render(request, f"analyses/{name.replace('-', '_')}.html", context)

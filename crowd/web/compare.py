@@ -9,9 +9,9 @@ from django.shortcuts import redirect, render
 
 from crowd.analysis.comparisons import list_groupings
 from crowd.analysis.findings import choose_map, has_labels, interpret_run, list_run_parts
-from crowd.analysis.layouts import load_weights
 from crowd.analysis.model_tables import BUILT_IN, list_missing_items, list_model_tables
 from crowd.analysis.parameters import name_map_method
+from crowd.analysis.results import require_report
 from crowd.analysis.runs import create_run, find_latest_runs, list_distinct_runs
 from crowd.errors import Refusal
 from crowd.models import Condition, Run, Study
@@ -19,11 +19,13 @@ from crowd.models.annotators import make_pseudonym
 from crowd.tasks import send_on_commit
 from crowd.web.decorators import choose_shown_condition, launched_study_page, render_study, show_refusal
 from crowd.web.features import describe_feature_choice
+from tercet.analyses.trust import TRUST
 from tercet.item_models import AUTO, CHOICES, SQUARE
 from tercet.methods import METHODS
+from tercet.reports.single_maps import PersonalReport
 
 INDIVIDUALS = [name for name, method in METHODS.items() if method.family == "individuals"]
-MAPS = [*(name for name, method in METHODS.items() if method.family == "maps"), *INDIVIDUALS, Run.TRUST]
+MAPS = [*(name for name, method in METHODS.items() if method.family == "maps"), *INDIVIDUALS, TRUST.name]
 PAGES = {Run.MODELS: "compare", Run.GROUPS: "compare-groups", **dict.fromkeys(INDIVIDUALS, "compare-individuals")}
 MEASURES = {
     AUTO: "As suits its features",
@@ -126,7 +128,9 @@ def show_groups(request: HttpRequest, study: Study) -> HttpResponse:
 def show_individuals(request: HttpRequest, study: Study) -> HttpResponse:
     page, context = Page(request, study, INDIVIDUALS), dict[str, Any]()
     for run in page.shown[-1:]:
-        people = {str(number): make_pseudonym(number) for number in sorted(load_weights(run)[0])}
+        weighted = set(require_report(run, PersonalReport, "weights").people)
+        numbers = study.annotators.order_by("number").values_list("number", flat=True)
+        people = {str(number): make_pseudonym(number) for number in numbers if make_pseudonym(number) in weighted}
         annotator = asked if (asked := request.GET.get("annotator")) in people else next(iter(people), None)
         context = {"run": run, "part": list_run_parts(run)[0], "people": people, "annotator": annotator}
         context["maps"] = list(dict.fromkeys([*list_distinct_runs(page.condition, INDIVIDUALS), run]))

@@ -2,9 +2,9 @@
 
 from django.template import Library
 
-from crowd.analysis.left_out import describe_left_out
+from crowd.analysis.results import report_on
 from crowd.web.decorators import has_page
 
 register = Library()
-register.filter("left_out", describe_left_out)
+register.filter("report", report_on)
 register.filter("has_page", has_page)

@@ -5,15 +5,17 @@ from urllib.parse import urlsplit
 from django.http import HttpRequest, HttpResponse
 
 from crowd.analysis.closing import count_paid_answers
+from crowd.analysis.results import report_on
 from crowd.analysis.runs import find_current_map, list_refreshes
 from crowd.analysis.tallies import read_counts
 from crowd.collection.write_failures import find_write_failure
 from crowd.formats.qr_codes import draw_qr_code
 from crowd.models import Condition, Study
 from crowd.studies.links import make_panel_link, make_study_link
-from crowd.web.charts import describe_forecast, lay_out_bars
+from crowd.web.charts import lay_out_bars
 from crowd.web.decorators import collection_page, launched_study_page, render_study
 from crowd.web.features import describe_feature_choice
+from tercet.reports.forecast import NO_FORECAST_YET
 
 
 @launched_study_page
@@ -37,7 +39,7 @@ def _gather_live(request: HttpRequest, study: Study) -> dict[str, Any]:
         _describe_condition(request, condition, counted)
         for condition, counted in zip(study.conditions.all(), counts.conditions, strict=True)
     ]
-    forecasts = [condition["forecast"] for condition in conditions]
+    forecasts = [condition["report"] and condition["report"].result.forecast for condition in conditions]
     return {
         # A template calls these two only if it shows them.
         "link": partial(make_panel_link, request, study),
@@ -49,7 +51,8 @@ def _gather_live(request: HttpRequest, study: Study) -> dict[str, Any]:
         "conditions": conditions,
         "features": describe_feature_choice(study),
         "has_map": any(condition["map_run"] for condition in conditions),
-        "is_flat": all(forecast and forecast["is_flat"] for forecast in forecasts),
+        "no_forecast": NO_FORECAST_YET,
+        "is_flat": all(forecast and forecast.is_flat for forecast in forecasts),
         "write_failure": find_write_failure(study),
     }
 
@@ -62,5 +65,5 @@ def _describe_condition(request: HttpRequest, condition: Condition, counted: dic
         "link": partial(make_panel_link, request, condition.study, condition.name),
         "map_run": map_run,
         "run": list_refreshes(condition).first(),
-        "forecast": describe_forecast(map_run.summary.get("outlook") if map_run else None),
+        "report": report_on(map_run) if map_run else None,
     }

@@ -77,6 +77,8 @@ class Analysis(ABC, Generic[P, R]):
     takes_features: bool = False
     # Whether it reads the answers of excluded people too.
     reads_everyone: bool = False
+    # Whether it reads the answers to shared queries, which `Answers.set_aside` holds.
+    reads_shared_queries: bool = False
 
     def reads_all_conditions(self, parameters: P) -> bool:
         return False
@@ -84,6 +86,9 @@ class Analysis(ABC, Generic[P, R]):
     def reads_single_answers(self, parameters: P) -> bool:
         """Otherwise a study gives it each query's combined answer, which erases disagreement."""
         return True
+
+    def check_study(self, answers: Answers, parameters: P, *, expects_all_items: bool) -> None:
+        """Refuse a study that has too few answers so far. A file is analysed as far as it can be."""
 
     @abstractmethod
     def run(self, answers: Answers, parameters: P, seed: int, progress: Progress) -> R:

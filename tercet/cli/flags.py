@@ -48,6 +48,11 @@ def add_fit(parser: ArgumentParser) -> None:
     )
 
 
+def add_trust(parser: ArgumentParser) -> None:
+    add_answers(parser)
+    parser.add_argument("--dimensions", type=int, default=2, metavar="D", help="of the map that is tested; default 2")
+
+
 def add_compare(parser: ArgumentParser) -> None:
     add_answers(parser)
     parser.add_argument(

@@ -13,15 +13,15 @@ from tercet.comparing.labelling import ItemLabels
 from tercet.comparing.parts import LABELS, MODELS, interpret_map, list_methods, list_parts
 from tercet.errors import Refusal
 from tercet.figures.formats import check_figure_options
-from tercet.methods import METHODS
 from tercet.methods.base import Arrays
-from tercet.methods_text import add_references
 from tercet.reports.labels import LabelledMap
 from tercet.reports.models import NO_CEILING
 from tercet.reports.offline import Section, write_report
-from tercet.results import Result, make_section, unpack_result
+from tercet.reports.reading import Reading
+from tercet.reports.references import add_references
+from tercet.reports.single_maps import SingleMapReport
+from tercet.results import Result
 from tercet.saving import Folder, convert_table, open_marks, save_files, show_in_notebook
-from tercet.summary import summarise, summarise_reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,9 +45,9 @@ class Comparison:
         self._facts, self._arrays, self._inputs, self._fitted = facts, arrays, inputs, fitted
         self._parts, self._labelled = list(list_parts(facts, arrays, names)), None
         if fitted and labels:
-            fit, of_fit = unpack_result(fitted)
-            title, placed = f"{METHODS[of_fit['method']].title} map", fit.items.tolist()
-            points, regions = fit.arrays["maps"][0], fit.arrays.get("regions")
+            report = fitted._report
+            assert isinstance(report, SingleMapReport)
+            title, placed, points, regions = report.map_name, report.names, report.result.points, report.covariances
             self._labelled = LabelledMap(title, placed, points, labels.arrange(placed), regions)
             self._parts.append(interpret_map(self._labelled))
         self._findings = {finding.name: (finding, part) for part in self._parts for finding in part.findings}
@@ -90,7 +90,7 @@ class Comparison:
             sections = [Section(one.title, marks[one], one.cautions, findings=one.findings) for one in self._parts]
             if self._fitted and self._labelled:
                 sections.insert(
-                    -1, replace(make_section(self._fitted, sections[-1].marks), labels=self._labelled.labels)
+                    -1, replace(self._fitted._report.make_section(sections[-1].marks), labels=self._labelled.labels)
                 )
             title = f"Comparisons for {self._facts.get('source', 'the answers')}"
             page = write_report(title, sections, self.report["methods_text"])
@@ -99,11 +99,11 @@ class Comparison:
             save_files(folder, self.report, page, tables, plots, self._inputs, format, width)
 
     def __repr__(self) -> str:
-        lines = list(summarise_reading(self._facts)) if "source" in self._facts else []
+        lines = msgspec.convert({"conditions": []} | self._facts, Reading).summarise()
         for part in self._parts:
             lines += ["", part.title, *(f"Note: {caution}" for caution in part.cautions)]
             if self._fitted and part.title == LABELS:
-                lines += summarise(unpack_result(self._fitted)[1], is_public=True)
+                lines += self._fitted._report.summarise()
             lines += [finding.sentence for finding in part.findings]
             lines += [NO_CEILING] * (part.title == MODELS and not self._facts["ceiling"])
         return "\n".join(lines)

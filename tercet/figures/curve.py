@@ -8,13 +8,11 @@ from matplotlib.figure import Figure
 from tercet.figures.plots import ACCENT, Plot
 
 
-def plot_curve(points: Sequence[dict[str, float]], chance: float) -> Plot:
+def plot_curve(sizes: Sequence[int], accuracies: Sequence[float], errors: Sequence[float], chance: float) -> Plot:
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot(xlabel="Answers fitted", ylabel="Held-out accuracy")
-        sizes, means, errors = (
-            np.array([point[name] for point in points]) for name in ("n_answers", "accuracy", "standard_error")
-        )
-        axes.errorbar(sizes, means, 1.96 * errors, fmt="o-", color=ACCENT, capsize=2, label="Map, with 95% interval")
+        margins = 1.96 * np.array(errors)
+        axes.errorbar(sizes, accuracies, margins, fmt="o-", color=ACCENT, capsize=2, label="Map, with 95% interval")
         axes.axhline(chance, color="black", linestyle=":", label="Chance")
         axes.spines[["top", "right"]].set_visible(False)
         figure.legend(loc="outside lower center", ncols=2, frameon=False)

@@ -1,26 +1,22 @@
 """What every method defines."""
 
 import warnings
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 import embedding
 from tercet.answers import Answers
 from tercet.catalogue import METHOD_PURPOSES
-from tercet.files.result_tables import ResultTable
 from tercet.methods.settings import MAX_DIMENSIONS, Setting
-from tercet.progress import Report
-from tercet.tasks import Task
+from tercet.progress import Progress
 
-if TYPE_CHECKING:
-    from tercet.figures.marks import Marks
-    from tercet.figures.plots import Plot
-
+# By the names that an estimator in `embedding` has for them.
+EstimatorParameters = dict[str, Any]
+NOT_SETTABLE = {"n_items", "callback", "init", "warm_start"}
 Arrays = dict[str, np.ndarray]
 # The answers go through a model in parts, which bounds the memory that predicting takes.
 ROWS_PER_PART = 200_000
@@ -32,30 +28,8 @@ class Paper:
     reference: str
 
 
-@dataclass(frozen=True)
-class Fit:
-    # Those that the method could use, in the order given.
-    answers: Answers
-    model: Any
-    arrays: Arrays
-    # What the rows of the arrays stand for: the items of `answers`, and then any that their features placed.
-    items: np.ndarray
-
-
-@dataclass(frozen=True)
-class FitDescription:
-    """What the methods text knows of a fit, which may be a stored one."""
-
-    # Such as "2,000 single answers".
-    answers: str
-    has_confidence: bool
-    parameters: Mapping[str, Any]
-    seed: int
-    summary: Mapping[str, Any]
-
-
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Method(ABC):
+class Method:
     name: str
     title: str
     # For the methods text, if readers may not know the title.
@@ -74,10 +48,10 @@ class Method(ABC):
     reads_annotators: bool = False
     takes_features: bool = False
 
-    # Methods of one family yield the same arrays, and share a page of the site.
+    # Methods of one family share a page of the site.
     family: ClassVar[str]
-    # The name of the main table and of the figure.
-    stem: ClassVar[str]
+    # It selects the type of the result, in `tercet.analyses`.
+    yields: ClassVar[str]
     is_slow: ClassVar[bool] = False
     max_items: ClassVar[int | None] = None
     max_dimensions: ClassVar[int] = MAX_DIMENSIONS
@@ -89,9 +63,16 @@ class Method(ABC):
             return ~np.isnan(answers.confidence)
         return answers.is_decided if self.drops_ties else np.ones(len(answers), dtype=bool)
 
-    def list_parameters(self) -> dict[str, Any]:
+    def select_usable(self, answers: Answers) -> Answers:
+        return answers.select(self.find_usable(answers)).drop_unseen_items()
+
+    def list_parameters(self) -> EstimatorParameters:
         """The estimator's, with their defaults."""
         return getattr(embedding, self.estimator)().get_params()
+
+    def list_options(self) -> EstimatorParameters:
+        """The parameters that a researcher can set."""
+        return {name: default for name, default in self.list_parameters().items() if name not in NOT_SETTABLE}
 
     @property
     def purpose(self) -> str:
@@ -101,28 +82,24 @@ class Method(ABC):
     def cited_name(self) -> str:
         return (self.full_name or self.title) + (f" ({self.paper.citation})" if self.paper else "")
 
-    @property
-    def defaults(self) -> dict[str, Any]:
-        return {setting.name: default for setting, default in self.settings.items()}
-
-    def translate_settings(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """From a run's settings to the estimator's parameters."""
-        return {setting.parameter: values[setting.name] for setting in self.settings if setting.parameter}
+    def cite_variant(self, options: EstimatorParameters) -> str:
+        """For a method whose name depends on its options."""
+        return self.cited_name
 
     def count_unknowns(self, n_items: int) -> float:
         """What the number of answers is set against, to judge whether they are ample."""
         return n_items
 
-    def fit(self, answers: Answers, parameters: Mapping[str, Any], report: Report) -> Any:
-        model = getattr(embedding, self.estimator)(n_items=len(answers.items), callback=report, **parameters)
+    def fit(self, answers: Answers, parameters: EstimatorParameters, progress: Progress) -> Any:
+        model = getattr(embedding, self.estimator)(n_items=len(answers.items), callback=progress, **parameters)
         if answers.features and self.takes_features:
             return model.fit_choices(answers.to_choices(), features=answers.features.values)
         return model.fit_choices(answers.to_choices())
 
-    def fit_quietly(self, answers: Answers, parameters: Mapping[str, Any], report: Report) -> Any:
+    def fit_quietly(self, answers: Answers, parameters: EstimatorParameters, progress: Progress) -> Any:
         """A part of the answers may leave items unseen or apart, which is no fault of the whole."""
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            return self.fit(answers, parameters, report)
+            return self.fit(answers, parameters, progress)
 
     def mark_hits(self, model: Any, answers: Answers) -> np.ndarray:
         hits = np.empty(len(answers))
@@ -132,29 +109,3 @@ class Method(ABC):
                 predict = partial(predict, annotators=answers.annotators[part])
             hits[part] = answers.task.mark_hits(answers.rows[part], predict)
         return hits
-
-    @abstractmethod
-    def extract_arrays(self, model: Any, answers: Answers) -> Arrays:
-        """What the site keeps of a fit. The main table and the figure need nothing else."""
-
-    @abstractmethod
-    def summarise(self, fit: Fit) -> dict[str, Any]:
-        """The method's own entries in the report."""
-
-    @abstractmethod
-    def tabulate(self, names: Sequence[str], arrays: Arrays) -> ResultTable:
-        """The main table."""
-
-    def list_further_tables(self, fit: Fit) -> dict[str, ResultTable]:
-        return {}
-
-    @abstractmethod
-    def plot(self, marks: "Marks", arrays: Arrays) -> "Plot": ...
-
-    def describe_conversion(self, task: Task) -> str:
-        """For the methods text: how it fits an answer that is not a triplet."""
-        return task.conversion
-
-    @abstractmethod
-    def describe(self, fit: FitDescription) -> str:
-        """The sentence for the methods text, without its full stop."""

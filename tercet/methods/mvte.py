@@ -4,7 +4,7 @@ import numpy as np
 
 import embedding
 from tercet.answers import Answers
-from tercet.methods.base import FitDescription, Paper
+from tercet.methods.base import EstimatorParameters, Paper
 from tercet.methods.settings import DIMENSIONS, MAPS
 from tercet.methods.several_maps import SeveralMapsMethod
 
@@ -15,8 +15,8 @@ class MultiviewMethod(SeveralMapsMethod):
         assert triplets.annotators is not None
         return embedding.multiview.annotator_preferences(model.embeddings_, triplets.rows, triplets.annotators)
 
-    def name_model(self, fit: FitDescription) -> str:
-        return ("t-" if fit.parameters.get("heavy_tailed", True) else "") + super().name_model(fit)
+    def cite_variant(self, options: EstimatorParameters) -> str:
+        return f"t-{self.cited_name}" if options.get("heavy_tailed", True) else self.cited_name
 
 
 METHOD = MultiviewMethod(

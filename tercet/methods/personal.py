@@ -1,26 +1,11 @@
-from typing import Any
-
-from tercet.answers import Answers
-from tercet.methods.base import Arrays, Fit, FitDescription, Paper
+from tercet.methods.base import Paper
 from tercet.methods.settings import DIMENSIONS
 from tercet.methods.single_map import MapMethod
 
 
 class PersonalMethod(MapMethod):
     family = "individuals"
-
-    def extract_arrays(self, model: Any, answers: Answers) -> Arrays:
-        if answers.annotators is None:
-            return super().extract_arrays(model, answers)
-        return super().extract_arrays(model, answers) | {"annotators": model.annotators_, "weights": model.weights_}
-
-    def summarise(self, fit: Fit) -> dict[str, Any]:
-        return super().summarise(fit) | {"personal": {"shrinkage": fit.model.shrinkage_}}
-
-    def name_model(self, fit: FitDescription) -> str:
-        shrinkage = fit.summary["personal"]["shrinkage"]
-        how = f"shrunk towards the crowd's with a penalty of {shrinkage:g}" if shrinkage else "which stayed equal"
-        return f"{self.cited_name}, {how}"
+    yields = "personal weights"
 
 
 METHOD = PersonalMethod(

@@ -3,12 +3,40 @@
 from typing import Any
 
 from tercet.analyses.base import AnalysisResult
+from tercet.analyses.distances import Distances
+from tercet.analyses.fits import Fit
+from tercet.analyses.several_maps import SeveralMaps
+from tercet.analyses.single_maps import PersonalMap, ReliabilityMap, SingleMap
+from tercet.analyses.sparse import SparseFit
+from tercet.analyses.trust import Trust
+from tercet.answers import Answers
 from tercet.reports.base import Context, Report
+from tercet.reports.distances import DistanceReport
+from tercet.reports.fits import FitReport
+from tercet.reports.several_maps import SeveralMapsReport
+from tercet.reports.single_maps import PersonalReport, ReliabilityReport, SingleMapReport
+from tercet.reports.sparse import SparseReport
+from tercet.reports.trust import TrustReport
 
-__all__ = ["Context", "Report", "make_report"]
+__all__ = ["Context", "Report", "make_report", "report_on_fit"]
 
-_REPORTS: dict[type[AnalysisResult], type[Report[Any]]] = {}
+_REPORTS: dict[type[AnalysisResult], type[Report[Any]]] = {
+    SingleMap: SingleMapReport,
+    ReliabilityMap: ReliabilityReport,
+    PersonalMap: PersonalReport,
+    SeveralMaps: SeveralMapsReport,
+    SparseFit: SparseReport,
+    Distances: DistanceReport,
+    Trust: TrustReport,
+}
 
 
 def make_report(result: AnalysisResult, context: Context) -> Report[Any]:
     return _REPORTS[type(result)](result, context)
+
+
+def report_on_fit(fit: Fit, answers: Answers) -> FitReport[Any]:
+    """For a fit of answers that were read from files."""
+    report = make_report(fit, Context.of_answers(answers, n_left_out=answers.total_judgements - fit.n_judgements))
+    assert isinstance(report, FitReport)
+    return report

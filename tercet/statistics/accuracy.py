@@ -1,10 +1,10 @@
 """The accuracy of predictions, its interval, and what may be concluded from it."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Literal
 
+import msgspec
 import numpy as np
-from scipy.special import stdtrit
 
 import embedding
 from tercet.answers import Answers, count_effective, cross
@@ -17,6 +17,16 @@ AMPLE_ANSWERS_PER_ITEM = 30
 USEFUL_MARGIN = 0.3
 
 
+class Accuracy(msgspec.Struct, frozen=True, kw_only=True):
+    accuracy: float
+    chance: float
+    n_queries: int
+    # At 95%, over other queries and, if `samples_annotators`, other people.
+    interval: list[float]
+    samples_annotators: bool
+    verdict: Literal["above_chance", "chance", "too_early"]
+
+
 def is_ample(data: Answers, n_unknowns: float) -> bool:
     """A map of few queries predicts nothing however good the answers are, so its failure is no evidence."""
     return (
@@ -25,26 +35,28 @@ def is_ample(data: Answers, n_unknowns: float) -> bool:
     )
 
 
-def describe_accuracy(test: Answers, hits: np.ndarray, *, had_ample: bool, in_folds: bool = False) -> dict[str, Any]:
+def describe_accuracy(test: Answers, hits: np.ndarray, *, had_ample: bool, in_folds: bool = False) -> Accuracy:
     """`had_ample` says whether the predicting map was fitted to ample answers."""
     chance = test.task.chance
     interval = estimate_clustered_interval(test, hits)
     # The verdict is about these answers, so it does not wait for enough people to speak for others.
     anonymous = replace(test, annotators=None)
     low, high = estimate_clustered_interval(anonymous, hits)
-    # In cross-validation two answers help to predict each other. Near chance, that can double the variance.
-    if in_folds and (wider := estimate_clustered_interval(anonymous, hits, inflation=2))[0] <= chance:
-        low, high = wider
-        interval = [min(low, interval[0]), max(high, interval[1])]
+    if in_folds:
+        # In cross-validation two answers help to predict each other. Near chance, that can double the variance.
+        wider = estimate_clustered_interval(anonymous, hits, inflation=2)
+        if wider[0] <= chance:
+            low, high = wider
+            interval = [min(low, interval[0]), max(high, interval[1])]
     is_chance = had_ample and high < chance + USEFUL_MARGIN * (1 - chance)
-    return {
-        "accuracy": float(np.average(hits, weights=test.weights)),
-        "chance": chance,
-        "n_queries": test.count_queries(),
-        "interval": interval,
-        "samples_annotators": test.number_sampled_annotators() is not None,
-        "verdict": "above_chance" if low > chance else "chance" if is_chance else "too_early",
-    }
+    return Accuracy(
+        accuracy=float(np.average(hits, weights=test.weights)),
+        chance=chance,
+        n_queries=test.count_queries(),
+        interval=interval,
+        samples_annotators=test.number_sampled_annotators() is not None,
+        verdict="above_chance" if low > chance else "chance" if is_chance else "too_early",
+    )
 
 
 def estimate_clustered_interval(
@@ -55,6 +67,8 @@ def estimate_clustered_interval(
     It is Wilson's interval, at the sample size that gives the two-way cluster-robust variance. `items` says which
     item each answer is a test of, for an interval over new items.
     """
+    from scipy.special import stdtrit
+
     accuracy = float(np.average(hits, weights=test.weights))
     variance, freedom, n_sets = estimate_clustered_variance(test, hits, items)
     size = accuracy * (1 - accuracy) / variance if variance > 1e-12 else n_sets

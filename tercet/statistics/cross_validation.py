@@ -1,16 +1,19 @@
 """Whether a map predicts, how that compares with people's agreement, and whether more answers would help."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Literal
 
+import msgspec
 import numpy as np
 
 import embedding
 from tercet.answers import Answers
 from tercet.methods import Method
-from tercet.progress import Report, take_part
+from tercet.methods.base import EstimatorParameters
+from tercet.progress import Progress, take_part
 from tercet.statistics.accuracy import (
     AMPLE_QUERIES_PER_ITEM,
+    Accuracy,
     describe_accuracy,
     estimate_clustered_interval,
     estimate_variance,
@@ -24,12 +27,45 @@ TRAINING_SHARE = 1 - 1 / N_FOLDS
 CURVE_SHARES = (0.125, 0.25, 0.5, 1.0)
 
 
-def judge_answers(summary: dict[str, Any]) -> str:
+class Agreement(msgspec.Struct, frozen=True, kw_only=True):
+    # How often two different people gave the same answer, averaged over the queries that several answered.
+    agreement: float
+    n_queries: int
+
+
+class OnSharedQueries(msgspec.Struct, frozen=True, kw_only=True):
+    # The map's, on the queries that several people answered.
+    accuracy: float
+    # Clearly more often than by chance.
+    annotators_agree: bool
+
+
+class CurvePoint(msgspec.Struct, frozen=True, kw_only=True):
+    n_answers: int
+    accuracy: float
+    standard_error: float
+
+
+class Gain(msgspec.Struct, frozen=True, kw_only=True):
+    # In accuracy, from the last doubling of the answers.
+    gain: float
+    standard_error: float
+    verdict: Literal["rising", "flat", "unclear"]
+
+
+class CrossValidation(msgspec.Struct, frozen=True, kw_only=True):
+    held_out: Accuracy
+    people: Agreement | None
+    on_shared_queries: OnSharedQueries | None
+    curve: list[CurvePoint]
+    gain: Gain
+
+
+def judge_answers(score: Accuracy, on_shared_queries: OnSharedQueries | None) -> str:
     """The accuracy's verdict, or "no_map" where annotators agree on answers that the map cannot predict."""
-    score = summary["held_out"]
-    # Version 0.1.0 stored no verdict.
-    verdict = score.get("verdict", "above_chance" if score["interval"][0] > 0.5 else "too_early")
-    return "no_map" if verdict == "chance" and (summary["on_shared_queries"] or {}).get("annotators_agree") else verdict
+    if score.verdict == "chance" and on_shared_queries and on_shared_queries.annotators_agree:
+        return "no_map"
+    return score.verdict
 
 
 def count_queries_needed(task: Task, n_items: int) -> int:
@@ -37,8 +73,8 @@ def count_queries_needed(task: Task, n_items: int) -> int:
 
 
 def cross_validate(
-    method: Method, data: Answers, parameters: dict[str, Any], seed: int, report: Report
-) -> dict[str, Any]:
+    method: Method, data: Answers, parameters: EstimatorParameters, seed: int, progress: Progress
+) -> CrossValidation:
     """Every answer is predicted once for each size of training set, by a map that saw no answer on its items."""
     groups = embedding.metrics.group_by_query(data.rows)
     ranks = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
@@ -54,27 +90,28 @@ def cross_validate(
             train, test = data.select((folds != fold) & (quantiles <= share)), folds == fold
             if train.is_decided.any():
                 done = (step * N_FOLDS + fold) / (len(CURVE_SHARES) * N_FOLDS)
-                model = method.fit_quietly(train, parameters, take_part(report, done, done))
+                model = method.fit_quietly(train, parameters, take_part(progress, done, done))
                 hits[step, test] = method.mark_hits(model, data.select(test))
         accuracy, error = average(hits[step])
         n_answers = round(data.select(quantiles <= share).total_judgements * TRAINING_SHARE)
-        curve.append({"n_answers": n_answers, "accuracy": accuracy, "standard_error": error})
+        curve.append(CurvePoint(n_answers=n_answers, accuracy=accuracy, standard_error=error))
 
     tested, tested_hits = data.select(data.is_fair_test), hits[-1, data.is_fair_test]
     had_ample = is_ample(data, len(data.items) / TRAINING_SHARE)
     agreement, on_shared = compare_with_agreement(tested, tested_hits)
-    return {
-        "held_out": describe_accuracy(tested, tested_hits, had_ample=had_ample, in_folds=True),
-        "people": agreement,
-        "on_shared_queries": on_shared,
-        "curve": curve,
-        "gain": _judge_gain(*average(hits[-1] - hits[-2]), had_ample),
-    }
+    return CrossValidation(
+        held_out=describe_accuracy(tested, tested_hits, had_ample=had_ample, in_folds=True),
+        people=agreement,
+        on_shared_queries=on_shared,
+        curve=curve,
+        gain=_judge_gain(*average(hits[-1] - hits[-2]), had_ample),
+    )
 
 
-def compare_with_agreement(decided: Answers, hits: np.ndarray) -> tuple[dict[str, Any] | None, dict[str, Any] | None]:
+def compare_with_agreement(decided: Answers, hits: np.ndarray) -> tuple[Agreement | None, OnSharedQueries | None]:
     """Return how often two different people answered a query alike, and the map's accuracy on those queries."""
-    assert decided.annotators is not None
+    if decided.annotators is None:
+        return None, None
     query = decided.number_queries()
     pairs, agreeing = decided.count_pairs(query)
     own = decided.number_queries(decided.annotators)
@@ -89,13 +126,14 @@ def compare_with_agreement(decided: Answers, hits: np.ndarray) -> tuple[dict[str
     queries = decided.select(np.unique(query, return_index=True)[1][is_shared])
     interval = estimate_clustered_interval(replace(queries, weights=np.ones(len(shares)), annotators=None), shares)
     return (
-        {"agreement": float(shares.mean()), "n_queries": len(shares)},
-        {"accuracy": float(accuracies.mean()), "annotators_agree": interval[0] > decided.task.chance},
+        Agreement(agreement=float(shares.mean()), n_queries=len(shares)),
+        OnSharedQueries(accuracy=float(accuracies.mean()), annotators_agree=interval[0] > decided.task.chance),
     )
 
 
-def _judge_gain(gain: float, error: float, had_ample: bool) -> dict[str, Any]:
+def _judge_gain(gain: float, error: float, had_ample: bool) -> Gain:
+    if gain > max(USEFUL_GAIN, 2 * error):
+        return Gain(gain=gain, standard_error=error, verdict="rising")
     # A learning curve is flat before it starts to rise, too.
     is_flat = gain + 2 * error < 4 * USEFUL_GAIN and had_ample
-    verdict = "rising" if gain > max(USEFUL_GAIN, 2 * error) else "flat" if is_flat else "unclear"
-    return {"gain": gain, "standard_error": error, "verdict": verdict}
+    return Gain(gain=gain, standard_error=error, verdict="flat" if is_flat else "unclear")

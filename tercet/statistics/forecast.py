@@ -6,16 +6,14 @@ answers are set against the map of all on thousands of random queries. Each reve
 held-out answers side with a map that is that sure.
 """
 
-from typing import Any
-
+import msgspec
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, logit, softmax
 
 import embedding
 from tercet.answers import Answers
 from tercet.methods import Method
-from tercet.progress import Report, divide_progress
+from tercet.methods.base import EstimatorParameters
+from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import estimate_interval
 
 N_MORE_ANSWERS = 1_000
@@ -35,10 +33,24 @@ REALISED_SHARE = 0.7
 RANGE_FACTOR = 3
 
 
+class Forecast(msgspec.Struct, frozen=True, kw_only=True):
+    # How many it was made from.
+    n_answers: int
+    has_few_queries_left: bool
+    gain_of_1000: float
+    gain_of_doubling: float
+    is_flat: bool
+    # For a map that is refreshed: the number of answers since which every forecast was flat.
+    flat_since: int | None = None
+
+
 def forecast_gain(
-    method: Method, data: Answers, parameters: dict[str, Any], seed: int, report: Report
-) -> dict[str, Any] | None:
+    method: Method, data: Answers, parameters: EstimatorParameters, seed: int, progress: Progress
+) -> Forecast | None:
     """Return None until a map predicts better than chance."""
+    from scipy.optimize import minimize_scalar
+    from scipy.special import log_softmax, logit, softmax
+
     splits = _split(data, seed)
     n_tests = sum(len(test) for _, test in splits)
     if n_tests < MIN_TESTS or any(train.is_decided.sum() < len(data.items) for train, _ in splits):
@@ -48,7 +60,7 @@ def forecast_gain(
     probes = task.draw_balanced_queries(n_items, min(N_PROBES, task.count_queries(n_items)), rng, task.no_queries)
     masks = [embedding.metrics.split_by_query(data.rows, 0.5, rng) for _ in range(N_HALVINGS)]
     halves = [half for mask in masks for half in (mask, ~mask) if data.is_decided[half].any()]
-    steps = iter(divide_progress(report, [1] * (len(splits) + 1 + len(halves))))
+    steps = iter(divide_progress(progress, [1] * (len(splits) + 1 + len(halves))))
 
     def score(part: Answers, queries: np.ndarray) -> np.ndarray:
         """For each possible answer. With two, the scores differ by the log odds."""
@@ -71,14 +83,14 @@ def forecast_gain(
     last_gain, n_answers = float(np.median(losses.mean(axis=1))), data.total_answers
     # Where one query is worth more than a useful gain, the halves may agree on all of them by luck.
     is_measurable = len(probes) * USEFUL_GAIN >= 1
-    return {
-        "n_answers": n_answers,
-        "has_few_queries_left": task.count_queries(n_items) - data.count_queries() < N_MORE_ANSWERS,
-        "gain_of_1000": REALISED_SHARE * last_gain * N_MORE_ANSWERS / (n_answers + N_MORE_ANSWERS),
-        "gain_of_doubling": REALISED_SHARE * last_gain / 2,
+    return Forecast(
+        n_answers=n_answers,
+        has_few_queries_left=task.count_queries(n_items) - data.count_queries() < N_MORE_ANSWERS,
+        gain_of_1000=REALISED_SHARE * last_gain * N_MORE_ANSWERS / (n_answers + N_MORE_ANSWERS),
+        gain_of_doubling=REALISED_SHARE * last_gain / 2,
         # Without the correction, since closing a study too early costs more than closing it late.
-        "is_flat": bool(is_measurable and last_gain < USEFUL_GAIN and reversals.mean() < MAX_FLAT_REVERSALS),
-    }
+        is_flat=bool(is_measurable and last_gain < USEFUL_GAIN and reversals.mean() < MAX_FLAT_REVERSALS),
+    )
 
 
 def _split(data: Answers, seed: int) -> list[tuple[Answers, Answers]]:

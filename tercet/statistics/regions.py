@@ -8,7 +8,6 @@ A resample is fitted from a new random start. From the map itself, a fit would s
 Only where the first resamples show that both starts end in the same place do the others take that quicker way.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +17,7 @@ from scipy.special import chdtri, fdtri
 import embedding
 from tercet.answers import Answers, count_effective, cross
 from tercet.methods import Method
+from tercet.methods.base import EstimatorParameters
 from tercet.progress import Progress, take_part
 
 N_RESAMPLES = 40
@@ -46,13 +46,13 @@ class Regions:
 
 
 def estimate_regions(
-    method: Method, data: Answers, points: np.ndarray, parameters: Mapping[str, Any], seed: int, progress: Progress
+    method: Method, data: Answers, points: np.ndarray, parameters: EstimatorParameters, seed: int, progress: Progress
 ) -> Regions:
     rng = np.random.default_rng(seed)
     from_random = {**parameters, "random_state": rng}
     from_map = {**parameters, "random_state": seed, "init": points}
 
-    def refit(drawn: Answers, start: Mapping[str, Any], step: Progress) -> np.ndarray:
+    def refit(drawn: Answers, start: EstimatorParameters, step: Progress) -> np.ndarray:
         return measure_shifts(method.fit_quietly(drawn, start, step).embedding_, points)
 
     def is_firm(drawn: Answers, shift: np.ndarray) -> bool:

@@ -13,10 +13,10 @@ import pytest
 import tercet
 from benchmarks.crowds import ask, draw_people, write_table
 from crowd.analysis.execution import execute_run
-from crowd.analysis.outcomes import load_arrays
 from crowd.models import Run
 from tercet.figures.ellipses import measure_ellipses
 from tercet.methods import METHODS
+from tercet.methods.settings import MAPS
 from tests.commands import run_command
 from tests.people import Volunteer, judge_by_id, route
 
@@ -41,14 +41,15 @@ def download(researcher, run, name="map.csv"):
 @pytest.mark.parametrize("name", METHODS)
 def test_an_imported_file_gives_one_result_everywhere(researcher, table, tmp_path, name):
     method, study = METHODS[name], researcher.import_table(table.read_text())
-    settings = {"answers": "single"} | ({"maps": 2} if "maps" in method.defaults else {})
-    run, file = researcher.carry_out(study, name, seed=7, **settings), f"{method.stem}.csv"
+    settings = {"answers": "single"} | ({"maps": 2} if MAPS in method.settings else {})
+    stem = "distances" if method.family == "distances" else "map"
+    run, file = researcher.carry_out(study, name, seed=7, **settings), f"{stem}.csv"
     run_command("fit", table, "--method", name, "--seed", 7, "--out", tmp_path / "out")
     result = tercet.fit(tercet.read(table), name, seed=7)
 
     assert (tmp_path / "out" / file).read_bytes() == download(researcher, run, file)
     written = pd.read_csv(tmp_path / "out" / file, index_col=0)
-    assert np.array_equal(written, result.table(method.stem))
+    assert np.array_equal(written, result.table(stem))
     assert result.report == json.loads((tmp_path / "out" / "report.json").read_text())
     assert result.report["held_out"] == run["summary"]["held_out"] is not None
 
@@ -59,15 +60,16 @@ def test_a_download_and_the_seed_repeat_a_run(researcher, answered, tmp_path, me
     run = researcher.carry_out(answered, method, answers=answers)
     (path := tmp_path / file).write_bytes(researcher.get(route(answered, file)).getvalue())
     coordinates = tercet.fit(path, method, seed=run["seed"]).coordinates
-    assert np.array_equal(coordinates, load_arrays(Run.objects.get(pk=run["id"]), "maps")["maps"][0])
+    assert np.array_equal(coordinates, Run.objects.get(pk=run["id"]).result.points)
 
 
 def test_the_regions_are_those_of_the_trust_page(researcher, table):
     run = researcher.carry_out(researcher.import_table(table.read_text()), "trust", seed=3)
-    on_site = load_arrays(Run.objects.get(pk=run["id"]), "regions")["regions"]
+    on_site = Run.objects.get(pk=run["id"]).result.covariances.values
     result = tercet.fit(table, "tspte", seed=3, regions=True)
     assert np.array_equal(result.table("regions"), measure_ellipses(on_site))
-    assert result.report["regions"] == {"relative_error": run["summary"]["wobble"], "samples_annotators": True}
+    assert result.report["regions"] == run["summary"]["regions"]
+    assert run["summary"]["regions"]["samples_annotators"]
 
 
 def test_a_further_method_goes_from_the_form_to_the_archive(researcher, site, answered, tmp_path, monkeypatch):

@@ -3,15 +3,18 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from crowd import tasks
 from crowd.analysis import execution, recovery
 from crowd.analysis.execution import _claim, execute_run
-from crowd.analysis.outcomes import Outcome, load_arrays
+from crowd.analysis.results import store_result
 from crowd.analysis.runs import cancel_run, create_run
 from crowd.analysis.workers import report_worker
 from crowd.models import Run
 from crowd.site.celery import app
+from tercet.analyses.base import Array
+from tercet.analyses.fits import FitAnalysis
 from tests.people import Volunteer, judge_by_id
 
 # The heartbeat has its own connection, which sees only committed rows.
@@ -66,15 +69,15 @@ def test_a_worker_that_was_given_up_on_cannot_write_its_result(run, monkeypatch)
 def test_progress_shows_and_cancelling_stops_a_running_fit(run, monkeypatch):
     steps = []
 
-    def fit_slowly(run, snapshot, report):
+    def fit_slowly(analysis, answers, parameters, seed, progress):
         for step in range(600):
             steps.append(step)
-            report(0.25)
+            progress(0.25)
             if Run.objects.filter(status="running", progress=0.25).exists():
                 cancel_run(run=run)
             time.sleep(0.05)
 
-    monkeypatch.setattr(execution, "fit_snapshot", fit_slowly)
+    monkeypatch.setattr(FitAnalysis, "run", fit_slowly)
     execute_run(run.pk, "worker")
     assert read_state() == ("cancelled", 1)
     assert len(steps) < 600
@@ -129,11 +132,9 @@ def test_the_map_follows_the_answers_without_spinning_and_only_the_latest_stays(
     first = refresh()
     wait(minutes=5)
     assert refresh() == first
-    arrays = load_arrays(first, "maps")
-    mirrored = -arrays["maps"]
-    first.arrays.delete()
-    Outcome({}, arrays | {"maps": mirrored}).store_details(first)
+    mirrored = -first.result.maps.values
+    store_result(first, replace(first.result, maps=Array(mirrored)))
     Volunteer(answered).answer(judge_by_id)
     second = refresh()
-    assert (second.status, second.summary["n_answers"]) == ("done", 201)
-    assert np.abs(load_arrays(second, "maps")["maps"] - mirrored).max() < 0.3
+    assert (second.status, second.result.n_answers) == ("done", 201)
+    assert np.abs(second.result.maps.values - mirrored).max() < 0.3

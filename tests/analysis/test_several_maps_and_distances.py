@@ -22,12 +22,6 @@ def test_two_kinds_of_people_give_two_maps_and_their_preferences(researcher, sit
     assert [round(float(row["map1"])) for row in shares] in ([0, 1] * 3, [1, 0] * 3)
     assert "The answers support 2 maps." in site.get(f"/studies/{study.slug}/several-maps/").text
 
-    # As stored before a second map had to beat its rivals.
-    del run["summary"]["evidence"]["finding"]
-    study.runs.update(summary=run["summary"])
-    page = site.get(f"/studies/{study.slug}/several-maps/").text
-    assert ("The answers support" in page, "Run the analysis again" in page) == (False, True)
-
 
 def test_alike_people_in_three_dimensions_are_one_way_of_comparing(researcher, site):
     rng = np.random.default_rng(0)

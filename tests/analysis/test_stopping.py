@@ -2,8 +2,10 @@ import random
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from crowd.analysis.closing import close_finished_studies
+from crowd.analysis.results import store_result
 from embedding import TSPTE, designs, simulation
 from tercet.answers import Answers
 from tercet.methods import METHODS
@@ -25,7 +27,7 @@ def test_the_forecast_is_within_a_factor_of_two_of_what_more_simulated_answers_a
         truth, queries = np.random.default_rng(seed).normal(size=(40, 2)), designs.balanced_random(40, 20_000, seed)
         rows, sure = simulation.answer_queries(truth, queries, noise=0.15, slider=True, random_state=seed)
         data = Answers(SLIDER, np.arange(40), rows[:800], sure[:800], np.ones(800))
-        forecasts.append(forecast_gain(METHODS["tspte"], data, {"random_state": 0}, 0, lambda _: None)["gain_of_1000"])
+        forecasts.append(forecast_gain(METHODS["tspte"], data, {"random_state": 0}, 0, lambda _: None).gain_of_1000)
         before, after = (
             TSPTE(random_state=0).fit(rows[:n], sure[:n]).score(rows[2_000:], sure[2_000:]) for n in (800, 1_800)
         )
@@ -56,12 +58,16 @@ def test_a_budget_that_is_already_spent_closes_the_study_as_it_is_saved(research
     assert researcher.patch(route(by_api), {"answer_budget": 5}).json()["state"] == "closed"
 
 
+def is_flat(run):
+    return bool(run.result.forecast and run.result.forecast.is_flat)
+
+
 def test_a_study_closes_once_its_map_has_stayed_flat(researcher, refresh):
     study = researcher.launch(14, n_queries=1_000, answers_per_query=1, trials_per_annotator=150, closes_when_flat=True)
     verdicts = []
     while read_state(researcher, study) == "open":
         Volunteer(study).finish(judge_by_id)
-        verdicts.append((refresh(study).summary["outlook"] or {}).get("is_flat", False))
+        verdicts.append(is_flat(refresh(study)))
     assert verdicts[-3:] == [False, True, True]
     assert researcher.get(route(study)).json()["closed_because"] == "its map had stopped improving"
 
@@ -71,7 +77,7 @@ def test_noise_is_never_taken_for_a_finished_map(researcher, refresh):
     chance = random.Random(0)
     for _ in range(2):
         Volunteer(study).finish(lambda _: chance.choice([-4, 4]))
-        assert not (refresh(study).summary["outlook"] or {}).get("is_flat")
+        assert not is_flat(refresh(study))
         assert read_state(researcher, study) == "open"
 
 
@@ -88,15 +94,15 @@ def test_noise_gets_a_forecast_only_when_it_beats_chance_by_luck():
 def test_lucky_noise_gains_nothing_and_still_is_not_flat(monkeypatch):
     monkeypatch.setattr("tercet.statistics.forecast.estimate_interval", lambda *_: [0.51, 0.7])
     forecasts = [forecast_noise(seed) for seed in range(8)]
-    assert np.median([2 * forecast["gain_of_doubling"] for forecast in forecasts]) < USEFUL_GAIN
-    assert not any(forecast["is_flat"] for forecast in forecasts)
+    assert np.median([2 * forecast.gain_of_doubling for forecast in forecasts]) < USEFUL_GAIN
+    assert not any(forecast.is_flat for forecast in forecasts)
 
 
 @pytest.mark.parametrize("n_items", [5, 8])
 def test_a_small_study_gets_a_forecast(researcher, site, refresh, n_items):
     study = researcher.launch(n_items, trials_per_annotator=200)
     Volunteer(study).finish(judge_by_id)
-    assert refresh(study).summary["outlook"]["gain_of_doubling"] < 0.03
+    assert refresh(study).result.forecast.gain_of_doubling < 0.03
     page = site.get(study.get_absolute_url()).text
     assert ("Another 1,000 answers would likely add" in page, "show that the map beats chance" in page) == (True, False)
 
@@ -108,12 +114,10 @@ def test_noise_in_a_small_study_seldom_gets_a_forecast_and_is_never_flat():
         data = Answers(SLIDER, np.arange(9), rows, np.full(150, 0.9), np.ones(150))
         forecasts.append(forecast_gain(METHODS["tspte"], data, {"random_state": 0}, 0, lambda _: None))
     assert len(lucky := list(filter(None, forecasts))) <= 2
-    assert not any(forecast["is_flat"] for forecast in lucky)
+    assert not any(forecast.is_flat for forecast in lucky)
 
 
 def test_a_good_map_without_a_forecast_is_not_said_to_be_at_chance(researcher, site, answered, refresh):
     run = refresh(answered)
-    # As an earlier release stored it for a small study.
-    run.summary["outlook"] = None
-    run.save()
+    store_result(run, replace(run.result, forecast=None))
     assert "The map beats chance, but" in site.get(answered.get_absolute_url()).text

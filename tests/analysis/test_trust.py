@@ -13,16 +13,16 @@ def test_answers_from_a_line_give_a_firm_map_of_one_dimension(researcher, answer
     assert summary["held_out"]["accuracy"] > 0.95
     assert (summary["dimensions"]["best"], summary["people"]) == (1, None)
     assert summary["curve"][0]["accuracy"] < summary["curve"][-1]["accuracy"]
-    assert summary["wobble"] < 0.15
+    assert summary["regions"]["relative_error"] < 0.15
 
 
-def test_random_answers_are_at_chance_and_wobble(researcher, site):
+def test_random_answers_are_at_chance_and_place_nothing_firmly(researcher, site):
     study, chance = researcher.launch(15, n_queries=300, trials_per_annotator=300), random.Random(0)
     for _ in range(3):
         Volunteer(study).finish(lambda trial: chance.randint(-5, 5))
     summary = researcher.carry_out(study, "trust", seed=0)["summary"]
     assert [summary["held_out"]["accuracy"], summary["people"]["agreement"]] == pytest.approx([0.5, 0.5], abs=0.06)
-    assert summary["wobble"] > 0.6
+    assert summary["regions"]["relative_error"] > 0.6
     assert "These answers are no better than chance" in site.get(f"/studies/{study.slug}/trust/").text
 
 

@@ -1,7 +1,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from crowd.analysis.outcomes import load_arrays
 from crowd.models import Run
 from tests.browser.accessibility import list_violations
 from tests.people import Volunteer, judge_by_id
@@ -57,7 +56,7 @@ def test_a_new_result_keeps_the_search_colours_and_axes(dashboard, researcher, s
 
 def test_the_heatmap_gives_each_pair_its_exact_distance(dashboard, researcher, study):
     run = Run.objects.get(pk=researcher.carry_out(study, "distances")["id"])
-    arrays = load_arrays(run, "distances")
+    result = run.result
     dashboard.goto(f"/runs/{run.pk}/")
     canvas = dashboard.locator("[data-shown] canvas")
     canvas.scroll_into_view_if_needed()
@@ -65,7 +64,7 @@ def test_the_heatmap_gives_each_pair_its_exact_distance(dashboard, researcher, s
     step = (min(box["width"], box["height"]) - 44) / 12
     for row, column in [(row, column) for row in (3, 9) for column in range(12)]:
         dashboard.mouse.move(box["x"] + 44 + (column + 0.5) * step, box["y"] + 44 + (row + 0.5) * step)
-        distance = arrays["distances"][arrays["order"][row], arrays["order"][column]]
+        distance = result.distances.values[result.order.values[row], result.order.values[column]]
         expect(dashboard.locator("[data-pair] p")).to_have_text(f"Distance {distance:.2f}; the mean is 1.")
 
 

@@ -139,5 +139,5 @@ def test_text_stays_text():
 
 
 def test_the_learning_curve_has_no_ceiling(drawn):
-    plot_curve([{"n_answers": 10, "accuracy": 0.7, "standard_error": 0.01}], 0.5).render("png")
+    plot_curve([10], [0.7], [0.01], 0.5).render("png")
     assert [text.get_text() for text in drawn[0].legends[0].texts] == ["Chance", "Map, with 95% interval"]

@@ -44,7 +44,8 @@ def test_every_method_writes_its_result_a_picture_and_a_report(table, capsys, me
     assert (report["n_items"], report["n_triplets"], report["left_out"]) == (12, 500, {"repeats an item": [2]})
     assert report["held_out"]["accuracy"] > 0.9
     assert sorted(report["files"]) == sorted(path.name for path in out.iterdir())
-    stem, n_maps = METHODS[method].stem, 2 if method in ("mvte", "mixture") else 1
+    stem = "distances" if METHODS[method].family == "distances" else "map"
+    n_maps = 2 if method in ("mvte", "mixture") else 1
     assert [row["item"].lstrip("'") for row in parse_csv((out / f"{stem}.csv").read_bytes())] == NAMES * n_maps
     assert len(Image.open(out / f"{stem}.png").getcolors(2**20)) > 50
     assert "Left out 1 row, which repeats an item: line 2" in capsys.readouterr().out

@@ -29,7 +29,7 @@ def test_the_interval_of_an_accuracy_covers_the_truth_19_times_in_20(n_people):
 
 @pytest.mark.parametrize(("n_people", "is_sample"), [(2, False), (3, True)])
 def test_with_under_three_people_the_interval_is_for_them_only(n_people, is_sample):
-    assert describe_accuracy(*simulate_hits(n_people, 0), had_ample=True)["samples_annotators"] is is_sample
+    assert describe_accuracy(*simulate_hits(n_people, 0), had_ample=True).samples_annotators is is_sample
 
 
 @pytest.mark.slow
@@ -43,7 +43,7 @@ def test_three_people_show_that_a_map_beats_chance_though_they_say_little_about_
     answers, _ = simulate_hits(3, 0)
     hits = 1.0 * (np.random.default_rng(0).random(1_000) < np.take([0.55, 0.7, 0.85], answers.annotators))
     score = describe_accuracy(answers, hits, had_ample=True)
-    assert (score["verdict"], score["interval"][0] < 0.5) == ("above_chance", True)
+    assert (score.verdict, score.interval[0] < 0.5) == ("above_chance", True)
 
 
 @pytest.mark.parametrize("n_people", [3, 10])

@@ -1,0 +1,62 @@
+"""Storing a run's result whole, and handing it to its report. Neither depends on the kind of result."""
+
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from crowd.analysis.left_out import find_left_out
+from crowd.errors import WrongState
+from crowd.models import Item, Run, RunArrays
+from crowd.models.annotators import make_pseudonym
+from tercet.analyses.base import AnalysisResult
+from tercet.analyses.storage import encode_result
+from tercet.reports import Context, Report, make_report
+from tercet.reports.fits import FitReport
+
+T = TypeVar("T", bound=Report[Any])
+
+
+def store_result(run: Run, result: AnalysisResult) -> None:
+    """In place of any that it had."""
+    run.summary, content = encode_result(result)
+    run.save(update_fields=["summary"])
+    run.arrays, _ = RunArrays.objects.update_or_create(run=run, defaults={"content": content})
+
+
+def report_on(run: Run, marked_annotator: int | None = None) -> Report[Any]:
+    """It reads from the database only what is asked of it. `marked_annotator` is someone's number."""
+    study = run.study
+    item_names = cache(lambda: dict(study.items.values_list("id", "name")))
+    numbers = cache(lambda: dict(study.annotators.values_list("id", "number")))
+    context = Context(
+        name_items=lambda ids: [item_names()[key] for key in ids.tolist()],
+        name_annotators=lambda ids: [make_pseudonym(numbers()[key]) for key in ids.tolist()],
+        noun=study.noun,
+        # A weighted row with a confidence may be a share of votes, which is easier to predict than each vote.
+        single_answer="weighted answer" if study.has_weights and study.has_confidence else "single answer",
+        find_left_out=partial(find_left_out, run),
+        dimension_names=run.dimension_names,
+        marked_annotator="" if marked_annotator is None else make_pseudonym(marked_annotator),
+    )
+    return make_report(run.result, context)
+
+
+def require_report(run: Run, report_type: type[T], wanted: str) -> T:
+    """For a request that only some results can answer. `wanted` names what it asks for."""
+    report = report_on(run)
+    if not isinstance(report, report_type):
+        raise WrongState(f"This run of {run.title} has no {wanted}.")
+    return report
+
+
+def report_on_fit(run: Run) -> FitReport[Any]:
+    report = report_on(run)
+    if not isinstance(report, FitReport):
+        raise WrongState(f"This run of {run.title} has no maps or distances.")
+    return report
+
+
+def find_items(run: Run, ids: np.ndarray) -> list[Item]:
+    items = run.study.items.in_bulk()
+    return [items[key] for key in ids.tolist()]

@@ -1,0 +1,41 @@
+"""Fits that give the distance between each pair of items."""
+
+from math import comb
+
+import numpy as np
+from msgspec.structs import asdict
+
+from tercet.analyses.base import Array
+from tercet.analyses.fits import Estimate, Fit, FitAnalysis
+from tercet.methods.distances import DistanceMethod
+from tercet.progress import Progress
+
+
+class Distances(Fit, frozen=True, kw_only=True, tag="distances/1"):
+    # A square matrix with mean 1, and NaN for a pair that no chain of queries links.
+    distances: Array
+    # Of the items in a dendrogram.
+    order: Array
+    # Of all items, with or without answers.
+    n_pairs: int
+    n_known_pairs: int
+    n_unknown_pairs: int
+
+
+class DistanceAnalysis(FitAnalysis[Distances]):
+    method: DistanceMethod
+
+    def _conclude(self, fit: Fit, estimate: Estimate, progress: Progress) -> Distances:
+        from tercet.figures.dendrogram import order_leaves
+
+        distances = self.method.measure_distances(estimate.model)
+        n_pairs = comb(fit.n_items + fit.n_unseen_items, 2)
+        n_known = comb(fit.n_items, 2) - int(np.isnan(distances).sum()) // 2
+        return Distances(
+            **asdict(fit),
+            distances=Array(distances),
+            order=Array(order_leaves(distances)),
+            n_pairs=n_pairs,
+            n_known_pairs=n_known,
+            n_unknown_pairs=n_pairs - n_known,
+        )

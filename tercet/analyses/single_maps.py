@@ -1,0 +1,125 @@
+"""Fits that give one map, in which near items are alike."""
+
+import msgspec
+import numpy as np
+from msgspec.structs import asdict, replace
+
+from tercet.analyses.base import AnnotatorArray, Array
+from tercet.analyses.fits import Estimate, Fit, FitAnalysis, FitParameters, MapsFit, count_groups
+from tercet.answers import Answers
+from tercet.errors import Refusal
+from tercet.methods import Method
+from tercet.progress import Progress
+from tercet.statistics.feature_fits import FeatureUse, assess_features, place_unjudged
+from tercet.statistics.forecast import Forecast
+
+# With fewer, resampling mostly draws the same answers again.
+MIN_QUERIES_FOR_REGIONS = 50
+MAX_ANSWERS_FOR_INTERVALS = 100_000
+
+
+class Firmness(msgspec.Struct, frozen=True, kw_only=True):
+    # The typical item's standard error, as a share of the map's radius.
+    relative_error: float
+    samples_annotators: bool
+
+
+class SingleMap(MapsFit, frozen=True, kw_only=True, tag="map/1"):
+    regions: Firmness | None = None
+    # For each item, scaled so that the 95% ellipse of a normal distribution is its confidence region.
+    covariances: Array | None = None
+    features: FeatureUse | None = None
+    # With features, for each item whether they alone placed it.
+    predicted: Array | None = None
+    # What more answers would add. A map that is refreshed while they arrive has one, and so has Trust.
+    forecast: Forecast | None = None
+
+    @property
+    def points(self) -> np.ndarray:
+        return self.maps.values[0]
+
+
+class ReliabilityMap(SingleMap, frozen=True, kw_only=True, tag="reliability-map/1"):
+    reliability: AnnotatorArray | None = None
+    boldness: AnnotatorArray | None = None
+
+
+class Shrinkage(msgspec.Struct, frozen=True, kw_only=True):
+    # The penalty on leaving the crowd's weights, or None if all stayed equal.
+    shrinkage: float | None
+
+
+class PersonalMap(SingleMap, frozen=True, kw_only=True, tag="personal-map/1"):
+    personal: Shrinkage
+    # On each axis.
+    weights: AnnotatorArray | None = None
+
+
+class MapAnalysis(FitAnalysis[SingleMap]):
+    def run(self, answers: Answers, parameters: FitParameters, seed: int, progress: Progress) -> SingleMap:
+        if parameters.regions is None:
+            parameters = replace(parameters, regions=parameters.dimensions == 1 and self._can_have_intervals(answers))
+        if parameters.regions and answers.count_queries() < MIN_QUERIES_FOR_REGIONS:
+            needed = f"{MIN_QUERIES_FOR_REGIONS} different queries"
+            raise Refusal(f"--regions needs answers to {needed}, not {answers.count_queries()}.")
+        return super().run(answers, parameters, seed, progress)
+
+    def _can_have_intervals(self, answers: Answers) -> bool:
+        """Without taking much longer than the researcher expects."""
+        if answers.features or self.method.reads_annotators or len(answers) > MAX_ANSWERS_FOR_INTERVALS:
+            return False
+        return self.method.select_usable(answers).count_queries() >= MIN_QUERIES_FOR_REGIONS
+
+    def _cost_conclusion(self, answers: Answers, parameters: FitParameters) -> float:
+        if parameters.regions:
+            return 40
+        return 0.3 if answers.features else 0
+
+    def _conclude(self, fit: Fit, estimate: Estimate, progress: Progress) -> SingleMap:
+        result = make_map(fit, estimate)
+        if fit.parameters.regions:
+            return add_regions(result, self.method, estimate, progress)
+        if estimate.given.features:
+            items, points = place_unjudged(estimate.model, estimate.usable.items, estimate.given.features)
+            n_predicted = len(items) - fit.n_items
+            features = assess_features(
+                self.method, estimate.model, n_predicted, estimate.ordered, estimate.parameters, fit.seed, progress
+            )
+            predicted = Array(np.arange(len(items)) >= fit.n_items)
+            return replace(result, items=Array(items), maps=Array(points[None]), predicted=predicted, features=features)
+        return result
+
+
+class ReliabilityAnalysis(MapAnalysis):
+    def _conclude(self, fit: Fit, estimate: Estimate, progress: Progress) -> ReliabilityMap:
+        model = estimate.model
+        result = ReliabilityMap(**asdict(super()._conclude(fit, estimate, progress)))
+        if not fit.has_annotators:
+            return result
+        return replace(
+            result,
+            annotators=AnnotatorArray(model.annotators_),
+            reliability=AnnotatorArray(model.reliability_),
+            boldness=AnnotatorArray(model.boldness_),
+        )
+
+
+class PersonalAnalysis(MapAnalysis):
+    def _conclude(self, fit: Fit, estimate: Estimate, progress: Progress) -> PersonalMap:
+        model = estimate.model
+        result = PersonalMap(**asdict(make_map(fit, estimate)), personal=Shrinkage(shrinkage=model.shrinkage_))
+        if not fit.has_annotators:
+            return result
+        return replace(result, annotators=AnnotatorArray(model.annotators_), weights=AnnotatorArray(model.weights_))
+
+
+def make_map(fit: Fit, estimate: Estimate) -> SingleMap:
+    return SingleMap(**asdict(fit), maps=Array(estimate.model.embedding_[None]), n_groups=count_groups(estimate))
+
+
+def add_regions(result: SingleMap, method: Method, estimate: Estimate, progress: Progress) -> SingleMap:
+    from tercet.statistics.regions import estimate_regions
+
+    regions = estimate_regions(method, estimate.usable, result.points, estimate.parameters, result.seed, progress)
+    firmness = Firmness(relative_error=regions.relative_error, samples_annotators=regions.samples_annotators)
+    return replace(result, regions=firmness, covariances=Array(regions.covariances))

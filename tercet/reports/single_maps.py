@@ -1,0 +1,121 @@
+"""Reports on fits that give one map."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from tercet.analyses.single_maps import PersonalMap, ReliabilityMap, SingleMap
+from tercet.figures.ellipses import measure_ellipses
+from tercet.files.result_tables import ResultTable, tabulate
+from tercet.item_features import WITH_FEATURES
+from tercet.reports.base import Part
+from tercet.reports.features import FeatureReport
+from tercet.reports.fits import MapsReport
+from tercet.reports.forecast import NO_FORECAST_YET, TOO_FEW_TO_FORECAST, state_gains, state_trend
+from tercet.reports.individuals import describe_weights, stretch_map
+
+S = TypeVar("S", bound=SingleMap)
+
+
+class SingleMapReport(MapsReport[S]):
+    @property
+    def title(self) -> str:
+        return f"{self.method.title} {WITH_FEATURES}" if self.result.features else self.method.title
+
+    @property
+    def map_name(self) -> str:
+        """Such as "t-STE map with item features"."""
+        name = f"{self.method.title.removesuffix(' map')} map"
+        return f"{name} {WITH_FEATURES}" if self.result.features else name
+
+    @property
+    def predicted(self) -> np.ndarray | None:
+        return self.result.predicted.values if self.result.predicted else None
+
+    @property
+    def covariances(self) -> np.ndarray | None:
+        return self.result.covariances.values if self.result.covariances else None
+
+    @property
+    def features(self) -> FeatureReport | None:
+        return FeatureReport(self.result.features, self.context.noun) if self.result.features else None
+
+    @property
+    def firmness(self) -> str:
+        regions = self.result.regions
+        if not regions:
+            return ""
+        sampled = "other annotators and queries" if regions.samples_annotators else "other queries, not other people"
+        return (
+            f"The 95% confidence regions allow for {sampled}. The typical {self.context.noun}'s standard error is "
+            f"{regions.relative_error:.0%} of the map's radius; under 15% is firm."
+        )
+
+    @property
+    def trend(self) -> str:
+        """Whether the map still improves. Empty without a forecast."""
+        return state_trend(self.result.forecast) if self.result.forecast else ""
+
+    @property
+    def forecast(self) -> str:
+        """What more answers would add, or why that is not known."""
+        if self.result.forecast:
+            return state_gains(self.result.forecast)
+        return TOO_FEW_TO_FORECAST if self.result.held_out and not self.is_doubtful else NO_FORECAST_YET
+
+    def summarise(self) -> list[str]:
+        lines = super().summarise()
+        if self.features:
+            lines += self.features.summarise()
+        if self.firmness:
+            lines.append(self.firmness)
+        return lines
+
+    def describe_methods(self) -> list[str]:
+        sentences = super().describe_methods()
+        return [*sentences, self.features.describe_methods()] if self.features else sentences
+
+    def list_tables(self) -> dict[str, ResultTable]:
+        tables = super().list_tables()
+        if self.covariances is not None:
+            titles = ["major_radius", "minor_radius", "angle"]
+            tables["regions"] = tabulate("item", self.names, titles, measure_ellipses(self.covariances))
+        return tables
+
+    def _count_missing_items(self) -> int:
+        return 0 if self.result.features else self.result.n_unseen_items
+
+
+class ReliabilityReport(SingleMapReport[ReliabilityMap]):
+    def list_tables(self) -> dict[str, ResultTable]:
+        result, tables = self.result, super().list_tables()
+        if result.reliability and result.boldness:
+            values = np.column_stack([result.reliability.values, result.boldness.values])
+            tables["annotators"] = tabulate("annotator", self.people, ["reliability", "boldness"], values)
+        return tables
+
+    @property
+    def _model(self) -> str:
+        if self.result.has_confidence:
+            return "an ordered logit model of confidence, with a reliability and a boldness for each annotator"
+        return "a logit model of the choices, with a reliability for each annotator"
+
+
+class PersonalReport(SingleMapReport[PersonalMap]):
+    def find_own_map(self, annotator: str) -> np.ndarray:
+        if not self.result.weights or annotator not in self.people:
+            return super().find_own_map(annotator)
+        return stretch_map(self.result.points, self.result.weights.values[self.people.index(annotator)])
+
+    def list_parts(self) -> list[Part]:
+        if not self.result.weights:
+            return []
+        marked = self.context.marked_annotator
+        picked = self.people.index(marked) if marked in self.people else None
+        return [Part("Individuals", [], [describe_weights(self.result.weights.values, self.people, picked)])]
+
+    @property
+    def _model(self) -> str:
+        shrinkage = self.result.personal.shrinkage
+        how = f"shrunk towards the crowd's with a penalty of {shrinkage:g}" if shrinkage else "which stayed equal"
+        return f"{self.method.cited_name}, {how}"

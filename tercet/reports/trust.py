@@ -1,0 +1,167 @@
+"""The report on whether a map can be believed."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from tercet.analyses.trust import Trust
+from tercet.reports.findings import Finding, tabulate_rows
+from tercet.reports.forecast import state_gains
+from tercet.reports.scores import describe_score, spell_score_interval
+from tercet.reports.single_maps import SingleMapReport
+from tercet.reports.sizes import ChoiceReport
+from tercet.statistics.cross_validation import count_queries_needed, judge_answers
+from tercet.wording import count, spell_chance
+
+if TYPE_CHECKING:
+    from tercet.figures.plots import Plot
+
+
+class Statement(NamedTuple):
+    """A page shows the answer in bold."""
+
+    answer: str
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.answer} {self.detail}".strip()
+
+
+class TrustReport(SingleMapReport[Trust]):
+    @property
+    def judgement(self) -> str:
+        return judge_answers(self.result.held_out, self.result.on_shared_queries)
+
+    @property
+    def warning(self) -> Statement | None:
+        """None if the map predicts better than chance."""
+        if self.judgement == "too_early":
+            return Statement("It is too early to tell.", self._explain_too_early())
+        if self.judgement == "no_map":
+            return Statement(
+                "Annotators agree with each other, but this map does not predict them.",
+                "Try more dimensions or several maps, or collect more answers.",
+            )
+        if self.judgement == "chance":
+            return Statement(
+                "These answers are no better than chance.",
+                "There are enough of them for a map, yet it predicts other answers about as well as guessing does, "
+                "so it shows only noise.",
+            )
+        return None
+
+    @property
+    def prediction(self) -> str:
+        score = self.result.held_out
+        return (
+            f"A {self.method.title} map of the other queries predicted {score.accuracy:.1%} of the {self.answers} to "
+            f"{score.n_queries:,} {self.queries} {spell_score_interval(score)}."
+        )
+
+    @property
+    def agreement(self) -> str:
+        people, on_shared = self.result.people, self.result.on_shared_queries
+        if not people:
+            return "No query was answered by two different annotators, so their agreement is not known."
+        agreed = (
+            f"On the {count(people.n_queries, 'query', 'queries')} that several annotators answered, two of them "
+            f"agreed in {people.agreement:.1%} of cases"
+        )
+        return f"{agreed}, and the map predicted {on_shared.accuracy:.1%}." if on_shared else f"{agreed}."
+
+    @property
+    def shared_prediction(self) -> str:
+        score = self.result.shared_queries
+        if not score:
+            return "No kept annotator has answered a shared query that the map can predict yet."
+        answers = count(score.n_answers, "single answer")
+        queries = count(score.n_queries, "shared query", "shared queries")
+        ties = ", ties aside" if self.result.has_confidence else ""
+        return f"The map predicted {score.accuracy:.1%} of {answers} to {queries}{ties} {spell_score_interval(score)}."
+
+    @property
+    def more_answers(self) -> Statement:
+        result = self.result
+        detail = f"The last doubling of the answers changed accuracy by {100 * result.gain.gain:z.1f} points."
+        if result.forecast:
+            detail += f" {state_gains(result.forecast)}"
+        return Statement(self._judge_curve(), detail)
+
+    @property
+    def dimension_choice(self) -> ChoiceReport:
+        return ChoiceReport(self.result.dimensions, "dimension")
+
+    @property
+    def dimensions(self) -> Statement:
+        choice, n_axes = self.result.dimensions, self.result.n_axes
+        if choice.is_conclusive:
+            detail = f"A map in {n_axes} leaves some structure out." if choice.best > n_axes else ""
+            return Statement(self.dimension_choice.support, detail)
+        if self.judgement == "chance":
+            return Statement("No number of dimensions predicts these answers.", "")
+        return Statement("It is too early to tell: that takes answers to more queries.", "")
+
+    def summarise(self) -> list[str]:
+        lines = [f"{self.prediction} Chance is {spell_chance(self.task.chance)}.", self.agreement]
+        if self.warning:
+            lines.insert(0, str(self.warning))
+        if self.result.shared_queries:
+            lines.append(self.shared_prediction)
+        return [*lines, self.firmness, f"How many dimensions? {self.dimensions}"]
+
+    def describe_methods(self) -> list[str]:
+        result = self.result
+        predicted = describe_score(result.held_out, self.answers, self.queries, may_tie=result.has_confidence)
+        sentences = [
+            f"In five-fold cross-validation by query, a {result.n_axes}-dimensional map fitted with "
+            f"{self.method.cited_name} predicted {predicted}; chance is {spell_chance(self.task.chance)}."
+        ]
+        if self._left_out:
+            sentences.append(f"The cross-validation left out {self._left_out}.")
+        if shared := result.shared_queries:
+            predicted = describe_score(shared, "single answers", "shared queries", may_tie=result.has_confidence)
+            if shared.agreement is not None:
+                predicted += f", on which two annotators agreed in {shared.agreement:.1%} of cases"
+            sentences.append(f"Fitted without any answer on their items, it predicted {predicted}.")
+        if result.people:
+            sentences.append(self.agreement)
+        return [*sentences, self.dimension_choice.describe_methods()]
+
+    def list_findings(self) -> list[Finding]:
+        rows = [[point.n_answers, point.accuracy, point.standard_error] for point in self.result.curve]
+        curve = Finding(
+            name="learning-curve",
+            title="Learning curve",
+            sentence=f"Would more answers help? {self.more_answers}",
+            hint="Each point is the cross-validated accuracy of maps that were fitted to that many answers.",
+            table=tabulate_rows(["n_answers", "accuracy", "standard_error"], rows),
+            plot=lambda _: self.plot_curve(),
+        )
+        return [curve]
+
+    def plot_curve(self) -> "Plot":
+        from tercet.figures.curve import plot_curve
+
+        curve = self.result.curve
+        sizes, accuracies = [point.n_answers for point in curve], [point.accuracy for point in curve]
+        return plot_curve(sizes, accuracies, [point.standard_error for point in curve], self.task.chance)
+
+    def _explain_too_early(self) -> str:
+        result = self.result
+        sentences = ["There are too few answers to show whether the map predicts better than chance."]
+        if result.on_shared_queries and result.on_shared_queries.annotators_agree:
+            sentences.append("Annotators do agree with each other.")
+        sentences.append(
+            f"Collect answers to more queries: a map needs about {count_queries_needed(self.task, result.n_items):,} "
+            f"different ones for {count(result.n_items, self.context.noun)}, and more if the answers are noisy."
+        )
+        return " ".join(sentences)
+
+    def _judge_curve(self) -> str:
+        if self.judgement == "chance":
+            return "Not unless they are better than these."
+        if self.judgement == "too_early":
+            return "Collect more: these are too few to judge."
+        if self.result.gain.verdict == "rising":
+            return "Yes, the curve is still rising."
+        if self.result.gain.verdict == "flat":
+            return "Little: the curve has flattened."
+        return "The curve alone cannot tell." if self.result.forecast else "It is too early to tell."
