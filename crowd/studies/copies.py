@@ -113,13 +113,14 @@ def make_pilot(*, study: Study, by: User) -> Study:
 
 def _find_typed_number(study: Study) -> int | None:
     """A launch stores the number of queries that it computed. A copy, whose items may change, computes its own."""
-    if study.is_draft or not study.collection.n_queries:
-        return study.collection.n_queries
-    if not study.collection.design_spec.takes_number:
+    collection = study.collection
+    if study.is_draft or not collection.n_queries:
+        return collection.n_queries
+    if not collection.design_spec.takes_number:
         return None
     unset = vary_settings(study, {"n_queries": None})
-    is_default = plan_design(unset).n_queries <= study.collection.n_queries <= QUERIES_PER_ITEM * study.items.count()
-    return None if is_default else study.collection.n_queries
+    is_default = plan_design(unset).n_queries <= collection.n_queries <= QUERIES_PER_ITEM * study.items.count()
+    return None if is_default else collection.n_queries
 
 
 def _copy_common_queries(study: Study, draft: Study, ids: dict[int, int]) -> None:

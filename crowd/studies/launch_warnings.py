@@ -15,16 +15,17 @@ class LaunchWarning(NamedTuple):
 
 
 def list_launch_warnings(study: Study) -> list[LaunchWarning]:
+    collection = study.collection
     warnings = _list_stray_words(study)
-    if missing := panels.list_missing_exits(study.collection):
+    if missing := panels.list_missing_exits(collection):
         outcomes = ", ".join(f"“{panels.OUTCOMES[outcome]}”" for outcome in missing)
         advice = (
             "return their submission or contact you"
-            if panels.PRESETS[study.collection.panel].takes_returns
+            if panels.PRESETS[collection.panel].takes_returns
             else "contact you"
         )
         warnings.append(LaunchWarning(f"No code or URL for {outcomes}. These people are asked to {advice}.", "panel"))
-    if study.collection.language.lower().partition("-")[0] != "en":
+    if collection.language.lower().partition("-")[0] != "en":
         if untranslated := texts.list_untranslated(study):
             example = texts.list_defaults(study)[untranslated[0]]
             text = f"Still in English: {count(len(untranslated), 'text')} of the task page, such as “{example}”"
@@ -33,7 +34,7 @@ def list_launch_warnings(study: Study) -> list[LaunchWarning]:
         wordings = [
             ("question", "settings", study.procedure.question, [one.shown_question for one in conditions]),
             ("instructions", "settings", study.procedure.instructions, [one.shown_instructions for one in conditions]),
-            ("consent", "consent", DEFAULT_CONSENT, [study.collection.consent]),
+            ("consent", "consent", DEFAULT_CONSENT, [collection.consent]),
         ]
         warnings += [
             LaunchWarning(f"Still in English: the {name}.", page)
@@ -44,6 +45,7 @@ def list_launch_warnings(study: Study) -> list[LaunchWarning]:
 
 
 def _list_stray_words(study: Study) -> list[LaunchWarning]:
+    collection = study.collection
     conditions = study.conditions.all()
     written = []
     if not all(condition.question for condition in conditions):
@@ -52,10 +54,10 @@ def _list_stray_words(study: Study) -> list[LaunchWarning]:
         written.append(("The instructions say", study.instructions, "settings"))
     for one in conditions:
         written.append((f"The condition “{one.name}” says", f"{one.question} {one.instructions}", "conditions"))
-    if study.collection.comprehension_question:
-        check = " ".join([study.collection.comprehension_question, *study.collection.comprehension_options[:1]])
+    if collection.comprehension_question:
+        check = " ".join([collection.comprehension_question, *collection.comprehension_options[:1]])
         written.append(("The comprehension check says", check, "training"))
-    shown = [study.collection.texts[key] for key in texts.list_defaults(study) if key in study.collection.texts]
+    shown = [collection.texts[key] for key in texts.list_defaults(study) if key in collection.texts]
     written.append(("A text that you reworded says", " ".join(shown), "texts"))
     facts = f"this study has {study.noun}s, and its task is “{study.procedure.title}”"
     return [

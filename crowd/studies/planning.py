@@ -68,27 +68,25 @@ class Todo:
 
 
 def plan_budget(study: Study) -> Budget:
-    design, n_items, (pace, is_timed) = plan_design(study), study.items.count(), _estimate_pace(study)
-    n_per_condition = ceil(
-        100 * design.n_annotators / design.n_conditions / (100 - study.collection.expected_exclusions)
-    )
+    collection, design, n_items = study.collection, plan_design(study), study.items.count()
+    pace, is_timed = _estimate_pace(study)
+    n_per_condition = ceil(100 * design.n_annotators / design.n_conditions / (100 - collection.expected_exclusions))
     n_people = design.n_conditions * n_per_condition
     n_excluded, n_trials = n_people - design.n_annotators, _count_trials(study, design.n_queries)
-    n_trials_excluded = count_calibration(study) if study.collection.screens_out else n_trials
-    minutes = _estimate_minutes(study.collection, n_trials, pace)
-    all_minutes = design.n_annotators * minutes + n_excluded * _estimate_minutes(
-        study.collection, n_trials_excluded, pace
-    )
+    n_trials_excluded = count_calibration(study) if collection.screens_out else n_trials
+    minutes = _estimate_minutes(collection, n_trials, pace)
+    minutes_excluded = _estimate_minutes(collection, n_trials_excluded, pace)
+    all_minutes = design.n_annotators * minutes + n_excluded * minutes_excluded
     n_paid, n_affordable = design.n_annotators * n_trials + n_excluded * n_trials_excluded, None
-    if study.collection.answer_budget and study.collection.answer_budget < n_paid:
-        share = Fraction(study.collection.answer_budget, n_paid)
-        n_ordinary = design.n_annotators * min(study.collection.trials_per_annotator, design.n_queries)
+    if collection.answer_budget and collection.answer_budget < n_paid:
+        share = Fraction(collection.answer_budget, n_paid)
+        n_ordinary = design.n_annotators * min(collection.trials_per_annotator, design.n_queries)
         n_affordable = min(design.n_answers, int(share * n_ordinary))
         n_people, all_minutes = ceil(share * n_people), share * all_minutes
-    pay, cost = (
-        None if study.collection.hourly_pay is None else float(study.collection.hourly_pay) * m / 60
-        for m in (minutes, all_minutes)
-    )
+    pay = cost = None
+    if collection.hourly_pay is not None:
+        pay = float(collection.hourly_pay) * minutes / 60
+        cost = float(collection.hourly_pay) * all_minutes / 60
     factor = THIN_FACTOR * (SHARES_NEEDED["Features"] if study.uses_features else 1)
     needed = min(ceil(factor * n_items * log(n_items)), study.task_spec.count_queries(n_items) // 2)
     return Budget(design, n_people, pace, is_timed, minutes, pay, cost, needed, n_affordable)
@@ -138,34 +136,32 @@ def rate_rule(study: Study) -> list[dict[str, object]]:
 
 
 def list_todos(study: Study) -> list[Todo]:
-    fault = find_exit_fault(study.collection)
-    screening = study.collection.screens_out and not study.collection.exits.get("screened_out")
-    has_items = study.items.count() >= study.task_spec.n_items
-    design_fault = find_design_fault(study, plan_design(study).n_queries) if has_items and study.is_draft else ""
-    presentation_fault = find_presentation_fault(study) if has_items and study.is_draft else ""
-    todos = [
-        (not has_items, Todo(f"Upload at least {study.task_spec.n_items} {study.noun}s.", "items", True)),
-        (bool(design_fault), Todo(design_fault, "launch", True)),
-        (bool(presentation_fault), Todo(presentation_fault, "items", True)),
-        (bool(fault), Todo(fault, "panel", True)),
-        (
-            bool(study.collection.panel) and screening,
-            Todo("Add a separate code for annotators who are screened out.", "panel"),
-        ),
-        (not study.collection.contact, Todo("Name a contact for participants' questions.", "consent")),
-        (not study.collection.approval_number, Todo("Add your ethics approval number, if you have one.", "consent")),
-        (
-            not study.collection.information,
-            Todo("Write an information sheet, if your ethics board asks for one.", "consent"),
-        ),
-    ]
-    return [todo for is_open, todo in todos if is_open]
+    collection, todos = study.collection, []
+    if study.items.count() < study.task_spec.n_items:
+        todos.append(Todo(f"Upload at least {study.task_spec.n_items} {study.noun}s.", "items", blocks_launch=True))
+    elif study.is_draft:
+        if fault := find_design_fault(study, plan_design(study).n_queries):
+            todos.append(Todo(fault, "launch", blocks_launch=True))
+        if fault := find_presentation_fault(study):
+            todos.append(Todo(fault, "items", blocks_launch=True))
+    if fault := find_exit_fault(collection):
+        todos.append(Todo(fault, "panel", blocks_launch=True))
+    if collection.panel and collection.screens_out and not collection.exits.get("screened_out"):
+        todos.append(Todo("Add a separate code for annotators who are screened out.", "panel"))
+    if not collection.contact:
+        todos.append(Todo("Name a contact for participants' questions.", "consent"))
+    if not collection.approval_number:
+        todos.append(Todo("Add your ethics approval number, if you have one.", "consent"))
+    if not collection.information:
+        todos.append(Todo("Write an information sheet, if your ethics board asks for one.", "consent"))
+    return todos
 
 
 def _count_trials(study: Study, n_queries: int) -> int:
-    n_ordinary = min(study.collection.trials_per_annotator, n_queries)
-    n_extras = min(study.collection.n_attention_checks, n_ordinary) + min(study.collection.n_repeats, n_ordinary)
-    return count_calibration(study) + n_ordinary + n_extras + study.collection.n_shared_queries
+    collection = study.collection
+    n_ordinary = min(collection.trials_per_annotator, n_queries)
+    n_extras = min(collection.n_attention_checks, n_ordinary) + min(collection.n_repeats, n_ordinary)
+    return count_calibration(study) + n_ordinary + n_extras + collection.n_shared_queries
 
 
 def _estimate_minutes(collection: Collection, n_trials: int, seconds_per_trial: float) -> float:

@@ -140,18 +140,19 @@ def list_texts(study: Study) -> dict[str, str]:
 
 def list_untranslated(study: Study) -> list[str]:
     """The keys of the default texts that this study's annotators can meet."""
+    collection = study.collection
     is_used = {
-        ("practice_",): study.collection.has_practice,
-        ("comprehension_", "failed_comprehension"): study.collection.comprehension_question,
-        ("attention_", "failed_attention"): study.collection.n_attention_checks,
+        ("practice_",): collection.has_practice,
+        ("comprehension_", "failed_comprehension"): collection.comprehension_question,
+        ("attention_", "failed_attention"): collection.n_attention_checks,
         ("briefing_", "unknown_condition"): study.has_conditions,
-        ("questionnaire_",): study.collection.questionnaire,
-        ("seen_elsewhere",): study.collection.presentation.viewing_ms,
-        ("screen_",): study.collection.presentation.min_screen_width,
-        ("volume", "played", "choose", "play_keys"): study.collection.presentation.uses_sound,
-        ("screened_out",): study.collection.screens_out,
-        ("advice_", "missing_id"): study.collection.panel,
-        ("exit_", "no_place"): study.collection.exits,
+        ("questionnaire_",): collection.questionnaire,
+        ("seen_elsewhere",): collection.presentation.viewing_ms,
+        ("screen_",): collection.presentation.min_screen_width,
+        ("volume", "played", "choose", "play_keys"): collection.presentation.uses_sound,
+        ("screened_out",): collection.screens_out,
+        ("advice_", "missing_id"): collection.panel,
+        ("exit_", "no_place"): collection.exits,
     }
     unused = tuple(prefix for prefixes, used in is_used.items() if not used for prefix in prefixes)
-    return [key for key in list_defaults(study) if key not in study.collection.texts and not key.startswith(unused)]
+    return [key for key in list_defaults(study) if key not in collection.texts and not key.startswith(unused)]

@@ -60,6 +60,7 @@ def show_task(request: HttpRequest, slug: str) -> HttpResponse:
 
 @collection_page
 def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
+    collection = study.collection
     if study.items.count() < study.task_spec.n_items:
         return redirect("items", study.slug)
     conditions = _read_conditions(request, study) or list(study.conditions.all())
@@ -68,17 +69,17 @@ def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
         "trials": make_up_trials(study, known, N_PREVIEW_TRIALS),
         "nCalibration": len(known),
         "wording": {"question": conditions[0].shown_question, "instructions": conditions[0].shown_instructions},
-        "rightOption": study.collection.comprehension_question and study.collection.comprehension_options[0],
+        "rightOption": collection.comprehension_question and collection.comprehension_options[0],
         "outcomes": {
             ending: vars(describe_outcome(study, Annotator(ending=ending, external_id="PREVIEW")))
             for ending in PREVIEW_ENDINGS
         },
-        "debrief": render_markdown(study.collection.debrief),
-        "parts": [part for part in PARTS if list_questions(study.collection, part)],
+        "debrief": render_markdown(collection.debrief),
+        "parts": [part for part in PARTS if list_questions(collection, part)],
     }
     config: dict[str, Any] = {"state": "open", "externalId": "", "joinUrl": "join", "preview": preview}
-    config["declining"] = vars(describe_declining(study.collection, "PREVIEW"))
-    config["texts"] = list_texts(study) | PREVIEW_TEXTS | study.collection.texts
+    config["declining"] = vars(describe_declining(collection, "PREVIEW"))
+    config["texts"] = list_texts(study) | PREVIEW_TEXTS | collection.texts
     return _render(request, study, conditions, config)
 
 
@@ -134,7 +135,8 @@ def _has_long_text(study: Study) -> bool:
 
 
 def _render(request: HttpRequest, study: Study, conditions: list[Condition], own: dict[str, Any]) -> HttpResponse:
-    texts, task, shown = list_texts(study), study.task_spec, study.collection.presentation
+    collection = study.collection
+    texts, task, shown = list_texts(study), study.task_spec, collection.presentation
     # Where conditions differ in their instructions, a person learns theirs after joining.
     instructions = {condition.shown_instructions for condition in conditions}
     own = own | {
@@ -165,10 +167,10 @@ def _render(request: HttpRequest, study: Study, conditions: list[Condition], own
         "has_sentences": study.medium_spec.is_written and _has_long_text(study),
         "screen_width": shown.min_screen_width and texts["screen_width"].replace("{n}", str(shown.min_screen_width)),
         "duration": texts["duration"].replace("{n}", str(estimate_duration(study))),
-        "information": render_markdown(study.collection.information),
-        "consent": render_markdown(study.collection.consent),
-        "questionnaires": {part: list_questions(study.collection, part) for part in PARTS},
+        "information": render_markdown(collection.information),
+        "consent": render_markdown(collection.consent),
+        "questionnaires": {part: list_questions(collection, part) for part in PARTS},
         "longest_reply": MAX_REPLY_LENGTH,
-        "options": random.sample(study.collection.comprehension_options, len(study.collection.comprehension_options)),
+        "options": random.sample(collection.comprehension_options, len(collection.comprehension_options)),
     }
     return render(request, "task/task.html", context)
