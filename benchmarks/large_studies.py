@@ -44,10 +44,10 @@ def draft_study(n_items: int, **fields: Any) -> Study:
 def answer_every_query(study: Study, times: int) -> None:
     _write_answers(study, times)
     first_recent = min(study.queries.order_by("-id").values_list("id", flat=True)[:N_UNVACUUMED])
-    study.queries.filter(id__lt=first_recent).update(places_taken=times)
+    study.queries.filter(id__lt=first_recent).update(quota_used=times)
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")
-    study.queries.filter(places_taken=0).update(places_taken=times)
+    study.queries.filter(quota_used=0).update(quota_used=times)
 
 
 @transaction.atomic

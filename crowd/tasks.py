@@ -70,7 +70,7 @@ def send_on_commit(*runs: Run) -> None:
 def reconcile(dead_workers: Collection[str] = ()) -> set[str]:
     """Do all that depends on time passing. Return the workers that lost their run and should be ended."""
     stuck_workers = recovery.recover_runs(dead_workers)
-    recovery.expire_all_holds()
+    recovery.expire_all_reservations()
     close_finished_studies()
     queue_feature_runs()
     recovery.refresh_all_maps()

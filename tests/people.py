@@ -143,7 +143,7 @@ def read_response(answer):
 
 
 def list_places(study):
-    return sorted(study.queries.filter(kind=Query.Kind.ORDINARY).values_list("places_taken", flat=True))
+    return sorted(study.queries.filter(kind=Query.Kind.ORDINARY).values_list("quota_used", flat=True))
 
 
 def follow_instructions(trial):

@@ -85,12 +85,12 @@ def _store_part(condition: Condition, keys: list[Key], last_id: int) -> int:
     rows = [(place[0], key, queue[key], *fixed) for place, key in zip(places, queue, strict=False)]
     # The ids give the order. Changing rows in place would break their uniqueness on the way.
     sql.delete(Query, [place[0] for place in places[: len(rows)]])
-    sql.insert(Query, [*columns, "condition", "kind", "places_taken", "was_given"], rows)
+    sql.insert(Query, [*columns, "condition", "kind", "quota_used", "was_given"], rows)
     return places[: len(chosen)][-1][0]
 
 
 def _select_waiting(queries: QuerySet[Query]) -> QuerySet[Query]:
-    free = queries.filter(kind=Query.Kind.ORDINARY, places_taken=0, was_given=False)
+    free = queries.filter(kind=Query.Kind.ORDINARY, quota_used=0, was_given=False)
     return free.exclude(sampler=Query.Sampler.RANDOM).order_by("id")
 
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from crowd.analysis.runs import is_refresh_due, list_refreshes, refresh_map
 from crowd.analysis.workers import SILENCE_LIMIT, list_workers
-from crowd.collection.review import expire_holds_now
+from crowd.collection.review import expire_reservations_now
 from crowd.models import Annotator, Condition, Run
 
 MAX_ATTEMPTS = 3
@@ -42,11 +42,11 @@ def list_unsent_runs() -> list[Run]:
     ]
 
 
-def expire_all_holds() -> None:
+def expire_all_reservations() -> None:
     """Requests do this too. Here it keeps the annotator table true when nobody is answering."""
-    overdue = Annotator.objects.filter(holds_until__lt=timezone.now())
+    overdue = Annotator.objects.filter(reserved_until__lt=timezone.now())
     for study_id in set(overdue.values_list("study", flat=True)):
-        expire_holds_now(study_id=study_id)
+        expire_reservations_now(study_id=study_id)
 
 
 def refresh_all_maps() -> None:

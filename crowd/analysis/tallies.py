@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from typing import Any
+from typing import TypedDict
 
 from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.db.models.functions import Round
@@ -18,6 +18,15 @@ from crowd.studies.calibration import list_calibration
 LARGE_FROM_ANSWERS = 20_000
 RECOUNT_PAUSE = timedelta(seconds=5)
 RECOUNT_PAUSE_FACTOR = 10
+
+
+class ConditionCounts(TypedDict):
+    name: str
+    # By status.
+    annotators: dict[str, int]
+    n_usable: int
+    n_wanted: int
+    n_places_filled: int
 
 
 @dataclass(frozen=True)
@@ -42,8 +51,7 @@ class Counts:
     n_usable_judgements: int
     # Pairs of a number of usable answers and how many queries have it.
     queries_by_answers: list[list[int]]
-    # For each in order: its name, its annotators by status, and its part of the three counts of answers above.
-    conditions: list[dict[str, Any]]
+    conditions: list[ConditionCounts]
 
     @property
     def percent(self) -> int:
@@ -133,7 +141,7 @@ def _read_plan(study: Study) -> Collection:
 
 def _count_conditions(
     study: Study, plan: Collection, usable: QuerySet[Answer], queries: Counter[tuple[int, int]]
-) -> list[dict[str, Any]]:
+) -> list[ConditionCounts]:
     """`queries` counts them by condition and number of usable answers."""
     n_usable = dict(usable.values_list("condition").annotate(Count("id")))
     by_status = study.annotators.values_list("condition", "status").annotate(n=Count("id"))
@@ -182,7 +190,7 @@ def _count_calibration(study: Study) -> list[list[int]]:
 
 def _take_fingerprint(study: Study) -> str:
     statuses = {status: Count("id", filter=Q(status=status)) for status in Annotator.Status.values}
-    people = study.annotators.aggregate(Max("number"), Sum("n_answers"), Count("holds_until"), **statuses)
+    people = study.annotators.aggregate(Max("number"), Sum("n_answers"), Count("reserved_until"), **statuses)
     plan = _read_plan(study)
     return str([study.revision, plan.n_queries, plan.answers_per_query, plan.n_arrivals, *people.values()])
 

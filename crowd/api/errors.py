@@ -7,7 +7,7 @@ from django.http import UnreadablePostError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from crowd.collection.joining import NoPlace
+from crowd.collection.joining import QuotasFull
 from crowd.collection.sessions import NotOpen, UnknownToken
 from crowd.collection.write_failures import record_write_failure
 from crowd.errors import Refusal, TooMany, WrongState
@@ -29,7 +29,7 @@ def reply_to_error(error: Exception, context: dict[str, Any]) -> Response | None
     if isinstance(error, NotOpen):
         more = {"state": error.state, "rejected": error.rejected, "debrief": render_markdown(error.debrief)}
         return Response({"detail": str(error), **more}, 409)
-    if isinstance(error, NoPlace):
+    if isinstance(error, QuotasFull):
         return Response({"detail": str(error), "state": "open", "shortage": error.shortage}, 409)
     if isinstance(error, UnknownToken):
         return Response({"detail": str(error)}, 401, headers={"WWW-Authenticate": "Bearer"})

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
-from crowd.collection.state import TRIAL_FIELDS, HeldTrial, Session
+from crowd.collection.state import TRIAL_FIELDS, ReservedTrial, Session
 from crowd.errors import Refusal
 from crowd.models import Annotator, Answer, Trial, sql
 from crowd.models.packing import pack_floats, pack_integers, unpack_floats, unpack_integers
@@ -31,7 +31,7 @@ ANSWER_FIELDS = (*TRIAL_FIELDS, "trial", "response", *Details._fields, "conditio
 
 class NewAnswer(NamedTuple):
     session: Session
-    trial: HeldTrial
+    trial: ReservedTrial
     response: Response
     details: Details
 
@@ -39,11 +39,11 @@ class NewAnswer(NamedTuple):
 def check_answers(session: Session, submitted: Sequence[Any]) -> list[NewAnswer]:
     """Fill in the session's verdict, and return the answers that are not stored yet. It writes nothing."""
     task, control, verdict = session.study.task_spec, session.study.procedure.control, session.verdict
-    held = {trial.id: trial for trial in session.held}
-    items: dict[int, Sequence[int]] = {trial.id: trial.items for trial in session.held}
+    reserved = {trial.id: trial for trial in session.reserved}
+    items: dict[int, Sequence[int]] = {trial.id: trial.items for trial in session.reserved}
     responses: dict[int, Response] = {}
-    if not_held := set(map(_read_trial_id, submitted)) - held.keys() - {None}:
-        stored = session.annotator.answers.filter(trial__in=not_held).values_list("trial", "items", "response")
+    if others := set(map(_read_trial_id, submitted)) - reserved.keys() - {None}:
+        stored = session.annotator.answers.filter(trial__in=others).values_list("trial", "items", "response")
         for trial_id, shown, numbers in stored:
             assert trial_id
             items[trial_id], responses[trial_id] = unpack_integers(shown), task.read_response(unpack_floats(numbers))
@@ -60,26 +60,26 @@ def check_answers(session: Session, submitted: Sequence[Any]) -> list[NewAnswer]
             continue
         verdict.n_accepted += 1
         if trial_id not in responses:
-            new.append(NewAnswer(session, held[trial_id], response, details))
+            new.append(NewAnswer(session, reserved[trial_id], response, details))
         if responses.setdefault(trial_id, response) != response:
             verdict.already_answered.append(trial_id)
     return new
 
 
 def store_answers(answers: Sequence[NewAnswer]) -> None:
-    """Each answer takes the place of its trial. It leaves the annotators' new counts for the caller to save."""
+    """Each answer replaces its trial. It leaves the annotators' new counts for the caller to save."""
     now, rows = sql.spell_time(timezone.now()), []
     for session, trial, response, details in answers:
         annotator, shown = session.annotator, (trial.query, trial.kind, trial.correct, pack_integers(trial.items))
         numbers = pack_floats(response.to_numbers())
         rows.append((annotator.pk, *shown, trial.id, numbers, *details, annotator.condition_id, now))
-        session.held.remove(trial)
+        session.reserved.remove(trial)
         _count_answer(annotator, session.study.procedure.control, trial, response)
     sql.insert(Answer, ANSWER_FIELDS, rows)
     sql.delete(Trial, [answer.trial.id for answer in answers])
 
 
-def _count_answer(annotator: Annotator, control: Control[Any], trial: HeldTrial, response: Response) -> None:
+def _count_answer(annotator: Annotator, control: Control[Any], trial: ReservedTrial, response: Response) -> None:
     annotator.n_answers += 1
     match trial.kind:
         case "calibration":

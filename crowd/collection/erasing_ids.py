@@ -55,7 +55,7 @@ def erase_external_ids(*, study: Study, by: str = "", is_confirmed: bool = False
 def _list_unsettled(study: Study, is_pilot: bool) -> Iterator[str]:
     n_answering, n_undecided, now = 0, 0, timezone.now()
     for annotator in _select_with_id(study).exclude(ending=Annotator.Ending.IMPORTED):
-        if annotator.holds_until and annotator.holds_until > now:
+        if annotator.reserved_until and annotator.reserved_until > now:
             n_answering += 1
         elif find_payment(annotator) == Annotator.Payment.UNDECIDED:
             n_undecided += 1

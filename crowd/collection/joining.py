@@ -13,12 +13,12 @@ from django.utils import timezone
 
 from crowd.collection.materials import get_materials
 from crowd.collection.outcomes import receives_latecomers
-from crowd.collection.quota import count_free_queries, expire_holds, find_shortage
+from crowd.collection.quota import count_free_queries, expire_reservations, find_shortage
 from crowd.collection.receipts import hash_receipt, make_receipt
 from crowd.collection.sessions import NotOpen, Visit, advance, serve_visits
 from crowd.collection.state import Session
 from crowd.collection.tokens import derive_token, hash_token, issue_token
-from crowd.collection.trials import HELD_TRIALS
+from crowd.collection.trials import RESERVED_TRIALS
 from crowd.errors import Refusal, WrongState
 from crowd.models import Annotator, Condition, Study, sql
 from crowd.models.annotators import N_ORDINARY_ANSWERS
@@ -27,7 +27,7 @@ from crowd.studies.history import find_consent_version
 from crowd.studies.panels import clean_external_id, find_exit
 
 
-class NoPlace(WrongState):
+class QuotasFull(WrongState):
     def __init__(self, shortage: str) -> None:
         super().__init__("This study has no free place now.")
         self.shortage = shortage
@@ -41,7 +41,7 @@ class Application:
     join_key: str = ""
     condition: str = ""
     consent_version: int | None = None
-    # Such a newcomer is not enrolled if there is no place, unless they come from a panel or there is an exit.
+    # Such a newcomer is not enrolled if the quotas are full, unless they come from a panel or there is an exit.
     can_wait: bool = False
     is_simulated: bool = False
     # Told "new", "returning" or "waiting" before anything is stored, and may refuse.
@@ -91,7 +91,7 @@ class _Entrance:
         self._study, self._n_applications = study, len(applications)
         self._newcomers: list[Session] = []
         self._consent_versions: dict[int | None, int] = {}
-        # By condition: so many queries have a free place, at least, once the newcomers have their first trials.
+        # By condition: so many queries have quota left, at least, once the newcomers have their first trials.
         self._n_free: Counter[int] = Counter()
         hashes = {hash_receipt(make_receipt(study.pk, one.join_key)) for one in applications if one.join_key}
         known = sql.load(Annotator, ["id", "token_hash", "receipt_hash"], "receipt_hash", list(hashes))
@@ -139,7 +139,7 @@ class _Entrance:
         # Those who wait ask again and again, which must not use up the joins of their address.
         application.limit_rate("waiting" if must_wait else "new")
         if must_wait:
-            raise NoPlace(shortage)
+            raise QuotasFull(shortage)
         if (shown := application.consent_version) not in self._consent_versions:
             self._consent_versions[shown] = find_consent_version(study, shown)
         annotator = Annotator(
@@ -157,12 +157,12 @@ class _Entrance:
             annotator.ending, annotator.ended_at = Annotator.Ending.FULL, timezone.now()
         else:
             self._sizes[condition.pk] += 1
-            self._n_free[condition.pk] -= max(0, HELD_TRIALS - (study.collection.n_calibration or 0))
+            self._n_free[condition.pk] -= max(0, RESERVED_TRIALS - (study.collection.n_calibration or 0))
         self._newcomers.append(session := Session(study, annotator))
         return session
 
     def _choose_condition(self, name: str) -> tuple[Condition, str]:
-        """Of those with a free place, the one with the fewest people. Without any, also return the shortage."""
+        """Of those with quota left, the one with the fewest people. Without any, also return the shortage."""
         allowed = find_linked_condition(list(get_materials(self._study).conditions.values()), name)
         ranked = sorted(allowed, key=lambda condition: (self._sizes[condition.pk], random.random()))
         if not self._study.is_open:
@@ -171,7 +171,7 @@ class _Entrance:
             if self._n_free[condition.pk] <= 0:
                 if condition.pk in self._n_free:
                     self.store_newcomers()
-                most = HELD_TRIALS * self._n_applications
+                most = RESERVED_TRIALS * self._n_applications
                 self._n_free[condition.pk] = count_free_queries(self._study, condition.pk, most)
             if self._n_free[condition.pk]:
                 return condition, ""
@@ -180,11 +180,11 @@ class _Entrance:
     @cached_property
     def _sizes(self) -> Counter[int]:
         """How many people each condition has who are kept or active. Who left without an answer to use is neither."""
-        expire_holds(self._study)
+        expire_reservations(self._study)
         if len(get_materials(self._study).conditions) == 1:
             return Counter()
         people = self._study.annotators.exclude(status=Annotator.Status.EXCLUDED).alias(n=N_ORDINARY_ANSWERS)
-        present = people.filter(Q(holds_until__isnull=False) | Q(n__gt=0))
+        present = people.filter(Q(reserved_until__isnull=False) | Q(n__gt=0))
         return Counter(dict(present.values_list("condition").annotate(Count("id"))))
 
     @cached_property

@@ -1,6 +1,6 @@
-"""Keeps each query's count of taken places correct. Every function here needs the study's lock.
+"""Each query has a quota of answers, and a count of how much of it is used. Every function here needs the study's lock.
 
-An ordinary answer takes a place unless its annotator is excluded. So does their unanswered trial, while it is held.
+An ordinary answer counts unless its annotator is excluded. So does their unanswered trial, while it is reserved.
 """
 
 from collections import Counter
@@ -17,57 +17,57 @@ from crowd.models import Annotator, Answer, Query, Study, Trial, sql
 from crowd.models.answers import Kind
 from crowd.models.packing import unpack_integers
 
-UNLIMITED_PLACES = 2**31 - 1
+UNLIMITED_QUOTA = 2**31 - 1
 # A query's id and its items.
 Offer = tuple[int, tuple[int, ...]]
 
 
-def count_places(study: Study) -> int:
-    """The places of each query. A pilot turns nobody away, since all who come answer the same queries."""
-    return UNLIMITED_PLACES if study.pilot_of_id else study.collection.answers_per_query
+def get_quota(study: Study) -> int:
+    """A pilot turns nobody away, since all who come answer the same queries."""
+    return UNLIMITED_QUOTA if study.pilot_of_id else study.collection.answers_per_query
 
 
 def count_free_queries(study: Study, condition_id: int, most: int) -> int:
-    """Those with a free place."""
-    return len(sql.list_emptiest_queries(condition_id, count_places(study), most))
+    """Those whose quota is not used up."""
+    return len(sql.list_emptiest_queries(condition_id, get_quota(study), most))
 
 
 def find_shortage(study: Study, condition_ids: Collection[int]) -> str:
-    """Return "busy" if all places are taken but some only held, "full" if all are answered, or nothing."""
+    """Return "busy" if reservations use the rest of the quotas, "full" if answers use them all, or nothing."""
     if any(count_free_queries(study, condition_id, 1) for condition_id in condition_ids):
         return ""
-    holders = study.annotators.filter(holds_until__isnull=False, condition__in=condition_ids)
-    held = Trial.objects.filter(annotator__in=holders.exclude(status=Annotator.Status.EXCLUDED), kind=Kind.ORDINARY)
-    return "busy" if held.exists() else "full"
+    active = study.annotators.filter(reserved_until__isnull=False, condition__in=condition_ids)
+    reserved = Trial.objects.filter(annotator__in=active.exclude(status=Annotator.Status.EXCLUDED), kind=Kind.ORDINARY)
+    return "busy" if reserved.exists() else "full"
 
 
-def update_standing(study: Study, annotator: Annotator, holds_until: datetime | None, has_trials: bool = True) -> None:
-    """Derive an annotator's status anew, and take or free their places. It leaves the annotator for the caller to save.
+def update_status(study: Study, annotator: Annotator, reserved_until: datetime | None, has_trials: bool = True) -> None:
+    """Derive an annotator's status anew, and correct the quotas that they use.
 
-    Every change of status or of holding goes through here.
+    Every change of status or of reservation goes through here. It leaves the annotator for the caller to save.
     """
     was_kept, counted = annotator.is_kept, _find_counted(annotator)
-    annotator.holds_until = holds_until
+    annotator.reserved_until = reserved_until
     annotator.status, _ = judge_annotator(study, annotator)
     counts = _find_counted(annotator)
     if counts[0] != counted[0] and annotator.n_ordinary_answers and annotator.ending != Annotator.Ending.IMPORTED:
-        _shift_places(annotator.answers.all(), counts[0] - counted[0])
+        _shift_quotas(annotator.answers.all(), counts[0] - counted[0])
     if counts[1] != counted[1] and has_trials:
-        _shift_places(annotator.trials.all(), counts[1] - counted[1])
+        _shift_quotas(annotator.trials.all(), counts[1] - counted[1])
     if annotator.is_kept != was_kept and annotator.n_analysed_answers:
         mark_answers_changed(study)
 
 
-def save_standing(study: Study, annotator: Annotator, holds_until: datetime | None) -> None:
-    update_standing(study, annotator, holds_until)
-    annotator.save(update_fields=["status", "holds_until"])
+def save_status(study: Study, annotator: Annotator, reserved_until: datetime | None) -> None:
+    update_status(study, annotator, reserved_until)
+    annotator.save(update_fields=["status", "reserved_until"])
 
 
-def expire_holds(study: Study, but: Collection[int] = ()) -> bool:
+def expire_reservations(study: Study, but: Collection[int] = ()) -> bool:
     """Return whether any had run out. `but` has the ids of those who are being served."""
-    overdue = study.annotators.filter(holds_until__lt=timezone.now()).exclude(pk__in=but)
+    overdue = study.annotators.filter(reserved_until__lt=timezone.now()).exclude(pk__in=but)
     for annotator in overdue:
-        save_standing(study, annotator, None)
+        save_status(study, annotator, None)
     return bool(overdue)
 
 
@@ -75,7 +75,7 @@ def mark_answers_changed(study: Study) -> None:
     sql.update(Study, ["revision"], [(study.pk, 1)], adding="revision")
 
 
-def take_places(study: Study, wishes: Sequence[tuple[Annotator, int, set[int]]]) -> list[list[Offer]]:
+def reserve_queries(study: Study, wishes: Sequence[tuple[Annotator, int, set[int]]]) -> list[list[Offer]]:
     """Give each annotator that many of their condition's emptiest queries, apart from that set and those answered.
 
     One read serves a whole condition. Only someone who has answered what they were dealt needs a search of their own.
@@ -85,39 +85,39 @@ def take_places(study: Study, wishes: Sequence[tuple[Annotator, int, set[int]]])
     for annotator, n_wanted, _ in wishes:
         wanted[annotator.condition_id] += n_wanted
     # Ids follow the design's rounds, so queries with equal counts go out balanced over the items.
-    piles = {pk: sql.list_emptiest_queries(pk, count_places(study), n) for pk, n in wanted.items() if n}
+    piles = {pk: sql.list_emptiest_queries(pk, get_quota(study), n) for pk, n in wanted.items() if n}
     remaining = {pk: iter(pile) for pk, pile in piles.items() if pile}
-    for annotator, n_wanted, held in wishes:
+    for annotator, n_wanted, reserved in wishes:
         hand = islice(remaining.get(annotator.condition_id, ()), n_wanted)
-        dealt.append([(pk, unpack_integers(items)) for _, pk, items in hand if pk not in held])
+        dealt.append([(pk, unpack_integers(items)) for _, pk, items in hand if pk not in reserved])
     pairs = [(wish[0].pk, "ordinary", pk) for wish, offers in zip(wishes, dealt, strict=True) for pk, _ in offers]
     answered = set(map(tuple, sql.select(Answer, ["annotator", "query"], ["annotator", "kind", "query"], pairs)))
     for (annotator, _, _), offers in zip(wishes, dealt, strict=True):
         offers[:] = [offer for offer in offers if (annotator.pk, offer[0]) not in answered]
-    _count_as_taken((wish[0], offers) for wish, offers in zip(wishes, dealt, strict=True))
+    _count_as_reserved((wish[0], offers) for wish, offers in zip(wishes, dealt, strict=True))
 
-    for (annotator, n_wanted, held), offers in zip(wishes, dealt, strict=True):
+    for (annotator, n_wanted, reserved), offers in zip(wishes, dealt, strict=True):
         if (n_missing := n_wanted - len(offers)) and annotator.condition_id in remaining:
-            had, condition_id = held | {pk for pk, _ in offers}, annotator.condition_id or 0
-            rows = sql.list_emptiest_queries(condition_id, count_places(study), n_missing + len(had), annotator.pk)
+            had, condition_id = reserved | {pk for pk, _ in offers}, annotator.condition_id or 0
+            rows = sql.list_emptiest_queries(condition_id, get_quota(study), n_missing + len(had), annotator.pk)
             more = [(pk, unpack_integers(items)) for _, pk, items in rows if pk not in had][:n_missing]
-            _count_as_taken([(annotator, more)])
+            _count_as_reserved([(annotator, more)])
             offers += more
     return dealt
 
 
-def _count_as_taken(dealt: Iterable[tuple[Annotator, list[Offer]]]) -> None:
+def _count_as_reserved(dealt: Iterable[tuple[Annotator, list[Offer]]]) -> None:
     """No query may come twice."""
     rows = [(pk, int(_find_counted(annotator)[1]), True) for annotator, offers in dealt for pk, _ in offers]
-    sql.update(Query, ["places_taken", "was_given"], rows, adding="places_taken")
+    sql.update(Query, ["quota_used", "was_given"], rows, adding="quota_used")
 
 
 def _find_counted(annotator: Annotator) -> tuple[bool, bool]:
-    """Whether their answers take places, and whether their unanswered trials do."""
+    """Whether their answers count towards the quotas, and whether their unanswered trials do."""
     is_counted = annotator.status != "excluded"
-    return is_counted, is_counted and annotator.holds_until is not None
+    return is_counted, is_counted and annotator.reserved_until is not None
 
 
-def _shift_places(rows: QuerySet[Any], step: int) -> None:
+def _shift_quotas(rows: QuerySet[Any], step: int) -> None:
     queries = rows.filter(kind=Kind.ORDINARY).values("query")
-    Query.objects.filter(pk__in=queries).update(places_taken=F("places_taken") + step)
+    Query.objects.filter(pk__in=queries).update(quota_used=F("quota_used") + step)

@@ -71,16 +71,16 @@ def serve_batch(slug: str, requests: Sequence[Request]) -> list[Any]:
         return [outcomes_by_kind[type(request)] for request in requests]
     study = collection.study
     outcomes: list[Any] = [None] * len(requests)
-    waiting = [(place, request) for place, request in enumerate(requests) if isinstance(request, Visit)]
+    waiting = [(position, request) for position, request in enumerate(requests) if isinstance(request, Visit)]
     while waiting:
         # A person's second request, as from another tab, must see what the first has stored.
-        turn = dict(sorted({visit.token_hash: (place, visit) for place, visit in reversed(waiting)}.values()))
-        for place, outcome in zip(turn, serve_visits(study, list(turn.values())), strict=True):
-            outcomes[place] = outcome
+        turn = dict(sorted({visit.token_hash: (position, visit) for position, visit in reversed(waiting)}.values()))
+        for position, outcome in zip(turn, serve_visits(study, list(turn.values())), strict=True):
+            outcomes[position] = outcome
         waiting = [entry for entry in waiting if entry[0] not in turn]
-    if applications := {place: one for place, one in enumerate(requests) if isinstance(one, Application)}:
-        for place, entry in zip(applications, serve_applications(study, list(applications.values())), strict=True):
-            outcomes[place] = entry
+    if applications := {position: one for position, one in enumerate(requests) if isinstance(one, Application)}:
+        for position, entry in zip(applications, serve_applications(study, list(applications.values())), strict=True):
+            outcomes[position] = entry
             if isinstance(entry, Admission):
                 _remember(entry.session.annotator.token_hash, slug)
     if study.is_open and (n_arrivals := sum(isinstance(request, Arrival) for request in requests)):

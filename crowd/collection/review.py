@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from crowd.collection.outcomes import find_usual_payment, name_outcome
-from crowd.collection.quota import expire_holds, save_standing
+from crowd.collection.quota import expire_reservations, save_status
 from crowd.collection.screening import judge_annotator
 from crowd.models import Annotator, Collection, Run, Study
 from crowd.studies.history import log_change
@@ -26,7 +26,7 @@ def change_settings(*, study: Study, by: str = "", **fields: Any) -> Study:
             _note_who_is_kept(study)
             for annotator in study.annotators.all():
                 if judge_annotator(study, annotator)[0] != annotator.status:
-                    save_standing(study, annotator, annotator.holds_until)
+                    save_status(study, annotator, annotator.reserved_until)
     return study
 
 
@@ -39,7 +39,7 @@ def override_annotators(*, study: Study, annotators: Iterable[Annotator], overri
             if override != annotator.override:
                 annotator.override = override
                 annotator.save(update_fields=["override"])
-                save_standing(study, annotator, annotator.holds_until)
+                save_status(study, annotator, annotator.reserved_until)
                 log_change(study, by, OVERRIDES[override].format(annotator.pseudonym))
 
 
@@ -54,9 +54,9 @@ def decide_payment(*, annotator: Annotator, payment: str, by: str = "") -> None:
             log_change(study, by, f"Set the payment of {annotator.pseudonym} to {decision}.")
 
 
-def expire_holds_now(*, study_id: int) -> None:
+def expire_reservations_now(*, study_id: int) -> None:
     with lock_study(study_id) as study:
-        expire_holds(study)
+        expire_reservations(study)
 
 
 def _keep_payments(before: Collection, study: Study) -> None:

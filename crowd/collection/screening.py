@@ -28,9 +28,9 @@ def judge_annotator(study: Study, annotator: Annotator) -> tuple[Annotator.Statu
         return Status.KEPT, "Passed calibration" if study.collection.n_calibration else "No calibration"
     if annotator.was_turned_away:
         return Status.EXCLUDED, Ending.FULL.label
-    return (
-        (Status.PENDING, f"Still in {stage}") if annotator.holds_until else (Status.EXCLUDED, f"Did not finish {stage}")
-    )
+    if annotator.reserved_until:
+        return Status.PENDING, f"Still in {stage}"
+    return Status.EXCLUDED, f"Did not finish {stage}"
 
 
 def find_forced_ending(collection: Collection, annotator: Annotator) -> str:

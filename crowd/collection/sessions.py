@@ -11,7 +11,7 @@ from django.utils import timezone
 from crowd.collection.answers import NewAnswer, check_answers, store_answers
 from crowd.collection.materials import get_materials
 from crowd.collection.outcomes import describe_outcome, find_closing_ending
-from crowd.collection.quota import mark_answers_changed, update_standing
+from crowd.collection.quota import mark_answers_changed, update_status
 from crowd.collection.screening import find_forced_ending, owes_comprehension
 from crowd.collection.state import Rejection, Session, load_sessions, save_annotators
 from crowd.collection.trials import describe_trial, give_out_trials
@@ -64,11 +64,11 @@ def serve_visits(study: Study, visits: Sequence[Visit]) -> list[Session | Refusa
 
 def advance(study: Study, sessions: Sequence[Session], answers: Sequence[NewAnswer] = ()) -> None:
     """Needs the study's lock."""
-    until = timezone.now() + timedelta(seconds=settings.HOLD_SECONDS)
-    # A late answer takes the place of a trial that must first be held again.
+    until = timezone.now() + timedelta(seconds=settings.RESERVATION_SECONDS)
+    # A late answer replaces a trial, which must first be reserved again.
     for session in sessions:
-        if not session.annotator.holds_until:
-            update_standing(study, session.annotator, until, bool(session.held))
+        if not session.annotator.reserved_until:
+            update_status(study, session.annotator, until, bool(session.reserved))
 
     store_answers(answers)
     if any(answer.trial.kind in ("ordinary", "shared") and answer.session.annotator.is_kept for answer in answers):
@@ -76,22 +76,22 @@ def advance(study: Study, sessions: Sequence[Session], answers: Sequence[NewAnsw
 
     for session in sessions:
         end_session(session.annotator, find_forced_ending(study.collection, session.annotator))
-        update_standing(study, session.annotator, None if session.annotator.ending else until, bool(session.held))
+        update_status(study, session.annotator, None if session.annotator.ending else until, bool(session.reserved))
 
     active = [session for session in sessions if not session.annotator.ending]
     if study.is_open:
         give_out_trials(study, active, [session.annotator.pk for session in sessions])
     for session in active:
-        if not session.held and (study.is_open or session.annotator.n_answers >= study.collection.session_length):
+        if not session.reserved and (study.is_open or session.annotator.n_answers >= study.collection.session_length):
             end_session(session.annotator, Ending.COMPLETED)
-            update_standing(study, session.annotator, None, has_trials=False)
+            update_status(study, session.annotator, None, has_trials=False)
 
     save_annotators([session.annotator for session in sessions])
     for session in sessions:
         session.outcome = describe_outcome(study, session.annotator)
         if not session.annotator.ending:
             items = get_materials(study).items
-            session.trials = [describe_trial(study.task_spec, trial, items) for trial in session.held]
+            session.trials = [describe_trial(study.task_spec, trial, items) for trial in session.reserved]
     if study.collection.presentation.viewing_ms:
         add_viewings(sessions)
 
@@ -111,7 +111,7 @@ def answer_comprehension(session: Session, *, attempt: int, choice: str) -> None
 
 
 def stop_session(session: Session) -> None:
-    """End it early. Its answers stay and its held places reopen."""
+    """End it early. Its answers stay and its reservations end."""
     end_session(session.annotator, Ending.STOPPED)
 
 

@@ -14,12 +14,12 @@ CHANGING_FIELDS = (
     *("n_repeat_answers", "n_shared_answers", "comprehension_errors", "has_understood"),
 )
 LOADED_FIELDS = (
-    *("id", "token_hash", "study", "condition", "external_id", "ending", "override", "withdrawn_at", "holds_until"),
+    *("id", "token_hash", "study", "condition", "external_id", "ending", "override", "withdrawn_at", "reserved_until"),
     *("n_withdrawn_answers", "questionnaire_done", *CHANGING_FIELDS),
 )
 
 
-class HeldTrial(NamedTuple):
+class ReservedTrial(NamedTuple):
     """A row of `Trial`, which is many times quicker to make."""
 
     id: int
@@ -47,7 +47,7 @@ class Verdict:
 class Session:
     study: Study
     annotator: Annotator
-    held: list[HeldTrial] = field(default_factory=list)
+    reserved: list[ReservedTrial] = field(default_factory=list)
     verdict: Verdict = field(default_factory=Verdict)
     # These two are set last, so that a reply needs no database.
     outcome: Outcome = field(default_factory=Outcome)
@@ -60,12 +60,14 @@ def load_sessions(study: Study, token_hashes: Sequence[str]) -> dict[str, Sessio
     sessions = {annotator.pk: Session(study, annotator) for annotator in people if annotator.study_id == study.pk}
     rows = sql.select(Trial, ["id", *TRIAL_FIELDS], ["annotator"], [(pk,) for pk in sessions])
     for pk, annotator_id, query, kind, correct, items in sorted(rows):
-        sessions[annotator_id].held.append(HeldTrial(pk, query, kind, correct, unpack_integers(items)))
+        sessions[annotator_id].reserved.append(ReservedTrial(pk, query, kind, correct, unpack_integers(items)))
     return {session.annotator.token_hash: session for session in sessions.values()}
 
 
 def save_annotators(annotators: Sequence[Annotator]) -> None:
     """Store what changes from one answer to the next."""
-    times = {moment: sql.spell_time(moment) for moment in {annotator.holds_until for annotator in annotators}}
-    rows = [[one.pk, times[one.holds_until], *(getattr(one, name) for name in CHANGING_FIELDS)] for one in annotators]
-    sql.update(Annotator, ["holds_until", *CHANGING_FIELDS], rows)
+    times = {moment: sql.spell_time(moment) for moment in {annotator.reserved_until for annotator in annotators}}
+    rows = [
+        [one.pk, times[one.reserved_until], *(getattr(one, name) for name in CHANGING_FIELDS)] for one in annotators
+    ]
+    sql.update(Annotator, ["reserved_until", *CHANGING_FIELDS], rows)

@@ -7,42 +7,42 @@ from math import inf
 from typing import Any
 
 from crowd.collection.materials import describe_items, get_materials
-from crowd.collection.quota import Offer, expire_holds, take_places
-from crowd.collection.state import TRIAL_FIELDS, HeldTrial, Session
+from crowd.collection.quota import Offer, expire_reservations, reserve_queries
+from crowd.collection.state import TRIAL_FIELDS, ReservedTrial, Session
 from crowd.models import Answer, Collection, Study, Trial, sql
 from crowd.models.packing import pack_integers, unpack_integers
 from tercet.tasks import Task
 
-# Enough to preload and to cover a short network outage; few enough not to block others' places.
-HELD_TRIALS = 5
+# Enough to preload and to cover a short network outage; few enough not to use up others' quotas.
+RESERVED_TRIALS = 5
 # These show the items of an ordinary trial again.
 ECHOES = ("attention", "repeat")
 
 
 def give_out_trials(study: Study, sessions: Sequence[Session], served: Sequence[int]) -> None:
-    """Fill each session's held trials. Needs the study's lock. `served` has the ids of everyone in the batch."""
+    """Fill each session's reserved trials. Needs the study's lock. `served` has the ids of everyone in the batch."""
     plans = [list(_plan_kinds(session)) for session in sessions]
     offers = _take_ordinary_queries(study, sessions, plans, served)
-    for place, own in enumerate(offers):
-        if len(own) < plans[place].count("ordinary"):
-            plans[place] = list(_plan_kinds(sessions[place], len(own)))
+    for position, own in enumerate(offers):
+        if len(own) < plans[position].count("ordinary"):
+            plans[position] = list(_plan_kinds(sessions[position], len(own)))
     answered = _read_answered(sessions, plans)
     new: list[tuple[Session, int]] = []
     for session, own, kinds in zip(sessions, offers, plans, strict=True):
         for kind in kinds:
             offer = own.pop(0) if kind == "ordinary" else _choose_query(session, kind, answered[session.annotator.pk])
-            new.append((session, len(session.held)))
-            session.held.append(lay_out(study.task_spec, kind, *offer))
-    trials = [(session.annotator.pk, session.held[place]) for session, place in new]
+            new.append((session, len(session.reserved)))
+            session.reserved.append(lay_out(study.task_spec, kind, *offer))
+    trials = [(session.annotator.pk, session.reserved[position]) for session, position in new]
     rows = [
         (annotator_id, trial.query, trial.kind, trial.correct, pack_integers(trial.items))
         for annotator_id, trial in trials
     ]
-    for (session, place), pk in zip(new, sql.insert(Trial, TRIAL_FIELDS, rows), strict=True):
-        session.held[place] = HeldTrial(pk, *session.held[place][1:])
+    for (session, position), pk in zip(new, sql.insert(Trial, TRIAL_FIELDS, rows), strict=True):
+        session.reserved[position] = ReservedTrial(pk, *session.reserved[position][1:])
 
 
-def lay_out(task: Task, kind: str, query_id: int, items: Sequence[int]) -> HeldTrial:
+def lay_out(task: Task, kind: str, query_id: int, items: Sequence[int]) -> ReservedTrial:
     """Put the options in random places."""
     order = [*range(task.n_targets), *random.sample(task.options, len(task.options))]
     correct = None
@@ -50,10 +50,10 @@ def lay_out(task: Task, kind: str, query_id: int, items: Sequence[int]) -> HeldT
         correct = order.index(task.chosen)
     elif kind == "attention":
         correct = random.choice(task.options)
-    return HeldTrial(0, query_id, kind, correct, tuple(items[position] for position in order))
+    return ReservedTrial(0, query_id, kind, correct, tuple(items[position] for position in order))
 
 
-def describe_trial(task: Task, trial: HeldTrial, items: Mapping[int, Any]) -> dict[str, Any]:
+def describe_trial(task: Task, trial: ReservedTrial, items: Mapping[int, Any]) -> dict[str, Any]:
     described = {"id": trial.id} | task.describe_trial([items[pk] for pk in trial.items])
     if trial.kind == "attention":
         described["instruction"] = task.places[trial.correct or 0]
@@ -75,22 +75,22 @@ def _take_ordinary_queries(
     study: Study, sessions: Sequence[Session], plans: Sequence[list[str]], served: Sequence[int]
 ) -> list[list[Offer]]:
     wishes = [
-        (session.annotator, kinds.count("ordinary"), {trial.query for trial in session.held})
+        (session.annotator, kinds.count("ordinary"), {trial.query for trial in session.reserved})
         for session, kinds in zip(sessions, plans, strict=True)
     ]
-    offers = take_places(study, wishes)
+    offers = reserve_queries(study, wishes)
     lacking = [
-        (annotator, n_wanted - len(own), held | {pk for pk, _ in own})
-        for (annotator, n_wanted, held), own in zip(wishes, offers, strict=True)
+        (annotator, n_wanted - len(own), reserved | {pk for pk, _ in own})
+        for (annotator, n_wanted, reserved), own in zip(wishes, offers, strict=True)
     ]
-    # The supervisor expires holds every second, so a request looks only when it runs short of places.
-    if any(n_missing for _, n_missing, _ in lacking) and expire_holds(study, but=served):
-        return [own + more for own, more in zip(offers, take_places(study, lacking), strict=True)]
+    # The supervisor expires reservations every second, so a request looks only when it runs short of queries.
+    if any(n_missing for _, n_missing, _ in lacking) and expire_reservations(study, but=served):
+        return [own + more for own, more in zip(offers, reserve_queries(study, lacking), strict=True)]
     return offers
 
 
 def _plan_kinds(session: Session, n_ordinary: float = inf) -> Iterator[str]:
-    """The kinds of the trials that fill the session's hand, if there are this many ordinary queries for it."""
+    """The kinds of the trials that the session lacks, if there are this many ordinary queries for it."""
     annotator, study = session.annotator, session.study
     given = {
         "ordinary": annotator.n_ordinary_answers,
@@ -99,9 +99,9 @@ def _plan_kinds(session: Session, n_ordinary: float = inf) -> Iterator[str]:
         "repeat": annotator.n_repeat_answers,
         "shared": annotator.n_shared_answers,
     }
-    for trial in session.held:
+    for trial in session.reserved:
         given[trial.kind] += 1
-    for _ in range(HELD_TRIALS - len(session.held)):
+    for _ in range(RESERVED_TRIALS - len(session.reserved)):
         kind = _choose_kind(study.collection, given)
         if kind == "ordinary" and (n_ordinary := n_ordinary - 1) < 0:
             # Everyone gets the shared queries, also if their session is cut short.
@@ -127,7 +127,7 @@ def _choose_kind(collection: Collection, given: Mapping[str, int]) -> str:
     return "ordinary" if n_ordinary < length else ""
 
 
-def _read_answered(sessions: Sequence[Session], plans: Sequence[list[str]]) -> dict[int, list[HeldTrial]]:
+def _read_answered(sessions: Sequence[Session], plans: Sequence[list[str]]) -> dict[int, list[ReservedTrial]]:
     """By annotator, the answered trials that choosing queries of the planned kinds depends on, oldest first."""
     keys = {
         (session.annotator.pk, needed)
@@ -139,12 +139,12 @@ def _read_answered(sessions: Sequence[Session], plans: Sequence[list[str]]) -> d
     answered = defaultdict(list)
     rows = sql.select(Answer, ["trial", "annotator", "query", "kind", "items"], ["annotator", "kind"], list(keys))
     for pk, annotator_id, query, kind, items in sorted(rows):
-        answered[annotator_id].append(HeldTrial(pk, query, kind, None, unpack_integers(items)))
+        answered[annotator_id].append(ReservedTrial(pk, query, kind, None, unpack_integers(items)))
     return answered
 
 
-def _choose_query(session: Session, kind: str, answered: list[HeldTrial]) -> Offer:
-    had = answered + session.held
+def _choose_query(session: Session, kind: str, answered: list[ReservedTrial]) -> Offer:
+    had = answered + session.reserved
     if kind in ECHOES:
         candidates = {trial.query: trial.items for trial in had if trial.kind == "ordinary"}
     else:

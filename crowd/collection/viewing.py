@@ -9,7 +9,7 @@ from crowd.models import Trial, sql
 def record_viewing(session: Session, *, trial: int, shown_ms: int, viewer: int) -> None:
     """`viewer` tells windows apart. One may take back its own time after an interruption, but not another's."""
     limit_ms = session.study.collection.presentation.viewing_ms
-    if not limit_ms or trial not in {held.id for held in session.held}:
+    if not limit_ms or trial not in {reserved.id for reserved in session.reserved}:
         return
     shown_ms = min(shown_ms, limit_ms)
     ((stored_ms, stored_viewer),) = sql.select(Trial, ["shown_ms", "viewer"], ["id"], [(trial,)])

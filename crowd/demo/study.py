@@ -49,7 +49,7 @@ def _create_demo() -> Study:
         session = serve(study.slug, Application(is_simulated=True)).session
         while session.trials:
             answers = []
-            for trial in session.held:
+            for trial in session.reserved:
                 target, *options = (positions[item_id] for item_id in trial.items)
                 answers.append(_simulate_answer(trial.id, target, options, guesses, rng))
             session = serve(study.slug, Visit(session.annotator.token_hash, answers))

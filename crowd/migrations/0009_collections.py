@@ -85,6 +85,18 @@ class Migration(migrations.Migration):
     operations = [
         migrations.RenameField(model_name="study", old_name="has_adaptive_answers", new_name="has_adaptive_queries"),
         migrations.AddField(model_name="study", name="ids_erased_at", field=models.DateTimeField(null=True)),
+        migrations.SeparateDatabaseAndState(
+            state_operations=[
+                migrations.RemoveIndex("annotator", "annotator_expiry"),
+                migrations.RenameField("annotator", "holds_until", "reserved_until"),
+                migrations.AlterField(
+                    "annotator", "reserved_until", models.DateTimeField(db_column="holds_until", null=True)
+                ),
+                migrations.AddIndex(
+                    "annotator", models.Index(fields=["study", "reserved_until"], name="annotator_expiry")
+                ),
+            ]
+        ),
         migrations.CreateModel(
             name="Collection",
             fields=[

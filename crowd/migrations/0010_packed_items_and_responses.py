@@ -130,15 +130,13 @@ class Migration(migrations.Migration):
                 owner("condition", "queries"),
                 ("kind", models.CharField(choices=KINDS[:3], default="ordinary", max_length=12)),
                 ("items", models.BinaryField()),
-                ("places_taken", models.PositiveIntegerField(default=0)),
+                ("quota_used", models.PositiveIntegerField(db_column="places_taken", default=0)),
                 ("was_given", models.BooleanField(default=False)),
                 ("sampler", models.CharField(blank=True, choices=SAMPLERS, db_default="", max_length=10)),
             ],
             {
                 "verbose_name_plural": "queries",
-                "indexes": [
-                    models.Index(fields=["condition", "kind", "places_taken", "id"], name="query_fewest_first")
-                ],
+                "indexes": [models.Index(fields=["condition", "kind", "quota_used", "id"], name="query_fewest_first")],
                 "constraints": [models.UniqueConstraint(fields=("items", "kind", "condition"), name="query_once")],
             },
         ),

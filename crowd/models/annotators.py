@@ -74,8 +74,9 @@ class Annotator(models.Model):
     has_understood = models.BooleanField(default=False)
     # The last part of the questionnaire that they answered or skipped.
     questionnaire_done = models.CharField(max_length=10, blank=True, default="")
-    # Empty once their holds have expired or their session has ended.
-    holds_until = models.DateTimeField(null=True)
+    # Empty once their reservations have expired or their session has ended.
+    # `studies.upgrade_copies` finds the column by one name in every release.
+    reserved_until = models.DateTimeField(null=True, db_column="holds_until")
     ending = models.CharField(max_length=20, choices=Ending, blank=True)
     ended_at = models.DateTimeField(null=True)
     override = models.CharField(max_length=10, choices=Override, blank=True)
@@ -93,7 +94,7 @@ class Annotator(models.Model):
     n_shared_answers = models.PositiveIntegerField(default=0)
 
     class Meta:
-        indexes = [models.Index(fields=["study", "holds_until"], name="annotator_expiry")]
+        indexes = [models.Index(fields=["study", "reserved_until"], name="annotator_expiry")]
         constraints = [
             models.UniqueConstraint(fields=["study", "number"], name="annotator_number_once"),
             models.UniqueConstraint(
@@ -114,7 +115,7 @@ class Annotator(models.Model):
             return "Cut short by closing"
         if self.was_turned_away:
             return "Found the study full or closed"
-        return self.get_ending_display() or ("Answering" if self.holds_until else "Left")
+        return self.get_ending_display() or ("Answering" if self.reserved_until else "Left")
 
     @property
     def is_kept(self) -> bool:

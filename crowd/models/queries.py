@@ -28,8 +28,9 @@ class Query(models.Model):
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.ORDINARY)
     # Ids, from `pack_queries`. `studies.items` deletes the queries of an item that it removes.
     items = models.BinaryField()
-    # Usable answers plus live holds. Counting them at each request would slow down as a study grows.
-    places_taken = models.PositiveIntegerField(default=0)
+    # Usable answers plus live reservations. Counting them at each request would slow down as a study grows.
+    # `studies.upgrade_copies` finds the column by one name in every release.
+    quota_used = models.PositiveIntegerField(default=0, db_column="places_taken")
     # From then on it never changes.
     was_given = models.BooleanField(default=False)
     # For adaptive studies and for shared queries that were drawn at random. Otherwise empty.
@@ -37,7 +38,7 @@ class Query(models.Model):
 
     class Meta:
         verbose_name_plural = "queries"
-        indexes = [models.Index(fields=["condition", "kind", "places_taken", "id"], name="query_fewest_first")]
+        indexes = [models.Index(fields=["condition", "kind", "quota_used", "id"], name="query_fewest_first")]
         constraints = [models.UniqueConstraint(fields=["items", "kind", "condition"], name="query_once")]
 
     def __str__(self) -> str:

@@ -44,8 +44,8 @@ def update(model: type[models.Model], fields: Sequence[str], rows: Rows, *, addi
     if rows:
         given, values = _pass_rows(model, ["id", *fields], rows)
         changes = ", ".join(
-            f"{name} = {name} + column{number}" if name == adding else f"{name} = column{number}"
-            for number, name in enumerate(_name(model, fields), start=2)
+            f"{column} = {column} + column{number}" if field == adding else f"{column} = column{number}"
+            for number, (field, column) in enumerate(zip(fields, _name(model, fields), strict=True), start=2)
         )
         _execute(f"UPDATE {model._meta.db_table} SET {changes} FROM ({given}) AS given WHERE id = column1", values)
 
@@ -95,9 +95,9 @@ def lock_collection(slug: str) -> Collection | None:
     return collection
 
 
-def list_emptiest_queries(condition_id: int, n_places: int, limit: int, unanswered_by: int | None = None) -> list[Any]:
-    """The ordinary queries with a free place, as (places taken, id, packed items), from the emptiest."""
-    columns, values = ["places_taken", "id", "items"], [condition_id, n_places]
+def list_emptiest_queries(condition_id: int, quota: int, limit: int, unanswered_by: int | None = None) -> list[Any]:
+    """The ordinary queries with quota left, as (quota used, id, packed items), from the emptiest."""
+    fields, values = ["quota_used", "id", "items"], [condition_id, quota]
     source = "crowd_query q WHERE condition_id = %s AND kind = 'ordinary' AND places_taken < %s"
     if unanswered_by:
         # PostgreSQL plans NOT EXISTS as a scan of all the annotator's answers.
@@ -106,8 +106,8 @@ def list_emptiest_queries(condition_id: int, n_places: int, limit: int, unanswer
             " AND a.query_id = q.id LIMIT 1) IS NULL"
         )
         values.append(unanswered_by)
-    first = f"(SELECT {', '.join(columns)} FROM {source} ORDER BY places_taken, id LIMIT %s) AS emptiest"
-    return sorted(_read(Query, columns, first, [*values, limit]))
+    first = f"(SELECT places_taken, id, items FROM {source} ORDER BY places_taken, id LIMIT %s) AS emptiest"
+    return sorted(_read(Query, fields, first, [*values, limit]))
 
 
 def prefer_indexes() -> None:

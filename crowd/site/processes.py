@@ -35,7 +35,7 @@ def raise_file_limit() -> int:
 
 
 def _stay_with_supervisor() -> None:
-    """Send it a pulse every second. It holds the other end of standard input, which closes even after a kill -9."""
+    """Send it a heartbeat every second. It holds the other end of standard input, which closes even after a kill -9."""
     with suppress(OSError):
         while not select.select([0], [], [], 1)[0]:
             os.write(0, b".")

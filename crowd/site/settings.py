@@ -12,7 +12,7 @@ FEATURE_MODELS = {
     "image": os.environ.get("TERCET_FEATURE_MODEL", ""),
     "text": os.environ.get("TERCET_TEXT_FEATURE_MODEL", ""),
 }
-HOLD_SECONDS = environment.read_integer("TERCET_HOLD_SECONDS", default=600, lowest=1, highest=86_400)
+RESERVATION_SECONDS = environment.read_integer("TERCET_HOLD_SECONDS", default=600, lowest=1, highest=86_400)
 # At 5 a worker gets a quarter of a core that it shares. At 19 it gets 1%, even while it holds a study's lock.
 WORKER_NICENESS = environment.read_integer("TERCET_WORKER_NICENESS", default=5, lowest=0, highest=19)
 

@@ -47,7 +47,7 @@ def _release_pilot(pilot: Study) -> None:
 def _hide(study: Study) -> None:
     """From here on the study is gone for everyone. If the purge is cut short, the supervisor finishes it."""
     remove_study_files(study)
-    study.annotators.exclude(holds_until=None).update(holds_until=None)
+    study.annotators.exclude(reserved_until=None).update(reserved_until=None)
     for rows in (
         study.runs.filter(status__in=ACTIVE),
         study.memberships.all(),

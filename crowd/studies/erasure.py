@@ -113,7 +113,7 @@ def _may_vacuum(is_in_request: bool) -> bool:
     # It writes a temporary copy, and then that copy to the log. Answers must not find the disk full.
     if shutil.disk_usage(Path(connection.settings_dict["NAME"]).parent).free < 3 * size:
         return False
-    answering, running = Annotator.objects.exclude(holds_until=None), Run.objects.filter(status=Run.Status.RUNNING)
+    answering, running = Annotator.objects.exclude(reserved_until=None), Run.objects.filter(status=Run.Status.RUNNING)
     return size <= QUICK_VACUUM_BYTES or not (is_in_request or answering.exists() or running.exists())
 
 

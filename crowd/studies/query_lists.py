@@ -100,7 +100,7 @@ def tabulate_queries(condition: Condition, rows: np.ndarray, marks: Sequence[str
     return {
         "condition": np.broadcast_to(condition.pk, len(rows)),
         "kind": np.broadcast_to(Query.Kind.ORDINARY.value, len(rows)),
-        "places_taken": np.broadcast_to(0, len(rows)),
+        "quota_used": np.broadcast_to(0, len(rows)),
         "was_given": np.broadcast_to(False, len(rows)),
         "items": pack_queries(rows),
         "sampler": np.array(list(islice(cycle(marks), len(rows))), dtype=object),

@@ -38,7 +38,7 @@ def show_status(request: HttpRequest) -> HttpResponse:
         "warnings": list_warnings(),
         "n_queued": queued.count(),
         "oldest_queued": queued.first(),
-        "n_answering": Annotator.objects.exclude(holds_until=None).count(),
+        "n_answering": Annotator.objects.exclude(reserved_until=None).count(),
         "reaches_broker": reaches_broker(),
         "database": connection.display_name,
         "disk": disk,

@@ -145,7 +145,7 @@ def test_trials_given_out_while_queries_are_chosen_are_not_asked_again(study):
     store_next_queries(study.conditions.get(), queue)
     assert list_asked() == before
     assert list_places(study) == [0] * 300 + [1] * 120
-    given = set(study.queries.filter(places_taken=1).values_list("items", flat=True))
+    given = set(study.queries.filter(quota_used=1).values_list("items", flat=True))
     assert list_waiting(study) == [key for key in queue if key not in given][:270]
 
 

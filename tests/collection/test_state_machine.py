@@ -8,7 +8,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from crowd.collection.review import expire_holds_now
+from crowd.collection.review import expire_reservations_now
 from tests.people import Volunteer, list_item_ids, list_sliders, make_answer, route
 
 QUOTA = 2
@@ -113,7 +113,7 @@ def test_the_quota_rules_hold_through_any_order_of_events(researcher, wait):
         @rule()
         def expire(self):
             wait(minutes=6)
-            expire_holds_now(study_id=self.study.pk)
+            expire_reservations_now(study_id=self.study.pk)
             for person in self.people:
                 person.silent_minutes += 6
 
@@ -138,8 +138,8 @@ def test_the_quota_rules_hold_through_any_order_of_events(researcher, wait):
 
         @invariant()
         def the_site_agrees_with_the_model(self):
-            places = self.ordinary.filter(places_taken__gt=0)
-            assert {query.item_ids: query.places_taken for query in places} == self.count_places()
+            places = self.ordinary.filter(quota_used__gt=0)
+            assert {query.item_ids: query.quota_used for query in places} == self.count_places()
             statuses = self.study.annotators.order_by("number").values_list("status", flat=True)
             assert list(statuses) == [person.judge(self.max_errors) for person in self.people]
             sent = [answer for person in self.people for answer in person.answers.items()]

@@ -82,6 +82,6 @@ def test_a_large_file_is_rewritten_only_when_nobody_is_answering(researcher, stu
     researcher.post(route(study, "erase-ids/"))
     tasks.reconcile()
     assert list(Erasure.objects.values_list("is_checkpointed", "is_vacuumed")) == [(True, False)]
-    Annotator.objects.update(holds_until=None)
+    Annotator.objects.update(reserved_until=None)
     tasks.reconcile()
     assert (count_on_disk(ID), Erasure.objects.count()) == (0, 0)
