@@ -3,8 +3,9 @@
 from django.template import Library
 
 from crowd.analysis.results import report_on
-from crowd.web.decorators import has_page
+from crowd.web.decorators import has_page, list_versions
 
 register = Library()
 register.filter("report", report_on)
 register.filter("has_page", has_page)
+register.filter("versions_of", list_versions)
