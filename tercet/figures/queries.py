@@ -12,8 +12,10 @@ from tercet.figures.plots import ACCENT, Plot, is_narrow, wrap_to
 
 SIDE_POINTS = 58
 ROW_INCHES = 1.15
-# In tiles, with a gap to the next query.
-QUERY_WIDTH = 3.6
+# Between two queries, in tiles.
+GAP = 0.6
+# Two wider queries do not fit side by side.
+MAX_ITEMS_IN_COLUMN = 3
 
 
 class ShownQuery(NamedTuple):
@@ -25,19 +27,25 @@ class ShownQuery(NamedTuple):
 
 
 def plot_queries(marks: Marks, title: str, queries: Sequence[ShownQuery]) -> Plot:
+    n_items = max((len(query.items) for query in queries), default=1)
+
+    def count_columns(width: float) -> int:
+        return 1 if is_narrow(width) or n_items > MAX_ITEMS_IN_COLUMN else 2
+
     def count_rows(width: float) -> int:
-        return max(1, len(queries) if is_narrow(width) else ceil(len(queries) / 2))
+        return max(1, ceil(len(queries) / count_columns(width)))
 
     def draw(figure: Figure) -> None:
         width = figure.get_figwidth()
-        n_columns = 1 if is_narrow(width) else 2
-        axes = figure.add_subplot(xlim=(0, n_columns * QUERY_WIDTH - QUERY_WIDTH + 3), ylim=(count_rows(width), 0))
+        n_columns = count_columns(width)
+        axes = figure.add_subplot(xlim=(0, n_columns * (n_items + GAP) - GAP), ylim=(count_rows(width), 0))
         axes.set_axis_off()
         axes.set_title(wrap_to(title, width), loc="left")
         for number, query in enumerate(queries):
             row, column = divmod(number, n_columns)
             for place, (item, caption) in enumerate(zip(query.items, query.captions, strict=True)):
-                x, colour = column * QUERY_WIDTH + place + 0.5, {query.people: ACCENT, query.model: PICKED}.get(place)
+                x = column * (n_items + GAP) + place + 0.5
+                colour = {query.people: ACCENT, query.model: PICKED}.get(place)
                 place_tile(axes, marks, item, (x, row + 0.4), SIDE_POINTS, colour)
                 axes.text(x, row + 0.8, caption, ha="center", va="top", size=7)
 

@@ -1,15 +1,16 @@
 """How people's answers depart from a map of everyone, and how far any two people's departures agree.
 
-Picking one of three items is picking the pair of the other two, as the closest or the farthest. So in every task an
-answer departs from the map by a residual on each of two or three pairs. A cell is one person's answers in one group.
+An answer singles out one of several pairs of items, as the closest or the farthest. So it departs from the map by a
+residual on each of those pairs. A cell is one person's answers in one group.
 Its residuals are summed in three ways: by pair of items, by where they pull each item, and by how they stretch the map.
 
-Answers on the same three items are not set against each other. A design that gives every group each query equally often
+Answers on the same items are not set against each other. A design that gives every group each query equally often
 keeps such answers apart more than a permutation does, which would make p too small.
 """
 
 from dataclasses import dataclass
 from itertools import product
+from math import comb
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +22,7 @@ from tercet.answers import Answers, cross
 from tercet.methods import METHODS
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.costs import estimate_fit_cost
+from tercet.statistics.pairs import list_places
 from tercet.tasks import Task
 
 N_FOLDS = 8
@@ -28,8 +30,6 @@ N_FOLDS = 8
 AMPLE_ANSWERS_PER_ITEM = 400
 # Stronger than t-STE's own, which lets a map follow noise in the axes that the answers do not need.
 PENALTY = 1
-# For each position in an answer, the two other positions.
-OPPOSITE = np.array([[1, 2], [0, 2], [0, 1]])
 SECONDS_PER_ANSWER, SECONDS_PER_PAIR = 1.5e-6, 1.5e-6
 
 
@@ -37,7 +37,7 @@ SECONDS_PER_ANSWER, SECONDS_PER_PAIR = 1.5e-6, 1.5e-6
 class HeldOutMaps:
     # Of shape (n_folds, n_items, n_axes), all turned the same way.
     maps: np.ndarray
-    # For each tested answer, the map that saw no answer on its three items.
+    # For each tested answer, the map that saw no answer on its items.
     folds: np.ndarray
 
     def select(self, mask: np.ndarray) -> "HeldOutMaps":
@@ -65,7 +65,7 @@ def estimate_costs(answers: Answers, n_tested: int, n_axes: int) -> tuple[float,
     n_items = len(answers.items)
     n_folds = _count_folds(n_tested, n_items)
     n_fitted = (len(answers) - n_tested / n_folds) * len(answers.task.implied)
-    n_pairs = min(3 * n_tested, n_folds * n_items**2 / 2)
+    n_pairs = min(comb(answers.task.n_items, 2) * n_tested, n_folds * n_items**2 / 2)
     fitting = n_folds * estimate_fit_cost(n_fitted, n_items, n_axes)
     return fitting, SECONDS_PER_ANSWER * n_tested + SECONDS_PER_PAIR * n_pairs
 
@@ -96,7 +96,8 @@ def measure_departures(
 ) -> Departures:
     """`groups` and `cells` number the rows from 0."""
     # A pair counts anew in each fold, since each fold has its own map.
-    ends, shape = np.sort(test.rows[:, OPPOSITE], axis=2), (len(held_out.maps), len(test.items), len(test.items))
+    ends = np.sort(test.rows[:, _order_places(test.task)], axis=2)
+    shape = len(held_out.maps), len(test.items), len(test.items)
     codes = np.ravel_multi_index((held_out.folds[:, None], ends[..., 0], ends[..., 1]), shape)
     codes, pairs = np.unique(codes, return_inverse=True)
     folds, first, second = np.unravel_index(codes, shape)
@@ -115,14 +116,14 @@ def measure_departures(
         with_repeats = _multiply_rows(by_pair @ features)
         squares.append(with_repeats.diagonal())
         products.append(with_repeats - repeats.multiply(features))
-    asked = _sum_by_cell(test.weights[:, None] * _mark_options(test.task), cells, pairs, len(codes)) @ ways[0]
+    asked = _sum_by_cell(test.weights[:, None] * _mark_offered(test.task), cells, pairs, len(codes)) @ ways[0]
     return Departures(
         products=np.array(products),
         squares=np.array(squares),
         query_products=_multiply_rows(asked),
         sizes=np.bincount(cells, test.weights),
         care=care[groups[np.unique(cells, return_index=True)[1]]],
-        hits=np.bincount(cells, test.weights * (chances.argmax(axis=1) == test.task.chosen)),
+        hits=np.bincount(cells, test.weights * (chances.argmax(axis=1) == 0)),
     )
 
 
@@ -134,22 +135,35 @@ def _multiply_rows(sums: sparse.csr_array) -> np.ndarray:
     return dense @ dense.T
 
 
-def _mark_options(task: Task) -> np.ndarray:
-    return np.isin(range(3), task.options)
+def _find_singled_out(task: Task) -> tuple[tuple[int, int], bool]:
+    """The pair of positions that an answer singles out, and whether as the closest. The farthest loses every choice."""
+    first_choice, *others = task.pattern
+    return (first_choice[-1], False) if others else (first_choice[0], True)
+
+
+def _order_places(task: Task) -> list[tuple[int, int]]:
+    """Every two positions in an answer: first those that it singles out, and then those that another answer would."""
+    pair, _ = _find_singled_out(task)
+    offered = [(low, high) for low, high in np.sort(task.alternatives[:, pair]).tolist()]
+    return offered + [place for place in list_places(task.n_items) if place not in offered]
+
+
+def _mark_offered(task: Task) -> np.ndarray:
+    return np.arange(comb(task.n_items, 2)) < len(task.alternatives)
 
 
 def _predict(task: Task, gaps: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """The chance that each of an answer's items is picked, by t-STE's kernel at its usual degrees of freedom."""
+    """The chance that each of an answer's pairs is singled out, by t-STE's kernel at its usual degrees of freedom."""
     closeness = -gaps.shape[1] / 2 * np.log1p((gaps**2).sum(axis=1))[pairs]
-    picks_the_farthest = task.chosen == task.implied[0][2]
-    utilities = closeness if picks_the_farthest else -closeness
-    return softmax(np.where(_mark_options(task), utilities, -np.inf), axis=1)
+    _, is_closest = _find_singled_out(task)
+    utilities = closeness if is_closest else -closeness
+    return softmax(np.where(_mark_offered(task), utilities, -np.inf), axis=1)
 
 
 def _compute_residuals(test: Answers, groups: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the answers' residuals and each group's care. Each group is held to its own level of noise."""
-    guess = test.task.chance * _mark_options(test.task)
-    observed, expected = (np.arange(3) == test.task.chosen) - guess, chances - guess
+    guess = test.task.chance * _mark_offered(test.task)
+    observed, expected = (np.arange(len(guess)) == 0) - guess, chances - guess
     covariance = np.bincount(groups, test.weights * (expected @ observed))
     variance = np.bincount(groups, test.weights * (expected**2).sum(axis=1))
     care = covariance / (variance + 1e-12)
@@ -157,8 +171,9 @@ def _compute_residuals(test: Answers, groups: np.ndarray, chances: np.ndarray) -
 
 
 def _sum_by_cell(values: np.ndarray, cells: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
-    """`values` and `columns` have three entries for each of `cells`."""
-    return sparse.csr_array((values.ravel(), (cells.repeat(3), columns.ravel())), shape=(cells.max() + 1, width))
+    """`values` and `columns` have a row for each of `cells`."""
+    rows = cells.repeat(values.shape[1])
+    return sparse.csr_array((values.ravel(), (rows, columns.ravel())), shape=(cells.max() + 1, width))
 
 
 def _describe_pairs(first: np.ndarray, second: np.ndarray, gaps: np.ndarray) -> list[sparse.csr_array]:
@@ -184,7 +199,7 @@ def _scatter(values: np.ndarray, columns: np.ndarray) -> sparse.csr_array:
 
 
 class _Repeats:
-    """The residuals on sets of three items that have several answers."""
+    """The residuals on sets of items that have several answers."""
 
     def __init__(self, test: Answers, cells: np.ndarray, pairs: np.ndarray, residuals: np.ndarray) -> None:
         sets = embedding.metrics.group_by_query(test.rows)
@@ -203,7 +218,7 @@ class _Repeats:
         of_pair = [features[pairs] for pairs in self._pairs.T]
         n_cells = self._residuals[0].shape[0]
         products = np.zeros((n_cells, n_cells))
-        for a, b in product(range(3), repeat=2):
+        for a, b in product(range(len(of_pair)), repeat=2):
             overlaps = (of_pair[a] * of_pair[b]).sum(axis=1)
             products += ((self._residuals[a] * overlaps) @ self._residuals[b].T).toarray()
         return products

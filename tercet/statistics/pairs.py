@@ -1,23 +1,27 @@
 """How alike people find each pair of items, straight from their answers."""
 
-from itertools import combinations
-
 import numpy as np
 
 from tercet.answers import Answers
 
-PLACES = list(combinations(range(3), 2))
+
+def list_places(width: int) -> list[tuple[int, int]]:
+    """Every two positions in an answer of this many items."""
+    return [(low, high) for high in range(width) for low in range(high)]
 
 
 def number_pairs(answers: Answers) -> tuple[np.ndarray, np.ndarray]:
-    """Return the pairs of items that are in an answer, shape (n_pairs, 2), and each answer's, by `PLACES`."""
-    ends, n_items = np.sort(answers.rows[:, PLACES].astype(np.int64), axis=2), len(answers.items)
+    """Return the pairs of items that are in an answer, shape (n_pairs, 2), and each answer's, by `list_places`."""
+    places, n_items = list_places(answers.task.n_items), len(answers.items)
+    ends = np.sort(answers.rows[:, places].astype(np.int64), axis=2)
     codes, numbers = np.unique(ends[..., 0] * n_items + ends[..., 1], return_inverse=True)
-    return np.column_stack(np.divmod(codes, n_items)), numbers.reshape(-1, 3)
+    return np.column_stack(np.divmod(codes, n_items)), numbers.reshape(-1, len(places))
 
 
 def locate_pair(first: int, second: int) -> int:
-    return PLACES.index((min(first, second), max(first, second)))
+    """Its position in `list_places`."""
+    low, high = sorted((first, second))
+    return high * (high - 1) // 2 + low
 
 
 def rate_pairs(answers: Answers, numbers: np.ndarray, n_pairs: int) -> tuple[np.ndarray, np.ndarray]:
