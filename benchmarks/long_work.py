@@ -27,7 +27,7 @@ def write_tables() -> tuple[bytes, bytes]:
     return "\n".join(answers).encode(), "\n".join(rows).encode()
 
 
-async def _answer_during(site: Site, slug: str, job: Callable[[], Any]) -> tuple[float, list[float], int]:
+async def answer_during(site: Site, slug: str, job: Callable[[], Any]) -> tuple[float, list[float], int]:
     """Return the job's seconds, each answer's, and the number that were not stored."""
     browsers, waits, n_errors = [Browser(site.port) for _ in range(N_PEOPLE)], list[float](), 0
     await asyncio.gather(*(browser.join(slug) for browser in browsers))
@@ -50,13 +50,17 @@ async def _answer_during(site: Site, slug: str, job: Callable[[], Any]) -> tuple
     return seconds, waits, n_errors
 
 
+def launch_other_study(site: Site) -> str:
+    return site.launch(site.draft(60, n_queries=20_000, trials_per_annotator=20_000), calibrates=False)
+
+
 def print_waits(site: Site, jobs: Mapping[str, Callable[[], Any]]) -> None:
     print_header(f"On {DATABASE_NAME}", "Job", "Takes", "Median wait", "Longest wait", "Answers not stored")
     for name, job in jobs.items():
-        slug = site.launch(site.draft(60, n_queries=20_000, trials_per_annotator=20_000), calibrates=False)
+        slug = launch_other_study(site)
         # An earlier commit may fail at a job, which then has no row.
         with suppress(httpx.HTTPStatusError):
-            seconds, waits, n_errors = asyncio.run(_answer_during(site, slug, job))
+            seconds, waits, n_errors = asyncio.run(answer_during(site, slug, job))
             cells = (f"{1_000 * wait:,.0f} ms" for wait in np.percentile(waits, [50, 100]))
             print_row(name, f"{seconds:.1f} s", *cells, n_errors)
 
@@ -74,6 +78,7 @@ def measure(site: Site) -> None:
             "Import 500,000 answers": request("POST", f"{imported}/import/", answers),
             "Delete that study": request("DELETE", f"{imported}/?confirm={imported}"),
             "Upload a list of 500,000 queries": request("POST", f"{listed}/queries/", queries),
+            "Launch it": request("POST", f"{listed}/launch/"),
             "Archive of 1,000,000 answers": request("GET", f"{large}/archive.zip"),
             "Delete those 1,000,000": request("DELETE", f"{large}/?confirm={large}"),
         }

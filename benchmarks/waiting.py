@@ -5,6 +5,7 @@ It uses only the command and the API, so that it works on both sides.
 """
 
 import argparse
+import asyncio
 import statistics
 import subprocess
 import sys
@@ -19,6 +20,7 @@ import numpy as np
 import psutil
 
 from benchmarks.inputs import draw_queries
+from benchmarks.long_work import answer_during, launch_other_study, write_tables
 from benchmarks.markdown import print_header, print_row
 from benchmarks.sites import Site, install
 from embedding import simulation
@@ -98,6 +100,21 @@ def run_all_analyses(site: Site, stopwatch: Stopwatch) -> None:
                 wait_for_run(site, run["id"])
 
 
+def launch_own_list(site: Site, stopwatch: Stopwatch) -> None:
+    """From the upload to the launch, while ten simulated people answer another study."""
+    _, queries = write_tables()
+    with site.serve("--no-workers"):
+        slug, other = site.draft(200), launch_other_study(site)
+
+        def upload_and_launch() -> None:
+            site.post(f"studies/{slug}/queries/", files={"file": ("list.csv", queries)})
+            site.launch(slug, calibrates=True)
+
+        with stopwatch.measure():
+            _, _, n_errors = asyncio.run(answer_during(site, other, upload_and_launch))
+        assert not n_errors, "the other study's answers were not all stored"
+
+
 Job = Callable[[Site, Stopwatch], None]
 # By the name that picks it on the command line.
 JOBS: dict[str, tuple[str, Job]] = {
@@ -106,6 +123,7 @@ JOBS: dict[str, tuple[str, Job]] = {
     "regions": ("`--regions` on 1,000 rows", partial(fit, n_items=30, n_answers=1_000, flags=("--regions",))),
     "large-regions": ("`--regions` on 50,000 rows", partial(fit, n_items=200, n_answers=50_000, flags=("--regions",))),
     "all-analyses": ("Run all analyses, on 50,000 answers", run_all_analyses),
+    "list": ("Uploading and launching a list of 500,000 queries", launch_own_list),
 }
 
 

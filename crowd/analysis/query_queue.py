@@ -13,7 +13,7 @@ from django.http import Http404
 
 from crowd.models import Condition, Query, sql
 from crowd.models.packing import INTEGER, pack_rows, unpack_rows
-from crowd.models.queries import pack_queries
+from crowd.models.queries import digest_items, pack_queries
 from crowd.studies import staging
 from crowd.studies.locking import lock_study
 from crowd.studies.query_lists import read_rows
@@ -82,10 +82,10 @@ def _store_part(condition: Condition, keys: list[Key], last_id: int) -> int:
         return last_id
     queue = chosen | {key: sampler for key, sampler in present.items() if key not in chosen}
     fixed = (condition.pk, Query.Kind.ORDINARY.value, 0, False)
-    rows = [(place[0], key, queue[key], *fixed) for place, key in zip(places, queue, strict=False)]
+    rows = [(place[0], key, queue[key], digest_items(key), *fixed) for place, key in zip(places, queue, strict=False)]
     # The ids give the order. Changing rows in place would break their uniqueness on the way.
     sql.delete(Query, [place[0] for place in places[: len(rows)]])
-    sql.insert(Query, [*columns, "condition", "kind", "quota_used", "was_given"], rows)
+    sql.insert(Query, [*columns, "digest", "condition", "kind", "quota_used", "was_given"], rows)
     return places[: len(chosen)][-1][0]
 
 
@@ -95,5 +95,5 @@ def _select_waiting(queries: QuerySet[Query]) -> QuerySet[Query]:
 
 
 def _find_stored(condition: Condition, keys: list[Key]) -> dict[Key, int]:
-    rows = sql.select(Query, ["id", "condition", "kind", "items"], ["items"], [(key,) for key in keys])
-    return {key: pk for pk, owner, kind, key in rows if owner == condition.pk or kind != Query.Kind.ORDINARY}
+    wanted = [(condition.pk, Query.Kind.ORDINARY.value, digest_items(key), key) for key in keys]
+    return dict(sql.select(Query, ["items", "id"], ["condition", "kind", "digest", "items"], wanted))

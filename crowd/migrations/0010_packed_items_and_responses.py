@@ -3,6 +3,7 @@
 The three tables are copied out, made anew and filled again. SQLite would otherwise rewrite each once per column.
 """
 
+import hashlib
 import math
 import struct
 from typing import Any
@@ -36,6 +37,10 @@ def pack_pick(chosen: int, confidence: float | None) -> bytes:
     return struct.pack(">2d", chosen, math.nan if confidence is None else confidence)
 
 
+def digest_items(items: bytes) -> bytes:
+    return hashlib.sha256(items).digest()[:4]
+
+
 def spell_packing(is_postgresql: bool) -> dict[str, dict[str, str]]:
     """For each table, the SQL of its new columns."""
 
@@ -44,11 +49,13 @@ def spell_packing(is_postgresql: bool) -> dict[str, dict[str, str]]:
             return " || ".join(f"int4send({column}::integer)" for column in columns)
         return f"pack_integers({', '.join(columns)})"
 
-    pick = "pack_pick(chosen, confidence)"
+    asked = integers("target_id", "first_id", "second_id")
+    digest, pick = f"digest_items({asked})", "pack_pick(chosen, confidence)"
     if is_postgresql:
+        digest = f"substring(sha256({asked}) FOR 4)"
         pick = "float8send(chosen::float8) || float8send(coalesce(confidence, 'NaN'))"
     return {
-        "query": {"items": integers("target_id", "first_id", "second_id")},
+        "query": {"items": asked, "digest": digest},
         "trial": {"items": integers(*SHOWN)},
         "answer": {"items": integers(*SHOWN), "response": pick, "plays": integers("plays1", "plays2", "plays3")},
     }
@@ -63,6 +70,7 @@ def copy_out(apps: Any, schema_editor: Any) -> None:
     else:
         database.connection.create_function("pack_integers", 3, pack_integers)
         database.connection.create_function("pack_pick", 2, pack_pick)
+        database.connection.create_function("digest_items", 1, digest_items)
     schema_editor.execute("CREATE TEMPORARY TABLE old_sequence (name text, last_id bigint)")
     for table, packed in spell_packing(is_postgresql).items():
         columns = ", ".join(f"{expression} AS {name}" for name, expression in packed.items())
@@ -130,6 +138,7 @@ class Migration(migrations.Migration):
                 owner("condition", "queries"),
                 ("kind", models.CharField(choices=KINDS[:3], default="ordinary", max_length=12)),
                 ("items", models.BinaryField()),
+                ("digest", models.BinaryField()),
                 ("quota_used", models.PositiveIntegerField(db_column="places_taken", default=0)),
                 ("was_given", models.BooleanField(default=False)),
                 ("sampler", models.CharField(blank=True, choices=SAMPLERS, db_default="", max_length=10)),
@@ -137,7 +146,9 @@ class Migration(migrations.Migration):
             {
                 "verbose_name_plural": "queries",
                 "indexes": [models.Index(fields=["condition", "kind", "quota_used", "id"], name="query_fewest_first")],
-                "constraints": [models.UniqueConstraint(fields=("items", "kind", "condition"), name="query_once")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("condition", "kind", "digest", "items"), name="query_once")
+                ],
             },
         ),
         migrations.CreateModel(

@@ -1,3 +1,5 @@
+from hashlib import sha256
+
 import numpy as np
 from django.db import models
 
@@ -28,6 +30,9 @@ class Query(models.Model):
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.ORDINARY)
     # Ids, from `pack_queries`. `studies.items` deletes the queries of an item that it removes.
     items = models.BinaryField()
+    # From `digest_items`. The constraint's index is in this order, and so is a shuffled list, which then only appends
+    # to it. In the order of the items, each new row would rewrite another page.
+    digest = models.BinaryField()
     # Usable answers plus live reservations. Counting them at each request would slow down as a study grows.
     # `studies.upgrade_copies` finds the column by one name in every release.
     quota_used = models.PositiveIntegerField(default=0, db_column="places_taken")
@@ -39,7 +44,7 @@ class Query(models.Model):
     class Meta:
         verbose_name_plural = "queries"
         indexes = [models.Index(fields=["condition", "kind", "quota_used", "id"], name="query_fewest_first")]
-        constraints = [models.UniqueConstraint(fields=["items", "kind", "condition"], name="query_once")]
+        constraints = [models.UniqueConstraint(fields=["condition", "kind", "digest", "items"], name="query_once")]
 
     def __str__(self) -> str:
         return f"query {self.pk}"
@@ -58,6 +63,10 @@ def pack_queries(rows: np.ndarray, kind: str = Query.Kind.ORDINARY) -> np.ndarra
     if is_faulty.any():
         raise ValueError(f"The {kind} query {rows[is_faulty][0]} repeats an item, or its options are not sorted.")
     return pack_rows(rows, INTEGER)
+
+
+def digest_items(items: bytes) -> bytes:
+    return sha256(items).digest()[:4]
 
 
 def find_repeats_in_known(rows: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from crowd.errors import Refusal
 from crowd.models import Condition, Query, Study
 from crowd.models.collections import MAX_SHARED_QUERIES
 from crowd.models.packing import INTEGER, unpack_rows
-from crowd.models.queries import pack_queries
+from crowd.models.queries import digest_items, pack_queries
 from crowd.studies.locking import lock_draft
 from crowd.studies.settings import imply_settings, save_settings
 from crowd.studies.staging import Stage, begin_change, open_stage
@@ -43,7 +43,7 @@ def set_own_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.ndarr
         begin_change(study)
     rows = _check_rows(study, queries)
     # Queries are assigned in stored order, so a list sorted by target would be unbalanced after an early stop.
-    rows[N_SHOWN_QUERIES:] = np.random.default_rng().permutation(rows[N_SHOWN_QUERIES:])
+    rows[N_SHOWN_QUERIES:] = _shuffle(rows[N_SHOWN_QUERIES:])
     with open_stage(study) as stage:
         stage_queries(stage, study.conditions.get(number=1), rows)
         with stage.commit() as study:
@@ -88,7 +88,10 @@ def add_common_queries(study: Study, kind: str, rows: Sequence[Sequence[int]], s
     """Calibration or shared queries, which all conditions ask."""
     condition = study.conditions.get(number=1)
     packed = pack_queries(np.reshape(rows, (-1, study.task_spec.n_items)), kind).tolist()
-    Query.objects.bulk_create(Query(condition=condition, kind=kind, items=items, sampler=sampler) for items in packed)
+    Query.objects.bulk_create(
+        Query(condition=condition, kind=kind, items=items, digest=digest_items(items), sampler=sampler)
+        for items in packed
+    )
 
 
 def stage_queries(stage: Stage, like: Condition, rows: np.ndarray, marks: Sequence[str] = ("",)) -> None:
@@ -97,12 +100,14 @@ def stage_queries(stage: Stage, like: Condition, rows: np.ndarray, marks: Sequen
 
 def tabulate_queries(condition: Condition, rows: np.ndarray, marks: Sequence[str] = ("",)) -> dict[str, np.ndarray]:
     """The columns of new ordinary queries. They take the marks in turn, as their sampler."""
+    items = pack_queries(rows)
     return {
         "condition": np.broadcast_to(condition.pk, len(rows)),
         "kind": np.broadcast_to(Query.Kind.ORDINARY.value, len(rows)),
         "quota_used": np.broadcast_to(0, len(rows)),
         "was_given": np.broadcast_to(False, len(rows)),
-        "items": pack_queries(rows),
+        "items": items,
+        "digest": _digest_all(items),
         "sampler": np.array(list(islice(cycle(marks), len(rows))), dtype=object),
     }
 
@@ -111,6 +116,15 @@ def find_distinct(study: Study, rows: np.ndarray) -> np.ndarray:
     """The positions of the rows that repeat no earlier query."""
     codes = encode_rows(study.task_spec.list_queries(rows))
     return np.sort(np.unique(codes, return_index=True)[1])
+
+
+def _shuffle(rows: np.ndarray) -> np.ndarray:
+    """The order of the digests is as good as random, and the quickest to store."""
+    return rows[_digest_all(pack_queries(rows)).view(">u4").argsort()]
+
+
+def _digest_all(items: np.ndarray) -> np.ndarray:
+    return np.frombuffer(b"".join(map(digest_items, items.tolist())), "V4")
 
 
 def _check_rows(study: Study, queries: Sequence[Sequence[int]] | np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import random
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
 from itertools import islice, repeat
 from math import inf
@@ -27,7 +27,7 @@ from crowd.studies.locking import lock_study
 
 PART_SECONDS = 0.05
 FIRST_PART_SIZE = 200
-MAX_PART_SIZE = 5_000
+MAX_PART_SIZE = 20_000
 # SQLite has no queue for its lock. In its first 0.1 s, whoever waits tries again at least this often.
 PAUSE_SECONDS = 0.03
 # After this long without a write, a hidden study's request is taken to have died.
@@ -59,13 +59,13 @@ class Stage:
 
         def insert_part(size: int) -> bool:
             nonlocal done
-            part = slice(done, done := min(n_rows, done + size))
+            part = slice(done, min(n_rows, done + size))
             rows = list(zip(*(_list_values(column, part) for column in columns.values()), strict=True))
-            with self._lock():
-                sql.insert(model, list(columns), rows)
+            sql.insert(model, list(columns), rows)
+            done = part.stop
             return done < n_rows
 
-        _work_in_parts(insert_part)
+        _work_in_parts(insert_part, self._lock)
 
     def create(self, objects: Iterable[models.Model]) -> list[int]:
         """Slower than `insert`, but with the model's defaults. Return the ids."""
@@ -73,11 +73,10 @@ class Stage:
 
         def create_part(size: int) -> bool:
             if part := list(islice(remaining, size)):
-                with self._lock():
-                    ids.extend(one.pk for one in type(part[0])._default_manager.bulk_create(part))
+                ids.extend(one.pk for one in type(part[0])._default_manager.bulk_create(part))
             return len(part) == size
 
-        _work_in_parts(create_part)
+        _work_in_parts(create_part, self._lock)
         return ids
 
     @contextmanager
@@ -142,7 +141,7 @@ def purge(hidden: Study, *, erases: bool, seconds: float = inf) -> None:
             n_deleted, _ = rows.model.objects.filter(pk__in=rows.values("pk")[:size]).delete()
             return n_deleted >= size and time.monotonic() < deadline
 
-        _work_in_parts(delete_part)
+        _work_in_parts(delete_part, transaction.atomic)
         if time.monotonic() >= deadline:
             return
     with transaction.atomic():
@@ -162,12 +161,15 @@ def pause() -> None:
         time.sleep(PAUSE_SECONDS)
 
 
-def _work_in_parts(do_part: Callable[[int], bool]) -> None:
-    """`do_part` takes a number of rows, and says whether to go on."""
+def _work_in_parts(do_part: Callable[[int], bool], lock: Callable[[], AbstractContextManager[object]]) -> None:
+    """`do_part` takes a number of rows, and says whether to go on. `lock` opens its transaction."""
     size = FIRST_PART_SIZE
     while True:
-        started = time.monotonic()
-        if not do_part(size):
+        with lock():
+            # The wait for the lock keeps nobody else waiting, and so is no reason for smaller parts.
+            started = time.monotonic()
+            goes_on = do_part(size)
+        if not goes_on:
             return
         fitting = int(size * PART_SECONDS / max(time.monotonic() - started, 1e-6))
         size = max(FIRST_PART_SIZE, min(fitting, 2 * size, MAX_PART_SIZE))

@@ -5,6 +5,7 @@ import math
 import pytest
 
 from crowd.models.packing import unpack_floats, unpack_integers
+from crowd.models.queries import digest_items
 
 RELEASE = "0008_imports_viewing_and_payments"
 LAST_TRIAL = 5_000_000_000
@@ -99,6 +100,7 @@ def test_every_row_and_the_ids_of_trials_are_carried_over(new_server):
     assert {table: select(table, columns) for table, columns in KEPT.items()} == kept
     for (table, _, column, unpack), before in zip(PACKED, unpacked, strict=True):
         assert [unpack(packed) for (packed,) in select(table, column)] == before, (table, column)
+    assert all(digest == digest_items(items) for digest, items in select("query", "digest, items"))
     new_server.query(
         "INSERT INTO crowd_trial (annotator_id, query_id, kind, items) "
         "SELECT annotator_id, 0, kind, items FROM crowd_trial LIMIT 1"
