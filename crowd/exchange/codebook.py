@@ -14,11 +14,11 @@ FIELDS = {
     "trial": ("integer", "The trial's number. Empty for an imported answer."),
     "annotator": ("string", "The annotator's pseudonym."),
     "condition": ("string", "The condition's name. settings.json has its question."),
-    "triplet": ("integer", "1 or 2. An answer about three items gives two adjacent triplets, which count as one."),
+    "triplet": ("integer", "Numbers the adjacent triplets that one answer gives, from 1. They count as one."),
     "kind": ("string", "ordinary, imported, shared, calibration, attention or repeat. Maps use only the first two."),
     "excluded": ("boolean", "Whether the annotator's answers are left out of the results."),
     "touched": ("boolean", "Whether the slider was touched before confirming."),
-    "response_ms": ("integer", "Milliseconds from the display of all three items to the answer."),
+    "response_ms": ("integer", "Milliseconds from the display of all its items to the answer."),
     "shown_ms": ("integer", "Milliseconds for which the items were on screen, including any showing before a reload."),
     **{
         f"{column}_plays": ("integer", f"How often the clip in the column {column} was started, loops included.")

@@ -58,7 +58,7 @@ class Collection(models.Model):
         models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_QUERIES)),
         "settings",
         "Number of queries",
-        f"A query is three items to compare. Leave empty for {QUERIES_PER_ITEM} per item.",
+        f"A query is a set of items to compare. Leave empty for {QUERIES_PER_ITEM} per item.",
         frozen_as="The number of queries",
     )
     answers_per_query = declare(
@@ -168,7 +168,7 @@ class Collection(models.Model):
     has_practice = declare(
         models.BooleanField(default=False),
         "training",
-        "Teach the task with three practice trials",
+        "Teach the task with practice trials",
         "They use plain items of Tercet's own, and give feedback. Their answers are not stored.",
         frozen_as="The practice",
     )

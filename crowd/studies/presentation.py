@@ -8,7 +8,7 @@ from django.db.models import Avg, Max, Min
 from crowd.media.base import USUAL_BACKDROP
 from crowd.media.clips import EQUAL_LOUDNESS
 from crowd.models import Collection, Study
-from tercet.wording import count
+from tercet.wording import count, spell_number
 
 
 def measure_waiting(study: Study) -> float:
@@ -60,7 +60,8 @@ def describe_presentation(study: Study) -> Iterator[str]:
         manner = "They looped side by side without sound"
         if shown.uses_sound:
             manner = "After a volume check, participants played them aloud, one at a time and as often as they wished"
-        yield f"{manner}, and an answer was possible only after all three had played to the end."
+        n_clips = spell_number(study.task_spec.n_items)
+        yield f"{manner}, and an answer was possible only after all {n_clips} had played to the end."
     if shown.equalises_loudness:
         aim = f"an integrated loudness of {EQUAL_LOUDNESS} LUFS (ITU-R BS.1770)"
         yield f"Each was scaled to {aim}, as far as its peaks allowed."

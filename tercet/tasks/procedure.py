@@ -22,6 +22,8 @@ class Control(ABC, Generic[R]):
     name: ClassVar[str]
     # The key of an answer that holds the response.
     field: ClassVar[str]
+    # The template in `studies/responses` that draws `tally`.
+    chart: ClassVar[str] = "positions"
     # Confidences are multiples of its inverse, if there are any.
     n_steps: ClassVar[int] = 0
 

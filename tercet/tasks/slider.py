@@ -16,7 +16,7 @@ ATTENTIVE_FROM = END - 1
 
 
 class Slider(Control[Pick]):
-    name = field = "slider"
+    name = field = chart = "slider"
     n_steps = 2 * END
 
     def read(self, value: Any, items: Sequence[int], options: Sequence[int]) -> Pick:

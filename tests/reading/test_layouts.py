@@ -54,9 +54,8 @@ def follow(path, message):
 
 
 def is_right(answers, layout):
-    return list_triplets(answers, str.lower) == TRUTH[layout.task] and answers.task.has_target == (
-        layout.task == "choice"
-    )
+    n_targets = 1 if layout.task == "choice" else 0
+    return list_triplets(answers, str.lower) == TRUTH[layout.task] and answers.task.n_targets == n_targets
 
 
 @pytest.mark.parametrize("name", PLAIN)

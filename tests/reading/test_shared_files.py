@@ -55,7 +55,7 @@ def locate(name):
 
 def is_read_rightly(answers):
     """Whether these are the 120 answers that `triplets.npy` holds plainly, or three-way ones on the same line."""
-    if not answers.task.has_target:
+    if answers.task.name in ("odd_one_out", "most_central"):
         # A wrong reading contradicts the order of the line in many rows, whatever the gaps between the items.
         places = np.array([[locate(name) for name in row] for row in answers.items[answers.rows]])
         is_between = places[:, answers.task.chosen] == np.median(places, axis=1)
