@@ -1,5 +1,6 @@
 """Held-out likelihoods of mixtures of several sizes, on the same folds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -111,6 +112,17 @@ class CrossValidator:
             self._tests[n_maps, n_dimensions] = self._score(models)
         return self._tests[n_maps, n_dimensions]
 
+    def test_one_map(self, sizes: Sequence[int]) -> None:
+        """Test one map in all these dimensions, for less than it takes one by one.
+
+        Most of a fit is the search for an unfolded map. Only the widest searches here, and each other starts from
+        the one before it in the same fold. Across folds, the start would have seen the held-out answers.
+        """
+        models: Sequence[AnnotatorMixture | None] = [None] * N_FOLDS
+        for n_dimensions in sorted(sizes, reverse=True):
+            narrower = [self._fit(1, n_dimensions, fold, wider) for fold, wider in enumerate(models)]
+            self._tests[1, n_dimensions], models = self._score(narrower), narrower
+
     def widen(self, n_maps: int, fewest: int) -> HeldOutScores:
         """Add dimensions while they raise the likelihood, and return the best test."""
         best = self.test(n_maps, fewest)
@@ -124,7 +136,9 @@ class CrossValidator:
                 break
         return best
 
-    def _fit(self, n_maps: int, n_dimensions: int, fold: int) -> AnnotatorMixture:
+    def _fit(
+        self, n_maps: int, n_dimensions: int, fold: int, wider: AnnotatorMixture | None = None
+    ) -> AnnotatorMixture:
         train = self._folds.select(self._folds.numbers != fold)
         model = AnnotatorMixture(
             n_maps,
@@ -136,7 +150,9 @@ class CrossValidator:
         )
         # Holding rows out may leave an item unseen, which is no fault of the caller's data.
         with catch_warnings(action="ignore", category=UserWarning):
-            return model._fit(train.rows, train.confidence, train.weights, train.people, uses_all_axes=True)
+            return model._fit(
+                train.rows, train.confidence, train.weights, train.people, uses_all_axes=True, wider=wider
+            )
 
     def _score(self, models: list[AnnotatorMixture]) -> HeldOutScores:
         folds = self._folds

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from embedding._estimator import TripletEstimator, find_annotators
-from embedding._mixture_fit import N_DEVIATIONS, count_stages, fit_mixture
+from embedding._mixture_fit import N_DEVIATIONS, count_stages, fit_mixture, narrow_mixture
 from embedding._solver import Callback, Solver, on_one_thread, orient
 from embedding._supported_axes import N_TEST_STARTS, count_supported_axes, list_sizes_to_test, pad_axes
 from embedding._triplet_set import TripletSet
@@ -98,8 +98,9 @@ class AnnotatorMixture(TripletEstimator):
         annotators: ArrayLike | None,
         *,
         uses_all_axes: bool,
+        wider: Self | None = None,
     ) -> Self:
-        """`uses_all_axes` is for callers that compare dimensions themselves."""
+        """The last two are for callers that compare dimensions themselves. `wider` is a fit to start from."""
         data = TripletSet.check(triplets, self.n_items, sample_weight)
         n_rows = len(data.rows)
         ids, positions = check_optional_annotators(annotators, n_rows)
@@ -115,14 +116,17 @@ class AnnotatorMixture(TripletEstimator):
         n_starts, max_steps = check_integer("n_init", self.n_init, 1), check_integer("max_iter", self.max_iter, 1)
         groups = data.report_groups()
         n_tests = 0 if uses_all_axes else len(list_sizes_to_test(data, shape))
-        solver = Solver(self.callback, n_tests * count_stages(N_TEST_STARTS) + count_stages(n_starts))
+        solver = Solver(self.callback, n_tests * count_stages(N_TEST_STARTS) + count_stages(0 if wider else n_starts))
 
         def predict(train: TripletSet, test: TripletSet, n_axes: int, rng: np.random.Generator) -> Floats:
             return fit_mixture(train, (shape[0], n_axes), N_TEST_STARTS, _TEST_STEPS, solver, rng).predict(test)
 
         rng = np.random.default_rng(self.random_state)
         n_axes = count_supported_axes(predict, data, shape, rng) if n_tests else shape[1]
-        fitted = fit_mixture(data, (shape[0], n_axes), n_starts, max_steps, solver, rng)
+        if wider:
+            fitted = narrow_mixture(data, wider._mixture.points, n_axes, max_steps, solver)
+        else:
+            fitted = fit_mixture(data, (shape[0], n_axes), n_starts, max_steps, solver, rng)
         solver.finish()
 
         preferences = np.exp(fitted.log_preferences)

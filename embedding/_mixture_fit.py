@@ -35,7 +35,7 @@ from embedding._kernel import score_mixture
 from embedding._lifted_start import Stage, draw_points, find_start
 from embedding._objective import Geometry, Prior, Ridge, TripletSum, measure_blocks
 from embedding._parameters import Parameters
-from embedding._solver import FROZEN, ROUGH_TOLERANCE, Objective, Solver, scale_by_weight
+from embedding._solver import FROZEN, ROUGH_TOLERANCE, Objective, Solver, project, scale_by_weight
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Integers
 
@@ -162,6 +162,16 @@ def fit_mixture(
             break
     best.shared[0] = min(best.shared[0], np.log(_LARGEST_START_EXPONENT))
     return _descend(data, best, [True] * 3 + [learns_salience], solver, max_steps, _FINAL_TOLERANCE)[0]
+
+
+def narrow_mixture(data: TripletSet, wider_maps: Floats, n_axes: int, max_steps: int, solver: Solver) -> Mixture:
+    """Start from maps of the same rows in more dimensions, which are as good as the stages of a lifted start.
+
+    The link starts afresh, since it may have overfitted together with the further axes.
+    """
+    points = np.array([project(points, n_axes) for points in wider_maps])
+    personal = np.zeros((data.annotators.max() + 1, len(points) + N_DEVIATIONS))
+    return _descend(data, Mixture(points, personal, _LINK_CENTRE), [True] * 4, solver, max_steps, _FINAL_TOLERANCE)[0]
 
 
 def _descend(

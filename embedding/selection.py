@@ -101,6 +101,7 @@ def choose_dimensions(
     rows, most = folds.rows, min(MAX_DIMENSIONS, folds.n_items - 1)
     sizes = _check_candidates(range(1, most + 1) if candidates is None else candidates)
     validator, scores = CrossValidator(folds, FitCounter(callback, len(sizes))), {}
+    validator.test_one_map(sizes[:_ALWAYS_TRIED] if candidates is None else sizes)
     for size in sizes:
         scores[size] = validator.test(1, size).scores
         choice = _weigh_evidence(folds, scores)
@@ -155,6 +156,10 @@ def choose_n_maps(
 def _count_maps(folds: Folds, sizes: list[int], n_components: int, counter: FitCounter) -> tuple[MapChoice, int | None]:
     """Return the choice, and the annotator on whom it might rest, if there is one."""
     validator, scores = CrossValidator(folds, counter), {}
+    if sizes[0] == 1:
+        # `widen` will want at least these.
+        wider = range(n_components + 1, min(n_components + PATIENCE, MAX_DIMENSIONS, folds.n_items - 1) + 1)
+        validator.test_one_map([n_components, *wider])
     for size in sizes:
         scores[size] = validator.test(size, n_components).scores
         choice = _weigh_evidence(folds, scores)
