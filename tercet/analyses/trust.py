@@ -14,6 +14,7 @@ from tercet.statistics.cross_validation import Agreement, CurvePoint, Gain, OnSh
 from tercet.statistics.forecast import forecast_gain
 from tercet.statistics.shared_queries import SharedAccuracy, score_shared_queries, select_shared_answers
 from tercet.statistics.sizes import SizeChoice, choose_dimensions
+from tercet.wording import count
 
 MIN_QUERIES = 50
 
@@ -47,8 +48,9 @@ class TrustAnalysis(Analysis[TrustParameters, Trust]):
         usable = method.select_usable(ordered)
         n_queries = usable.select(usable.is_fair_test).count_queries()
         if n_queries < MIN_QUERIES:
+            queries = count(n_queries, "different query", "different queries")
             raise Refusal(
-                f"There are too few answers to test a map: {n_queries} different queries, of {MIN_QUERIES} needed. "
+                f"There are too few answers to test a map: {queries}, of {MIN_QUERIES} needed. "
                 "Collect more, and run this again."
             )
         costs = [15, 40, 1, 35, 6, 1]

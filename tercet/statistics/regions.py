@@ -9,7 +9,6 @@ Only where the first resamples show that both starts end in the same place do th
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.special import chdtri, fdtri
@@ -40,9 +39,6 @@ class Regions:
     # The typical item's standard error, as a share of the map's radius.
     relative_error: float
     samples_annotators: bool
-
-    def describe(self) -> dict[str, Any]:
-        return {"relative_error": self.relative_error, "samples_annotators": self.samples_annotators}
 
 
 def estimate_regions(

@@ -72,6 +72,28 @@ def test_the_regions_are_those_of_the_trust_page(researcher, table):
     assert run["summary"]["regions"]["samples_annotators"]
 
 
+def test_trust_is_the_same_on_the_site_and_from_its_download(researcher, tmp_path):
+    study = researcher.launch(9, n_queries=90, answers_per_query=2, trials_per_annotator=90, n_shared_queries=8)
+    rng = random.Random(0)
+    for _ in range(2):
+        Volunteer(study).finish(lambda trial: judge_by_id(trial) * rng.choice([1] * 9 + [-1]))
+    on_site = researcher.carry_out(study, "trust", seed=5)["summary"]
+    (path := tmp_path / "answers.csv").write_bytes(researcher.get(route(study, "answers.csv")).getvalue())
+    report = tercet.trust(path, seed=5).report
+    for name in ("held_out", "people", "curve", "gain", "forecast", "dimensions", "regions", "shared_queries"):
+        assert report[name] == on_site[name] is not None, name
+
+
+def test_difficulty_counts_the_same_answers_on_the_site_and_in_python(researcher, table):
+    on_site = researcher.carry_out(researcher.import_table(table.read_text()), "mvte", seed=1)["summary"]
+    result = tercet.fit(table, "mvte", seed=1)
+    assert on_site["difficulty"] == result.report["difficulty"]
+    assert on_site["difficulty"] == result.table("difficulty")["difficulty"].value_counts().to_dict()
+    assert (
+        [query["maps"] for query in on_site["hardest"]] == [query["maps"] for query in result.report["hardest"]] != []
+    )
+
+
 def test_a_further_method_goes_from_the_form_to_the_archive(researcher, site, answered, tmp_path, monkeypatch):
     first, page = researcher.carry_out(answered, "tste"), f"/studies/{answered.slug}/maps/"
     assert '<option value="ckl">CKL: crowd kernel learning</option>' in site.get(page).text

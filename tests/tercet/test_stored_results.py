@@ -1,11 +1,17 @@
 import json
+import subprocess
+import sys
+from dataclasses import replace
 
 import msgspec
 import numpy as np
 import pytest
 
+from benchmarks.crowds import ask, draw_people
+from tercet.analyses import ANALYSES, FITS
 from tercet.analyses.base import AnalysisResult, AnnotatorArray, Array
 from tercet.analyses.storage import decode_result, encode_result
+from tercet.reports import Context, make_report
 
 
 class Example(AnalysisResult, frozen=True, kw_only=True, tag="example/2"):
@@ -47,3 +53,28 @@ def test_removing_an_annotator_shortens_every_array_about_people():
     assert result.weights.values.tolist() == [[1, 2], [5, 6]]
     assert len(result.items.values) == 2
     assert stored.without_annotators({100}) is stored
+
+
+@pytest.mark.parametrize("name", [*FITS, "trust"])
+def test_a_fit_reads_the_same_after_storing(name):
+    rng = np.random.default_rng(0)
+    answers = ask(draw_people(rng.normal(size=(8, 2)), 4, 0.3, rng), 100, 3, rng)
+    answers = replace(answers, items=np.array(list("abcdefgh"), dtype=object), annotator_names=tuple("pqrs"))
+    analysis = ANALYSES[name]
+    result = analysis.run(answers, analysis.defaults, 0, lambda _: None)
+    facts, arrays = encode_result(result)
+    stored = decode_result(analysis.result_type, json.loads(json.dumps(facts, allow_nan=False)), lambda: arrays)
+
+    def read(result):
+        report = make_report(result, Context.of_answers(answers))
+        tables = {name: b"".join(table.write()) for name, table in report.list_tables().items()}
+        return report.publish(), report.summarise(), report.describe_methods(), tables
+
+    assert read(stored) == read(result)
+
+
+def test_the_registries_load_no_slow_library():
+    script = "import sys, tercet.analyses, tercet.reports; print(*sys.modules)"
+    imported = set(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split())
+    assert "tercet.reports" in imported
+    assert not imported & {"matplotlib", "numba", "pandas", "scipy"}

@@ -1,0 +1,51 @@
+"""`tercet trust` and `tercet.trust`."""
+
+import json
+
+import numpy as np
+import pytest
+
+import tercet
+from benchmarks.crowds import ask, draw_people, write_table
+from tests.commands import run_command
+
+
+@pytest.fixture
+def table(tmp_path):
+    rng = np.random.default_rng(0)
+    answers = ask(draw_people(rng.normal(size=(12, 2)), 5, 0.1, rng), 400, 3, rng, is_plain=True)
+    (path := tmp_path / "in.csv").write_text(write_table(answers))
+    return path
+
+
+def test_the_command_writes_the_map_its_regions_and_the_learning_curve(table, tmp_path, capsys):
+    run_command("trust", table, "--out", out := tmp_path / "out")
+    report, printed = json.loads((out / "report.json").read_text()), capsys.readouterr().out
+    assert sorted(report["files"]) == sorted(path.name for path in out.iterdir())
+    assert {"map.csv", "regions.csv", "learning-curve.csv", "learning-curve.png"} < set(report["files"])
+    assert (report["method"], report["held_out"]["verdict"]) == ("tste", "above_chance")
+    assert report["held_out"]["accuracy"] == report["curve"][-1]["accuracy"] > report["people"]["agreement"]
+    assert "The answers support 2 dimensions." in printed
+    assert "In five-fold cross-validation by query, a 2-dimensional map" in report["methods_text"]
+
+
+def test_answers_without_annotators_have_no_agreement(table):
+    result = tercet.trust(tercet.read(table).to_frame().drop(columns="annotator"), dimensions=1)
+    assert (result.report["people"], result.report["regions"]["samples_annotators"]) == (None, False)
+    assert list(result.coordinates) == ["x1"]
+    assert "their agreement is not known" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "arguments", "cause"),
+    [
+        (90, {}, "30 different queries, of 50 needed"),
+        (2, {}, "too few answers for a map"),
+        (600, {"dimensions": "auto"}, "--dimensions must be from 1 to 20"),
+        (600, {"dimensions": 13}, "Only 12 items have answers"),
+        (600, {"seed": -1}, "--seed must be"),
+    ],
+)
+def test_what_cannot_be_tested_is_refused(table, n_rows, arguments, cause):
+    with pytest.raises(tercet.Refusal, match=cause):
+        tercet.trust(tercet.read(table).to_frame().head(n_rows), **arguments)
