@@ -42,11 +42,11 @@ def cover_models(task: Task, n_people: int, seed: int) -> list[bool]:
         score_models(simulate(task, draw_people(truth, n, 0.5, rng), *size, rng), models)
         for n, size in [(n_people, (400, 4)), (300, (3_400, 10))]
     )
-    (difference,), true = own["differences"], {name: others["models"][name]["accuracy"] for name in models}
-    lead = true[difference["models"][0]] - true[difference["models"][1]]
+    (difference,), true = own.differences, {name: others.models[name].accuracy for name in models}
+    lead = true[difference.models[0]] - true[difference.models[1]]
     return [
         low <= value <= high
-        for value, (low, high) in [(true["a"], own["models"]["a"]["interval"]), (lead, difference["interval"])]
+        for value, (low, high) in [(true["a"], own.models["a"].interval), (lead, difference.interval)]
     ]
 
 
@@ -72,7 +72,7 @@ def gain_from_weights(make: Callable[[np.random.Generator], Answers], n_axes: in
     )
     assert common
     assert personal
-    return [common["accuracy"], personal["accuracy"] - common["accuracy"]]
+    return [common.accuracy, personal.accuracy - common.accuracy]
 
 
 def take(path: Path, _: np.random.Generator) -> Answers:

@@ -5,16 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-import benchmarks.installation  # noqa: F401
 import tercet
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
 from benchmarks.viewpoints import Viewpoint, ask_each
-from crowd.analysis.execution import execute_run
-from crowd.analysis.runs import create_run
-from crowd.exchange.imports import import_table
-from crowd.models import User
-from crowd.studies.life_cycle import create_study
 from tercet.answers import Answers
 from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
 
@@ -59,12 +53,9 @@ CROWDS = {
 
 
 def check(answers: Answers, seed: int) -> list[str]:
-    """What is said of each annotator, in the order of their ids."""
-    study = create_study(owner=User.objects.get_or_create(username="benchmark")[0], title="Flags")
-    import_table(study=study, table=answers)
-    execute_run((run := create_run(study=study, method="annotators", seed=seed)).pk, "benchmark")
-    flags = run.diagnoses.order_by("annotator__external_id").values_list("flags", flat=True)
-    return [one if one in ("", *VERDICTS) else "flagged" for one in flags]
+    """What is said of each annotator, in the order of their names."""
+    table = tercet.check_annotators(answers, seed=seed).table()
+    return table["flags"].mask(table["flagged"], "flagged").tolist()
 
 
 def simulate(crowd: Crowd, seed: int) -> list[str]:

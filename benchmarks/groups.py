@@ -82,8 +82,8 @@ def _join(first: Answers, second: Answers) -> Answers:
 
 def find_p_values(make: Grouped, seed: int) -> tuple[float, float]:
     """Of a different view, and of different noise. They are NaN where there is no test."""
-    facts, _ = assess_difference(make(np.random.default_rng(FIRST_SEED + seed)), N_AXES, seed, lambda _: None)
-    return (np.nan, np.nan) if facts["p_value"] is None else (facts["p_value"], facts["noise"]["p_value"])
+    test, _ = assess_difference(make(np.random.default_rng(FIRST_SEED + seed)), N_AXES, seed, lambda _: None)
+    return (test.p_value, test.noise.p_value) if test.p_value and test.noise else (np.nan, np.nan)
 
 
 def list_designs(shapes: Path) -> dict[str, Grouped]:

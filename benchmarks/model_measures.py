@@ -62,7 +62,7 @@ def score_case(case: Case, n_answers: int, seed: int) -> list[float]:
     truth, table = case(rng)
     answers = ask(draw_people(truth, 10, 0, rng), n_answers, 1, rng, is_plain=True)
     models = {measure: ItemModel(answers.items, table, measure) for measure in MEASURES}
-    return [score["accuracy"] for score in score_models(answers, models)["models"].values()]
+    return [score.accuracy for score in score_models(answers, models).models.values()]
 
 
 def check_flattery(ratio: float, seed: int) -> list[float]:
@@ -71,10 +71,10 @@ def check_flattery(ratio: float, seed: int) -> list[float]:
     truth, table = rate(rng, [ratio or 1, 1], [ratio or 1, 1])
     table = table if ratio else rng.permutation(table) * [3, 1]
     answers, fresh = (ask(draw_people(truth, 10, 0, rng), n, 1, rng, is_plain=True) for n in (600, 10_000))
-    score = score_models(answers, {"": ItemModel(answers.items, table, AUTO)})["models"][""]
-    expected = score_models(fresh, {"": ItemModel(answers.items, table, score["similarity"])})["models"][""]["accuracy"]
-    low, high = score["interval"]
-    return [score["is_measure_from_answers"], score["accuracy"] - expected, low <= expected <= high]
+    score = score_models(answers, {"": ItemModel(answers.items, table, AUTO)}).models[""]
+    expected = score_models(fresh, {"": ItemModel(answers.items, table, score.similarity)}).models[""].accuracy
+    low, high = score.interval
+    return [score.is_measure_from_answers, score.accuracy - expected, low <= expected <= high]
 
 
 def print_real_row(title: str, answers: Answers, path: Path) -> None:

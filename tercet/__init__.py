@@ -8,19 +8,33 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tercet.answers import Answers
+    from tercet.checking import AnnotatorCheck, check_annotators
     from tercet.comparing import Comparison, compare
     from tercet.errors import Refusal
     from tercet.fitting import fit, trust
     from tercet.reading import read
     from tercet.results import Result
 
-__all__ = ["Answers", "Comparison", "Refusal", "Result", "compare", "fit", "read", "trust"]
+__all__ = [
+    "AnnotatorCheck",
+    "Answers",
+    "Comparison",
+    "Refusal",
+    "Result",
+    "check_annotators",
+    "compare",
+    "fit",
+    "read",
+    "trust",
+]
 
 _HOMES = {
+    "AnnotatorCheck": "checking",
     "Answers": "answers",
     "Comparison": "comparing",
     "Refusal": "errors",
     "Result": "results",
+    "check_annotators": "checking",
     "compare": "comparing",
     "fit": "fitting",
     "read": "reading",

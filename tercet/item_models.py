@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +14,6 @@ SQUARE = {"similarities": "its table of similarities", "distances": "its table o
 VALUES_PER_PART = 2_000_000
 # From here on, a table is taken for an embedding.
 MIN_EMBEDDING_COLUMNS = 30
-MAX_LISTED_COLUMNS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +30,13 @@ class ItemModel:
     notes: tuple[str, ...] = ()
     # The headings of the table's columns that were used.
     columns: tuple[str, ...] = ()
+    # Of the table, if a study stores it.
+    checksum: str = ""
+
+    def find_rows(self, items: np.ndarray) -> np.ndarray:
+        """Each item's row, or -1."""
+        rows = {item: row for row, item in enumerate(self.items.tolist())}
+        return np.array([rows.get(item, -1) for item in items.tolist()])
 
     def has_pairs(self, queries: np.ndarray) -> np.ndarray:
         """For rows of three items, whether the model gives all their similarities."""
@@ -58,12 +64,6 @@ class ItemModel:
             found[start : start + step] = -np.linalg.norm(one - other, axis=1) if is_gap else np.vecdot(one, other)
         # Pairs that are equally alike must not differ by a rounding error.
         return (found / (np.abs(found).max(initial=0) or 1)).round(12)
-
-    def describe(self) -> dict[str, Any]:
-        facts: dict[str, Any] = {"similarity": self.similarity, "source": self.source, "network": self.network}
-        if self.similarity not in SQUARE:
-            facts |= {"n_columns": self.values.shape[1], "columns": list(self.columns[:MAX_LISTED_COLUMNS])}
-        return facts
 
 
 def choose_similarity(values: np.ndarray) -> str:

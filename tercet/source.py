@@ -41,18 +41,6 @@ class Source:
         places = ((bisect_left(self.offsets, line) - 1, line) for line in lines)
         return [f"{self.table_names[table]}:{line - self.offsets[table]}" for table, line in places]
 
-    def describe(self) -> dict[str, object]:
-        """The part of report.json that is about the reading."""
-        return {
-            "source": self.name,
-            "columns": self.columns,
-            "options": self.options.to_flags(),
-            "n_triplets": self.n_usable_rows,
-            "n_left_out": sum(map(len, self.left_out.values())),
-            "left_out": {reason: self.name_lines(lines) for reason, lines in self.left_out.items()},
-            "notes": self.notes,
-        }
-
 
 def stamp_files(paths: Iterable[Path]) -> tuple[tuple[int, int] | None, ...]:
     """What shows that a file has changed."""

@@ -1,34 +1,31 @@
-"""The runs that compare: `tercet.compare` on a study's answers."""
+"""What a study can be compared by and with, and how a run's answers get their groups or models."""
 
 from dataclasses import replace
-from typing import Any
 
+import msgspec
 import numpy as np
 
-import tercet
 from crowd.analysis.features import complete_features, find_feature_obstacle, load_features
 from crowd.analysis.model_tables import BUILT_IN, list_model_tables, load_model
-from crowd.analysis.outcomes import Outcome
-from crowd.analysis.triplets import load_triplets
 from crowd.errors import Refusal
 from crowd.models import Annotator, Run, Study
-from crowd.models.answers import Kind
 from crowd.studies.items import list_items
 from crowd.studies.questionnaire import read_profiles, read_question_kinds
+from tercet.analyses.groups import BY_CONDITION
+from tercet.analyses.models import ModelChoice
 from tercet.answers import Answers
-from tercet.comparing.comparison import unpack_comparison
 from tercet.comparing.grouping import divide
+from tercet.comparing.models import attach_models
 from tercet.features.models import convert_features
 from tercet.item_models import AUTO
-from tercet.progress import Report, divide_progress
+from tercet.progress import Progress, divide_progress
 from tercet.wording import join_words
-
-BY_CONDITION = "condition"
 
 
 def list_groupings(study: Study) -> list[str]:
     asked = [name for name, kind in read_question_kinds(study).items() if kind != "text"]
-    return [*[BY_CONDITION] * study.has_conditions, *asked, *study.imported_columns]
+    conditions = [BY_CONDITION] if study.has_conditions else []
+    return [*conditions, *asked, *study.imported_columns]
 
 
 def check_grouping(study: Study, by: str) -> str:
@@ -52,40 +49,40 @@ def complete_models(study: Study, given: list[dict[str, str]] | None) -> list[di
     return [dict(model) for model in models]
 
 
-def compare_with_models(run: Run, snapshot: Answers, report: Report) -> Outcome:
-    study, chosen = run.study, complete_models(run.study, run.parameters["models"])
-    if study.has_shared_queries:
-        snapshot = snapshot.extend([load_triplets(study, run.condition, single=True, kind=Kind.SHARED)])
-    models, checksums = {}, {}
-    for one, step in zip(chosen, divide_progress(report, [1] * len(chosen)), strict=True):
-        name, similarity = one["name"], one["similarity"]
-        if name == BUILT_IN:
+def add_models(run: Run, snapshot: Answers, progress: Progress) -> Answers:
+    study, models = run.study, {}
+    # A model may have been removed since the run was queued.
+    choices = msgspec.convert(complete_models(study, run.parameters["models"]), list[ModelChoice])
+    for choice, step in zip(choices, divide_progress(progress, [1] * len(choices)), strict=True):
+        if choice.name == BUILT_IN:
             complete_features(study, step)
-            models[name] = convert_features(load_features(study, by_name=True), similarity)
+            models[choice.name] = convert_features(load_features(study, by_name=True), AUTO)
         else:
-            table = study.model_tables.get(name=name)
-            models[name], checksums[name] = load_model(table, similarity, step), table.checksum
-    outcome = _compare(run, snapshot, lambda _: report(1), models=models)
-    outcome.summary["checksums"] = checksums
-    return outcome
+            models[choice.name] = load_model(study.model_tables.get(name=choice.name), step)
+    if snapshot.set_aside is not None:
+        # A study's shared queries have the same items and annotators as its other answers.
+        snapshot = replace(snapshot.extend([snapshot.set_aside]), set_aside=None)
+    named = replace(snapshot, items=np.array([item.name for item in list_items(study)], dtype=object))
+    return attach_models(_drop_nameless_annotator(study, named), models)
 
 
-def compare_groups(run: Run, snapshot: Answers, report: Report) -> Outcome:
+def add_groups(run: Run, snapshot: Answers, _: Progress) -> Answers:
     study, by = run.study, run.parameters["by"]
     if by == BY_CONDITION:
         keys, groups = snapshot.conditions, dict(study.conditions.values_list("number", "name"))
+        kind: str | None = "choice"
     else:
         keys, groups = snapshot.annotators, read_profiles(study, [by])[by]
+        # An imported column has none.
+        kind = read_question_kinds(study).get(by)
     assert keys is not None
     values = np.array([groups.get(key, "") for key in keys.tolist()], dtype=object)
-    kinds = {name: kind == "number" for name, kind in read_question_kinds(study).items()}
-    return _compare(run, snapshot, report, by=divide(snapshot, by, values, (kinds | {BY_CONDITION: False}).get(by)))
+    is_quantity = None if kind is None else kind == "number"
+    return _drop_nameless_annotator(study, divide(snapshot, by, values, is_quantity))
 
 
-def _compare(run: Run, snapshot: Answers, report: Report, **request: Any) -> Outcome:
-    named = replace(snapshot, items=np.array([item.name for item in list_items(run.study)], dtype=object))
-    # A table that names no annotators is stored as the work of one without a name.
-    if list(run.study.annotators.values_list("external_id", "ending")[:2]) == [("", Annotator.Ending.IMPORTED)]:
-        named = replace(named, annotators=None)
-    facts, arrays = unpack_comparison(tercet.compare(named, seed=run.seed, callback=report, **request))
-    return Outcome(facts, {"items": snapshot.items} | arrays)
+def _drop_nameless_annotator(study: Study, answers: Answers) -> Answers:
+    """A table that names no annotators is stored as the work of one without a name."""
+    if list(study.annotators.values_list("external_id", "ending")[:2]) == [("", Annotator.Ending.IMPORTED)]:
+        return replace(answers, annotators=None)
+    return answers

@@ -15,10 +15,9 @@ from django.db.models import F, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
-from crowd.analysis.comparisons import compare_groups, compare_with_models
-from crowd.analysis.diagnostics import diagnose_annotators
+from crowd.analysis.comparisons import add_groups, add_models
+from crowd.analysis.every_answer import load_every_answer
 from crowd.analysis.features import complete_features, load_features
-from crowd.analysis.outcomes import Outcome
 from crowd.analysis.refresh import prepare_features, refresh_study
 from crowd.analysis.results import store_result
 from crowd.analysis.triplets import hash_triplets, load_triplets
@@ -29,18 +28,17 @@ from crowd.models.answers import Kind
 from crowd.models.runs import VERSION
 from crowd.studies.locking import lock_study
 from tercet.analyses.base import AnalysisResult
+from tercet.analyses.groups import GROUPS
+from tercet.analyses.models import MODELS
 from tercet.answers import Answers
-from tercet.progress import divide_progress
+from tercet.progress import OptionalStep
 
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 0.5
 STUCK_AFTER_SECONDS = 20
-OWN_ANALYSES = {
-    Run.ANNOTATORS: diagnose_annotators,
-    Run.MODELS: compare_with_models,
-    Run.GROUPS: compare_groups,
-}
+# For the analyses that need more of the study than its answers.
+PREPARATIONS = {MODELS.name: add_models, GROUPS.name: add_groups}
 
 
 class AttemptEnded(Exception):
@@ -88,10 +86,10 @@ def execute_run(run_id: int, worker: str, give_up: Callable[[], object] = lambda
     if run is None:
         return
     attempt = run.select_attempt()
-    outcome, replaces_map = None, True
+    result, replaces_map = None, True
     try:
         with Heartbeat(attempt, give_up) as heartbeat:
-            outcome, hashes = _compute(run, heartbeat)
+            result, hashes = _compute(run, heartbeat)
         fields = {"status": Run.Status.DONE, "progress": 1, **hashes}
     except AttemptEnded:
         return
@@ -109,11 +107,8 @@ def execute_run(run_id: int, worker: str, give_up: Callable[[], object] = lambda
     with suppress(Http404), lock_study(run.study_id):
         if not attempt.update(finished_at=timezone.now(), **fields):
             return
-        if isinstance(outcome, Outcome):
-            outcome.store_details(run)
-        elif outcome:
-            store_result(run, outcome)
-        if outcome:
+        if result:
+            store_result(run, result)
             # Someone may have withdrawn since the snapshot.
             forget_withdrawn(Run.objects.get(pk=run.pk))
         if run.is_automatic and replaces_map:
@@ -136,17 +131,18 @@ def _claim(run_id: int, worker: str) -> Run | None:
 
 
 def take_snapshot(run: Run) -> Answers:
-    return load_triplets(
-        run.study, run.condition, single=run.reads_single_answers, everyone=run.method == Run.ANNOTATORS
-    )
+    if run.analysis and run.analysis.reads_everyone:
+        return load_every_answer(run.study)
+    return load_triplets(run.study, run.condition, single=run.reads_single_answers)
 
 
-def _compute(run: Run, heartbeat: Heartbeat) -> tuple[AnalysisResult | Outcome | None, dict[str, str]]:
-    if run.method == Run.FEATURES:
+def _compute(run: Run, heartbeat: Heartbeat) -> tuple[AnalysisResult | None, dict[str, str]]:
+    analysis = run.analysis
+    if analysis is None:
         prepare_features(run, heartbeat.report)
         return None, {}
-    costs = [10 * (run.uses_features and not run.study.feature_model), 1]
-    preparing, analysing = divide_progress(heartbeat.report, costs)
+    preparing = OptionalStep(heartbeat.report)
+    analysing, parameters = preparing.report_rest, run.typed_parameters
     kept_hash = run.hash_kept()
     snapshot = take_snapshot(run)
     # If the answers changed meanwhile, it is not known which of them the snapshot has.
@@ -154,12 +150,11 @@ def _compute(run: Run, heartbeat: Heartbeat) -> tuple[AnalysisResult | Outcome |
     if run.uses_features:
         complete_features(run.study, preparing)
         snapshot = replace(snapshot, features=load_features(run.study))
-    analysis, parameters = run.analysis, run.analysis and run.typed_parameters
-    if analysis is None:
-        return OWN_ANALYSES[run.method](run, snapshot, analysing), hashes
     if analysis.reads_shared_queries and run.study.has_shared_queries:
         shared = load_triplets(run.study, run.condition, single=True, kind=Kind.SHARED)
         snapshot = replace(snapshot, set_aside=replace(shared, kinds=np.full(len(shared), Kind.SHARED.value)))
+    if run.method in PREPARATIONS:
+        snapshot = PREPARATIONS[run.method](run, snapshot, preparing)
     analysis.check_study(snapshot, parameters, expects_all_items=not (run.study.is_imported or run.uses_features))
     # A result has what its fit warns of.
     with warnings.catch_warnings(action="ignore", category=UserWarning):

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from crowd.analysis.layouts import view_maps
-from crowd.analysis.outcomes import load_arrays
 from crowd.analysis.parameters import name_map_method
 from crowd.analysis.results import report_on, require_report
 from crowd.errors import WrongState
 from crowd.models import Run, Study
 from crowd.studies.items import arrange_labels
-from tercet.comparing.parts import Part, interpret_map, list_parts
+from tercet.reports.base import Part
 from tercet.reports.findings import Finding
 from tercet.reports.labels import LabelledMap
 from tercet.reports.single_maps import SingleMapReport
@@ -17,24 +16,21 @@ from tercet.reports.single_maps import SingleMapReport
 
 def list_run_parts(run: Run, annotator: int | None = None) -> list[Part]:
     """Those that the run itself found. `annotator` is the number of someone to mark."""
-    if run.is_comparison:
-        arrays, names = load_arrays(run, "items"), dict(run.study.items.values_list("id", "name"))
-        return list(list_parts(run.summary, arrays, [names[key] for key in arrays["items"].tolist()]))
-    parts = report_on(run, annotator).list_parts() if run.has_result else []
-    return [Part(part.title, part.names, part.findings, part.cautions) for part in parts]
+    return report_on(run, annotator).list_parts() if run.has_result else []
 
 
 def interpret_run(run: Run) -> Part:
     view, title = view_maps(run), require_report(run, SingleMapReport, "map").map_name
     names = [item.name for item in view.items]
     labels = arrange_labels(view.items)
-    return interpret_map(LabelledMap(title, names, view.maps[0], labels, view.regions, view.predicted))
+    return LabelledMap(title, names, view.maps[0], labels, view.regions, view.predicted).make_part()
 
 
 def list_all_parts(run: Run, annotator: int | None = None) -> list[Part]:
     if run.status != Run.Status.DONE:
         raise WrongState(f"This run has no result: its status is {run.status}.")
-    return [*list_run_parts(run, annotator), *([interpret_run(run)] if run.has_one_map else [])]
+    parts = list_run_parts(run, annotator)
+    return [*parts, interpret_run(run)] if run.has_one_map else parts
 
 
 def find_finding(run: Run, name: str, annotator: int | None = None) -> tuple[Finding, Part]:

@@ -2,44 +2,40 @@
 
 from collections.abc import Collection
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import QuerySet
 
-from crowd.analysis.diagnostics import HARMLESS
+from crowd.analysis.results import require_report
 from crowd.analysis.runs import find_latest_runs
 from crowd.collection.review import override_annotators
-from crowd.models import Annotator, Diagnosis, Run, Study
+from crowd.models import Annotator, Run, Study
 from crowd.studies.locking import lock_study
-
-# The flags of someone who does nothing but disagree with the crowd.
-DISSENT_ALONE = ("disagrees", "unreliable", "disagrees unreliable")
+from tercet.analyses.annotators import ANNOTATORS
+from tercet.reports.annotators import AnnotatorsReport
+from tercet.statistics.diagnostics import Diagnosis
 
 
 def find_latest_check(study: Study) -> Run | None:
-    return next(iter(find_latest_runs(study, [Run.ANNOTATORS], status=Run.Status.DONE)), None)
+    return next(iter(find_latest_runs(study, [ANNOTATORS.name], status=Run.Status.DONE)), None)
 
 
-def list_annotators(study: Study, check: Run | None, *, only_flagged: bool = False) -> QuerySet[Annotator]:
-    """Each annotator gets `checked`, a list of their diagnosis or of none."""
-    diagnoses = check.diagnoses.all() if check else Diagnosis.objects.none()
-    flagged = diagnoses.exclude(flags__in=HARMLESS).values("annotator")
-    people = study.annotators.filter(pk__in=flagged) if only_flagged else study.annotators.all()
-    people = people.order_by("number").select_related("condition")
-    return people.prefetch_related(Prefetch("diagnoses", diagnoses, to_attr="checked"))
+def report_on_check(check: Run) -> AnnotatorsReport:
+    return require_report(check, AnnotatorsReport, "annotators")
 
 
-def list_unproven(check: Run | None) -> QuerySet[Diagnosis]:
-    """A check without `n_unclear` is from a version that took any unexplained disagreement for guessing."""
-    if check is None or "n_unclear" in check.summary:
-        return Diagnosis.objects.none()
-    return check.diagnoses.filter(flags__in=DISSENT_ALONE)
+def read_diagnoses(check: Run | None) -> dict[int, Diagnosis]:
+    """By annotator's id."""
+    return report_on_check(check).diagnoses if check else {}
+
+
+def list_annotators(study: Study) -> QuerySet[Annotator]:
+    return study.annotators.order_by("number").select_related("condition")
 
 
 def list_excludable(study: Study) -> QuerySet[Annotator]:
     """Those whom the latest check flagged, unless the researcher has kept them by name."""
     check = find_latest_check(study)
-    flagged = list_annotators(study, check, only_flagged=True).prefetch_related(None)
-    proven = flagged.exclude(pk__in=list_unproven(check).values("annotator"))
-    return proven.filter(override="", status=Annotator.Status.KEPT)
+    ids = report_on_check(check).result.list_excludable() if check else []
+    return list_annotators(study).filter(pk__in=ids, override="", status=Annotator.Status.KEPT)
 
 
 def exclude_flagged(*, study: Study, among: Collection[int] | None = None, by: str = "") -> list[Annotator]:

@@ -9,7 +9,6 @@ import numpy as np
 from django.conf import settings
 from django.db.models import QuerySet
 
-from crowd.analysis.outcomes import pack_arrays
 from crowd.errors import Refusal, WrongState
 from crowd.models import ModelTable, Study
 from crowd.studies.items import list_items
@@ -19,7 +18,7 @@ from tercet.features import networks
 from tercet.features.models import convert_features, read_model_numbers
 from tercet.features.sources import embed_named_texts, read_named_texts
 from tercet.item_models import AUTO, SQUARE, ItemModel
-from tercet.progress import Report
+from tercet.progress import Progress
 from tercet.reading.item_tables import ItemTable, open_item_table
 
 BUILT_IN = "Built-in features"
@@ -42,9 +41,11 @@ def upload_model(*, study: Study, path: Path, source: str, name: str = "") -> tu
     items = np.array([item.name for item in list_items(study)])
     model, kind = _read(open_item_table(path, source, items.tolist()))
     rows = find_rows(items.tolist(), model.items.tolist(), source)
-    if (values := model.select(rows[rows >= 0]).values).size > MAX_VALUES:
+    values = model.select(rows[rows >= 0]).values
+    if values.size > MAX_VALUES:
         raise Refusal(f"A model holds at most {MAX_VALUES:,} numbers here. Use `tercet compare` for more.")
-    content = pack_arrays({"items": items[rows >= 0], "values": values, "columns": np.array(model.columns, dtype=str)})
+    content = io.BytesIO()
+    np.savez(content, items=items[rows >= 0], values=values, columns=np.array(model.columns, dtype=str))
     checksum = hashlib.sha256(items[rows >= 0].tobytes() + values.tobytes() + kind.encode()).hexdigest()
     fields = {"kind": kind, "source": source[:300], "n_items": len(values), "notes": list(model.notes)}
     with lock_study(study.pk):
@@ -52,7 +53,7 @@ def upload_model(*, study: Study, path: Path, source: str, name: str = "") -> tu
         if study.model_tables.exclude(name=name).count() >= MAX_MODELS - 1:
             raise WrongState(f"A study holds at most {MAX_MODELS - 1} models. Remove one first.")
         table, _ = study.model_tables.update_or_create(
-            name=name, defaults=fields | {"content": content, "checksum": checksum}
+            name=name, defaults=fields | {"content": content.getvalue(), "checksum": checksum}
         )
     return table, items[rows < 0].tolist()
 
@@ -63,17 +64,17 @@ def list_missing_items(table: ModelTable) -> list[str]:
     return [item.name for item in list_items(table.study) if item.name not in present]
 
 
-def load_model(table: ModelTable, similarity: str, report: Report) -> ItemModel:
+def load_model(table: ModelTable, progress: Progress) -> ItemModel:
     with np.load(io.BytesIO(table.content)) as stored:
-        items, values = stored["items"].astype(object), stored["values"]
-        # Models that an earlier release stored have no headings.
-        columns = tuple(stored["columns"].tolist()) if "columns" in stored else ()
+        items, values, columns = stored["items"].astype(object), stored["values"], stored["columns"].tolist()
     if table.kind == "texts":
         texts = dict(zip(items, values.tolist(), strict=True))
-        features = embed_named_texts(texts, table.source, settings.FEATURE_MODELS.get("text") or "", report)
-        return convert_features(replace(features, notes=tuple(table.notes)), similarity)
-    similarity = table.kind if table.kind in SQUARE else similarity
-    return ItemModel(items, values, similarity, table.source, notes=tuple(table.notes), columns=columns)
+        features = embed_named_texts(texts, table.source, settings.FEATURE_MODELS.get("text") or "", progress)
+        model = convert_features(features, AUTO)
+    else:
+        similarity = table.kind if table.kind in SQUARE else AUTO
+        model = ItemModel(items, values, similarity, table.source, columns=tuple(columns))
+    return replace(model, notes=tuple(table.notes), checksum=table.checksum)
 
 
 def _read(table: ItemTable) -> tuple[ItemModel, str]:

@@ -4,29 +4,21 @@ from typing import Any
 
 import msgspec
 
-from crowd.analysis.comparisons import BY_CONDITION, check_grouping, complete_models
+from crowd.analysis.comparisons import check_grouping, complete_models
 from crowd.errors import Refusal
 from crowd.models import Run, Study
 from tercet.analyses import ANALYSES
+from tercet.analyses.groups import BY_CONDITION, GROUPS
+from tercet.analyses.models import MODELS
 from tercet.methods import METHODS
 from tercet.methods.settings import AUTO, MAX_DIMENSIONS
 
 # Lower than the command's, since a worker has a deadline and a page shows the result.
 MAX_MAPS = 6
 MAX_DISTANCE_ITEMS = 2_000
-_REGISTERED = {name: msgspec.to_builtins(analysis.defaults) for name, analysis in ANALYSES.items()}
-# In the order of queueing: what is quick comes first.
-DEFAULTS: dict[str, dict[str, Any]] = {
-    **{name: defaults for name, defaults in _REGISTERED.items() if not ANALYSES[name].is_slow},
-    Run.ANNOTATORS: {},
-    **_REGISTERED,
-    # By default, every model that the study has.
-    Run.MODELS: {"models": None},
-    Run.GROUPS: {"by": BY_CONDITION},
-}
-STANDARD = tuple(
-    name for name in DEFAULTS if (ANALYSES[name].is_standard if name in ANALYSES else name == Run.ANNOTATORS)
-)
+# In the order of queueing.
+DEFAULTS: dict[str, dict[str, Any]] = {name: msgspec.to_builtins(one.defaults) for name, one in ANALYSES.items()}
+STANDARD = tuple(name for name, analysis in ANALYSES.items() if analysis.is_standard)
 
 
 def list_standard(study: Study) -> list[str]:
@@ -43,9 +35,9 @@ def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dic
         given = {name: value for name, value in given.items() if name != "answers"}
     if strangers := sorted(given.keys() - DEFAULTS[method].keys()):
         raise Refusal(f"{Run.TITLES[method]} has no setting “{strangers[0]}”.")
-    if method == Run.MODELS:
+    if method == MODELS.name:
         return {"models": complete_models(study, given.get("models"))}
-    if method == Run.GROUPS:
+    if method == GROUPS.name:
         return {"by": check_grouping(study, given.get("by", BY_CONDITION))}
     fitting = METHODS.get(method)
     most = fitting.max_dimensions if fitting and fitting.drops_dimensions else min(MAX_DIMENSIONS, study.items.count())

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, cast
 
+import msgspec
 from django.db.models import Max, QuerySet
 from django.db.models.fields.json import KT
 from django.utils import timezone
 
-from crowd.analysis.comparisons import BY_CONDITION
 from crowd.analysis.parameters import DEFAULTS, complete_parameters, find_obstacle, list_standard, name_map_method
 from crowd.errors import Refusal, WrongState
 from crowd.models import Condition, Run, Study
@@ -30,7 +30,8 @@ ADAPTIVE_REFRESH_PAUSE = timedelta(seconds=2)
 
 
 def reads_all_conditions(method: str, parameters: dict[str, Any]) -> bool:
-    return method == Run.ANNOTATORS or (method == Run.GROUPS and parameters.get("by", BY_CONDITION) == BY_CONDITION)
+    analysis = ANALYSES[method]
+    return analysis.reads_all_conditions(msgspec.structs.replace(analysis.defaults, **_pick(parameters, method)))
 
 
 def choose_condition(study: Study, name: str, pool: bool, method: str, **parameters: Any) -> Condition | None:
@@ -89,7 +90,7 @@ def create_runs(
         return [
             create_run(study=study, method=method, condition=one, **_pick(parameters, method))
             for method in possible
-            for one in conditions[: 1 if method == Run.ANNOTATORS else None]
+            for one in conditions[: 1 if reads_all_conditions(method, parameters) else None]
         ]
 
 

@@ -29,15 +29,15 @@ COLUMNS = [("confidence", "f8"), ("weights", "f8"), ("annotators", "i8"), ("is_r
 
 
 class Snapshot:
-    """The answers of one kind by kept people, or by `everyone`. It can be read several times, and must be closed."""
+    """The answers of one kind by kept people. It can be read several times, and must be closed."""
 
-    def __init__(self, study: Study, *, kind: str = Kind.ORDINARY, everyone: bool = False) -> None:
+    def __init__(self, study: Study, *, kind: str = Kind.ORDINARY) -> None:
         self._study, self._kind = study, kind
         self._record = np.dtype([("rows", "i4", study.task_spec.n_items), *COLUMNS])
         self._items = np.array([item.pk for item in list_items(study)], dtype=np.int64)
         # Fixed now, so that what arrives or is excluded during a download cannot reach only its later pages.
         self._newest = {condition.pk: find_newest(condition.answers.all()) for condition in study.conditions.all()}
-        people = study.annotators.all() if everyone else study.annotators.filter(status=Annotator.Status.KEPT)
+        people = study.annotators.filter(status=Annotator.Status.KEPT)
         self._people = np.array(people.values_list("id", flat=True), dtype=np.int64)
         n_answers = study.annotators.aggregate(n=Sum("n_answers"))["n"] or 1
         self._items_per_part = ceil(len(self._items) / min(MAX_PARTS, ceil(n_answers / ANSWERS_PER_PAGE))) or 1

@@ -30,7 +30,6 @@ def uses_withdrawn_answers(run: Run) -> bool:
 def forget_withdrawn(run: Run) -> None:
     """A run keeps no answers. What it keeps of single people is their measures, preferences and weights."""
     gone = run.study.annotators.exclude(withdrawn_at=None)
-    run.diagnoses.filter(annotator__in=gone).delete()
     if not run.has_result:
         return
     result = run.result

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -17,14 +18,17 @@ from crowd.api.validation import validate
 from crowd.collection.outcomes import find_payment
 from crowd.collection.review import decide_payment, override_annotators
 from crowd.collection.screening import judge_annotator
-from crowd.models import Annotator, Diagnosis
+from crowd.models import Annotator
 from crowd.studies.access import get_study
+from tercet.statistics.diagnostics import MEASURES
 
 
-class DiagnosisSerializer(serializers.ModelSerializer[Diagnosis]):
-    class Meta:
-        model = Diagnosis
-        exclude = ["id", "annotator"]
+class DiagnosisSerializer(serializers.Serializer[Any]):
+    flags = serializers.CharField(allow_blank=True, help_text="Separated by spaces.")
+    run = serializers.IntegerField(help_text="The annotator check that this comes from.")
+
+    def get_fields(self) -> dict[str, Any]:
+        return {name: serializers.FloatField(allow_null=True) for name in MEASURES} | super().get_fields()
 
 
 class AnnotatorSerializer(serializers.ModelSerializer[Annotator]):
@@ -46,7 +50,8 @@ class AnnotatorSerializer(serializers.ModelSerializer[Annotator]):
 
     @extend_schema_field(DiagnosisSerializer(allow_null=True))
     def get_diagnosis(self, annotator: Annotator) -> Any:
-        return next((DiagnosisSerializer(found).data for found in getattr(annotator, "checked", [])), None)
+        diagnosis = self.context.get("diagnoses", {}).get(annotator.pk)
+        return diagnosis and {**msgspec.structs.asdict(diagnosis), "run": self.context["check"].pk}
 
     def get_reason(self, annotator: Annotator) -> str:
         return judge_annotator(annotator.study, annotator)[1]
@@ -81,9 +86,9 @@ class Annotators(APIView):
     @extend_schema(summary="List the annotators", responses=AnnotatorSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         study = get_study(request, slug)
-        return Response(
-            AnnotatorSerializer(flags.list_annotators(study, flags.find_latest_check(study)), many=True).data
-        )
+        check = flags.find_latest_check(study)
+        context = {"check": check, "diagnoses": flags.read_diagnoses(check)}
+        return Response(AnnotatorSerializer(flags.list_annotators(study), many=True, context=context).data)
 
     @extend_schema(
         summary="Join, or resume by external id",

@@ -24,6 +24,7 @@ from crowd.studies.conditions import describe_conditions
 from crowd.studies.items import list_items
 from crowd.studies.query_lists import select_queries
 from crowd.studies.settings import read_settings
+from tercet.analyses.groups import GROUPS
 from tercet.reading.own_tables import describe_reading
 
 FORMAT_VERSION = 1
@@ -101,7 +102,7 @@ def _name_folder(condition: Condition) -> str:
 
 
 def _locate_result(run: Run) -> str:
-    name = f"{run.method}-{run.pk}" if run.method == Run.GROUPS else run.method
+    name = f"{run.method}-{run.pk}" if run.method == GROUPS.name else run.method
     return f"{_name_folder(run.condition)}/{name}" if run.condition and run.condition_name else name
 
 

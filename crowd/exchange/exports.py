@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from crowd.analysis.flags import find_latest_check, list_annotators
+from crowd.analysis.flags import find_latest_check, list_annotators, read_diagnoses
 from crowd.analysis.triplets import find_newest, read_pages
 from crowd.collection.screening import judge_annotator
 from crowd.models import Item, Run, Study
 from crowd.studies.items import list_items, list_label_columns
 from crowd.studies.questionnaire import read_profiles, read_question_kinds
+from tercet.analyses.groups import GROUPS
 from tercet.files.archives import clean_path
 from tercet.files.csv_writing import write_csv
 
@@ -51,7 +52,7 @@ def list_profile_columns(study: Study, is_public: bool) -> dict[str, str]:
     """
     kinds = read_question_kinds(study)
     asked = [name for name in kinds if kinds[name] != "text" or not is_public or study.collection.publishes_free_text]
-    compared = {run.parameters["by"] for run in study.runs.filter(method=Run.GROUPS, status=Run.Status.DONE)}
+    compared = {run.parameters["by"] for run in study.runs.filter(method=GROUPS.name, status=Run.Status.DONE)}
     imported = [name for name in study.imported_columns if name in compared or not is_public]
     return {f"question_{name}": name for name in asked} | {f"imported_{name}": name for name in imported}
 
@@ -62,7 +63,7 @@ def list_item_columns(study: Study, items: list[Item]) -> list[str]:
 
 
 def export_annotators(study: Study, is_public: bool = False) -> Iterator[bytes]:
-    check, people = find_latest_check(study), study.annotators.values_list("id")
+    diagnoses, people = read_diagnoses(find_latest_check(study)), study.annotators.values_list("id")
     columns, own = list_annotator_columns(study, is_public), list_profile_columns(study, is_public)
     profiles = read_profiles(study, own.values())
     conditions = dict(study.conditions.values_list("id", "name")) if "condition" in columns else {}
@@ -70,8 +71,8 @@ def export_annotators(study: Study, is_public: bool = False) -> Iterator[bytes]:
 
     def list_rows() -> Iterator[list[object]]:
         for page in read_pages(people, find_newest(people), PEOPLE_PER_PAGE):
-            for person in list_annotators(study, check).filter(id__range=(page[0][0], page[-1][0])):
-                diagnosis = next(iter(vars(person)["checked"]), None)
+            for person in list_annotators(study).filter(id__range=(page[0][0], page[-1][0])):
+                diagnosis = diagnoses.get(person.pk)
                 consented_at = person.consent_version and person.consented_at.isoformat(timespec="seconds")
                 cells: dict[str, object] = {
                     "annotator": person.pseudonym,

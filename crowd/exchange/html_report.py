@@ -13,14 +13,15 @@ from crowd.exchange.methods_text import write_methods
 from crowd.exchange.run_figures import mark_items, mark_names
 from crowd.models import Run, Study
 from crowd.studies.items import arrange_labels
-from tercet.comparing.parts import Part
+from tercet.analyses.annotators import ANNOTATORS
+from tercet.reports.base import Part
 from tercet.reports.offline import Section, write_report
 
 OUT_OF_DATE = "Out of date: the answers have changed since this was computed."
 
 
 def export_report(study: Study) -> list[bytes]:
-    runs = [run for run in find_latest_runs(study, status=Run.Status.DONE) if run.method != Run.ANNOTATORS]
+    runs = [run for run in find_latest_runs(study, status=Run.Status.DONE) if run.method != ANNOTATORS.name]
     if not any(run.has_one_map for run in runs):
         runs = [*filter(None, map(find_current_map, study.conditions.all())), *runs]
     # Like the archive, it gets passed on.

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from django.utils import timezone
 
-from crowd.analysis.comparisons import BY_CONDITION
 from crowd.collection.answers import MAX_RESPONSE_MS
 from crowd.errors import Refusal
 from crowd.models import Annotator, Answer, Condition, Item, Profile, Study, sql
@@ -20,6 +19,7 @@ from crowd.studies.items import MAX_ITEMS
 from crowd.studies.locking import lock_draft
 from crowd.studies.scales import lock_with_shared_scale
 from crowd.studies.staging import Stage, begin_change, open_stage
+from tercet.analyses.groups import BY_CONDITION
 from tercet.answers import Answers
 from tercet.files.names import NameMatcher
 from tercet.reading import AmbiguousReading, Suggestion

@@ -7,8 +7,8 @@ from itertools import groupby
 
 from django.db.models import F, Max, Min
 
-from crowd.analysis.findings import choose_map, has_labels, interpret_run, list_run_parts
-from crowd.analysis.results import report_on
+from crowd.analysis.findings import choose_map, has_labels, interpret_run
+from crowd.analysis.results import report_on, report_on_fit
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
@@ -18,8 +18,11 @@ from crowd.studies.presentation import describe_presentation
 from crowd.studies.query_lists import select_shared_list
 from crowd.studies.questionnaire import PARTS as QUESTIONNAIRE_PARTS
 from crowd.studies.questionnaire import list_questions
-from tercet.comparing.parts import list_methods
+from tercet.analyses.annotators import ANNOTATORS
+from tercet.analyses.groups import GROUPS
+from tercet.analyses.models import MODELS
 from tercet.designs import Asked
+from tercet.reports.comparisons import list_methods
 from tercet.reports.references import add_references
 from tercet.wording import count, join_words
 
@@ -32,7 +35,7 @@ def write_methods(study: Study) -> str:
     sentences = [*(_describe_import if study.is_imported else _describe_collection)(study, counts)]
     sentences += _describe_preparation(study, counts, current)
     for name, group in groupby(
-        [run for run in current if run.method != Run.ANNOTATORS], lambda run: run.condition_name
+        [run for run in current if run.method != ANNOTATORS.name], lambda run: run.condition_name
     ):
         of_condition = list(group)
         if name:
@@ -41,7 +44,7 @@ def write_methods(study: Study) -> str:
             )
         sentences += [sentence for run in of_condition for sentence in _describe_run(run)]
         if (mapped := choose_map(of_condition)) and has_labels(study):
-            sentences += list_methods([interpret_run(mapped)])
+            sentences += list_methods(interpret_run(mapped))
     if stale := [run.full_title for run in runs if run.is_out_of_date]:
         sentences.append(f"[Out of date, so not described here: {', '.join(stale)}. Repeat these runs.]")
     versions = sorted({run.version for run in current}) or [version("tercet")]
@@ -49,8 +52,6 @@ def write_methods(study: Study) -> str:
 
 
 def _describe_run(run: Run) -> list[str]:
-    if run.is_comparison:
-        return list_methods(list_run_parts(run))
     report = report_on(run)
     # The brackets mark what the researcher has to deal with before publishing.
     return [*report.describe_methods(), *(f"[{caveat}]" for caveat in report.result.caveats)]
@@ -93,7 +94,7 @@ def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:
 
 def _describe_preparation(study: Study, counts: Counts, runs: list[Run]) -> Iterator[str]:
     """How these runs read the answers. What no run did is not said."""
-    task, fits = study.task_spec, [run for run in runs if run.has_result or run.method == Run.GROUPS]
+    task, fits = study.task_spec, [run for run in runs if run.method not in (MODELS.name, ANNOTATORS.name)]
     combines = any(not run.reads_single_answers for run in fits)
     if study.is_imported and combines:
         rule = "the median of their signed confidences" if study.has_confidence else task.combination
@@ -102,7 +103,7 @@ def _describe_preparation(study: Study, counts: Counts, runs: list[Run]) -> Iter
     elif not study.is_imported and fits:
         has_repeats = max((n for n, _ in counts.queries_by_answers), default=0) > 1
         yield from filter(None, [study.procedure.reading[combines and has_repeats]])
-    conversions = {report_on(run).conversion if run.has_result else task.conversion for run in fits}
+    conversions = {task.conversion if run.method == GROUPS.name else report_on_fit(run).conversion for run in fits}
     # The usual way comes before a method's own.
     yield from sorted(filter(None, conversions), key=lambda sentence: sentence != task.conversion)
 

@@ -8,7 +8,7 @@ from crowd.models.items import Item
 from crowd.models.lab import Invitation, Membership, Role
 from crowd.models.model_tables import ModelTable
 from crowd.models.queries import Query
-from crowd.models.results import Diagnosis, ItemFeatures, RunArrays, Tally
+from crowd.models.results import ItemFeatures, RunArrays, Tally
 from crowd.models.runs import Run
 from crowd.models.studies import Study
 from crowd.models.users import ApiToken, User
@@ -22,7 +22,6 @@ __all__ = [
     "Collection",
     "Condition",
     "ConsentVersion",
-    "Diagnosis",
     "Erasure",
     "Invitation",
     "Item",

@@ -2,7 +2,6 @@
 
 from django.db import models
 
-from crowd.models.annotators import Annotator
 from crowd.models.items import Item
 from crowd.models.runs import Run
 from crowd.models.studies import Study
@@ -33,31 +32,6 @@ class ItemFeatures(models.Model):
 
     def __str__(self) -> str:
         return f"features of item {self.item_id}"
-
-
-class Diagnosis(models.Model):
-    """How one annotator answered. A measure is empty where the answers cannot give it."""
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="diagnoses", db_index=False)
-    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="diagnoses")
-    agreement = models.FloatField(null=True)
-    median_ms = models.FloatField(null=True)
-    left_share = models.FloatField(null=True)
-    end_share = models.FloatField(null=True)
-    centre_share = models.FloatField(null=True)
-    untouched_share = models.FloatField(null=True)
-    repeat_agreement = models.FloatField(null=True)
-    reliability = models.FloatField(null=True)
-    boldness = models.FloatField(null=True)
-    # Separated by spaces.
-    flags = models.CharField(max_length=100, blank=True)
-
-    class Meta:
-        verbose_name_plural = "diagnoses"
-        constraints = [models.UniqueConstraint(fields=["run", "annotator"], name="diagnosis_once")]
-
-    def __str__(self) -> str:
-        return f"annotator {self.annotator_id} in run {self.run_id}"
 
 
 class Tally(models.Model):

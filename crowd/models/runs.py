@@ -12,6 +12,8 @@ from crowd.models.conditions import Condition
 from crowd.models.studies import Study
 from tercet.analyses import ANALYSES, Analysis
 from tercet.analyses.base import AnalysisResult, Parameters
+from tercet.analyses.groups import GROUPS
+from tercet.analyses.models import MODELS
 from tercet.analyses.single_maps import SingleMap
 from tercet.analyses.storage import decode_result
 from tercet.item_features import WITH_FEATURES
@@ -22,18 +24,9 @@ VERSION = version("tercet")
 
 
 class Run(models.Model):
-    # Besides the analyses in the registry, a run can be one of these.
-    ANNOTATORS = "annotators"
-    MODELS = "models"
-    GROUPS = "groups"
-    # Nobody asks for this one: a study that uses features starts it.
+    # The one method that is no analysis. Nobody asks for it: a study that uses features starts it.
     FEATURES = "features"
-    TITLES = {name: analysis.title for name, analysis in ANALYSES.items()} | {
-        ANNOTATORS: "Annotator check",
-        MODELS: "Model comparison",
-        GROUPS: "Group comparison",
-        FEATURES: "Item features",
-    }
+    TITLES = {name: analysis.title for name, analysis in ANALYSES.items()} | {FEATURES: "Item features"}
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -134,7 +127,7 @@ class Run(models.Model):
 
     @property
     def is_comparison(self) -> bool:
-        return self.method in (self.MODELS, self.GROUPS)
+        return self.method in (MODELS.name, GROUPS.name)
 
     @property
     def has_one_map(self) -> bool:
@@ -143,7 +136,7 @@ class Run(models.Model):
 
     @property
     def shown_parameters(self) -> dict[str, Any]:
-        if self.method == self.MODELS:
+        if self.method == MODELS.name:
             return {"models": ", ".join(model["name"] for model in self.parameters["models"])}
         is_combined = self.parameters.get("answers") == "medians"
         return self.parameters | ({"answers": self.study.task_spec.combination} if is_combined else {})
@@ -153,7 +146,7 @@ class Run(models.Model):
         """These fit many times over, or may have to run a network first. They get a queue of their own."""
         if self.uses_features and not self.study.feature_model:
             return True
-        return self.analysis.is_slow if self.analysis else self.method != self.ANNOTATORS
+        return self.analysis is None or self.analysis.is_slow
 
     @property
     def queue(self) -> str:
@@ -185,7 +178,7 @@ class Run(models.Model):
             # An imported annotator belongs to no condition, and may have answered in any.
             has_answered = Exists(self.condition.answers.filter(annotator=OuterRef("pk")))
             people = people.filter(Q(condition=self.condition) | Q(has_answered, condition=None))
-        if self.method == self.ANNOTATORS:
+        if self.analysis and self.analysis.reads_everyone:
             # It reads excluded people too, who may withdraw.
             is_read |= Q(n_withdrawn_answers__gt=0)
         people = people.annotate(n=N_ORDINARY_ANSWERS + F("n_shared_answers")).filter(is_read)

@@ -20,7 +20,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from crowd.errors import WrongState
-from crowd.models import Annotator, Answer, Condition, Diagnosis, Query, Run, Study, Trial, sql
+from crowd.models import Annotator, Answer, Condition, Query, Study, Trial, sql
 from crowd.studies.erasure import erase_from_disk
 from crowd.studies.file_removal import remove_study_files
 from crowd.studies.locking import lock_study
@@ -134,7 +134,7 @@ def purge(hidden: Study, *, erases: bool, seconds: float = inf) -> None:
     tables: list[QuerySet[Any]] = [Trial.objects.filter(annotator__in=people)]
     for condition in hidden.conditions.all():
         tables += [Answer.objects.filter(condition=condition), Query.objects.filter(condition=condition)]
-    tables += [Diagnosis.objects.filter(run__in=Run.objects.filter(study=hidden)), people, hidden.items.all()]
+    tables += [people, hidden.items.all()]
     for rows in tables:
 
         def delete_part(size: int, rows: QuerySet[Any] = rows) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -14,19 +14,22 @@ from crowd.analysis.parameters import name_map_method
 from crowd.analysis.results import require_report
 from crowd.analysis.runs import create_run, find_latest_runs, list_distinct_runs
 from crowd.errors import Refusal
-from crowd.models import Condition, Run, Study
+from crowd.models import Condition, ModelTable, Run, Study
 from crowd.models.annotators import make_pseudonym
 from crowd.tasks import send_on_commit
 from crowd.web.decorators import choose_shown_condition, launched_study_page, render_study, show_refusal
 from crowd.web.features import describe_feature_choice
+from tercet.analyses.groups import GROUPS
+from tercet.analyses.models import MODELS
 from tercet.analyses.trust import TRUST
 from tercet.item_models import AUTO, CHOICES, SQUARE
 from tercet.methods import METHODS
+from tercet.reports.models import ModelsReport
 from tercet.reports.single_maps import PersonalReport
 
 INDIVIDUALS = [name for name, method in METHODS.items() if method.family == "individuals"]
 MAPS = [*(name for name, method in METHODS.items() if method.family == "maps"), *INDIVIDUALS, TRUST.name]
-PAGES = {Run.MODELS: "compare", Run.GROUPS: "compare-groups", **dict.fromkeys(INDIVIDUALS, "compare-individuals")}
+PAGES = {MODELS.name: "compare", GROUPS.name: "compare-groups", **dict.fromkeys(INDIVIDUALS, "compare-individuals")}
 MEASURES = {
     AUTO: "As suits its features",
     "cosine": "By cosine",
@@ -34,6 +37,16 @@ MEASURES = {
     "euclidean": "By Euclidean distance",
     "standardised": "By standardised distance",
 }
+
+
+class ModelRow(NamedTuple):
+    name: str
+    # The similarity that its menu shows. Empty leaves the model out.
+    chosen: str
+    # The built-in features have none.
+    table: ModelTable | None = None
+    n_missing: int = 0
+    is_square: bool = False
 
 
 class Page:
@@ -45,20 +58,27 @@ class Page:
         with suppress(ValueError, OverflowError):
             self.opened = study.runs.filter(pk=int(request.GET.get("run", "")), method__in=methods).first()
         self.condition: Condition = (self.opened and self.opened.condition) or choose_shown_condition(request, study)
-        self.latest, done = (
-            [run for run in find_latest_runs(study, methods, **only) if run.condition in (self.condition, None)]
-            for only in ({}, {"status": Run.Status.DONE})
-        )
-        self.shown = done if not self.opened else [self.opened] * (self.opened.status == Run.Status.DONE)
+        self.latest = self._keep_in_condition(find_latest_runs(study, methods))
+        if self.opened:
+            self.shown = [self.opened] if self.opened.status == Run.Status.DONE else []
+        else:
+            self.shown = self._keep_in_condition(find_latest_runs(study, methods, status=Run.Status.DONE))
 
-    def respond(self, name: str, read_request: Callable[[], dict[str, Any]], **context: Any) -> HttpResponse:
+    def _keep_in_condition(self, runs: list[Run]) -> list[Run]:
+        return [run for run in runs if run.condition in (self.condition, None)]
+
+    def start_run(self, method: str, **parameters: Any) -> None:
+        send_on_commit(create_run(study=self._study, method=method, condition=self.condition, **parameters))
+
+    def respond(self, name: str, start: Callable[[], None], **context: object) -> HttpResponse:
+        """A POST calls `start`, which starts the run that the form asks for."""
         request, condition = self._request, self.condition
         if request.method == "POST":
             with show_refusal(request):
-                send_on_commit(create_run(study=self._study, condition=condition, **read_request()))
-            return redirect(request.path + f"?condition={condition.number}" * (condition.number > 1))
-        own = {"condition": condition, "shown": self.shown}
-        own |= {"latest": [self.opened] if self.opened else self.latest}
+                start()
+            return redirect(f"{request.path}?condition={condition.number}" if condition.number > 1 else request.path)
+        latest = [self.opened] if self.opened else self.latest
+        own = {"condition": condition, "shown": self.shown, "latest": latest}
         return render_study(request, self._study, f"compare/{name}.html", own | context)
 
     def read_dimensions(self) -> int:
@@ -70,55 +90,55 @@ class Page:
 
 @launched_study_page
 def show_models(request: HttpRequest, study: Study) -> HttpResponse:
-    if (removed := request.POST.get("remove")) is not None:
-        study.model_tables.filter(name=removed.replace("\0", "")).delete()
+    if "remove" in request.POST:
+        study.model_tables.filter(name=request.POST.get("remove", "").replace("\0", "")).delete()
         return redirect(request.get_full_path())
-    page, tables = Page(request, study, [Run.MODELS]), list(list_model_tables(study))
-    # On request only, since it reads the whole table.
-    if asked := next((table for table in tables if str(table.pk) == request.GET.get("missing")), None):
-        context = {"study": study, "condition": page.condition, "table": asked, "missing": list_missing_items(asked)}
-        return render(request, "compare/missing_items.html", context)
+    page, tables = Page(request, study, [MODELS.name]), list(list_model_tables(study))
+    for table in tables:
+        # On request only, since it reads the whole table.
+        if str(table.pk) == request.GET.get("missing"):
+            context = {"study": study, "condition": page.condition, "table": table}
+            return render(request, "compare/missing_items.html", context | {"missing": list_missing_items(table)})
+
+    def start() -> None:
+        sent = zip(request.POST.getlist("model"), request.POST.getlist("similarity"), strict=False)
+        models = [{"name": name, "similarity": similarity} for name, similarity in sent if similarity in CHOICES]
+        page.start_run(MODELS.name, models=models)
+
+    reports = {run: require_report(run, ModelsReport, "models") for run in page.shown}
+    checksums = {table.name: table.checksum for table in tables}
+    replaced = [
+        name
+        for report in reports.values()
+        for name, used in report.result.checksums.items()
+        if checksums.get(name, used) != used
+    ]
+    results = [(run, report.part) for run, report in reports.items()]
+    rows = _list_model_rows(study, tables, page.latest)
+    return page.respond("models", start, rows=rows, measures=MEASURES, results=results, replaced=replaced)
+
+
+def _list_model_rows(study: Study, tables: list[ModelTable], latest: list[Run]) -> list[ModelRow]:
+    """Each with the similarity that the latest run chose."""
+    last = {model["name"]: model["similarity"] for model in latest[0].parameters["models"]} if latest else {}
     n_items = study.items.count()
-    last = {one["name"]: one["similarity"] for run in page.latest[:1] for one in run.parameters["models"]}
     rows = [
-        {
-            "name": table.name,
-            "table": table,
-            "n_missing": n_items - table.n_items,
-            "is_square": table.kind in SQUARE,
-            "chosen": last.get(table.name, AUTO),
-        }
+        ModelRow(table.name, last.get(table.name, AUTO), table, n_items - table.n_items, table.kind in SQUARE)
         for table in tables
     ]
-    if (features := describe_feature_choice(study)) and not features.obstacle:
-        rows.append({"name": BUILT_IN, "chosen": last.get(BUILT_IN, "" if last else AUTO)})
-    checksums = {table.name: table.checksum for table in tables}
-
-    def read_request() -> dict[str, Any]:
-        sent = zip(request.POST.getlist("model"), request.POST.getlist("similarity"), strict=False)
-        return {"method": Run.MODELS, "models": [{"name": n, "similarity": s} for n, s in sent if s in CHOICES]}
-
-    return page.respond(
-        "models",
-        read_request,
-        rows=rows,
-        measures=MEASURES,
-        results=[(run, list_run_parts(run)[0]) for run in page.shown],
-        replaced=[
-            name
-            for run in page.shown
-            for name, old in run.summary["checksums"].items()
-            if checksums.get(name, old) != old
-        ],
-    )
+    features = describe_feature_choice(study)
+    if features and not features.obstacle:
+        rows.append(ModelRow(BUILT_IN, last.get(BUILT_IN, "" if last else AUTO)))
+    return rows
 
 
 @launched_study_page
 def show_groups(request: HttpRequest, study: Study) -> HttpResponse:
-    page = Page(request, study, [Run.GROUPS])
+    page = Page(request, study, [GROUPS.name])
     return page.respond(
         "groups",
-        lambda: {"method": Run.GROUPS, "by": request.POST.get("by", "")},
+        lambda: page.start_run(GROUPS.name, by=request.POST.get("by", "")),
+        has_layout=True,
         groupings=list_groupings(study),
         results=[(run, list_run_parts(run)[0]) for run in sorted(page.shown, key=lambda run: -run.pk)],
     )
@@ -126,16 +146,27 @@ def show_groups(request: HttpRequest, study: Study) -> HttpResponse:
 
 @launched_study_page
 def show_individuals(request: HttpRequest, study: Study) -> HttpResponse:
-    page, context = Page(request, study, INDIVIDUALS), dict[str, Any]()
-    for run in page.shown[-1:]:
-        weighted = set(require_report(run, PersonalReport, "weights").people)
-        numbers = study.annotators.order_by("number").values_list("number", flat=True)
-        people = {str(number): make_pseudonym(number) for number in numbers if make_pseudonym(number) in weighted}
-        annotator = asked if (asked := request.GET.get("annotator")) in people else next(iter(people), None)
-        context = {"run": run, "part": list_run_parts(run)[0], "people": people, "annotator": annotator}
-        context["maps"] = list(dict.fromkeys([*list_distinct_runs(page.condition, INDIVIDUALS), run]))
+    page = Page(request, study, INDIVIDUALS)
+
+    def start() -> None:
+        page.start_run(INDIVIDUALS[0], dimensions=page.read_dimensions())
+
+    if not page.shown:
+        return page.respond("individuals", start)
+    run = page.shown[-1]
+    report = require_report(run, PersonalReport, "weights")
+    weighted = set(report.people)
+    numbers = study.annotators.order_by("number").values_list("number", flat=True)
+    people = {str(number): make_pseudonym(number) for number in numbers if make_pseudonym(number) in weighted}
+    asked = request.GET.get("annotator")
     return page.respond(
-        "individuals", lambda: {"method": INDIVIDUALS[0], "dimensions": page.read_dimensions()}, **context
+        "individuals",
+        start,
+        run=run,
+        part=report.list_parts()[0],
+        people=people,
+        annotator=asked if asked in people else next(iter(people), None),
+        maps=list(dict.fromkeys([*list_distinct_runs(page.condition, INDIVIDUALS), run])),
     )
 
 
@@ -144,10 +175,11 @@ def show_axes(request: HttpRequest, study: Study) -> HttpResponse:
     page, method = Page(request, study, MAPS), name_map_method(study)
     run = choose_map(page.shown)
     page.shown = [run] if run else []
-    page.latest = [one for one in page.latest if one.method == (run.method if run else method) or one.method == method]
+    methods = {method, run.method} if run else {method}
+    page.latest = [latest for latest in page.latest if latest.method in methods]
     return page.respond(
         "axes",
-        lambda: {"method": method, "dimensions": page.read_dimensions(), "answers": "single"},
+        lambda: page.start_run(method, dimensions=page.read_dimensions(), answers="single"),
         run=run,
         part=run and interpret_run(run),
         maps=list(dict.fromkeys([*list_distinct_runs(page.condition, MAPS), *page.shown])),

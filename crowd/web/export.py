@@ -8,11 +8,12 @@ from crowd.exchange.methods_text import write_methods
 from crowd.models import Run, Study
 from crowd.studies.questionnaire import read_question_kinds
 from crowd.web.decorators import launched_study_page
+from tercet.analyses.annotators import ANNOTATORS
 
 
 @launched_study_page
 def show_export(request: HttpRequest, study: Study) -> HttpResponse:
-    runs = [run for run in find_latest_runs(study, status=Run.Status.DONE) if run.method != Run.ANNOTATORS]
+    runs = [run for run in find_latest_runs(study, status=Run.Status.DONE) if run.method != ANNOTATORS.name]
     context = {"study": study, "runs": runs, "methods": write_methods(study)}
     context["has_free_text"] = "text" in read_question_kinds(study).values()
     context["uses_withdrawn"] = any(map(uses_withdrawn_answers, runs))

@@ -5,9 +5,12 @@ The site, the command and notebooks all read this registry, so importing it load
 
 from typing import Any
 
+from tercet.analyses.annotators import ANNOTATORS
 from tercet.analyses.base import Analysis
 from tercet.analyses.distances import DistanceAnalysis, Distances
 from tercet.analyses.fits import Fit, FitAnalysis
+from tercet.analyses.groups import GROUPS
+from tercet.analyses.models import MODELS
 from tercet.analyses.several_maps import SeveralMaps, SeveralMapsAnalysis
 from tercet.analyses.single_maps import (
     MapAnalysis,
@@ -44,7 +47,10 @@ FITS = {name: _make_fit(method) for name, method in METHODS.items()}
 # In the order in which a study runs and reports them: what is quick comes first.
 _ALL: list[Analysis[Any, Any]] = [
     *(fit for fit in FITS.values() if not fit.is_slow),
+    ANNOTATORS,
     TRUST,
     *(fit for fit in FITS.values() if fit.is_slow),
+    MODELS,
+    GROUPS,
 ]
 ANALYSES = {analysis.name: analysis for analysis in _ALL}

@@ -20,6 +20,7 @@ class Command(NamedTuple):
 COMMANDS = {
     "fit": Command("Fit answers, and write the result, a picture and a report", flags.add_fit),
     "trust": Command("Test whether a map of the answers can be believed", flags.add_trust),
+    "annotators": Command("Check how each annotator answered, and flag doubtful ones", flags.add_annotators),
     "compare": Command("Compare models with people, groups with each other, or labels with a map", flags.add_compare),
     "features": Command("Compute features of images or texts, for `tercet fit --features`", flags.add_features),
 }

@@ -9,7 +9,7 @@ from tercet.catalogue import IMAGE_MODEL, METHOD_PURPOSES, ROLES, SIMILARITIES, 
 from tercet.figures.formats import WIDTHS
 
 
-def add_answers(parser: ArgumentParser) -> None:
+def _add_files(parser: ArgumentParser) -> None:
     """For every command that reads files of answers and writes a folder of results."""
     parser.epilog = list_entries("roles", ROLES)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a table, JSON, npy or mat, or a ZIP")
@@ -23,10 +23,14 @@ def add_answers(parser: ArgumentParser) -> None:
     )
     reading.add_argument("--where", action="append", default=[], metavar="COLUMN=VALUE", help="keep only these rows")
     reading.add_argument("--scale", metavar="LEFT:RIGHT", help="the two end responses, or all the steps")
-    reading.add_argument("--pool", action="store_true", help="analyse several conditions together")
     # Otherwise a scale such as -5:5 would be taken for an unknown flag.
     parser._negative_number_matcher = re.compile(r"-[\d.,]")
 
+
+def add_answers(parser: ArgumentParser) -> None:
+    """For a command that analyses one condition, and draws figures."""
+    _add_files(parser)
+    parser.add_argument("--pool", action="store_true", help="analyse several conditions together")
     figures = parser.add_argument_group("figures")
     figures.add_argument("--images", type=Path, metavar="PATH", help="a folder or ZIP, to show the items' images")
     figures.add_argument("--width", choices=WIDTHS, default="double", help="in journal columns; default double")
@@ -51,6 +55,11 @@ def add_fit(parser: ArgumentParser) -> None:
 def add_trust(parser: ArgumentParser) -> None:
     add_answers(parser)
     parser.add_argument("--dimensions", type=int, default=2, metavar="D", help="of the map that is tested; default 2")
+
+
+def add_annotators(parser: ArgumentParser) -> None:
+    _add_files(parser)
+    parser.set_defaults(images=None)
 
 
 def add_compare(parser: ArgumentParser) -> None:

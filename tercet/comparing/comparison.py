@@ -1,26 +1,28 @@
-"""What a comparison returns."""
+"""What `tercet.compare` returns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from tercet.analyses.base import AnalysisResult
+from tercet.analyses.single_maps import SingleMap
+from tercet.answers import Answers
 from tercet.comparing.labelling import ItemLabels
-from tercet.comparing.parts import LABELS, MODELS, interpret_map, list_methods, list_parts
 from tercet.errors import Refusal
 from tercet.figures.formats import check_figure_options
-from tercet.methods.base import Arrays
+from tercet.reports import Context, make_report, report_on_fit
+from tercet.reports.comparisons import list_methods, summarise_part
 from tercet.reports.labels import LabelledMap
-from tercet.reports.models import NO_CEILING
 from tercet.reports.offline import Section, write_report
-from tercet.reports.reading import Reading
+from tercet.reports.reading import describe_reading
 from tercet.reports.references import add_references
 from tercet.reports.single_maps import SingleMapReport
-from tercet.results import Result
 from tercet.saving import Folder, convert_table, open_marks, save_files, show_in_notebook
 
 if TYPE_CHECKING:
@@ -29,53 +31,70 @@ if TYPE_CHECKING:
 
     from tercet.figures.plots import Plot
 
+OF_STORED_RESULTS = {"format", "annotators", "caveats", "checksums"}
+
+
+class LabelledFit:
+    """A map that was fitted for the sake of the items' labels, and what it says of them."""
+
+    def __init__(self, fit: SingleMap, answers: Answers, labels: ItemLabels) -> None:
+        report = report_on_fit(fit, answers)
+        assert isinstance(report, SingleMapReport)
+        self.report = report
+        self.map = LabelledMap(
+            report.map_name, report.names, fit.points, labels.arrange(report.names), report.covariances
+        )
+        self.part = self.map.make_part()
+
 
 class Comparison:
     """The result of `tercet.compare`. Printing it gives a sentence for each finding."""
 
     def __init__(
         self,
-        facts: dict[str, Any],
-        arrays: Arrays,
-        names: list[str],
-        inputs: list[Path],
-        fitted: Result | None,
-        labels: ItemLabels | None,
+        answers: Answers,
+        seed: int,
+        results: Sequence[AnalysisResult],
+        ceiling: list[float] | None,
+        labelled: LabelledFit | None,
+        inputs: Sequence[Path],
     ) -> None:
-        self._facts, self._arrays, self._inputs, self._fitted = facts, arrays, inputs, fitted
-        self._parts, self._labelled = list(list_parts(facts, arrays, names)), None
-        if fitted and labels:
-            report = fitted._report
-            assert isinstance(report, SingleMapReport)
-            title, placed, points, regions = report.map_name, report.names, report.result.points, report.covariances
-            self._labelled = LabelledMap(title, placed, points, labels.arrange(placed), regions)
-            self._parts.append(interpret_map(self._labelled))
+        self._reading, self._seed, self._ceiling = describe_reading(answers), seed, ceiling
+        self._labelled, self._inputs = labelled, inputs
+        self._reports = [make_report(result, Context.of_answers(answers)) for result in results]
+        self._parts = [part for report in self._reports for part in report.list_parts()]
+        if labelled:
+            self._parts.append(labelled.part)
         self._findings = {finding.name: (finding, part) for part in self._parts for finding in part.findings}
+        self._tables = {name: finding.table for name, (finding, _) in self._findings.items()}
 
     @cached_property
     def report(self) -> dict[str, Any]:
         """What report.json holds."""
-        findings, more = [finding for finding, _ in self._findings.values()], {}
-        sentences, ending = list_methods(self._parts), f"We used Tercet {self._facts['version']}."
-        if self._fitted and self._labelled:
-            more["labels"] = msgspec.to_builtins(self._labelled.facts) | {"held_out": self._fitted.report["held_out"]}
-            of_fit = self._fitted.report["methods_text"].partition(f" {ending}")[0]
-            sentences.insert(len(list_methods(self._parts[:-1])), of_fit)
-        files = [f"{one.name}.{kind}" for one in findings for kind in ["csv", "png"][: 1 + bool(one.plot)]]
-        return (
-            self._facts
-            | more
-            | {
-                "findings": {finding.name: finding.sentence for finding in findings},
-                "cautions": [caution for part in self._parts for caution in part.cautions],
-                "methods_text": add_references(" ".join([*sentences, ending])),
-                "files": [*files, "report.html", "report.json"],
-            }
-        )
+        software = version("tercet")
+        facts = {"version": software, "seed": self._seed, **msgspec.to_builtins(self._reading)}
+        facts |= {"models": {}, "ceiling": self._ceiling}
+        sentences = []
+        for report in self._reports:
+            facts |= {name: fact for name, fact in report.publish().items() if name not in OF_STORED_RESULTS}
+            sentences += report.describe_methods()
+        if self._labelled:
+            of_fit = self._labelled.report
+            facts["labels"] = msgspec.to_builtins(self._labelled.map.facts) | {"held_out": of_fit.publish()["held_out"]}
+            sentences += [*of_fit.describe_methods(), of_fit.conversion, *list_methods(self._labelled.part)]
+        files = []
+        for name, (finding, _) in self._findings.items():
+            files += [f"{name}.csv", f"{name}.png"] if finding.plot else [f"{name}.csv"]
+        return facts | {
+            "findings": {name: finding.sentence for name, (finding, _) in self._findings.items()},
+            "cautions": [caution for part in self._parts for caution in part.cautions],
+            "methods_text": add_references(" ".join([*filter(None, sentences), f"We used Tercet {software}."])),
+            "files": [*files, "report.html", "report.json"],
+        }
 
     def table(self, name: str) -> "pd.DataFrame":
         """One of the tables that `save` writes, such as "models" or "group-maps"."""
-        return convert_table({name: finding.table for name, (finding, _) in self._findings.items()}, name)
+        return convert_table(self._tables, name)
 
     def plot(self, name: str | None = None, *, images: Folder | None = None, width: str = "double") -> "Figure":
         """A new matplotlib figure of the table with this name, by default the first. The rest is as for a fit."""
@@ -87,25 +106,21 @@ class Comparison:
         """Write the files of `tercet compare`, as a fit's `save` does."""
         with ExitStack() as stack:
             marks = {part: stack.enter_context(open_marks(part.names, images)) for part in self._parts}
-            sections = [Section(one.title, marks[one], one.cautions, findings=one.findings) for one in self._parts]
-            if self._fitted and self._labelled:
-                sections.insert(
-                    -1, replace(self._fitted._report.make_section(sections[-1].marks), labels=self._labelled.labels)
-                )
-            title = f"Comparisons for {self._facts.get('source', 'the answers')}"
-            page = write_report(title, sections, self.report["methods_text"])
-            tables = {name: finding.table for name, (finding, _) in self._findings.items()}
+            sections = [Section(part.title, marks[part], part.cautions, findings=part.findings) for part in self._parts]
+            if self._labelled:
+                of_map = self._labelled.report.make_section(marks[self._labelled.part])
+                sections.insert(-1, replace(of_map, labels=self._labelled.map.labels))
+            page = write_report(f"Comparisons for {self._reading.source}", sections, self.report["methods_text"])
             plots = {name: one.plot(marks[part]) for name, (one, part) in self._findings.items() if one.plot}
-            save_files(folder, self.report, page, tables, plots, self._inputs, format, width)
+            save_files(folder, self.report, page, self._tables, plots, self._inputs, format, width)
 
     def __repr__(self) -> str:
-        lines = msgspec.convert({"conditions": []} | self._facts, Reading).summarise()
-        for part in self._parts:
-            lines += ["", part.title, *(f"Note: {caution}" for caution in part.cautions)]
-            if self._fitted and part.title == LABELS:
-                lines += self._fitted._report.summarise()
-            lines += [finding.sentence for finding in part.findings]
-            lines += [NO_CEILING] * (part.title == MODELS and not self._facts["ceiling"])
+        lines = self._reading.summarise(is_pooled=False)
+        for report in self._reports:
+            lines += ["", *(part.title for part in report.list_parts()), *report.summarise()]
+        if self._labelled:
+            part = self._labelled.part
+            lines += ["", part.title, *self._labelled.report.summarise(), *summarise_part(part)]
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
@@ -115,13 +130,9 @@ class Comparison:
     @contextmanager
     def _open_plot(self, name: str | None, images: Folder | None) -> Iterator["Plot"]:
         plots = {key: (finding.plot, part) for key, (finding, part) in self._findings.items() if finding.plot}
-        if (name := name or next(iter(plots))) not in plots:
+        name = name or next(iter(plots))
+        if name not in plots:
             raise Refusal(f"This comparison has no figure {name!r}. It has: {', '.join(plots)}.")
         plot, part = plots[name]
         with open_marks(part.names, images) as marks:
             yield plot(marks)
-
-
-def unpack_comparison(comparison: Comparison) -> tuple[dict[str, Any], Arrays]:
-    """For the site, which stores these and makes the findings again with `list_parts`."""
-    return comparison._facts, comparison._arrays

@@ -1,16 +1,17 @@
 """Which group each answer is in."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tercet.answers import Answers
+from tercet.analyses.groups import GroupParameters
+from tercet.answers import Answers, cross
 from tercet.errors import Refusal
 from tercet.files.cells import MISSING, spell_value
 from tercet.files.labels import read_label_numbers
 from tercet.files.names import clean_name, order_naturally
+from tercet.progress import Progress
 from tercet.reading.other_columns import read_column
 
 MAX_GROUPS = 20
@@ -18,47 +19,47 @@ MAX_GROUPS = 20
 MAX_LEVELS = 8
 
 
-@dataclass(frozen=True)
-class Groups:
-    by: str
-    names: list[str]
-    # Each answer's position in `names`, or -1.
-    numbers: np.ndarray
-
-    def describe(self, answers: Answers) -> dict[str, Any]:
-        return {"by": self.by, "n_without_group": answers.select(self.numbers < 0).total_judgements}
-
-
 def is_by_condition(answers: Answers, by: Any) -> bool:
     names = ("condition", _name_conditions(answers).casefold())
     return answers.conditions is not None and isinstance(by, str) and by.strip().casefold() in names
 
 
-def find_groups(answers: Answers, by: Any) -> Groups:
-    if isinstance(by, Groups):
-        return by
+def form_groups(answers: Answers, by: Any, progress: Progress) -> tuple[Answers, GroupParameters]:
+    """What the comparison of groups is run with. `by` is as for `tercet.compare`."""
+    if is_by_condition(answers, by):
+        name, is_quantity = _name_conditions(answers), len(answers.condition_names) > MAX_GROUPS
+        values = np.array(answers.condition_names, dtype=object)[answers.conditions]
+        return divide(answers, name, values, is_quantity), GroupParameters(by=name)
     if isinstance(by, str | int):
-        if is_by_condition(answers, by):
-            values = np.array(answers.condition_names, dtype=object)[answers.conditions]
-            is_quantity = len(answers.condition_names) > MAX_GROUPS
-            return divide(answers, _name_conditions(answers), values, is_quantity=is_quantity)
-        return divide(answers, str(by), read_column(answers, str(by).strip()))
-    if not hasattr(by, "items") or answers.annotators is None:
+        name = str(by)
+        values = read_column(answers, name.strip(), progress)
+    elif hasattr(by, "items") and answers.annotators is not None:
+        name = str(getattr(by, "name", None) or "group")
+        given = {spell_value(annotator): spell_value(group) for annotator, group in by.items()}
+        of_annotators = np.array([given.get(annotator, "") for annotator in answers.annotator_names], dtype=object)
+        values = of_annotators[answers.annotators]
+    else:
         raise Refusal("`by` must name a column or, if the answers have annotators, give each annotator's group.")
-    given: Mapping[str, str] = {spell_value(name): spell_value(group) for name, group in by.items()}
-    values = np.array([given.get(name, "") for name in answers.annotator_names], dtype=object)[answers.annotators]
-    return divide(answers, str(getattr(by, "name", None) or "group"), values)
+    return divide(answers, name, values), GroupParameters(by=name)
 
 
-def divide(answers: Answers, by: str, values: np.ndarray, is_quantity: bool | None = None) -> Groups:
-    """`values` has a text for each answer. A quantity is split at the median of the people's values."""
-    texts, codes = np.unique(values, return_inverse=True)
+def divide(answers: Answers, by: str, values: np.ndarray, is_quantity: bool | None = None) -> Answers:
+    """Return the answers with their groups in place of their conditions, and -1 for those without a group.
+
+    `values` has a text for each answer. A quantity is split at the median of the people's values.
+    """
+    texts = sorted(set(values))
+    positions = {text: position for position, text in enumerate(texts)}
+    codes = np.array([positions[value] for value in values], dtype=int)
     spelt = ["" if text in MISSING or text == "<NA>" else clean_name(text) for text in texts]
     numbers = read_label_numbers(spelt)
-    if numbers and (len(set(numbers.values())) > MAX_LEVELS if is_quantity is None else is_quantity):
+    if is_quantity is None:
+        is_quantity = len(set(numbers.values())) > MAX_LEVELS
+    if numbers and is_quantity:
         of_text = np.array([numbers.get(text, np.nan) for text in spelt])
         people = np.arange(len(codes)) if answers.annotators is None else answers.annotators
-        spelt = _split(of_text, of_text[np.unique(np.column_stack([people, codes]), axis=0)[:, 1]])
+        once_per_person = np.unique(cross(people, codes), return_index=True)[1]
+        spelt = _split(of_text, of_text[codes[once_per_person]])
     else:
         # "Female" and "female" are one group, and so are 1 and 1.0.
         first: dict[object, str] = {}
@@ -66,7 +67,8 @@ def divide(answers: Answers, by: str, values: np.ndarray, is_quantity: bool | No
     names = sorted(set(spelt) - {""}, key=lambda name: (name.startswith("over "), order_naturally(name)))
     if not 2 <= len(names) <= MAX_GROUPS:
         raise Refusal(f"A comparison takes 2 to {MAX_GROUPS} groups, and “{by}” gives {len(names):,}.")
-    return Groups(by, names, np.array([names.index(text) if text else -1 for text in spelt])[codes])
+    groups = np.array([names.index(text) if text else -1 for text in spelt])
+    return replace(answers, conditions=groups[codes], condition_names=tuple(names))
 
 
 def _name_conditions(answers: Answers) -> str:

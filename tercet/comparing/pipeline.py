@@ -1,21 +1,21 @@
-"""The one way to a comparison. The site's runs, the command and notebooks all call `compare`."""
+"""From the arguments of `tercet.compare` to the analyses that they ask for."""
 
 from collections.abc import Mapping
-from importlib.metadata import version
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from tercet.analyses import FITS
+from tercet.analyses.groups import GROUPS
+from tercet.analyses.models import MODELS, ModelChoice, ModelParameters, find_ceiling
 from tercet.answers import Answers
-from tercet.comparing.comparison import Comparison
-from tercet.comparing.grouping import find_groups, is_by_condition
+from tercet.comparing.comparison import Comparison, LabelledFit
+from tercet.comparing.grouping import form_groups, is_by_condition
 from tercet.comparing.labelling import read_item_labels
-from tercet.comparing.models import compare_models, read_models
+from tercet.comparing.models import attach_models, read_models
 from tercet.errors import Refusal
-from tercet.fitting import check_conditions, check_request, fit
-from tercet.methods.base import Arrays
-from tercet.progress import Report, divide_progress
+from tercet.fitting import check_conditions, check_request
+from tercet.progress import OptionalStep, Progress, divide_progress
 from tercet.reading import read
-from tercet.statistics.groups import compare_groups
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +31,7 @@ def compare(
     dimensions: int | str | None = None,
     pool: bool = False,
     seed: int = 0,
-    callback: Report | None = None,
+    callback: Progress | None = None,
 ) -> Comparison:
     """Score models on the answers, test whether groups of people differ, or relate the items' labels to their map.
 
@@ -61,30 +61,40 @@ def compare(
     Refusal
         If an argument is wrong, or the answers are too few.
     """
-    check_request("tste", dimensions, None, seed, False, {})
+    map_parameters = check_request("tste", dimensions, None, seed, None, {})
     if not models and by is None and labels is None:
         raise Refusal("There is nothing to compare. Give a model (--model), groups (--by) or labels (--labels).")
     if dimensions is not None and labels is None:
         raise Refusal("--dimensions is for the map that --labels are related to.")
     answers = answers if isinstance(answers, Answers) else read(answers)
-    costs = [bool(models), 3 * (by is not None), 2 * (labels is not None)]
-    reading, grouping, fitting = divide_progress(callback or (lambda _: None), costs)
-    # Whatever can be refused quickly comes first.
-    groups = None if by is None else find_groups(answers, by)
+    seed, items = int(seed), answers.items.tolist()
     only_compares_conditions = is_by_condition(answers, by) and not models and labels is None
-    check_conditions(answers, pool or only_compares_conditions)
-    table = None if labels is None else read_item_labels(labels, answers.items.tolist())
-    item_models = read_models(models or {}, similarity, answers.items.tolist(), reading)
+    # In units of one fit of all the answers.
+    cost_of_groups = 0 if by is None else 12
+    cost_of_column = 2 if isinstance(by, str | int) and not is_by_condition(answers, by) else 0
+    cost_of_models = 0.5 + 2 * len(models or {})
+    cost_of_labels = 0 if labels is None else 3
+    costs = [cost_of_models, cost_of_groups, cost_of_labels]
+    dividing, after_dividing = divide_progress(callback or (lambda _: None), [cost_of_column, sum(costs)])
+    embedding = OptionalStep(after_dividing)
+    scoring, testing, fitting = divide_progress(embedding.report_rest, costs)
 
-    source, names, arrays, fitted = answers.source, answers.items.tolist(), Arrays(), None
-    facts: dict[str, Any] = {"version": version("tercet"), "seed": int(seed), "task": answers.task.name}
-    facts |= {"n_items": len(names), "n_triplets": len(answers), "n_judgements": answers.total_judgements}
-    facts |= (source.describe() | {"warnings": source.warnings}) if source else {}
-    facts |= compare_models(answers, item_models)
-    if groups:
-        found, arrays = compare_groups(answers, groups.numbers, groups.names, int(seed), grouping)
-        facts["groups"] = groups.describe(answers) | found
-    if table:
-        fitted = fit(answers, answers.usual_method, dimensions=dimensions, pool=True, seed=seed, callback=fitting)
-    inputs = [path for one in (source, table, *item_models.values()) if one for path in one.paths]
-    return Comparison(facts, arrays, names, inputs, fitted, table)
+    # Whatever can be refused quickly comes first.
+    grouping = None if by is None else form_groups(answers, by, dividing)
+    check_conditions(answers, pool or only_compares_conditions)
+    item_labels = None if labels is None else read_item_labels(labels, items)
+    item_models = read_models(models or {}, similarity, items, embedding)
+
+    with_models, of_models, of_groups, labelled = attach_models(answers, item_models), None, None, None
+    if item_models:
+        choices = [ModelChoice(name, model.similarity) for name, model in item_models.items()]
+        of_models = MODELS.run(with_models, ModelParameters(models=choices), seed, scoring)
+    ceiling = of_models.ceiling if of_models else find_ceiling(with_models)
+    if grouping:
+        of_groups = GROUPS.run(*grouping, seed, testing)
+    if item_labels:
+        fit = FITS[answers.usual_method].run(answers, map_parameters, seed, fitting)
+        labelled = LabelledFit(fit, answers, item_labels)
+    inputs = [path for given in (answers.source, item_labels, *item_models.values()) if given for path in given.paths]
+    results = [result for result in (of_models, of_groups) if result]
+    return Comparison(answers, seed, results, ceiling, labelled, inputs)

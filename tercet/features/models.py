@@ -21,8 +21,6 @@ def check_similarity(similarity: str) -> None:
 
 def read_model(source: Any, similarity: str, names: Sequence[str], progress: Progress) -> ItemModel:
     """From a path, a DataFrame or a mapping. `names` are the judged items. Only features need a `similarity`."""
-    if isinstance(source, ItemModel):
-        return source
     with open_source(source, names) as opened:
         model = read_model_numbers(opened, similarity) if isinstance(opened, ItemTable) else None
         model = model or convert_features(embed_source(opened, "", progress), similarity)

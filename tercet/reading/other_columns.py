@@ -9,6 +9,7 @@ from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.files.cells import MISSING
 from tercet.files.labels import read_label_numbers
+from tercet.progress import Progress
 from tercet.reading.header_row import Sheet
 from tercet.reading.opening import open_origin
 from tercet.source import stamp_files
@@ -18,15 +19,26 @@ MAX_CATEGORIES = 20
 MAX_NUMBERS, MAX_NUMBER_LENGTH = 200, 5
 MAX_VALUE_LENGTH = 100
 MAX_KEPT_COLUMNS = 50
+ROWS_PER_REPORT = 10_000
 
 
-def read_column(answers: Answers, name: str) -> np.ndarray:
+def has_column(answers: Answers, heading: str) -> bool:
+    """Whether all the tables that were read have it."""
+    return answers.source is not None and all(heading in sheet.headings for sheet, _ in _revisit(answers))
+
+
+def read_column(answers: Answers, name: str, progress: Progress = lambda _: None) -> np.ndarray:
     """Each answer's cell in the column with this heading or position."""
-    cells = np.full(len(answers), "", dtype=object)
+    cells, n_rows = np.full(len(answers), "", dtype=object), 0
     for sheet, rows in _revisit(answers):
         (column,) = sheet.find_columns([name])
         for positions, row in rows:
-            cells[positions] = _take(row, column)
+            cell = _take(row, column)
+            for position in positions:
+                cells[position] = cell
+            n_rows += 1
+            if n_rows % ROWS_PER_REPORT == 0:
+                progress(n_rows / len(answers))
     return cells
 
 

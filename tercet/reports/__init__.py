@@ -2,17 +2,23 @@
 
 from typing import Any
 
+from tercet.analyses.annotators import AnnotatorsResult
 from tercet.analyses.base import AnalysisResult
 from tercet.analyses.distances import Distances
 from tercet.analyses.fits import Fit
+from tercet.analyses.groups import GroupsResult
+from tercet.analyses.models import ModelsResult
 from tercet.analyses.several_maps import SeveralMaps
 from tercet.analyses.single_maps import PersonalMap, ReliabilityMap, SingleMap
 from tercet.analyses.sparse import SparseFit
 from tercet.analyses.trust import Trust
 from tercet.answers import Answers
+from tercet.reports.annotators import AnnotatorsReport
 from tercet.reports.base import Context, Report
 from tercet.reports.distances import DistanceReport
 from tercet.reports.fits import FitReport
+from tercet.reports.groups import GroupsReport
+from tercet.reports.models import ModelsReport
 from tercet.reports.several_maps import SeveralMapsReport
 from tercet.reports.single_maps import PersonalReport, ReliabilityReport, SingleMapReport
 from tercet.reports.sparse import SparseReport
@@ -28,6 +34,9 @@ _REPORTS: dict[type[AnalysisResult], type[Report[Any]]] = {
     SparseFit: SparseReport,
     Distances: DistanceReport,
     Trust: TrustReport,
+    AnnotatorsResult: AnnotatorsReport,
+    ModelsResult: ModelsReport,
+    GroupsResult: GroupsReport,
 }
 
 

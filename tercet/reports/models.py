@@ -1,19 +1,27 @@
-"""Models against people, from the entries of a comparison's report."""
+"""Models against people, in words."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from math import nan
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from tercet.item_models import SIMILARITIES, SQUARE
+from tercet.analyses.models import ModelsResult, TestedAnswers
+from tercet.catalogue import SIMILARITIES
+from tercet.files.result_tables import ResultTable
+from tercet.item_models import SQUARE
+from tercet.reports.base import Part
+from tercet.reports.comparisons import ComparisonReport
 from tercet.reports.findings import Finding, tabulate_rows
-from tercet.tasks import TASKS
+from tercet.statistics.models import AnswerCount, Difference, Disagreement, ModelScore, PairCount, Score
+from tercet.tasks import TASKS, Task
 from tercet.wording import count, join_words, list_some, spell_chance, spell_p_value
 
 if TYPE_CHECKING:
     from tercet.figures.marks import Marks
     from tercet.figures.plots import Plot
 
-Facts = Mapping[str, Any]
+# By name, with the most accurate first.
+Ranked = Mapping[str, ModelScore]
 
 N_PICTURED = 6
 N_COLUMNS_NAMED = 15
@@ -27,240 +35,279 @@ NO_CEILING = (
 )
 
 
-def describe_models(facts: Facts, names: Sequence[str]) -> Iterator[Finding]:
-    ranked = dict(sorted(facts["models"].items(), key=lambda entry: -entry[1]["accuracy"]))
-    yield _describe_accuracy(facts, ranked)
-    if facts["differences"]:
-        yield _describe_differences(facts["differences"])
-    yield _describe_correlations(facts, ranked)
-    for number, name in enumerate(facts["model_names"], start=1):
-        yield _describe_disagreements(facts, name, number, {name: index for index, name in enumerate(names)})
+class ModelsReport(ComparisonReport[ModelsResult]):
+    @cached_property
+    def part(self) -> Part:
+        result, items = self.result, self.result.items.values.tolist()
+        by_accuracy = sorted(result.model_names, key=lambda name: -result.models[name].accuracy)
+        ranked = {name: result.models[name] for name in by_accuracy}
+        findings = [_describe_accuracy(result, ranked)]
+        if result.differences:
+            findings.append(_describe_differences(result.differences))
+        findings.append(_describe_correlations(ranked, result.pairs))
+        for number, name in enumerate(result.model_names, start=1):
+            findings.append(_describe_disagreements(result, name, number, items))
+        return Part("Models against people", items, findings, [*self.list_cautions(), *_list_cautions(result)])
+
+    def summarise(self) -> list[str]:
+        lines = super().summarise()
+        return lines if self.result.ceiling else [*lines, NO_CEILING]
 
 
-def list_model_cautions(facts: Facts) -> Iterator[str]:
-    for name in facts["model_names"]:
-        model = facts["models"][name]
-        yield from model["notes"]
-        if missing := model["missing_items"]:
-            yield f"{name} lacks {count(len(missing), 'item')}: {list_some(missing)}."
-        if model["undecided_share"] > 0.25:
-            yield f"{name} has no preference on {model['undecided_share']:.0%} of the answers, and guesses."
-        if model["interval"][1] < facts["chance"] and model["similarity"] in SQUARE:
-            yield f"{name} does worse than chance. Check that it holds {model['similarity']}, as it was read."
-    if facts["ceiling"] and not facts["has_annotators"]:
+def _list_cautions(result: ModelsResult) -> Iterator[str]:
+    for name in result.model_names:
+        model = result.models[name]
+        yield from model.notes
+        if model.missing_items:
+            yield f"{name} lacks {count(len(model.missing_items), 'item')}: {list_some(model.missing_items)}."
+        if model.undecided_share > 0.25:
+            yield f"{name} has no preference on {model.undecided_share:.0%} of the answers, and guesses."
+        if model.interval[1] < result.chance and model.similarity in SQUARE:
+            yield f"{name} does worse than chance. Check that it holds {model.similarity}, as it was read."
+    if result.ceiling and not result.has_annotators:
         yield "The answers name no annotators, so the ceiling takes each answer to a query for another person's."
-    if facts["n_conditions"] > 1:
-        yield f"The models are scored on all {facts['n_conditions']} conditions together."
+    if result.n_conditions > 1:
+        yield f"The models are scored on all {result.n_conditions} conditions together."
 
 
-def _spell_answers(answers: Facts) -> str:
-    return f"{count(answers['n_answers'], 'answer')} to {count(answers['n_queries'], 'query', 'queries')}"
-
-
-def _account_for_answers(tested: Facts) -> str:
-    """A sentence in which the answers that were scored and those left out add up. Empty if all were scored."""
-    counts = {
-        # Results that an earlier release stored do not have this count.
-        "to adaptive queries, which are harder than random ones": tested.get("n_adaptive", 0),
-        "on an item or a pair that a model lacks": tested["n_without_items"],
-        "that favoured neither option": tested["n_ties"],
-    }
-    parts = [f"{count(n, 'answer')} {cause}" for cause, n in counts.items() if n]
-    if tested["is_random_only"] and "n_adaptive" not in tested:
-        return f" Every model's score leaves out {join_words([*parts, 'the answers to adaptive queries'])}."
-    if not parts:
-        return ""
-    total = tested["n_answers"] + sum(counts.values())
-    return f" Of {total:,} in all, every model's score leaves out {join_words(parts)}."
-
-
-def _describe_accuracy(facts: Facts, ranked: Facts) -> Finding:
-    (name, best), tested, ceiling = next(iter(ranked.items())), facts["tested"], facts["ceiling"]
-    shared, (low, high) = facts["ceiling_answers"], best["interval"]
-    is_same = not ceiling or shared["n_answers"] == tested["n_answers"]
-    sentence = (
-        f"{name} predicts {'the most answers, ' * (len(ranked) > 1)}{best['accuracy']:.1%} of {_spell_answers(tested)} "
-        f"(95% interval{', for these annotators only' * (not tested['samples_annotators'])}: {low:.1%} to {high:.1%}), "
-        f"where chance is {spell_chance(facts['chance'])}"
-    )
-    sampled = "annotators and queries" if tested["samples_annotators"] else "queries, for these annotators"
-    introduced = [f"{name} ({_spell_measure(one)})" for name, one in ranked.items()]
-    methods = (
-        f"We scored {join_words(introduced)} by the share of the same "
-        f"{_spell_answers(tested)} that "
-        f"{'each' if len(ranked) > 1 else 'it'} predicted, with cluster-robust 95% intervals over {sampled}: "
-        + "; ".join(f"{name} {_spell_score(score)}" for name, score in ranked.items())
-        + f".{_account_for_answers(tested)}"
-    )
-    if ceiling:
-        span = f"{ceiling[0]:.1%} to {ceiling[1]:.1%}"
-        there = f"; on the queries that several people answered it has {best['on_ceiling_answers']['accuracy']:.1%},"
-        sentence += f"{'' if is_same else there} and the noise ceiling is {span}"
-        methods += (
-            f" The noise ceiling, {span}, is the accuracy of the majority without and with the person predicted, on "
-            f"the {_spell_answers(shared)} that several people answered."
-        )
-
-    def plot(_: "Marks") -> "Plot":
-        from tercet.figures.bars import Bars, plot_bars
-
-        def lay_out(title: str, scores: list[Facts], ceiling: Any) -> Bars:
-            values, intervals = ([score[key] for score in scores] for key in ("accuracy", "interval"))
-            look: dict[str, Any] = {"base": facts["chance"], "base_name": "Chance", "is_percent": True}
-            look["limits"] = (facts["chance"], facts["ceiling"][1] if facts["ceiling"] else facts["chance"])
-            axis = "Accuracy, with 95% interval"
-            return Bars(title, axis, list(ranked), values, intervals, ceiling=ceiling, **look)
-
-        every = lay_out(f"The {_spell_answers(tested)}", list(ranked.values()), ceiling if is_same else None)
-        if is_same:
-            return plot_bars(every)
-        scores = [score["on_ceiling_answers"] for score in ranked.values()]
-        return plot_bars(every, lay_out(f"The {_spell_answers(shared)} that several people answered", scores, ceiling))
-
-    header = ["model", "similarity", "accuracy", "low", "high", "n_answers", "accuracy_on_ceiling_answers"]
-    rows = [
-        [name, one["similarity"], one["accuracy"], *one["interval"], tested["n_answers"]]
-        + ([one["on_ceiling_answers"]["accuracy"], *ceiling, shared["n_answers"]] if ceiling else [None] * 4)
-        for name, one in ranked.items()
-    ]
-    measures = " ".join(f"{name} compares items by {_spell_measure(one)}." for name, one in ranked.items())
+def _describe_accuracy(result: ModelsResult, ranked: Ranked) -> Finding:
+    measures = " ".join(f"{name} compares items by {_spell_measure(model)}." for name, model in ranked.items())
     return Finding(
         name="models",
         title="Which model predicts people's answers?",
-        sentence=f"{sentence}.{_account_for_answers(tested)} {measures}",
-        hint=ABOUT_CEILING if ceiling else NO_CEILING,
-        methods=methods,
-        table=tabulate_rows([*header, "ceiling_low", "ceiling_high", "n_ceiling_answers"], rows),
-        plot=plot,
+        sentence=f"{_state_best(result, ranked)}{_account_for_answers(result.tested)} {measures}",
+        hint=ABOUT_CEILING if result.ceiling else NO_CEILING,
+        methods=_describe_scoring(result, ranked),
+        table=_tabulate_accuracy(result, ranked),
+        plot=lambda _: _plot_accuracy(result, ranked),
     )
 
 
-def _spell_measure(model: Facts) -> str:
+def _has_ceiling_on_fewer_answers(result: ModelsResult) -> bool:
+    return result.ceiling_answers is not None and result.ceiling_answers.n_answers != result.tested.n_answers
+
+
+def _state_best(result: ModelsResult, ranked: Ranked) -> str:
+    name, best = next(iter(ranked.items()))
+    most = "the most answers, " if len(ranked) > 1 else ""
+    scope = "" if result.tested.samples_annotators else ", for these annotators only"
+    sentence = (
+        f"{name} predicts {most}{best.accuracy:.1%} of {_spell_answers(result.tested)} "
+        f"(95% interval{scope}: {_spell_span(best.interval)}), where chance is {spell_chance(result.chance)}"
+    )
+    if best.on_ceiling_answers and _has_ceiling_on_fewer_answers(result):
+        sentence += f"; on the queries that several people answered it has {best.on_ceiling_answers.accuracy:.1%},"
+    if result.ceiling:
+        sentence += f" and the noise ceiling is {_spell_span(result.ceiling)}"
+    return f"{sentence}."
+
+
+def _describe_scoring(result: ModelsResult, ranked: Ranked) -> str:
+    tested = result.tested
+    models = join_words([f"{name} ({_spell_measure(model)})" for name, model in ranked.items()])
+    each = "each" if len(ranked) > 1 else "it"
+    sampled = "annotators and queries" if tested.samples_annotators else "queries, for these annotators"
+    scores = "; ".join(f"{name} {model.accuracy:.1%} ({_spell_span(model.interval)})" for name, model in ranked.items())
+    text = (
+        f"We scored {models} by the share of the same {_spell_answers(tested)} that {each} predicted, with "
+        f"cluster-robust 95% intervals over {sampled}: {scores}.{_account_for_answers(tested)}"
+    )
+    if result.ceiling and result.ceiling_answers:
+        text += (
+            f" The noise ceiling, {_spell_span(result.ceiling)}, is the accuracy of the majority without and with the "
+            f"person predicted, on the {_spell_answers(result.ceiling_answers)} that several people answered."
+        )
+    return text
+
+
+def _account_for_answers(tested: TestedAnswers) -> str:
+    """A sentence in which the answers that were scored and those left out add up. Empty if all were scored."""
+    counts = {
+        "to adaptive queries, which are harder than random ones": tested.n_adaptive,
+        "on an item or a pair that a model lacks": tested.n_without_items,
+        "that favoured neither option": tested.n_ties,
+    }
+    parts = [f"{count(n_answers, 'answer')} {cause}" for cause, n_answers in counts.items() if n_answers]
+    if not parts:
+        return ""
+    total = tested.n_answers + sum(counts.values())
+    return f" Of {total:,} in all, every model's score leaves out {join_words(parts)}."
+
+
+def _tabulate_accuracy(result: ModelsResult, ranked: Ranked) -> ResultTable:
+    header = ["model", "similarity", "accuracy", "low", "high", "n_answers"]
+    of_ceiling = ["accuracy_on_ceiling_answers", "ceiling_low", "ceiling_high", "n_ceiling_answers"]
+    rows = []
+    for name, model in ranked.items():
+        row: list[object] = [name, model.similarity, model.accuracy, *model.interval, result.tested.n_answers]
+        if model.on_ceiling_answers and result.ceiling and result.ceiling_answers:
+            row += [model.on_ceiling_answers.accuracy, *result.ceiling, result.ceiling_answers.n_answers]
+        else:
+            row += [None] * len(of_ceiling)
+        rows.append(row)
+    return tabulate_rows(header + of_ceiling, rows)
+
+
+def _plot_accuracy(result: ModelsResult, ranked: Ranked) -> "Plot":
+    from tercet.figures.bars import Bars, plot_bars
+
+    def lay_out(title: str, scores: Sequence[Score], ceiling: list[float] | None) -> Bars:
+        return Bars(
+            title,
+            "Accuracy, with 95% interval",
+            list(ranked),
+            [score.accuracy for score in scores],
+            [score.interval for score in scores],
+            base=result.chance,
+            base_name="Chance",
+            limits=(result.chance, result.ceiling[1] if result.ceiling else result.chance),
+            ceiling=ceiling,
+            is_percent=True,
+        )
+
+    title, scores = f"The {_spell_answers(result.tested)}", list(ranked.values())
+    if not (result.ceiling_answers and _has_ceiling_on_fewer_answers(result)):
+        return plot_bars(lay_out(title, scores, result.ceiling))
+    shared_title = f"The {_spell_answers(result.ceiling_answers)} that several people answered"
+    shared_scores = [model.on_ceiling_answers for model in scores if model.on_ceiling_answers]
+    return plot_bars(lay_out(title, scores, None), lay_out(shared_title, shared_scores, result.ceiling))
+
+
+def _spell_answers(answers: AnswerCount) -> str:
+    return f"{count(answers.n_answers, 'answer')} to {count(answers.n_queries, 'query', 'queries')}"
+
+
+def _spell_span(ends: Sequence[float]) -> str:
+    return f"{ends[0]:.1%} to {ends[1]:.1%}"
+
+
+def _spell_measure(model: ModelScore) -> str:
     """The measure, and the columns or the network that it was taken on."""
-    text = (SIMILARITIES | SQUARE)[model["similarity"]]
-    # Results that an earlier release stored have no columns.
-    columns = model.get("columns")
-    if model["network"]:
-        text += f", from {model['network']}"
-    elif columns and model["n_columns"] > N_COLUMNS_NAMED:
-        text += f", in {model['n_columns']:,} columns starting with {join_words(columns[:3])}"
-    elif columns:
-        text += f": {join_words(columns)}"
-    if model.get("is_measure_from_answers"):
+    text = (SIMILARITIES | SQUARE)[model.similarity]
+    if model.network:
+        text += f", from {model.network}"
+    elif model.columns and (model.n_columns or 0) > N_COLUMNS_NAMED:
+        text += f", in {model.n_columns:,} columns starting with {join_words(model.columns[:3])}"
+    elif model.columns:
+        text += f": {join_words(model.columns)}"
+    if model.is_measure_from_answers:
         text += "; each half of the queries clearly favoured this measure"
     return text
 
 
-def _spell_score(score: Facts) -> str:
-    return f"{score['accuracy']:.1%} ({score['interval'][0]:.1%} to {score['interval'][1]:.1%})"
-
-
-def _describe_differences(differences: Sequence[Facts]) -> Finding:
-    first, several = differences[0], len(differences) > 1
-    (better, worse), (low, high) = first["models"], first["interval"]
-    verdict = "a clear lead" if first["p_value"] < 0.05 else "which may be chance"
-    result = (
-        f"{100 * first['difference']:.1f} percentage points (95% interval: {100 * low:z.1f} to {100 * high:z.1f}; "
-        f"{spell_p_value(first['p_value'])})"
+def _describe_differences(differences: Sequence[Difference]) -> Finding:
+    first = differences[0]
+    (better, worse), (low, high) = first.models, first.interval
+    verdict = "a clear lead" if first.p_value < 0.05 else "which may be chance"
+    lead = (
+        f"{100 * first.difference:.1f} percentage points (95% interval: {100 * low:z.1f} to {100 * high:z.1f}; "
+        f"{spell_p_value(first.p_value)})"
     )
+    hint = "Each difference is taken answer by answer, which is more precise than comparing the two intervals above."
+    method = "We compared models by their paired differences, with the same clusters"
+    if len(differences) > 1:
+        hint += " The p-values allow for the number of pairs, and the intervals do not."
+        method += " and Holm's correction"
 
     def plot(_: "Marks") -> "Plot":
         from tercet.figures.bars import Bars, plot_bars
 
-        names = [" \N{MINUS SIGN} ".join(one["models"]) for one in differences]
-        values = [100 * one["difference"] for one in differences]
-        intervals = [[100 * end for end in one["interval"]] for one in differences]
+        names = [" \N{MINUS SIGN} ".join(pair.models) for pair in differences]
+        values = [100 * pair.difference for pair in differences]
+        intervals = [[100 * end for end in pair.interval] for pair in differences]
         return plot_bars(Bars("Paired differences", "Percentage points, with 95% interval", names, values, intervals))
 
-    rows = [[*one["models"], one["difference"], *one["interval"], one["p_value"]] for one in differences]
+    rows = [[*pair.models, pair.difference, *pair.interval, pair.p_value] for pair in differences]
     return Finding(
         name="differences",
         title="Do the models differ?",
-        sentence=f"{better} leads {worse} by {result}, {verdict}.",
-        hint="Each difference is taken answer by answer, which is more precise than comparing the two intervals above."
-        + " The p-values allow for the number of pairs, and the intervals do not." * several,
-        methods="We compared models by their paired differences, with the same clusters"
-        + " and Holm's correction" * several
-        + f"; {better} led {worse} by {result}.",
+        sentence=f"{better} leads {worse} by {lead}, {verdict}.",
+        hint=hint,
+        methods=f"{method}; {better} led {worse} by {lead}.",
         table=tabulate_rows(["model", "other", "difference", "low", "high", "p_value"], rows),
         plot=plot,
     )
 
 
-def _describe_correlations(facts: Facts, ranked: Facts) -> Finding:
-    values, pairs = {name: one["rank_correlation"] for name, one in ranked.items()}, facts["pairs"]
-    spelt = join_words([f"{'undefined' if r is None else format(r, 'z.2f')} for {name}" for name, r in values.items()])
-    over = count(pairs["n_pairs"], "pair")
+def _describe_correlations(ranked: Ranked, pairs: PairCount) -> Finding:
+    values = {name: model.rank_correlation for name, model in ranked.items()}
+    spelt = join_words([f"{_spell_correlation(value)} for {name}" for name, value in values.items()])
+    over = count(pairs.n_pairs, "pair")
 
     def plot(_: "Marks") -> "Plot":
         from tercet.figures.bars import Bars, plot_bars
 
-        known = [nan if value is None else value for value in values.values()]
-        return plot_bars(
-            Bars(f"Similarities of {over}", "Rank correlation with people's", list(values), known, limits=(0, 1))
-        )
+        lengths = [nan if value is None else value for value in values.values()]
+        axis = "Rank correlation with people's"
+        return plot_bars(Bars(f"Similarities of {over}", axis, list(values), lengths, limits=(0, 1)))
 
+    rows = [[name, value, pairs.n_pairs] for name, value in values.items()]
     return Finding(
         name="correlations",
         title="Do the models rank pairs as people do?",
         sentence=f"Over {over} of items, the rank correlation with people's similarities is {spelt}.",
         hint="The same order gives 1, and an unrelated one 0. People's similarity of a pair is the share of answers "
-        f"that found it the closer pair. The typical pair has {count(round(pairs['median_answers']), 'answer')}, and "
+        f"that found it the closer pair. The typical pair has {count(round(pairs.median_answers), 'answer')}, and "
         "few answers lower every model's value.",
         methods=f"Spearman's correlation over {over} between a model's similarities and the share of answers that "
         f"found each pair the closer one was {spelt}.",
-        table=tabulate_rows(
-            ["model", "rank_correlation", "n_pairs"], [[*entry, pairs["n_pairs"]] for entry in values.items()]
-        ),
+        table=tabulate_rows(["model", "rank_correlation", "n_pairs"], rows),
         plot=plot,
     )
 
 
-def _describe_disagreements(facts: Facts, name: str, number: int, positions: Mapping[str, int]) -> Finding:
-    task, queries = TASKS[facts["task"]], facts["models"][name]["disagreements"]
-    choice = "the closer option" if task.has_target else f"the {task.response_column} item"
+def _spell_correlation(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:z.2f}"
 
-    def caption(query: Facts, place: int) -> str:
-        if place == query["people"]:
-            return f"People: {query['votes'][place]:,.10g} of {sum(query['votes']):,.10g}"
-        return "Model" if place == query["model"] else "Target" if task.has_target else ""
+
+def _describe_disagreements(result: ModelsResult, name: str, number: int, items: Sequence[str]) -> Finding:
+    task, queries = TASKS[result.task], result.models[name].disagreements
 
     def plot(marks: "Marks") -> "Plot":
         from tercet.figures.queries import ShownQuery, plot_queries
 
         shown = [
-            ShownQuery(
-                [positions[item] for item in query["items"]],
-                [caption(query, place) for place in range(3)],
-                query["people"],
-                query["model"],
-            )
+            ShownQuery([items.index(item) for item in query.items], _caption(task, query), query.people, query.model)
             for query in queries[:N_PICTURED]
         ]
-        return plot_queries(marks, f"What people and {name} take for {choice}", shown)
+        return plot_queries(marks, f"What people and {name} take for {task.pick_name}", shown)
 
-    sentence = f"On no query does {name} go against most people."
-    if queries:
-        items, people, model = (queries[0][key] for key in ("items", "people", "model"))
-        sentence = (
-            f"Among {join_words(items)}, people take {items[people]} for {choice}{f' to {items[0]}' * task.has_target} "
-            f"({caption(queries[0], people).removeprefix('People: ')}), and {name} takes {items[model]}."
-        )
+    methods = (
+        "We ranked disagreements by how many more people chose the favourite than the model's item, and then by the "
+        "model's margin."
+    )
     rows = [
-        [
-            *one["items"],
-            *(one["items"][one[key]] for key in ("people", "model")),
-            one["votes"][one["people"]],
-            sum(one["votes"]),
-        ]
-        for one in queries
+        [*query.items, query.items[query.people], query.items[query.model], query.votes[query.people], sum(query.votes)]
+        for query in queries
     ]
     return Finding(
         name=f"disagreements-{number}",
         title=f"Where do {name} and people disagree most?",
-        sentence=sentence,
-        methods="We ranked disagreements by how many more people chose the favourite than the model's item, and then "
-        "by the model's margin." * (number == 1),
+        sentence=_state_disagreement(task, name, queries),
+        methods=methods if number == 1 else "",
         table=tabulate_rows([*task.shown_columns, "people", "model", "n_for_people", "n_answers"], rows),
         plot=plot if queries else None,
     )
+
+
+def _state_disagreement(task: Task, name: str, queries: Sequence[Disagreement]) -> str:
+    if not queries:
+        return f"On no query does {name} go against most people."
+    worst = queries[0]
+    targets = worst.items[: task.n_targets]
+    pick = f"{task.pick_name} to {join_words(targets)}" if targets else task.pick_name
+    return (
+        f"Among {join_words(worst.items)}, people take {worst.items[worst.people]} for {pick} "
+        f"({_spell_votes(worst)}), and {name} takes {worst.items[worst.model]}."
+    )
+
+
+def _caption(task: Task, query: Disagreement) -> list[str]:
+    captions = ["Target" if place < task.n_targets else "" for place in range(task.n_items)]
+    captions[query.model] = "Model"
+    captions[query.people] = f"People: {_spell_votes(query)}"
+    return captions
+
+
+def _spell_votes(query: Disagreement) -> str:
+    return f"{query.votes[query.people]:,.10g} of {sum(query.votes):,.10g}"

@@ -33,13 +33,13 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     notes: list[str] = []
     warnings: list[str] = []
 
-    def summarise(self) -> list[str]:
+    def summarise(self, *, is_pooled: bool = True) -> list[str]:
         columns = ", ".join(role if role == title else f"{role} = {title}" for role, title in self.columns.items())
         rows = count(self.n_triplets, TASKS[self.task].noun)
         lines = [f"Read {rows} on {self.n_items:,} items from {self.source} ({columns})."]
         if self.n_judgements != self.n_triplets:
             lines.append(f"By their weights, they stand for {self.n_judgements:,} judgements.")
-        if len(self.conditions) > 1:
+        if is_pooled and len(self.conditions) > 1:
             lines.append(f"The answers from {len(self.conditions):,} conditions were pooled.")
         lines += [_list_left_out(reason, numbers) for reason, numbers in (self.left_out | self.not_fitted).items()]
         if self.unseen_items:

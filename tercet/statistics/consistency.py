@@ -15,6 +15,7 @@ from tercet.answers import Answers
 from tercet.methods import METHODS
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import estimate_interval
+from tercet.statistics.costs import estimate_fit_cost
 
 N_FOLDS = 5
 MAX_MAPS = 3
@@ -28,6 +29,8 @@ NO_SIGN, CLEAR_GAP = 1.25, 3.5
 N_CROWD_SAMPLES = 4
 # People share the crowd's z-score if their numbers of answers are within this factor.
 SIMILAR_NUMBER = 1.25
+# In the time of plain fits.
+COST_OF_RELIABILITY = 2
 
 
 class Dissenters(NamedTuple):
@@ -58,6 +61,21 @@ class _Prediction:
         return has_no_map or is_clearly_under_half
 
 
+def list_judging_costs(n_answers: np.ndarray, n_items: int) -> list[float]:
+    """Of the groups' maps, and then of each person's, given these people's numbers of answers in rising order."""
+
+    def estimate(n_fitted: int) -> float:
+        if n_fitted < ANSWERS_PER_ITEM_FOR_A_MAP * n_items:
+            return 1e-6
+        return N_FOLDS * COST_OF_RELIABILITY * estimate_fit_cost(n_fitted, n_items)
+
+    of_people = [estimate(n_own) for n_own in n_answers]
+    if of_people:
+        # The first who has enough answers also waits for the crowd's samples.
+        of_people[int(np.argmax(n_answers >= ANSWERS_PER_ITEM_FOR_A_MAP * n_items))] *= 1 + N_CROWD_SAMPLES
+    return [estimate(n_answers.sum()), *of_people]
+
+
 def judge_dissenters(
     data: Answers, crowd_hits: np.ndarray, crowd: Answers, seed: int, progress: Progress
 ) -> Dissenters:
@@ -68,10 +86,10 @@ def judge_dissenters(
     n_predicted = np.bincount(people, crowd_hits * data.is_decided)
     by_crowd = dict(zip(ids.tolist(), n_predicted / n_decided.clip(1), strict=True))
     consistent: set[int] = set()
-    # A small fit takes about the same time whatever its size, so each map counts as one step.
-    steps = divide_progress(progress, [1] * (MAX_MAPS + len(ids)))
+    order = n_decided.argsort(kind="stable")
+    of_groups, *of_people = divide_progress(progress, list_judging_costs(n_decided[order], len(data.items)))
     # Each round's map follows the largest group of those who are left.
-    for step in steps[:MAX_MAPS]:
+    for step in divide_progress(of_groups, range(MAX_MAPS, 0, -1)):
         left = data.select(~np.isin(data.annotators, list(consistent)))
         predictions = _test_map(left, seed, step)
         group = {annotator for annotator, one in predictions.items() if one.shows_consistency(by_crowd[annotator])}
@@ -80,11 +98,11 @@ def judge_dissenters(
         consistent |= group
 
     guessing, standard = set(), _CrowdStandard(crowd, seed)
-    for annotator, step in zip(ids[n_decided.argsort(kind="stable")].tolist(), steps[MAX_MAPS:], strict=True):
+    for annotator, step in zip(ids[order].tolist(), of_people, strict=True):
         if annotator in consistent:
             continue
         own = data.select(data.annotators == annotator)
-        testing, sampling = divide_progress(step, [1, 1])
+        testing, sampling = divide_progress(step, [1, N_CROWD_SAMPLES])
         alone = _test_map(own, seed, testing).get(annotator)
         if not alone:
             continue

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, combinations_with_replacement
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
+import msgspec
 import numpy as np
 
 import embedding
 from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.methods import METHODS, Method
-from tercet.methods.base import Arrays
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.costs import estimate_fit_cost
-from tercet.statistics.group_test import MIN_PEOPLE, assess_difference, estimate_test_costs
+from tercet.statistics.group_test import MIN_PEOPLE, GroupTest, assess_difference, estimate_test_costs
 from tercet.statistics.pairs import Ranking
 from tercet.statistics.regions import measure_shifts
 from tercet.wording import count, join_words
@@ -26,34 +26,56 @@ MAX_PAIRS = 100_000
 MIN_COMMON_ITEMS = 4
 SECONDS_TO_RANK_A_PAIR = 0.1e-6
 
+LeftOutReason = Literal["too_few_answers", "too_few_people"]
 
-def compare_groups(
-    answers: Answers, groups: np.ndarray, names: Sequence[str], seed: int, progress: Progress
-) -> tuple[dict[str, Any], Arrays]:
-    """`groups` has each answer's position in `names`, or -1. The rows of the arrays are those of `answers.items`."""
-    # In one order, so that the order of the rows cannot change a result.
-    answers = replace(answers, conditions=groups, lines=None).select(groups.argsort(kind="stable")).sort(by_weight=True)
-    answers, names, left_out = _keep_usable(answers, names)
+
+class GroupSize(msgspec.Struct, frozen=True):
+    name: str
+    n_people: int | None
+    n_answers: int
+
+
+class Likeness(msgspec.Struct, frozen=True):
+    # The same name twice stands for two halves of one group.
+    groups: list[str]
+    correlation: float | None
+
+
+class GroupComparison(NamedTuple):
+    sizes: list[GroupSize]
+    left_out: dict[str, LeftOutReason]
+    method: Method
+    n_axes: int
+    maps: np.ndarray
+    shifts: np.ndarray
+    test: GroupTest
+    permutations: np.ndarray
+    likeness: list[Likeness]
+
+
+def compare_groups(answers: Answers, seed: int, progress: Progress) -> GroupComparison:
+    """The groups are the answers' conditions, with -1 for none. The maps' rows are those of `answers.items`."""
     assert answers.conditions is not None
-    parts = [answers.select(answers.conditions == group) for group in range(len(names))]
-    method = METHODS[answers.usual_method]
-    n_axes = _count_axes(answers)
+    # In one order, so that the order of the rows cannot change a result.
+    answers = answers.select(answers.conditions.argsort(kind="stable")).sort(by_weight=True)
+    answers, left_out = _keep_usable(answers)
+    parts, names = _split(answers), answers.condition_names
+    method, n_axes = METHODS[answers.usual_method], _count_axes(answers)
     costs = [_list_map_costs(answers, parts), estimate_test_costs(answers, n_axes), _list_split_costs(parts)]
     mapping, testing, halving = divide_progress(progress, [sum(steps) for steps in costs])
+
     maps = _map_groups(method, answers, parts, seed, mapping)
-    facts, arrays = assess_difference(answers, n_axes, seed, testing)
+    test, permutations = assess_difference(answers, n_axes, seed, testing)
+    likeness = _correlate_halves(method, parts, names, np.random.default_rng(seed), halving)
     sizes = [
-        {"name": name, "n_people": _count_people(part), "n_answers": part.total_judgements}
-        for name, part in zip(names, parts, strict=True)
+        GroupSize(name, _count_people(part), part.total_judgements) for name, part in zip(names, parts, strict=True)
     ]
-    facts |= {
-        "groups": sizes,
-        "left_out": left_out,
-        "method": method.cited_name,
-        "n_axes": n_axes,
-        "likeness": _correlate_halves(method, parts, names, np.random.default_rng(seed), halving),
-    }
-    return facts, arrays | {"group_maps": maps, "shifts": _measure_moves(maps)}
+    return GroupComparison(sizes, left_out, method, n_axes, maps, _measure_moves(maps), test, permutations, likeness)
+
+
+def _split(answers: Answers) -> list[Answers]:
+    assert answers.conditions is not None
+    return [answers.select(answers.conditions == group) for group in range(len(answers.condition_names))]
 
 
 def _count_axes(answers: Answers) -> int:
@@ -61,7 +83,7 @@ def _count_axes(answers: Answers) -> int:
 
 
 def _count_items(answers: Answers) -> int:
-    return np.count_nonzero(np.bincount(answers.rows.ravel()))
+    return int(np.count_nonzero(np.bincount(answers.rows.ravel())))
 
 
 def _count_people(part: Answers) -> int | None:
@@ -72,22 +94,26 @@ def _can_map(part: Answers) -> bool:
     return int(part.is_decided.sum()) >= max(3, _count_items(part))
 
 
-def _keep_usable(answers: Answers, names: Sequence[str]) -> tuple[Answers, list[str], dict[str, str]]:
+def _keep_usable(answers: Answers) -> tuple[Answers, dict[str, LeftOutReason]]:
     """A group of a few people does not keep the larger ones from being tested."""
     assert answers.conditions is not None
-    parts = [answers.select(answers.conditions == group) for group in range(len(names))]
+    parts, names = _split(answers), answers.condition_names
     kept = [group for group, part in enumerate(parts) if _can_map(part)]
-    left_out = {name: "too few answers for a map" for group, name in enumerate(names) if group not in kept}
+    left_out: dict[str, LeftOutReason] = {
+        name: "too_few_answers" for group, name in enumerate(names) if group not in kept
+    }
     if len(kept) < 2:
         counts = [f"“{name}” has {part.is_decided.sum():,}" for name, part in zip(names, parts, strict=True)]
         raise Refusal(
             f"A comparison needs two groups with at least as many answers as items, ties aside: {join_words(counts)}."
         )
-    if len(large := [group for group in kept if (_count_people(parts[group]) or 0) >= MIN_PEOPLE]) >= 2:
-        left_out |= {names[group]: f"fewer than {MIN_PEOPLE} people" for group in kept if group not in large}
+    large = [group for group in kept if (_count_people(parts[group]) or 0) >= MIN_PEOPLE]
+    if len(large) >= 2:
+        left_out |= {names[group]: "too_few_people" for group in kept if group not in large}
         kept = large
-    renumbered = replace(answers, conditions=np.searchsorted(kept, answers.conditions))
-    return renumbered.select(np.isin(answers.conditions, kept)), [names[group] for group in kept], left_out
+    kept_names = tuple(names[group] for group in kept)
+    renumbered = replace(answers, conditions=np.searchsorted(kept, answers.conditions), condition_names=kept_names)
+    return renumbered.select(np.isin(answers.conditions, kept)), left_out
 
 
 def _place(model: Any) -> np.ndarray:
@@ -142,7 +168,7 @@ def _measure_moves(maps: np.ndarray) -> np.ndarray:
 
 def _correlate_halves(
     method: Method, parts: list[Answers], names: Sequence[str], rng: np.random.Generator, progress: Progress
-) -> list[dict[str, Any]]:
+) -> list[Likeness]:
     """Halves are set against halves throughout, since maps of more answers agree better."""
     first, second = _choose_pairs(len(parts[0].items), rng)
     steps = iter(divide_progress(progress, _list_split_costs(parts)))
@@ -164,7 +190,7 @@ def _correlate_halves(
                 values.append(halves[one][1].correlate(halves[other][0]))
     known = {pair: [value for value in values if value is not None] for pair, values in found.items()}
     return [
-        {"groups": [names[one], names[other]], "correlation": float(np.mean(values)) if values else None}
+        Likeness([names[one], names[other]], float(np.mean(values)) if values else None)
         for (one, other), values in sorted(known.items(), key=lambda entry: entry[0][0] != entry[0][1])
     ]
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
+from math import comb
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 import embedding
 from tercet.answers import Answers
-from tercet.item_models import AUTO, MIN_EMBEDDING_COLUMNS, ItemModel, choose_similarity
+from tercet.item_models import AUTO, MIN_EMBEDDING_COLUMNS, SQUARE, ItemModel, choose_similarity
+from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import estimate_clustered_interval, estimate_clustered_variance
 from tercet.statistics.ceiling import estimate_ceiling
 from tercet.statistics.pairs import correlate_ranks, locate_pair, number_pairs, rate_pairs
@@ -20,35 +22,111 @@ N_DISAGREEMENTS = 20
 MIN_QUERIES = 10
 # Another measure must lead the usual one by this many standard errors, and by this much accuracy.
 CLEAR_LEAD, LEAST_GAIN = 2, 0.01
+MAX_LISTED_COLUMNS = 30
 
 
-def score_models(answers: Answers, models: Mapping[str, ItemModel]) -> dict[str, Any]:
+class AnswerCount(msgspec.Struct, frozen=True, kw_only=True):
+    n_answers: int
+    n_queries: int
+    # Whether the annotators are enough for the intervals to speak for other people.
+    samples_annotators: bool
+
+
+class PairCount(msgspec.Struct, frozen=True):
+    n_pairs: int
+    median_answers: float
+
+
+class Score(msgspec.Struct, frozen=True, kw_only=True):
+    accuracy: float
+    interval: list[float]
+
+
+class Disagreement(msgspec.Struct, frozen=True, kw_only=True):
+    """A query on which a model goes against most people. `people` and `model` are their picks among `items`."""
+
+    items: list[str]
+    people: int
+    model: int
+    # For each item.
+    votes: list[float]
+
+
+class ModelScore(Score, frozen=True, kw_only=True):
+    # As in `ItemModel`. A square table has no columns.
+    similarity: str
+    source: str
+    network: str
+    notes: list[str]
+    n_columns: int | None
+    columns: list[str]
+    is_measure_from_answers: bool
+
+    rank_correlation: float | None
+    undecided_share: float
+    on_ceiling_answers: Score | None
+    disagreements: list[Disagreement]
+    missing_items: list[str] = []
+
+
+class Difference(msgspec.Struct, frozen=True, kw_only=True):
+    # The better one first.
+    models: list[str]
+    difference: float
+    interval: list[float]
+    p_value: float
+
+
+class Scores(NamedTuple):
+    models: dict[str, ModelScore]
+    differences: list[Difference]
+    tested: AnswerCount
+    ceiling: list[float] | None
+    ceiling_answers: AnswerCount | None
+    pairs: PairCount
+
+
+def score_models(answers: Answers, models: Mapping[str, ItemModel], progress: Progress = lambda _: None) -> Scores:
     """The models' rows are those of `answers.items`."""
+    # In units of one pass over the answers.
+    costs = [2, *[4] * len(models), comb(len(models), 2)]
+    _, *scoring, comparing = divide_progress(progress, costs)
     pairs, numbers = number_pairs(answers)
     human, totals = rate_pairs(answers, numbers, len(pairs))
     test, numbers = answers.select(answers.is_decided), numbers[answers.is_decided]
-    ceiling, scores, hits = estimate_ceiling(test), {}, {}
-    for name, given in models.items():
+    ceiling = estimate_ceiling(test)
+    covered = test.select(ceiling.is_covered) if ceiling else test
+    scores, hits = {}, {}
+    for (name, given), step in zip(models.items(), scoring, strict=True):
+        step(0)
         model, is_from_answers = _settle_measure(test, given, pairs, numbers)
         similarities = model.measure(*pairs.T)
         hits[name], picks, margins = _predict(test, similarities[numbers])
-        scores[name] = model.describe() | _describe_hits(test, hits[name])
-        scores[name] |= {
-            "is_measure_from_answers": is_from_answers,
-            "rank_correlation": correlate_ranks(similarities, human),
-            "undecided_share": float(np.mean(margins == 0)),
-            "on_ceiling_answers": ceiling and _describe_hits(test.select(ceiling.is_covered), hits[name][ceiling[0]]),
-            "disagreements": list(_find_disagreements(test, picks, margins)),
-        }
-    return {
-        "models": scores,
-        "ceiling": ceiling and [ceiling.low, ceiling.high],
-        "differences": _compare_pairs(test, hits),
-        "chance": test.task.chance,
-        "tested": _describe_answers(test),
-        "ceiling_answers": ceiling and _describe_answers(test.select(ceiling.is_covered)),
-        "pairs": {"n_pairs": int((totals > 0).sum()), "median_answers": float(np.median(totals[totals > 0]))},
-    }
+        step(0.4)
+        is_square = model.similarity in SQUARE
+        scores[name] = ModelScore(
+            **msgspec.structs.asdict(_score_hits(test, hits[name])),
+            similarity=model.similarity,
+            source=model.source,
+            network=model.network,
+            notes=list(model.notes),
+            n_columns=None if is_square else model.values.shape[1],
+            columns=[] if is_square else list(model.columns[:MAX_LISTED_COLUMNS]),
+            is_measure_from_answers=is_from_answers,
+            rank_correlation=correlate_ranks(similarities, human),
+            undecided_share=float(np.mean(margins == 0)),
+            on_ceiling_answers=_score_hits(covered, hits[name][ceiling.is_covered]) if ceiling else None,
+            disagreements=list(_find_disagreements(test, picks, margins)),
+        )
+        step(1)
+    return Scores(
+        models=scores,
+        differences=_compare_pairs(test, hits, comparing),
+        tested=_count_answers(test),
+        ceiling=[ceiling.low, ceiling.high] if ceiling else None,
+        ceiling_answers=_count_answers(covered) if ceiling else None,
+        pairs=PairCount(int((totals > 0).sum()), float(np.median(totals[totals > 0]))),
+    )
 
 
 def _settle_measure(test: Answers, model: ItemModel, pairs: np.ndarray, numbers: np.ndarray) -> tuple[ItemModel, bool]:
@@ -88,17 +166,17 @@ def _measure_clear_lead(test: Answers, gains: np.ndarray) -> float:
     return mean if n_sets >= MIN_QUERIES and mean > CLEAR_LEAD * variance**0.5 else 0
 
 
-def _describe_answers(test: Answers) -> dict[str, Any]:
-    return {
-        "n_answers": test.total_judgements,
-        "n_queries": test.count_queries(),
-        "samples_annotators": test.number_sampled_annotators() is not None,
-    }
+def _count_answers(test: Answers) -> AnswerCount:
+    return AnswerCount(
+        n_answers=test.total_judgements,
+        n_queries=test.count_queries(),
+        samples_annotators=test.number_sampled_annotators() is not None,
+    )
 
 
-def _describe_hits(test: Answers, hits: np.ndarray) -> dict[str, Any]:
+def _score_hits(test: Answers, hits: np.ndarray) -> Score:
     accuracy = round(float(np.average(hits, weights=test.weights)), 12)
-    return {"accuracy": accuracy, "interval": estimate_clustered_interval(test, hits)}
+    return Score(accuracy=accuracy, interval=estimate_clustered_interval(test, hits))
 
 
 def _predict(test: Answers, similarities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -107,48 +185,44 @@ def _predict(test: Answers, similarities: np.ndarray) -> tuple[np.ndarray, np.nd
     options = np.array(task.options)
     orders = task.order_by_role(np.tile(np.arange(3), (len(options), 1)), options)
     # An answer is as well supported as the least clear of its triplets.
-    support = np.column_stack(
-        [
-            np.min(
-                [
-                    similarities[:, locate_pair(target, closer)] - similarities[:, locate_pair(target, farther)]
-                    for target, closer, farther in order[np.array(task.implied)]
-                ],
-                axis=0,
-            )
-            for order in orders
-        ]
-    )
+    support = np.full((len(test), len(options)), np.inf)
+    for number, order in enumerate(orders):
+        for target, closer, farther in order[np.array(task.implied)]:
+            margins = similarities[:, locate_pair(target, closer)] - similarities[:, locate_pair(target, farther)]
+            support[:, number] = np.minimum(support[:, number], margins)
     is_best = support == support.max(axis=1, keepdims=True)
     picks = test.rows[np.arange(len(test)), options[support.argmax(axis=1)]]
     return is_best[:, task.options.index(task.chosen)] / is_best.sum(axis=1), picks, support.max(axis=1)
 
 
-def _find_disagreements(test: Answers, picks: np.ndarray, margins: np.ndarray) -> Iterator[dict[str, Any]]:
+def _find_disagreements(test: Answers, picks: np.ndarray, margins: np.ndarray) -> Iterator[Disagreement]:
     """By how far people's favourite leads the model's pick, and then by how sure the model is."""
-    queries, asked, chosen = test.number_queries(), test.task.list_queries(test.rows), test.rows[:, test.task.chosen]
+    queries, asked, width = test.number_queries(), test.task.list_queries(test.rows), test.task.n_items
     first = np.unique(queries, return_index=True)[1]
-    cells, sureness = 3 * queries + (asked == chosen[:, None]).argmax(axis=1), np.nan_to_num(test.confidence, nan=1)
-    votes, support = (
-        np.bincount(cells, weights, 3 * len(first)).reshape(-1, 3)
-        for weights in (test.weights, test.weights * (2 * sureness - 1))
-    )
+    cells = width * queries + (asked == test.rows[:, [test.task.chosen]]).argmax(axis=1)
+    sureness = 2 * np.nan_to_num(test.confidence, nan=1) - 1
+    votes = np.bincount(cells, test.weights, width * len(first)).reshape(-1, width)
+    support = np.bincount(cells, test.weights * sureness, width * len(first)).reshape(-1, width)
+
     asked, margins, every = asked[first], margins[first], np.arange(len(first))
-    of_people, of_model = support.argmax(axis=1), (asked == picks[first, None]).argmax(axis=1)
+    of_people = support.argmax(axis=1)
+    of_model = (asked == picks[first, None]).argmax(axis=1)
     leads = (support[every, of_people] - support[every, of_model]).round(9) * (margins > 0)
     for query in np.lexsort((-margins, -leads))[: min(N_DISAGREEMENTS, int((leads > 0).sum()))]:
-        yield {
-            "items": test.items[asked[query]].tolist(),
-            "people": int(of_people[query]),
-            "model": int(of_model[query]),
-            "votes": votes[query].tolist(),
-        }
+        yield Disagreement(
+            items=test.items[asked[query]].tolist(),
+            people=int(of_people[query]),
+            model=int(of_model[query]),
+            votes=votes[query].tolist(),
+        )
 
 
-def _compare_pairs(test: Answers, hits: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+def _compare_pairs(test: Answers, hits: Mapping[str, np.ndarray], progress: Progress) -> list[Difference]:
     """Each pair of models on the same answers, with the better one first and Holm's correction."""
+    from scipy.special import stdtr, stdtrit
+
     ranked = sorted(hits, key=lambda name: -np.average(hits[name], weights=test.weights))
-    found: list[dict[str, Any]] = []
+    found: list[Difference] = []
     for better, worse in combinations(ranked, 2):
         gains = hits[better] - hits[worse]
         mean = float(np.average(gains, weights=test.weights))
@@ -157,10 +231,15 @@ def _compare_pairs(test: Answers, hits: Mapping[str, np.ndarray]) -> list[dict[s
             return []
         half = float(stdtrit(freedom, 0.975) * variance**0.5)
         p_value = float(2 * stdtr(freedom, -abs(mean) / variance**0.5)) if variance else float(mean == 0)
-        found.append(
-            {"models": [better, worse], "difference": mean, "interval": [mean - half, mean + half], "p_value": p_value}
-        )
-    adjusted = 0.0
-    for rank, one in enumerate(sorted(found, key=lambda one: one["p_value"])):
-        one["p_value"] = adjusted = min(1.0, max(adjusted, (len(found) - rank) * one["p_value"]))
-    return found
+        interval = [mean - half, mean + half]
+        found.append(Difference(models=[better, worse], difference=mean, interval=interval, p_value=p_value))
+        progress(len(found) / comb(len(ranked), 2))
+    adjusted = _apply_holm([difference.p_value for difference in found])
+    return [msgspec.structs.replace(one, p_value=p_value) for one, p_value in zip(found, adjusted, strict=True)]
+
+
+def _apply_holm(p_values: list[float]) -> list[float]:
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1).tolist()

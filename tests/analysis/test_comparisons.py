@@ -2,9 +2,11 @@ import io
 import zipfile
 
 import frictionless
+import numpy as np
 import pytest
 
 import tercet
+from crowd.analysis.execution import Heartbeat
 from crowd.analysis.withdrawal import withdraw_annotator
 from tests.files import parse_csv
 from tests.people import Volunteer, judge_by_id, route
@@ -54,6 +56,17 @@ def test_the_site_scores_models_as_python_does(researcher, site, imported, tmp_p
     assert site.get(f"/studies/{imported.slug}/compare/").status_code == 200
 
 
+def test_a_run_reports_its_progress_while_it_scores_the_models(researcher, imported, monkeypatch):
+    for name in "abc":
+        researcher.send_table(imported, "models/", TRUTH.to_csv(), f"{name}.csv")
+    shares = []
+    monkeypatch.setattr(Heartbeat, "report", lambda _, share: shares.append(share))
+    researcher.carry_out(imported, "models")
+    assert shares == sorted(shares)
+    assert (shares[0] < 0.2, shares[-1]) == (True, pytest.approx(1))
+    assert max(np.diff(shares)) < 0.2
+
+
 def test_imported_columns_form_groups_and_are_published_only_once_compared(researcher, imported):
     assert [name for name in researcher.download(imported, "annotators.csv")[0] if "imported" in name] == [
         "imported_site"
@@ -75,9 +88,11 @@ def test_conditions_and_questions_are_both_compared_and_both_reported(researcher
         person = Volunteer(study).finish(judge_by_id)
         person.post("/api/v1/questionnaire/", {"part": "after", "answers": {"age": 20 + number}})
     runs = [researcher.carry_out(study, "groups"), researcher.carry_out(study, "groups", by="age", condition="a")]
+    # People are numbered from 1, and are dealt to the conditions at random.
+    median = 19 + study.annotators.filter(condition__name="a").order_by("number")[4].number
     assert [[one["name"] for one in run["summary"]["groups"]["groups"]] for run in runs] == [
         ["a", "b"],
-        ["up to 28", "over 28"],
+        [f"up to {median}", f"over {median}"],
     ]
     for text in (
         site.get(f"/studies/{study.slug}/compare/groups/").text,

@@ -3,12 +3,15 @@
 import random
 import re
 
+import msgspec
 import numpy as np
 import pytest
 
 from benchmarks.crowds import ask, write_table
 from benchmarks.viewpoints import Viewpoint, ask_each
+from crowd.analysis.results import store_result
 from crowd.models import Trial
+from tercet.analyses.base import AnnotatorArray
 from tercet.tasks import CHOICE
 from tests.people import Volunteer, judge_by_id, route
 
@@ -72,20 +75,6 @@ def test_speed_and_reversed_answers_are_evidence_however_few_the_answers(researc
     assert researcher.post(route(study, "annotators/exclude-flagged/")).json() == {"n_excluded": 2}
 
 
-def test_a_check_stored_by_an_earlier_version_excludes_nobody_for_disagreeing_alone(researcher, site, study):
-    run, page = study.runs.get(), f"/studies/{study.slug}/annotators/"
-    del run.summary["n_unclear"]
-    run.save()
-    run.diagnoses.update(flags="")
-    for number, flags in enumerate(["disagrees", "unreliable", "disagrees unreliable", "unreliable fast"], 1):
-        run.diagnoses.filter(annotator__number=number).update(flags=flags)
-    text = site.get(f"{page}?flagged=1").text
-    assert ("flagged 3 annotators only for disagreeing" in text, "will exclude 1 annotator," in text) == (True, True)
-    site.post(f"{page}check/", {"action": "exclude", "numbers": "1 2 3"})
-    assert set(researcher.list_statuses(study)) == {"kept"}
-    assert researcher.post(route(study, "annotators/exclude-flagged/")).json() == {"n_excluded": 1}
-
-
 def test_the_page_lists_whom_it_will_exclude_and_undoes_it(researcher, site, study):
     run, page = researcher.carry_out(study), f"/studies/{study.slug}/annotators/"
     guessers = study.annotators.filter(external_id__gte="p0011").order_by("number")
@@ -120,7 +109,7 @@ def test_undoing_an_exclusion_revives_no_result_whose_answers_have_changed(resea
 
 def test_an_old_checks_link_shows_that_check(researcher, site, study):
     old = study.runs.get()
-    old.diagnoses.update(flags="fast")
+    store_result(old, msgspec.structs.replace(old.result, flags=AnnotatorArray(np.full(13, "fast"))))
     new = researcher.carry_out(study, "annotators")
     assert site.get(f"/runs/{old.pk}/", follow=True).text.count("Very fast") == 13
     assert "Very fast" not in site.get(f"/runs/{new['id']}/", follow=True).text

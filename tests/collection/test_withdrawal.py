@@ -2,7 +2,8 @@ import pytest
 from rest_framework.test import APIClient
 
 from crowd.analysis import execution
-from crowd.models import Answer, Diagnosis, Item, Study, Trial
+from crowd.analysis.flags import find_latest_check, read_diagnoses
+from crowd.models import Answer, Item, Study, Trial
 from tests.people import Volunteer, judge_by_id, list_places, make_answer, route
 
 
@@ -52,7 +53,8 @@ def test_runs_forget_the_person_and_go_out_of_date(researcher, monkeypatch, duri
     assert (run["out_of_date"], len(run["summary"]["preferences"])) == (True, 3)
     table = researcher.get(f"/api/v1/runs/{run['id']}/preferences.csv").getvalue().decode()
     assert [line[:5] for line in table.splitlines()[1:]] == ["A0001", "A0003", "A0004"]
-    assert sorted(Diagnosis.objects.values_list("annotator__number", flat=True)) == [1, 3, 4]
+    checked = read_diagnoses(find_latest_check(study))
+    assert sorted(study.annotators.get(pk=key).number for key in checked) == [1, 3, 4]
 
 
 @pytest.mark.parametrize("who", ["A0002", "a2", " p2 "])

@@ -10,7 +10,6 @@ import tercet
 from benchmarks import comparisons
 from benchmarks.crowds import draw_people
 from tercet.reports.labels import LabelledMap
-from tercet.reports.models import describe_models
 from tercet.tasks import CHOICE, MOST_CENTRAL, ODD_ONE_OUT, SLIDER
 from tests.commands import run_command
 from tests.requirements import require_data
@@ -192,16 +191,6 @@ def test_the_answers_that_are_scored_and_left_out_add_up():
     for text in (" ".join(str(comparison).split()), comparison.report["methods_text"]):
         assert f" {1000 - is_lacking.sum() - n_ties} answers to " in text
         assert account in text
-
-
-def test_a_result_that_an_earlier_release_stored_is_still_described():
-    facts = tercet.compare(answer(), {"m": TRUTH.drop("n3")}).report
-    del facts["tested"]["n_adaptive"]
-    for key in ("columns", "n_columns", "is_measure_from_answers"):
-        del facts["models"]["m"][key]
-    sentence = next(describe_models(facts, NAMES)).sentence
-    assert "Of 1,200 in all" in sentence
-    assert sentence.endswith("m compares items by the Euclidean distance between its features.")
 
 
 def test_answers_on_a_pair_that_a_table_lacks_are_left_out():

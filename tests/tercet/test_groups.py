@@ -10,7 +10,6 @@ from scipy.stats import spearmanr
 
 import tercet
 from benchmarks.groups import ask_apart, ask_everyone_twice, find_p_values, make_groups
-from tercet.reports.groups import describe_groups
 from tercet.statistics import permutation
 from tercet.statistics.pairs import correlate_ranks
 from tercet.tasks import CHOICE, MOST_CENTRAL, ODD_ONE_OUT, SLIDER
@@ -78,14 +77,6 @@ def test_groups_that_were_asked_different_kinds_of_queries_get_no_p_value():
     comparison = compare(answers.select((answers.rows[:, 0] < 10) == (answers.conditions == 0)))
     assert comparison.report["groups"]["p_value"] is None
     assert "asked different kinds of queries" in str(comparison)
-
-
-def test_a_stored_test_that_did_not_allow_for_noise_gives_no_verdict():
-    facts = compare(make_groups(np.random.default_rng(0), n_moved=10)).report["groups"]
-    del facts["noise"], facts["are_in_teams"]
-    finding = next(describe_groups(facts, {}, []))
-    assert "did not allow for differences in noise" in finding.sentence
-    assert "p <" not in finding.sentence + finding.methods
 
 
 def test_a_task_is_still_itself_in_the_worker_of_a_simulation():
