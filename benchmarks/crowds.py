@@ -1,7 +1,7 @@
 """Simulated crowds in which the truth is known, for checking intervals and verdicts."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -10,8 +10,19 @@ from tercet.answers import Answers
 from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
 
 NOISE = 0.15
-# A person's positions of the items, and the other arguments of `simulation.answer_queries`.
-Person = tuple[np.ndarray, dict[str, Any]]
+
+
+class Style(TypedDict, total=False):
+    """How a person answers, as arguments of `simulation.answer_queries`."""
+
+    model: str
+    noise: float
+    boldness: float
+    guessing: float
+
+
+# With their own positions of the items.
+Person = tuple[np.ndarray, Style]
 
 
 def draw_people(truth: np.ndarray, n_people: int, spread: float, rng: np.random.Generator) -> list[Person]:
@@ -39,9 +50,9 @@ def ask(
     rows, confidence = np.empty_like(queries), np.empty(len(queries))
     for number in np.unique(who):
         positions, style = people[number]
-        options = {"noise": NOISE, "slider": not is_plain, "random_state": rng} | style
+        habits: Style = {"noise": NOISE, **style}
         rows[who == number], confidence[who == number] = simulation.answer_queries(
-            positions, queries[who == number], **options
+            positions, queries[who == number], slider=not is_plain, random_state=rng, **habits
         )
     task = CHOICE if is_plain else SLIDER
     return Answers(task, np.arange(n_items), rows, confidence * (np.nan if is_plain else 1), np.ones(len(rows)), who)

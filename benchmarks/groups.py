@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.comparisons import read
-from benchmarks.crowds import NOISE, ask, draw_people, simulate
+from benchmarks.crowds import NOISE, Style, ask, draw_people, simulate
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
@@ -41,7 +41,7 @@ def make_groups(
     other = truth * [stretch, 1]
     other[:n_moved] = rng.normal(size=(n_moved, 2))
     last = [
-        (own, {"guessing": min(1, style["guessing"] + guessing), "noise": noise})
+        (own, Style(guessing=min(1, style["guessing"] + guessing), noise=noise))
         for own, style in draw_people(other, sizes[-1], spread, rng)
     ]
     answers = simulate(task, draw_people(truth, sum(sizes[:-1]), 0.3, rng) + last, sum(sizes) * per_person // 2, 2, rng)
@@ -72,7 +72,7 @@ def ask_apart(rng: np.random.Generator, per_query: int = 1, same_queries: bool =
 
 def ask_everyone_twice(rng: np.random.Generator, stretch: float = 1, guessing: float = 0) -> Answers:
     people = draw_people(rng.normal(size=(N_ITEMS, 2)), 10, 0.3, rng)
-    later = [(own * [stretch, 1], {"guessing": style["guessing"] + guessing}) for own, style in people]
+    later = [(own * [stretch, 1], Style(guessing=style["guessing"] + guessing)) for own, style in people]
     return _join(simulate(CHOICE, people, 1_000, 1, rng), simulate(CHOICE, later, 1_000, 1, rng))
 
 

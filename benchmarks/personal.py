@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.crowds import Person, Style
 from benchmarks.inputs import draw_queries
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
@@ -22,11 +23,11 @@ N_PEOPLE = 12
 ANSWERS_PER_PERSON = (100, 500)
 NOISE = 0.15
 
-# From the true map and a person's number to their own map, and the other arguments of `simulation.answer_queries`.
-Crowd = Callable[[np.ndarray, int], tuple[np.ndarray, dict[str, float]]]
+# From the true map and a person's number to their own map and style.
+Crowd = Callable[[np.ndarray, int], Person]
 
 
-def bend(truth: np.ndarray, person: int) -> tuple[np.ndarray, dict[str, float]]:
+def bend(truth: np.ndarray, person: int) -> Person:
     line = (truth[:, :1] - truth[:, 0].min()) / np.ptp(truth[:, 0])
     return 4 * line ** (0.5, 1, 2)[person % 3], {}
 
@@ -55,8 +56,9 @@ def judge(crowd: str, per_person: int, seed: int) -> Verdict:
     answers = []
     for person in range(N_PEOPLE):
         points, style = see(truth, person)
-        options: dict = {"noise": NOISE, "random_state": rng} | style
-        answers.append(simulation.answer_queries(points, draw_queries(N_ITEMS, per_person, rng), **options)[0])
+        habits: Style = {"noise": NOISE, **style}
+        queries = draw_queries(N_ITEMS, per_person, rng)
+        answers.append(simulation.answer_queries(points, queries, random_state=rng, **habits)[0])
     people = np.arange(N_PEOPLE).repeat(per_person)
     return judge_weights(PersonalWeights(n_axes, random_state=seed).fit(np.vstack(answers), annotators=people).weights_)
 

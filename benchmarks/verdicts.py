@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 import benchmarks.installation  # noqa: F401
-from benchmarks.crowds import ask, draw_people
+from benchmarks.crowds import Style, ask, draw_people
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
 from tercet.methods import METHODS
@@ -37,7 +37,7 @@ def judge(n_items: int, n_queries: int, per_query: int, guessing: float, seed: i
 def choose(n_items: int, n_axes: int, n_queries: int, per_query: int, is_plain: bool, seed: int) -> str:
     rng = np.random.default_rng(seed)
     truth = rng.normal(size=(n_items, n_axes or 2))
-    people = draw_people(truth, 5, 0, rng) if n_axes else [(truth, {"guessing": 1})] * 5
+    people = draw_people(truth, 5, 0, rng) if n_axes else [(truth, Style(guessing=1))] * 5
     choice = choose_dimensions(ask(people, n_queries, per_query, rng, is_plain=is_plain), seed, lambda _: None)
     return str(choice.best) if choice.is_conclusive else "none"
 

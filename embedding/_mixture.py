@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from embedding._estimator import TripletEstimator, find_annotators
-from embedding._mixture_fit import N_DEVIATIONS, count_stages, fit_mixture, narrow_mixture
+from embedding._mixture_fit import N_DEVIATIONS, Mixture, count_stages, fit_mixture, narrow_mixture
 from embedding._solver import Callback, Solver, on_one_thread, orient
 from embedding._supported_axes import N_TEST_STARTS, count_supported_axes, list_sizes_to_test, pad_axes
 from embedding._triplet_set import TripletSet
@@ -54,6 +54,8 @@ class AnnotatorMixture(TripletEstimator):
            [1., 0.],
            [0., 1.]])
     """
+
+    _mixture: Mixture
 
     def __init__(
         self,
