@@ -7,10 +7,11 @@ import numpy as np
 
 from crowd.analysis.features import complete_features, find_feature_obstacle, load_features
 from crowd.analysis.model_tables import BUILT_IN, list_model_tables, load_model
+from crowd.analysis.sources import read_question_kinds
 from crowd.errors import Refusal
 from crowd.models import Annotator, Run, Study
 from crowd.studies.items import list_items
-from crowd.studies.questionnaire import read_profiles, read_question_kinds
+from crowd.studies.questionnaire import read_profiles
 from tercet.analyses.groups import BY_CONDITION
 from tercet.analyses.models import ModelChoice
 from tercet.answers import Answers

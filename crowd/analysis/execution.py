@@ -20,6 +20,7 @@ from crowd.analysis.every_answer import load_every_answer
 from crowd.analysis.features import complete_features, load_features
 from crowd.analysis.refresh import prepare_features, refresh_study
 from crowd.analysis.results import store_result
+from crowd.analysis.sources import expects_all_items
 from crowd.analysis.triplets import hash_triplets, load_triplets
 from crowd.analysis.withdrawal import forget_withdrawn
 from crowd.errors import Refusal
@@ -155,7 +156,7 @@ def _compute(run: Run, heartbeat: Heartbeat) -> tuple[AnalysisResult | None, dic
         snapshot = replace(snapshot, set_aside=replace(shared, kinds=np.full(len(shared), Kind.SHARED.value)))
     if run.method in PREPARATIONS:
         snapshot = PREPARATIONS[run.method](run, snapshot, preparing)
-    analysis.check_study(snapshot, parameters, expects_all_items=not (run.study.is_imported or run.uses_features))
+    analysis.check_study(snapshot, parameters, expects_all_items=expects_all_items(run))
     # A result has what its fit warns of.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         if run.is_automatic:

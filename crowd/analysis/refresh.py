@@ -5,6 +5,7 @@ from dataclasses import replace
 from crowd.analysis.features import complete_features, load_features
 from crowd.analysis.query_queue import choose_next_queries, store_next_queries
 from crowd.analysis.runs import find_current_map, read_current_map
+from crowd.analysis.sources import wants_forecast
 from crowd.analysis.triplets import load_triplets
 from crowd.models import Run, Study
 from tercet.analyses import ANALYSES
@@ -25,7 +26,7 @@ def refresh_study(run: Run, snapshot: Answers, progress: Progress) -> SingleMap:
         n_new = snapshot.total_answers - (previous.n_answers if previous else 0)
         queue = choose_next_queries(run.condition, snapshot, n_new)
         store_next_queries(run.condition, queue, may_write=run.select_attempt().exists)
-    if not run.study.is_imported:
+    if wants_forecast(run.study):
         result = add_forecast(result, previous, snapshot, take_part(progress, 0.5, 1))
     return result
 

@@ -11,6 +11,7 @@ from django.db.models.fields.json import KT
 from django.utils import timezone
 
 from crowd.analysis.parameters import DEFAULTS, complete_parameters, find_obstacle, list_standard, name_map_method
+from crowd.analysis.sources import may_pool
 from crowd.errors import Refusal, WrongState
 from crowd.models import Condition, Run, Study
 from crowd.models.runs import ACTIVE
@@ -36,7 +37,7 @@ def reads_all_conditions(method: str, parameters: dict[str, Any]) -> bool:
 
 def choose_condition(study: Study, name: str, pool: bool, method: str, **parameters: Any) -> Condition | None:
     """For a run that names its condition, or leaves it out. An import's conditions may be pooled on request."""
-    if pool and (name or not study.is_imported):
+    if pool and (name or not may_pool(study)):
         raise Refusal("Only an imported study's conditions can be pooled, by a run that names no condition.")
     if pool or (not name and reads_all_conditions(method, parameters)):
         return None

@@ -10,6 +10,7 @@ from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.db.models.functions import Round
 from django.utils import timezone
 
+from crowd.analysis.sources import read_plan
 from crowd.models import Annotator, Answer, Collection, Query, Study, Tally
 from crowd.models.answers import Kind
 from crowd.models.packing import unpack_floats
@@ -83,7 +84,9 @@ def update_tallies() -> None:
 
 def count_study(study: Study) -> Counts:
     usable = study.answers.filter(annotator__status=Annotator.Status.KEPT, kind=Kind.ORDINARY)
-    collected, plan = usable.none() if study.is_imported else usable, _read_plan(study)
+    plan = read_plan(study)
+    # Only a launch gives a study queries whose answers can be counted.
+    collected = usable if plan.n_queries else usable.none()
     by_query = collected.values("condition", "query").annotate(n=Count("id")).values_list("condition", "n")
     queries_by_condition = Counter(by_query.iterator())
     queries_with: Counter[int] = Counter()
@@ -132,11 +135,6 @@ def count_judgements(study: Study, counts: Counts, people: Iterable[Annotator]) 
         return rows
     weights = Answer.objects.filter(annotator__in=rows).values_list("annotator").annotate(Sum("weight"))
     return rows | {annotator: round(total) for annotator, total in weights}
-
-
-def _read_plan(study: Study) -> Collection:
-    """An imported study is counted against a blank one, which wants no answers."""
-    return Collection() if study.is_imported else study.collection
 
 
 def _count_conditions(
@@ -191,7 +189,7 @@ def _count_calibration(study: Study) -> list[list[int]]:
 def _take_fingerprint(study: Study) -> str:
     statuses = {status: Count("id", filter=Q(status=status)) for status in Annotator.Status.values}
     people = study.annotators.aggregate(Max("number"), Sum("n_answers"), Count("reserved_until"), **statuses)
-    plan = _read_plan(study)
+    plan = read_plan(study)
     return str([study.revision, plan.n_queries, plan.answers_per_query, plan.n_arrivals, *people.values()])
 
 

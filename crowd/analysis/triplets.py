@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Case, Max, Q, QuerySet, Sum, Value, When
 
+from crowd.analysis.sources import count_response_steps
 from crowd.models import Annotator, Condition, Query, Study
 from crowd.models.answers import Kind, unpack_answers
 from crowd.studies.items import list_items
@@ -121,7 +122,7 @@ def _combine(single: Answers, study: Study) -> Answers:
     assert single.is_random is not None
     if not len(single):
         return replace(single, annotators=None, n_answers=np.empty(0, dtype=np.int64))
-    queries, n_steps = single.number_queries(), 0 if study.is_imported else study.procedure.control.n_steps
+    queries, n_steps = single.number_queries(), count_response_steps(study)
     result = single.task.combine(queries, single.rows, single.confidence, single.weights, n_steps)
     n_answers, weights = (np.bincount(queries, result.is_used * x)[result.queries] for x in (1, single.weights))
     return Answers(

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from crowd.analysis.flags import find_latest_check, list_annotators, read_diagnoses
+from crowd.analysis.sources import read_question_kinds
 from crowd.analysis.triplets import find_newest, read_pages
 from crowd.collection.screening import judge_annotator
 from crowd.models import Item, Run, Study
 from crowd.studies.items import list_items, list_label_columns
-from crowd.studies.questionnaire import read_profiles, read_question_kinds
+from crowd.studies.questionnaire import read_profiles
 from tercet.analyses.groups import GROUPS
 from tercet.files.archives import clean_path
 from tercet.files.csv_writing import write_csv

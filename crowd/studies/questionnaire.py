@@ -61,12 +61,6 @@ def list_questions(collection: Collection, part: str) -> list[Question]:
     return [question for question in collection.questionnaire if question["when"] == part]
 
 
-def read_question_kinds(study: Study) -> dict[str, str]:
-    """By the question's name, for whoever reads the replies."""
-    questions = [] if study.is_imported else study.collection.questionnaire
-    return {question["name"]: question["kind"] for question in questions}
-
-
 def read_profiles(study: Study, names: Iterable[str]) -> dict[str, dict[int, str]]:
     """For each of these questions or imported columns, the value of each annotator's id."""
     found: dict[str, dict[int, str]] = {name: {} for name in names}

@@ -3,10 +3,10 @@ from django.shortcuts import render
 
 from crowd.analysis.parameters import list_standard
 from crowd.analysis.runs import find_latest_runs
+from crowd.analysis.sources import read_question_kinds
 from crowd.analysis.withdrawal import uses_withdrawn_answers
 from crowd.exchange.methods_text import write_methods
 from crowd.models import Run, Study
-from crowd.studies.questionnaire import read_question_kinds
 from crowd.web.decorators import launched_study_page
 from tercet.analyses.annotators import ANNOTATORS
 
