@@ -22,6 +22,7 @@ MOVED = """
     n_shared_queries answer_budget closes_when_flat panel id_parameter exits hourly_pay expected_exclusions
     answers_before_adaptive n_calibration closed_because n_arrivals
 """.split()  # noqa: SIM905
+NOT_TYPED = ("answers_before_adaptive", "n_calibration", "closed_because", "n_arrivals")
 
 
 def move_settings(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
@@ -34,6 +35,22 @@ def move_settings(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
     schema_editor.execute(
         "UPDATE crowd_study SET has_adaptive_queries = TRUE WHERE design = 'adaptive' AND state <> 'draft'"
     )
+
+
+def log_unused_settings(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    """What was typed into a draft before its answers were imported is kept in the change log."""
+    studies = apps.get_model("crowd", "Study")
+    fields = [studies._meta.get_field(name) for name in MOVED if name not in NOT_TYPED]
+    for study in studies._base_manager.filter(is_imported=True):
+        lines = [
+            f"{field.verbose_name}: {getattr(study, field.name)}"
+            for field in fields
+            if getattr(study, field.name) != field.get_default()
+        ]
+        if lines:
+            study.changes.create(
+                description="\n".join(["Removed settings that an imported study does not use", *lines])
+            )
 
 
 def note_erased_ids(apps: Any, schema_editor: BaseDatabaseSchemaEditor) -> None:
@@ -350,6 +367,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.RunPython(move_settings),
+        migrations.RunPython(log_unused_settings),
         migrations.RunPython(note_erased_ids),
         migrations.RunPython(remove_pilot_teams),
         migrations.RunPython(drop_conflicting_calibration),

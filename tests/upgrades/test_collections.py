@@ -17,7 +17,7 @@ main.changes.create(description="Erased 1,200 participant ids.")
 pilot = Study.objects.create(slug="pilot", pilot_of=main, design="adaptive")
 pilot.changes.create(description="Title: “Erased 3 participant ids.” → “Cats”")
 Study.objects.create(slug="~1~copy", purge_at=now, consent="Hidden")
-Study.objects.create(slug="imported", state="closed", is_imported=True, has_adaptive_answers=True)
+Study.objects.create(slug="imported", state="closed", is_imported=True, has_adaptive_answers=True, contact="The lab")
 colleague = User.objects.create(username="colleague")
 for study in (main, pilot):
     study.memberships.create(user=colleague, role="editor")
@@ -40,6 +40,7 @@ main = Study.objects.get(slug="main").collection
 assert (main.design, main.exits, main.hourly_pay, main.n_arrivals) == ("adaptive", {"completed": "C1"}, 9.5, 7)
 assert Collection.objects.get(study__slug="~1~copy").consent == "Hidden"
 assert list_slugs(Study.with_hidden.filter(collection=None)) == ["imported"]
+assert Study.objects.get(slug="imported").changes.get().description.splitlines()[1:] == ["contact: The lab"]
 assert list_slugs(Study.objects.filter(has_adaptive_queries=True)) == ["main", "imported"]
 assert list_slugs(Study.objects.exclude(ids_erased_at=None)) == ["main"]
 assert list_slugs(Membership.objects, "study__slug") == list_slugs(Invitation.objects, "study__slug") == ["main"]
