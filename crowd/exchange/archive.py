@@ -25,6 +25,7 @@ from crowd.studies.items import list_items
 from crowd.studies.query_lists import select_queries
 from crowd.studies.settings import read_settings
 from tercet.analyses.groups import GROUPS
+from tercet.methods import METHODS
 from tercet.reading.own_tables import describe_reading
 
 FORMAT_VERSION = 1
@@ -110,7 +111,7 @@ def _list_results(run: Run) -> Iterator[Resource]:
     folder, about = f"results/{_locate_result(run)}", f"The result of {run.full_title}."
     for finding in (finding for part in list_run_parts(run) for finding in part.findings):
         yield f"{folder}/{finding.name}.csv", f"{finding.sentence} {finding.hint}".strip(), None, finding.table.write()
-    if not run.fit_method:
+    if run.method not in METHODS:
         return
     report = report_on_fit(run)
     # By a table's name: the type and meaning of the columns that the codebook does not list.
@@ -164,10 +165,10 @@ def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
 
 
 def _write_command(run: Run) -> str | None:
-    if not run.fit_method:
+    if run.method not in METHODS:
         return None
     settled = report_on_fit(run).result.parameters
-    flags = [one.write_flag(getattr(settled, one.name)) for one in run.fit_method.settings if one.parameter]
+    flags = [one.write_flag(getattr(settled, one.name)) for one in METHODS[run.method].settings if one.parameter]
     if run.uses_features:
         flags.append("--features features.csv")
     source = "single_answers.csv" if run.reads_single_answers else "triplets.csv"

@@ -8,7 +8,7 @@ from itertools import groupby
 from django.db.models import F, Max, Min
 
 from crowd.analysis.findings import choose_map, has_labels, interpret_run
-from crowd.analysis.results import report_on, report_on_fit
+from crowd.analysis.results import report_on
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
@@ -18,9 +18,7 @@ from crowd.studies.presentation import describe_presentation
 from crowd.studies.query_lists import select_shared_list
 from crowd.studies.questionnaire import PARTS as QUESTIONNAIRE_PARTS
 from crowd.studies.questionnaire import list_questions
-from tercet.analyses.annotators import ANNOTATORS
-from tercet.analyses.groups import GROUPS
-from tercet.analyses.models import MODELS
+from tercet.analyses import ANALYSES
 from tercet.designs import Asked
 from tercet.reports.comparisons import list_methods
 from tercet.reports.references import add_references
@@ -32,11 +30,10 @@ EXCLUSIONS = {"Excluded by you": "by our own decision", "Withdrew": "who withdre
 def write_methods(study: Study) -> str:
     runs, counts = find_latest_runs(study, status=Run.Status.DONE), read_current_counts(study)
     current = [run for run in runs if not run.is_out_of_date]
+    published = [run for run in current if run.is_published]
     sentences = [*(_describe_import if study.is_imported else _describe_collection)(study, counts)]
-    sentences += _describe_preparation(study, counts, current)
-    for name, group in groupby(
-        [run for run in current if run.method != ANNOTATORS.name], lambda run: run.condition_name
-    ):
+    sentences += _describe_preparation(study, counts, published)
+    for name, group in groupby(published, lambda run: run.condition_name):
         of_condition = list(group)
         if name:
             sentences.append(
@@ -94,7 +91,7 @@ def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:
 
 def _describe_preparation(study: Study, counts: Counts, runs: list[Run]) -> Iterator[str]:
     """How these runs read the answers. What no run did is not said."""
-    task, fits = study.task_spec, [run for run in runs if run.method not in (MODELS.name, ANNOTATORS.name)]
+    task, fits = study.task_spec, [run for run in runs if ANALYSES[run.method].fits_answers]
     combines = any(not run.reads_single_answers for run in fits)
     if study.is_imported and combines:
         rule = "the median of their signed confidences" if study.has_confidence else task.combination
@@ -103,7 +100,7 @@ def _describe_preparation(study: Study, counts: Counts, runs: list[Run]) -> Iter
     elif not study.is_imported and fits:
         has_repeats = max((n for n, _ in counts.queries_by_answers), default=0) > 1
         yield from filter(None, [study.procedure.reading[combines and has_repeats]])
-    conversions = {task.conversion if run.method == GROUPS.name else report_on_fit(run).conversion for run in fits}
+    conversions = {report_on(run).conversion or task.conversion for run in fits}
     # The usual way comes before a method's own.
     yield from sorted(filter(None, conversions), key=lambda sentence: sentence != task.conversion)
 

@@ -12,12 +12,10 @@ from crowd.models.conditions import Condition
 from crowd.models.studies import Study
 from tercet.analyses import ANALYSES, Analysis
 from tercet.analyses.base import AnalysisResult, Parameters
-from tercet.analyses.groups import GROUPS
 from tercet.analyses.models import MODELS
 from tercet.analyses.single_maps import SingleMap
 from tercet.analyses.storage import decode_result
 from tercet.item_features import WITH_FEATURES
-from tercet.methods import METHODS, Method
 
 ACTIVE = ("queued", "running")
 VERSION = version("tercet")
@@ -122,12 +120,8 @@ class Run(models.Model):
         return decode_result(self.analysis.result_type, self.summary, lambda: bytes(self.arrays.content))
 
     @property
-    def fit_method(self) -> Method | None:
-        return METHODS.get(self.method)
-
-    @property
-    def is_comparison(self) -> bool:
-        return self.method in (MODELS.name, GROUPS.name)
+    def is_published(self) -> bool:
+        return self.analysis is not None and self.analysis.is_published
 
     @property
     def has_one_map(self) -> bool:

@@ -93,5 +93,6 @@ ANNOTATORS = AnnotatorAnalysis(
     defaults=Parameters(),
     result_type=AnnotatorsResult,
     is_standard=True,
+    is_published=False,
     reads_everyone=True,
 )

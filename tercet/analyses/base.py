@@ -74,6 +74,10 @@ class Analysis(ABC, Generic[P, R]):
     is_standard: bool = False
     # Whether it fits many times over. The site gives those a queue of their own.
     is_slow: bool = False
+    # Whether a study's report and methods text present it as a result, and not as a step in cleaning the data.
+    is_published: bool = True
+    # Whether it rests on fits of the answers, so that the methods text must say how they were read.
+    fits_answers: bool = True
     takes_features: bool = False
     # Whether it reads the answers of excluded people too.
     reads_everyone: bool = False

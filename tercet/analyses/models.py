@@ -103,6 +103,7 @@ MODELS = ModelAnalysis(
     title="Model comparison",
     defaults=ModelParameters(),
     result_type=ModelsResult,
+    fits_answers=False,
     is_slow=True,
     reads_shared_queries=True,
 )

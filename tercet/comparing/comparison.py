@@ -17,9 +17,9 @@ from tercet.comparing.labelling import ItemLabels
 from tercet.errors import Refusal
 from tercet.figures.formats import check_figure_options
 from tercet.reports import Context, make_report, report_on_fit
-from tercet.reports.comparisons import list_methods, summarise_part
+from tercet.reports.comparisons import list_methods, show_part, summarise_part
 from tercet.reports.labels import LabelledMap
-from tercet.reports.offline import Section, write_report
+from tercet.reports.offline import write_report
 from tercet.reports.reading import describe_reading
 from tercet.reports.references import add_references
 from tercet.reports.single_maps import SingleMapReport
@@ -106,7 +106,7 @@ class Comparison:
         """Write the files of `tercet compare`, as a fit's `save` does."""
         with ExitStack() as stack:
             marks = {part: stack.enter_context(open_marks(part.names, images)) for part in self._parts}
-            sections = [Section(part.title, marks[part], part.cautions, findings=part.findings) for part in self._parts]
+            sections = [show_part(part, marks[part]) for part in self._parts]
             if self._labelled:
                 of_map = self._labelled.report.make_section(marks[self._labelled.part])
                 sections.insert(-1, replace(of_map, labels=self._labelled.map.labels))

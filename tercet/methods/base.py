@@ -17,7 +17,6 @@ from tercet.progress import Progress
 # By the names that an estimator in `embedding` has for them.
 EstimatorParameters = dict[str, Any]
 NOT_SETTABLE = {"n_items", "callback", "init", "warm_start"}
-Arrays = dict[str, np.ndarray]
 # The answers go through a model in parts, which bounds the memory that predicting takes.
 ROWS_PER_PART = 200_000
 
@@ -77,6 +76,10 @@ class Method:
     @property
     def purpose(self) -> str:
         return METHOD_PURPOSES[self.name]
+
+    @property
+    def map_title(self) -> str:
+        return f"{self.title.removesuffix(' map')} map"
 
     @property
     def cited_name(self) -> str:

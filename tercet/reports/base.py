@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -12,6 +12,10 @@ from tercet.analyses.base import Array, R
 from tercet.answers import Answers
 from tercet.files.result_tables import ResultTable
 from tercet.reports.findings import Finding
+from tercet.reports.offline import Section
+
+if TYPE_CHECKING:
+    from tercet.figures.marks import Marks
 
 
 class LeftOut(NamedTuple):
@@ -78,6 +82,16 @@ class Report(ABC, Generic[R]):
         """Sentences for a paper's methods section."""
 
     @property
+    def names(self) -> list[str]:
+        """Of the items that its figures show."""
+        return []
+
+    @property
+    def main_tables(self) -> list[str]:
+        """Those to offer beside its figure, if it has one main figure."""
+        return []
+
+    @property
     def conversion(self) -> str:
         """For the methods text, which says it once for all results: how answers that are not triplets were fitted."""
         return ""
@@ -90,6 +104,10 @@ class Report(ABC, Generic[R]):
         """The facts for report.json and the site's API. What the arrays hold is in the tables."""
         facts = msgspec.to_builtins(self.result, enc_hook=lambda leaf: None if isinstance(leaf, Array) else leaf.item())
         return {name: fact for name, fact in facts.items() if not isinstance(getattr(self.result, name, None), Array)}
+
+    def make_section(self, marks: "Marks") -> Section:
+        """Its part of report.html. `marks` are those of `names`."""
+        return Section("Result", marks, [*self.list_cautions(), *self.summarise()], findings=self.list_findings())
 
     def list_parts(self) -> list[Part]:
         return []

@@ -2,15 +2,27 @@
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tercet.analyses.base import R
 from tercet.reports.base import Part, Report
+from tercet.reports.offline import Section
+
+if TYPE_CHECKING:
+    from tercet.figures.marks import Marks
 
 
 class ComparisonReport(Report[R]):
     @cached_property
     @abstractmethod
     def part(self) -> Part: ...
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.part.names)
+
+    def make_section(self, marks: "Marks") -> Section:
+        return show_part(self.part, marks)
 
     def list_parts(self) -> list[Part]:
         return [self.part]
@@ -20,6 +32,10 @@ class ComparisonReport(Report[R]):
 
     def describe_methods(self) -> list[str]:
         return list_methods(self.part)
+
+
+def show_part(part: Part, marks: "Marks") -> Section:
+    return Section(part.title, marks, part.cautions, findings=part.findings)
 
 
 def summarise_part(part: Part) -> list[str]:

@@ -138,9 +138,7 @@ class FitReport(Report[F]):
         return {self.stem: self.plot(marks)} | {one.name: one.plot(marks) for one in self.list_findings() if one.plot}
 
     def make_section(self, marks: "Marks") -> Section:
-        """Its part of report.html."""
-        sentences = [*self.list_cautions(), *self.summarise()]
-        return Section(self.title, marks, sentences, figure=self.plot(marks), findings=self.list_findings())
+        return replace(super().make_section(marks), title=self.title, figure=self.plot(marks))
 
     def summarise(self) -> list[str]:
         result, lines = self.result, []

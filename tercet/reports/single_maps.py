@@ -25,8 +25,7 @@ class SingleMapReport(MapsReport[S]):
     @property
     def map_name(self) -> str:
         """Such as "t-STE map with item features"."""
-        name = f"{self.method.title.removesuffix(' map')} map"
-        return f"{name} {WITH_FEATURES}" if self.result.features else name
+        return f"{self.method.map_title} {WITH_FEATURES}" if self.result.features else self.method.map_title
 
     @property
     def predicted(self) -> np.ndarray | None:
