@@ -8,7 +8,7 @@ import numpy as np
 
 import embedding
 from embedding._query_sets import encode_rows
-from embedding.observations import Choices, Triplets
+from embedding.observations import Choices
 from tercet.item_features import Features
 from tercet.item_models import ItemModel
 from tercet.source import Source
@@ -154,9 +154,6 @@ class Answers:
     def to_choices(self) -> Choices:
         confidence = None if np.isnan(self.confidence).all() else self.confidence
         return Choices(self.rows, self.task.pattern, confidence, self.weights, self.annotators)
-
-    def to_triplets(self) -> Triplets:
-        return self.to_choices().to_triplets()
 
     def hold_out(self, seed: int) -> tuple[Self, Self]:
         """Return rows to fit, and rows to test on, which share no set of items with them.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowd.analysis.triplets import ANSWERS_PER_PAGE, find_newest, read_pages
+from crowd.analysis.triplets import ANSWERS_PER_PAGE, find_newest, list_columns, read_pages
 from crowd.errors import Refusal
 from crowd.models import Annotator, Answer, Query, Study
 from crowd.models.answers import Kind, unpack_answers
@@ -27,7 +27,7 @@ def load_every_answer(study: Study) -> Answers:
     for condition in study.conditions.all():
         stored = condition.answers.filter(kind__in=[Kind.ORDINARY, Kind.REPEAT]).values_list(*FIELDS)
         for page in read_pages(stored, newest, ANSWERS_PER_PAGE):
-            columns = dict(zip(FIELDS, zip(*page, strict=True), strict=True))
+            columns = dict(zip(FIELDS, list_columns(page), strict=True))
             ids, responses = unpack_answers(task, columns["items"], columns["response"])
             shown = by_id[np.searchsorted(item_ids[by_id], ids)]
             rows, confidence = task.interpret(shown, responses)

@@ -12,10 +12,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from math import ceil
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from django.db.models import Case, Max, Q, QuerySet, Sum, Value, When
+from django.db.models import Case, Max, Q, QuerySet, Sum, When
 
 from crowd.analysis.sources import count_response_steps
 from crowd.models import Annotator, Condition, Query, Study
@@ -63,20 +64,20 @@ class Snapshot:
 
     def _sort_into_parts(self, condition: Condition) -> dict[int, list[tuple[int, int]]]:
         pieces, task, by_id = defaultdict(list), self._study.task_spec, self._items.argsort()
-        is_random: Any = Value(1)
+        columns: list[Any] = ["id", "items", "response", "weight", "annotator"]
         if self._study.has_adaptive_queries:
             # An imported answer has no query, and says so itself.
             is_adaptive = Q(query__sampler=Query.Sampler.ADAPTIVE) | Q(is_adaptive=True)
-            is_random = Case(When(is_adaptive, then=0), default=1)
-        columns = ["id", "items", "response", "weight", "annotator", is_random]
+            columns.append(Case(When(is_adaptive, then=0), default=1))
         answers = condition.answers.filter(kind=self._kind).values_list(*columns)
         for page in read_pages(answers, self._newest[condition.pk], ANSWERS_PER_PAGE):
-            _, items, responses, weights, annotators, are_random = zip(*page, strict=True)
+            _, items, responses, weights, annotators, *are_random = list_columns(page)
             ids, numbers = unpack_answers(task, items, responses)
             shown = by_id[np.searchsorted(self._items[by_id], ids)]
             records = np.empty(len(page), self._record)
             records["rows"], records["confidence"] = task.interpret(shown, numbers)
-            records["weights"], records["annotators"], records["is_random"] = weights, annotators, are_random
+            records["weights"], records["annotators"] = weights, annotators
+            records["is_random"] = are_random[0] if are_random else True
             records = records[np.isin(records["annotators"], self._people)]
             parts = task.list_queries(records["rows"])[:, 0] // self._items_per_part
             for part in np.unique(parts).tolist():
@@ -116,6 +117,11 @@ def read_pages(rows: QuerySet[Any, Any], newest: int, size: int) -> Iterator[lis
     while page := list(rows.filter(id__gt=position, id__lte=newest).order_by("id")[:size]):
         position = page[-1][0]
         yield page
+
+
+def list_columns(page: Sequence[Sequence[Any]]) -> list[list[Any]]:
+    """`zip(*page)` would make an iterator for each row, and so keep the garbage collector busy."""
+    return [list(map(itemgetter(place), page)) for place in range(len(page[0]))]
 
 
 def _combine(single: Answers, study: Study) -> Answers:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from crowd.analysis.triplets import Snapshot, find_newest, read_pages
+from crowd.analysis.triplets import Snapshot, find_newest, list_columns, read_pages
 from crowd.formats.streams import write_npy
 from crowd.models import Condition, Query, Study
 from crowd.models.annotators import make_pseudonym
 from crowd.models.answers import Kind, unpack_answers
-from crowd.models.packing import unpack_integers
+from crowd.models.packing import unpack_floats, unpack_integers
 from crowd.studies.query_lists import select_shared_list
 from tercet.answers import Answers
 from tercet.designs import OWN_LIST
@@ -100,7 +100,7 @@ def export_answers(study: Study, is_public: bool = False) -> Iterator[bytes]:
             fields.append("query__sampler")
         for condition, last in zip(conditions, newest, strict=True):
             for page in read_pages(condition.answers.values_list(*fields), last, PAGE_SIZE):
-                cells = tabulate(dict(zip(fields, zip(*page, strict=True), strict=True)))
+                cells = tabulate(dict(zip(fields, list_columns(page), strict=True)))
                 cells["condition"], empty = [condition.name] * len(page), [None] * len(page)
                 yield zip(*(cells.get(name, empty) for name in columns), strict=True)
 
@@ -147,7 +147,8 @@ def _prepare_answer_cells(
         cells |= {name: map(values.get, stored["annotator"]) for name, values in by_person.items()}
         ids, numbers = unpack_answers(task, stored["items"], stored["response"])
         shown = item_names[np.searchsorted(item_ids, ids)]
-        cells |= dict(zip(task.shown_columns, shown.T.tolist(), strict=True))
+        by_place = shown.T.tolist()
+        cells |= dict(zip(task.shown_columns, by_place, strict=True))
         if study.is_imported:
             cells["sampler"] = map({True: "adaptive", False: "random"}.get, stored["is_adaptive"])
             return cells | _tabulate_imported(study, shown, numbers)
@@ -155,9 +156,10 @@ def _prepare_answer_cells(
             unknown = [None] * task.n_items
             plays = [unknown if packed is None else unpack_integers(packed) for packed in stored["plays"]]
             cells |= dict(zip(titles, zip(*plays, strict=True), strict=True))
-        responses = map(task.read_response, numbers.tolist())
+        distinct = {packed: task.read_response(unpack_floats(packed)) for packed in set(stored["response"])}
+        responses = map(distinct.get, stored["response"])
         return cells | {
-            task.response_column: map(study.procedure.control.write, responses, shown.tolist()),
+            task.response_column: map(study.procedure.control.write, responses, zip(*by_place, strict=True)),
             **tabulate_times(stored),
             "correct_side": map(dict(enumerate(task.places)).get, stored["correct"]),
             "sampler": stored.get("query__sampler") or map(samplers.get, stored["kind"]),

@@ -148,7 +148,7 @@ def _map_groups(method: Method, answers: Answers, parts: list[Answers], seed: in
             method.fit_quietly(part, {"random_state": seed, "init": common}, from_common),
             method.fit_quietly(part, {"random_state": seed}, from_random),
         ]
-        rows, confidence, weights, _ = part.to_triplets()
+        rows, confidence, weights, _ = part.to_choices().to_triplets()
         scores = [weights @ embedding.metrics.log_likelihood(fit.predict_proba(rows), confidence) for fit in fits]
         maps.append(_place(fits[int(scores[1] > scores[0] + len(answers.items))]))
     is_common = ~np.isnan(maps).any(axis=(0, 2))

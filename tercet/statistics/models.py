@@ -180,19 +180,17 @@ def _score_hits(test: Answers, hits: np.ndarray) -> Score:
 
 
 def _predict(test: Answers, similarities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From each answer's three similarities: the hits, the item that the model picks, and by how much."""
-    task = test.task
-    options = np.array(task.options)
-    orders = task.order_by_role(np.tile(np.arange(3), (len(options), 1)), options)
+    """From the similarities of each answer's pairs: the hits, the item that the model picks, and by how much."""
+    task, orders = test.task, test.task.alternatives
     # An answer is as well supported as the least clear of its triplets.
-    support = np.full((len(test), len(options)), np.inf)
+    support = np.full((len(test), len(orders)), np.inf)
     for number, order in enumerate(orders):
         for target, closer, farther in order[np.array(task.implied)]:
             margins = similarities[:, locate_pair(target, closer)] - similarities[:, locate_pair(target, farther)]
             support[:, number] = np.minimum(support[:, number], margins)
     is_best = support == support.max(axis=1, keepdims=True)
-    picks = test.rows[np.arange(len(test)), options[support.argmax(axis=1)]]
-    return is_best[:, task.options.index(task.chosen)] / is_best.sum(axis=1), picks, support.max(axis=1)
+    picks = test.rows[np.arange(len(test)), orders[support.argmax(axis=1), task.chosen]]
+    return is_best[:, 0] / is_best.sum(axis=1), picks, support.max(axis=1)
 
 
 def _find_disagreements(test: Answers, picks: np.ndarray, margins: np.ndarray) -> Iterator[Disagreement]:

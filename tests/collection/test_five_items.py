@@ -94,3 +94,14 @@ def test_an_answer_is_held_out_whole_and_scored_against_a_chance_of_one_in_four(
     guesses = table.assign(closest=options[np.arange(600), picks])
     low, high = tercet.fit(tercet.read(guesses)).report["held_out"]["interval"]
     assert low < TASK.chance == 0.25 < high
+
+
+def test_models_and_groups_are_compared_on_it():
+    table, truth = simulate(1_200, np.random.default_rng(0))
+    names = {"item": [str(item) for item in range(len(truth))]}
+    models = {"true": pd.DataFrame(names | {"x": truth[:, 0], "y": truth[:, 1]})}
+    report = tercet.compare(table.assign(half=table["annotator"] % 2), models=models, by="half").report
+    distances = np.linalg.norm(truth[table.iloc[:, 1:5]] - truth[table[["target"]]], axis=2)
+    is_closest = distances.argmin(axis=1) == (table.iloc[:, 1:5].to_numpy() == table[["closest"]].to_numpy()).argmax(1)
+    assert report["models"]["true"]["accuracy"] == pytest.approx(is_closest.mean())
+    assert report["groups"]["p_value"] > 0.05

@@ -79,7 +79,7 @@ def test_the_true_number_of_maps_is_chosen(n_maps):
 @pytest.mark.slow
 def test_a_second_map_must_beat_more_dimensions_more_noise_and_one_odd_person(crowd, task, expected):
     rng, shares = np.random.default_rng(0), []
-    triplets, confidence, _, ids = ask_each(task, CROWDS[crowd].draw(rng), rng).to_triplets()
+    triplets, confidence, _, ids = ask_each(task, CROWDS[crowd].draw(rng), rng).to_choices().to_triplets()
     choice = selection.choose_n_maps(
         triplets, confidence, annotators=ids, candidates=[1, 2], callback=shares.append, random_state=0
     )

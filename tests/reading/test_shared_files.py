@@ -70,7 +70,7 @@ def test_each_layout_gives_its_answers_and_a_map_restores_the_line(name, flags):
     answers = read(require_data(f"other-labs/{name}"), flags)
     assert is_read_rightly(answers.select(answers.weights > 2) if name == "votes.csv" else answers)
     assert answers.source.warnings == []
-    triplets = answers.to_triplets()
+    triplets = answers.to_choices().to_triplets()
     model = embedding.TSTE(1, random_state=0).fit(triplets.rows, sample_weight=triplets.weights)
     # Ash and willow are close, and few answers part them, so they may change places.
     assert abs(spearmanr(model.embedding_[:, 0], list(map(locate, answers.items))).statistic) > 0.98
