@@ -26,6 +26,8 @@ request = {
     "models": {"models": {name: features() for name in "abc"}},
     "labels": {"labels": features().iloc[:, :3].add_prefix("label")},
 }[sys.argv[2]]
+# The first comparison also loads libraries and compiled code.
+tercet.compare(answers.select(np.arange(len(answers)) < 5_000), labels=features().iloc[:, :1].add_prefix("label"))
 log = [(time.process_time(), 0)]
 tercet.compare(answers, callback=lambda share: log.append((time.process_time(), share)), **request)
 times, shares = np.transpose([*log, (time.process_time(), 1)])

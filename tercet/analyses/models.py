@@ -68,7 +68,7 @@ class ModelAnalysis(Analysis[ModelParameters, ModelsResult]):
         complete = _select_complete(fair, models, rows)
 
         # Only the items that are scored may decide how features are compared and standardised.
-        scored_items = np.unique(complete.rows)
+        scored_items = np.flatnonzero(np.bincount(complete.rows.ravel()))
         aligned = {name: model.select(rows[name][scored_items]) for name, model in models.items()}
         scores = score_models(complete.drop_unseen_items(), aligned, progress)
         tested = TestedAnswers(

@@ -1,8 +1,8 @@
 """Reading models, and matching their items with those of the answers."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,19 +10,40 @@ from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.features.matching import check_ambiguity, match_names
 from tercet.features.models import check_similarity, read_model
+from tercet.features.sources import list_paths
 from tercet.item_models import AUTO, ItemModel
 from tercet.progress import Progress, divide_progress
 from tercet.reading.set_aside import include_set_aside
 
 MAX_MODELS = 20
 MAX_NAME_LENGTH = 60
+SECONDS_PER_IMAGE = 0.05
+SECONDS_PER_CELL = 3e-6
+BYTES_PER_CELL = 20
+
+
+def estimate_reading_costs(sources: Mapping[str, object], n_items: int) -> list[float]:
+    if not isinstance(sources, Mapping):
+        raise Refusal('Give the models by name, such as models={"dino": features}.')
+    return [_estimate_reading_cost(source, n_items) for source in sources.values()]
+
+
+def _estimate_reading_cost(source: object, n_items: int) -> float:
+    n_cells = getattr(source, "size", 0)
+    for path in list_paths(source):
+        # Reading the model says what is wrong with its path.
+        with suppress(OSError):
+            if path.is_dir() or path.suffix.lower() == ".zip":
+                return SECONDS_PER_IMAGE * n_items
+            n_cells = path.stat().st_size / BYTES_PER_CELL
+    return SECONDS_PER_CELL * max(n_cells, n_items)
 
 
 def read_models(
-    sources: Mapping[str, Any], similarity: str | Mapping[str, str], items: Sequence[str], progress: Progress
+    sources: Mapping[str, object], similarity: str | Mapping[str, str], items: Sequence[str], progress: Progress
 ) -> dict[str, ItemModel]:
-    if not isinstance(sources, Mapping):
-        raise Refusal('Give the models by name, such as models={"dino": features}.')
+    if not sources:
+        return {}
     if len(sources) > MAX_MODELS:
         raise Refusal(f"At most {MAX_MODELS} models can be compared at once.")
     chosen = similarity if isinstance(similarity, Mapping) else dict.fromkeys(sources, similarity)
@@ -33,10 +54,11 @@ def read_models(
             raise Refusal(f"A similarity is given for {name!r}, which is not among the models.")
         if not (isinstance(name, str) and 0 < len(name.strip()) <= MAX_NAME_LENGTH):
             raise Refusal(f"A model's name must be a text of 1 to {MAX_NAME_LENGTH} characters.")
-    steps = divide_progress(progress, [1] * len(sources)) if sources else []
-    return {
-        name: read_model(sources[name], kinds[name], items, step) for name, step in zip(sources, steps, strict=True)
-    }
+    models = {}
+    for name, step in zip(sources, divide_progress(progress, estimate_reading_costs(sources, len(items))), strict=True):
+        models[name] = read_model(sources[name], kinds[name], items, step)
+        step(1)
+    return models
 
 
 def find_rows(items: list[str], names: list[str], source: str) -> np.ndarray:

@@ -11,14 +11,19 @@ from tercet.answers import Answers
 from tercet.comparing.comparison import Comparison, LabelledFit
 from tercet.comparing.grouping import form_groups, is_by_condition
 from tercet.comparing.labelling import read_item_labels
-from tercet.comparing.models import attach_models, read_models
+from tercet.comparing.models import attach_models, estimate_reading_costs, read_models
 from tercet.errors import Refusal
 from tercet.fitting import check_conditions, check_request
-from tercet.progress import OptionalStep, Progress, divide_progress
+from tercet.progress import Progress, divide_progress
 from tercet.reading import read
+from tercet.statistics.costs import estimate_fit_cost
 
 if TYPE_CHECKING:
     import pandas as pd
+
+SECONDS_TO_READ_A_CELL = 1.5e-6
+# How many fits of all the answers take as long.
+FITS_FOR_GROUPS, FITS_FOR_LABELS = 12, 2
 
 
 def compare(
@@ -69,21 +74,22 @@ def compare(
     answers = answers if isinstance(answers, Answers) else read(answers)
     seed, items = int(seed), answers.items.tolist()
     only_compares_conditions = is_by_condition(answers, by) and not models and labels is None
-    # In units of one fit of all the answers.
-    cost_of_groups = 0 if by is None else 12
-    cost_of_column = 2 if isinstance(by, str | int) and not is_by_condition(answers, by) else 0
-    cost_of_models = 0.5 + 2 * len(models or {})
-    cost_of_labels = 0 if labels is None else 3
-    costs = [cost_of_models, cost_of_groups, cost_of_labels]
-    dividing, after_dividing = divide_progress(callback or (lambda _: None), [cost_of_column, sum(costs)])
-    embedding = OptionalStep(after_dividing)
-    scoring, testing, fitting = divide_progress(embedding.report_rest, costs)
+    cost_of_fit = estimate_fit_cost(len(answers) * len(answers.task.implied), len(items))
+    reads_column = isinstance(by, str | int) and not is_by_condition(answers, by)
+    costs = [
+        SECONDS_TO_READ_A_CELL * len(answers) if reads_column else 0,
+        sum(estimate_reading_costs(models or {}, len(items))),
+        cost_of_fit * (0.5 + len(models or {})),
+        0 if by is None else cost_of_fit * FITS_FOR_GROUPS,
+        0 if labels is None else cost_of_fit * FITS_FOR_LABELS,
+    ]
+    dividing, reading, scoring, testing, fitting = divide_progress(callback or (lambda _: None), costs)
 
     # Whatever can be refused quickly comes first.
     grouping = None if by is None else form_groups(answers, by, dividing)
     check_conditions(answers, pool or only_compares_conditions)
     item_labels = None if labels is None else read_item_labels(labels, items)
-    item_models = read_models(models or {}, similarity, items, embedding)
+    item_models = read_models(models or {}, similarity, items, reading)
 
     with_models, of_models, of_groups, labelled = attach_models(answers, item_models), None, None, None
     if item_models:
