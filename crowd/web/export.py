@@ -8,12 +8,11 @@ from crowd.analysis.withdrawal import uses_withdrawn_answers
 from crowd.exchange.methods_text import write_methods
 from crowd.models import Run, Study
 from crowd.web.decorators import launched_study_page
-from tercet.analyses.annotators import ANNOTATORS
 
 
 @launched_study_page
 def show_export(request: HttpRequest, study: Study) -> HttpResponse:
-    runs = [run for run in find_latest_runs(study, status=Run.Status.DONE) if run.method != ANNOTATORS.name]
+    runs = [run for run in find_latest_runs(study, status=Run.Status.DONE) if run.is_published]
     context = {"study": study, "runs": runs, "methods": write_methods(study)}
     context["has_free_text"] = "text" in read_question_kinds(study).values()
     context["uses_withdrawn"] = any(map(uses_withdrawn_answers, runs))
