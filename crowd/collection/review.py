@@ -6,7 +6,7 @@ from typing import Any
 from crowd.collection.outcomes import find_usual_payment, name_outcome
 from crowd.collection.quota import expire_reservations, save_status
 from crowd.collection.screening import judge_annotator
-from crowd.models import Annotator, Collection, Run, Study
+from crowd.models import Annotator, Collection, Study
 from crowd.studies.history import log_change
 from crowd.studies.life_cycle import update_study
 from crowd.studies.locking import lock_study
@@ -23,7 +23,6 @@ def change_settings(*, study: Study, by: str = "", **fields: Any) -> Study:
         if before and study.collection.exits != before.exits:
             _keep_payments(before, study)
         if RULES & fields.keys():
-            _note_who_is_kept(study)
             for annotator in study.annotators.all():
                 if judge_annotator(study, annotator)[0] != annotator.status:
                     save_status(study, annotator, annotator.reserved_until)
@@ -67,10 +66,3 @@ def _keep_payments(before: Collection, study: Study) -> None:
         if payment != find_usual_payment(study.collection, outcome):
             annotator.payment = payment
             annotator.save(update_fields=["payment"])
-
-
-def _note_who_is_kept(study: Study) -> None:
-    """For results that an earlier release stored, so that only a change to their own answers puts them out of date."""
-    for run in study.runs.filter(status=Run.Status.DONE, revision=study.revision, kept_hash=""):
-        run.kept_hash = run.hash_kept()
-        run.save(update_fields=["kept_hash"])

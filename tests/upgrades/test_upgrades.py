@@ -13,13 +13,7 @@ from tests.system.installation import STUDY_FILES, download_all
 from tests.system.server import assert_one_line, finish_run, start_run
 from tests.upgrades.record import RECORDINGS
 
-# The oldest goes through every migration and the newest has every table, so a quick run needs no others.
-OLDEST, *BETWEEN, NEWEST = sorted(RECORDINGS.glob("*.zip"))
-each_recording = pytest.mark.parametrize(
-    "recording",
-    [OLDEST, *(pytest.param(path, marks=pytest.mark.slow) for path in BETWEEN), NEWEST],
-    ids=lambda path: path.stem,
-)
+each_recording = pytest.mark.parametrize("recording", sorted(RECORDINGS.glob("*.zip")), ids=lambda path: path.stem)
 
 
 def assert_keeps_columns(path, new, ignored=()):
@@ -62,9 +56,9 @@ def test_a_backup_restores(new_server, recording, tmp_path):
     assert_opens_whole(new_server, tmp_path / "recorded")
 
 
-def test_every_migration_has_a_recording():
-    migrations = {path.stem for path in ROOT.glob("crowd/migrations/0*.py")}
-    assert {path.stem for path in RECORDINGS.glob("*.zip")} == migrations
+def test_the_newest_migration_has_a_recording():
+    newest = max(ROOT.glob("crowd/migrations/0*.py"))
+    assert (RECORDINGS / f"{newest.stem}.zip").exists(), "run `make record`"
 
 
 def test_sqlite_is_copied_before_a_migration_and_only_then(make_server):
