@@ -27,7 +27,7 @@ class DiagnosisSerializer(serializers.Serializer[Any]):
     flags = serializers.CharField(allow_blank=True, help_text="Separated by spaces.")
     run = serializers.IntegerField(help_text="The annotator check that this comes from.")
 
-    def get_fields(self) -> dict[str, Any]:
+    def get_fields(self) -> dict[str, serializers.Field]:
         return {name: serializers.FloatField(allow_null=True) for name in MEASURES} | super().get_fields()
 
 

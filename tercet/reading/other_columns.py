@@ -23,8 +23,10 @@ ROWS_PER_REPORT = 10_000
 
 
 def has_column(answers: Answers, heading: str) -> bool:
-    """Whether all the tables that were read have it."""
-    return answers.source is not None and all(heading in sheet.headings for sheet, _ in _revisit(answers))
+    """Whether all the tables that were read have it, in any letter case."""
+    if answers.source is None:
+        return False
+    return all(heading.casefold() in map(str.casefold, sheet.headings) for sheet, _ in _revisit(answers))
 
 
 def read_column(answers: Answers, name: str, progress: Progress = lambda _: None) -> np.ndarray:
