@@ -32,7 +32,6 @@ def change_settings(*, study: Study, by: str = "", **fields: Any) -> Study:
 def override_annotators(*, study: Study, annotators: Iterable[Annotator], override: str, by: str = "") -> None:
     """An empty override hands them back to the rule."""
     with lock_study(study.pk) as study:
-        _note_who_is_kept(study)
         for annotator in annotators:
             annotator.refresh_from_db()
             if override != annotator.override:
