@@ -39,7 +39,7 @@ PROCEDURE = Procedure(
 )
 CLOSEST_OF_FOUR = PickTask(
     name="closest_of_four",
-    noun="choice among four",
+    noun="four-way choice",
     places=PLACES,
     n_targets=1,
     roles=ROLES,

@@ -54,7 +54,7 @@ def lay_out(task: Task, kind: str, query_id: int, items: Sequence[int]) -> Reser
 
 
 def describe_trial(task: Task, trial: ReservedTrial, items: Mapping[int, Any]) -> dict[str, Any]:
-    described = {"id": trial.id} | task.describe_trial([items[pk] for pk in trial.items])
+    described = {"id": trial.id, **task.describe_trial([items[pk] for pk in trial.items])}
     if trial.kind == "attention":
         described["instruction"] = task.places[trial.correct or 0]
     return described

@@ -5,6 +5,7 @@ A million rows of them become an array at once. They are big-endian, so the byte
 
 import struct
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -14,19 +15,19 @@ INTEGER, FLOAT = np.dtype(">i4"), np.dtype(">f8")
 
 
 def pack_integers(numbers: Sequence[int]) -> bytes:
-    return struct.pack(f">{len(numbers)}i", *numbers)
+    return _compile("i", len(numbers)).pack(*numbers)
 
 
 def unpack_integers(packed: Packed) -> tuple[int, ...]:
-    return struct.unpack(f">{len(packed) // INTEGER.itemsize}i", packed)
+    return _compile("i", len(packed) // INTEGER.itemsize).unpack(packed)
 
 
 def pack_floats(numbers: Sequence[float]) -> bytes:
-    return struct.pack(f">{len(numbers)}d", *numbers)
+    return _compile("d", len(numbers)).pack(*numbers)
 
 
 def unpack_floats(packed: Packed) -> tuple[float, ...]:
-    return struct.unpack(f">{len(packed) // FLOAT.itemsize}d", packed)
+    return _compile("d", len(packed) // FLOAT.itemsize).unpack(packed)
 
 
 def pack_rows(rows: np.ndarray, kind: np.dtype) -> np.ndarray:
@@ -43,3 +44,8 @@ def pack_rows(rows: np.ndarray, kind: np.dtype) -> np.ndarray:
 def unpack_rows(column: Sequence[Packed], kind: np.dtype, width: int) -> np.ndarray:
     rows = np.frombuffer(b"".join(column), kind).reshape(len(column), width)
     return rows.astype(np.int64 if kind == INTEGER else np.float64)
+
+
+@cache
+def _compile(code: str, count: int) -> struct.Struct:
+    return struct.Struct(f">{count}{code}")
