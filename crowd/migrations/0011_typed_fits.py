@@ -89,6 +89,9 @@ def convert_common_facts(run: Any) -> Facts:
         verdict = "above_chance" if score["interval"][0] > 0.5 else "too_early"
         facts["held_out"] = score | {"chance": 0.5, "samples_annotators": False, "verdict": verdict}
         facts["caveats"].append(COUNTED_SETS)
+    elif score:
+        # It was not stored while all tasks had two options.
+        facts["held_out"] = {"chance": 0.5} | score
     return facts
 
 

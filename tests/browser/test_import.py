@@ -69,7 +69,7 @@ def test_one_button_settles_an_ambiguous_file(page, study):
     assert list_stored(study) == list(combinations("uvwxyz", 3))
 
 
-def test_the_steps_of_a_graded_response_are_typed_in_order(page, study):
+def test_the_steps_of_a_graded_response_are_typed_in_order(page, study, researcher):
     choose(page, write_table("target,left,right,response", ["d", "j"]) + "\nu,w,v,k\nv,w,x,f")
     page.get_by_label("Responses in between").fill("f, j")
     type_scale(page, "d", "k")
@@ -77,7 +77,8 @@ def test_the_steps_of_a_graded_response_are_typed_in_order(page, study):
     assert "--" not in page.locator("#import").text_content()
     page.get_by_role("button", name="Import 22 triplets").click()
     expect(page.get_by_role("link", name="Overview")).to_be_visible()
-    assert sorted({round(answer.confidence, 2) for answer in study.answers.all()}) == [0.67, 1]
+    rows = researcher.download(study, "single_answers.csv")
+    assert sorted({round(float(row["confidence"]), 2) for row in rows}) == [0.67, 1]
 
 
 def test_columns_and_rows_of_a_wide_file_are_chosen_on_a_phone(page, study):
