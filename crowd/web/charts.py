@@ -29,7 +29,7 @@ class Curve(NamedTuple):
 
 
 def lay_out_bars(counts: Sequence[int]) -> list[dict[str, int]]:
-    tallest, total = max(1, *counts), max(1, sum(counts))
+    tallest, total = max([1, *counts]), max(1, sum(counts))
     return [
         {
             "step": index - len(counts) // 2,

@@ -1,5 +1,6 @@
 import io
 
+import pytest
 from django.core.management import call_command
 
 from crowd.api.urls import urlpatterns
@@ -19,6 +20,21 @@ def test_users_text_stays_text_on_every_page(researcher, site):
     for page in [*pages, site.get("/"), site.get(f"/s/{study.slug}/")]:
         assert "&lt;img src=x" in page.text
         assert MARKUP not in page.text
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "target,left,right,slider\na,b,c,3",
+        "target,closer,farther\na,b,c",
+        "item1,item2,item3,odd\na,b,c,a",
+        "item1,item2,item3,central\na,b,c,a",
+    ],
+)
+def test_an_import_of_any_task_has_its_pages(researcher, site, table):
+    study = researcher.import_table(table)
+    for tail in ("", "live/", "images/", "annotators/", "maps/", "compare/", "export/", "settings/"):
+        assert site.get(f"/studies/{study.slug}/{tail}").status_code == 200, tail
 
 
 def test_settings_of_a_launched_study_change_only_what_is_safe(researcher, site):
