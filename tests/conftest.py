@@ -1,3 +1,4 @@
+import gc
 import random
 from datetime import timedelta
 
@@ -25,6 +26,11 @@ def pytest_collection_modifyitems(items):
     yield
     # Longest first, so that no process is left with a long test while the others are idle.
     items.sort(key=lambda item: not starts_programs(item))
+
+
+def pytest_collection_finish():
+    # Otherwise each full garbage collection walks through every module and test again.
+    gc.freeze()
 
 
 def starts_programs(item):

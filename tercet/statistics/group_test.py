@@ -1,4 +1,7 @@
-"""Which answers can show whether groups differ, and what the tests make of them."""
+"""Which answers can show whether groups differ, and what the tests make of them.
+
+The tests are imported where they are used, so that reading a stored result does not load SciPy.
+"""
 
 from typing import Literal
 
@@ -8,8 +11,6 @@ import numpy as np
 import embedding
 from tercet.answers import Answers, cross
 from tercet.progress import Progress, divide_progress
-from tercet.statistics.departures import estimate_costs, fit_held_out_maps
-from tercet.statistics.permutation import N_PERMUTATIONS, estimate_permutation_cost, permute_people
 
 MIN_PEOPLE = 5
 NoTestReason = Literal["no_annotators", "too_few_people", "too_few_splits", "different_queries", "noise_ignored"]
@@ -38,6 +39,9 @@ class GroupTest(msgspec.Struct, frozen=True, kw_only=True):
 
 def estimate_test_costs(answers: Answers, n_axes: int) -> tuple[float, float]:
     """Of the maps, and of the tests on them."""
+    from tercet.statistics.departures import estimate_costs
+    from tercet.statistics.permutation import estimate_permutation_cost
+
     if answers.annotators is None:
         return 0, 0
     fitting, measuring = estimate_costs(answers, int(answers.is_fair_test.sum()), n_axes)
@@ -46,6 +50,9 @@ def estimate_test_costs(answers: Answers, n_axes: int) -> tuple[float, float]:
 
 def assess_difference(answers: Answers, n_axes: int, seed: int, progress: Progress) -> tuple[GroupTest, np.ndarray]:
     """The groups are in `conditions`, numbered from 0. The array is `PermutationTest.statistics`."""
+    from tercet.statistics.departures import fit_held_out_maps
+    from tercet.statistics.permutation import N_PERMUTATIONS, permute_people
+
     assert answers.conditions is not None
     if answers.annotators is None:
         return _decline("no_annotators")

@@ -11,7 +11,6 @@ Only where the first resamples show that both starts end in the same place do th
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtri, fdtri
 
 import embedding
 from tercet.answers import Answers, count_effective, cross
@@ -104,5 +103,7 @@ def _moderate(by_people: np.ndarray, freedom: float, by_queries: np.ndarray) -> 
 
 def _widen(freedom: float, n_axes: int) -> float:
     """A covariance that is itself estimated needs Hotelling's quantile in place of the chi-squared one."""
+    from scipy.special import chdtri, fdtri
+
     remaining = freedom - n_axes + 1
     return float(n_axes * freedom / remaining * fdtri(n_axes, remaining, 0.95) / chdtri(n_axes, 0.05))

@@ -8,7 +8,7 @@ from crowd.models import Run, Study
 from tests.browser.accessibility import list_violations
 from tests.browser.drag_and_drop import drop
 from tests.files import draw, pack, parse_csv
-from tests.people import Volunteer, judge_by_id
+from tests.people import Volunteer, judge_by_id, name_queries
 
 
 @pytest.mark.journey
@@ -51,8 +51,7 @@ def test_from_a_new_study_to_its_link(dashboard, tmp_path):
     page.get_by_alt_text("QR code of the link").evaluate("image => image.decode()")
     study.refresh_from_db()
     assert (study.state, study.collection.n_queries, study.collection.n_calibration) == ("open", 50, 11)
-    chosen = study.queries.filter(kind="calibration").earliest("id")
-    assert (chosen.target.name, chosen.first.name, chosen.second.name) == ("1.png", "2.png", "old/0.png")
+    assert name_queries(study, kind="calibration")[0] == ("1.png", "2.png", "old/0.png")
 
 
 @pytest.mark.journey

@@ -24,6 +24,7 @@ def compare(answers):
     return tercet.compare(tabulate(answers), by="group")
 
 
+@pytest.mark.slow
 def test_more_guessing_is_found_as_noise_and_not_as_another_view():
     designs = [
         partial(make_groups, task=task, sizes=sizes, guessing=0.5)

@@ -12,6 +12,9 @@ import tercet
 from tercet.features import networks
 from tests.requirements import require_model
 
+# Importing PyTorch takes seconds.
+pytestmark = pytest.mark.slow
+
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "cat", "dog", "cafe"]
 
 
@@ -47,7 +50,6 @@ def test_texts_that_are_mostly_unknown_are_named_before_any_is_computed(small_mo
         next(iter(networks.embed_texts(str(small_model), texts)))
 
 
-@pytest.mark.slow
 def test_the_default_model_knows_other_scripts():
     require_model(networks.TEXT_MODEL)
     english, others = np.split(embed(networks.TEXT_MODEL, "cat", "dog", "猫", "狗", "แมว", "สุนัข", "🐱", "🐶"), [2])
@@ -55,7 +57,6 @@ def test_the_default_model_knows_other_scripts():
     assert len(np.unique(others, axis=0)) == len(others)
 
 
-@pytest.mark.slow
 def test_a_model_that_was_downloaded_is_not_asked_for_again():
     for name in networks.REVISIONS:
         require_model(name)
