@@ -11,7 +11,7 @@ from tercet.tasks import TASKS
 from tests.files import parse_csv
 from tests.people import route
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 KINDS = ["cup", "dog", "car"]
 
 

@@ -20,7 +20,7 @@ from tercet.methods.settings import MAPS
 from tests.commands import run_command
 from tests.people import Volunteer, judge_by_id, route
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 
 
 @pytest.fixture

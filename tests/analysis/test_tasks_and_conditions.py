@@ -20,7 +20,7 @@ from tests.exchange.test_archive import read_numbers
 from tests.files import parse_csv
 from tests.people import Volunteer, judge_by_id, route
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 
 N_ITEMS = 13
 # Where each condition's people see an item. No two gaps are equal.

@@ -13,7 +13,7 @@ from tercet.statistics.cross_validation import cross_validate, judge_answers
 from tests.commands import run_command
 from tests.people import Volunteer, judge_by_id, route
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 
 
 def simulate(n_items, n_queries, per_query=1, n_axes=2, seed=0, is_plain=False, **style):

@@ -13,6 +13,8 @@ from tests.media.examples import each_medium, make_files
 from tests.media.uploading import launch, upload
 from tests.people import Volunteer, judge_by_id, make_answer, route
 
+pytestmark = pytest.mark.slow
+
 DRAFT_PAGES = ["items", "calibration", "launch", "import", "settings", "presentation", "training", "quality", "texts"]
 DRAFT_PAGES += ["preview", "conditions", "consent"]
 RESULT_PAGES = ["study", "maps", "several-maps", "dimensions", "distances", "trust", "annotators", "export", "runs"]

@@ -13,6 +13,8 @@ from tests.files import encode
 from tests.media.uploading import fetch, launch, upload
 from tests.people import route
 
+pytestmark = pytest.mark.slow
+
 PICTURE = paint_quarters()
 
 
@@ -52,7 +54,6 @@ def test_turned_and_mirrored_videos_come_out_upright(researcher):
             assert (shown.shape[0] > shown.shape[1]) == (angle % 180 > 0)
 
 
-@pytest.mark.slow
 def test_hdr_is_converted_with_a_note(researcher):
     grey = paint_quarters(colours=[(level,) * 3 for level in (20, 80, 140, 190)])
     content = film(grey, "mov", "libx265", pix_fmt="yuv420p10le", color_primaries=9, color_trc=18, colorspace=9)
