@@ -29,10 +29,10 @@ def uses_withdrawn_answers(run: Run) -> bool:
 
 def forget_withdrawn(run: Run) -> None:
     """A run keeps no answers. What it keeps of single people is their measures, preferences and weights."""
-    gone = run.study.annotators.exclude(withdrawn_at=None)
-    if not run.has_result:
+    gone = list(run.study.annotators.exclude(withdrawn_at=None).values_list("id", flat=True))
+    if not gone or not run.has_result:
         return
     result = run.result
-    remaining = result.without_annotators(list(gone.values_list("id", flat=True)))
+    remaining = result.without_annotators(gone)
     if remaining is not result:
         store_result(run, remaining)
