@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tercet.files.csv_writing import write_csv
+from tercet.files.csv_writing import write_csv, write_square
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,21 @@ class ResultTable:
 
     def write(self) -> Iterator[bytes]:
         return write_csv(self.header, self.list_rows(), names=self.names)
+
+
+@dataclass(frozen=True)
+class SquareTable(ResultTable):
+    """A number for each pair of items."""
+
+    # Called only when the table is used, since it may take seconds.
+    compute: Callable[[], np.ndarray]
+
+    def write(self) -> Iterator[bytes]:
+        yield from write_square(self.header[0], self.names, self.compute())
+
+
+def tabulate_pairs(names: Sequence[str], compute: Callable[[], np.ndarray]) -> SquareTable:
+    return SquareTable(["item", *names], lambda: tabulate("item", names, names, compute()).list_rows(), names, compute)
 
 
 def tabulate(key: str, names: Sequence[str], titles: Sequence[str], values: np.ndarray) -> ResultTable:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tercet.analyses.distances import Distances
-from tercet.files.result_tables import ResultTable, tabulate
+from tercet.files.result_tables import ResultTable, tabulate_pairs
 from tercet.methods import tste
 from tercet.methods.tspte import SLIDER_PAPER
 from tercet.reports.fits import FitReport
@@ -48,7 +48,7 @@ class DistanceReport(FitReport[Distances]):
         return super().verdict
 
     def list_tables(self) -> dict[str, ResultTable]:
-        return {"distances": tabulate("item", self.names, self.names, self.result.distances.values)}
+        return {"distances": tabulate_pairs(self.names, lambda: self.result.distances.values)}
 
     def plot(self, marks: "Marks") -> "Plot":
         from tercet.figures.heatmap import plot_distances
