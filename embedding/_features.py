@@ -14,25 +14,14 @@ import numpy as np
 from scipy import linalg
 
 from embedding._objective import Prior, Ridge
+from embedding._placement import LARGEST_SCORE, ROWS_PER_PART, Placement
 from embedding._types import Floats
 
 MAX_COMPONENTS = 256
-# In standard deviations. A unit of a network that is silent for all judged items may be very active for a new one.
-_LARGEST_SCORE = 6
-_ROWS_PER_PART = 256
 _RIDGE_PENALTIES = np.geomspace(0.01, 100, 17)
 # The search for the components of a large table carries this many more, and refines them this often.
 _EXTRA_COMPONENTS = 10
 _N_REFINEMENTS = 8
-
-
-@dataclass(frozen=True)
-class Regression:
-    slopes: Floats
-    intercept: Floats
-
-    def predict(self, scores: Floats) -> Floats:
-        return scores @ self.slopes + self.intercept
 
 
 class FeatureSpace:
@@ -44,7 +33,8 @@ class FeatureSpace:
         if not varies.any():
             raise ValueError("all items in the triplets have the same features")
         self._factors = np.divide(varies.sum() ** -0.5, spread, out=np.zeros_like(spread), where=varies)
-        self._limit = _LARGEST_SCORE * varies.sum() ** -0.5
+        self._unit = varies.sum() ** -0.5
+        self._limit = LARGEST_SCORE * self._unit
         standard = self._standardise(features)
         # Limiting the extreme values has moved the mean.
         self._offset = standard.mean(axis=0, dtype=float).astype(np.float32)
@@ -55,17 +45,8 @@ class FeatureSpace:
         self.directions, lengths, _ = np.linalg.svd(self.scores, full_matrices=False)
         self.variances = lengths**2
 
-    @property
-    def n_features(self) -> int:
-        return len(self._centre)
-
-    def project(self, features: Floats) -> Floats:
-        standard = self._standardise(features)
-        standard -= self._offset
-        return (standard @ self._axes).astype(float)
-
-    def regress(self, points: Floats) -> Regression:
-        """Ridge regression from scores to these items' places, with the penalty that best predicts an item left out."""
+    def regress(self, points: Floats) -> Placement:
+        """Ridge regression from features to places, with the penalty that best predicts an item left out."""
         centre = points.mean(axis=0)
         along_directions = self.directions.T @ (points - centre)
 
@@ -77,13 +58,14 @@ class FeatureSpace:
 
         best = min(_RIDGE_PENALTIES, key=measure_error)
         item_weights = self.directions @ (along_directions / (self.variances + best)[:, None])
-        return Regression(self.scores.T @ item_weights, centre)
+        slopes = self._axes @ (self.scores.T @ item_weights)
+        return Placement(self._centre, self._factors / self._unit, self._unit * slopes, centre - self._offset @ slopes)
 
     def _standardise(self, features: Floats) -> Floats:
         # In parts and in single precision, since a table of activations may fill much of the memory.
         standard = np.empty(features.shape, np.float32)
-        for start in range(0, len(features), _ROWS_PER_PART):
-            part = slice(start, start + _ROWS_PER_PART)
+        for start in range(0, len(features), ROWS_PER_PART):
+            part = slice(start, start + ROWS_PER_PART)
             standard[part] = ((features[part] - self._centre) * self._factors).clip(-self._limit, self._limit)
         return standard
 

@@ -14,6 +14,7 @@ from embedding._features import FeatureSpace, build_prior
 from embedding._lifted_start import ROWS_PER_ITEM, Stage, draw_points, find_start
 from embedding._objective import Geometry, Loss, Prior, build_objective, measure_blocks
 from embedding._parameters import Parameters
+from embedding._placement import Placement
 from embedding._prior_choice import PriorParameters, choose_prior
 from embedding._solver import (
     FINE_TOLERANCE,
@@ -57,6 +58,7 @@ class SingleMap(TripletEstimator):
     callback: Callback | None
     random_state: Seed
     embedding_: Floats
+    placement_: Placement | None
 
     _geometry: Geometry = Euclidean()
 
@@ -96,11 +98,9 @@ class SingleMap(TripletEstimator):
     def transform(self, features: ArrayLike) -> Floats:
         """Return the places that their features predict for new items, shape (n, n_components)."""
         self._check_is_fitted()
-        if self._regression is None:
+        if self.placement_ is None:
             raise ValueError("only a map that was fitted with features can place new items")
-        space, regression = self._regression
-        table = check_features(features, n_features=space.n_features)
-        return regression.predict(space.project(table))
+        return self.placement_.predict(check_features(features, n_features=len(self.placement_.centre)))
 
     def predict_proba(self, triplets: ArrayLike) -> Floats:
         """Return the probability that each row holds, shape (n,). It is above 0.5 if the map agrees with the row."""
@@ -134,7 +134,7 @@ class SingleMap(TripletEstimator):
         # A warm start keeps its orientation, so that a map that is refitted does not turn.
         self.embedding_ = unit * (orient(points, groups) if start is None else points)
         self._loss, self._unit, self.prior_ = fitted.loss, unit, chosen
-        self._regression = (space, space.regress(self.embedding_[is_seen])) if space else None
+        self.placement_ = space.regress(self.embedding_[is_seen]) if space else None
         if space and not is_seen.all():
             self.embedding_[~is_seen] = self.transform(table[~is_seen])
         self.groups_, self.n_iter_, self.converged_ = groups, solver.n_steps, solver.has_converged

@@ -22,7 +22,8 @@ def align_map(new: SingleMap, previous: SingleMap) -> SingleMap:
     # A new item stands at the old map's centre, where it pulls neither way.
     centre = previous.points.mean(axis=0)
     goal = [positions.get(item, centre) for item in new.items.values.tolist()]
-    return replace(new, maps=Array(embedding.metrics.align(new.points, goal)[None]))
+    points = embedding.metrics.align(new.points, goal)
+    return replace(new, maps=Array(points[None]), placement=new.placement and new.placement.follow(new.points, points))
 
 
 def add_forecast(new: SingleMap, previous: SingleMap | None, answers: Answers, progress: Progress) -> SingleMap:

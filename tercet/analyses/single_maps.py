@@ -6,6 +6,7 @@ from msgspec.structs import asdict, replace
 
 from tercet.analyses.base import AnnotatorArray, Array
 from tercet.analyses.fits import Estimate, Fit, FitAnalysis, FitParameters, MapsFit, count_groups
+from tercet.analyses.placement import StoredPlacement
 from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.methods import Method
@@ -31,6 +32,8 @@ class SingleMap(MapsFit, frozen=True, kw_only=True, tag="map/1"):
     features: FeatureUse | None = None
     # With features, for each item whether they alone placed it.
     predicted: Array | None = None
+    # With features, unless an earlier version of Tercet fitted it.
+    placement: StoredPlacement | None = None
     # What more answers would add. A map that is refreshed while they arrive has one, and so has Trust.
     forecast: Forecast | None = None
 
@@ -114,7 +117,10 @@ class PersonalAnalysis(MapAnalysis):
 
 
 def make_map(fit: Fit, estimate: Estimate) -> SingleMap:
-    return SingleMap(**asdict(fit), maps=Array(estimate.model.embedding_[None]), n_groups=count_groups(estimate))
+    result = SingleMap(**asdict(fit), maps=Array(estimate.model.embedding_[None]), n_groups=count_groups(estimate))
+    if estimate.usable.features and (placement := getattr(estimate.model, "placement_", None)):
+        return replace(result, placement=StoredPlacement.of_fit(placement, estimate.usable.features))
+    return result
 
 
 def add_regions(result: SingleMap, method: Method, estimate: Estimate, progress: Progress) -> SingleMap:

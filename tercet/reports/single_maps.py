@@ -1,6 +1,6 @@
 """Reports on fits that give one map."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -73,6 +73,11 @@ class SingleMapReport(MapsReport[S]):
     def describe_methods(self) -> list[str]:
         sentences = super().describe_methods()
         return [*sentences, self.features.describe_methods()] if self.features else sentences
+
+    def publish(self) -> dict[str, Any]:
+        facts = super().publish()
+        facts.pop("placement", None)
+        return facts
 
     def list_tables(self) -> dict[str, ResultTable]:
         tables = super().list_tables()

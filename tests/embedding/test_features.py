@@ -38,11 +38,22 @@ def test_a_large_table_keeps_its_leading_components(shape):
 @pytest.mark.parametrize("n_items", [12, 60])
 @pytest.mark.parametrize("noise", [0, 1, 10])
 def test_new_items_are_placed_as_by_scikit_learns_ridge_regression(n_items, noise):
-    space = FeatureSpace(FEATURES[:n_items])
+    judged = FEATURES[:n_items]
     points = TRUTH[:n_items] + np.random.default_rng(0).normal(3, noise, (n_items, 2))
-    new = space.project(FEATURES[n_items:])
-    expected = RidgeCV(_RIDGE_PENALTIES).fit(space.scores, points).predict(new)
-    assert space.regress(points).predict(new) == pytest.approx(expected, abs=1e-3)
+    standard = ((FEATURES - judged.mean(axis=0)) / judged.std(axis=0)).clip(-6, 6) / FEATURES.shape[1] ** 0.5
+    expected = RidgeCV(_RIDGE_PENALTIES).fit(standard[:n_items], points).predict(standard[n_items:])
+    assert FeatureSpace(judged).regress(points).predict(FEATURES[n_items:]) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("n_axes", [1, 2, 3])
+def test_a_placement_follows_its_map(n_axes):
+    rng = np.random.default_rng(0)
+    # The last axis is unused, as in a map that was padded.
+    points = np.column_stack([TRUTH[:60] + 3, np.zeros(60)])
+    turn, shift = rng.normal(size=(3, n_axes)), rng.normal(size=n_axes)
+    placement = FeatureSpace(FEATURES[:60]).regress(points)
+    moved = placement.follow(points, points @ turn + shift)
+    assert moved.predict(FEATURES[60:]) == pytest.approx(placement.predict(FEATURES[60:]) @ turn + shift)
 
 
 @pytest.mark.parametrize("estimator", [TSTE, TSPTE, SOE, CKL, GNMDS])

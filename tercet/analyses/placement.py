@@ -1,0 +1,48 @@
+"""What a fit with features keeps, so that it can place new items later."""
+
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from embedding._placement import Placement
+from tercet.analyses.base import Array
+from tercet.item_features import Features
+
+
+class StoredPlacement(msgspec.Struct, frozen=True, kw_only=True):
+    # As in `Placement`.
+    centre: Array
+    factors: Array
+    slopes: Array
+    intercept: Array
+    # The features' headings. Those of a network have none.
+    columns: Array
+    # One for each judged item, by which its features are recognised in another table.
+    signatures: Array
+
+    @classmethod
+    def of_fit(cls, placement: Placement, judged: Features) -> Self:
+        return cls(
+            centre=Array(placement.centre),
+            factors=Array(placement.factors),
+            slopes=Array(placement.slopes),
+            intercept=Array(placement.intercept),
+            columns=Array(np.array(judged.columns, dtype=str)),
+            signatures=Array(compute_signatures(placement, judged.values)),
+        )
+
+    def load(self) -> Placement:
+        return Placement(self.centre.values, self.factors.values, self.slopes.values, self.intercept.values)
+
+    def follow(self, before: np.ndarray, after: np.ndarray) -> Self:
+        """Move with its map, whose points were `before` and are now `after`."""
+        moved = self.load().follow(before, after)
+        return msgspec.structs.replace(self, slopes=Array(moved.slopes), intercept=Array(moved.intercept))
+
+
+def compute_signatures(placement: Placement, values: np.ndarray) -> np.ndarray:
+    """Each row's standardised features along one arbitrary direction. Two unrelated rows differ by about 1."""
+    direction = np.cos(np.arange(values.shape[1]) ** 2) * (placement.factors > 0)
+    along = Placement(placement.centre, placement.factors, direction[:, None] / np.linalg.norm(direction), np.zeros(1))
+    return along.predict(values)[:, 0]
