@@ -68,7 +68,7 @@ def gain_from_weights(make: Callable[[np.random.Generator], Answers], n_axes: in
         {"n_components": n_axes, "random_state": seed},
     )
     common, personal = (
-        score_held_out(METHODS[name], answers, parameters, seed, lambda _: None) for name in ("tste", "personal")
+        score_held_out(METHODS[name], answers, parameters, seed, lambda _: None).score for name in ("tste", "personal")
     )
     assert common
     assert personal

@@ -72,7 +72,9 @@ def cover_accuracy(study: Study, seed: int) -> list[bool]:
     (data, others), parameters = study.simulate(seed), {"random_state": seed}
     model = study.method.fit_quietly(data.hold_out(seed)[0], parameters, _ignore)
     truth = study.method.mark_hits(model, others.select(others.is_decided)).mean()
-    scores = [score_held_out(study.method, given, parameters, seed, _ignore) for given in _with_and_without_ids(data)]
+    scores = [
+        score_held_out(study.method, given, parameters, seed, _ignore).score for given in _with_and_without_ids(data)
+    ]
     return [bool(score and score.interval[0] <= truth <= score.interval[1]) for score in scores]
 
 

@@ -15,7 +15,8 @@ from tercet.methods.base import EstimatorParameters
 from tercet.methods.settings import AUTO, DIMENSIONS
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import Accuracy
-from tercet.statistics.held_out import score_held_out
+from tercet.statistics.ceiling import CeilingScore
+from tercet.statistics.held_out import HeldOut, score_held_out
 from tercet.statistics.sizes import SizeChoice, choose_dimensions, choose_n_maps
 
 USUAL_DIMENSIONS = 2
@@ -68,6 +69,8 @@ class Fit(AnalysisResult, frozen=True, kw_only=True, omit_defaults=True):
     n_conditions: int = 1
 
     held_out: Accuracy | None
+    # Where queries were repeated.
+    ceiling: CeilingScore | None = None
     # For the size that was "auto".
     evidence: SizeChoice | None
     # t-STE gives up its heavy tails for a line that fits nearly every answer.
@@ -116,6 +119,7 @@ class FitAnalysis(Analysis[FitParameters, F]):
             is_standard=method.is_standard,
             is_slow=method.is_slow,
             takes_features=method.takes_features,
+            reads_shared_queries=True,
         )
 
     def reads_single_answers(self, parameters: FitParameters) -> bool:
@@ -164,9 +168,7 @@ class FitAnalysis(Analysis[FitParameters, F]):
         """Add what the method's family estimates."""
 
 
-def describe_fit(
-    method: Method, estimate: Estimate, parameters: FitParameters, seed: int, held_out: Accuracy | None
-) -> Fit:
+def describe_fit(method: Method, estimate: Estimate, parameters: FitParameters, seed: int, held_out: HeldOut) -> Fit:
     given, usable = estimate.given, estimate.usable
     # Weights count judgements only if none of all that were given is a fraction.
     counts_judgements = given.total_judgements != given.total_answers
@@ -186,7 +188,8 @@ def describe_fit(
         has_adaptive_queries=given.is_random is not None,
         has_annotators=given.annotators is not None,
         n_conditions=max(1, len(given.condition_names)),
-        held_out=held_out,
+        held_out=held_out.score,
+        ceiling=held_out.ceiling,
         evidence=None,
         kernel="gaussian" if getattr(estimate.model, "is_gaussian_", False) else None,
     )

@@ -12,6 +12,7 @@ from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import Accuracy
 from tercet.statistics.cross_validation import Agreement, CurvePoint, Gain, OnSharedQueries, cross_validate
 from tercet.statistics.forecast import forecast_gain
+from tercet.statistics.held_out import HeldOut
 from tercet.statistics.shared_queries import SharedAccuracy, score_shared_queries, select_shared_answers
 from tercet.statistics.sizes import SizeChoice, choose_dimensions
 from tercet.wording import count
@@ -61,7 +62,7 @@ class TrustAnalysis(Analysis[TrustParameters, Trust]):
         validation = cross_validate(method, usable, complete, seed, validating)
         dimensions = choose_dimensions(ordered, seed, choosing)
         estimate = Estimate(method.fit_quietly(usable, complete, fitting), complete, answers, ordered, usable)
-        fit = describe_fit(method, estimate, of_map, seed, validation.held_out)
+        fit = describe_fit(method, estimate, of_map, seed, HeldOut(validation.held_out, validation.ceiling))
         result = add_regions(make_map(fit, estimate), method, estimate, resampling)
         result = replace(result, forecast=forecast_gain(method, usable, complete, seed, forecasting))
         shared = select_shared_answers(ordered)

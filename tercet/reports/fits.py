@@ -12,6 +12,7 @@ from tercet.errors import Refusal
 from tercet.files.result_tables import ResultTable, tabulate_maps
 from tercet.methods import METHODS, Method
 from tercet.reports.base import Report
+from tercet.reports.ceiling import CeilingReport
 from tercet.reports.offline import Section
 from tercet.reports.scores import describe_score, spell_score_interval, state_verdict
 from tercet.reports.sizes import ChoiceReport
@@ -89,7 +90,14 @@ class FitReport(Report[F]):
         return bool(self.result.held_out and self.result.held_out.verdict != "above_chance")
 
     @property
+    def ceiling(self) -> CeilingReport | None:
+        return CeilingReport(self.result.ceiling) if self.result.ceiling else None
+
+    @property
     def usual_accuracy(self) -> str:
+        """What to compare the accuracy with, if there is no ceiling."""
+        if self.ceiling:
+            return ""
         return f"Public sets of real answers reach about {self.task.usual_accuracy}."
 
     @property
@@ -147,11 +155,13 @@ class FitReport(Report[F]):
         if not result.held_out:
             return [*lines, self.prediction]
         score = result.held_out
-        return [
-            *lines,
+        lines.append(
             f"Held-out accuracy: {score.accuracy:.1%} of the {self.answers} to {score.n_queries:,} {self.queries} "
-            f"{spell_score_interval(score)}. {self.verdict}",
-        ]
+            f"{spell_score_interval(score)}. {self.verdict}"
+        )
+        if self.ceiling:
+            lines.append(self.ceiling.summarise())
+        return lines
 
     def describe_methods(self) -> list[str]:
         result, sentences = self.result, [self._describe_estimation()]
@@ -168,12 +178,15 @@ class FitReport(Report[F]):
             may_tie = result.has_confidence or result.is_combined
             predicted = describe_score(result.held_out, self.answers, f"held-out {self.queries}", may_tie=may_tie)
             sentences.append(f"A second fit predicted {predicted}; chance is {spell_chance(self.task.chance)}.")
+        if self.ceiling:
+            sentences.append(self.ceiling.describe_methods())
         if self.choice:
             sentences.append(self.choice.describe_methods())
         return sentences
 
     def publish(self) -> dict[str, Any]:
         facts = super().publish()
+        facts.setdefault("ceiling", None)
         if self.choice:
             facts["evidence"]["finding"] = self.choice.finding
         return facts

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from tercet.analyses.trust import Trust
+from tercet.reports.ceiling import CeilingReport
 from tercet.reports.findings import Finding, tabulate_rows
 from tercet.reports.forecast import state_gains
 from tercet.reports.scores import describe_score, spell_score_interval
@@ -13,6 +14,10 @@ from tercet.wording import count, spell_chance
 
 if TYPE_CHECKING:
     from tercet.figures.plots import Plot
+
+NO_CEILING = (
+    "Too few queries were answered more than once to give a noise ceiling, the best accuracy that any map could have."
+)
 
 
 class Statement(NamedTuple):
@@ -58,14 +63,18 @@ class TrustReport(SingleMapReport[Trust]):
 
     @property
     def agreement(self) -> str:
-        people, on_shared = self.result.people, self.result.on_shared_queries
-        if not people:
-            return "No query was answered by two different annotators, so their agreement is not known."
-        agreed = (
-            f"On the {count(people.n_queries, 'query', 'queries')} that several annotators answered, two of them "
-            f"agreed in {people.agreement:.1%} of cases"
-        )
-        return f"{agreed}, and the map predicted {on_shared.accuracy:.1%}." if on_shared else f"{agreed}."
+        """How far people agree, or why there is no ceiling."""
+        if people := self.result.people:
+            return (
+                f"On the {count(people.n_queries, 'query', 'queries')} that several annotators answered, two of them "
+                f"agreed in {people.agreement:.1%} of cases."
+            )
+        return "" if self.ceiling or self.result.shared_queries else NO_CEILING
+
+    @property
+    def shared_ceiling(self) -> CeilingReport | None:
+        shared = self.result.shared_queries
+        return CeilingReport(shared.ceiling) if shared and shared.ceiling else None
 
     @property
     def shared_prediction(self) -> str:
@@ -100,11 +109,17 @@ class TrustReport(SingleMapReport[Trust]):
         return Statement("It is too early to tell: that takes answers to more queries.", "")
 
     def summarise(self) -> list[str]:
-        lines = [f"{self.prediction} Chance is {spell_chance(self.task.chance)}.", self.agreement]
+        lines = [f"{self.prediction} Chance is {spell_chance(self.task.chance)}."]
         if self.warning:
             lines.insert(0, str(self.warning))
+        if self.ceiling:
+            lines.append(self.ceiling.summarise())
+        elif self.agreement:
+            lines.append(self.agreement)
         if self.result.shared_queries:
             lines.append(self.shared_prediction)
+        if self.shared_ceiling:
+            lines.append(self.shared_ceiling.summarise())
         return [*lines, self.firmness, f"How many dimensions? {self.dimensions}"]
 
     def describe_methods(self) -> list[str]:
@@ -116,11 +131,15 @@ class TrustReport(SingleMapReport[Trust]):
         ]
         if self._left_out:
             sentences.append(f"The cross-validation left out {self._left_out}.")
+        if self.ceiling:
+            sentences.append(self.ceiling.describe_methods())
         if shared := result.shared_queries:
             predicted = describe_score(shared, "single answers", "shared queries", may_tie=result.has_confidence)
             if shared.agreement is not None:
                 predicted += f", on which two annotators agreed in {shared.agreement:.1%} of cases"
             sentences.append(f"Fitted without any answer on their items, it predicted {predicted}.")
+        if self.shared_ceiling:
+            sentences.append(self.shared_ceiling.describe_methods())
         if result.people:
             sentences.append(self.agreement)
         return [*sentences, self.dimension_choice.describe_methods()]

@@ -1,7 +1,13 @@
-"""The noise ceiling: how well the majority on a query predicts each answer to it."""
+"""The noise ceiling: the accuracy of always naming each query's most likely answer, which no single map can beat.
 
+That answer is not known, and the majority of those who were asked stands in for it. Without the person who is
+predicted, the majority does worse than the most likely answer would. With them, it does better.
+"""
+
+from dataclasses import replace
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from tercet.answers import Answers, cross
@@ -12,13 +18,29 @@ MIN_QUERIES = 10
 class Ceiling(NamedTuple):
     # The answers to queries that several people answered.
     is_covered: np.ndarray
-    # Without the person who is predicted, the majority is too weak. With them, it is too strong.
     low: float
     high: float
 
 
+class CeilingScore(msgspec.Struct, frozen=True, kw_only=True):
+    """A fit's accuracy and the noise ceiling, on the same answers."""
+
+    low: float
+    high: float
+    accuracy: float
+    n_answers: int
+    n_queries: int
+    # Whether they are the shared queries, and not the held-out ones.
+    is_shared: bool
+    # Whether the repeats are all one person's.
+    is_one_person: bool
+
+
 def estimate_ceiling(decided: Answers) -> Ceiling | None:
     """People in different conditions answered different questions, and so do not predict each other."""
+    # Combining answers has removed their disagreement.
+    if decided.n_answers is not None or not len(decided):
+        return None
     queries, rows = decided.number_queries(decided.conditions), np.arange(len(decided))
     picks, n_possible = decided.task.number_responses(decided.rows), len(decided.task.alternatives)
 
@@ -30,9 +52,10 @@ def estimate_ceiling(decided: Answers) -> Ceiling | None:
     votes = tally(queries, decided.weights)
     if decided.annotators is not None:
         own = tally(cross(queries, decided.annotators), decided.weights)
+    elif _are_weights_votes(decided, votes):
+        own = tally(rows, decided.weights.clip(max=1))
     else:
-        # A weight counts people, unless the row's confidence may be the share of them who agreed.
-        own = tally(rows, decided.weights if decided.has_confidence else decided.weights.clip(max=1))
+        own = tally(rows, decided.weights)
     is_covered = (votes - own).sum(axis=1) > 1e-9
     if len(np.unique(queries[is_covered])) < MIN_QUERIES:
         return None
@@ -42,3 +65,32 @@ def estimate_ceiling(decided: Answers) -> Ceiling | None:
         return float(np.average(is_leading[rows, picks] / is_leading.sum(axis=1), weights=decided.weights * is_covered))
 
     return Ceiling(is_covered, score(votes - own), score(votes))
+
+
+def score_against_ceiling(decided: Answers, hits: np.ndarray, *, is_shared: bool = False) -> CeilingScore | None:
+    """`hits` are those of a fit that saw no answer to these queries."""
+    # The map of one person is limited by how well they agree with themselves.
+    is_one_person = decided.annotators is not None and len(np.unique(decided.annotators)) == 1
+    ceiling = estimate_ceiling(replace(decided, annotators=None) if is_one_person else decided)
+    if not ceiling:
+        return None
+    covered = decided.select(ceiling.is_covered)
+    # Rounded, so that the order of the rows cannot change them.
+    return CeilingScore(
+        low=round(ceiling.low, 9),
+        high=round(ceiling.high, 9),
+        accuracy=round(float(np.average(hits[ceiling.is_covered], weights=covered.weights)), 9),
+        n_answers=covered.total_judgements,
+        n_queries=covered.count_queries(),
+        is_shared=is_shared,
+        is_one_person=is_one_person,
+    )
+
+
+def _are_weights_votes(decided: Answers, votes: np.ndarray) -> bool:
+    """Whether a row's weight counts the people who gave that very answer.
+
+    A row with a confidence may stand for those who disagreed too. So may the rows of a table with only the winners.
+    """
+    has_dissent = bool(((votes > 0).sum(axis=1) > 1).any())
+    return has_dissent and not decided.has_confidence and not (decided.weights % 1).any()

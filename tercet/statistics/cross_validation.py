@@ -1,4 +1,4 @@
-"""Whether a map predicts, how that compares with people's agreement, and whether more answers would help."""
+"""Whether a map predicts, how near that is to the noise ceiling, and whether more answers would help."""
 
 from dataclasses import replace
 from typing import Literal
@@ -19,6 +19,7 @@ from tercet.statistics.accuracy import (
     estimate_variance,
     is_ample,
 )
+from tercet.statistics.ceiling import CeilingScore, score_against_ceiling
 from tercet.statistics.forecast import USEFUL_GAIN
 from tercet.tasks import Task
 
@@ -55,6 +56,7 @@ class Gain(msgspec.Struct, frozen=True, kw_only=True):
 
 class CrossValidation(msgspec.Struct, frozen=True, kw_only=True):
     held_out: Accuracy
+    ceiling: CeilingScore | None
     people: Agreement | None
     on_shared_queries: OnSharedQueries | None
     curve: list[CurvePoint]
@@ -101,6 +103,7 @@ def cross_validate(
     agreement, on_shared = compare_with_agreement(tested, tested_hits)
     return CrossValidation(
         held_out=describe_accuracy(tested, tested_hits, had_ample=had_ample, in_folds=True),
+        ceiling=score_against_ceiling(tested, tested_hits),
         people=agreement,
         on_shared_queries=on_shared,
         curve=curve,

@@ -78,7 +78,7 @@ def assess_features(
         n_features=answers.features.values.shape[1],
         notes=list(answers.features.notes),
         prior=model.prior_,
-        held_out_without=without,
+        held_out_without=without.score,
         n_predicted=n_predicted,
         new_items=new_items,
     )

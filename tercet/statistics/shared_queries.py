@@ -11,6 +11,7 @@ from tercet.methods import Method
 from tercet.methods.base import EstimatorParameters
 from tercet.progress import Progress
 from tercet.statistics.accuracy import Accuracy, describe_accuracy, is_ample
+from tercet.statistics.ceiling import CeilingScore, score_against_ceiling
 from tercet.statistics.cross_validation import compare_with_agreement
 
 
@@ -18,6 +19,7 @@ class SharedAccuracy(Accuracy, frozen=True, kw_only=True):
     n_answers: int
     # Between two annotators, if any of the queries has several.
     agreement: float | None
+    ceiling: CeilingScore | None = None
 
 
 def select_shared_answers(answers: Answers) -> Answers | None:
@@ -31,18 +33,32 @@ def select_shared_answers(answers: Answers) -> Answers | None:
     return shared.select((aside.kinds == "shared") & (rows >= 0).all(axis=1))
 
 
+def find_same_items(answers: Answers, others: Answers) -> np.ndarray:
+    """Mark the answers whose set of items is also that of one of the others."""
+    sets = embedding.metrics.group_by_query(np.concatenate([answers.rows, others.rows]))
+    return np.isin(sets[: len(answers)], sets[len(answers) :])
+
+
+def select_predictable(shared: Answers, train: Answers) -> Answers:
+    return shared.select(shared.is_decided & np.isin(shared.rows, train.rows).all(axis=1))
+
+
 def score_shared_queries(
     method: Method, ordinary: Answers, shared: Answers, parameters: EstimatorParameters, progress: Progress
 ) -> SharedAccuracy | None:
     """Both are single answers with the same `items`. The map sees no answer on the three items of a shared query."""
     if not len(shared):
         return None
-    sets = embedding.metrics.group_by_query(np.concatenate([ordinary.rows, shared.rows]))
-    train = ordinary.select(~np.isin(sets[: len(ordinary)], sets[len(ordinary) :]) & method.find_usable(ordinary))
-    test = shared.select(shared.is_decided & np.isin(shared.rows, train.rows).all(axis=1))
+    train = ordinary.select(~find_same_items(ordinary, shared) & method.find_usable(ordinary))
+    test = select_predictable(shared, train)
     if not len(test) or not train.is_decided.any():
         return None
     hits = method.mark_hits(method.fit_quietly(train, parameters, progress), test)
     agreement, _ = compare_with_agreement(test, hits)
     score = describe_accuracy(test, hits, had_ample=is_ample(train, len(train.items)))
-    return SharedAccuracy(**asdict(score), n_answers=len(test), agreement=agreement.agreement if agreement else None)
+    return SharedAccuracy(
+        **asdict(score),
+        n_answers=len(test),
+        agreement=agreement.agreement if agreement else None,
+        ceiling=score_against_ceiling(test, hits, is_shared=True),
+    )

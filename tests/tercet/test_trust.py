@@ -29,11 +29,11 @@ def test_the_command_writes_the_map_its_regions_and_the_learning_curve(table, tm
     assert "In five-fold cross-validation by query, a 2-dimensional map" in report["methods_text"]
 
 
-def test_answers_without_annotators_have_no_agreement(table):
+def test_answers_without_annotators_have_a_ceiling_but_no_agreement(table):
     result = tercet.trust(tercet.read(table).to_frame().drop(columns="annotator"), dimensions=1)
     assert (result.report["people"], result.report["regions"]["samples_annotators"]) == (None, False)
     assert list(result.coordinates) == ["x1"]
-    assert "their agreement is not known" in str(result)
+    assert "the noise ceiling is" in str(result)
 
 
 @pytest.mark.parametrize(
