@@ -9,6 +9,7 @@ from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 
+from crowd.analysis.queries import export_queries
 from crowd.api.schema import describe_file
 from crowd.api.validation import validate
 from crowd.errors import WrongState
@@ -68,6 +69,7 @@ STUDY_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
         partial(answer_tables.export_triplets, single=True),
     ),
     "answers.csv": ("Every answer as it was given", answer_tables.export_answers),
+    "queries.csv": ("The queries by item name, with an empty column for a model's answers", export_queries),
     "annotators.csv": ("Each annotator's status and measures", exports.export_annotators),
     "items.csv": ("Each item's number, name and labels", exports.export_items),
     "triplets.npy": ("The cleaned triplets without ties, as integers for cblearn", answer_tables.export_triplet_array),

@@ -9,12 +9,13 @@ from tercet.catalogue import IMAGE_MODEL, METHOD_PURPOSES, ROLES, SIMILARITIES, 
 from tercet.figures.formats import WIDTHS
 
 
-def _add_files(parser: ArgumentParser) -> None:
+def _add_files(parser: ArgumentParser, has_seed: bool = True) -> None:
     """For every command that reads files of answers and writes a folder of results."""
     parser.epilog = list_entries("roles", ROLES)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a table, JSON, npy or mat, or a ZIP")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write to")
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help="default 0")
+    if has_seed:
+        parser.add_argument("--seed", type=int, default=0, metavar="S", help="default 0")
 
     reading = parser.add_argument_group("reading the files")
     reading.add_argument("--task", metavar="T", help=f"what the rows answer: {', '.join(TASK_NAMES)}")
@@ -62,6 +63,11 @@ def add_annotators(parser: ArgumentParser) -> None:
     parser.set_defaults(images=None)
 
 
+def add_queries(parser: ArgumentParser) -> None:
+    _add_files(parser, has_seed=False)
+    parser.set_defaults(images=None)
+
+
 def add_compare(parser: ArgumentParser) -> None:
     add_answers(parser)
     parser.add_argument(
@@ -70,7 +76,7 @@ def add_compare(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=TABLE",
-        help="repeatable: a table of features or texts, of similarities or distances, or a folder of images",
+        help="repeatable: a table of features, texts, similarities, distances or answers, or a folder of images",
     )
     parser.add_argument(
         "--similarity",

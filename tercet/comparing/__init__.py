@@ -2,5 +2,6 @@
 
 from tercet.comparing.comparison import Comparison
 from tercet.comparing.pipeline import compare
+from tercet.comparing.queries import list_queries
 
-__all__ = ["Comparison", "compare"]
+__all__ = ["Comparison", "compare", "list_queries"]

@@ -16,8 +16,8 @@ NUMBERED_OPTIONS = "(option|opt|choice|alternative|candidate|comparison|referenc
 ROLES = {
     "target": f"({PADDING})*({'|'.join(TARGETS)})({PADDING})*",
     "option": f"({PADDING})*({OPTIONS}|{NUMBERED_OPTIONS})({PADDING})*",
-    # A counter's numbers can happen to be items' names.
-    "counter": "(trial|row|block|triplet|n|no|nr|number|order|id|index)(id|no|nr|num|number|index)?",
+    # A counter's numbers can happen to be items' names, and so can the other columns of queries.csv.
+    "counter": "(trial|row|block|triplet|n|no|nr|number|order|id|index)(id|no|nr|num|number|index)?|condition|sampler",
     "unspecified": rf"({PADDING}|column|col|v|x){{1,3}}[abc\d]|[abcijk]|first|second|third",
 }
 
