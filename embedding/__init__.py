@@ -7,7 +7,8 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from embedding import designs, metrics, multiview, observations, selection, simulation
+    from embedding import designs, metrics, multiview, observations, selection, simulation, uncertainty
+    from embedding._bayesian import BayesianMap
     from embedding._ckl import CKL
     from embedding._distances import DistanceEstimator
     from embedding._gnmds import GNMDS
@@ -28,6 +29,7 @@ __all__ = [
     "TSTE",
     "AnnotatorMixture",
     "AnnotatorReliability",
+    "BayesianMap",
     "DistanceEstimator",
     "PersonalWeights",
     "SPoSE",
@@ -37,9 +39,11 @@ __all__ = [
     "observations",
     "selection",
     "simulation",
+    "uncertainty",
 ]
 
 _HOMES = {
+    "BayesianMap": "_bayesian",
     "TSPTE": "_tste",
     "TSTE": "_tste",
     "SOE": "_soe",
