@@ -14,6 +14,7 @@ from crowd.models.annotators import make_pseudonym
 from tercet.figures.dendrogram import trace_branches
 from tercet.reports.distances import DistanceReport
 from tercet.reports.fits import MapsReport
+from tercet.reports.packing import Nearest
 
 UNKNOWN_SHADE = 255
 
@@ -25,10 +26,11 @@ class MapView:
     items: list[Item]
     titles: list[str]
     maps: np.ndarray
-    # Each item's covariance in the only map, for a run that resampled.
+    # Each item's covariance in the only map, if the run has confidence regions.
     regions: np.ndarray | None
     # For each item, whether only its features placed it. Empty if no map had features.
     predicted: list[bool]
+    nearest: Nearest | None = None
 
 
 class HeatmapView(TypedDict):

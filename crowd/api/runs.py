@@ -1,6 +1,5 @@
 from typing import Any
 
-import numpy as np
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -24,6 +23,7 @@ from crowd.tasks import send_on_commit
 from tercet.item_models import AUTO, CHOICES
 from tercet.methods import SETTINGS
 from tercet.methods.settings import MAX_SEED
+from tercet.reports.packing import list_points, pack_maps
 from tercet.wording import join_words
 
 
@@ -78,16 +78,19 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         return report_on(run).publish() if run.has_result else run.summary
 
 
-class BesideSerializer(serializers.Serializer[Any]):
+class WantedMapsSerializer(serializers.Serializer[Any]):
     beside = serializers.IntegerField(required=False, help_text="Another run, whose map is aligned and included.")
     annotator = serializers.IntegerField(required=False, help_text="For personal: whose own map to include, by number.")
+    packed = serializers.BooleanField(
+        default=False, help_text="In the small form that the pages read, which may change."
+    )
 
 
 class MapsSerializer(serializers.Serializer[Any]):
     items = ItemSerializer(many=True)
     titles = serializers.ListField(child=serializers.CharField())
     maps = serializers.JSONField(help_text="For each map, each item's coordinates or null.")
-    regions = serializers.JSONField(allow_null=True, help_text="For a trust run, each item's covariance.")
+    regions = serializers.JSONField(allow_null=True, help_text="For auto and trust, each item's covariance.")
     predicted = serializers.JSONField(help_text="With features, for each item whether they alone placed it.")
     colourings = serializers.JSONField(help_text="For each label, the items' colours and a legend.")
 
@@ -150,21 +153,21 @@ def repeat(request: Request, run_id: int) -> Response:
     return Response(RunSerializer(again).data, 202)
 
 
-@extend_schema(summary="Read a run's maps", parameters=[BesideSerializer], responses=MapsSerializer)
+@extend_schema(summary="Read a run's maps", parameters=[WantedMapsSerializer], responses=MapsSerializer)
 @api_view(["GET"])
 def maps(request: Request, run_id: int) -> Response:
-    run, asked = get_run(request, run_id), validate(BesideSerializer(data=request.query_params))
+    run, asked = get_run(request, run_id), validate(WantedMapsSerializer(data=request.query_params))
     view = view_maps(run, get_run(request, asked["beside"]) if "beside" in asked else None, asked.get("annotator"))
-    return Response(
-        {
-            "items": [describe_item(item) for item in view.items],
-            "titles": view.titles,
-            "maps": [[None if np.isnan(point[0]) else point for point in points] for points in view.maps.tolist()],
-            "regions": None if view.regions is None else view.regions.tolist(),
-            "predicted": view.predicted,
-            "colourings": {column: vars(colour_items(view.items, column)) for column in list_label_columns(view.items)},
-        }
-    )
+    described = {
+        "items": [describe_item(item) for item in view.items],
+        "titles": view.titles,
+        "predicted": view.predicted,
+        "colourings": {column: vars(colour_items(view.items, column)) for column in list_label_columns(view.items)},
+    }
+    if asked["packed"]:
+        return Response({**described, **pack_maps(view.maps, view.regions, view.nearest)})
+    regions = None if view.regions is None else view.regions.tolist()
+    return Response({**described, "maps": list_points(view.maps), "regions": regions})
 
 
 @extend_schema(summary="Read a run's distances as a clustered heatmap", responses=HeatmapSerializer)

@@ -65,10 +65,9 @@ def plot_run(
     n_axes = view.maps.shape[2]
     if axes != (1, 2) and not (axes[0] != axes[1] and max(axes) <= n_axes):
         raise Refusal(f"Choose two different axes from 1 to {n_axes}.")
-    order = sorted(range(n_axes), key=lambda axis: axes.index(axis + 1) if axis + 1 in axes else 2)
-    regions = None if view.regions is None else view.regions[:, order][:, :, order]
     marks, are_aligned = replace(mark(view.items), predicted=view.predicted), bool(beside or annotator)
-    return plot_maps(marks, view.maps[:, :, order], view.titles, regions, are_aligned=are_aligned)
+    shown_axes = (axes[0] - 1, axes[1] - 1)
+    return plot_maps(marks, view.maps, view.titles, view.regions, are_aligned=are_aligned, shown_axes=shown_axes)
 
 
 def plot_learning_curve(run: Run) -> "Plot":

@@ -9,7 +9,6 @@ from matplotlib.patches import Ellipse
 
 from tercet.figures.ellipses import measure_ellipses
 from tercet.figures.items import (
-    FADED,
     Panel,
     describe_layout,
     describe_predicted,
@@ -33,13 +32,16 @@ def plot_maps(
     regions: np.ndarray | None = None,
     *,
     are_aligned: bool = False,
+    shown_axes: tuple[int, int] = (0, 1),
 ) -> Plot:
-    """Draw each map's first two axes. An item at NaN is left out. Aligned maps get the same frame."""
+    """Draw two axes of each map. An item at NaN is left out. Aligned maps get the same frame."""
     marks, n_axes = marks.for_all_items(), maps.shape[2]
     highlights = [_find_highlighted(positions, marks.picked) for positions in maps]
     if n_axes == 1:
         return plot_scales(marks, maps[:, :, 0], titles, regions, highlights)
-    flat = maps[:, :, :2]
+    shown = list(shown_axes)
+    flat = maps[:, :, shown]
+    headings = [title + _describe_axes(points, shown, marks) for title, points in zip(titles, maps, strict=True)]
     across, up = np.nanmax(np.nanmax(flat, axis=1) - np.nanmin(flat, axis=1), axis=0)
     shape = float(np.clip(up / max(across, 1e-9), 0.55 if len(maps) == 1 else 0.85, 1))
     captions = [
@@ -56,20 +58,31 @@ def plot_maps(
     def draw(figure: Figure) -> None:
         n_columns, panels = count_columns(figure.get_figwidth()), []
         side = figure.get_figwidth() / n_columns
-        for number, (points, title) in enumerate(zip(flat, titles, strict=True)):
+        for number, (points, heading) in enumerate(zip(flat, headings, strict=True)):
             axes = figure.add_subplot(ceil(len(maps) / n_columns), n_columns, number + 1, xticks=[], yticks=[])
             axes.set_xlabel("\n".join(wrap_to(caption, side) for caption in captions[number] if caption))
-            axes.set_title(wrap_to(title + f", 2 of {n_axes} dimensions" * (n_axes > 2), side), loc="left")
+            axes.set_title(wrap_to(heading, side), loc="left")
             axes.set_aspect("equal", adjustable="datalim")
             if are_aligned:
                 axes.update_datalim(1.12 * np.array([np.nanmin(flat, axis=(0, 1)), np.nanmax(flat, axis=(0, 1))]))
             panels.append(Panel(axes, points, highlights[number]))
             if regions is not None:
-                _draw_regions(panels[-1], regions)
+                _draw_regions(panels[-1], regions[:, shown][:, :, shown])
         draw_items(figure, marks, panels)
 
     named = [marks.names[index] for indices in [marks.numbered, *highlights] for index in indices]
     return Plot(draw, measure_height, [*titles, *named, *list_texts(marks)])
+
+
+def _describe_axes(points: np.ndarray, shown: list[int], marks: Marks) -> str:
+    """How much of a map its picture leaves out."""
+    n_axes = points.shape[1]
+    if n_axes == 2:
+        return ""
+    judged = np.delete(points, np.flatnonzero(marks.predicted), axis=0)
+    variances = np.nanvar(judged, axis=0)
+    share = variances[shown].sum() / (variances.sum() or 1)
+    return f", dimensions {shown[0] + 1} and {shown[1] + 1} of {n_axes} ({share:.0%} of the variance)"
 
 
 def _find_highlighted(positions: np.ndarray, picked: int | None) -> list[int]:
@@ -89,7 +102,13 @@ def _describe_highlight(marks: Marks, highlighted: list[int]) -> str:
 
 
 def _draw_regions(panel: Panel, regions: np.ndarray) -> None:
-    for index, (point, (major, minor, angle)) in enumerate(zip(panel.points, measure_ellipses(regions), strict=True)):
-        opacity = FADED if panel.highlighted and index != panel.highlighted[0] else 1
-        fill, edge = (ACCENT, 0.08 * opacity), (ACCENT, 0.4 * opacity)
-        panel.axes.add_patch(Ellipse(point, 2 * major, 2 * minor, angle=angle, facecolor=fill, edgecolor=edge, lw=0.5))
+    """The picked item's alone, over the thumbnails. If none is picked, all of them, underneath."""
+    ellipses = measure_ellipses(regions)
+    if panel.highlighted:
+        drawn, look = panel.highlighted[:1], {"edgecolor": ACCENT, "linewidth": 1, "zorder": 6}
+    else:
+        drawn, look = range(len(ellipses)), {"edgecolor": (ACCENT, 0.4), "linewidth": 0.5}
+    for index in drawn:
+        major, minor, angle = ellipses[index]
+        ellipse = Ellipse(panel.points[index], 2 * major, 2 * minor, angle=angle, facecolor=(ACCENT, 0.08), **look)
+        panel.axes.add_patch(ellipse)

@@ -108,6 +108,18 @@ def test_the_highlighted_neighbours_are_the_nearest_in_all_dimensions(drawn):
     assert drawn[0].axes[0].get_xlabel() == "a and its 6 nearest"
 
 
+def test_a_figure_shows_the_chosen_axes_their_share_and_the_chosen_items_region(drawn):
+    points = np.random.default_rng(0).normal(size=(1, 10, 3))
+    points *= np.sqrt([5, 3, 2]) / points.std(axis=1)
+    regions = np.tile(np.diag([1.0, 4, 9]), (10, 1, 1))
+    plot_maps(Marks(NAMES, picked=4), points, ["Map"], regions, shown_axes=(2, 0)).render("png")
+    [panel] = drawn[0].axes
+    assert panel.get_title("left") == "Map, dimensions 3 and 1 of 3 (70% of the variance)"
+    [region] = panel.patches
+    assert list(region.center) == points[0, 4, [2, 0]].tolist()
+    assert (region.width, region.height, region.angle) == pytest.approx((6 * 2.448, 2 * 2.448, 0))
+
+
 def test_a_map_with_one_dimension_is_a_scale_with_intervals(drawn):
     plot_maps(Marks(NAMES), LINE, ["Map"], np.full((10, 1, 1), 4.0)).render("png")
     ends = np.array(drawn[0].axes[0].collections[0].get_segments())[:, :, 1]

@@ -22,7 +22,9 @@ export class RunExplorer {
   /** @param {string} url @param {RunView} [view] */
   async load(url, view) {
     if (url === this.#root.dataset.shown) return;
-    const response = await fetch(url);
+    const address = new URL(url, location.href);
+    address.searchParams.set("packed", "true");
+    const response = await fetch(address);
     if (!response.ok) return;
     // Another run's map is turned differently, so the same zoom would show other items.
     if (view && view.url !== url) view = { ...view, zooms: [] };

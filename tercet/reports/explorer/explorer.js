@@ -1,11 +1,22 @@
+/* global d3 */
 import { EXPLORER_MARKUP, PANEL_MARKUP } from "./markup.js";
+import { describeNeighbour, findNeighbours } from "./neighbours.js";
+import { measureRegion } from "./regions.js";
 import { ThumbnailMap } from "./thumbnail_map.js";
 
-const N_NEIGHBOURS = 6;
 const MENUS = ["colour", "x", "y"];
 
 /** @typedef {{id: number, name: string, caption?: string, thumbnail_url?: string}} Item An item with a caption is drawn as that text. */
-/** @typedef {{items: Item[], titles: string[], maps: ?number[][][], regions: ?number[][][], predicted: boolean[], colourings: object}} Maps */
+/**
+ * @typedef {object} Maps
+ * @property {Item[]} items
+ * @property {string[]} titles
+ * @property {?number[][][]} maps
+ * @property {?import("./regions.js").PackedRegions} regions
+ * @property {?import("./neighbours.js").Nearest} nearest
+ * @property {boolean[]} predicted
+ * @property {object} colourings
+ */
 /** @typedef {{menus: Object<string, string>, search: string, isSearching: boolean, pickedId: ?number, zooms: object[]}} View */
 
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
@@ -31,8 +42,6 @@ export class Explorer {
     const listId = `explorer-names-${++nExplorers}`;
     root.querySelector("datalist").id = listId;
     this.#field("find").setAttribute("list", listId);
-    root.querySelector("[data-line-hint]").textContent =
-      `This map has one dimension, so only left to right counts. The heights keep the ${root.dataset.noun ?? "item"}s apart.`;
     for (const name of MENUS) this.#field(name).addEventListener("change", () => this.#render(name));
     this.#field("find").addEventListener("input", () => this.#find(false));
     this.#field("find").addEventListener("keydown", ({ key }) => key === "Enter" && this.#find(true));
@@ -50,6 +59,7 @@ export class Explorer {
     this.#root.hidden = false;
     this.#root.querySelector("datalist").replaceChildren(...this.#data.items.map(({ name }) => new Option("", name)));
     if (!this.#panels.length) this.#build();
+    this.#listAxes();
     if (view) this.#restore(view);
     this.#render();
   }
@@ -82,8 +92,17 @@ export class Explorer {
     return this.#root.querySelector(`[name="${name}"]`);
   }
 
+  get #nAxes() {
+    return this.#data.maps[0].find(Boolean).length;
+  }
+
+  /** Those across and up, from 0. */
+  get #shownAxes() {
+    return [this.#field("x").selectedIndex, this.#field("y").selectedIndex];
+  }
+
   #build() {
-    const { titles, maps, colourings } = this.#data;
+    const { titles, colourings } = this.#data;
     this.#panels = titles.map((title) => {
       const element = make("div", { className: "panel", innerHTML: PANEL_MARKUP });
       Object.assign(element.querySelector("h3"), { textContent: title, hidden: titles.length === 1 });
@@ -94,39 +113,57 @@ export class Explorer {
     const columns = Object.keys(colourings);
     this.#field("colour").replaceChildren(new Option("Nothing", ""), ...columns.map((column) => new Option(column, column)));
     this.#field("colour").selectedIndex = Math.min(1, columns.length);
-    const axes = maps[0].find(Boolean).map((_, axis) => axis + 1);
-    ["x", "y"].forEach((name, index) => {
-      this.#field(name).replaceChildren(...axes.map((axis) => new Option(`x${axis}`, axis)));
-      this.#field(name).selectedIndex = Math.min(index, axes.length - 1);
+    this.#root.querySelector('[data-tool="colour"]').hidden = !columns.length;
+  }
+
+  /** A live map gains and loses dimensions. The reader's choice stays for as long as the map has that axis. */
+  #listAxes() {
+    const nAxes = this.#nAxes;
+    // Replacing the options would close a menu that is open.
+    if (this.#field("x").length === nAxes) return;
+    ["x", "y"].forEach((name, usual) => {
+      const menu = this.#field(name);
+      const chosen = menu.length > 1 && menu.selectedIndex < nAxes ? menu.selectedIndex : usual;
+      menu.replaceChildren(...Array.from({ length: nAxes }, (_, axis) => new Option(`x${axis + 1}`, axis + 1)));
+      menu.selectedIndex = Math.min(chosen, nAxes - 1);
+      menu.closest("[data-tool]").hidden = nAxes < 3;
     });
-    for (const tool of this.#root.querySelectorAll("[data-tool]")) {
-      tool.hidden = tool.dataset.tool === "colour" ? !columns.length : axes.length < 3;
-    }
+    // With the menus hidden, nobody could undo a swap.
+    if (nAxes === 2) [this.#field("x").selectedIndex, this.#field("y").selectedIndex] = [0, 1];
   }
 
   #render(changed) {
-    const { items, maps, regions, predicted, colourings } = this.#data;
-    const fields = { x: this.#field("x"), y: this.#field("y") };
-    const isLine = fields.x.length === 1;
-    if (!isLine && fields.x.value === fields.y.value) {
-      const other = fields[changed === "x" ? "y" : "x"];
+    const { items, maps, predicted, colourings } = this.#data;
+    const isLine = this.#nAxes === 1;
+    if (!isLine && this.#field("x").value === this.#field("y").value) {
+      const other = this.#field(changed === "x" ? "y" : "x");
       other.selectedIndex = other.selectedIndex ? 0 : 1;
     }
-    const [x, y] = [fields.x.selectedIndex, fields.y.selectedIndex];
+    const [x, y] = this.#shownAxes;
     const colouring = colourings[this.#field("colour").value];
-    this.#panels.forEach(({ map }, number) => {
+    this.#panels.forEach(({ element, map }, number) => {
       const points = items.flatMap(({ name, caption: label, thumbnail_url: url }, index) => {
-        const [position, region] = [maps[number][index], regions?.[index]];
+        const position = maps[number][index];
         if (!position) return [];
-        const planar = region && (isLine ? [region[0][0], 0, 0] : [region[x][x], region[x][y], region[y][y]]);
-        const look = { colour: colouring?.colours[index], symbol: colouring?.symbols[index], region: planar, isPredicted: predicted[index] };
+        const look = { colour: colouring?.colours[index], symbol: colouring?.symbols[index], isPredicted: predicted[index] };
         return { index, name, label, url, x: position[x], y: isLine ? 0 : position[y], ...look };
       });
       map.show(points, isLine);
+      setHint(element.querySelector("[data-axes-hint]"), this.#describeAxes(maps[number]));
     });
     this.#renderLegend(colouring);
-    this.#root.querySelector("[data-line-hint]").hidden = !isLine;
     this.#pick(this.#pickedId, false);
+  }
+
+  #describeAxes(positions) {
+    const nAxes = this.#nAxes;
+    const noun = this.#root.dataset.noun ?? "item";
+    if (nAxes === 1) return `This map has one dimension, so only left to right counts. The heights keep the ${noun}s apart.`;
+    if (nAxes === 2) return "";
+    const judged = positions.filter((position, index) => position && !this.#data.predicted[index]);
+    const variances = d3.transpose(judged).map((values) => d3.variance(values));
+    const share = d3.sum(this.#shownAxes, (axis) => variances[axis]) / d3.sum(variances);
+    return `These two of the map's ${nAxes} dimensions hold ${Math.round(100 * share)}% of its variance. Neighbours are found in all ${nAxes}.`;
   }
 
   #listChoices(pickedItem) {
@@ -162,37 +199,49 @@ export class Explorer {
   }
 
   #pick(id, fillsSearch = true, isMiss = false) {
-    const { items, maps, predicted } = this.#data;
+    const { items, maps, regions, nearest, predicted } = this.#data;
     const index = items.findIndex((item) => item.id === id);
     this.#pickedId = id;
     this.#listeners.onChange?.(this.#listChoices(items[index]));
     if (fillsSearch) this.#field("find").value = items[index]?.name ?? "";
     this.#panels.forEach(({ element, map }, number) => {
-      const neighbours = maps[number][index] ? findNeighbours(maps[number], index) : [];
-      map.pick(neighbours.length ? [index, ...neighbours] : []);
-      element.querySelector(".neighbours").replaceChildren(...neighbours.map((other) => makeNeighbour(items[other])));
-      const idle = isMiss ? "No item has that name." : "Click an item for its neighbours.";
+      const neighbours = findNeighbours(maps[number], index, nearest);
+      const isOnMap = neighbours.length > 0;
+      const region = isOnMap && regions ? measureRegion(regions, index, this.#nAxes, this.#shownAxes) : null;
+      map.pick(isOnMap ? [index, ...neighbours] : [], region);
+      const entries = neighbours.map((other, rank) => makeNeighbour(items[other], describeNeighbour(nearest, index, rank)));
+      element.querySelector(".neighbours").replaceChildren(...entries);
+      setHint(element.querySelector("[data-uncertainty-hint]"), isOnMap ? this.#explainUncertainty() : "");
+      const idle = isMiss ? "No item has that name." : `Click an item for its neighbours${regions ? ", and how sure its place is" : ""}.`;
       const remark = predicted[index] ? ", whose place is predicted from its features" : "";
-      const found = neighbours.length ? `Nearest to ${items[index].name}${remark}:` : `${items[index]?.name} is not on this map.`;
+      const found = isOnMap ? `Nearest to ${items[index].name}${remark}:` : `${items[index]?.name} is not on this map.`;
       element.querySelector("[role=status]").textContent = index < 0 ? idle : found;
     });
   }
+
+  #explainUncertainty() {
+    const sentences = [];
+    if (this.#data.nearest) {
+      sentences.push("Under each is its distance with a 95% interval, where an average pair has 1, and the probability that it is truly the nearest.");
+    }
+    if (this.#data.regions) {
+      sentences.push(this.#nAxes === 1 ? "The bar is the 95% interval of the item's place." : "The ellipse is the 95% region of the item's place.");
+    }
+    return sentences.join(" ");
+  }
 }
 
-/** In all dimensions, not only the two shown. */
-function findNeighbours(positions, index) {
-  const gaps = positions.flatMap((position, other) =>
-    position && other !== index ? [[Math.hypot(...position.map((value, axis) => value - positions[index][axis])), other]] : [],
-  );
-  return gaps.sort((a, b) => a[0] - b[0]).slice(0, N_NEIGHBOURS).map(([, other]) => other);
+function setHint(element, text) {
+  Object.assign(element, { textContent: text, hidden: !text });
 }
 
-function makeNeighbour({ id, name, thumbnail_url: src }) {
+/** @param {Item} item @param {string[]} lines */
+function makeNeighbour({ id, name, thumbnail_url: src }, lines) {
   const button = make("button", { type: "button", title: name });
   button.dataset.pick = id;
   if (src) button.append(make("img", { src, alt: "" }));
   button.append(make("span", { textContent: name }));
   const entry = make("li");
-  entry.append(button);
+  entry.append(button, ...lines.map((line) => make("small", { textContent: line })));
   return entry;
 }

@@ -9,11 +9,11 @@ export const EXPLORER_MARKUP = `
     <label data-tool="axes" hidden>Up <select name="y"></select></label>
   </div>
   <ul class="legend" hidden></ul>
-  <p class="hint" data-line-hint hidden></p>
   <div class="panels"></div>`;
 
 export const PANEL_MARKUP = `
   <h3></h3>
+  <p class="hint" data-axes-hint hidden></p>
   <div class="map">
     <canvas role="img" tabindex="0"></canvas>
     <div class="map-tools">
@@ -24,4 +24,5 @@ export const PANEL_MARKUP = `
     <p class="map-label" hidden></p>
   </div>
   <p class="hint" role="status"></p>
-  <ul class="neighbours"></ul>`;
+  <ul class="neighbours"></ul>
+  <p class="hint" data-uncertainty-hint hidden></p>`;

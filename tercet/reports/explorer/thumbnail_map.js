@@ -1,5 +1,6 @@
 /* global d3 */
 import { drawDot, drawLabel, placeLabels } from "./labels.js";
+import { drawRegion } from "./regions.js";
 import { drawThumbnail, loadThumbnails } from "./thumbnails.js";
 import { ZoomCanvas } from "./zoom_canvas.js";
 
@@ -8,12 +9,9 @@ const MAX_SIDE = 160;
 const MAX_HOVER_LETTERS = 120;
 const MAX_LANES = 8;
 const LANES_PER_WIDTH = 13;
-// A normal distribution in the plane has 95% of its mass within this many deviations.
-const REGION_RADIUS = 2.448;
-// And on a line.
-const INTERVAL_RADIUS = 1.96;
+const PICKED_COLOUR = "#d55e00";
 
-/** @typedef {{index: number, name: string, url: string, label?: string, x: number, y: number, colour?: string, symbol?: string, region?: number[], isPredicted?: boolean}} Point */
+/** @typedef {{index: number, name: string, url: string, label?: string, x: number, y: number, colour?: string, symbol?: string, isPredicted?: boolean}} Point */
 
 /** Thumbnails at their map positions, or labels for items that have none. */
 export class ThumbnailMap {
@@ -27,6 +25,7 @@ export class ThumbnailMap {
   #labelBoxes = new Map();
   #hovered = null;
   #picked = [];
+  #region = null;
 
   /** @param {HTMLElement} frame @param {(index: number | null) => void} onPick */
   constructor(frame, onPick) {
@@ -59,9 +58,13 @@ export class ThumbnailMap {
     this.#redraw();
   }
 
-  /** Light up an item, then its neighbours, and bring it into view. @param {number[]} indices */
-  pick(indices) {
+  /**
+   * Light up an item, then its neighbours, and bring it into view.
+   * @param {number[]} indices @param {?import("./regions.js").Ellipse} region The first one's.
+   */
+  pick(indices, region) {
     this.#picked = indices;
+    this.#region = region;
     const point = this.#points.find(({ index }) => index === indices[0]);
     if (point) {
       const place = this.#makeLayout().place(point);
@@ -78,8 +81,7 @@ export class ThumbnailMap {
     const [width, height] = this.#canvas.size;
     const [[left, right], [bottom, top]] = this.#extent;
     const transform = this.#canvas.transform;
-    const crowding = this.#points[0].region ? 0.3 : 0.5;
-    const side = Math.max(10, Math.min(72, crowding * Math.sqrt((width * height) / this.#points.length)));
+    const side = Math.max(10, Math.min(72, 0.5 * Math.sqrt((width * height) / this.#points.length)));
     const scale = Math.min((width - side - 24) / (right - left || 1e-9), (height - side - 56) / (top - bottom || 1e-9));
     return {
       // Thumbnails grow more slowly than the gaps between them, so zooming pulls a pile apart.
@@ -113,12 +115,11 @@ export class ThumbnailMap {
     this.#labelBoxes = new Map(d3.zip(labelled, boxes));
     if (this.#isLine) drawStems(context, this.#points, place, width);
     context.globalAlpha = picked.length ? 0.25 : 1;
-    for (const point of this.#points) if (point.region) drawRegion(context, place(point), point.region, scale);
     for (const point of this.#points) drawPoint(point, side);
     context.globalAlpha = 1;
-    if (picked[0]?.region) drawRegion(context, place(picked[0]), picked[0].region, scale);
     for (const point of picked.slice(1)) drawPoint(point, Math.max(side, 28));
-    if (picked.length) drawPoint(picked[0], Math.max(1.3 * side, 44), "#d55e00");
+    if (picked.length) drawPoint(picked[0], Math.max(1.3 * side, 44), PICKED_COLOUR);
+    if (picked.length && this.#region) drawRegion(context, place(picked[0]), this.#region, scale, PICKED_COLOUR);
     if (this.#hovered) drawPoint(this.#hovered, Math.max(1.1 * side, 110));
   }
 
@@ -182,17 +183,5 @@ function drawStems(context, points, place, width) {
     context.moveTo(x, y);
     context.lineTo(x, ground);
   }
-  context.stroke();
-}
-
-/** The ellipse of a covariance, given as its xx, xy and yy. */
-function drawRegion(context, [x, y], [xx, xy, yy], scale) {
-  const middle = (xx + yy) / 2;
-  const spread = Math.hypot((xx - yy) / 2, xy);
-  const radii = [middle + spread, middle - spread].map((variance) => (yy ? REGION_RADIUS : INTERVAL_RADIUS) * scale * Math.sqrt(Math.max(0, variance)));
-  Object.assign(context, { fillStyle: "#2450b812", strokeStyle: "#2450b877", lineWidth: 1 });
-  context.beginPath();
-  context.ellipse(x, y, ...radii, -Math.atan2(2 * xy, xx - yy) / 2, 0, 2 * Math.PI);
-  context.fill();
   context.stroke();
 }

@@ -15,6 +15,7 @@ import numpy as np
 from tercet.figures.colours import Colouring, colour_labels
 from tercet.files.labels import Labels
 from tercet.reports.findings import Finding
+from tercet.reports.packing import Nearest, PackedMaps, pack_maps
 
 if TYPE_CHECKING:
     from tercet.figures.marks import Marks
@@ -36,6 +37,9 @@ class Section:
     sentences: Sequence[str] = ()
     # Of shape (n_maps, n_items, n_axes), to explore.
     maps: np.ndarray | None = None
+    # Of a single map, to show for the item that the reader chooses.
+    covariances: np.ndarray | None = None
+    nearest: Nearest | None = None
     labels: Labels = field(default_factory=dict)
     figure: "Plot | None" = None
     findings: Sequence[Finding] = ()
@@ -49,12 +53,11 @@ class _Item(TypedDict):
     thumbnail: int | None
 
 
-class _Maps(TypedDict):
+class _Maps(PackedMaps):
     """What explorer.js reads."""
 
     items: list[_Item]
     titles: list[str]
-    maps: list[list[list[float]]]
     predicted: list[bool]
     colourings: dict[str, Colouring]
 
@@ -110,7 +113,7 @@ def _describe_maps(section: Section, thumbnails: dict[bytes, int]) -> _Maps | No
     return _Maps(
         items=items,
         titles=[section.title] if n_maps == 1 else [f"Map {number}" for number in range(1, n_maps + 1)],
-        maps=(section.maps / (np.abs(section.maps).max() or 1)).round(4).tolist(),
+        **pack_maps(section.maps, section.covariances, section.nearest),
         predicted=list(marks.predicted),
         colourings={column: colour_labels(values) for column, values in section.labels.items()},
     )
