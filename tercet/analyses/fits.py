@@ -141,14 +141,13 @@ class FitAnalysis(Analysis[FitParameters, F]):
     def _fit(self, given: Answers, parameters: FitParameters, seed: int, progress: Progress) -> F:
         method, answers = self.method, given.standardise()
         cost_of_choosing = 8 if AUTO in (parameters.dimensions, parameters.maps) else 0
-        costs = [cost_of_choosing, 1, 1, self._cost_conclusion(given, parameters)]
-        choosing, fitting, testing, concluding = divide_progress(progress, costs)
+        costs = [cost_of_choosing, 2, self._cost_conclusion(given, parameters)]
+        choosing, fitting, concluding = divide_progress(progress, costs)
 
         parameters, evidence = _choose_size(method, answers, parameters, seed, choosing)
-        complete = parameters.translate(method, seed)
         usable = method.select_usable(answers)
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-            model = method.fit(usable, complete, fitting)
+            model, complete, testing = self._fit_model(usable, parameters.translate(method, seed), fitting)
         held_out = score_held_out(method, answers, complete, seed, testing)
 
         estimate = Estimate(model, complete, given, answers, usable)
@@ -158,6 +157,13 @@ class FitAnalysis(Analysis[FitParameters, F]):
             warnings=[str(warning.message) for warning in caught if warning.category is UserWarning],
         )
         return self._conclude(fit, estimate, concluding)
+
+    def _fit_model(
+        self, usable: Answers, parameters: EstimatorParameters, progress: Progress
+    ) -> tuple[Any, EstimatorParameters, Progress]:
+        """Return the estimator, the parameters that it was fitted with, and the progress that is left for its test."""
+        fitting, testing = divide_progress(progress, [1, 1])
+        return self.method.fit(usable, parameters, fitting), parameters, testing
 
     def _cost_conclusion(self, answers: Answers, parameters: FitParameters) -> float:
         """In units of one fit."""

@@ -68,9 +68,12 @@ class SparseReport(MapsReport[SparseFit]):
                 f", and {found.n_reproduced} of them came out again from other random starts "
                 f"(r of {REPRODUCED} or more)"
             )
+        text += "."
+        if found.n_first_tried:
+            text += f" It first started from {found.n_first_tried}, and again from more because it needed them all."
         if found.n_dimensions == n_at_start:
-            return f"{text}. It dropped none, so try starting from more."
-        return f"{text}."
+            text += " It dropped none, so the answers may hold more."
+        return text
 
     @property
     def conversion(self) -> str:
@@ -117,9 +120,12 @@ class SparseReport(MapsReport[SparseFit]):
         if found.n_starts > 1:
             others = count(found.n_starts - 1, "other random start")
             kept += f", of which {found.n_reproduced} reproduced in {others} (mean r of {REPRODUCED} or more)"
+        start = count(result.n_axes, "starting dimension")
+        if found.n_first_tried:
+            start += f" (raised from {found.n_first_tried}, doubling whenever a fit dropped none)"
         return (
             f"We fitted {self.method.cited_name} to {self._fitted}, seed {result.seed}, from "
-            f"{count(result.n_axes, 'starting dimension')}, with {penalty}. It kept {kept}."
+            f"{start}, with {penalty}. It kept {kept}."
         )
 
 

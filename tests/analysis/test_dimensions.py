@@ -7,6 +7,7 @@ import pytest
 
 import tercet
 from benchmarks.inputs import draw_queries
+from tercet.methods.sparse import SparseMethod
 from tercet.tasks import TASKS
 from tests.files import parse_csv
 from tests.people import route
@@ -35,6 +36,35 @@ def test_each_kind_gets_a_dimension_in_the_files_of_a_fit(tmp_path):
     assert "Hebart, M. N." in result.report["methods_text"]
     with pytest.raises(tercet.Refusal, match="from 1 to 200"):
         tercet.fit(tmp_path / "answers.csv", "sparse", dimensions=201)
+
+
+def test_a_fit_that_drops_no_dimension_starts_again_from_more(tmp_path):
+    (path := tmp_path / "answers.csv").write_text(write_answers())
+    shares = []
+    grown = tercet.fit(path, "sparse", dimensions=2, callback=shares.append)
+    n_at_start = grown.report["parameters"]["n_components"]
+    assert 3 <= grown.coordinates.shape[1] < n_at_start
+    assert f"of {n_at_start} dimensions" in str(grown)
+    assert f"from {n_at_start} starting dimensions (raised from 2," in grown.report["methods_text"]
+    assert (np.diff(shares) > -1e-9).all()
+    assert (np.diff(shares).max() < 0.05, shares[-1]) == (True, pytest.approx(1))
+
+    direct = tercet.fit(path, "sparse", dimensions=n_at_start)
+    assert direct.coordinates.equals(grown.coordinates)
+    assert direct.report["held_out"] == grown.report["held_out"]
+    assert "raised" not in direct.report["methods_text"]
+
+
+def test_starting_again_ends_at_the_limit_and_the_page_says_so_beside_the_ceiling(researcher, site, monkeypatch):
+    monkeypatch.setattr(SparseMethod, "max_dimensions", 3)
+    study = researcher.import_table(write_answers())
+    summary = researcher.carry_out(study, "sparse", dimensions=1)["summary"]
+    assert (summary["sparse"]["n_dimensions"], summary["sparse"]["n_first_tried"]) == (3, 1)
+    page = site.get(f"/studies/{study.slug}/dimensions/").text
+    assert "It dropped none, so the answers may hold more." in page
+    assert f"{summary['ceiling']['high']:.1%}" in page
+    archive = zipfile.ZipFile(io.BytesIO(researcher.get(route(study, "archive.zip")).getvalue()))
+    assert b"--method sparse --dimensions 3 " in archive.read("settings.json")
 
 
 def test_names_from_two_tabs_reach_the_downloads_as_text(researcher, site, tmp_path):
