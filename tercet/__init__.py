@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tercet.errors import Refusal
     from tercet.fitting import fit, trust
     from tercet.reading import read
-    from tercet.results import Result
+    from tercet.results import Result, load
 
 __all__ = [
     "AnnotatorCheck",
@@ -24,6 +24,7 @@ __all__ = [
     "check_annotators",
     "compare",
     "fit",
+    "load",
     "read",
     "trust",
 ]
@@ -37,6 +38,7 @@ _HOMES = {
     "check_annotators": "checking",
     "compare": "comparing",
     "fit": "fitting",
+    "load": "results",
     "read": "reading",
     "trust": "fitting",
 }

@@ -89,7 +89,7 @@ def fit(
         found = msgspec.structs.replace(found, warnings=[*found.warnings, NO_ANNOTATORS])
     for warning in found.warnings:
         warnings.warn(warning, stacklevel=2)
-    return Result(found, answers, reading)
+    return Result.of_fit(found, answers, reading)
 
 
 def trust(
@@ -124,7 +124,7 @@ def trust(
     answers = answers if isinstance(answers, Answers) else read(answers)
     check_conditions(answers, pool)
     found = TRUST.run(answers, TrustParameters(dimensions=int(dimensions)), int(seed), callback or (lambda _: None))
-    return Result(found, answers, describe_reading(answers))
+    return Result.of_fit(found, answers, describe_reading(answers))
 
 
 def check_request(

@@ -1,19 +1,26 @@
-"""What `tercet.fit` and `tercet.trust` return."""
+"""What `tercet.fit`, `tercet.trust` and `tercet.load` return."""
 
+import warnings
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
 from tercet.analyses.fits import Fit
 from tercet.answers import Answers
 from tercet.errors import Refusal
+from tercet.features.new_items import read_new_features, require_placement
 from tercet.figures.formats import check_figure_options
+from tercet.files.result_tables import number_titles
 from tercet.reports import report_on_fit
+from tercet.reports.fits import FitReport
 from tercet.reports.offline import write_report
 from tercet.reports.reading import Reading, name_unusable_lines
 from tercet.reports.references import add_references
+from tercet.saved_results import FILE_NAME, SavedResult, read_saved, write_saved
 from tercet.saving import Folder, convert_table, open_marks, save_files, show_in_notebook
 
 if TYPE_CHECKING:
@@ -24,22 +31,28 @@ if TYPE_CHECKING:
 class Result:
     """The result of `tercet.fit` or `tercet.trust`. Printing it gives a summary, and Jupyter shows the figure too."""
 
-    def __init__(self, fit: Fit, answers: Answers, reading: Reading) -> None:
-        self._fit, self._answers = fit, answers
-        self._report = report_on_fit(fit, answers)
-        method = self._report.method
+    def __init__(self, report: FitReport[Any], reading: Reading, inputs: Sequence[Path] = ()) -> None:
+        """`inputs` are the files that were read, which saving must not overwrite."""
+        self._report, self._reading, self._inputs = report, reading, inputs
+
+    @classmethod
+    def of_fit(cls, fit: Fit, answers: Answers, reading: Reading) -> Self:
+        report = report_on_fit(fit, answers)
+        method = report.method
         reason = "has no confidence" if method.needs_confidence else "is a tie"
-        self._reading = msgspec.structs.replace(
+        reading = msgspec.structs.replace(
             reading,
             not_fitted=name_unusable_lines(answers, method.find_usable(answers), reason),
-            unseen_items=sorted(set(answers.items.tolist()) - set(self._report.names)),
+            unseen_items=sorted(set(answers.items.tolist()) - set(report.names)),
             warnings=[*reading.warnings, *fit.warnings],
         )
+        inputs = [path for origin in (answers.source, answers.features) if origin for path in origin.paths]
+        return cls(report, reading, inputs)
 
     @cached_property
     def report(self) -> dict[str, Any]:
         """What report.json holds."""
-        fit, report, software = self._fit, self._report, version("tercet")
+        fit, report, software = self._report.result, self._report, version("tercet")
         facts = report.publish()
         evidence = facts.pop("evidence")
         sentences = [*report.describe_methods(), report.conversion, f"We used Tercet {software}."]
@@ -52,7 +65,7 @@ class Result:
             "n_fitted": fit.n_triplets,
             "choices": {"n_maps" if fit.parameters.maps else "n_components": evidence} if evidence else {},
             "methods_text": add_references(" ".join(filter(None, sentences))),
-            "files": [*files, "report.html", "report.json"],
+            "files": [*files, "report.html", "report.json", FILE_NAME],
         }
 
     @property
@@ -69,6 +82,28 @@ class Result:
     def table(self, name: str) -> "pd.DataFrame":
         """One of the tables that `save` writes, such as "regions" or "preferences"."""
         return convert_table(self._report.list_tables(), name)
+
+    def transform(self, features: "pd.DataFrame | Mapping[str, Any] | Folder") -> "pd.DataFrame":
+        """Predict the places of new items on a map that was fitted with features, in the form of `coordinates`.
+
+        `features` are of the same kind as the fit's: a DataFrame indexed by name, a mapping from names to numbers, or
+        the path of a table. Columns are matched by their headings. If the fit's features came from images or texts,
+        give a folder of images or a table of texts, which go through the same network.
+
+        Raises
+        ------
+        Refusal
+            If the fit had no features, or these have gaps, lack a column, or seem to come from another model.
+        """
+        import pandas as pd
+
+        fit = self._report.result
+        placement = require_placement(fit).load()
+        new = read_new_features(features, fit, self._report.names)
+        for note in new.notes:
+            warnings.warn(note, stacklevel=2)
+        points = placement.predict(new.values)
+        return pd.DataFrame(points, pd.Index(new.items.tolist(), name="item"), number_titles("x", points.shape[1]))
 
     def plot(self, *, images: Folder | None = None, width: str = "double", annotator: str | None = None) -> "Figure":
         """A new matplotlib figure of the first two dimensions, the distances, or each sparse dimension's items.
@@ -88,14 +123,17 @@ class Result:
     def save(self, folder: Folder, *, images: Folder | None = None, width: str = "double", format: str = "png") -> None:
         """Write the files of the command. It creates the folder, and replaces files of the same names.
 
+        `tercet.load` reads the result back from that folder.
+
         `images` and `width` are as for `plot`. With the `format` "svg" or "pdf", each PNG gets such a copy.
         """
-        report, answers = self._report, self._answers
-        inputs = [path for origin in (answers.source, answers.features) if origin for path in origin.paths]
+        report = self._report
+        others = {FILE_NAME: write_saved(SavedResult.of_report(report, self._reading, self.report))}
         with open_marks(report.names, images) as marks:
             title = f"Results for {self._reading.source}"
             page = write_report(title, [report.make_section(marks)], self.report["methods_text"])
-            save_files(folder, self.report, page, report.list_tables(), report.list_plots(marks), inputs, format, width)
+            tables, plots = report.list_tables(), report.list_plots(marks)
+            save_files(folder, self.report, page, tables, plots, self._inputs, format, width, others)
 
     def __repr__(self) -> str:
         findings = [finding.sentence for finding in self._report.list_findings()]
@@ -104,3 +142,18 @@ class Result:
     def _repr_html_(self) -> str:
         with open_marks(self._report.names, None) as marks:
             return show_in_notebook(repr(self).split("\n"), self._report.plot(marks))
+
+
+def load(folder: Folder) -> Result:
+    """Read back a result from the folder that `Result.save`, `tercet fit --out` or `tercet trust --out` wrote.
+
+    Raises
+    ------
+    Refusal
+        If the folder has no saved result, or one that is damaged or from a later version of Tercet.
+    """
+    saved = read_saved(Path(folder).expanduser())
+    result = Result(saved.make_report(), saved.reading)
+    # As it was written, since it names the version that computed it.
+    result.report = saved.report
+    return result

@@ -56,14 +56,16 @@ def save_files(
     inputs: Sequence[Path],
     kind: str,
     width: str,
+    others: Mapping[str, bytes] | None = None,
 ) -> None:
-    """Each plot is saved as a PNG, and also in the format `kind`."""
+    """Each plot is saved as a PNG, and also in the format `kind`. `others` are further files, by name."""
     check_figure_options(kind, width)
     out = Path(folder).expanduser()
     contents: dict[str, Iterable[bytes]] = {f"{name}.csv": table.write() for name, table in tables.items()}
     for name, plot in plots.items():
         contents |= {f"{name}.{one}": [plot.render(one, width=width)] for one in {"png", kind}}
     contents |= {"report.html": [page], "report.json": [json.dumps(report, indent=2, ensure_ascii=False).encode()]}
+    contents |= {name: [content] for name, content in (others or {}).items()}
     for target in (out / name for name in contents):
         for path in inputs if target.exists() else ():
             if path.exists() and target.samefile(path):

@@ -20,6 +20,8 @@ class StoredPlacement(msgspec.Struct, frozen=True, kw_only=True):
     columns: Array
     # One for each judged item, by which its features are recognised in another table.
     signatures: Array
+    # How far the most unusual of them lies from their centre.
+    radius: float
 
     @classmethod
     def of_fit(cls, placement: Placement, judged: Features) -> Self:
@@ -30,6 +32,7 @@ class StoredPlacement(msgspec.Struct, frozen=True, kw_only=True):
             intercept=Array(placement.intercept),
             columns=Array(np.array(judged.columns, dtype=str)),
             signatures=Array(compute_signatures(placement, judged.values)),
+            radius=float(measure_radii(placement, judged.values).max()),
         )
 
     def load(self) -> Placement:
@@ -46,3 +49,9 @@ def compute_signatures(placement: Placement, values: np.ndarray) -> np.ndarray:
     direction = np.cos(np.arange(values.shape[1]) ** 2) * (placement.factors > 0)
     along = Placement(placement.centre, placement.factors, direction[:, None] / np.linalg.norm(direction), np.zeros(1))
     return along.predict(values)[:, 0]
+
+
+def measure_radii(placement: Placement, values: np.ndarray) -> np.ndarray:
+    """The root mean square of each row's standardised features, which is about 1 for a typical judged item."""
+    lengths = np.array([np.linalg.norm(placement.standardise(row)) for row in values])
+    return lengths / np.sqrt(np.count_nonzero(placement.factors))

@@ -81,7 +81,9 @@ def open_frame(source: Any, name: str, names: Sequence[str]) -> ItemTable:
     import pandas as pd
 
     if isinstance(source, Mapping):
-        source = pd.DataFrame([np.ravel(row) for row in source.values()], index=pd.Index(list(source), name="name"))
+        # Numbers that have headings keep them.
+        rows = [dict(row) if hasattr(row, "keys") else dict(enumerate(np.ravel(row))) for row in source.values()]
+        source = pd.DataFrame(rows, index=pd.Index(list(source), name="name"))
     if not isinstance(source, pd.DataFrame) or source.empty:
         raise Refusal(f"Give a path, or a DataFrame with a row for each item and the names as its index, as {name}.")
     if source.index.names == [None]:

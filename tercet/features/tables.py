@@ -113,8 +113,12 @@ def arrange_features(numbers: Numbers) -> Features:
     if len(gaps := np.argwhere(np.isnan(values))):
         line, column = numbers.lines[gaps[0, 0]], columns[gaps[0, 1]]
         raise Refusal(f"Line {line} of {table.name} has no value in {table.describe(column)}.")
-    titles = tuple(table.get_title(column)[:50] or f"column {column + 1}" for column in columns)
+    titles = tuple(title_column(table, column) for column in columns)
     return Features(np.array(numbers.names, dtype=object), values, table.name, notes=notes, columns=titles)
+
+
+def title_column(table: ItemTable, column: int) -> str:
+    return table.get_title(column)[:50] or f"column {column + 1}"
 
 
 def _drop_repeats(numbers: Numbers) -> Numbers:
