@@ -2,6 +2,7 @@
 
 # Each is a module in `tercet.methods`. The command's help and the site's form show its purpose.
 METHOD_PURPOSES = {
+    "auto": "the recommended map, in as many dimensions as the answers support",
     "tspte": "one map that uses how sure people were",
     "tste": "one map from plain choices",
     "reliability": "one map that gives reliable annotators more weight",

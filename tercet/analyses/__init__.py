@@ -6,6 +6,7 @@ The site, the command and notebooks all read this registry, so importing it load
 from typing import Any
 
 from tercet.analyses.annotators import ANNOTATORS
+from tercet.analyses.auto import AutoAnalysis, AutoMap
 from tercet.analyses.base import Analysis
 from tercet.analyses.distances import DistanceAnalysis, Distances
 from tercet.analyses.fits import Fit, FitAnalysis
@@ -28,6 +29,7 @@ __all__ = ["ANALYSES", "FITS", "Analysis"]
 
 # By what a method yields.
 _FIT_TYPES: dict[str, tuple[type[FitAnalysis[Any]], type[Fit]]] = {
+    "plausible maps": (AutoAnalysis, AutoMap),
     "map": (MapAnalysis, SingleMap),
     "reliability": (ReliabilityAnalysis, ReliabilityMap),
     "personal weights": (PersonalAnalysis, PersonalMap),

@@ -83,13 +83,7 @@ class MapAnalysis(FitAnalysis[SingleMap]):
         if fit.parameters.regions:
             return add_regions(result, self.method, estimate, progress)
         if estimate.given.features:
-            items, points = place_unjudged(estimate.model, estimate.usable.items, estimate.given.features)
-            n_predicted = len(items) - fit.n_items
-            features = assess_features(
-                self.method, estimate.model, n_predicted, estimate.ordered, estimate.parameters, fit.seed, progress
-            )
-            predicted = Array(np.arange(len(items)) >= fit.n_items)
-            return replace(result, items=Array(items), maps=Array(points[None]), predicted=predicted, features=features)
+            return add_features(result, self.method, estimate, progress)
         return result
 
 
@@ -121,6 +115,18 @@ def make_map(fit: Fit, estimate: Estimate) -> SingleMap:
     if estimate.usable.features and (placement := getattr(estimate.model, "placement_", None)):
         return replace(result, placement=StoredPlacement.of_fit(placement, estimate.usable.features))
     return result
+
+
+def add_features(result: SingleMap, method: Method, estimate: Estimate, progress: Progress) -> SingleMap:
+    """Place the items that nobody has judged, and test what the features gave."""
+    assert estimate.given.features
+    items, points = place_unjudged(estimate.model, estimate.usable.items, estimate.given.features)
+    n_predicted = len(items) - result.n_items
+    features = assess_features(
+        method, estimate.model, n_predicted, estimate.ordered, estimate.parameters, result.seed, progress
+    )
+    predicted = Array(np.arange(len(items)) >= result.n_items)
+    return replace(result, items=Array(items), maps=Array(points[None]), predicted=predicted, features=features)
 
 
 def add_regions(result: SingleMap, method: Method, estimate: Estimate, progress: Progress) -> SingleMap:

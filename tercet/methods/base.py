@@ -38,6 +38,8 @@ class Method:
     # What a result's page says of it.
     explanation: str = ""
     paper: Paper | None = None
+    # Those that its methods text cites for its parts.
+    further_papers: tuple[Paper, ...] = ()
     # With their defaults on the site.
     settings: Mapping[Setting, Any]
     # Whether "Run all analyses" includes it.
@@ -103,6 +105,14 @@ class Method:
         """A part of the answers may leave items unseen or apart, which is no fault of the whole."""
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             return self.fit(answers, parameters, progress)
+
+    def quicken(self, parameters: EstimatorParameters) -> EstimatorParameters:
+        """For one of many fits that are only scored."""
+        return parameters
+
+    def describe_prior(self, model: Any) -> EstimatorParameters:
+        """What a fit with features learnt about their use."""
+        return model.prior_
 
     def mark_hits(self, model: Any, answers: Answers) -> np.ndarray:
         hits = np.empty(len(answers))

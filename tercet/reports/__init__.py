@@ -3,6 +3,7 @@
 from typing import Any
 
 from tercet.analyses.annotators import AnnotatorsResult
+from tercet.analyses.auto import AutoMap
 from tercet.analyses.base import AnalysisResult
 from tercet.analyses.distances import Distances
 from tercet.analyses.fits import Fit
@@ -14,6 +15,7 @@ from tercet.analyses.sparse import SparseFit
 from tercet.analyses.trust import Trust
 from tercet.answers import Answers
 from tercet.reports.annotators import AnnotatorsReport
+from tercet.reports.auto import AutoReport
 from tercet.reports.base import Context, Report
 from tercet.reports.distances import DistanceReport
 from tercet.reports.fits import FitReport
@@ -27,6 +29,7 @@ from tercet.reports.trust import TrustReport
 __all__ = ["Context", "Report", "make_report", "report_on_fit"]
 
 _REPORTS: dict[type[AnalysisResult], type[Report[Any]]] = {
+    AutoMap: AutoReport,
     SingleMap: SingleMapReport,
     ReliabilityMap: ReliabilityReport,
     PersonalMap: PersonalReport,

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 
 from tercet.item_features import NO_EVIDENCE
 from tercet.reports.scores import spell_interval
+from tercet.statistics.accuracy import Accuracy
 from tercet.statistics.feature_fits import FeatureUse, PlacementScore
 from tercet.wording import count
+
+# Another seed can change an accuracy by as much.
+SMALLEST_GAIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -16,16 +20,8 @@ class FeatureReport:
 
     @property
     def benefit(self) -> str:
-        features = self.features
-        sentences = [f"This fit used {count(features.n_features, 'feature')} per {self.noun}, from {self._origin}."]
-        if not features.prior["feature_share"]:
-            sentences.append(
-                f"They did not improve its predictions, so the judged {self.noun}s were placed without them."
-            )
-        elif features.held_out_without:
-            accuracy = features.held_out_without.accuracy
-            sentences.append(f"Without them, the held-out accuracy on the same answers is {accuracy:.1%}.")
-        return " ".join([*sentences, NO_EVIDENCE])
+        used = f"This fit used {count(self.features.n_features, 'feature')} per {self.noun}, from {self._origin}."
+        return " ".join(filter(None, [used, self._state_gain(), NO_EVIDENCE]))
 
     @property
     def placement(self) -> str:
@@ -49,19 +45,12 @@ class FeatureReport:
         return [*notes, *filter(None, [self.benefit, self.placement])]
 
     def describe_methods(self) -> str:
-        features, prior = self.features, self.features.prior
-        share = prior["feature_share"]
+        features = self.features
         text = (
             f"For each item, {count(features.n_features, 'standardised feature')} from {self._origin} served as a "
             "Gaussian-process prior on its coordinates, with a linear kernel"
         )
-        if "penalty" in prior:
-            penalty = prior["penalty"]
-            text += f"; cross-validation chose its share of the variance, {share}, and the penalty, {penalty:.3g}."
-        elif share:
-            text += f" and {share} of the variance."
-        else:
-            text += "; it was given no weight."
+        text += self._describe_weight()
         if features.n_predicted:
             text += f" We placed {count(features.n_predicted, 'unjudged item')} by ridge regression on the features."
         if score := features.new_items:
@@ -71,9 +60,45 @@ class FeatureReport:
             )
         return text
 
+    def _state_gain(self) -> str:
+        without = self.features.held_out_without
+        if not self.features.prior["feature_share"]:
+            return f"They did not improve its predictions, so the judged {self.noun}s were placed without them."
+        return f"Without them, the held-out accuracy on the same answers is {without.accuracy:.1%}." if without else ""
+
+    def _describe_weight(self) -> str:
+        """The end of the sentence about the prior."""
+        prior = self.features.prior
+        share = prior["feature_share"]
+        if "penalty" in prior:
+            penalty = prior["penalty"]
+            return f"; cross-validation chose its share of the variance, {share}, and the penalty, {penalty:.3g}."
+        return f" and {share} of the variance." if share else "; it was given no weight."
+
     @property
     def _origin(self) -> str:
         return f"the pretrained network {self.features.model}" if self.features.model else self.features.source
+
+
+@dataclass(frozen=True)
+class LearntFeatureReport(FeatureReport):
+    """For a fit that learnt the features' share of the variance along with its map."""
+
+    # With the features.
+    held_out: Accuracy | None
+
+    def _state_gain(self) -> str:
+        if not (self.held_out and self.features.held_out_without):
+            return ""
+        before, after = self.features.held_out_without.accuracy, self.held_out.accuracy
+        if after - before >= SMALLEST_GAIN:
+            return f"They raised the held-out accuracy on the same answers from {before:.1%} to {after:.1%}."
+        effect = "They made little difference" if after - before > -SMALLEST_GAIN else "They did not help"
+        return f"{effect}: without them, the held-out accuracy on the same answers is {before:.1%}."
+
+    def _describe_weight(self) -> str:
+        share = self.features.prior["feature_share"]
+        return f"; its share of the variance was learnt with the map, and was {share:.2f}."
 
 
 def _spell(score: PlacementScore) -> str:

@@ -248,8 +248,13 @@ class MapsReport(FitReport[M]):
 
     @property
     def covariances(self) -> np.ndarray | None:
-        """Each item's confidence region, after a fit that resampled."""
+        """Each item's confidence region, if the fit has any."""
         return None
+
+    @property
+    def drawn_regions(self) -> np.ndarray | None:
+        """The covariances that its figure shows."""
+        return self.covariances
 
     def list_cautions(self) -> list[str]:
         cautions = super().list_cautions()
@@ -267,7 +272,7 @@ class MapsReport(FitReport[M]):
         # Matplotlib is slow to load, and a server that only collects never needs it.
         from tercet.figures.maps import plot_maps
 
-        return plot_maps(self.mark_predicted(marks), self.result.maps.values, self.map_titles, self.covariances)
+        return plot_maps(self.mark_predicted(marks), self.result.maps.values, self.map_titles, self.drawn_regions)
 
     def make_section(self, marks: "Marks") -> Section:
         section = super().make_section(self.mark_predicted(marks))
@@ -275,7 +280,7 @@ class MapsReport(FitReport[M]):
             return section
         # The explorer shows all that the figure does, except the regions.
         return replace(
-            section, maps=self.result.maps.values, figure=None if self.covariances is None else section.figure
+            section, maps=self.result.maps.values, figure=None if self.drawn_regions is None else section.figure
         )
 
     def mark_predicted(self, marks: "Marks") -> "Marks":

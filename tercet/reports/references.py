@@ -4,5 +4,6 @@ from tercet.methods import METHODS
 
 
 def add_references(text: str) -> str:
-    papers = {method.paper for method in METHODS.values() if method.paper and method.paper.citation in text}
-    return "\n\n".join([text, *sorted((paper.reference for paper in papers), key=str.casefold)])
+    known = {paper for method in METHODS.values() for paper in (method.paper, *method.further_papers) if paper}
+    references = [paper.reference for paper in known if paper.citation in text]
+    return "\n\n".join([text, *sorted(references, key=str.casefold)])

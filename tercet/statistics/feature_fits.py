@@ -40,7 +40,7 @@ class FeatureUse(msgspec.Struct, frozen=True, kw_only=True):
     model: str
     n_features: int
     notes: list[str]
-    # The parameters that cross-validation chose, among them `feature_share`.
+    # The parameters that the fit chose, among them `feature_share`.
     prior: EstimatorParameters
     held_out_without: Accuracy | None
     # Of items that only their features placed.
@@ -48,10 +48,14 @@ class FeatureUse(msgspec.Struct, frozen=True, kw_only=True):
     new_items: PlacementScore | None
 
 
+def select_unjudged(features: Features, judged: np.ndarray) -> Features:
+    known = set(judged.tolist())
+    return features.select(np.array([item not in known for item in features.items.tolist()]))
+
+
 def place_unjudged(model: Any, judged: np.ndarray, features: Features) -> tuple[np.ndarray, np.ndarray]:
     """Return the judged items followed by the others, and the points of all."""
-    known = set(judged.tolist())
-    others = features.select(np.array([item not in known for item in features.items.tolist()]))
+    others = select_unjudged(features, judged)
     if not len(others.items):
         return judged, model.embedding_
     return np.concatenate([judged, others.items]), np.concatenate([model.embedding_, model.transform(others.values)])
@@ -69,15 +73,17 @@ def assess_features(
     """`answers` are those that the held-out accuracy was measured with."""
     assert answers.features
     without = score_held_out(method, replace(answers, features=None), parameters, seed, take_part(progress, 0, 0.2))
-    new_items = None
+    prior, new_items = method.describe_prior(model), None
     if n_predicted:
-        new_items = score_new_items(method, answers, parameters | model.prior_, seed, take_part(progress, 0.2, 1))
+        chosen = {name: value for name, value in prior.items() if name in parameters}
+        quick = method.quicken(parameters | chosen)
+        new_items = score_new_items(method, answers, quick, seed, take_part(progress, 0.2, 1))
     return FeatureUse(
         source=answers.features.source,
         model=answers.features.model,
         n_features=answers.features.values.shape[1],
         notes=list(answers.features.notes),
-        prior=model.prior_,
+        prior=prior,
         held_out_without=without.score,
         n_predicted=n_predicted,
         new_items=new_items,

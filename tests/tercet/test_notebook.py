@@ -103,7 +103,7 @@ def test_progress_rises_to_one(frame):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"method": "TSNE"}, "The methods are tspte, tste, "),
+        ({"method": "TSNE"}, "The methods are auto, tspte, tste, "),
         ({"dimensions": 2.5}, "from 1 to 20"),
         ({"dimensions": True}, "from 1 to 20"),
         ({"seed": None}, "from 0 to"),

@@ -1,0 +1,112 @@
+"""The recommended map. Its dimensions, regions, neighbours and weights all come from one sample of plausible maps."""
+
+import msgspec
+import numpy as np
+from msgspec.structs import asdict, replace
+
+import embedding
+from tercet.analyses.base import AnnotatorArray, Array
+from tercet.analyses.fits import Estimate, Fit, FitAnalysis, FitParameters
+from tercet.analyses.single_maps import Firmness, SingleMap, add_features, make_map
+from tercet.answers import Answers
+from tercet.methods.settings import AUTO
+from tercet.progress import Progress
+from tercet.statistics.distances import find_nearest, measure_mean_distance
+
+
+class Dimensions(msgspec.Struct, frozen=True, kw_only=True):
+    # The map has two axes even if this is 0 or 1.
+    n_supported: int
+    # For each axis that was sampled, how much of it is signal, from 0 to 1.
+    reliabilities: list[float]
+    # For each axis of the map, over the judged items.
+    variance_shares: list[float]
+
+
+class Neighbours(msgspec.Struct, frozen=True, kw_only=True):
+    """As `statistics.distances.Nearest`, with distances in units of the mean distance."""
+
+    rows: Array
+    probabilities: Array
+    low: Array
+    high: Array
+
+
+class AutoMap(SingleMap, frozen=True, kw_only=True, tag="auto-map/1"):
+    regions: Firmness
+    covariances: Array
+    # Plausible maps that are aligned to the map, of shape (n_draws, n_items, n_axes).
+    draws: Array
+    n_draws: int
+    dimensions: Dimensions
+    # For each item, a number that it shares with those to which its distance is known.
+    groups: Array
+    mean_distance: float
+    neighbours: Neighbours
+    # The estimated share of each person's answers that are not guesses.
+    reliability: AnnotatorArray | None = None
+
+    @property
+    def n_axes(self) -> int:
+        return len(self.dimensions.variance_shares)
+
+
+class AutoAnalysis(FitAnalysis[AutoMap]):
+    def run(self, answers: Answers, parameters: FitParameters, seed: int, progress: Progress) -> AutoMap:
+        if parameters.dimensions == AUTO:
+            parameters = replace(parameters, dimensions=None)
+        return super().run(answers, parameters, seed, progress)
+
+    def _cost_conclusion(self, answers: Answers, parameters: FitParameters) -> float:
+        return 2 if answers.features else 0
+
+    def _conclude(self, fit: Fit, estimate: Estimate, progress: Progress) -> AutoMap:
+        result = make_map(fit, estimate)
+        if estimate.given.features:
+            result = add_features(result, self.method, estimate, progress)
+        return add_uncertainty(result, estimate)
+
+
+def add_uncertainty(result: SingleMap, estimate: Estimate) -> AutoMap:
+    """`estimate` holds the `BayesianMap` that gave the map."""
+    model, points, draws = estimate.model, result.points, _collect_draws(result, estimate)
+    # Features link all items, also those that no answers do.
+    groups = np.zeros(len(points), dtype=int) if result.features else model.groups_
+    covariances = embedding.uncertainty.estimate_covariances(points, draws)
+    mean_distance, nearest = measure_mean_distance(points, groups), find_nearest(points, draws, groups)
+
+    variances = model.embedding_.var(axis=0)
+    total = variances.sum() or 1
+    errors = covariances[: result.n_items].trace(axis1=1, axis2=2)
+    firmness = Firmness(
+        relative_error=float(np.sqrt(np.median(errors) / total)), samples_annotators=bool(model.samples_annotators_)
+    )
+    found = AutoMap(
+        **asdict(replace(result, regions=firmness, covariances=Array(covariances))),
+        draws=Array(draws),
+        n_draws=len(draws),
+        dimensions=Dimensions(
+            n_supported=int(model.n_dimensions_),
+            reliabilities=model.axis_reliability_.tolist(),
+            variance_shares=(variances / total).tolist(),
+        ),
+        groups=Array(groups),
+        mean_distance=mean_distance,
+        neighbours=Neighbours(
+            rows=Array(nearest.rows),
+            probabilities=Array(nearest.probabilities),
+            low=Array(nearest.low / mean_distance),
+            high=Array(nearest.high / mean_distance),
+        ),
+    )
+    if not result.has_annotators:
+        return found
+    return replace(found, annotators=AnnotatorArray(model.annotators_), reliability=AnnotatorArray(model.reliability_))
+
+
+def _collect_draws(result: SingleMap, estimate: Estimate) -> np.ndarray:
+    """Of the judged items, and then of those that their features placed."""
+    judged, predicted = estimate.model.draws_, result.points[result.n_items :]
+    # On the safe side, a prediction may be off by as much as the judged items differ.
+    errors = np.random.default_rng(result.seed).normal(0, judged.std(axis=(0, 1)), (len(judged), *predicted.shape))
+    return np.concatenate([judged, predicted + errors], axis=1, dtype=np.float32)

@@ -1,0 +1,224 @@
+"""The report on the recommended map."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from embedding.observations import CLOSEST_OF_THREE
+from tercet.analyses.auto import AutoMap
+from tercet.files.result_tables import ResultTable, tabulate, tabulate_pairs
+from tercet.methods import tste
+from tercet.methods.auto import RELEVANCE_PAPER, SAMPLER_PAPER
+from tercet.methods.distances import DistanceMethod
+from tercet.methods.tspte import SLIDER_PAPER
+from tercet.reports.features import LearntFeatureReport
+from tercet.reports.single_maps import SingleMapReport
+from tercet.statistics.distances import bound_distances, measure_distances
+from tercet.wording import count
+
+MAX_ITEMS_FOR_DISTANCES = DistanceMethod.max_items
+# Each interval takes the distance in every plausible map.
+MAX_ITEMS_FOR_INTERVALS = 2_000
+# More digits would only make the files larger.
+DISTANCE_DECIMALS, INTERVAL_DECIMALS = 8, 3
+# The typical item's standard error, as a share of the map's radius.
+MAX_FIRM_ERROR = 0.15
+# Someone is said to count less with under this share of the typical weight.
+LOW_WEIGHT = 0.5
+
+
+class AutoReport(SingleMapReport[AutoMap]):
+    @property
+    def variance_shares(self) -> list[float]:
+        return self.result.dimensions.variance_shares
+
+    @property
+    def drawn_regions(self) -> np.ndarray | None:
+        """All the ellipses at once hide a map, so they must be asked for. A scale has room for its intervals."""
+        asked = self.result.parameters.regions
+        return self.covariances if asked or (asked is None and self.result.n_axes == 1) else None
+
+    @property
+    def features(self) -> LearntFeatureReport | None:
+        result = self.result
+        return LearntFeatureReport(result.features, self.context.noun, result.held_out) if result.features else None
+
+    @property
+    def conversion(self) -> str:
+        if self.task.pattern == CLOSEST_OF_THREE:
+            return "For the Bayesian embedding, each answer was fitted as one choice among three pairs."
+        return super().conversion
+
+    @property
+    def dimensionality(self) -> str:
+        dimensions, n_axes = self.result.dimensions, self.result.n_axes
+        n_supported = dimensions.n_supported
+        if not n_supported:
+            return "The answers are too few or too noisy to support any dimension, so the map may show only noise."
+        if not self._is_size_fixed:
+            or_more = " or more" if n_supported == len(dimensions.reliabilities) < self.result.n_items - 1 else ""
+            return f"The answers support {count(n_supported, 'dimension')}{or_more}."
+        asked = f"The map has {count(n_axes, 'dimension')}, as asked"
+        return f"{asked}, but the answers support only {n_supported}." if n_supported < n_axes else f"{asked}."
+
+    @property
+    def picture(self) -> str:
+        """How much of the map its first two axes show. Empty if there is nothing to add."""
+        shares, n_axes = self.variance_shares, self.result.n_axes
+        if n_axes > 2:
+            return (
+                f"The first two hold {spell_share(sum(shares[:2]))} of the map's variance. "
+                f"Distances and neighbours use all {n_axes}."
+            )
+        if n_axes == 2 and self.result.dimensions.n_supported == 1:
+            return f"The second holds {spell_share(shares[1])} of the map's variance, and may be noise."
+        return ""
+
+    @property
+    def firmness(self) -> str:
+        regions = self.result.regions
+        if regions.samples_annotators:
+            scope = "allow for other annotators and other queries"
+        else:
+            scope = "allow for other queries, and hold for these annotators only"
+        error = f"{regions.relative_error:.0%} of" if regions.relative_error < 1 else "larger than"
+        return (
+            f"The typical {self.context.noun}'s standard error is {error} the map's radius; under "
+            f"{MAX_FIRM_ERROR:.0%} is firm. The 95% regions and intervals {scope}."
+        )
+
+    @property
+    def weighting(self) -> str:
+        """Empty where annotators cannot be told apart."""
+        result = self.result
+        if not result.reliability or len(result.reliability.values) < 2 or not result.dimensions.n_supported:
+            return ""
+        weights = result.reliability.values
+        n_low = int((weights < LOW_WEIGHT * np.median(weights)).sum())
+        if not n_low:
+            return "No annotator was given less than half the typical weight."
+        whose = "whose answers fit the map poorly"
+        verb = "was" if n_low == 1 else "were"
+        return f"{n_low:,} of the {len(weights):,} annotators, {whose}, {verb} given less than half the typical weight."
+
+    @property
+    def omissions(self) -> str:
+        """Which tables would be too large."""
+        n_items, items = len(self.result.items.values), f"{self.context.noun}s"
+        if n_items > MAX_ITEMS_FOR_DISTANCES:
+            left_out = f"With more than {MAX_ITEMS_FOR_DISTANCES:,} {items}, the table of all distances is left out"
+        elif n_items > MAX_ITEMS_FOR_INTERVALS:
+            left_out = f"With more than {MAX_ITEMS_FOR_INTERVALS:,} {items}, the tables of intervals are left out"
+        else:
+            return ""
+        return f"{left_out}. The table of neighbours has the shortest distances and their intervals."
+
+    def summarise(self) -> list[str]:
+        lines = [f"{self.dimensionality} {self.picture}".strip(), *super().summarise(), self.weighting, self.omissions]
+        return list(filter(None, lines))
+
+    def publish(self) -> dict[str, Any]:
+        facts = super().publish()
+        del facts["neighbours"]
+        return facts
+
+    def list_tables(self) -> dict[str, ResultTable]:
+        result, tables = self.result, super().list_tables()
+        tables["neighbours"] = self._tabulate_neighbours()
+        if len(self.names) <= MAX_ITEMS_FOR_DISTANCES:
+            tables["distances"] = tabulate_pairs(self.names, self.measure_distances)
+        if len(self.names) <= MAX_ITEMS_FOR_INTERVALS:
+            tables["distances-low"] = tabulate_pairs(self.names, lambda: self._bounds[0])
+            tables["distances-high"] = tabulate_pairs(self.names, lambda: self._bounds[1])
+        if result.reliability:
+            tables["annotators"] = tabulate(
+                "annotator", self.people, ["reliability"], result.reliability.values[:, None]
+            )
+        return tables
+
+    def measure_distances(self) -> np.ndarray:
+        """A square matrix with mean 1, and NaN for a pair that no chain of queries links."""
+        distances = measure_distances(self.result.points, self.result.groups.values)
+        distances /= self.result.mean_distance
+        return distances.round(DISTANCE_DECIMALS, out=distances)
+
+    @cached_property
+    def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        result = self.result
+        low, high = bound_distances(result.points, result.draws.values, result.groups.values)
+        return round_outwards(low / result.mean_distance, high / result.mean_distance)
+
+    def _tabulate_neighbours(self) -> ResultTable:
+        def list_rows() -> Iterator[list[object]]:
+            result, neighbours = self.result, self.result.neighbours
+            rows = neighbours.rows.values
+            distances = np.linalg.norm(result.points[rows] - result.points[:, None], axis=2) / result.mean_distance
+            low, high = round_outwards(neighbours.low.values, neighbours.high.values)
+            probabilities = neighbours.probabilities.values.round(INTERVAL_DECIMALS)
+            values = np.dstack([probabilities, distances.round(DISTANCE_DECIMALS), low, high])
+            for item, rank in np.argwhere(rows >= 0).tolist():
+                yield [self.names[item], rank + 1, self.names[rows[item, rank]], *values[item, rank].tolist()]
+
+        header = ["item", "rank", "neighbour", "probability_nearest", "distance", "low", "high"]
+        return ResultTable(header, list_rows, self.names)
+
+    def _describe_estimation(self) -> str:
+        return " ".join([self._describe_model(), self._describe_sampling(), self._describe_uncertainty()])
+
+    def _describe_model(self) -> str:
+        result = self.result
+        assert tste.METHOD.paper
+        parts = [
+            "nearer pairs were more likely to be found alike, by a kernel of learnt shape that generalises that of "
+            f"t-STE ({tste.METHOD.paper.citation})"
+        ]
+        if result.has_confidence:
+            parts.append(f"confidence followed the model of t-SPTE ({SLIDER_PAPER.citation})")
+        if result.reliability:
+            parts.append("each annotator had a learnt rate of guessing")
+        else:
+            parts.append("a learnt share of the answers were guesses")
+        return f"We fitted {self.method.full_name} to {self._fitted}: {', '.join(parts[:-1])}, and {parts[-1]}."
+
+    def _describe_sampling(self) -> str:
+        result, n_sampled = self.result, len(self.result.dimensions.reliabilities)
+        sampler = f"Langevin dynamics ({SAMPLER_PAPER.citation}; seed {result.seed})"
+        drawn = f"We drew {result.n_draws} maps from the posterior by {sampler}"
+        if self._is_size_fixed:
+            return f"{drawn}, in {count(n_sampled, 'dimension')}. The map is their mean after Procrustes alignment."
+        n_supported = result.dimensions.n_supported
+        if n_supported == result.n_axes:
+            kept = f"the {n_supported} principal axes that held more signal than noise"
+        else:
+            which = "one" if n_supported else "neither"
+            kept = f"its first two principal axes, of which {which} held more signal than noise"
+        return (
+            f"{drawn}, in {n_sampled} dimensions whose scales were learnt too ({RELEVANCE_PAPER.citation}). "
+            f"The map is their mean after Procrustes alignment, on {kept}."
+        )
+
+    def _describe_uncertainty(self) -> str:
+        if self.result.regions.samples_annotators:
+            scope = "widened by a cluster-robust covariance to allow for other annotators"
+        else:
+            scope = "and hold for these annotators only"
+        return f"The 95% regions and intervals come from the same draws, {scope}."
+
+    @property
+    def _is_size_fixed(self) -> bool:
+        return self.result.parameters.dimensions is not None
+
+
+def spell_share(share: float) -> str:
+    """Rounding never makes a part look like nothing or like the whole."""
+    if share < 0.01:
+        return "under 1%"
+    return "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
+def round_outwards(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """So that an interval still holds its distance."""
+    steps = 10**INTERVAL_DECIMALS
+    return np.floor(low * steps) / steps, np.ceil(high * steps) / steps
