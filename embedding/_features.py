@@ -47,19 +47,24 @@ class FeatureSpace:
 
     def regress(self, points: Floats) -> Placement:
         """Ridge regression from features to places, with the penalty that best predicts an item left out."""
-        centre = points.mean(axis=0)
+        centre, best = points.mean(axis=0), self._choose_penalty(points)
         along_directions = self.directions.T @ (points - centre)
-
-        def measure_error(penalty: float) -> float:
-            kept = self.variances / (self.variances + penalty)
-            residuals = points - centre - self.directions @ (kept[:, None] * along_directions)
-            leverages = 1 / len(points) + self.directions**2 @ kept
-            return float(np.square(residuals / (1 - leverages[:, None])).sum())
-
-        best = min(_RIDGE_PENALTIES, key=measure_error)
         item_weights = self.directions @ (along_directions / (self.variances + best)[:, None])
         slopes = self._axes @ (self.scores.T @ item_weights)
         return Placement(self._centre, self._factors / self._unit, self._unit * slopes, centre - self._offset @ slopes)
+
+    def predict_left_out(self, points: Floats) -> Floats:
+        """Return where `regress` would place each item if it had only the others."""
+        return points - self._list_errors(points, self._choose_penalty(points))
+
+    def _choose_penalty(self, points: Floats) -> float:
+        return min(_RIDGE_PENALTIES, key=lambda penalty: np.square(self._list_errors(points, penalty)).sum())
+
+    def _list_errors(self, points: Floats, penalty: float) -> Floats:
+        centred, kept = points - points.mean(axis=0), self.variances / (self.variances + penalty)
+        residuals = centred - self.directions @ (kept[:, None] * (self.directions.T @ centred))
+        leverages = 1 / len(points) + self.directions**2 @ kept
+        return residuals / (1 - leverages[:, None])
 
     def _standardise(self, features: Floats) -> Floats:
         # In parts and in single precision, since a table of activations may fill much of the memory.

@@ -4,14 +4,17 @@
 """
 
 import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from embedding._types import Floats, Integers
 
-__all__ = ["align_draws", "bound_distances", "estimate_covariances", "rank_nearest"]
+__all__ = ["align_draws", "bound_distances", "bound_pairs", "estimate_covariances", "rank_nearest"]
 
 _NORMAL_QUANTILE = 1.96
 # Distances are measured for so many pairs at a time, over all draws.
 _CELLS = 2**22
+_N_CANDIDATES = 100
 
 
 def find_turns(draws: Floats, points: Floats) -> Floats:
@@ -43,25 +46,34 @@ def bound_distances(points: Floats, draws: Floats, rows: slice = slice(None)) ->
     items = np.arange(len(points))[rows]
     low, high = np.empty((2, len(items), len(points)))
     for part in _divide(len(items), draws):
-        drawn, own = _measure(draws, items[part]), _measure(points[None], items[part])[0]
-        centre, reach = drawn.mean(axis=0), _NORMAL_QUANTILE * drawn.std(axis=0)
-        # Noise lengthens distances, so the draws' lie above those of their mean.
-        low[part], high[part] = np.clip(centre - reach, 0, own), np.maximum(centre + reach, own)
+        low[part], high[part] = _bound(cdist(points[items[part]], points), _measure(draws, items[part]))
     return low, high
+
+
+def bound_pairs(points: Floats, draws: Floats, first: Integers, second: Integers) -> tuple[Floats, Floats]:
+    """As `bound_distances`, for the pairs in two arrays of item numbers that broadcast."""
+    own, *drawn = (np.linalg.norm(plausible[first] - plausible[second], axis=-1) for plausible in [points, *draws])
+    return _bound(own, np.array(drawn))
+
+
+def _bound(own: Floats, drawn: Floats) -> tuple[Floats, Floats]:
+    centre, reach = drawn.mean(axis=0), _NORMAL_QUANTILE * drawn.std(axis=0)
+    # Noise lengthens distances, so the draws' may all lie above the map's own.
+    return np.clip(centre - reach, 0, own), np.maximum(centre + reach, own)
 
 
 def rank_nearest(points: Floats, draws: Floats, n: int = 5) -> tuple[Integers, Floats]:
     """Return each item's `n` nearest items in the points, and the share of draws in which each is the nearest."""
     n_items = len(points)
-    n = min(n, n_items - 1)
-    neighbours, shares = np.empty((n_items, n), int), np.empty((n_items, n))
-    for part in _divide(n_items, draws):
-        items = np.arange(n_items)[part]
-        own, drawn = _measure(points[None], items)[0], _measure(draws, items)
-        own[np.arange(len(items)), items] = drawn[:, np.arange(len(items)), items] = np.inf
-        neighbours[part] = own.argsort(axis=1, kind="stable")[:, :n]
-        shares[part] = (drawn.argmin(axis=2)[:, :, None] == neighbours[part]).mean(axis=0)
-    return neighbours, shares
+    items = np.arange(n_items)[:, None]
+    # An item's nearest in a draw is nearly always among these. An item comes first among its own, unless it has a twin.
+    found = KDTree(points).query(points, min(n_items, max(n, _N_CANDIDATES) + 1))[1]
+    candidates = np.take_along_axis(found, (found == items).argsort(axis=1, kind="stable")[:, :-1], axis=1)
+    wins = np.zeros(candidates.shape)
+    for plausible in draws:
+        gaps = plausible[candidates] - plausible[:, None]
+        wins[items[:, 0], np.einsum("ica,ica->ic", gaps, gaps).argmin(axis=1)] += 1
+    return candidates[:, :n], wins[:, :n] / len(draws)
 
 
 def _divide(n_rows: int, draws: Floats) -> list[slice]:

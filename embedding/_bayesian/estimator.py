@@ -10,15 +10,17 @@ from embedding._bayesian.clusters import (
     group_people,
     widen,
 )
+from embedding._bayesian.consensus import Consensus
 from embedding._bayesian.model import Model, State
 from embedding._bayesian.pairs import Kernel, Pairs, encode_pairs
 from embedding._bayesian.responses import Responses, SliderBlock, arrange_blocks
 from embedding._bayesian.sampling import sample_posterior
-from embedding._bayesian.summary import average_maps, count_dimensions, measure_reliability
+from embedding._bayesian.summary import average_maps, count_dimensions, follow_map, measure_reliability
 from embedding._estimator import TripletEstimator
 from embedding._features import FeatureSpace
 from embedding._geometry import measure_options
-from embedding._solver import Callback, on_one_thread
+from embedding._placement import Placement
+from embedding._solver import Callback, on_one_thread, project
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Mask, Seed
 from embedding._validation import (
@@ -139,20 +141,27 @@ class BayesianMap(TripletEstimator):
         deviations = self._allow_for_people(model, last, responses, draws - mean, rng)
         self.axis_reliability_ = measure_reliability(mean, deviations)
         self.n_dimensions_ = count_dimensions(mean, self.axis_reliability_) if len(rows) else 0
-        n_shown = self.n_components or max(2, self.n_dimensions_)
 
         self._posterior = _add_unseen(draws, is_sampled, rng)
         self._kernels = [state.kernel for state in states]
+        self._kernel = Kernel(*np.median(self._kernels, axis=0).tolist())
         self._mean = mean
-        self.draws_ = _add_unseen((mean + deviations)[:, :, :n_shown], is_sampled, rng)
-        self.embedding_ = np.zeros((n_items, n_shown))
-        self.embedding_[is_sampled] = mean[:, :n_shown]
+        consensus = Consensus(model, draws, self._kernel, rng)
+        if self.n_components or not self.n_dimensions_:
+            points = consensus.fit(mean[:, : self.n_components or 2])[0]
+        else:
+            points = consensus.fit_fewest(mean, max(2, self.n_dimensions_))
+        self.embedding_ = np.zeros((n_items, points.shape[1]))
+        self.embedding_[is_sampled] = points = project(points, points.shape[1])
+        self.draws_ = _add_unseen(follow_map(mean, deviations, points), is_sampled, rng)
         self.feature_share_ = float(np.mean([state.feature_share for state in states]))
         self._describe_annotators(model, states)
-        self._regression = None
+        self.placement_: Placement | None = None
         if table is not None and is_seen.any():
             space = FeatureSpace(table[is_seen])
-            self._regression = (space, space.regress(self.embedding_[is_seen]))
+            self.placement_ = space.regress(self.embedding_[is_seen])
+            errors = self.draws_[:, is_seen] - space.predict_left_out(self.embedding_[is_seen])
+            self._placement_errors = rng.choice(errors.reshape(-1, points.shape[1]), len(errors)).astype(np.float32)
             if not is_seen.all():
                 self.embedding_[~is_seen] = self.transform(table[~is_seen])
         return self
@@ -160,19 +169,22 @@ class BayesianMap(TripletEstimator):
     def transform(self, features: ArrayLike) -> Floats:
         """Return the places that their features predict for new items, shape (n, k)."""
         self._check_is_fitted()
-        if self._regression is None:
+        if self.placement_ is None:
             raise ValueError("only a map that was fitted with features can place new items")
-        space, regression = self._regression
-        return regression.predict(space.project(check_features(features, n_features=space.n_features)))
+        return self.placement_.predict(check_features(features, n_features=len(self.placement_.centre)))
+
+    def transform_draws(self, features: ArrayLike) -> Floats:
+        """Return `draws_` for new items: their places, off by as much as judged items are when they are left out."""
+        points, n_draws = self.transform(features).astype(np.float32), len(self.draws_)
+        # Each item takes the errors in an order of its own.
+        orders = np.random.default_rng(0).permuted(np.tile(np.arange(n_draws), (len(points), 1)), axis=1)
+        return points + self._placement_errors[orders.T]
 
     def predict_proba(self, triplets: ArrayLike) -> Floats:
         """Return the probability that each row holds, shape (n,). It is above 0.5 if the map agrees with the row."""
         self._check_is_fitted()
         rows = check_triplets(triplets, len(self.embedding_))[0]
-        kernel = Kernel(*np.median(self._kernels, axis=0).tolist())
-        # What the mean map lacks of a draw's squared distances, which is its noise.
-        spread = max(0, 2 - 2 * np.square(self.embedding_).sum(axis=1).mean())
-        near, far = (kernel.apply(squares + spread).values for squares in measure_options(self.embedding_, rows))
+        near, far = (self._kernel.apply(squares).values for squares in measure_options(self.embedding_, rows))
         return 0.5 + (1 - self.lapse_) * np.tanh((far - near) / 2) / 2
 
     def sample_log_odds(self, triplets: ArrayLike) -> Floats:

@@ -52,8 +52,8 @@ class Pairs:
     """Each pair is measured once, however many answers name it."""
 
     def __init__(self, n_items: int, codes: Integers) -> None:
-        """`codes` are the sorted results of `encode_pairs`, without repeats."""
-        self._n_items = n_items
+        """`codes` are from `encode_pairs`."""
+        self.codes, self._n_items = codes, n_items
         self._first, self._second = (items.astype(np.uint32) for items in np.divmod(codes, n_items))
 
     def __len__(self) -> int:

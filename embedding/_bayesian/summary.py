@@ -7,7 +7,7 @@ from embedding.uncertainty import find_turns
 
 _N_ALIGNMENTS = 3
 # An axis counts if more of it is signal than noise, and if it is wide enough to change any distance.
-MIN_RELIABILITY = 0.5
+MIN_RELIABILITY = 0.3
 MIN_VARIANCE_SHARE = 0.005
 
 
@@ -20,6 +20,13 @@ def average_maps(draws: Floats) -> tuple[Floats, Floats]:
     # Each axis points to its farthest item.
     mean *= np.where(mean.max(axis=0) < -mean.min(axis=0), -1, 1)
     return mean, find_turns(draws, mean)
+
+
+def follow_map(mean: Floats, deviations: Floats, points: Floats) -> Floats:
+    """Return the draws in the axes and at the size of another map of the same posterior, which may have fewer axes."""
+    left, _, right = np.linalg.svd(mean.T @ points, full_matrices=False)
+    turn = left @ right
+    return (mean + deviations) @ (turn * np.linalg.norm(points) / np.linalg.norm(mean @ turn))
 
 
 def find_principal_axes(centred: Floats) -> Floats:
