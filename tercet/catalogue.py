@@ -16,6 +16,7 @@ METHOD_PURPOSES = {
     "personal": "one shared map, with weights on its axes for each annotator",
     "map_distances": "all distances in a t-STE map, from plain choices too",
 }
+DEFAULT_METHOD = "auto"
 
 # Each is a module in `tercet.tasks`, which holds the task under this name in capitals.
 TASK_NAMES = ("slider", "choice", "odd_one_out", "most_central")

@@ -13,6 +13,7 @@ from tercet.analyses import FITS
 from tercet.analyses.fits import FitParameters, check_needs
 from tercet.analyses.trust import TRUST, TrustParameters
 from tercet.answers import Answers
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.errors import Refusal
 from tercet.features import attach_features, read_features
 from tercet.item_features import Features
@@ -34,7 +35,7 @@ NO_ANNOTATORS = "The file has no annotator column, so all rows count as one pers
 
 def fit(
     answers: "Answers | pd.DataFrame | str | PathLike[str]",
-    method: str = "tste",
+    method: str = DEFAULT_METHOD,
     *,
     dimensions: int | str | None = None,
     maps: int | str | None = None,
@@ -52,10 +53,11 @@ def fit(
     answers : Answers, DataFrame or path
         What `tercet.read` returns, or what it reads without options. The order of the rows does not matter.
     method : str
-        One of those that `tercet fit --help` lists.
+        One of those that `tercet fit --help` lists. The default, "auto", is the mean of many plausible maps. It learns
+        its dimensions and each annotator's weight, and gives the uncertainty of positions, distances and neighbours.
     dimensions, maps : int or "auto", optional
-        2 by default, for the methods that have them. "auto" chooses by held-out likelihood. For "sparse",
-        `dimensions` is the number to start from, by default 30.
+        "auto" takes as many as the answers support, which the default method does anyway. The other methods that have
+        them use 2 by default. For "sparse", `dimensions` is the number to start from, by default 30.
     seed : int
     features : DataFrame or path, optional
         A name and numbers for each item, a table of texts, or a folder of images. They serve as a prior on a single
@@ -64,7 +66,7 @@ def fit(
         Also estimate a 95% confidence region for each item of a single map, which takes up to 95 more fits. By
         default, only a map with one dimension gets them, from up to 100,000 answers.
     parameters : dict, optional
-        Other parameters of the method's estimator in `embedding`, such as `{"penalty": 0.5}`.
+        Other parameters of the method's estimator in `embedding`, such as `{"penalty": 0.5}` for "tste".
     pool : bool
         Fit answers from several conditions together, which is otherwise refused.
     callback : callable, optional
@@ -146,7 +148,7 @@ def check_request(
     if has_features and not method.takes_features:
         takers = join_words([other.name for other in METHODS.values() if other.takes_features])
         raise Refusal(f"{method.title} takes no --features. The methods that do are {takers}.")
-    if has_features and regions:
+    if has_features and regions and name != DEFAULT_METHOD:
         raise Refusal("--regions cannot go with --features: resampling the answers would miss the features' errors.")
     for parameter in parameters.keys() & OWN_FLAGS.keys():
         raise Refusal(f"Set {parameter} with {OWN_FLAGS[parameter]}.")
@@ -203,5 +205,18 @@ def _check_names(method: Method, parameters: list[str]) -> None:
     known = method.list_options().keys()
     if unknown := sorted(set(parameters) - known):
         lacking = OWN_FLAGS.get(unknown[0], f"parameter {unknown[0]}")
+        if method.name == DEFAULT_METHOD:
+            _suggest_methods(unknown[0], lacking)
         others = ", ".join(sorted(known - OWN_FLAGS.keys()))
         raise Refusal(f"{method.title} has no {lacking}. Its parameters are: {others}.")
+
+
+def _suggest_methods(parameter: str, lacking: str) -> None:
+    """Someone who named no method may have meant one that has this parameter."""
+    takers = [name for name, method in METHODS.items() if parameter in method.list_options()]
+    if takers:
+        example = "tste" if "tste" in takers else takers[0]
+        raise Refusal(
+            f"The default method, {DEFAULT_METHOD}, has no {lacking}. To set it, name the method, such as "
+            f'--method {example}, or method="{example}" in Python. It belongs to {join_words(takers)}.'
+        )

@@ -13,7 +13,7 @@ from tercet.analyses.fits import Fit
 from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.features.new_items import read_new_features, require_placement
-from tercet.figures.formats import check_figure_options
+from tercet.figures.formats import FIRST_AXES, check_axes, check_figure_options
 from tercet.files.result_tables import number_titles
 from tercet.reports import report_on_fit
 from tercet.reports.fits import FitReport
@@ -105,9 +105,17 @@ class Result:
         points = placement.predict(new.values)
         return pd.DataFrame(points, pd.Index(new.items.tolist(), name="item"), number_titles("x", points.shape[1]))
 
-    def plot(self, *, images: Folder | None = None, width: str = "double", annotator: str | None = None) -> "Figure":
-        """A new matplotlib figure of the first two dimensions, the distances, or each sparse dimension's items.
+    def plot(
+        self,
+        *,
+        axes: Sequence[int] = FIRST_AXES,
+        images: Folder | None = None,
+        width: str = "double",
+        annotator: str | None = None,
+    ) -> "Figure":
+        """A new matplotlib figure of two of the map's dimensions, the distances, or each sparse dimension's items.
 
+        `axes` are those two dimensions, counted from 1: `(1, 3)` shows x1 across and x3 upwards.
         `images` is a folder or ZIP of the items' images, and `width` is "single" or "double" column. After the method
         "personal", `annotator` gives that person's own map.
         """
@@ -116,23 +124,32 @@ class Result:
         check_figure_options("png", width)
         with open_marks(self._report.names, images) as marks:
             if annotator is None:
-                return self._report.plot(marks).to_figure(width)
+                return self._report.plot_axes(marks, axes).to_figure(width)
             points = self._report.find_own_map(str(annotator))
-            return plot_maps(marks, points[None], [f"Annotator {annotator}"], None).to_figure(width)
+            shown = check_axes(axes, points.shape[1])
+            return plot_maps(marks, points[None], [f"Annotator {annotator}"], shown_axes=shown).to_figure(width)
 
-    def save(self, folder: Folder, *, images: Folder | None = None, width: str = "double", format: str = "png") -> None:
+    def save(
+        self,
+        folder: Folder,
+        *,
+        axes: Sequence[int] = FIRST_AXES,
+        images: Folder | None = None,
+        width: str = "double",
+        format: str = "png",
+    ) -> None:
         """Write the files of the command. It creates the folder, and replaces files of the same names.
 
         `tercet.load` reads the result back from that folder.
 
-        `images` and `width` are as for `plot`. With the `format` "svg" or "pdf", each PNG gets such a copy.
+        `axes`, `images` and `width` are as for `plot`. With the `format` "svg" or "pdf", each PNG gets such a copy.
         """
         report = self._report
         others = {FILE_NAME: write_saved(SavedResult.of_report(report, self._reading, self.report))}
         with open_marks(report.names, images) as marks:
             title = f"Results for {self._reading.source}"
             page = write_report(title, [report.make_section(marks)], self.report["methods_text"])
-            tables, plots = report.list_tables(), report.list_plots(marks)
+            tables, plots = report.list_tables(), report.list_plots(marks, axes)
             save_files(folder, self.report, page, tables, plots, self._inputs, format, width, others)
 
     def __repr__(self) -> str:

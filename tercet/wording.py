@@ -20,6 +20,13 @@ def spell_chance(chance: float) -> str:
     return f"{100 * chance:.3g}%"
 
 
+def spell_share(share: float) -> str:
+    """Rounding never makes a part look like nothing or like the whole."""
+    if share < 0.01:
+        return "under 1%"
+    return "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
 def spell_p_value(p_value: float) -> str:
     """Rounding never takes it across 0.05."""
     if p_value < 0.001:

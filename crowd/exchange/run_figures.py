@@ -10,7 +10,7 @@ from crowd.errors import Refusal
 from crowd.exchange.labels import colour_items
 from crowd.models import Item, Run, Study
 from crowd.studies.items import list_label_columns
-from tercet.figures.formats import LAYOUTS
+from tercet.figures.formats import FIRST_AXES, LAYOUTS, check_axes
 from tercet.reports.trust import TrustReport
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def plot_run(
     *,
     beside: Run | None = None,
     colour: str = "",
-    axes: tuple[int, int] = (1, 2),
+    axes: tuple[int, int] = FIRST_AXES,
     item_id: int | None = None,
     layout: str = LAYOUTS[0],
     annotator: int | None = None,
@@ -62,11 +62,8 @@ def plot_run(
     if not report.is_spatial:
         return report.plot(mark(find_items(run, report.result.items.values)))
     view = view_maps(run, beside, annotator)
-    n_axes = view.maps.shape[2]
-    if axes != (1, 2) and not (axes[0] != axes[1] and max(axes) <= n_axes):
-        raise Refusal(f"Choose two different axes from 1 to {n_axes}.")
+    shown_axes = check_axes(axes, view.maps.shape[2])
     marks, are_aligned = replace(mark(view.items), predicted=view.predicted), bool(beside or annotator)
-    shown_axes = (axes[0] - 1, axes[1] - 1)
     return plot_maps(marks, view.maps, view.titles, view.regions, are_aligned=are_aligned, shown_axes=shown_axes)
 
 

@@ -2,14 +2,17 @@ from argparse import Namespace
 
 from tercet.cli.steps import read_answers, save, show_progress
 from tercet.features import read_features
+from tercet.figures.formats import NoSuchAxes, check_axes
 from tercet.fitting import check_conditions, check_request, fit
 from tercet.methods import METHODS
+from tercet.methods.settings import MAX_DIMENSIONS
 
 
 def run(flags: Namespace) -> None:
     parameters = dict(flags.param)
     has_features = flags.features is not None
     check_request(flags.method, flags.dimensions, flags.maps, flags.seed, flags.regions, parameters, has_features)
+    check_axes(flags.axes, MAX_DIMENSIONS)
     answers = read_answers(flags)
     check_conditions(answers, flags.pool)
     features = None
@@ -29,4 +32,9 @@ def run(flags: Namespace) -> None:
             pool=flags.pool,
             callback=progress,
         )
-    save(result, flags)
+    try:
+        save(result, flags, axes=flags.axes)
+    except NoSuchAxes as refusal:
+        # Nobody knew how many dimensions the map would have, and a long fit must not be lost.
+        save(result, flags)
+        print(f"Warning: the figure ignores --axes. {refusal}")

@@ -5,8 +5,8 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
-from tercet.catalogue import IMAGE_MODEL, METHOD_PURPOSES, ROLES, SIMILARITIES, TASK_NAMES, TEXT_MODEL
-from tercet.figures.formats import WIDTHS
+from tercet.catalogue import DEFAULT_METHOD, IMAGE_MODEL, METHOD_PURPOSES, ROLES, SIMILARITIES, TASK_NAMES, TEXT_MODEL
+from tercet.figures.formats import FIRST_AXES, WIDTHS
 
 
 def _add_files(parser: ArgumentParser, has_seed: bool = True) -> None:
@@ -41,13 +41,23 @@ def add_answers(parser: ArgumentParser) -> None:
 def add_fit(parser: ArgumentParser) -> None:
     add_answers(parser)
     parser.epilog = f"{list_entries('methods', METHOD_PURPOSES)}\n\n{parser.epilog}"
-    parser.add_argument("--method", required=True, choices=METHOD_PURPOSES, metavar="M", help="see below")
-    parser.add_argument("--dimensions", type=_read_size, metavar="D", help="default 2, or auto; sparse starts from 30")
+    parser.add_argument(
+        "--method", default=DEFAULT_METHOD, choices=METHOD_PURPOSES, metavar="M", help="see below; default %(default)s"
+    )
+    parser.add_argument(
+        "--dimensions",
+        type=_read_size,
+        metavar="D",
+        help="a number, or auto. By default the method auto learns it, sparse starts from 30, and the others use 2",
+    )
+    parser.add_argument(
+        "--axes", type=int, nargs=2, default=FIRST_AXES, metavar="N", help="the two dimensions to draw; default 1 2"
+    )
     parser.add_argument("--maps", type=_read_size, metavar="K", help="default 2, or auto")
     parser.add_argument(
         "--features", type=Path, metavar="PATH", help="a table of numbers or texts for the items, or their images"
     )
-    parser.add_argument("--regions", action="store_true", default=None, help="add each item's confidence region")
+    parser.add_argument("--regions", action="store_true", default=None, help="draw each item's confidence region")
     parser.add_argument(
         "--param", type=_read_parameter, action="append", default=[], metavar="NAME=VALUE", help="such as method=tree"
     )
@@ -88,7 +98,9 @@ def add_compare(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--by", metavar="COLUMN", help="the column that says which group an answer is in")
     parser.add_argument("--labels", type=Path, metavar="TABLE", help="numbers or categories for the items")
-    parser.add_argument("--dimensions", type=_read_size, metavar="D", help="of the map for --labels; default 2")
+    parser.add_argument(
+        "--dimensions", type=_read_size, metavar="D", help="of the map for --labels; by default the answers decide"
+    )
 
 
 def add_features(parser: ArgumentParser) -> None:

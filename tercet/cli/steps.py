@@ -6,7 +6,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
@@ -29,9 +29,9 @@ def read_answers(flags: Namespace) -> Answers:
     return answers
 
 
-def save(result: "Result | Comparison", flags: Namespace) -> None:
+def save(result: "Result | Comparison", flags: Namespace, **options: Any) -> None:
     with explain_os_error(f"Cannot write to {flags.out}"):
-        result.save(flags.out, images=flags.images, width=flags.width, format=flags.vector or "png")
+        result.save(flags.out, images=flags.images, width=flags.width, format=flags.vector or "png", **options)
     copies = f", with each figure also as {flags.vector.upper()}" if flags.vector else ""
     print(f"{result}\nWrote {', '.join(result.report['files'])} to {flags.out}{copies}")
 

@@ -8,6 +8,7 @@ from tercet.analyses import FITS
 from tercet.analyses.groups import GROUPS
 from tercet.analyses.models import MODELS, ModelChoice, ModelParameters, find_ceiling
 from tercet.answers import Answers
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.comparing.comparison import Comparison, LabelledFit
 from tercet.comparing.grouping import form_groups, is_by_condition
 from tercet.comparing.labelling import read_item_labels
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 SECONDS_TO_READ_A_CELL = 1.5e-6
 # How many fits of all the answers take as long.
-FITS_FOR_GROUPS, FITS_FOR_LABELS = 12, 2
+FITS_FOR_GROUPS, FITS_FOR_LABELS = 12, 8
 
 
 def compare(
@@ -53,8 +54,9 @@ def compare(
     by : str, dict or Series, optional
         A column of the table that was read, or each annotator's group. Many different numbers are split at the median.
     labels : DataFrame or path, optional
-        A table with the items' names, and numbers or categories. They are related to a map in `dimensions`.
+        A table with the items' names, and numbers or categories. They are related to the map of `tercet.fit`.
     dimensions : int or "auto", optional
+        Of that map. By default, as many as the answers support.
     pool : bool
         Take several conditions together. Without it, they can only be compared with each other.
     seed : int
@@ -66,7 +68,7 @@ def compare(
     Refusal
         If an argument is wrong, or the answers are too few.
     """
-    map_parameters = check_request("tste", dimensions, None, seed, None, {})
+    map_parameters = check_request(DEFAULT_METHOD, dimensions, None, seed, None, {})
     if not models and by is None and labels is None:
         raise Refusal("There is nothing to compare. Give a model (--model), groups (--by) or labels (--labels).")
     if dimensions is not None and labels is None:
@@ -99,7 +101,7 @@ def compare(
     if grouping:
         of_groups = GROUPS.run(*grouping, seed, testing)
     if item_labels:
-        fit = FITS[answers.usual_method].run(answers, map_parameters, seed, fitting)
+        fit = FITS[DEFAULT_METHOD].run(answers, map_parameters, seed, fitting)
         labelled = LabelledFit(fit, answers, item_labels)
     inputs = [path for given in (answers.source, item_labels, *item_models.values()) if given for path in given.paths]
     results = [result for result in (of_models, of_groups) if result]

@@ -20,6 +20,7 @@ from tercet.figures.labels import shorten_names
 from tercet.figures.marks import Marks
 from tercet.figures.plots import ACCENT, Plot, is_narrow, wrap_to
 from tercet.figures.scales import plot_scales
+from tercet.wording import spell_share
 
 # As on the page, in tercet/reports/explorer.
 N_NEIGHBOURS = 6
@@ -41,7 +42,10 @@ def plot_maps(
         return plot_scales(marks, maps[:, :, 0], titles, regions, highlights)
     shown = list(shown_axes)
     flat = maps[:, :, shown]
-    headings = [title + _describe_axes(points, shown, marks) for title, points in zip(titles, maps, strict=True)]
+    shares = [_measure_shares(points, marks)[shown] for points in maps]
+    headings = [title + _describe_axes(shown, n_axes, share.sum()) for title, share in zip(titles, shares, strict=True)]
+    # Only the usual picture of a whole map explains itself.
+    names_axes = n_axes > 2 or shown != [0, 1]
     across, up = np.nanmax(np.nanmax(flat, axis=1) - np.nanmin(flat, axis=1), axis=0)
     shape = float(np.clip(up / max(across, 1e-9), 0.55 if len(maps) == 1 else 0.85, 1))
     captions = [
@@ -60,7 +64,9 @@ def plot_maps(
         side = figure.get_figwidth() / n_columns
         for number, (points, heading) in enumerate(zip(flat, headings, strict=True)):
             axes = figure.add_subplot(ceil(len(maps) / n_columns), n_columns, number + 1, xticks=[], yticks=[])
-            axes.set_xlabel("\n".join(wrap_to(caption, side) for caption in captions[number] if caption))
+            across, up = map(_name_axis, shown, shares[number]) if names_axes else ("", "")
+            axes.set_xlabel("\n".join(wrap_to(line, side) for line in [across, *captions[number]] if line))
+            axes.set_ylabel(up)
             axes.set_title(wrap_to(heading, side), loc="left")
             axes.set_aspect("equal", adjustable="datalim")
             if are_aligned:
@@ -74,15 +80,21 @@ def plot_maps(
     return Plot(draw, measure_height, [*titles, *named, *list_texts(marks)])
 
 
-def _describe_axes(points: np.ndarray, shown: list[int], marks: Marks) -> str:
+def _measure_shares(points: np.ndarray, marks: Marks) -> np.ndarray:
+    """Each axis's share of the judged items' variance."""
+    variances = np.nanvar(np.delete(points, np.flatnonzero(marks.predicted), axis=0), axis=0)
+    return variances / (variances.sum() or 1)
+
+
+def _describe_axes(shown: list[int], n_axes: int, share: float) -> str:
     """How much of a map its picture leaves out."""
-    n_axes = points.shape[1]
     if n_axes == 2:
         return ""
-    judged = np.delete(points, np.flatnonzero(marks.predicted), axis=0)
-    variances = np.nanvar(judged, axis=0)
-    share = variances[shown].sum() / (variances.sum() or 1)
-    return f", dimensions {shown[0] + 1} and {shown[1] + 1} of {n_axes} ({share:.0%} of the variance)"
+    return f", dimensions {shown[0] + 1} and {shown[1] + 1} of {n_axes} ({spell_share(share)} of the variance)"
+
+
+def _name_axis(axis: int, share: float) -> str:
+    return f"Dimension {axis + 1} ({spell_share(share)} of the variance)"
 
 
 def _find_highlighted(positions: np.ndarray, picked: int | None) -> list[int]:

@@ -16,7 +16,7 @@ from tercet.methods.tspte import SLIDER_PAPER
 from tercet.reports.features import LearntFeatureReport
 from tercet.reports.single_maps import SingleMapReport
 from tercet.statistics.distances import bound_distances, measure_distances
-from tercet.wording import count
+from tercet.wording import count, spell_share
 
 MAX_ITEMS_FOR_DISTANCES = DistanceMethod.max_items
 # Each interval takes the distance in every plausible map.
@@ -52,16 +52,28 @@ class AutoReport(SingleMapReport[AutoMap]):
         return super().conversion
 
     @property
+    def n_supported(self) -> int:
+        """Dimensions count for nothing if the map fails to predict ample answers."""
+        score = self.result.held_out
+        return 0 if score and score.verdict == "chance" else self.result.dimensions.n_supported
+
+    @property
     def dimensionality(self) -> str:
-        dimensions, n_axes = self.result.dimensions, self.result.n_axes
-        n_supported = dimensions.n_supported
+        n_axes, n_supported = self.result.n_axes, self.n_supported
         if not n_supported:
             return "The answers are too few or too noisy to support any dimension, so the map may show only noise."
-        if not self._is_size_fixed:
-            or_more = " or more" if n_supported == len(dimensions.reliabilities) < self.result.n_items - 1 else ""
-            return f"The answers support {count(n_supported, 'dimension')}{or_more}."
-        asked = f"The map has {count(n_axes, 'dimension')}, as asked"
-        return f"{asked}, but the answers support only {n_supported}." if n_supported < n_axes else f"{asked}."
+        if self._is_size_fixed:
+            asked = f"The map has {count(n_axes, 'dimension')}, as asked"
+            return f"{asked}, but the answers support only {n_supported}." if n_supported < n_axes else f"{asked}."
+        supported = count(n_supported, "dimension")
+        if not self.result.held_out or self.is_doubtful:
+            return f"The answers suggest {supported}, but they are too few to be sure of any."
+        if n_supported == len(self.result.dimensions.reliabilities) < self.result.n_items - 1:
+            return f"The answers support {supported}, or more."
+        if n_axes > max(2, n_supported):
+            weaker = count(n_axes - n_supported, "weaker one")
+            return f"The answers support {supported}. The map keeps {weaker} too, for the sake of its distances."
+        return f"The answers support {supported}."
 
     @property
     def picture(self) -> str:
@@ -72,7 +84,7 @@ class AutoReport(SingleMapReport[AutoMap]):
                 f"The first two hold {spell_share(sum(shares[:2]))} of the map's variance. "
                 f"Distances and neighbours use all {n_axes}."
             )
-        if n_axes == 2 and self.result.dimensions.n_supported == 1:
+        if n_axes == 2 and self.n_supported == 1:
             return f"The second holds {spell_share(shares[1])} of the map's variance, and may be noise."
         return ""
 
@@ -93,7 +105,7 @@ class AutoReport(SingleMapReport[AutoMap]):
     def weighting(self) -> str:
         """Empty where annotators cannot be told apart."""
         result = self.result
-        if not result.reliability or len(result.reliability.values) < 2 or not result.dimensions.n_supported:
+        if not result.reliability or len(result.reliability.values) < 2 or not self.n_supported:
             return ""
         weights = result.reliability.values
         n_low = int((weights < LOW_WEIGHT * np.median(weights)).sum())
@@ -165,7 +177,8 @@ class AutoReport(SingleMapReport[AutoMap]):
         return ResultTable(header, list_rows, self.names)
 
     def _describe_estimation(self) -> str:
-        return " ".join([self._describe_model(), self._describe_sampling(), self._describe_uncertainty()])
+        steps = [self._describe_model, self._describe_sampling, self._describe_average, self._describe_uncertainty]
+        return " ".join(describe() for describe in steps)
 
     def _describe_model(self) -> str:
         result = self.result
@@ -183,21 +196,23 @@ class AutoReport(SingleMapReport[AutoMap]):
         return f"We fitted {self.method.full_name} to {self._fitted}: {', '.join(parts[:-1])}, and {parts[-1]}."
 
     def _describe_sampling(self) -> str:
-        result, n_sampled = self.result, len(self.result.dimensions.reliabilities)
+        result = self.result
         sampler = f"Langevin dynamics ({SAMPLER_PAPER.citation}; seed {result.seed})"
-        drawn = f"We drew {result.n_draws} maps from the posterior by {sampler}"
-        if self._is_size_fixed:
-            return f"{drawn}, in {count(n_sampled, 'dimension')}. The map is their mean after Procrustes alignment."
-        n_supported = result.dimensions.n_supported
-        if n_supported == result.n_axes:
-            kept = f"the {n_supported} principal axes that held more signal than noise"
-        else:
-            which = "one" if n_supported else "neither"
-            kept = f"its first two principal axes, of which {which} held more signal than noise"
-        return (
-            f"{drawn}, in {n_sampled} dimensions whose scales were learnt too ({RELEVANCE_PAPER.citation}). "
-            f"The map is their mean after Procrustes alignment, on {kept}."
+        sampled = count(len(result.dimensions.reliabilities), "dimension")
+        if not self._is_size_fixed:
+            sampled += f" whose scales were learnt too ({RELEVANCE_PAPER.citation})"
+        return f"We drew {result.n_draws} maps from the posterior by {sampler}, in {sampled}."
+
+    def _describe_average(self) -> str:
+        n_axes, n_supported = self.result.n_axes, self.n_supported
+        text = (
+            f"The reported map is the one in {count(n_axes, 'dimension')} that best matches their mean dissimilarities"
         )
+        if self._is_size_fixed:
+            return f"{text}."
+        if not n_supported:
+            return f"{text}; the answers supported none of its axes."
+        return f"{text}; {count(n_supported, 'axis', 'axes')} agreed across the draws well beyond chance."
 
     def _describe_uncertainty(self) -> str:
         if self.result.regions.samples_annotators:
@@ -209,13 +224,6 @@ class AutoReport(SingleMapReport[AutoMap]):
     @property
     def _is_size_fixed(self) -> bool:
         return self.result.parameters.dimensions is not None
-
-
-def spell_share(share: float) -> str:
-    """Rounding never makes a part look like nothing or like the whole."""
-    if share < 0.01:
-        return "under 1%"
-    return "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
 def round_outwards(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

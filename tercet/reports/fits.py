@@ -1,6 +1,7 @@
 """What the reports on all fits say: which answers were fitted, and how well others are predicted."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -9,6 +10,7 @@ import numpy as np
 
 from tercet.analyses.fits import F, MapsFit
 from tercet.errors import Refusal
+from tercet.figures.formats import FIRST_AXES, NoSuchAxes, check_axes
 from tercet.files.result_tables import ResultTable, tabulate_maps
 from tercet.methods import METHODS, Method
 from tercet.reports.base import Report
@@ -133,6 +135,12 @@ class FitReport(Report[F]):
     def plot(self, marks: "Marks") -> "Plot":
         """The main figure."""
 
+    def plot_axes(self, marks: "Marks", axes: Sequence[int]) -> "Plot":
+        """The main figure, of these two of a map's axes, counted from 1."""
+        if axes not in (FIRST_AXES, list(FIRST_AXES)):
+            raise NoSuchAxes(f"The figure of the method {self.method.name} has no axes to choose.")
+        return self.plot(marks)
+
     def find_own_map(self, annotator: str) -> np.ndarray:
         """One person's points, if the method fits any."""
         raise Refusal(f"This result has no weights for the annotator {annotator!r}.")
@@ -141,9 +149,10 @@ class FitReport(Report[F]):
         """The keys of `list_plots`, which needs Matplotlib."""
         return [self.stem, *(finding.name for finding in self.list_findings() if finding.plot)]
 
-    def list_plots(self, marks: "Marks") -> dict[str, "Plot"]:
+    def list_plots(self, marks: "Marks", axes: Sequence[int]) -> dict[str, "Plot"]:
         """By the name of the file, without its ending."""
-        return {self.stem: self.plot(marks)} | {one.name: one.plot(marks) for one in self.list_findings() if one.plot}
+        of_findings = {one.name: one.plot(marks) for one in self.list_findings() if one.plot}
+        return {self.stem: self.plot_axes(marks, axes)} | of_findings
 
     def make_section(self, marks: "Marks") -> Section:
         return replace(super().make_section(marks), title=self.title, figure=self.plot(marks))
@@ -269,10 +278,17 @@ class MapsReport(FitReport[M]):
         return {"map": tabulate_maps(self.names, self.result.maps.values, self.predicted)} | super().list_tables()
 
     def plot(self, marks: "Marks") -> "Plot":
+        return self.plot_axes(marks, FIRST_AXES)
+
+    def plot_axes(self, marks: "Marks", axes: Sequence[int]) -> "Plot":
         # Matplotlib is slow to load, and a server that only collects never needs it.
         from tercet.figures.maps import plot_maps
 
-        return plot_maps(self.mark_predicted(marks), self.result.maps.values, self.map_titles, self.drawn_regions)
+        if not self.is_spatial:
+            return super().plot_axes(marks, axes)
+        maps = self.result.maps.values
+        shown = check_axes(axes, maps.shape[2])
+        return plot_maps(self.mark_predicted(marks), maps, self.map_titles, self.drawn_regions, shown_axes=shown)
 
     def make_section(self, marks: "Marks") -> Section:
         section = super().make_section(self.mark_predicted(marks))

@@ -55,10 +55,7 @@ def find_nearest(points: np.ndarray, draws: np.ndarray, groups: np.ndarray) -> N
         n_found = min(N_NEIGHBOURS, len(members) - 1)
         found, chances = embedding.uncertainty.rank_nearest(points[members], draws[:, members], n_found)
         rows[members, :n_found], probabilities[members, :n_found] = members[found], chances
-    low, high = np.empty((2, *shape))
-    for part in _divide_rows(len(points)):
-        bounds = embedding.uncertainty.bound_distances(points, draws, part)
-        low[part], high[part] = (np.take_along_axis(ends, rows[part], axis=1) for ends in bounds)
+    low, high = embedding.uncertainty.bound_pairs(points, draws, np.arange(len(points))[:, None], rows)
     return Nearest(rows, probabilities, np.where(rows < 0, np.nan, low), np.where(rows < 0, np.nan, high))
 
 

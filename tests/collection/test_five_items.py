@@ -65,7 +65,7 @@ def test_it_goes_from_collection_to_a_map(researcher):
     imported = researcher.import_table(researcher.get(route(study, "answers.csv")).getvalue())
     collected, copied = (load_triplets(one, single=True) for one in (study, imported))
     assert (copied.task, copied.rows.tolist()) == (TASK, collected.rows.tolist())
-    report = tercet.fit(copied, dimensions=1, regions=False).report
+    report = tercet.fit(copied, "tste", dimensions=1, regions=False).report
     assert (report["n_fitted"], report["task"]) == (120, TASK.name)
     assert report["held_out"]["interval"][0] > TASK.chance
 

@@ -22,7 +22,7 @@ NAMES = np.array([f"Item{number}.png" for number in range(40)])
 FEATURES = pd.DataFrame(TRUTH @ rng.normal(size=(2, 5)) + rng.normal(0, 0.3, (40, 5)), NAMES).round(4)
 ROWS = simulation.answer_queries(TRUTH, designs.balanced_random(30, 400, 0), noise=0.2, random_state=0)[0]
 ANSWERS = pd.DataFrame(NAMES[ROWS], columns=["target", "closer", "farther"])
-QUICK = {"parameters": {"feature_share": 0.9}}
+QUICK = {"method": "tste", "parameters": {"feature_share": 0.9}}
 CLEAN = {"a": [1.5, -2.0], "b": [0.25, 3.0], "c": [1e-3, 40.0]}
 
 
@@ -41,7 +41,7 @@ def test_the_command_places_unjudged_items_and_says_everywhere_that_it_used_feat
     assert table.columns.tolist() == ["item", "map", "x1", "x2", "predicted"]
     assert table["item"][table["predicted"]].tolist() == NAMES[30:].tolist()
     assert (report["n_items"], report["unseen_items"], report["features"]["n_predicted"]) == (30, [], 10)
-    assert report["features"]["held_out_without"] == tercet.fit(ANSWERS).report["held_out"]
+    assert report["features"]["held_out_without"] == tercet.fit(ANSWERS, "tste").report["held_out"]
     assert report["features"]["new_items"]["accuracy"] > 0.68
     assert "5 standardised features from sizes.csv" in report["methods_text"]
     assert "no evidence that those features agree with people" in capsys.readouterr().out
@@ -57,7 +57,7 @@ def test_the_figure_says_so_too_and_the_coordinates_stay_numbers():
 
 def test_features_of_noise_are_reported_to_place_new_items_at_chance():
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 20)), NAMES)
-    report = tercet.fit(ANSWERS, features=noise).report
+    report = tercet.fit(ANSWERS, "tste", features=noise).report
     assert report["held_out"] == report["features"]["held_out_without"]
     # An item at the centre is near everything, which tells a little.
     assert report["features"]["new_items"]["accuracy"] < 0.6
@@ -93,7 +93,7 @@ def test_names_match_as_in_imports_and_items_keep_the_answers_names(given):
         ({"features": FEATURES * 0}, "the same features"),
         ({"features": "missing.csv"}, "Cannot read missing.csv"),
         ({"features": FEATURES, "method": "mvte"}, "MVTE takes no --features"),
-        ({"features": FEATURES, "regions": True}, "--regions cannot go with --features"),
+        ({"features": FEATURES, "method": "tste", "regions": True}, "--regions cannot go with --features"),
     ],
 )
 def test_what_cannot_work_is_refused_with_its_cause(request_, message):

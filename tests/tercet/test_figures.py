@@ -105,7 +105,7 @@ def test_the_highlighted_neighbours_are_the_nearest_in_all_dimensions(drawn):
     depth = np.where(np.arange(10) == 1, 500, 0)[None, :, None]
     plot_maps(Marks(NAMES, picked=0), np.dstack([PLANE, depth]), ["Map"]).render("png")
     assert (read_names(drawn[0]), read_names(drawn[0], FADED)) == (list("acdefgh"), list("bij"))
-    assert drawn[0].axes[0].get_xlabel() == "a and its 6 nearest"
+    assert drawn[0].axes[0].get_xlabel() == "Dimension 1 (3% of the variance)\na and its 6 nearest"
 
 
 def test_a_figure_shows_the_chosen_axes_their_share_and_the_chosen_items_region(drawn):

@@ -117,4 +117,4 @@ def test_a_bad_argument_is_a_value_error_that_explains(frame, arguments, cause):
 
 def test_regions_need_enough_queries(frame):
     with pytest.raises(tercet.Refusal, match="50 different queries, not 20"):
-        tercet.fit(frame[:20], regions=True)
+        tercet.fit(frame[:20], "tste", regions=True)

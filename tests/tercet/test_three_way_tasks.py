@@ -79,7 +79,7 @@ def test_every_suited_method_fits_and_counts_answers(task, method):
 
 @pytest.mark.parametrize("method", sorted(METHODS.keys() - SUITED))
 def test_a_method_that_needs_confidence_names_those_that_do_not(method):
-    with pytest.raises(tercet.Refusal, match="Use --method tste, "):
+    with pytest.raises(tercet.Refusal, match="Use --method auto, tste, "):
         tercet.fit(simulate(ODD_ONE_OUT), method)
 
 
@@ -101,13 +101,13 @@ def test_the_positions_of_the_items_do_not_change_the_map(task):
 
 
 def test_guesses_are_at_a_third_and_seldom_called_above_chance():
-    scores = [tercet.fit(simulate(ODD_ONE_OUT, seed=seed, guessing=1)).report["held_out"] for seed in range(20)]
+    scores = [tercet.fit(simulate(ODD_ONE_OUT, seed=seed, guessing=1), "tste").report["held_out"] for seed in range(20)]
     assert np.mean([score["accuracy"] for score in scores]) == pytest.approx(1 / 3, abs=0.025)
     assert sum(score["verdict"] == "chance" for score in scores) >= 17
 
 
 def test_real_odd_one_out_answers_are_predicted():
-    report = tercet.fit(require_data("social/answers.csv"), dimensions=5).report
+    report = tercet.fit(require_data("social/answers.csv"), "tste", dimensions=5).report
     assert (report["n_triplets"], report["held_out"]["accuracy"]) == (47_126, pytest.approx(0.64, abs=0.012))
 
 

@@ -16,7 +16,7 @@ JUDGED, NEW = TABLE[:30], TABLE[30:]
 
 @pytest.fixture(scope="module")
 def result():
-    return tercet.fit(ANSWERS, "tste", features=JUDGED, **QUICK)
+    return tercet.fit(ANSWERS, features=JUDGED, **QUICK)
 
 
 def embed(seed, n_features=60):
@@ -27,7 +27,7 @@ def embed(seed, n_features=60):
 
 
 def test_a_saved_result_places_new_items_where_the_fit_itself_would_have(result, tmp_path):
-    expected = tercet.fit(ANSWERS, "tste", features=TABLE, **QUICK).coordinates[30:]
+    expected = tercet.fit(ANSWERS, features=TABLE, **QUICK).coordinates[30:]
     pd.testing.assert_frame_equal(result.transform(NEW), expected)
     result.save(tmp_path)
     pd.testing.assert_frame_equal(tercet.load(tmp_path).transform(NEW), expected)
@@ -79,7 +79,7 @@ def test_features_that_could_be_misread_are_refused(result, given, message):
 
 
 def test_the_features_of_another_network_are_refused():
-    result = tercet.fit(ANSWERS, "tste", features=embed(1)[:30], **QUICK)
+    result = tercet.fit(ANSWERS, features=embed(1)[:30], **QUICK)
     assert result.transform(embed(1)[30:]).shape == (9, 2)
     for given in (embed(2), embed(2)[30:], embed(1).assign(f60=1.5)[30:]):
         with pytest.raises(tercet.Refusal, match="another model"):
@@ -99,7 +99,7 @@ def test_new_images_go_through_the_network_that_the_fit_used(tmp_path, monkeypat
         for folder in ["all"] if number < 30 else ["all", "new"]:
             (tmp_path / folder).mkdir(exist_ok=True)
             (tmp_path / folder / name).write_bytes(draw(number))
-    result = tercet.fit(ANSWERS, "tste", features=tmp_path / "all", **QUICK)
+    result = tercet.fit(ANSWERS, features=tmp_path / "all", **QUICK)
     pd.testing.assert_frame_equal(result.transform(tmp_path / "new"), result.coordinates[30:])
 
     computed = sources.compute_features(tmp_path / "all")
