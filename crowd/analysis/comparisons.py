@@ -5,7 +5,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from crowd.analysis.features import complete_features, find_feature_obstacle, load_features
+from crowd.analysis.features import find_feature_obstacle, load_built_in_features
 from crowd.analysis.model_tables import BUILT_IN, list_model_tables, load_model
 from crowd.analysis.sources import read_question_kinds
 from crowd.errors import Refusal
@@ -56,8 +56,7 @@ def add_models(run: Run, snapshot: Answers, progress: Progress) -> Answers:
     choices = msgspec.convert(complete_models(study, run.parameters["models"]), list[ModelChoice])
     for choice, step in zip(choices, divide_progress(progress, [1] * len(choices)), strict=True):
         if choice.name == BUILT_IN:
-            complete_features(study, step)
-            models[choice.name] = convert_features(load_features(study, by_name=True), AUTO)
+            models[choice.name] = convert_features(load_built_in_features(study, step), AUTO)
         else:
             models[choice.name] = load_model(study.model_tables.get(name=choice.name), step)
     if snapshot.set_aside is not None:

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from crowd.analysis.comparisons import add_groups, add_models
 from crowd.analysis.every_answer import load_every_answer
-from crowd.analysis.features import complete_features, load_features
+from crowd.analysis.features import load_features
 from crowd.analysis.refresh import prepare_features, refresh_study
 from crowd.analysis.results import store_result
 from crowd.analysis.sources import expects_all_items
@@ -127,7 +127,8 @@ def _claim(run_id: int, worker: str) -> Run | None:
         # Read before the snapshot: an answer in between makes the run look out of date, never the reverse.
         run.revision = run.study.revision
         run.version = VERSION
-        run.save(update_fields=["revision", "version"])
+        run.feature_checksum = run.study.feature_checksum if run.uses_features else ""
+        run.save(update_fields=["revision", "version", "feature_checksum"])
     return run
 
 
@@ -149,8 +150,7 @@ def _compute(run: Run, heartbeat: Heartbeat) -> tuple[AnalysisResult | None, dic
     # If the answers changed meanwhile, it is not known which of them the snapshot has.
     hashes = {"kept_hash": kept_hash if kept_hash == run.hash_kept() else "", "data_hash": hash_triplets(snapshot)}
     if run.uses_features:
-        complete_features(run.study, preparing)
-        snapshot = replace(snapshot, features=load_features(run.study))
+        snapshot = replace(snapshot, features=load_features(run.study, preparing))
     if analysis.reads_shared_queries and run.study.has_shared_queries:
         shared = load_triplets(run.study, run.condition, single=True, kind=Kind.SHARED)
         snapshot = replace(snapshot, set_aside=replace(shared, kinds=np.full(len(shared), Kind.SHARED.value)))

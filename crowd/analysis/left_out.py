@@ -14,7 +14,7 @@ from tercet.tasks.pick import Pick
 def find_left_out(run: Run) -> LeftOut:
     """None are if the answers have changed since the run, because then they cannot be counted."""
     fit, study = run.result, run.study
-    if run.is_out_of_date or not isinstance(fit, Fit):
+    if run.has_other_answers or not isinstance(fit, Fit):
         return LeftOut()
     n_left_out = _count_left_out(run, fit)
     # An answer may have arrived during the count.

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, Value
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from crowd.analysis.runs import is_refresh_due, list_refreshes, refresh_map
@@ -50,15 +51,18 @@ def expire_all_reservations() -> None:
 
 
 def refresh_all_maps() -> None:
-    with_features = ExpressionWrapper(Q(study__uses_features=True) & ~Q(study__feature_model=""), BooleanField())
+    has_features = ~Q(study__feature_model="") | Q(study__feature_table__isnull=False)
+    with_features = ExpressionWrapper(Q(has_features, study__uses_features=True), BooleanField())
     current = Run.objects.filter(
+        Q(uses_features=False) | Q(feature_checksum=OuterRef("feature_checksum")),
         condition=OuterRef("pk"),
         is_automatic=True,
         revision=OuterRef("study__revision"),
         uses_features=OuterRef("with_features"),
     )
     started = Condition.objects.filter(study__revision__gt=0, study__purge_at=None)
-    behind = started.annotate(with_features=with_features).filter(~Exists(current))
+    checksum = Coalesce("study__feature_table__checksum", Value(""))
+    behind = started.annotate(with_features=with_features, feature_checksum=checksum).filter(~Exists(current))
     for condition in behind.select_related("study"):
         if is_refresh_due(condition.study, list_refreshes(condition).first()):
             refresh_map(study_id=condition.study_id)

@@ -1,13 +1,17 @@
 """The runs that a study starts by itself: its features, and each condition's map, forecast and adaptive queries."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from crowd.analysis.features import complete_features, load_features
+from django.http import Http404
+
+from crowd.analysis.features import load_features
 from crowd.analysis.query_queue import choose_next_queries, store_next_queries
 from crowd.analysis.runs import find_current_map, read_current_map
 from crowd.analysis.sources import wants_forecast
 from crowd.analysis.triplets import load_triplets
-from crowd.models import Run, Study
+from crowd.models import Condition, Run, Study
+from crowd.studies.locking import lock_study
 from tercet.analyses import ANALYSES
 from tercet.analyses.refresh import add_forecast, align_map
 from tercet.analyses.single_maps import SingleMap
@@ -24,8 +28,7 @@ def refresh_study(run: Run, snapshot: Answers, progress: Progress) -> SingleMap:
     # Before the forecast, since annotators are waiting for these.
     if run.study.has_adaptive_queries and run.study.state != Study.State.CLOSED:
         n_new = snapshot.total_answers - (previous.n_answers if previous else 0)
-        queue = choose_next_queries(run.condition, snapshot, n_new)
-        store_next_queries(run.condition, queue, may_write=run.select_attempt().exists)
+        _renew_queries(run, run.condition, snapshot, n_new)
     if wants_forecast(run.study):
         result = add_forecast(result, previous, snapshot, take_part(progress, 0.5, 1))
     return result
@@ -34,10 +37,19 @@ def refresh_study(run: Run, snapshot: Answers, progress: Progress) -> SingleMap:
 def prepare_features(run: Run, progress: Progress) -> None:
     """Until there is a map, only features can choose an adaptive study's queries."""
     study = run.study
-    complete_features(study, progress)
+    features = load_features(study, progress)
     if study.has_adaptive_queries and study.state != Study.State.CLOSED:
-        features = load_features(study)
         for condition in study.conditions.all():
             if not find_current_map(condition):
-                answers = replace(load_triplets(study, condition), features=features)
-                store_next_queries(condition, choose_next_queries(condition, answers, 0), run.select_attempt().exists)
+                _renew_queries(run, condition, replace(load_triplets(study, condition), features=features), 0)
+
+
+def _renew_queries(run: Run, condition: Condition, answers: Answers, n_new_answers: int) -> None:
+    queue = choose_next_queries(condition, answers, n_new_answers)
+    store_next_queries(condition, queue, may_write=run.select_attempt().exists)
+    # For the methods text, since the study's features can change while it collects.
+    origin = (answers.features.model or answers.features.source) if answers.features else ""
+    if queue and origin not in run.study.query_features:
+        with suppress(Http404), lock_study(run.study_id) as study:
+            study.query_features = list(dict.fromkeys([*study.query_features, origin]))
+            study.save(update_fields=["query_features"])

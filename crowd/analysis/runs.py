@@ -67,8 +67,11 @@ def create_run(
         if uses_features and not takes_features:
             raise Refusal(f"{Run.TITLES[method]} takes no features.")
         condition = conditions[0] if len(conditions) == 1 else condition
+        if uses_features is None:
+            uses_features = takes_features and study.uses_features
         return study.runs.create(
-            uses_features=takes_features and study.uses_features if uses_features is None else uses_features,
+            uses_features=uses_features,
+            feature_checksum=study.feature_checksum if uses_features else "",
             method=method,
             condition=None if reads_all_conditions(method, parameters) else condition,
             parameters=complete_parameters(study, method, parameters),
@@ -120,6 +123,9 @@ def repeat_run(*, run: Run) -> Run:
     if run.method == Run.FEATURES:
         raise WrongState("The items already have their features.")
     same = {name: getattr(run, name) for name in ("study", "method", "condition", "seed", "uses_features")}
+    if run.feature_checksum and not run.study.feature_checksum:
+        # Its table was removed, and nobody asked for the built-in features instead.
+        same["uses_features"] = None
     return create_run(**same, **run.parameters)
 
 
@@ -169,18 +175,18 @@ def refresh_map(*, study_id: int) -> None:
     with lock_study(study_id) as study:
         method = name_map_method(study)
         fields = {"method": method, "parameters": DEFAULTS[method], "seed": 0, "revision": study.revision}
+        if study.refreshes_with_features:
+            fields |= {"uses_features": True, "feature_checksum": study.feature_checksum}
         for condition in study.conditions.all():
             if is_refresh_due(study, list_refreshes(condition).first()):
                 list_refreshes(condition).exclude(status=Run.Status.DONE).delete()
-                study.runs.create(
-                    condition=condition, is_automatic=True, uses_features=study.refreshes_with_features, **fields
-                )
+                study.runs.create(condition=condition, is_automatic=True, **fields)
 
 
 def is_refresh_due(study: Study, last: Run | None) -> bool:
     if last is None:
         return study.revision > 0
-    if last.finished_at and last.uses_features != study.refreshes_with_features:
+    if last.finished_at and (last.uses_features != study.refreshes_with_features or last.has_other_features):
         return True
     if last.finished_at is None or last.revision == study.revision:
         return False

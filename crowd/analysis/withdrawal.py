@@ -24,7 +24,7 @@ def withdraw_annotator(*, annotator: Annotator, by: str = "") -> None:
 def uses_withdrawn_answers(run: Run) -> bool:
     """Whether a finished run may have been fitted with answers that were since withdrawn."""
     withdrawn = run.study.annotators.filter(n_withdrawn_answers__gt=0, withdrawn_at__gte=run.created_at)
-    return run.is_out_of_date and withdrawn.filter(consented_at__lte=run.finished_at).exists()
+    return run.has_other_answers and withdrawn.filter(consented_at__lte=run.finished_at).exists()
 
 
 def forget_withdrawn(run: Run) -> None:

@@ -74,7 +74,7 @@ STUDY_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
     "items.csv": ("Each item's number, name and labels", exports.export_items),
     "triplets.npy": ("The cleaned triplets without ties, as integers for cblearn", answer_tables.export_triplet_array),
     "map.csv": ("The map that refreshes by itself", run_files.export_current_maps),
-    "features.csv": ("Each item's features, once they have been computed", run_files.export_features),
+    "features.csv": ("Each item's features: the uploaded ones, or else the built-in ones", run_files.export_features),
     "methods.txt": ("A methods paragraph with the study's numbers", _once_launched(_export_methods)),
     "report.html": ("The maps, comparisons and methods in one file that opens offline", _once_launched(export_report)),
     "archive.zip": ("Data, items, results, codebook, settings and methods", _once_launched(export_archive)),

@@ -21,6 +21,7 @@ from crowd.models import Condition, Query, Run, Study
 from crowd.models.collections import SETTINGS
 from crowd.models.history import CONSENT_FIELDS
 from crowd.studies.conditions import describe_conditions
+from crowd.studies.feature_tables import find_feature_table
 from crowd.studies.items import list_items
 from crowd.studies.query_lists import select_queries
 from crowd.studies.settings import read_settings
@@ -57,7 +58,7 @@ def _list_files(study: Study, snapshot: Snapshot) -> Iterator[tuple[str, Iterabl
     items = list_items(study)
     resources = [
         *_list_data(study, snapshot, exports.list_item_columns(study, items)),
-        *([_describe_features(study)] if any(run.uses_features for run in runs) else []),
+        *([_describe_features(study)] if any(run.uses_features and not run.has_other_features for run in runs) else []),
         *(file for run in runs for file in _list_results(run)),
     ]
     methods = write_methods(study)
@@ -94,7 +95,9 @@ def _list_data(study: Study, snapshot: Snapshot, item_columns: list[str]) -> Ite
 
 
 def _describe_features(study: Study) -> Resource:
-    about = f"Each item's name, and its features from the pretrained network {study.feature_model}."
+    table = find_feature_table(study)
+    origin = f"the uploaded table {table.source}" if table else f"the pretrained network {study.feature_model}"
+    about = f"Each item's name, and its features from {origin}."
     return "features.csv", about, None, run_files.export_features(study)
 
 
@@ -165,7 +168,8 @@ def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
 
 
 def _write_command(run: Run) -> str | None:
-    if run.method not in METHODS:
+    # The archive has only the study's present features.
+    if run.method not in METHODS or run.has_other_features:
         return None
     settled = report_on_fit(run).result.parameters
     flags = [one.write_flag(getattr(settled, one.name)) for one in METHODS[run.method].settings if one.parameter]

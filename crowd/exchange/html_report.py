@@ -16,7 +16,7 @@ from crowd.studies.items import arrange_labels
 from tercet.reports.comparisons import show_part
 from tercet.reports.offline import Section, write_report
 
-OUT_OF_DATE = "Out of date: the answers have changed since this was computed."
+OUT_OF_DATE = "Out of date: the answers or the features have changed since this was computed."
 
 
 def export_report(study: Study) -> list[bytes]:

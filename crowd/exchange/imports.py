@@ -15,6 +15,7 @@ from crowd.models.answers import Kind
 from crowd.models.conditions import MAX_CONDITION_LENGTH, MAX_CONDITIONS
 from crowd.models.items import MAX_NAME_LENGTH
 from crowd.models.packing import FLOAT, INTEGER, pack_rows
+from crowd.studies.feature_tables import find_table_fault
 from crowd.studies.items import MAX_ITEMS
 from crowd.studies.locking import lock_draft
 from crowd.studies.scales import lock_with_shared_scale
@@ -72,6 +73,8 @@ def plan_import(study: Study, table: Answers) -> ImportPlan:
     for names, most in [(table.items, MAX_NAME_LENGTH), (table.annotator_names, MAX_EXTERNAL_ID_LENGTH)]:
         if len(longest := max(names, key=len, default="")) > most:
             raise Refusal(f"The name that starts “{longest[:30]}” is longer than {most} characters.")
+    if fault := find_table_fault(study, [*table.items, *(item.name for item in plan.spare_images)]):
+        raise Refusal(fault)
     columns = {name: values for name, values in read_annotator_columns(table).items() if name != BY_CONDITION}
     return replace(plan, columns=columns)
 

@@ -106,16 +106,15 @@ def _describe_preparation(study: Study, counts: Counts, runs: list[Run]) -> Iter
 
 
 def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
-    # A comparison computes features too, without their guiding any query.
-    had_features = study.uses_features or study.changes.filter(description__startswith="Uses features:").exists()
+    origins = list(filter(None, study.query_features))
     asked = Asked(
         task=study.task_spec,
         n_queries=study.collection.n_queries or 0,
         has_conditions=study.has_conditions,
         n_answers=counts.n_usable,
         n_adaptive=counts.n_adaptive,
-        feature_model=study.feature_model if had_features else "",
-        uses_features=study.uses_features,
+        feature_model=join_words(origins) if origins else "",
+        uses_features=all(study.query_features),
     )
     yield study.collection.design_spec.describe(asked)
     if study.collection.n_shared_queries:

@@ -42,6 +42,6 @@ def export_current_maps(study: Study) -> Iterator[bytes]:
 
 
 def export_features(study: Study) -> Iterator[bytes]:
-    if not study.feature_model:
+    if study.is_draft or not study.has_features:
         raise WrongState("This study's items have no features yet.")
-    return write_features(load_features(study, by_name=True))
+    return write_features(load_features(study, lambda _: None, by_name=True))

@@ -3,10 +3,12 @@ from crowd.models.answers import Answer, Trial
 from crowd.models.collections import Collection
 from crowd.models.conditions import Condition
 from crowd.models.erasures import Erasure
+from crowd.models.feature_tables import FeatureTable
 from crowd.models.history import Change, ConsentVersion
 from crowd.models.items import Item
 from crowd.models.lab import Invitation, Membership, Role
 from crowd.models.model_tables import ModelTable
+from crowd.models.new_items import NewItem
 from crowd.models.queries import Query
 from crowd.models.results import ItemFeatures, RunArrays, Tally
 from crowd.models.runs import Run
@@ -23,11 +25,13 @@ __all__ = [
     "Condition",
     "ConsentVersion",
     "Erasure",
+    "FeatureTable",
     "Invitation",
     "Item",
     "ItemFeatures",
     "Membership",
     "ModelTable",
+    "NewItem",
     "Profile",
     "Query",
     "Role",

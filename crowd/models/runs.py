@@ -60,6 +60,8 @@ class Run(models.Model):
     data_hash = models.CharField(max_length=64, blank=True)
     # What `hash_kept` gave when the answers were read.
     kept_hash = models.CharField(max_length=64, blank=True, default="")
+    # That of the uploaded table, if it takes its features from one.
+    feature_checksum = models.CharField(max_length=64, blank=True, default="")
     version = models.CharField(max_length=40, blank=True)
     # The facts of its result, as `encode_result` gave them. Read them through `result`.
     summary = models.JSONField(default=dict)
@@ -138,7 +140,7 @@ class Run(models.Model):
     @property
     def is_long(self) -> bool:
         """These fit many times over, or may have to run a network first. They get a queue of their own."""
-        if self.uses_features and not self.study.feature_model:
+        if self.uses_features and not self.study.has_features:
             return True
         return self.analysis is None or self.analysis.is_slow
 
@@ -152,6 +154,15 @@ class Run(models.Model):
 
     @property
     def is_out_of_date(self) -> bool:
+        return self.has_other_answers or self.has_other_features
+
+    @property
+    def has_other_features(self) -> bool:
+        """Whether a table has been uploaded, replaced or removed since it took the study's features."""
+        return self.uses_features and self.feature_checksum != self.study.feature_checksum
+
+    @property
+    def has_other_answers(self) -> bool:
         """A change in another condition does not count, nor does one that was undone."""
         if self.revision == self.study.revision:
             return False

@@ -74,7 +74,7 @@ class Study(models.Model):
 
     uses_features = declare(
         models.BooleanField(default=False),
-        hint="Whether maps and adaptive queries also use what a pretrained network sees in the items.",
+        hint="Whether maps and adaptive queries also use item features: an uploaded table, or else a network's.",
     )
 
     # The imported table's other columns that divide its annotators into groups.
@@ -87,6 +87,8 @@ class Study(models.Model):
 
     # The network that gave its items their features. Empty until all have them.
     feature_model = models.CharField(max_length=200, blank=True, default="")
+    # Each network or table whose features chose adaptive queries, and an empty name if some were chosen without.
+    query_features = models.JSONField(default=list, blank=True)
     design_seed = models.PositiveIntegerField(null=True)
     # Grows whenever the usable answers change, so a run can tell that it is out of date.
     revision = models.PositiveBigIntegerField(default=0)
@@ -130,8 +132,20 @@ class Study(models.Model):
         return not hasattr(self, "collection")
 
     @property
+    def feature_checksum(self) -> str:
+        """That of its uploaded table of features. Empty without one."""
+        from crowd.models import FeatureTable
+
+        return FeatureTable.objects.filter(study=self).values_list("checksum", flat=True).first() or ""
+
+    @property
+    def has_features(self) -> bool:
+        """Whether they are ready for a fit."""
+        return bool(self.feature_model or self.feature_checksum)
+
+    @property
     def refreshes_with_features(self) -> bool:
-        return self.uses_features and bool(self.feature_model)
+        return self.uses_features and self.has_features
 
     @property
     def task_spec(self) -> Task:

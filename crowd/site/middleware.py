@@ -4,7 +4,16 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 
 MAX_UPLOAD_BYTES = 10 * 10**9
 MAX_REQUEST_BYTES = 2 * 10**6
-UPLOAD_ROUTES = ("/items/", "/labels/", "/models/", "/queries/", "/shared-queries/", "/import/", "/import/preview/")
+UPLOAD_ROUTES = (
+    "/items/",
+    "/labels/",
+    "/features/",
+    "/models/",
+    "/queries/",
+    "/shared-queries/",
+    "/import/",
+    "/import/preview/",
+)
 # The task page plays clips from memory.
 CONTENT_POLICY = (
     "default-src 'self'; media-src 'self' blob:; object-src 'none'; base-uri 'none'; form-action 'self'; "

@@ -14,6 +14,7 @@ from crowd.models.collections import QUERIES_PER_ITEM, SETTINGS
 from crowd.studies import calibration, life_cycle, query_lists
 from crowd.studies.conditions import describe_conditions
 from crowd.studies.design import plan_design
+from crowd.studies.feature_tables import copy_feature_table
 from crowd.studies.item_files import store_file
 from crowd.studies.locking import require_draft
 from crowd.studies.presentation import has_sound
@@ -90,6 +91,8 @@ def copy_study(*, study: Study, owner: User | None, pilot_of: Study | None = Non
     stage = _CopyStage(hidden)
     try:
         ids = {item.pk: stage.copy_item(item) for item in study.items.exclude(pixel_hash="").order_by("id")}
+        if not pilot_of:
+            copy_feature_table(study, hidden)
         # A draft keeps its own list while it tries another design.
         if not pilot_of and not study.is_imported and (study.is_draft or study.collection.design_spec.uses_list):
             rows = _translate(read_rows(query_lists.select_queries(study), study.task_spec), ids)

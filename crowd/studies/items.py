@@ -161,9 +161,8 @@ def _follow_sound(study: Study) -> Iterator[None]:
 
 def _set_medium(study: Study, medium: Medium) -> None:
     old = study.procedure
-    changes = imply_settings(
-        study, {"medium": medium.name, "uses_features": study.uses_features and bool(medium.network)}
-    )
+    has_features = bool(medium.network or study.feature_checksum)
+    changes = imply_settings(study, {"medium": medium.name, "uses_features": study.uses_features and has_features})
     save_settings(study, changes)
     reword_conditions(study, old)
 

@@ -12,6 +12,7 @@ from crowd.studies import calibration, design, history, items, query_lists, stop
 from crowd.studies.access import require_collection
 from crowd.studies.conditions import Wording, complete_conditions, describe_conditions, set_conditions
 from crowd.studies.erasure import require_ids_kept
+from crowd.studies.feature_tables import find_table_fault
 from crowd.studies.locking import call_off_change, lock_study, require_draft
 from crowd.studies.panels import find_exit_fault
 from crowd.studies.presentation import find_presentation_fault
@@ -111,7 +112,7 @@ def launch_study(*, study: Study, by: str = "") -> Study:
         if not study.is_draft:
             raise WrongState("This study is already launched.")
         items.require_enough_items(study)
-        if fault := find_exit_fault(study.collection) or find_presentation_fault(study):
+        if fault := find_exit_fault(study.collection) or find_presentation_fault(study) or find_table_fault(study):
             raise Refusal(fault)
         query_lists.drop_repeated_shared(study)
         if study.collection.n_calibration is None:

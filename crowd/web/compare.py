@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crowd.analysis.comparisons import list_groupings
+from crowd.analysis.features import offers_built_in_features
 from crowd.analysis.findings import choose_map, has_labels, interpret_run, list_run_parts
 from crowd.analysis.model_tables import BUILT_IN, list_missing_items, list_model_tables
 from crowd.analysis.parameters import name_map_method
@@ -18,7 +19,6 @@ from crowd.models import Condition, ModelTable, Run, Study
 from crowd.models.annotators import make_pseudonym
 from crowd.tasks import send_on_commit
 from crowd.web.decorators import choose_shown_condition, launched_study_page, render_study, show_refusal
-from crowd.web.features import describe_feature_choice
 from tercet.analyses.groups import GROUPS
 from tercet.analyses.models import MODELS
 from tercet.analyses.trust import TRUST
@@ -126,8 +126,7 @@ def _list_model_rows(study: Study, tables: list[ModelTable], latest: list[Run]) 
         ModelRow(table.name, last.get(table.name, AUTO), table, n_items - table.n_items, table.kind in SQUARE)
         for table in tables
     ]
-    features = describe_feature_choice(study)
-    if features and not features.obstacle:
+    if offers_built_in_features(study):
         rows.append(ModelRow(BUILT_IN, last.get(BUILT_IN, "" if last else AUTO)))
     return rows
 

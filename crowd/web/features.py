@@ -1,31 +1,45 @@
-"""The checkbox for the built-in features, which is on the launch page and beside the maps."""
+"""The choice of item features, which is on the launch page and beside the maps."""
 
 from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
-from crowd.analysis.features import find_feature_obstacle, find_feature_run
-from crowd.models import Run, Study
+from crowd.analysis.features import NO_NETWORK, find_feature_obstacle, find_feature_run, offers_built_in_features
+from crowd.models import FeatureTable, Role, Run, Study
+from crowd.studies.feature_tables import MAX_VALUES, find_feature_table, find_table_fault, remove_feature_table
 from crowd.studies.life_cycle import update_study
 from crowd.web.decorators import go_back, show_refusal, study_page
-from tercet.features import networks
 
 
 class FeatureChoice(NamedTuple):
+    table: FeatureTable | None
+    # Why a draft cannot be launched with it.
+    fault: str
+    # Whether there are any features to turn on or off.
+    has_switch: bool
+    # Why items that could have built-in features get none here.
     obstacle: str
-    # The run that is computing them.
+    # Whether the built-in ones are still to be computed, and the run that does it.
+    is_computing: bool
     run: Run | None
+    max_values: int = MAX_VALUES
 
 
 def describe_feature_choice(study: Study) -> FeatureChoice | None:
-    """A study whose items have none is not offered features."""
-    if not study.uses_features and find_feature_obstacle(study):
+    """A viewer is told only of features that are in use."""
+    if study.role == Role.VIEWER and not study.uses_features:
         return None
-    is_possible = bool(study.feature_model) or networks.is_installed()
+    table = find_feature_table(study)
+    has_switch = bool(table) or study.uses_features or offers_built_in_features(study)
+    is_computing = study.uses_features and not (table or study.feature_model or study.is_draft)
     return FeatureChoice(
-        obstacle="" if is_possible else networks.NOT_INSTALLED,
-        run=find_feature_run(study) if study.uses_features and not study.feature_model else None,
+        table=table,
+        fault=find_table_fault(study) if table and study.is_draft else "",
+        has_switch=has_switch,
+        obstacle="" if has_switch or find_feature_obstacle(study) else NO_NETWORK,
+        is_computing=is_computing,
+        run=find_feature_run(study) if is_computing else None,
     )
 
 
@@ -33,5 +47,8 @@ def describe_feature_choice(study: Study) -> FeatureChoice | None:
 @study_page
 def choose_features(request: HttpRequest, study: Study) -> HttpResponse:
     with show_refusal(request):
-        update_study(study=study, by=str(request.user), uses_features="uses_features" in request.POST)
+        if "remove" in request.POST:
+            remove_feature_table(study=study, by=str(request.user))
+        else:
+            update_study(study=study, by=str(request.user), uses_features="uses_features" in request.POST)
     return go_back(request, study)

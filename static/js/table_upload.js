@@ -10,6 +10,8 @@ const SENTENCES = {
   model: ({ name, n_items, notes, missing_items: missing }) =>
     [`${name} has ${count(n_items, "item")}.`, ...notes].join(" ") +
     (missing.length ? ` It lacks ${missing.length}${missing.length > 10 ? ". The link beside its name lists them" : `: ${missing.join(", ")}`}.` : ""),
+  features: ({ source, n_features, notes }) =>
+    [`Maps now use ${count(n_features, "feature")} from ${source}.`, ...notes].join(" "),
   queries: describeList,
   shared: describeList,
 };

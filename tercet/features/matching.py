@@ -10,25 +10,35 @@ from tercet.errors import Refusal
 from tercet.files.names import NameMatcher
 from tercet.item_features import Features
 
+N_MISSING_NAMED = 50
+
 
 def attach_features(answers: Answers, features: Features) -> Answers:
     """The items that only the features have come after those of the answers."""
-    items, names = answers.items.tolist(), features.items.tolist()
+    rows = find_feature_rows(answers.items.tolist(), features, "judged items")
+    others = np.setdiff1d(np.arange(len(features.items)), rows)
+    every = np.concatenate([answers.items.astype(object), features.items[others]])
+    return replace(answers, items=every, features=replace(features.select(np.append(rows, others)), items=every))
+
+
+def find_feature_rows(items: list[str], features: Features, noun: str) -> np.ndarray:
+    """Each item's row. `noun` is what a refusal calls the items."""
+    names = features.items.tolist()
     rows = match_names(items, names)
     check_ambiguity(items, names, np.array([row is None for row in rows]), features.source)
-    if missing := [item for item, row in zip(items, rows, strict=True) if row is None]:
-        if len(missing) == len(items):
-            raise Refusal(
-                f"No name in {features.source} matches an item. It has names such as “{names[0]}”, and the answers "
-                f"have names such as “{items[0]}”. Each row of features must start with its item's name."
-            )
-        cause = f"{len(missing):,} of the {len(items):,} judged items match no name in {features.source}"
-        raise Refusal(" ".join([f"{cause}: {', '.join(missing)}. Each needs features of its own.", *features.notes]))
-    others = np.setdiff1d(np.arange(len(names)), np.array(rows))
-    every = np.concatenate([answers.items.astype(object), features.items[others]])
-    return replace(
-        answers, items=every, features=replace(features.select(np.append(np.array(rows), others)), items=every)
-    )
+    missing = [item for item, row in zip(items, rows, strict=True) if row is None]
+    if not missing:
+        return np.array(rows, dtype=int)
+    if len(missing) == len(items):
+        raise Refusal(
+            f"No name in {features.source} matches an item. It has names such as “{names[0]}”, and the {noun} "
+            f"have names such as “{items[0]}”. Each row of features must start with its item's name."
+        )
+    cause = f"{len(missing):,} of the {len(items):,} {noun} match no name in {features.source}"
+    listed = ", ".join(missing[:N_MISSING_NAMED])
+    if len(missing) > N_MISSING_NAMED:
+        listed += f" and {len(missing) - N_MISSING_NAMED:,} more"
+    raise Refusal(" ".join([f"{cause}: {listed}. Each needs features of its own.", *features.notes]))
 
 
 def check_ambiguity(items: list[str], names: list[str], is_unmatched: np.ndarray, source: str) -> None:

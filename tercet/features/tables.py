@@ -20,8 +20,8 @@ CELLS_PER_BLOCK = 2_000_000
 
 
 def write_features(features: Features) -> Iterator[bytes]:
-    titles = number_titles("f", features.values.shape[1])
-    return tabulate("name", features.items.tolist(), titles, features.values).write()
+    titles, names = features.columns or number_titles("f", features.values.shape[1]), features.items.tolist()
+    return replace(tabulate("name", names, titles, features.values), names=[*names, *titles]).write()
 
 
 @dataclass(frozen=True)

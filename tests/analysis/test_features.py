@@ -9,7 +9,7 @@ import pytest
 
 from crowd.analysis import features
 from crowd.analysis.execution import execute_run
-from crowd.analysis.features import complete_features, load_features
+from crowd.analysis.features import load_features
 from crowd.analysis.recovery import refresh_all_maps
 from crowd.errors import Refusal
 from crowd.media import image
@@ -175,8 +175,7 @@ def test_features_of_an_earlier_model_keep_its_name_or_are_all_replaced(research
         ItemFeatures.objects.create(item=item, model=earlier, content=np.zeros(2).tobytes())
     study.feature_model = earlier if is_complete else ""
     monkeypatch.setattr("crowd.media.text.embed_texts", lambda _, texts: np.ones((len(texts), 2)))
-    complete_features(study, lambda _: None)
-    features = load_features(study)
+    features = load_features(study, lambda _: None)
     assert features.model == (earlier if is_complete else TEXT_MODEL)
     assert features.values.tolist() == [[0, 0] if is_complete else [1, 1]] * 3
 
