@@ -84,7 +84,7 @@ def test_it_beats_a_flat_map_and_is_tested_on_the_same_answers(frame, result):
     named = tercet.fit(frame, "tste")
     assert result.report["held_out"]["n_queries"] == named.report["held_out"]["n_queries"]
     own, flat = (np.corrcoef(pdist(fit.coordinates), pdist(TRUTH))[0, 1] for fit in (result, named))
-    assert own > flat + 0.05
+    assert 1 - own < (1 - flat) / 2
 
 
 def test_the_picture_says_what_it_shows_and_has_regions_only_on_request(frame, result):
