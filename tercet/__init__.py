@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tercet.answers import Answers
     from tercet.checking import AnnotatorCheck, check_annotators
-    from tercet.comparing import Comparison, compare
+    from tercet.comparing import Comparison, compare, list_queries
     from tercet.errors import Refusal
     from tercet.fitting import fit, trust
     from tercet.reading import read
@@ -24,6 +24,7 @@ __all__ = [
     "check_annotators",
     "compare",
     "fit",
+    "list_queries",
     "load",
     "read",
     "trust",
@@ -38,6 +39,7 @@ _HOMES = {
     "check_annotators": "checking",
     "compare": "comparing",
     "fit": "fitting",
+    "list_queries": "comparing",
     "load": "results",
     "read": "reading",
     "trust": "fitting",

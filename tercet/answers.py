@@ -10,7 +10,7 @@ import embedding
 from embedding._query_sets import encode_rows
 from embedding.observations import Choices
 from tercet.item_features import Features
-from tercet.item_models import ItemModel
+from tercet.item_models import Model
 from tercet.source import Source
 from tercet.tasks import Task
 from tercet.wording import count
@@ -66,7 +66,7 @@ class Answers:
     # A row for each of `items`, if the researcher asked for a fit with features.
     features: Features | None = None
     # By name, the models to compare with these answers. Their items are spelt as `items` are.
-    item_models: Mapping[str, ItemModel] = field(default_factory=dict)
+    item_models: Mapping[str, Model] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -1,4 +1,4 @@
-"""A model of how alike items are: features with a way to compare them, or a square table of similarities."""
+"""A model of how alike items are: features and a way to compare them, a square table of similarities, or answers."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +11,8 @@ from tercet.catalogue import SIMILARITIES
 AUTO = "auto"
 CHOICES = (AUTO, *SIMILARITIES)
 SQUARE = {"similarities": "its table of similarities", "distances": "its table of distances"}
+# In place of a similarity, for a model that is given by its answers.
+ANSWERS = "answers"
 VALUES_PER_PART = 2_000_000
 # From here on, a table is taken for an embedding.
 MIN_EMBEDDING_COLUMNS = 30
@@ -32,11 +34,6 @@ class ItemModel:
     columns: tuple[str, ...] = ()
     # Of the table, if a study stores it.
     checksum: str = ""
-
-    def find_rows(self, items: np.ndarray) -> np.ndarray:
-        """Each item's row, or -1."""
-        rows = {item: row for row, item in enumerate(self.items.tolist())}
-        return np.array([rows.get(item, -1) for item in items.tolist()])
 
     def has_pairs(self, queries: np.ndarray) -> np.ndarray:
         """For rows of three items, whether the model gives all their similarities."""
@@ -64,6 +61,46 @@ class ItemModel:
             found[start : start + step] = -np.linalg.norm(one - other, axis=1) if is_gap else np.vecdot(one, other)
         # Pairs that are equally alike must not differ by a rounding error.
         return (found / (np.abs(found).max(initial=0) or 1)).round(12)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AnsweringModel:
+    """It says nothing of the queries that it did not answer."""
+
+    items: np.ndarray
+    # As in `Answers`.
+    rows: np.ndarray
+    conditions: np.ndarray | None
+    condition_names: tuple[str, ...]
+    # Each row's weight, or 0 for a tie.
+    votes: np.ndarray
+    # Of the whole table, whichever rows are kept: the usable answers, their queries, and the other rows with text.
+    n_answers: int
+    n_queries: int
+    n_unusable: int
+    # As in `ItemModel`.
+    source: str = ""
+    paths: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
+    checksum: str = ""
+
+    def align(self, items: np.ndarray, positions: np.ndarray) -> Self:
+        """Keep the answers about these items. `positions` says where each is among the model's own, or is -1."""
+        renumbered = np.full(len(self.items), -1, dtype=np.int32)
+        renumbered[positions[positions >= 0]] = np.flatnonzero(positions >= 0)
+        rows = renumbered[self.rows]
+        stays = (rows >= 0).all(axis=1)
+        conditions = None if self.conditions is None else self.conditions[stays]
+        return replace(self, items=items, rows=rows[stays], conditions=conditions, votes=self.votes[stays])
+
+
+Model = ItemModel | AnsweringModel
+
+
+def locate_names(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Each wanted name's position among the known ones, or -1."""
+    positions = {name: position for position, name in enumerate(known.tolist())}
+    return np.array([positions.get(name, -1) for name in wanted.tolist()], dtype=np.int64)
 
 
 def choose_similarity(values: np.ndarray) -> str:

@@ -18,7 +18,7 @@ from tercet.answers import Answers
 from tercet.comparing.grouping import divide
 from tercet.comparing.models import attach_models
 from tercet.features.models import convert_features
-from tercet.item_models import AUTO
+from tercet.item_models import AUTO, Model
 from tercet.progress import Progress, divide_progress
 from tercet.wording import join_words
 
@@ -51,7 +51,7 @@ def complete_models(study: Study, given: list[dict[str, str]] | None) -> list[di
 
 
 def add_models(run: Run, snapshot: Answers, progress: Progress) -> Answers:
-    study, models = run.study, {}
+    study, models = run.study, dict[str, Model]()
     # A model may have been removed since the run was queued.
     choices = msgspec.convert(complete_models(study, run.parameters["models"]), list[ModelChoice])
     for choice, step in zip(choices, divide_progress(progress, [1] * len(choices)), strict=True):
@@ -63,7 +63,16 @@ def add_models(run: Run, snapshot: Answers, progress: Progress) -> Answers:
         # A study's shared queries have the same items and annotators as its other answers.
         snapshot = replace(snapshot.extend([snapshot.set_aside]), set_aside=None)
     named = replace(snapshot, items=np.array([item.name for item in list_items(study)], dtype=object))
-    return attach_models(_drop_nameless_annotator(study, named), models)
+    return attach_models(_drop_nameless_annotator(study, _name_conditions(study, named)), models)
+
+
+def _name_conditions(study: Study, snapshot: Answers) -> Answers:
+    """A snapshot has its conditions' numbers, and a model's answers go by their names."""
+    names = dict(study.conditions.order_by("number").values_list("number", "name"))
+    if snapshot.conditions is None or not any(names.values()):
+        return replace(snapshot, conditions=None)
+    positions = np.searchsorted(list(names), snapshot.conditions)
+    return replace(snapshot, conditions=positions, condition_names=tuple(names.values()))
 
 
 def add_groups(run: Run, snapshot: Answers, _: Progress) -> Answers:

@@ -1,6 +1,7 @@
 """The queries on which a model can be compared with a study's people: the ordinary and the shared ones."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -12,6 +13,7 @@ from crowd.models import Condition, Query, Study
 from crowd.models.packing import INTEGER, unpack_rows
 from crowd.studies.items import list_items
 from crowd.studies.query_lists import select_queries
+from tercet.answers import Answers
 from tercet.comparing.queries import Queries, tabulate_queries
 
 
@@ -34,6 +36,17 @@ def load_queries(study: Study) -> tuple[list[str], list[Queries]]:
         marks = np.concatenate(is_random) if study.has_adaptive_queries else None
         conditions.append(Queries(condition.name, np.concatenate(rows, dtype=np.int32), marks))
     return [item.name for item in items], conditions
+
+
+def load_queries_as_answers(study: Study) -> Answers:
+    """Each as if someone had picked its first option, for telling which of them a model has answered."""
+    names, conditions = load_queries(study)
+    rows = np.concatenate([queries.rows for queries in conditions])
+    answers = Answers(study.task_spec, np.array(names, dtype=object), rows, np.ones(len(rows)), np.ones(len(rows)))
+    if not any(queries.condition for queries in conditions):
+        return answers
+    numbers = np.repeat(np.arange(len(conditions)), [len(queries.rows) for queries in conditions])
+    return replace(answers, conditions=numbers, condition_names=tuple(queries.condition for queries in conditions))
 
 
 def _read_answered(condition: Condition) -> Iterator[tuple[list[Any], list[Any]]]:

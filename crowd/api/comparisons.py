@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crowd.analysis.findings import find_finding, list_all_parts
-from crowd.analysis.model_tables import list_model_tables, upload_model
+from crowd.analysis.model_tables import list_missing_items, list_model_tables, upload_model
 from crowd.api.downloads import FIGURE, KIND, LookSerializer, attach
 from crowd.api.schema import describe_file, describe_upload
 from crowd.api.tables import FILE, TEXT, take_files
@@ -25,12 +25,20 @@ from crowd.studies.access import get_run, get_study
 UPLOAD = describe_upload(file=FILE, name=TEXT | {"description": "By default the file's. It replaces a model so named."})
 
 
+class CoverageSerializer(serializers.Serializer[Any]):
+    n_answers = serializers.IntegerField(help_text="The usable ones.")
+    n_queries = serializers.IntegerField()
+    n_shared_queries = serializers.IntegerField(help_text="Those that the study has too.")
+    n_unusable = serializers.IntegerField(help_text="Rows, such as those whose text names no option.")
+
+
 class ModelSerializer(serializers.ModelSerializer[ModelTable]):
     missing_items = serializers.ListField(child=serializers.CharField(), required=False, help_text="After an upload.")
+    coverage = CoverageSerializer(required=False, help_text="After an upload of answers.")
 
     class Meta:
         model = ModelTable
-        fields = ["id", "name", "kind", "source", "n_items", "notes", "missing_items"]
+        fields = ["id", "name", "kind", "source", "n_items", "notes", "missing_items", "coverage"]
 
 
 class FindingSerializer(serializers.Serializer[Any]):
@@ -61,8 +69,11 @@ def models(request: Request, slug: str) -> Response:
     if request.method != "POST":
         return Response(ModelSerializer(list_model_tables(study), many=True).data)
     path, source = take_files(request)[-1]
-    stored, missing = upload_model(study=study, path=path, source=source, name=request.POST.get("name", "").strip())
-    return Response(ModelSerializer(stored).data | {"missing_items": missing}, 201)
+    stored, coverage = upload_model(study=study, path=path, source=source, name=request.POST.get("name", "").strip())
+    reply = ModelSerializer(stored).data | {"missing_items": list_missing_items(stored)}
+    if coverage:
+        reply["coverage"] = CoverageSerializer(coverage).data
+    return Response(reply, 201)
 
 
 @extend_schema(summary="Remove a model. Finished runs keep their results", responses={204: None})

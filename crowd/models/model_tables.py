@@ -9,7 +9,7 @@ class ModelTable(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="model_tables", db_index=False)
     name = models.CharField(max_length=MAX_NAME_LENGTH)
-    # "features", "texts", "similarities" or "distances".
+    # "features", "texts", "similarities", "distances" or "answers".
     kind = models.CharField(max_length=20)
     source = models.CharField(max_length=300)
     n_items = models.PositiveIntegerField()

@@ -3,12 +3,14 @@ import { count, listLines, say, sendTable } from "./table_forms.js";
 
 const describeList = ({ n_queries, n_repeats }) =>
   `Your list has ${count(n_queries, "query", "queries")}.` + (n_repeats ? ` ${count(n_repeats, "repeat")} left out.` : "");
+const describeCoverage = (name, { n_queries, n_shared_queries: n_shared }) =>
+  `${name} answers ${count(n_queries, "query", "queries")}, of which this study has ${n_shared.toLocaleString("en")}.`;
 const SENTENCES = {
   labels: ({ n_labelled, columns, unmatched_lines: lines }) =>
     `${count(n_labelled, "item")} labelled with: ${columns.join(", ")}.` +
     (lines.length ? ` No single item fits ${listLines(lines)}.` : ""),
-  model: ({ name, n_items, notes, missing_items: missing }) =>
-    [`${name} has ${count(n_items, "item")}.`, ...notes].join(" ") +
+  model: ({ name, n_items, notes, missing_items: missing, coverage }) =>
+    [coverage ? describeCoverage(name, coverage) : `${name} has ${count(n_items, "item")}.`, ...notes].join(" ") +
     (missing.length ? ` It lacks ${missing.length}${missing.length > 10 ? ". The link beside its name lists them" : `: ${missing.join(", ")}`}.` : ""),
   features: ({ source, n_features, notes }) =>
     [`Maps now use ${count(n_features, "feature")} from ${source}.`, ...notes].join(" "),

@@ -8,22 +8,23 @@ import numpy as np
 from tercet.analyses.base import Analysis, AnalysisResult, Array, Parameters
 from tercet.answers import Answers
 from tercet.errors import Refusal
-from tercet.item_models import AUTO, SQUARE, ItemModel
+from tercet.item_models import SQUARE, AnsweringModel, ItemModel, Model, locate_names
 from tercet.progress import Progress
 from tercet.statistics.ceiling import estimate_ceiling
-from tercet.statistics.models import AnswerCount, Difference, ModelScore, PairCount, score_models
+from tercet.statistics.model_answers import measure_coverage
+from tercet.statistics.models import AnswerCount, Difference, ModelScore, PairCount, Scoreboard, score_models
 from tercet.wording import list_some, spell_number
 
 
 class ModelChoice(msgspec.Struct, frozen=True):
     # A key of the answers' `item_models`.
     name: str
-    # How its features are compared. A square table has no need of one.
+    # How its features are compared. A square table and a model's answers have no need of one.
     similarity: str
 
 
 class ModelParameters(Parameters, frozen=True, kw_only=True):
-    # By default, every model, each compared as suits it.
+    # By default, every model, each compared as it was read.
     models: list[ModelChoice] | None = None
 
 
@@ -33,6 +34,8 @@ class TestedAnswers(AnswerCount, frozen=True, kw_only=True):
     n_adaptive: int
     n_without_items: int
     n_ties: int
+    # To queries that a model which is given by its answers did not answer.
+    n_unanswered: int = 0
     is_random_only: bool
 
 
@@ -55,27 +58,38 @@ class ModelsResult(AnalysisResult, frozen=True, kw_only=True, tag="models/1"):
     pairs: PairCount
     has_annotators: bool
     n_conditions: int
+    # If a model's answers limit what all are scored on: the other models on the answers that they have without it.
+    on_all_answers: Scoreboard | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ModelAnalysis(Analysis[ModelParameters, ModelsResult]):
     def run(self, answers: Answers, parameters: ModelParameters, seed: int, progress: Progress) -> ModelsResult:
         """`comparing.models.attach_models` prepares the answers."""
-        choices = parameters.models or [ModelChoice(name, AUTO) for name in answers.item_models]
-        models = {choice.name: _apply_similarity(answers.item_models[choice.name], choice) for choice in choices}
+        models = dict(answers.item_models)
+        if parameters.models:
+            models = {choice.name: _apply_similarity(models[choice.name], choice) for choice in parameters.models}
+        of_items = {name: model for name, model in models.items() if isinstance(model, ItemModel)}
         fair = _select_fair(answers)
-        rows = {name: model.find_rows(fair.items) for name, model in models.items()}
-        complete = _select_complete(fair, models, rows)
+        coverage = {
+            name: measure_coverage(answers, model, name)
+            for name, model in models.items()
+            if isinstance(model, AnsweringModel)
+        }
+        rows = {name: locate_names(model.items, fair.items) for name, model in models.items()}
+        complete = _select_complete(fair, of_items, rows)
 
         # Only the items that are scored may decide how features are compared and standardised.
         scored_items = np.flatnonzero(np.bincount(complete.rows.ravel()))
-        aligned = {name: model.select(rows[name][scored_items]) for name, model in models.items()}
-        scores = score_models(complete.drop_unseen_items(), aligned, progress)
+        aligned = {name: model.select(rows[name][scored_items]) for name, model in of_items.items()}
+        scores = score_models(complete.drop_unseen_items(), models | aligned, progress)
+        n_decided = complete.select(complete.is_decided).total_judgements
         tested = TestedAnswers(
             **msgspec.structs.asdict(scores.tested),
             n_adaptive=answers.total_judgements - fair.total_judgements,
             n_without_items=fair.total_judgements - complete.total_judgements,
-            n_ties=complete.total_judgements - scores.tested.n_answers,
+            n_ties=complete.total_judgements - n_decided,
+            n_unanswered=n_decided - scores.tested.n_answers,
             is_random_only=fair.is_random is not None and bool(fair.is_random.all()),
         )
         return ModelsResult(
@@ -83,7 +97,9 @@ class ModelAnalysis(Analysis[ModelParameters, ModelsResult]):
             items=Array(answers.items),
             model_names=list(models),
             models={
-                name: msgspec.structs.replace(score, missing_items=fair.items[rows[name] < 0].tolist())
+                name: msgspec.structs.replace(
+                    score, missing_items=fair.items[rows[name] < 0].tolist(), coverage=coverage.get(name)
+                )
                 for name, score in scores.models.items()
             },
             checksums={name: model.checksum for name, model in models.items() if model.checksum},
@@ -95,6 +111,7 @@ class ModelAnalysis(Analysis[ModelParameters, ModelsResult]):
             pairs=scores.pairs,
             has_annotators=fair.annotators is not None,
             n_conditions=1 if fair.conditions is None else len(np.unique(fair.conditions)),
+            on_all_answers=scores.on_all_answers,
         )
 
 
@@ -116,8 +133,10 @@ def find_ceiling(answers: Answers) -> list[float] | None:
     return [ceiling.low, ceiling.high] if ceiling else None
 
 
-def _apply_similarity(model: ItemModel, choice: ModelChoice) -> ItemModel:
-    return model if model.similarity in SQUARE else replace(model, similarity=choice.similarity)
+def _apply_similarity(model: Model, choice: ModelChoice) -> Model:
+    if isinstance(model, AnsweringModel) or model.similarity in SQUARE:
+        return model
+    return replace(model, similarity=choice.similarity)
 
 
 def _select_fair(answers: Answers) -> Answers:
@@ -131,7 +150,9 @@ def _select_fair(answers: Answers) -> Answers:
 
 def _select_complete(answers: Answers, models: dict[str, ItemModel], rows: dict[str, np.ndarray]) -> Answers:
     """The answers on items, and on pairs of them, that every model has."""
-    is_known = np.min(list(rows.values()), axis=0) >= 0
+    is_known = np.ones(len(answers.items), dtype=bool)
+    for name in models:
+        is_known &= rows[name] >= 0
     complete = answers.select(is_known[answers.rows].all(axis=1))
     for name, model in models.items():
         complete = complete.select(model.has_pairs(rows[name][complete.rows]))

@@ -1,6 +1,6 @@
 """Reading models, and matching their items with those of the answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,15 +11,17 @@ from tercet.errors import Refusal
 from tercet.features.matching import check_ambiguity, match_names
 from tercet.features.models import check_similarity, read_model
 from tercet.features.sources import list_paths
-from tercet.item_models import AUTO, ItemModel
+from tercet.item_models import AUTO, AnsweringModel, Model
 from tercet.progress import Progress, divide_progress
 from tercet.reading.set_aside import include_set_aside
+from tercet.statistics.model_answers import SAME_QUERIES
 
 MAX_MODELS = 20
 MAX_NAME_LENGTH = 60
 SECONDS_PER_IMAGE = 0.05
 SECONDS_PER_CELL = 3e-6
 BYTES_PER_CELL = 20
+NAME_FIRST = "Each row must start with its item's name."
 
 
 def estimate_reading_costs(sources: Mapping[str, object], n_items: int) -> list[float]:
@@ -40,8 +42,8 @@ def _estimate_reading_cost(source: object, n_items: int) -> float:
 
 
 def read_models(
-    sources: Mapping[str, object], similarity: str | Mapping[str, str], items: Sequence[str], progress: Progress
-) -> dict[str, ItemModel]:
+    sources: Mapping[str, object], similarity: str | Mapping[str, str], people: Answers, progress: Progress
+) -> dict[str, Model]:
     if not sources:
         return {}
     if len(sources) > MAX_MODELS:
@@ -55,30 +57,37 @@ def read_models(
         if not (isinstance(name, str) and 0 < len(name.strip()) <= MAX_NAME_LENGTH):
             raise Refusal(f"A model's name must be a text of 1 to {MAX_NAME_LENGTH} characters.")
     models = {}
-    for name, step in zip(sources, divide_progress(progress, estimate_reading_costs(sources, len(items))), strict=True):
-        models[name] = read_model(sources[name], kinds[name], items, step)
+    steps = divide_progress(progress, estimate_reading_costs(sources, len(people.items)))
+    for name, step in zip(sources, steps, strict=True):
+        models[name] = read_model(sources[name], kinds[name], people.items.tolist(), people.task, step)
         step(1)
     return models
 
 
-def find_rows(items: list[str], names: list[str], source: str) -> np.ndarray:
+def find_rows(items: list[str], names: list[str], source: str, advice: str = NAME_FIRST) -> np.ndarray:
     """Each item's position among a model's names, or -1."""
     rows = np.array([-1 if row is None else row for row in match_names(items, names)])
     check_ambiguity(items, names, rows < 0, source)
     if (rows < 0).all():
         raise Refusal(
             f"No name in {source} matches an item. It has names such as “{names[0]}”, and the answers have names such "
-            f"as “{items[0]}”. Each row must start with its item's name."
+            f"as “{items[0]}”. {advice}"
         )
     return rows
 
 
-def attach_models(answers: Answers, models: Mapping[str, ItemModel]) -> Answers:
-    """What the comparison of models is run on. Each model keeps only the answers' items, under the answers' names."""
+def match_model(model: Model, items: np.ndarray, source: str) -> Model:
+    """Keep only what the model says of these items, and under these names."""
+    advice = SAME_QUERIES if isinstance(model, AnsweringModel) else NAME_FIRST
+    rows = find_rows(items.tolist(), model.items.tolist(), source, advice)
+    if isinstance(model, AnsweringModel):
+        return model.align(items[rows >= 0], rows[rows >= 0])
+    return replace(model.select(rows[rows >= 0]), items=items[rows >= 0])
+
+
+def attach_models(answers: Answers, models: Mapping[str, Model]) -> Answers:
+    """What the comparison of models is run on."""
     # No map is fitted to shared queries, but they test a model as well as any, and they give the ceiling.
     answers = include_set_aside(answers, ["shared"])
-    matched = {}
-    for name, model in models.items():
-        rows = find_rows(answers.items.tolist(), model.items.tolist(), model.source or name)
-        matched[name] = replace(model.select(rows[rows >= 0]), items=answers.items[rows >= 0])
+    matched = {name: match_model(model, answers.items, model.source or name) for name, model in models.items()}
     return replace(answers, item_models=matched)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from tercet.analyses import FITS
 from tercet.analyses.groups import GROUPS
-from tercet.analyses.models import MODELS, ModelChoice, ModelParameters, find_ceiling
+from tercet.analyses.models import MODELS, ModelParameters, find_ceiling
 from tercet.answers import Answers
 from tercet.catalogue import DEFAULT_METHOD
 from tercet.comparing.comparison import Comparison, LabelledFit
@@ -46,8 +46,8 @@ def compare(
     answers : Answers, DataFrame or path
         What `tercet.read` returns, or what it reads without options.
     models : dict, optional
-        From a name to a table of similarities (square, triangular or a list of pairs), or to
-        what `tercet.fit` takes as `features`.
+        From a name to a table of similarities (square, triangular or a list of pairs), to what `tercet.fit` takes as
+        `features`, or to the model's own answers to some of the same queries, in any form that `answers` can have.
     similarity : {"auto", "cosine", "dot", "euclidean", "standardised"} or dict
         How features are compared, for all models or by name. "auto" takes distances for up to 29 columns, and the
         cosine for more. Columns in different units are standardised.
@@ -91,12 +91,11 @@ def compare(
     grouping = None if by is None else form_groups(answers, by, dividing)
     check_conditions(answers, pool or only_compares_conditions)
     item_labels = None if labels is None else read_item_labels(labels, items)
-    item_models = read_models(models or {}, similarity, items, reading)
+    item_models = read_models(models or {}, similarity, answers, reading)
 
     with_models, of_models, of_groups, labelled = attach_models(answers, item_models), None, None, None
     if item_models:
-        choices = [ModelChoice(name, model.similarity) for name, model in item_models.items()]
-        of_models = MODELS.run(with_models, ModelParameters(models=choices), seed, scoring)
+        of_models = MODELS.run(with_models, ModelParameters(), seed, scoring)
     ceiling = of_models.ceiling if of_models else find_ceiling(with_models)
     if grouping:
         of_groups = GROUPS.run(*grouping, seed, testing)

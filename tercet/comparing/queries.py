@@ -9,11 +9,12 @@ import numpy as np
 
 from embedding._query_sets import encode_rows
 from tercet.answers import Answers
+from tercet.features.model_answers import name_answer_column
 from tercet.files.result_tables import ResultTable
 from tercet.reading import read
 from tercet.reading.set_aside import include_set_aside
 from tercet.saving import convert_table
-from tercet.tasks import CHOICE, Task
+from tercet.tasks import Task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,11 +46,6 @@ def list_queries(answers: "Answers | pd.DataFrame | str | PathLike[str]") -> "pd
     """
     answers = answers if isinstance(answers, Answers) else read(answers)
     return convert_table({"queries": tabulate_answered_queries(answers)}, "queries")
-
-
-def name_answer_column(task: Task) -> str:
-    """A model only picks an option, also where people said how sure they were."""
-    return CHOICE.response_column if task.has_confidence else task.response_column
 
 
 def tabulate_answered_queries(answers: Answers) -> ResultTable:

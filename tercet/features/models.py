@@ -1,17 +1,20 @@
-"""Reading a model to compare with people: whatever gives features, or a number for each pair of items."""
+"""Reading a model to compare with people: whatever gives features, a number for each pair of items, or answers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from tercet.answers import Answers
 from tercet.errors import Refusal
+from tercet.features.model_answers import holds_answers, read_model_answers
 from tercet.features.sources import embed_source, list_paths, open_source
 from tercet.features.squares import convert_square, find_square, read_pairs
 from tercet.features.tables import arrange_features, has_numbers, read_table_numbers
 from tercet.item_features import Features
-from tercet.item_models import CHOICES, ItemModel
+from tercet.item_models import CHOICES, ItemModel, Model
 from tercet.progress import Progress
 from tercet.reading.item_tables import ItemTable
+from tercet.tasks import Task
 
 
 def check_similarity(similarity: str) -> None:
@@ -19,9 +22,16 @@ def check_similarity(similarity: str) -> None:
         raise Refusal(f"There is no similarity {similarity!r}. Use {', '.join(CHOICES)}.")
 
 
-def read_model(source: Any, similarity: str, names: Sequence[str], progress: Progress) -> ItemModel:
-    """From a path, a DataFrame or a mapping. `names` are the judged items. Only features need a `similarity`."""
+def read_model(source: Any, similarity: str, names: Sequence[str], task: Task, progress: Progress) -> Model:
+    """From a path, a DataFrame, a mapping or `Answers`. `names` are the judged items.
+
+    Only features need a `similarity`, and only answers the people's `task`.
+    """
+    if isinstance(source, Answers):
+        return read_model_answers(source, task)
     with open_source(source, names) as opened:
+        if isinstance(opened, ItemTable) and holds_answers(opened):
+            return read_model_answers(source, task)
         model = read_model_numbers(opened, similarity) if isinstance(opened, ItemTable) else None
         model = model or convert_features(embed_source(opened, "", progress), similarity)
     return replace(model, paths=list_paths(source))

@@ -124,7 +124,7 @@ def map_columns(sheet: Sheet, options: Options, filters: list[str], variables: s
         form, found = _match_target(options, given, found, plain_forms)
         further_roles = BESIDE_TARGET_FORMS.get(form, ["swapped"])
     else:
-        form, found = _match_three(task, given, found)
+        form, found = _match_three(task, given, _drop_empty_pick(sheet, task, found))
         further_roles = []
     if not form:
         raise _ask_for_roles(sheet, options, found, variables)
@@ -228,6 +228,13 @@ def _match_target(
     elif given.keys() & {"left", "right"} and not said:
         forms = [form for form in forms if form != ORDERED]
     return forms[0] if forms else (), found
+
+
+def _drop_empty_pick(sheet: Sheet, task: Task, found: Found) -> Found:
+    """A model's answers may stand beside the column that queries.csv left for them."""
+    pick = task.roles[task.chosen]
+    is_replaced = "answer" in found and not any(sheet.list_values(index) for index in found.get(pick, ()))
+    return {role: columns for role, columns in found.items() if role != pick} if is_replaced else found
 
 
 def _match_three(task: Task, given: dict[str, int], found: Found) -> tuple[tuple[str, ...], Found]:

@@ -67,7 +67,7 @@ def read(
     """
     options = Options.from_keywords(task, columns, where, scale)
     try:
-        answers = _read_source(source, options)
+        answers = read_source(source, options)
     except AmbiguousReading as error:
         error.args = (add_keywords(str(error), error.suggestions),)
         raise error.with_traceback(None) from None
@@ -83,7 +83,8 @@ def read_files(files: Sequence[tuple[Path, str]], options: Options) -> Answers:
     return _read_origin(list(files), options, tuple(path for path, _ in files))
 
 
-def _read_source(source: Any, options: Options) -> Answers:
+def read_source(source: Any, options: Options) -> Answers:
+    """As `read`, but it leaves warnings and doubts to the caller."""
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         # A copy, so that sorting the frame afterwards cannot give an answer another row's group.
         return _read_origin(source.copy(), options, ())

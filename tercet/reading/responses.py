@@ -42,6 +42,7 @@ USUAL_SCALES = [(0, 1), (-1, 1), (0, 10), (-5, 5), (-10, 10), (0, 100), (-50, 50
 MAX_UNREAD_SHARE = 0.2
 # Ten fair sliders all fall on one side in 1 file of 500.
 MIN_ONE_SIDED = 10
+LEAVE_OUT = "Those rows are not answers, and can be left out."
 NAME_THE_SCALE = (
     "Say what they mean with --scale LEFT:RIGHT, or list every step from surely left to surely right, as in "
     "--scale a:same:b. --column answer=NAME takes another column."
@@ -275,11 +276,11 @@ class Responses:
         return [suggest(f"“{one[0]}” means left, and “{one[-1]}” right.", scale=one) for one in (steps, steps[::-1])]
 
     def _suggest_repairs(self, decoded: Decoded, unread: list[str], can_leave_out: bool) -> list[Suggestion]:
-        layout, leave_out = self._layout, "Those rows are not answers, and can be left out."
+        layout = self._layout
         if decoded.confidence is not None:
-            return [layout.suggest(leave_out, scale=layout.options.scale or SLIDER_ENDS)] if can_leave_out else []
+            return [layout.suggest(LEAVE_OUT, scale=layout.options.scale or SLIDER_ENDS)] if can_leave_out else []
         if decoded.is_by_name:
-            return [layout.suggest(leave_out, columns=layout.refer(*layout.response_roles))] if can_leave_out else []
+            return [layout.suggest(LEAVE_OUT, columns=layout.refer(*layout.response_roles))] if can_leave_out else []
         words = [list(self._count(self.counted & (decoded.places == place))) for place in range(len(self._roles))]
         if any(len(some) != 1 or ":" in some[0] for some in words):
             return []
@@ -287,7 +288,7 @@ class Responses:
         if len(unread) == 1 and len(steps) == 2 and ":" not in unread[0]:
             suggestions.append(layout.suggest(f"“{unread[0]}” means a tie.", scale=(steps[0], unread[0], steps[1])))
         if can_leave_out:
-            suggestions.append(layout.suggest(leave_out, scale=steps))
+            suggestions.append(layout.suggest(LEAVE_OUT, scale=steps))
         return suggestions
 
 

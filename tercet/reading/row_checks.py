@@ -17,6 +17,7 @@ from tercet.reading.responses import MAX_UNREAD_SHARE, TIE, UNREAD, Responses
 from tercet.wording import spell_number
 
 MAX_WEIGHT = 10**12
+NO_ANSWER = "has no answer"
 
 
 @dataclass
@@ -148,7 +149,7 @@ def _apply_responses(cells: Cells, rows: Rows) -> None:
     if not is_by_name:
         _swap_sides(cells, rows)
     if confidence is None:
-        rows.reject(~responses.is_given, "has no answer")
+        rows.reject(~responses.is_given, NO_ANSWER)
         what = "neither option" if n_options == 2 else f"none of the {spell_number(n_options)} items"
         rows.reject(places == UNREAD, f"has an answer that is {what}")
         rows.confidence[places == TIE] = 0.5

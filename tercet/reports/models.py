@@ -1,18 +1,30 @@
 """Models against people, in words."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from math import nan
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from tercet.analyses.models import ModelsResult, TestedAnswers
 from tercet.catalogue import SIMILARITIES
 from tercet.files.result_tables import ResultTable
-from tercet.item_models import SQUARE
+from tercet.item_models import ANSWERS, SQUARE
 from tercet.reports.base import Part
 from tercet.reports.comparisons import ComparisonReport
 from tercet.reports.findings import Finding, tabulate_rows
-from tercet.statistics.models import AnswerCount, Difference, Disagreement, ModelScore, PairCount, Score
+from tercet.statistics.models import (
+    AnswerCount,
+    Difference,
+    Disagreement,
+    ModelScore,
+    PairCount,
+    Score,
+    Scoreboard,
+    ScoreWithCeiling,
+)
 from tercet.tasks import TASKS, Task
 from tercet.wording import count, join_words, list_some, spell_chance, spell_p_value
 
@@ -22,6 +34,8 @@ if TYPE_CHECKING:
 
 # By name, with the most accurate first.
 Ranked = Mapping[str, ModelScore]
+# Models on one set of answers.
+Board = ModelsResult | Scoreboard
 
 N_PICTURED = 6
 N_COLUMNS_NAMED = 15
@@ -44,7 +58,10 @@ class ModelsReport(ComparisonReport[ModelsResult]):
         findings = [_describe_accuracy(result, ranked)]
         if result.differences:
             findings.append(_describe_differences(result.differences))
-        findings.append(_describe_correlations(ranked, result.pairs))
+        if result.on_all_answers:
+            findings += _describe_all_answers(result, result.on_all_answers)
+        if of_items := {name: model for name, model in ranked.items() if model.similarity != ANSWERS}:
+            findings.append(_describe_correlations(of_items, result.pairs))
         for number, name in enumerate(result.model_names, start=1):
             findings.append(_describe_disagreements(result, name, number, items))
         return Part("Models against people", items, findings, [*self.list_cautions(), *_list_cautions(result)])
@@ -71,35 +88,74 @@ def _list_cautions(result: ModelsResult) -> Iterator[str]:
 
 
 def _describe_accuracy(result: ModelsResult, ranked: Ranked) -> Finding:
-    measures = " ".join(f"{name} compares items by {_spell_measure(model)}." for name, model in ranked.items())
+    about_models = " ".join(
+        _state_coverage(name, model) or f"{name} compares items by {_spell_measure(model)}."
+        for name, model in ranked.items()
+    )
     return Finding(
         name="models",
         title="Which model predicts people's answers?",
-        sentence=f"{_state_best(result, ranked)}{_account_for_answers(result.tested)} {measures}",
+        sentence=f"{_state_best(result, ranked, result.chance)}{_account_for_answers(result.tested)} {about_models}",
         hint=ABOUT_CEILING if result.ceiling else NO_CEILING,
         methods=_describe_scoring(result, ranked),
-        table=_tabulate_accuracy(result, ranked),
-        plot=lambda _: _plot_accuracy(result, ranked),
+        table=_tabulate_accuracy(result, ranked, result.models),
+        plot=lambda _: _plot_accuracy(result, ranked, result.chance),
     )
 
 
-def _has_ceiling_on_fewer_answers(result: ModelsResult) -> bool:
-    return result.ceiling_answers is not None and result.ceiling_answers.n_answers != result.tested.n_answers
+def _describe_all_answers(result: ModelsResult, board: Scoreboard) -> Iterator[Finding]:
+    """What the other models would have without those that answered only some queries."""
+    names = sorted(filter(board.models.__contains__, result.model_names), key=lambda name: -board.models[name].accuracy)
+    ranked = {name: board.models[name] for name in names}
+    answering = join_words([name for name in result.model_names if name not in ranked])
+    yield Finding(
+        name="models-all",
+        title=f"And on all answers, without {answering}?",
+        sentence=_state_best(board, ranked, result.chance),
+        hint=f"These include queries that {answering} did not answer. Do not set them against the scores above.",
+        methods=f"On all {_spell_answers(board.tested)}, the accuracy was: {_spell_scores(ranked)}."
+        f"{_describe_ceiling(board, ranked)}",
+        table=_tabulate_accuracy(board, ranked, result.models),
+        plot=lambda _: _plot_accuracy(board, ranked, result.chance),
+    )
+    if board.differences:
+        finding = _describe_differences(board.differences)
+        yield replace(finding, name="differences-all", title="Do they differ on all answers?")
 
 
-def _state_best(result: ModelsResult, ranked: Ranked) -> str:
+def _has_ceiling_on_fewer_answers(board: Board) -> bool:
+    return board.ceiling_answers is not None and board.ceiling_answers.n_answers != board.tested.n_answers
+
+
+def _state_best(board: Board, ranked: Mapping[str, ScoreWithCeiling], chance: float) -> str:
     name, best = next(iter(ranked.items()))
     most = "the most answers, " if len(ranked) > 1 else ""
-    scope = "" if result.tested.samples_annotators else ", for these annotators only"
+    scope = "" if board.tested.samples_annotators else ", for these annotators only"
     sentence = (
-        f"{name} predicts {most}{best.accuracy:.1%} of {_spell_answers(result.tested)} "
-        f"(95% interval{scope}: {_spell_span(best.interval)}), where chance is {spell_chance(result.chance)}"
+        f"{name} predicts {most}{best.accuracy:.1%} of {_spell_answers(board.tested)} "
+        f"(95% interval{scope}: {_spell_span(best.interval)}), where chance is {spell_chance(chance)}"
     )
-    if best.on_ceiling_answers and _has_ceiling_on_fewer_answers(result):
-        sentence += f"; on the queries that several people answered it has {best.on_ceiling_answers.accuracy:.1%},"
-    if result.ceiling:
-        sentence += f" and the noise ceiling is {_spell_span(result.ceiling)}"
+    if best.on_ceiling_answers and _has_ceiling_on_fewer_answers(board):
+        sentence += f"; on the queries that several people answered it has {_spell_score(best.on_ceiling_answers)},"
+    if board.ceiling:
+        sentence += f" and the noise ceiling is {_spell_span(board.ceiling)}"
     return f"{sentence}."
+
+
+def _state_coverage(name: str, model: ModelScore) -> str:
+    """Empty unless the model is given by its answers."""
+    if not model.coverage:
+        return ""
+    n_answers, n_queries, n_shared, n_unusable = msgspec.structs.astuple(model.coverage)
+    sentence = (
+        f"{name} gave {count(n_answers, 'usable answer')} to {count(n_queries, 'query', 'queries')}, {n_shared:,} of "
+        "which people answered too."
+    )
+    if n_unusable:
+        sentence += f" {count(n_unusable, 'more row')} could not be used."
+    if n_answers > n_queries:
+        sentence += " Where it answered a query several times, its most frequent answer counts."
+    return sentence
 
 
 def _describe_scoring(result: ModelsResult, ranked: Ranked) -> str:
@@ -107,17 +163,33 @@ def _describe_scoring(result: ModelsResult, ranked: Ranked) -> str:
     models = join_words([f"{name} ({_spell_measure(model)})" for name, model in ranked.items()])
     each = "each" if len(ranked) > 1 else "it"
     sampled = "annotators and queries" if tested.samples_annotators else "queries, for these annotators"
-    scores = "; ".join(f"{name} {model.accuracy:.1%} ({_spell_span(model.interval)})" for name, model in ranked.items())
-    text = (
+    coverage = "".join(f" {_state_coverage(name, model)}" for name, model in ranked.items() if model.coverage)
+    return (
         f"We scored {models} by the share of the same {_spell_answers(tested)} that {each} predicted, with "
-        f"cluster-robust 95% intervals over {sampled}: {scores}.{_account_for_answers(tested)}"
+        f"cluster-robust 95% intervals over {sampled}: {_spell_scores(ranked)}.{coverage}"
+        f"{_account_for_answers(tested)}{_describe_ceiling(result, ranked)}"
     )
-    if result.ceiling and result.ceiling_answers:
-        text += (
-            f" The noise ceiling, {_spell_span(result.ceiling)}, is the accuracy of the majority without and with the "
-            f"person predicted, on the {_spell_answers(result.ceiling_answers)} that several people answered."
-        )
+
+
+def _describe_ceiling(board: Board, ranked: Mapping[str, ScoreWithCeiling]) -> str:
+    if not (board.ceiling and board.ceiling_answers):
+        return ""
+    text = (
+        f" The noise ceiling, {_spell_span(board.ceiling)}, is the accuracy of the majority without and with the "
+        f"person predicted, on the {_spell_answers(board.ceiling_answers)} that several people answered."
+    )
+    if _has_ceiling_on_fewer_answers(board):
+        on_those = {name: score.on_ceiling_answers for name, score in ranked.items() if score.on_ceiling_answers}
+        text += f" On those, the accuracy was: {_spell_scores(on_those)}."
     return text
+
+
+def _spell_scores(scores: Mapping[str, Score]) -> str:
+    return "; ".join(f"{name} {_spell_score(score)}" for name, score in scores.items())
+
+
+def _spell_score(score: Score) -> str:
+    return f"{score.accuracy:.1%} ({_spell_span(score.interval)})"
 
 
 def _account_for_answers(tested: TestedAnswers) -> str:
@@ -126,6 +198,7 @@ def _account_for_answers(tested: TestedAnswers) -> str:
         "to adaptive queries, which are harder than random ones": tested.n_adaptive,
         "on an item or a pair that a model lacks": tested.n_without_items,
         "that favoured neither option": tested.n_ties,
+        "to queries that a model did not answer": tested.n_unanswered,
     }
     parts = [f"{count(n_answers, 'answer')} {cause}" for cause, n_answers in counts.items() if n_answers]
     if not parts:
@@ -134,21 +207,21 @@ def _account_for_answers(tested: TestedAnswers) -> str:
     return f" Of {total:,} in all, every model's score leaves out {join_words(parts)}."
 
 
-def _tabulate_accuracy(result: ModelsResult, ranked: Ranked) -> ResultTable:
+def _tabulate_accuracy(board: Board, ranked: Mapping[str, ScoreWithCeiling], models: Ranked) -> ResultTable:
     header = ["model", "similarity", "accuracy", "low", "high", "n_answers"]
     of_ceiling = ["accuracy_on_ceiling_answers", "ceiling_low", "ceiling_high", "n_ceiling_answers"]
     rows = []
     for name, model in ranked.items():
-        row: list[object] = [name, model.similarity, model.accuracy, *model.interval, result.tested.n_answers]
-        if model.on_ceiling_answers and result.ceiling and result.ceiling_answers:
-            row += [model.on_ceiling_answers.accuracy, *result.ceiling, result.ceiling_answers.n_answers]
+        row: list[object] = [name, models[name].similarity, model.accuracy, *model.interval, board.tested.n_answers]
+        if model.on_ceiling_answers and board.ceiling and board.ceiling_answers:
+            row += [model.on_ceiling_answers.accuracy, *board.ceiling, board.ceiling_answers.n_answers]
         else:
             row += [None] * len(of_ceiling)
         rows.append(row)
     return tabulate_rows(header + of_ceiling, rows)
 
 
-def _plot_accuracy(result: ModelsResult, ranked: Ranked) -> "Plot":
+def _plot_accuracy(board: Board, ranked: Mapping[str, ScoreWithCeiling], chance: float) -> "Plot":
     from tercet.figures.bars import Bars, plot_bars
 
     def lay_out(title: str, scores: Sequence[Score], ceiling: list[float] | None) -> Bars:
@@ -158,19 +231,19 @@ def _plot_accuracy(result: ModelsResult, ranked: Ranked) -> "Plot":
             list(ranked),
             [score.accuracy for score in scores],
             [score.interval for score in scores],
-            base=result.chance,
+            base=chance,
             base_name="Chance",
-            limits=(result.chance, result.ceiling[1] if result.ceiling else result.chance),
+            limits=(chance, board.ceiling[1] if board.ceiling else chance),
             ceiling=ceiling,
             is_percent=True,
         )
 
-    title, scores = f"The {_spell_answers(result.tested)}", list(ranked.values())
-    if not (result.ceiling_answers and _has_ceiling_on_fewer_answers(result)):
-        return plot_bars(lay_out(title, scores, result.ceiling))
-    shared_title = f"The {_spell_answers(result.ceiling_answers)} that several people answered"
+    title, scores = f"The {_spell_answers(board.tested)}", list(ranked.values())
+    if not (board.ceiling_answers and _has_ceiling_on_fewer_answers(board)):
+        return plot_bars(lay_out(title, scores, board.ceiling))
+    shared_title = f"The {_spell_answers(board.ceiling_answers)} that several people answered"
     shared_scores = [model.on_ceiling_answers for model in scores if model.on_ceiling_answers]
-    return plot_bars(lay_out(title, scores, None), lay_out(shared_title, shared_scores, result.ceiling))
+    return plot_bars(lay_out(title, scores, None), lay_out(shared_title, shared_scores, board.ceiling))
 
 
 def _spell_answers(answers: AnswerCount) -> str:
@@ -183,7 +256,7 @@ def _spell_span(ends: Sequence[float]) -> str:
 
 def _spell_measure(model: ModelScore) -> str:
     """The measure, and the columns or the network that it was taken on."""
-    text = (SIMILARITIES | SQUARE)[model.similarity]
+    text = (SIMILARITIES | SQUARE | {ANSWERS: "its own answers to the same queries"})[model.similarity]
     if model.network:
         text += f", from {model.network}"
     elif model.columns and (model.n_columns or 0) > N_COLUMNS_NAMED:

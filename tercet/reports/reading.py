@@ -41,7 +41,7 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
             lines.append(f"By their weights, they stand for {self.n_judgements:,} judgements.")
         if is_pooled and len(self.conditions) > 1:
             lines.append(f"The answers from {len(self.conditions):,} conditions were pooled.")
-        lines += [_list_left_out(reason, numbers) for reason, numbers in (self.left_out | self.not_fitted).items()]
+        lines += [describe_left_out(reason, numbers) for reason, numbers in (self.left_out | self.not_fitted).items()]
         if self.unseen_items:
             lines.append(f"Only in rows left out, so without a position: {', '.join(self.unseen_items[:LINES_SHOWN])}")
         lines += [f"Note: {note}" for note in self.notes]
@@ -78,7 +78,7 @@ def name_unusable_lines(answers: Answers, is_usable: np.ndarray, reason: str) ->
     return {reason: answers.source.name_lines(answers.lines[~is_usable].tolist())}
 
 
-def _list_left_out(reason: str, lines: list[int | str]) -> str:
+def describe_left_out(reason: str, lines: list[int | str]) -> str:
     if len(lines) == 1:
         return f"Left out 1 row, which {reason}: line {lines[0]}"
     shown = ", ".join(str(line) for line in lines[:LINES_SHOWN])

@@ -4,18 +4,30 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
 from math import comb
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 import embedding
 from tercet.answers import Answers
-from tercet.item_models import AUTO, MIN_EMBEDDING_COLUMNS, SQUARE, ItemModel, choose_similarity
+from tercet.errors import Refusal
+from tercet.item_models import (
+    ANSWERS,
+    AUTO,
+    MIN_EMBEDDING_COLUMNS,
+    SQUARE,
+    AnsweringModel,
+    ItemModel,
+    Model,
+    choose_similarity,
+)
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import estimate_clustered_interval, estimate_clustered_variance
 from tercet.statistics.ceiling import estimate_ceiling
+from tercet.statistics.model_answers import Coverage, count_votes
 from tercet.statistics.pairs import correlate_ranks, locate_pair, number_pairs, rate_pairs
+from tercet.wording import join_words
 
 N_DISAGREEMENTS = 20
 # In sets of three items. With fewer, a difference has no usable standard error.
@@ -52,21 +64,26 @@ class Disagreement(msgspec.Struct, frozen=True, kw_only=True):
     votes: list[float]
 
 
-class ModelScore(Score, frozen=True, kw_only=True):
-    # As in `ItemModel`. A square table has no columns.
+class ScoreWithCeiling(Score, frozen=True, kw_only=True):
+    on_ceiling_answers: Score | None
+
+
+class ModelScore(ScoreWithCeiling, frozen=True, kw_only=True):
+    # As in `ItemModel`, or ANSWERS. Only features have columns.
     similarity: str
     source: str
-    network: str
+    network: str = ""
     notes: list[str]
-    n_columns: int | None
-    columns: list[str]
-    is_measure_from_answers: bool
+    n_columns: int | None = None
+    columns: list[str] = []
+    is_measure_from_answers: bool = False
 
-    rank_correlation: float | None
+    # These three are measured on all that the model predicts. A model's answers give no similarities to correlate.
+    rank_correlation: float | None = None
     undecided_share: float
-    on_ceiling_answers: Score | None
     disagreements: list[Disagreement]
     missing_items: list[str] = []
+    coverage: Coverage | None = None
 
 
 class Difference(msgspec.Struct, frozen=True, kw_only=True):
@@ -77,55 +94,130 @@ class Difference(msgspec.Struct, frozen=True, kw_only=True):
     p_value: float
 
 
+class Scoreboard(msgspec.Struct, frozen=True, kw_only=True):
+    """Some models and the noise ceiling, on one set of answers."""
+
+    models: dict[str, ScoreWithCeiling]
+    differences: list[Difference]
+    tested: AnswerCount
+    ceiling: list[float] | None
+    ceiling_answers: AnswerCount | None
+
+
 class Scores(NamedTuple):
+    """The first five are on the answers that every model predicts."""
+
     models: dict[str, ModelScore]
     differences: list[Difference]
     tested: AnswerCount
     ceiling: list[float] | None
     ceiling_answers: AnswerCount | None
+    # If those are not all, of the models that do predict all.
+    on_all_answers: Scoreboard | None
     pairs: PairCount
 
 
-def score_models(answers: Answers, models: Mapping[str, ItemModel], progress: Progress = lambda _: None) -> Scores:
-    """The models' rows are those of `answers.items`."""
+class Prediction(NamedTuple):
+    """For each answer: the credit for it, the item that the model picks, and by how much."""
+
+    hits: np.ndarray
+    picks: np.ndarray
+    margins: np.ndarray
+
+
+def score_models(answers: Answers, models: Mapping[str, Model], progress: Progress = lambda _: None) -> Scores:
+    """An `ItemModel`'s rows are those of `answers.items`."""
     # In units of one pass over the answers.
-    costs = [2, *[4] * len(models), comb(len(models), 2)]
-    _, *scoring, comparing = divide_progress(progress, costs)
+    costs = [2, *[3] * len(models), len(models) + comb(len(models), 2)]
+    _, *predicting, scoring = divide_progress(progress, costs)
     pairs, numbers = number_pairs(answers)
     human, totals = rate_pairs(answers, numbers, len(pairs))
     test, numbers = answers.select(answers.is_decided), numbers[answers.is_decided]
+    facts: dict[str, dict[str, Any]] = {}
+    hits, is_common = {}, np.ones(len(test), dtype=bool)
+    for (name, model), step in zip(models.items(), predicting, strict=True):
+        step(0)
+        if isinstance(model, AnsweringModel):
+            is_predicted, prediction = _look_up_answers(test, model)
+            is_common &= is_predicted
+            facts[name] = {"similarity": ANSWERS}
+        else:
+            model, is_from_answers = _settle_measure(test, model, pairs, numbers)
+            similarities = model.measure(*pairs.T)
+            is_predicted, prediction = np.ones(len(test), dtype=bool), _predict(test, similarities[numbers])
+            facts[name] = _describe_item_model(model, is_from_answers, correlate_ranks(similarities, human))
+        step(0.5)
+        if not is_common.any():
+            raise _refuse_without_common_answers(test, models)
+        hits[name] = prediction.hits
+        facts[name] |= {
+            "source": model.source,
+            "notes": list(model.notes),
+            "undecided_share": float(np.mean(prediction.margins[is_predicted] == 0)),
+            "disagreements": list(_find_disagreements(test, prediction.picks, prediction.margins)),
+        }
+        step(1)
+
+    of_items = {name: hits[name] for name, model in models.items() if isinstance(model, ItemModel)}
+    is_narrowed = bool(of_items) and not is_common.all()
+    on_common, on_all = divide_progress(scoring, [1, is_narrowed])
+    common = _score_together(
+        test.select(is_common), {name: found[is_common] for name, found in hits.items()}, on_common
+    )
+    return Scores(
+        models={name: ModelScore(**msgspec.structs.asdict(common.models[name]), **facts[name]) for name in models},
+        differences=common.differences,
+        tested=common.tested,
+        ceiling=common.ceiling,
+        ceiling_answers=common.ceiling_answers,
+        on_all_answers=_score_together(test, of_items, on_all) if is_narrowed else None,
+        pairs=PairCount(int((totals > 0).sum()), float(np.median(totals[totals > 0]))),
+    )
+
+
+def _describe_item_model(model: ItemModel, is_from_answers: bool, correlation: float | None) -> dict[str, Any]:
+    is_square = model.similarity in SQUARE
+    return {
+        "similarity": model.similarity,
+        "network": model.network,
+        "n_columns": None if is_square else model.values.shape[1],
+        "columns": [] if is_square else list(model.columns[:MAX_LISTED_COLUMNS]),
+        "is_measure_from_answers": is_from_answers,
+        "rank_correlation": correlation,
+    }
+
+
+def _refuse_without_common_answers(test: Answers, models: Mapping[str, Model]) -> Refusal:
+    answering = {name: model for name, model in models.items() if isinstance(model, AnsweringModel)}
+    for name, model in answering.items():
+        if not count_votes(test, model).is_shared.any():
+            return Refusal(
+                f"None of people's answers to the queries that {name} answered can be scored. They are ties, answers "
+                "to adaptive queries, or on an item or a pair that another model lacks."
+            )
+    return Refusal(
+        f"{join_words(list(answering))} answered none of people's queries in common, so they cannot be scored on the "
+        "same answers. Compare them with people one at a time."
+    )
+
+
+def _score_together(test: Answers, hits: Mapping[str, np.ndarray], progress: Progress) -> Scoreboard:
+    *scoring, comparing = divide_progress(progress, [*[1] * len(hits), comb(len(hits), 2)])
     ceiling = estimate_ceiling(test)
     covered = test.select(ceiling.is_covered) if ceiling else test
-    scores, hits = {}, {}
-    for (name, given), step in zip(models.items(), scoring, strict=True):
-        step(0)
-        model, is_from_answers = _settle_measure(test, given, pairs, numbers)
-        similarities = model.measure(*pairs.T)
-        hits[name], picks, margins = _predict(test, similarities[numbers])
-        step(0.4)
-        is_square = model.similarity in SQUARE
-        scores[name] = ModelScore(
-            **msgspec.structs.asdict(_score_hits(test, hits[name])),
-            similarity=model.similarity,
-            source=model.source,
-            network=model.network,
-            notes=list(model.notes),
-            n_columns=None if is_square else model.values.shape[1],
-            columns=[] if is_square else list(model.columns[:MAX_LISTED_COLUMNS]),
-            is_measure_from_answers=is_from_answers,
-            rank_correlation=correlate_ranks(similarities, human),
-            undecided_share=float(np.mean(margins == 0)),
-            on_ceiling_answers=_score_hits(covered, hits[name][ceiling.is_covered]) if ceiling else None,
-            disagreements=list(_find_disagreements(test, picks, margins)),
+    scores = {}
+    for (name, found), step in zip(hits.items(), scoring, strict=True):
+        scores[name] = ScoreWithCeiling(
+            **msgspec.structs.asdict(_score_hits(test, found)),
+            on_ceiling_answers=_score_hits(covered, found[ceiling.is_covered]) if ceiling else None,
         )
         step(1)
-    return Scores(
+    return Scoreboard(
         models=scores,
         differences=_compare_pairs(test, hits, comparing),
         tested=_count_answers(test),
         ceiling=[ceiling.low, ceiling.high] if ceiling else None,
         ceiling_answers=_count_answers(covered) if ceiling else None,
-        pairs=PairCount(int((totals > 0).sum()), float(np.median(totals[totals > 0]))),
     )
 
 
@@ -142,7 +234,7 @@ def _settle_measure(test: Answers, model: ItemModel, pairs: np.ndarray, numbers:
     if model.values.shape[1] >= MIN_EMBEDDING_COLUMNS or test.count_queries() < 4 * MIN_QUERIES:
         return usual, False
     hits = {
-        measure: _predict(test, replace(model, similarity=measure).measure(*pairs.T)[numbers])[0]
+        measure: _predict(test, replace(model, similarity=measure).measure(*pairs.T)[numbers]).hits
         for measure in ("euclidean", "standardised", "cosine")
     }
     gains = {measure: found - hits[usual.similarity] for measure, found in hits.items()}
@@ -179,8 +271,8 @@ def _score_hits(test: Answers, hits: np.ndarray) -> Score:
     return Score(accuracy=accuracy, interval=estimate_clustered_interval(test, hits))
 
 
-def _predict(test: Answers, similarities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From the similarities of each answer's pairs: the hits, the item that the model picks, and by how much."""
+def _predict(test: Answers, similarities: np.ndarray) -> Prediction:
+    """From the similarities of each answer's pairs."""
     task, orders = test.task, test.task.alternatives
     # An answer is as well supported as the least clear of its triplets.
     support = np.full((len(test), len(orders)), np.inf)
@@ -188,9 +280,21 @@ def _predict(test: Answers, similarities: np.ndarray) -> tuple[np.ndarray, np.nd
         for target, closer, farther in order[np.array(task.implied)]:
             margins = similarities[:, locate_pair(target, closer)] - similarities[:, locate_pair(target, farther)]
             support[:, number] = np.minimum(support[:, number], margins)
+    return _pick_best(test, support, support.max(axis=1))
+
+
+def _look_up_answers(test: Answers, model: AnsweringModel) -> tuple[np.ndarray, Prediction]:
+    """Also say which answers are predicted at all. A model that answered several times picks what it said most."""
+    is_shared, shares = count_votes(test, model)
+    second, first = np.sort(shares, axis=1)[:, -2:].T
+    return is_shared, _pick_best(test, shares, first - second)
+
+
+def _pick_best(test: Answers, support: np.ndarray, margins: np.ndarray) -> Prediction:
+    """`support` has a column for each of the task's alternatives. Those that are equally good share the credit."""
     is_best = support == support.max(axis=1, keepdims=True)
-    picks = test.rows[np.arange(len(test)), orders[support.argmax(axis=1), task.chosen]]
-    return is_best[:, 0] / is_best.sum(axis=1), picks, support.max(axis=1)
+    picks = test.rows[np.arange(len(test)), test.task.alternatives[support.argmax(axis=1), test.task.chosen]]
+    return Prediction(is_best[:, 0] / is_best.sum(axis=1), picks, margins)
 
 
 def _find_disagreements(test: Answers, picks: np.ndarray, margins: np.ndarray) -> Iterator[Disagreement]:

@@ -37,7 +37,7 @@ def save(tmp_path):
 
 def read(path, names):
     """The model, with its rows in the order of `names`."""
-    model = read_model(path, "auto", names, lambda _: None)
+    model = read_model(path, "auto", names, CHOICE, lambda _: None)
     assert sorted(model.items) == sorted(names)
     return model.select(find_rows(names, model.items.tolist(), ""))
 
