@@ -85,10 +85,8 @@ class AnsweringModel:
     checksum: str = ""
 
     def align(self, items: np.ndarray, positions: np.ndarray) -> Self:
-        """Keep the answers about these items. `positions` says where each is among the model's own, or is -1."""
-        renumbered = np.full(len(self.items), -1, dtype=np.int32)
-        renumbered[positions[positions >= 0]] = np.flatnonzero(positions >= 0)
-        rows = renumbered[self.rows]
+        """Keep the answers about these items. `positions` says where each of its own is among them, or is -1."""
+        rows = positions.astype(np.int32)[self.rows]
         stays = (rows >= 0).all(axis=1)
         conditions = None if self.conditions is None else self.conditions[stays]
         return replace(self, items=items, rows=rows[stays], conditions=conditions, votes=self.votes[stays])

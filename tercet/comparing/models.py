@@ -1,5 +1,6 @@
 """Reading models, and matching their items with those of the answers."""
 
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -11,10 +12,12 @@ from tercet.errors import Refusal
 from tercet.features.matching import check_ambiguity, match_names
 from tercet.features.models import check_similarity, read_model
 from tercet.features.sources import list_paths
+from tercet.files.names import fold_name
 from tercet.item_models import AUTO, AnsweringModel, Model
 from tercet.progress import Progress, divide_progress
 from tercet.reading.set_aside import include_set_aside
 from tercet.statistics.model_answers import SAME_QUERIES
+from tercet.wording import list_some
 
 MAX_MODELS = 20
 MAX_NAME_LENGTH = 60
@@ -78,11 +81,25 @@ def find_rows(items: list[str], names: list[str], source: str, advice: str = NAM
 
 def match_model(model: Model, items: np.ndarray, source: str) -> Model:
     """Keep only what the model says of these items, and under these names."""
-    advice = SAME_QUERIES if isinstance(model, AnsweringModel) else NAME_FIRST
-    rows = find_rows(items.tolist(), model.items.tolist(), source, advice)
     if isinstance(model, AnsweringModel):
-        return model.align(items[rows >= 0], rows[rows >= 0])
+        return _match_answers(model, items, source)
+    rows = find_rows(items.tolist(), model.items.tolist(), source)
     return replace(model.select(rows[rows >= 0]), items=items[rows >= 0])
+
+
+def _match_answers(model: AnsweringModel, items: np.ndarray, source: str) -> AnsweringModel:
+    """A model that writes the queries out again may spell an item in several ways."""
+    names = model.items.tolist()
+    rows = find_rows(items.tolist(), names, source, SAME_QUERIES)
+    matched = {names[row]: position for position, row in enumerate(rows[rows >= 0].tolist())}
+    n_alike = Counter(map(fold_name, matched))
+    folded = {fold_name(name): position for name, position in matched.items() if n_alike[fold_name(name)] == 1}
+    positions = np.array([matched.get(name, folded.get(fold_name(name), -1)) for name in names])
+    aligned = model.align(items[rows >= 0], positions)
+    if strangers := model.items[positions < 0].tolist():
+        note = f"{source}: Its answers on items that people did not judge are not used: {list_some(strangers)}."
+        return replace(aligned, notes=(*model.notes, note))
+    return aligned
 
 
 def attach_models(answers: Answers, models: Mapping[str, Model]) -> Answers:

@@ -88,6 +88,7 @@ def read_model_answers(source: Any, task: Task, name: str = "") -> AnsweringMode
     kept_lines = set() if answers.kinds is None or answers.lines is None else set(answers.lines.tolist())
     left_out = {reason: [line for line in lines if line not in kept_lines] for reason, lines in origin.left_out.items()}
     notes = [describe_left_out(reason, origin.name_lines(lines)) for reason, lines in left_out.items() if lines]
+    notes = [note if note.endswith(".") else f"{note}." for note in notes]
     if len(answers.annotator_names) > 1:
         notes.append(f"Its {len(answers.annotator_names):,} annotators count as one model.")
     return AnsweringModel(
@@ -101,7 +102,7 @@ def read_model_answers(source: Any, task: Task, name: str = "") -> AnsweringMode
         n_unusable=sum(len(lines) for reason, lines in left_out.items() if reason != NO_ANSWER),
         source=origin.name,
         paths=origin.paths,
-        notes=tuple(f"{origin.name}: {note.removesuffix('.')}." for note in [*notes, *origin.warnings]),
+        notes=tuple(f"{origin.name}: {note}" for note in notes),
     )
 
 

@@ -18,6 +18,11 @@ def clean_name(name: str) -> str:
     return unicodedata.normalize("NFKC" if name.isdecimal() else "NFC", name.replace("\N{NO-BREAK SPACE}", " "))
 
 
+def fold_name(name: str) -> str:
+    """The same for names that differ only in letter case, the form of their letters, or a full stop."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def order_naturally(name: str) -> tuple[object, str]:
     """A sort key that puts 2.png before 10.png."""
     return _split_numbers(name), name

@@ -1,7 +1,6 @@
 """The three steps of a reading, and the record of how it went."""
 
 import os
-import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +12,7 @@ import numpy as np
 
 from tercet.answers import Answers
 from tercet.errors import Refusal
+from tercet.files.names import fold_name
 from tercet.files.numbers import is_number
 from tercet.options import AmbiguousReading, Options, Suggestion, add_keywords, offer
 from tercet.reading.assembling import assemble
@@ -172,7 +172,7 @@ def _list_notes(answers: Answers, cells: Cells) -> dict[str, list[Suggestion]]:
 
 def _list_warnings(answers: Answers, opened: Opened, cells: Cells, rows: Rows) -> list[str]:
     messages = []
-    folded = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in answers.items}
+    folded = {name: fold_name(name) for name in answers.items}
     n_spellings = Counter(folded.values())
     twins = [name for name in answers.items if n_spellings[folded[name]] > 1]
     if twins and not cells.layouts[0].is_own:

@@ -34,6 +34,8 @@ CODINGS = {
 # Signs such as + and ? stay, since they may grade a response.
 PUNCTUATION = re.compile(r"[\s_.]|(?<=\w)-(?=\w)")
 DECORATION = re.compile("^(option|choice|image|stimulus|item|arrow|key)(?=.)|(?<=.)(arrow|image|option|key)$")
+# Around a typed answer, or one that a language model wrote in Markdown.
+EMPHASIS = "\"'“”* "
 TIES = {"tie", "tied", "equal", "same", "equallysimilar"}
 # These are left out like any unreadable response, but do not speak against a reading.
 NO_RESPONSE = {"", "none", "timeout", "timedout", "noresponse", "noanswer", "skip", "skipped", "missed", "missing"}
@@ -305,7 +307,7 @@ def _list_forms(word: str) -> list[str]:
 
 
 def _fold(name: str) -> str:
-    return name.casefold().strip("\"' ").removesuffix(".")
+    return name.casefold().strip(EMPHASIS).removesuffix(".").strip(EMPHASIS)
 
 
 def _find_stem(name: str) -> str:

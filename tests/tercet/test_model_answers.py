@@ -64,7 +64,8 @@ def test_the_answers_of_a_map_score_as_the_map_does(task):
     forms = [
         filled,
         tercet.read(filled),
-        queries.assign(answer=picks.str.upper() + "."),
+        queries.assign(answer="**" + picks.str.upper() + "**."),
+        pd.concat([filled[:20].map(str.upper), filled[20:]]),
         queries.iloc[:, :3].assign(response=places),
     ]
     for form in forms:
@@ -90,6 +91,7 @@ def test_repeats_vote_and_unusable_text_is_counted():
     assert model["coverage"] == {"n_answers": 8, "n_queries": 5, "n_shared_queries": 3, "n_unusable": 3}
     assert (tested["n_answers"], tested["n_unanswered"]) == (3, 2)
     assert [one["items"][0] for one in model["disagreements"]] == ["u"]
+    assert "people did not judge are not used: other." in report["cautions"][2]
     assert "3 more rows could not be used" in report["methods_text"]
 
 
