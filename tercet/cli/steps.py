@@ -1,11 +1,13 @@
 """The steps that commands share: read the answers, show progress, and save the result."""
 
+import json
 import math
 import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
@@ -30,10 +32,22 @@ def read_answers(flags: Namespace) -> Answers:
 
 
 def save(result: "Result | Comparison", flags: Namespace, **options: Any) -> None:
+    earlier = _list_earlier_files(flags.out)
     with explain_os_error(f"Cannot write to {flags.out}"):
         result.save(flags.out, images=flags.images, width=flags.width, format=flags.vector or "png", **options)
     copies = f", with each figure also as {flags.vector.upper()}" if flags.vector else ""
     print(f"{result}\nWrote {', '.join(result.report['files'])} to {flags.out}{copies}")
+    if stale := [name for name in earlier if name not in result.report["files"]]:
+        print(f"Warning: the folder still holds files of an earlier result: {', '.join(stale)}.")
+
+
+def _list_earlier_files(folder: Path) -> list[str]:
+    """They could be taken for a part of the next result."""
+    try:
+        names = json.loads((folder / "report.json").read_bytes())["files"]
+        return [name for name in names if (folder / name).exists()]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
 
 
 @contextmanager

@@ -114,6 +114,16 @@ def test_the_command_needs_no_method_and_gives_the_same_result(frame, result, tm
     assert "allow for other annotators" in capsys.readouterr().out
 
 
+def test_the_command_keeps_a_fit_without_the_axes_asked_for_and_names_stale_files(frame, result, tmp_path, capsys):
+    result.save(out := tmp_path / "out")
+    frame.to_csv(path := tmp_path / "in.csv", index=False)
+    run_command("fit", path, "--out", out, "--method", "tste", "--axes", 1, 3)
+    printed = capsys.readouterr().out
+    assert list(pd.read_csv(out / "map.csv")) == ["item", "map", "x1", "x2"]
+    assert "ignores --axes. Choose two different axes from 1 to 2." in printed
+    assert "files of an earlier result: regions.csv, neighbours.csv, distances.csv" in printed
+
+
 def test_large_tables_are_left_out_and_the_summary_says_so(result, monkeypatch):
     monkeypatch.setattr(auto, "MAX_ITEMS_FOR_INTERVALS", 19)
     assert "the tables of intervals are left out" in str(result)
