@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import tercet
+from benchmarks.coverage import estimate_regions
 from benchmarks.crowds import draw_people, simulate
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
@@ -16,9 +17,9 @@ from tercet.answers import Answers
 from tercet.figures.ellipses import measure_ellipses
 from tercet.item_models import ItemModel
 from tercet.methods import METHODS
+from tercet.statistics.groups import measure_shifts
 from tercet.statistics.held_out import score_held_out
 from tercet.statistics.models import score_models
-from tercet.statistics.regions import estimate_regions, measure_shifts
 from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
 
 N_ITEMS = 20
@@ -58,7 +59,7 @@ def cover_scale(seed: int) -> float:
         for n, size in [(20, (600, 3)), (300, (3_400, 10))]
     )
     points, true = (method.fit_quietly(answers, parameters, lambda _: None).embedding_ for answers in (own, others))
-    radii = measure_ellipses(estimate_regions(method, own, points, parameters, seed, lambda _: None).covariances)[:, 0]
+    radii = measure_ellipses(estimate_regions(own, points, seed))[:, 0]
     return float(np.mean(np.abs(measure_shifts(true, points))[:, 0] <= radii))
 
 

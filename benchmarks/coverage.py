@@ -12,10 +12,12 @@ from benchmarks.crowds import Person, draw_people, simulate
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
+from embedding import uncertainty
+from tercet.analyses.fits import sample_maps
 from tercet.answers import Answers
 from tercet.methods import METHODS, Method
+from tercet.statistics.groups import measure_shifts
 from tercet.statistics.held_out import score_held_out
-from tercet.statistics.regions import estimate_regions, measure_shifts
 from tercet.statistics.shared_queries import score_shared_queries
 from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
 
@@ -92,10 +94,7 @@ def cover_positions(study: Study, seed: int) -> list[float]:
     """The share of regions that hold the item's place in the other people's map, likewise."""
     (data, others), parameters = study.simulate(seed), {"random_state": seed}
     points, truth = (study.method.fit_quietly(given, parameters, _ignore).embedding_ for given in (data, others))
-    regions = [
-        estimate_regions(study.method, given, points, parameters, seed, _ignore).covariances
-        for given in _with_and_without_ids(data)
-    ]
+    regions = [estimate_regions(given, points, seed) for given in _with_and_without_ids(data)]
     return [_share_inside(measure_shifts(truth, points), covariances) for covariances in regions]
 
 
@@ -107,10 +106,7 @@ def cover_other_half(path: Path, seed: int) -> list[float]:
     is_first = np.random.default_rng(seed).permutation(len(table.annotator_names))[table.annotators] % 2 == 0
     first, second = data.select(is_first), data.select(~is_first)
     points, other = (method.fit_quietly(half, parameters, _ignore).embedding_ for half in (first, second))
-    regions = [
-        estimate_regions(method, given, points, parameters, seed, _ignore).covariances
-        for given in _with_and_without_ids(first)
-    ]
+    regions = [estimate_regions(given, points, seed) for given in _with_and_without_ids(first)]
     return [_share_inside(measure_shifts(other, points), 2 * covariances) for covariances in regions]
 
 
@@ -121,11 +117,14 @@ def cover_everyone(path: Path, n_people: int, seed: int) -> list[float]:
     own = [everyone.select(everyone.annotators == person) for person in drawn]
     data = replace(own[0].extend(own[1:]), annotators=np.repeat(range(n_people), [len(answers) for answers in own]))
     points, truth = (method.fit_quietly(given, parameters, _ignore).embedding_ for given in (data, everyone))
-    regions = [
-        estimate_regions(method, given, points, parameters, seed, _ignore).covariances
-        for given in _with_and_without_ids(data)
-    ]
+    regions = [estimate_regions(given, points, seed) for given in _with_and_without_ids(data)]
     return [_share_inside(measure_shifts(truth, points), covariances) for covariances in regions]
+
+
+def estimate_regions(data: Answers, points: np.ndarray, seed: int) -> np.ndarray:
+    """The covariances that a named method's map gets."""
+    draws = sample_maps(data, points.shape[1], seed, _ignore).draws_
+    return uncertainty.estimate_covariances(points, uncertainty.align_draws(draws, points))
 
 
 def _share_inside(shifts: np.ndarray, covariances: np.ndarray) -> float:

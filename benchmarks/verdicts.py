@@ -8,9 +8,10 @@ import benchmarks.installation  # noqa: F401
 from benchmarks.crowds import Style, ask, draw_people
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat
+from tercet.analyses.fits import sample_maps
 from tercet.methods import METHODS
 from tercet.statistics.cross_validation import cross_validate, judge_answers
-from tercet.statistics.sizes import choose_dimensions
+from tercet.statistics.sizes import read_dimensions
 
 # Items, queries, answers per query, and the share of guesses.
 VERDICTS = [
@@ -30,7 +31,7 @@ SIZES += [(30, 9, 6_000, 1, False)]
 def judge(n_items: int, n_queries: int, per_query: int, guessing: float, seed: int) -> str:
     rng = np.random.default_rng(seed)
     data = ask([(rng.normal(size=(n_items, 2)), {"guessing": guessing})] * 5, n_queries, per_query, rng)
-    found = cross_validate(METHODS["tspte"], data, {"random_state": seed}, seed, lambda _: None)
+    found = cross_validate(METHODS["auto"], data, {"random_state": seed}, seed, lambda _: None)
     return judge_answers(found.held_out, found.on_shared_queries)
 
 
@@ -38,7 +39,8 @@ def choose(n_items: int, n_axes: int, n_queries: int, per_query: int, is_plain: 
     rng = np.random.default_rng(seed)
     truth = rng.normal(size=(n_items, n_axes or 2))
     people = draw_people(truth, 5, 0, rng) if n_axes else [(truth, Style(guessing=1))] * 5
-    choice = choose_dimensions(ask(people, n_queries, per_query, rng, is_plain=is_plain), seed, lambda _: None)
+    answers = ask(people, n_queries, per_query, rng, is_plain=is_plain)
+    choice = read_dimensions(sample_maps(answers, None, seed, lambda _: None), answers)
     return str(choice.best) if choice.is_conclusive else "none"
 
 

@@ -1,17 +1,20 @@
-"""How many dimensions and how many maps the answers support, by held-out likelihood.
+"""How many dimensions and how many maps the answers support.
 
-Every candidate is an `AnnotatorMixture`, which fits how sharp and how noisy the answers are. With a fixed kernel,
-extra dimensions or maps would win just by imitating a sharper one.
+The dimensions are those that `BayesianMap` learns. Numbers of maps are compared by held-out likelihood. Every
+candidate is an `AnnotatorMixture`, which fits how sharp and how noisy the answers are. With a fixed kernel, extra maps
+would win just by imitating a sharper one.
 
 A `callback` gets the share done. Half a comparison is of no use, so it can stop one only by raising.
 """
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from embedding import BayesianMap
 from embedding._cross_validation import (
     MAX_DIMENSIONS,
     N_FOLDS,
@@ -21,18 +24,16 @@ from embedding._cross_validation import (
     Folds,
     HeldOutScores,
 )
+from embedding._query_sets import encode_rows, sort_options
 from embedding._solver import Callback
 from embedding._types import Floats, Seed
-from embedding._validation import (
-    check_integer,
-)
+from embedding._validation import check_integer, check_triplets
 
-__all__ = ["Choice", "MapChoice", "choose_dimensions", "choose_n_maps"]
+__all__ = ["DimensionChoice", "MapChoice", "choose_dimensions", "choose_n_maps"]
 
 _COIN = np.log(0.5)
-_ALWAYS_TRIED = 5
-# With fewer queries, a small map often stays folded, and a larger one wins by that alone.
-_QUERIES_PER_COORDINATE = 4
+# With fewer, the answers cannot show a second dimension however clear it is.
+_QUERIES_PER_ITEM = 4
 # With less of any map's use than this, one annotator cannot be the only reason for it.
 _LARGE_SHARE = 0.4
 # A further map can also mimic another shape of noise or of distance, which many answers make significant. So it must
@@ -41,36 +42,46 @@ _LEAST_GAIN = 1 / 8
 
 
 @dataclass(frozen=True)
-class Choice:
-    """The evidence for each candidate, from five folds split by query.
+class DimensionChoice:
+    """The evidence for a number of dimensions.
 
     Attributes
     ----------
     best : int
-        The smallest candidate within two standard errors of the highest likelihood.
+        How many the answers support. More answers can reveal more.
+    is_conclusive : bool
+        False if `best` means nothing, because they support none or there are fewer than four distinct queries per item.
+    reliabilities : array
+        For each axis that was sampled, how much of it is signal, from 0 to 1.
+    """
+
+    best: int
+    is_conclusive: bool
+    reliabilities: Floats
+
+    @classmethod
+    def of_map(cls, model: BayesianMap, n_queries: int) -> Self:
+        """From a fit without `n_components`, to answers on this many distinct queries."""
+        has_enough = n_queries >= _QUERIES_PER_ITEM * (model.groups_ >= 0).sum()
+        return cls(max(1, model.n_dimensions_), bool(model.n_dimensions_ and has_enough), model.axis_reliability_)
+
+
+@dataclass(frozen=True)
+class MapChoice:
+    """The evidence for each number of maps, from five folds split by query.
+
+    Attributes
+    ----------
+    best : int
+        The smallest candidate within two standard errors of the highest likelihood, or a smaller one if that does
+        not beat simpler explanations of the same answers.
     candidates : list of int
     log_likelihood : array
         The mean over held-out answers. A coin scores -0.693.
     standard_error : array
         Of each candidate's gap to the highest.
     is_conclusive : bool
-        False if `best` means nothing, because it does not predict better than a coin by two standard errors, or
-        because there are fewer than four distinct queries per coordinate of a map with that many dimensions.
-    """
-
-    best: int
-    candidates: list[int]
-    log_likelihood: Floats
-    standard_error: Floats
-    is_conclusive: bool = True
-
-
-@dataclass(frozen=True)
-class MapChoice(Choice):
-    """The evidence for each number of maps. Here `best` must also beat simpler explanations of the same answers.
-
-    Attributes
-    ----------
+        False if `best` means nothing, because it does not predict better than a coin by two standard errors.
     better_dimensions : int or None
         The dimensions in which `best` maps predict clearly better than in those that they were given.
     n_odd_annotators : int
@@ -78,6 +89,11 @@ class MapChoice(Choice):
         The likelihoods are still those of everyone's answers.
     """
 
+    best: int
+    candidates: list[int]
+    log_likelihood: Floats
+    standard_error: Floats
+    is_conclusive: bool
     better_dimensions: int | None = None
     n_odd_annotators: int = 0
 
@@ -87,32 +103,13 @@ def choose_dimensions(
     confidence: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     *,
-    groups: ArrayLike | None = None,
-    candidates: Iterable[int] | None = None,
     callback: Callback | None = None,
     random_state: Seed = None,
-) -> Choice:
-    """Choose the dimensions of a single map.
-
-    Without `candidates`, it tries 1 to 5 and goes on until two more have not raised the likelihood, up to 20.
-    Rows that share a number in `groups` are held out together. By default, those are the rows on the same three items.
-    """
-    folds = Folds.split(triplets, confidence, sample_weight, None, groups, random_state)
-    rows, most = folds.rows, min(MAX_DIMENSIONS, folds.n_items - 1)
-    sizes = _check_candidates(range(1, most + 1) if candidates is None else candidates)
-    validator, scores = CrossValidator(folds, FitCounter(callback, len(sizes))), {}
-    validator.test_one_map(sizes[:_ALWAYS_TRIED] if candidates is None else sizes)
-    for size in sizes:
-        scores[size] = validator.test(1, size).scores
-        choice = _weigh_evidence(folds, scores)
-        has_peaked = choice.log_likelihood.argmax() < len(scores) - PATIENCE or not choice.is_conclusive
-        if candidates is None and len(scores) >= _ALWAYS_TRIED and has_peaked:
-            break
-    if callback:
-        callback(1.0)
-    n_queries = len(np.unique(np.column_stack([rows[:, 0], np.sort(rows[:, 1:])]), axis=0))
-    has_enough = n_queries >= _QUERIES_PER_COORDINATE * choice.best * len(np.unique(rows))
-    return replace(choice, is_conclusive=choice.is_conclusive and has_enough)
+) -> DimensionChoice:
+    """Choose the dimensions of a single map."""
+    model = BayesianMap(callback=callback, random_state=random_state).fit(triplets, confidence, sample_weight)
+    queries = sort_options(check_triplets(triplets)[0], 1)
+    return DimensionChoice.of_map(model, len(np.unique(encode_rows(queries))))
 
 
 def choose_n_maps(
@@ -131,7 +128,8 @@ def choose_n_maps(
 
     A further map must predict clearly better than fewer maps with more dimensions, and must still do so without the
     annotator who uses it most. Every candidate allows for annotators who differ in how noisy they are.
-    The search ends at a candidate that is clearly worse than a smaller one. `groups` is as in `choose_dimensions`.
+    The search ends at a candidate that is clearly worse than a smaller one.
+    Rows that share a number in `groups` are held out together. By default, those are the rows on the same three items.
     """
     folds = Folds.split(triplets, confidence, sample_weight, annotators, groups, random_state)
     sizes = _check_candidates(candidates)
@@ -182,16 +180,16 @@ def _count_maps(folds: Folds, sizes: list[int], n_components: int, counter: FitC
         wide = validator.widen(best, n_components)
         if folds.is_clearly_positive(wide.scores - scores[best]):
             better_dimensions = wide.n_dimensions
-    found = MapChoice(**asdict(replace(choice, best=best)), better_dimensions=better_dimensions)
+    found = replace(choice, best=best, better_dimensions=better_dimensions)
     return found, _find_main_user(folds, winner) if best > sizes[0] and choice.is_conclusive else None
 
 
-def _weigh_evidence(folds: Folds, scores_by_size: dict[int, Floats]) -> Choice:
+def _weigh_evidence(folds: Folds, scores_by_size: dict[int, Floats]) -> MapChoice:
     sizes, scores = list(scores_by_size), np.array(list(scores_by_size.values()))
     means = np.average(scores, axis=1, weights=folds.weights)
     errors = np.array([folds.estimate_error(of_model - scores[means.argmax()]) for of_model in scores])
     best = np.argmax(means + 2 * errors >= means.max())
-    return Choice(sizes[best], sizes, means, errors, folds.is_clearly_positive(scores[best] - _COIN))
+    return MapChoice(sizes[best], sizes, means, errors, folds.is_clearly_positive(scores[best] - _COIN))
 
 
 def _beats_by_much(folds: Folds, larger: HeldOutScores, simpler: HeldOutScores) -> bool:

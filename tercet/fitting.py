@@ -63,8 +63,8 @@ def fit(
         A name and numbers for each item, a table of texts, or a folder of images. They serve as a prior on a single
         map, and place the items that are in no answer.
     regions : bool, optional
-        Also estimate a 95% confidence region for each item of a single map, which takes up to 95 more fits. By
-        default, only a map with one dimension gets them, from up to 100,000 answers.
+        Draw a 95% confidence region for each item of a single map. "auto" always estimates them. Another method
+        takes one more fit, and by default does so only for one dimension and up to 100,000 answers.
     parameters : dict, optional
         Other parameters of the method's estimator in `embedding`, such as `{"penalty": 0.5}` for "tste".
     pool : bool
@@ -97,23 +97,22 @@ def fit(
 def trust(
     answers: "Answers | pd.DataFrame | str | PathLike[str]",
     *,
-    dimensions: int = 2,
+    dimensions: int | str | None = None,
     seed: int = 0,
     pool: bool = False,
     callback: Progress | None = None,
 ) -> Result:
-    """Test whether a map of the answers can be believed.
+    """Test whether the recommended map of the answers can be believed.
 
-    The result has the map's cross-validated accuracy beside the agreement between annotators, a learning curve with
-    a forecast, the number of dimensions that the answers support, and a confidence region for each item. The map is
-    fitted with t-SPTE if the answers have a confidence, and otherwise with t-STE.
+    The result has the map's cross-validated accuracy beside the noise ceiling, a learning curve with a forecast, the
+    number of dimensions that the answers support, and a confidence region for each item.
 
     Parameters
     ----------
     answers, seed, pool, callback
         As for `tercet.fit`.
-    dimensions : int
-        Of the map that is tested.
+    dimensions : int, optional
+        Of the map that is tested. By default, as many as the answers support.
 
     Raises
     ------
@@ -121,11 +120,11 @@ def trust(
         If an argument is wrong, or there are answers to fewer than 50 different queries.
     """
     check_seed(seed)
-    if not _is_within(dimensions, 1, MAX_DIMENSIONS):
-        raise Refusal(f"--dimensions must be from 1 to {MAX_DIMENSIONS}.")
+    n_axes = _check_size("--dimensions", dimensions, MAX_DIMENSIONS)
+    parameters = TrustParameters(dimensions=n_axes if isinstance(n_axes, int) else None)
     answers = answers if isinstance(answers, Answers) else read(answers)
     check_conditions(answers, pool)
-    found = TRUST.run(answers, TrustParameters(dimensions=int(dimensions)), int(seed), callback or (lambda _: None))
+    found = TRUST.run(answers, parameters, int(seed), callback or (lambda _: None))
     return Result.of_fit(found, answers, describe_reading(answers))
 
 
@@ -148,8 +147,6 @@ def check_request(
     if has_features and not method.takes_features:
         takers = join_words([other.name for other in METHODS.values() if other.takes_features])
         raise Refusal(f"{method.title} takes no --features. The methods that do are {takers}.")
-    if has_features and regions and name != DEFAULT_METHOD:
-        raise Refusal("--regions cannot go with --features: resampling the answers would miss the features' errors.")
     for parameter in parameters.keys() & OWN_FLAGS.keys():
         raise Refusal(f"Set {parameter} with {OWN_FLAGS[parameter]}.")
 

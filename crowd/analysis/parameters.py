@@ -41,7 +41,7 @@ def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dic
         return {"by": check_grouping(study, given.get("by", BY_CONDITION))}
     fitting = METHODS.get(method)
     most = fitting.max_dimensions if fitting and fitting.drops_dimensions else min(MAX_DIMENSIONS, study.items.count())
-    if not 1 <= given.get("dimensions", 1) <= most:
+    if given.get("dimensions") is not None and not 1 <= given["dimensions"] <= most:
         raise Refusal(f"The number of dimensions must be from 1 to {most}.")
     if str(given.get("maps", AUTO)) not in (AUTO, *map(str, range(1, MAX_MAPS + 1))):
         raise Refusal(f"The number of maps must be from 1 to {MAX_MAPS}, or {AUTO}.")

@@ -76,7 +76,11 @@ def lay_out_curve(
 def lay_out_choice(choice: SizeChoice) -> Curve:
     ticks = [str(size) for size in choice.candidates]
     best = choice.candidates.index(choice.best) if choice.is_conclusive else -1
-    return lay_out_curve(ticks, choice.log_likelihood, choice.standard_error, ".3f", best=best)
+    if not choice.reliabilities:
+        return lay_out_curve(ticks, choice.log_likelihood, choice.standard_error, ".3f", best=best)
+    # The rest are noise too.
+    shown = choice.reliabilities[: max(MAX_LABELLED_POINTS, choice.best + 2)]
+    return lay_out_curve(ticks[: len(shown)], shown, [0] * len(shown), ".0%", best=best)
 
 
 def lay_out_shares(shares: Sequence[float]) -> list[dict[str, int]]:

@@ -4,10 +4,9 @@ import msgspec
 import numpy as np
 from msgspec.structs import asdict, replace
 
-import embedding
 from tercet.analyses.base import AnnotatorArray, Array
 from tercet.analyses.fits import Estimate, Fit, FitAnalysis, FitParameters
-from tercet.analyses.single_maps import Firmness, SingleMap, add_features, make_map
+from tercet.analyses.single_maps import Firmness, SingleMap, add_features, add_regions, collect_draws, make_map
 from tercet.answers import Answers
 from tercet.methods.settings import AUTO
 from tercet.progress import Progress
@@ -69,20 +68,15 @@ class AutoAnalysis(FitAnalysis[AutoMap]):
 
 def add_uncertainty(result: SingleMap, estimate: Estimate) -> AutoMap:
     """`estimate` holds the `BayesianMap` that gave the map."""
-    model, points, draws = estimate.model, result.points, _collect_draws(result, estimate)
+    model, points, draws = estimate.model, result.points, collect_draws(estimate.model, estimate)
     # Features link all items, also those that no answers do.
     groups = np.zeros(len(points), dtype=int) if result.features else model.groups_
-    covariances = embedding.uncertainty.estimate_covariances(points, draws)
     mean_distance, nearest = measure_mean_distance(points, groups), find_nearest(points, draws, groups)
 
     variances = model.embedding_.var(axis=0)
     total = variances.sum() or 1
-    errors = covariances[: result.n_items].trace(axis1=1, axis2=2)
-    firmness = Firmness(
-        relative_error=float(np.sqrt(np.median(errors) / total)), samples_annotators=bool(model.samples_annotators_)
-    )
     found = AutoMap(
-        **asdict(replace(result, regions=firmness, covariances=Array(covariances))),
+        **asdict(add_regions(result, draws, model.samples_annotators_)),
         draws=Array(draws),
         n_draws=len(draws),
         dimensions=Dimensions(
@@ -102,11 +96,3 @@ def add_uncertainty(result: SingleMap, estimate: Estimate) -> AutoMap:
     if not result.has_annotators:
         return found
     return replace(found, annotators=AnnotatorArray(model.annotators_), reliability=AnnotatorArray(model.reliability_))
-
-
-def _collect_draws(result: SingleMap, estimate: Estimate) -> np.ndarray:
-    """Of the judged items, and then of those that their features placed."""
-    judged, predicted = estimate.model.draws_, result.points[result.n_items :]
-    # On the safe side, a prediction may be off by as much as the judged items differ.
-    errors = np.random.default_rng(result.seed).normal(0, judged.std(axis=(0, 1)), (len(judged), *predicted.shape))
-    return np.concatenate([judged, predicted + errors], axis=1, dtype=np.float32)

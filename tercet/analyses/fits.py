@@ -3,7 +3,7 @@
 import warnings
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 
 import msgspec
 
@@ -17,7 +17,10 @@ from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import Accuracy
 from tercet.statistics.ceiling import CeilingScore
 from tercet.statistics.held_out import HeldOut, score_held_out
-from tercet.statistics.sizes import SizeChoice, choose_dimensions, choose_n_maps
+from tercet.statistics.sizes import SizeChoice, choose_n_maps, read_dimensions
+
+if TYPE_CHECKING:
+    from embedding import BayesianMap
 
 USUAL_DIMENSIONS = 2
 
@@ -201,6 +204,12 @@ def describe_fit(method: Method, estimate: Estimate, parameters: FitParameters, 
     )
 
 
+def sample_maps(answers: Answers, n_axes: int | None, seed: int, progress: Progress) -> "BayesianMap":
+    """The fit of the recommended method, which gives the other methods their dimensions and regions."""
+    method = METHODS[AUTO]
+    return method.fit_quietly(answers, FitParameters(dimensions=n_axes).translate(method, seed), progress)
+
+
 def count_groups(estimate: Estimate) -> int:
     return int(estimate.model.groups_.max()) + 1
 
@@ -238,7 +247,7 @@ def _choose_size(
 ) -> tuple[FitParameters, SizeChoice | None]:
     """Replace "auto" by the number that the answers support, or by the usual one if they cannot tell."""
     if parameters.dimensions == AUTO:
-        choice = choose_dimensions(answers, seed, progress)
+        choice = read_dimensions(sample_maps(answers, None, seed, progress), answers)
         n_axes = choice.best if choice.is_conclusive else USUAL_DIMENSIONS
         return msgspec.structs.replace(parameters, dimensions=n_axes), choice
     if parameters.maps == AUTO:

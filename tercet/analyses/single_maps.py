@@ -4,17 +4,18 @@ import msgspec
 import numpy as np
 from msgspec.structs import asdict, replace
 
+import embedding
 from tercet.analyses.base import AnnotatorArray, Array
-from tercet.analyses.fits import Estimate, Fit, FitAnalysis, FitParameters, MapsFit, count_groups
+from tercet.analyses.fits import Estimate, Fit, FitAnalysis, FitParameters, MapsFit, count_groups, sample_maps
 from tercet.analyses.placement import StoredPlacement
 from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.methods import Method
-from tercet.progress import Progress
-from tercet.statistics.feature_fits import FeatureUse, assess_features, place_unjudged
+from tercet.progress import Progress, divide_progress
+from tercet.statistics.feature_fits import FeatureUse, assess_features, place_unjudged, select_unjudged
 from tercet.statistics.forecast import Forecast
 
-# With fewer, resampling mostly draws the same answers again.
+# With fewer, the regions show the prior and not the answers.
 MIN_QUERIES_FOR_REGIONS = 50
 MAX_ANSWERS_FOR_INTERVALS = 100_000
 
@@ -23,6 +24,8 @@ class Firmness(msgspec.Struct, frozen=True, kw_only=True):
     # The typical item's standard error, as a share of the map's radius.
     relative_error: float
     samples_annotators: bool
+    # How many plausible maps the regions come from. None if an earlier version of Tercet refitted the map instead.
+    n_draws: int | None = None
 
 
 class SingleMap(MapsFit, frozen=True, kw_only=True, tag="map/1"):
@@ -69,22 +72,25 @@ class MapAnalysis(FitAnalysis[SingleMap]):
 
     def _can_have_intervals(self, answers: Answers) -> bool:
         """Without taking much longer than the researcher expects."""
-        if answers.features or self.method.reads_annotators or len(answers) > MAX_ANSWERS_FOR_INTERVALS:
+        if len(answers) > MAX_ANSWERS_FOR_INTERVALS:
             return False
         return self.method.select_usable(answers).count_queries() >= MIN_QUERIES_FOR_REGIONS
 
     def _cost_conclusion(self, answers: Answers, parameters: FitParameters) -> float:
         if parameters.regions:
-            return 40
+            return 10
         return 0.3 if answers.features else 0
 
     def _conclude(self, fit: Fit, estimate: Estimate, progress: Progress) -> SingleMap:
+        testing, sampling = divide_progress(progress, [1, 30 if fit.parameters.regions else 0])
         result = make_map(fit, estimate)
-        if fit.parameters.regions:
-            return add_regions(result, self.method, estimate, progress)
         if estimate.given.features:
-            return add_features(result, self.method, estimate, progress)
-        return result
+            result = add_features(result, self.method, estimate, testing)
+        if not fit.parameters.regions:
+            return result
+        posterior = sample_maps(estimate.usable, fit.n_axes, fit.seed, sampling)
+        draws = embedding.uncertainty.align_draws(collect_draws(posterior, estimate), result.points)
+        return add_regions(result, draws, posterior.samples_annotators_)
 
 
 class ReliabilityAnalysis(MapAnalysis):
@@ -129,9 +135,24 @@ def add_features(result: SingleMap, method: Method, estimate: Estimate, progress
     return replace(result, items=Array(items), maps=Array(points[None]), predicted=predicted, features=features)
 
 
-def add_regions(result: SingleMap, method: Method, estimate: Estimate, progress: Progress) -> SingleMap:
-    from tercet.statistics.regions import estimate_regions
+def collect_draws(posterior: "embedding.BayesianMap", estimate: Estimate) -> np.ndarray:
+    """Plausible maps of the judged items, and then of those that their features place."""
+    features = estimate.given.features
+    unjudged = select_unjudged(features, estimate.usable.items) if features else None
+    if not unjudged or not len(unjudged.items):
+        return posterior.draws_
+    return np.concatenate([posterior.draws_, posterior.transform_draws(unjudged.values)], axis=1)
 
-    regions = estimate_regions(method, estimate.usable, result.points, estimate.parameters, result.seed, progress)
-    firmness = Firmness(relative_error=regions.relative_error, samples_annotators=regions.samples_annotators)
-    return replace(result, regions=firmness, covariances=Array(regions.covariances))
+
+def add_regions(result: SingleMap, draws: np.ndarray, samples_annotators: bool) -> SingleMap:
+    """`draws` are plausible maps that are aligned to the result's."""
+    covariances = embedding.uncertainty.estimate_covariances(result.points, draws)
+    # In the axes of the picture. Over all axes, better answers would look less firm, since they reveal more of them.
+    squared_errors = covariances[: result.n_items, :2, :2].trace(axis1=1, axis2=2)
+    squared_radius = result.points[: result.n_items, :2].var(axis=0).sum() or 1
+    firmness = Firmness(
+        relative_error=float(np.sqrt(np.median(squared_errors) / squared_radius)),
+        samples_annotators=bool(samples_annotators),
+        n_draws=len(draws),
+    )
+    return replace(result, regions=firmness, covariances=Array(covariances))

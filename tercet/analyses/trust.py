@@ -3,25 +3,27 @@
 from msgspec.structs import asdict, replace
 
 from tercet.analyses.base import Analysis, Parameters
-from tercet.analyses.fits import Estimate, FitParameters, check_enough_answers, describe_fit
+from tercet.analyses.fits import Estimate, FitParameters, check_enough_answers, describe_fit, sample_maps
 from tercet.analyses.single_maps import SingleMap, add_regions, make_map
 from tercet.answers import Answers
 from tercet.errors import Refusal
-from tercet.methods import METHODS, Method
+from tercet.methods import METHODS
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import Accuracy
 from tercet.statistics.cross_validation import Agreement, CurvePoint, Gain, OnSharedQueries, cross_validate
 from tercet.statistics.forecast import forecast_gain
 from tercet.statistics.held_out import HeldOut
 from tercet.statistics.shared_queries import SharedAccuracy, score_shared_queries, select_shared_answers
-from tercet.statistics.sizes import SizeChoice, choose_dimensions
+from tercet.statistics.sizes import SizeChoice, read_dimensions
 from tercet.wording import count
 
+METHOD = METHODS["auto"]
 MIN_QUERIES = 50
 
 
 class TrustParameters(Parameters, frozen=True, kw_only=True):
-    dimensions: int = 2
+    # None tests the map in as many as the answers support.
+    dimensions: int | None = None
 
 
 class Trust(SingleMap, frozen=True, kw_only=True, tag="trust/1"):
@@ -37,44 +39,53 @@ class Trust(SingleMap, frozen=True, kw_only=True, tag="trust/1"):
     # On the queries that were set aside for everyone to answer.
     shared_queries: SharedAccuracy | None = None
 
+    @property
+    def n_axes(self) -> int:
+        return super().n_axes or self.points.shape[1]
+
 
 class TrustAnalysis(Analysis[TrustParameters, Trust]):
     def check_study(self, answers: Answers, parameters: TrustParameters, *, expects_all_items: bool) -> None:
-        method = _choose_method(answers)
-        check_enough_answers(method, answers, parameters.dimensions, expects_all_items=expects_all_items)
+        check_enough_answers(METHOD, answers, parameters.dimensions or 1, expects_all_items=expects_all_items)
 
     def run(self, answers: Answers, parameters: TrustParameters, seed: int, progress: Progress) -> Trust:
         self.check_study(answers, parameters, expects_all_items=False)
-        method, ordered = _choose_method(answers), answers.standardise()
-        usable = method.select_usable(ordered)
-        n_queries = usable.select(usable.is_fair_test).count_queries()
-        if n_queries < MIN_QUERIES:
-            queries = count(n_queries, "different query", "different queries")
-            raise Refusal(
-                f"There are too few answers to test a map: {queries}, of {MIN_QUERIES} needed. "
-                "Collect more, and run this again."
-            )
-        costs = [15, 40, 1, 35, 6, 1]
-        validating, choosing, fitting, resampling, forecasting, sharing = divide_progress(progress, costs)
+        usable = answers.standardise()
+        _check_enough_queries(usable)
+        shared = select_shared_answers(usable)
+        costs = [2.5, 1, 1 if parameters.dimensions else 0, 0.4 if shared else 0]
+        validating, fitting, choosing, sharing = divide_progress(progress, costs)
         of_map = FitParameters(dimensions=parameters.dimensions)
-        complete = of_map.translate(method, seed)
+        complete = of_map.translate(METHOD, seed)
 
-        validation = cross_validate(method, usable, complete, seed, validating)
-        dimensions = choose_dimensions(ordered, seed, choosing)
-        estimate = Estimate(method.fit_quietly(usable, complete, fitting), complete, answers, ordered, usable)
-        fit = describe_fit(method, estimate, of_map, seed, HeldOut(validation.held_out, validation.ceiling))
-        result = add_regions(make_map(fit, estimate), method, estimate, resampling)
-        result = replace(result, forecast=forecast_gain(method, usable, complete, seed, forecasting))
-        shared = select_shared_answers(ordered)
+        validation = cross_validate(METHOD, usable, complete, seed, validating)
+        model = METHOD.fit_quietly(usable, complete, fitting)
+        # A map with a given number of dimensions cannot show that the answers support more.
+        unlimited = sample_maps(usable, None, seed, choosing) if parameters.dimensions else model
+        on_shared = score_shared_queries(METHOD, usable, shared, METHOD.quicken(complete), sharing) if shared else None
+
+        estimate = Estimate(model, complete, answers, usable, usable)
+        fit = describe_fit(METHOD, estimate, of_map, seed, HeldOut(validation.held_out, validation.ceiling))
+        result = add_regions(make_map(fit, estimate), model.draws_, model.samples_annotators_)
+        named = METHODS[usable.usual_method]
+        forecast = forecast_gain(named, named.select_usable(usable), {"random_state": seed}, seed, lambda _: None)
+        result = replace(result, forecast=forecast)
+        progress(1)
         return Trust(
             **asdict(result) | asdict(validation),
-            dimensions=dimensions,
-            shared_queries=score_shared_queries(method, ordered, shared, complete, sharing) if shared else None,
+            dimensions=read_dimensions(unlimited, usable),
+            shared_queries=on_shared,
         )
 
 
-def _choose_method(answers: Answers) -> Method:
-    return METHODS["tspte" if answers.has_confidence else "tste"]
+def _check_enough_queries(answers: Answers) -> None:
+    n_queries = answers.select(answers.is_fair_test).count_queries()
+    if n_queries < MIN_QUERIES:
+        queries = count(n_queries, "different query", "different queries")
+        raise Refusal(
+            f"There are too few answers to test a map: {queries}, of {MIN_QUERIES} needed. "
+            "Collect more, and run this again."
+        )
 
 
 TRUST = TrustAnalysis(

@@ -65,7 +65,7 @@ def add_fit(parser: ArgumentParser) -> None:
 
 def add_trust(parser: ArgumentParser) -> None:
     add_answers(parser)
-    parser.add_argument("--dimensions", type=int, default=2, metavar="D", help="of the map that is tested; default 2")
+    parser.add_argument("--dimensions", type=_read_size, metavar="D", help="of the map that is tested; default auto")
 
 
 def add_annotators(parser: ArgumentParser) -> None:

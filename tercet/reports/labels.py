@@ -102,7 +102,7 @@ class LabelledMap:
             hint += " This map was fitted without intervals."
         else:
             radii = measure_ellipses(self.regions)[:, 0]
-            methods = "The positions' 95% intervals came from bootstrap refits."
+            methods = "The positions have 95% confidence intervals."
         columns = {"position": positions, "low": positions - radii, "high": positions + radii}
         against = None
         if self.facts.directions:

@@ -8,11 +8,13 @@ from tercet.analyses.single_maps import PersonalMap, ReliabilityMap, SingleMap
 from tercet.figures.ellipses import measure_ellipses
 from tercet.files.result_tables import ResultTable, tabulate
 from tercet.item_features import WITH_FEATURES
+from tercet.methods import auto
 from tercet.reports.base import Part
 from tercet.reports.features import FeatureReport
 from tercet.reports.fits import MapsReport
 from tercet.reports.forecast import NO_FORECAST_YET, TOO_FEW_TO_FORECAST, state_gains, state_trend
 from tercet.reports.individuals import describe_weights, stretch_map
+from tercet.reports.sizes import ChoiceReport, report_on_choice
 
 S = TypeVar("S", bound=SingleMap)
 
@@ -40,14 +42,19 @@ class SingleMapReport(MapsReport[S]):
         return FeatureReport(self.result.features, self.context.noun) if self.result.features else None
 
     @property
+    def choice(self) -> ChoiceReport | None:
+        return report_on_choice(self.result.evidence, "dimension") if self.result.evidence else None
+
+    @property
     def firmness(self) -> str:
         regions = self.result.regions
         if not regions:
             return ""
         sampled = "other annotators and queries" if regions.samples_annotators else "other queries, not other people"
+        where = " in the first two dimensions" if regions.n_draws and self.result.n_axes > 2 else ""
         return (
-            f"The 95% confidence regions allow for {sampled}. The typical {self.context.noun}'s standard error is "
-            f"{regions.relative_error:.0%} of the map's radius; under 15% is firm."
+            f"The 95% confidence regions allow for {sampled}. The typical {self.context.noun}'s standard error{where} "
+            f"is {regions.relative_error:.0%} of the map's radius; under 15% is firm."
         )
 
     @property
@@ -72,7 +79,15 @@ class SingleMapReport(MapsReport[S]):
 
     def describe_methods(self) -> list[str]:
         sentences = super().describe_methods()
-        return [*sentences, self.features.describe_methods()] if self.features else sentences
+        if self.features:
+            sentences.append(self.features.describe_methods())
+        regions = self.result.regions
+        if regions and regions.n_draws and self.method is not auto.METHOD:
+            sentences.append(
+                f"The 95% confidence regions come from {regions.n_draws} posterior draws of {auto.METHOD.full_name} "
+                "in the same dimensions, which we aligned to this map."
+            )
+        return sentences
 
     def publish(self) -> dict[str, Any]:
         facts = super().publish()

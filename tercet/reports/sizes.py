@@ -1,16 +1,23 @@
 """The choice of a number of dimensions or of maps, in words."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
+from tercet.methods import auto
 from tercet.statistics.sizes import Rivals, SizeChoice
 from tercet.wording import count
 
 
 @dataclass(frozen=True)
 class ChoiceReport:
+    """On a choice by held-out likelihood."""
+
     choice: SizeChoice
     # "dimension" or "map".
     noun: str
+
+    # What its chart shows.
+    measure: ClassVar[str] = "Held-out log-likelihood"
 
     @property
     def finding(self) -> str:
@@ -51,9 +58,7 @@ class ChoiceReport:
         if not choice.is_conclusive:
             return f"The answers are too few or too noisy to choose among {self._range}{self._sample}. Using {used}."
         chosen = f"Held-out likelihood{self._sample} chose {used}, among {self._range}."
-        if choice.rivals:
-            return f"{chosen} {self.finding}"
-        return f"{chosen} More may fit better still." if choice.best == choice.candidates[-1] else chosen
+        return f"{chosen} {self.finding}" if choice.rivals else chosen
 
     def describe_methods(self) -> str:
         if not self.choice.is_conclusive:
@@ -84,6 +89,40 @@ class ChoiceReport:
             sentences = [self.support, f"{tried} do not explain them as well."]
             wider = f"These maps predict better in {rivals.better_dimensions} dimensions each."
         return [*sentences, wider] if rivals.better_dimensions else sentences
+
+
+class AxesReport(ChoiceReport):
+    """On the dimensions that the recommended map learnt."""
+
+    measure = "Reliability"
+
+    @property
+    def finding(self) -> str:
+        if not self.choice.is_conclusive:
+            return "The answers are too few or too noisy to show how many dimensions there are."
+        return self.support
+
+    @property
+    def hint(self) -> str:
+        return (
+            "A dimension's reliability is how much of it is signal and not noise. Only reliable dimensions count, "
+            "so more answers can reveal more."
+        )
+
+    def summarise(self, n_used: int) -> str:
+        return self.finding if self.choice.is_conclusive else f"{self.finding} Using {count(n_used, self.noun)}."
+
+    def describe_methods(self) -> str:
+        if not self.choice.is_conclusive:
+            return "The answers were not enough to choose the number of dimensions."
+        return (
+            f"Of {self.choice.candidates[-1]} axes with learnt scales ({auto.RELEVANCE_PAPER.citation}) in "
+            f"{auto.METHOD.full_name}, the answers supported {self.choice.best}."
+        )
+
+
+def report_on_choice(choice: SizeChoice, noun: str) -> ChoiceReport:
+    return AxesReport(choice, noun) if choice.reliabilities else ChoiceReport(choice, noun)
 
 
 def _mention_odd_annotators(rivals: Rivals) -> list[str]:

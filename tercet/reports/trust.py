@@ -8,7 +8,7 @@ from tercet.reports.findings import Finding, tabulate_rows
 from tercet.reports.forecast import state_gains
 from tercet.reports.scores import describe_score, spell_score_interval
 from tercet.reports.single_maps import SingleMapReport
-from tercet.reports.sizes import ChoiceReport
+from tercet.reports.sizes import ChoiceReport, report_on_choice
 from tercet.statistics.cross_validation import count_queries_needed, judge_answers
 from tercet.wording import count, spell_chance
 
@@ -43,7 +43,7 @@ class TrustReport(SingleMapReport[Trust]):
         if self.judgement == "no_map":
             return Statement(
                 "Annotators agree with each other, but this map does not predict them.",
-                "Try more dimensions or several maps, or collect more answers.",
+                "Try several maps, or collect more answers.",
             )
         if self.judgement == "chance":
             return Statement(
@@ -56,9 +56,12 @@ class TrustReport(SingleMapReport[Trust]):
     @property
     def prediction(self) -> str:
         score = self.result.held_out
+        name = self.map_name[0].lower() + self.map_name[1:]
+        if self.result.parameters.dimensions:
+            name += f" in {count(self.result.n_axes, 'dimension')}"
         return (
-            f"A {self.method.title} map of the other queries predicted {score.accuracy:.1%} of the {self.answers} to "
-            f"{score.n_queries:,} {self.queries} {spell_score_interval(score)}."
+            f"The {name} predicted {score.accuracy:.1%} of the {self.answers} to {score.n_queries:,} {self.queries} "
+            f"that it had not seen {spell_score_interval(score)}."
         )
 
     @property
@@ -96,7 +99,7 @@ class TrustReport(SingleMapReport[Trust]):
 
     @property
     def dimension_choice(self) -> ChoiceReport:
-        return ChoiceReport(self.result.dimensions, "dimension")
+        return report_on_choice(self.result.dimensions, "dimension")
 
     @property
     def dimensions(self) -> Statement:
@@ -125,9 +128,10 @@ class TrustReport(SingleMapReport[Trust]):
     def describe_methods(self) -> list[str]:
         result = self.result
         predicted = describe_score(result.held_out, self.answers, self.queries, may_tie=result.has_confidence)
+        size = f"a {result.n_axes}-dimensional map" if result.parameters.dimensions else "a map with learnt dimensions"
         sentences = [
-            f"In five-fold cross-validation by query, a {result.n_axes}-dimensional map fitted with "
-            f"{self.method.cited_name} predicted {predicted}; chance is {spell_chance(self.task.chance)}."
+            f"In five-fold cross-validation by query, {size}, fitted with {self.method.cited_name}, predicted "
+            f"{predicted}; chance is {spell_chance(self.task.chance)}."
         ]
         if self._left_out:
             sentences.append(f"The cross-validation left out {self._left_out}.")

@@ -64,7 +64,9 @@ def estimate_ceiling(decided: Answers) -> Ceiling | None:
         is_leading = np.isclose(counts, counts.max(axis=1, keepdims=True), rtol=1e-9, atol=0)
         return float(np.average(is_leading[rows, picks] / is_leading.sum(axis=1), weights=decided.weights * is_covered))
 
-    return Ceiling(is_covered, score(votes - own), score(votes))
+    low, high = score(votes - own), score(votes)
+    # If no two people ever agree, equal rows were removed from the table, and only the disagreements are left.
+    return Ceiling(is_covered, low, high) if low > 0 else None
 
 
 def score_against_ceiling(decided: Answers, hits: np.ndarray, *, is_shared: bool = False) -> CeilingScore | None:

@@ -10,7 +10,7 @@ import embedding
 from tercet.answers import Answers
 from tercet.methods import Method
 from tercet.methods.base import EstimatorParameters
-from tercet.progress import Progress, take_part
+from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import (
     AMPLE_QUERIES_PER_ITEM,
     Accuracy,
@@ -25,7 +25,8 @@ from tercet.tasks import Task
 
 N_FOLDS = 5
 TRAINING_SHARE = 1 - 1 / N_FOLDS
-CURVE_SHARES = (0.125, 0.25, 0.5, 1.0)
+# Of all queries, for the points of the learning curve below the last.
+CURVE_SHARES = (TRAINING_SHARE / 8, TRAINING_SHARE / 4, TRAINING_SHARE / 2)
 
 
 class Agreement(msgspec.Struct, frozen=True, kw_only=True):
@@ -79,24 +80,24 @@ def cross_validate(
 ) -> CrossValidation:
     """Every answer is predicted once for each size of training set, by a map that saw no answer on its items."""
     groups = embedding.metrics.group_by_query(data.rows)
-    ranks = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
-    folds, quantiles = ranks % N_FOLDS, (ranks + 1) / (groups.max() + 1)
+    plans = _plan_splits(groups, seed)
+    steps = iter(divide_progress(progress, [train.mean() for splits in plans for train, _ in splits]))
     weights = data.weights * data.is_fair_test
 
     def average(values: np.ndarray) -> tuple[float, float]:
         return float(np.average(values, weights=weights)), estimate_variance(values, weights, groups) ** 0.5
 
-    curve, hits = [], np.full((len(CURVE_SHARES), len(groups)), data.task.chance)
-    for step, share in enumerate(CURVE_SHARES):
-        for fold in range(N_FOLDS):
-            train, test = data.select((folds != fold) & (quantiles <= share)), folds == fold
+    curve, hits = [], np.full((len(plans), len(groups)), data.task.chance)
+    for splits, hits_of_size in zip(plans, hits, strict=True):
+        sizes = []
+        for is_trained, is_tested in splits:
+            train, step = data.select(is_trained), next(steps)
+            sizes.append(train.total_judgements)
             if train.is_decided.any():
-                done = (step * N_FOLDS + fold) / (len(CURVE_SHARES) * N_FOLDS)
-                model = method.fit_quietly(train, parameters, take_part(progress, done, done))
-                hits[step, test] = method.mark_hits(model, data.select(test))
-        accuracy, error = average(hits[step])
-        n_answers = round(data.select(quantiles <= share).total_judgements * TRAINING_SHARE)
-        curve.append(CurvePoint(n_answers=n_answers, accuracy=accuracy, standard_error=error))
+                model = method.fit_quietly(train, method.quicken(parameters), step)
+                hits_of_size[is_tested] = method.mark_hits(model, data.select(is_tested))
+        accuracy, error = average(hits_of_size)
+        curve.append(CurvePoint(n_answers=round(np.mean(sizes)), accuracy=accuracy, standard_error=error))
 
     tested, tested_hits = data.select(data.is_fair_test), hits[-1, data.is_fair_test]
     had_ample = is_ample(data, len(data.items) / TRAINING_SHARE)
@@ -109,6 +110,19 @@ def cross_validate(
         curve=curve,
         gain=_judge_gain(*average(hits[-1] - hits[-2]), had_ample),
     )
+
+
+def _plan_splits(groups: np.ndarray, seed: int) -> list[list[tuple[np.ndarray, np.ndarray]]]:
+    """For each point of the curve, pairs of masks for the rows to fit and the rows to test on.
+
+    Below half of the queries, two fits can predict them all: each is fitted to a part of one half, and tested on the
+    other. The last point has five folds.
+    """
+    ranks = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
+    quantiles = (ranks + 0.5) / (groups.max() + 1)
+    is_first, folds = quantiles < 0.5, ranks % N_FOLDS
+    plans = [[(quantiles < share, ~is_first), (quantiles > 1 - share, is_first)] for share in CURVE_SHARES]
+    return [*plans, [(folds != fold, folds == fold) for fold in range(N_FOLDS)]]
 
 
 def compare_with_agreement(decided: Answers, hits: np.ndarray) -> tuple[Agreement | None, OnSharedQueries | None]:

@@ -16,7 +16,6 @@ from tercet.progress import Progress, divide_progress
 from tercet.statistics.costs import estimate_fit_cost
 from tercet.statistics.group_test import MIN_PEOPLE, GroupTest, assess_difference, estimate_test_costs
 from tercet.statistics.pairs import Ranking
-from tercet.statistics.regions import measure_shifts
 from tercet.wording import count, join_words
 
 # The maps to look at have two dimensions. Those behind the numbers have room for more of what people see.
@@ -159,6 +158,12 @@ def _map_groups(method: Method, answers: Answers, parts: list[Answers], seed: in
         goal = common[is_placed] - common[is_placed].mean(axis=0)
         points[is_placed] = common[is_placed] + measure_shifts(points[is_placed] - points[is_placed].mean(axis=0), goal)
     return np.array(maps) / max(float(np.sqrt((common[is_common] ** 2).sum(axis=1).mean())), 1e-300)
+
+
+def measure_shifts(other: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Equal sizes first: the best-fitting scale would shrink an unrelated map to a dot, which moves little."""
+    resized = other * np.linalg.norm(points) / (np.linalg.norm(other) + 1e-300)
+    return embedding.metrics.align(resized, points) - points
 
 
 def _measure_moves(maps: np.ndarray) -> np.ndarray:

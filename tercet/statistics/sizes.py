@@ -9,10 +9,9 @@ from tercet.errors import Refusal
 from tercet.progress import Progress
 from tercet.statistics.held_out import MIN_HELD_OUT
 
-# A choice takes dozens of fits, which on all of a large study would pass the deadline. These are the most rows that
-# it reads, and the most per item if that is more.
-ROWS_FOR_DIMENSIONS = (200_000, 300)
-ROWS_FOR_MAPS = (60_000, 60)
+# A choice of maps takes dozens of fits, which on all of a large study would pass the deadline. These are the most rows
+# that it reads, and the most per item if that is more.
+MAX_ROWS, MAX_ROWS_PER_ITEM = 60_000, 60
 
 
 class Rivals(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,41 +26,37 @@ class Rivals(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class SizeChoice(msgspec.Struct, frozen=True, kw_only=True):
-    """The evidence for a number of dimensions or maps. `embedding.selection.Choice` explains the first five."""
+    """The evidence for a number of dimensions or maps, as `embedding.selection` explains it."""
 
     best: int
-    candidates: list[int]
-    log_likelihood: list[float]
-    standard_error: list[float]
     is_conclusive: bool
+    candidates: list[int]
+    # For each candidate, a choice has either its axis's reliability or its held-out likelihood.
+    reliabilities: list[float] = []
+    log_likelihood: list[float] = []
+    standard_error: list[float] = []
     # Of rows, if a large study was sampled.
-    n_sampled: int | None
-    # None if the likelihood alone decided.
+    n_sampled: int | None = None
+    # Of a further map.
     rivals: Rivals | None = None
 
 
-def choose_dimensions(data: Answers, seed: int, progress: Progress) -> SizeChoice:
-    _check_enough_queries(data)
-    data = data.standardise()
-    sample = _sample(data, embedding.metrics.group_by_query(data.rows), ROWS_FOR_DIMENSIONS, seed)
-    choices = sample.to_choices()
-    triplets = choices.to_triplets()
-    choice = embedding.selection.choose_dimensions(
-        triplets.rows,
-        triplets.confidence,
-        triplets.weights,
-        groups=choices.group_triplets(),
-        callback=progress,
-        random_state=seed,
+def read_dimensions(model: "embedding.BayesianMap", data: Answers) -> SizeChoice:
+    """From a fit to `data` that learnt them."""
+    choice = embedding.selection.DimensionChoice.of_map(model, data.count_queries())
+    return SizeChoice(
+        best=choice.best,
+        is_conclusive=choice.is_conclusive,
+        candidates=list(range(1, len(choice.reliabilities) + 1)),
+        reliabilities=choice.reliabilities.tolist(),
     )
-    return _describe(choice, sample, data)
 
 
 def choose_n_maps(data: Answers, n_dimensions: int, seed: int, progress: Progress) -> SizeChoice:
-    _check_enough_queries(data)
-    # Whole people, since a preference shows only in many answers of one person.
+    if embedding.metrics.group_by_query(data.rows).max() < MIN_HELD_OUT:
+        raise Refusal("There are too few different queries to choose a size by testing. Give a number instead.")
     people = np.zeros(len(data.rows)) if data.annotators is None else data.annotators
-    sample = _sample(data, np.unique(people, return_inverse=True)[1], ROWS_FOR_MAPS, seed)
+    sample = _sample_people(data, np.unique(people, return_inverse=True)[1], seed)
     choices = sample.to_choices()
     triplets = choices.to_triplets()
     choice = embedding.selection.choose_n_maps(
@@ -79,32 +74,21 @@ def choose_n_maps(data: Answers, n_dimensions: int, seed: int, progress: Progres
         n_odd_annotators=choice.n_odd_annotators,
         has_annotators=len(np.unique(people)) > 1,
     )
-    return _describe(choice, sample, data, rivals)
-
-
-def _check_enough_queries(data: Answers) -> None:
-    if embedding.metrics.group_by_query(data.rows).max() < MIN_HELD_OUT:
-        raise Refusal("There are too few different queries to choose a size by testing. Give a number instead.")
-
-
-def _sample(data: Answers, clusters: np.ndarray, limits: tuple[int, int], seed: int) -> Answers:
-    """Take whole clusters in random order, up to the limit."""
-    n_rows, rng = max(limits[0], limits[1] * len(data.items)), np.random.default_rng(seed)
-    if len(data.rows) <= n_rows:
-        return data
-    order = np.lexsort((rng.random(len(clusters)), rng.permutation(clusters.max() + 1)[clusters]))
-    return data.select(np.sort(order[:n_rows])).drop_unseen_items()
-
-
-def _describe(
-    choice: "embedding.selection.Choice", sample: Answers, data: Answers, rivals: Rivals | None = None
-) -> SizeChoice:
     return SizeChoice(
         best=choice.best,
+        is_conclusive=choice.is_conclusive,
         candidates=choice.candidates,
         log_likelihood=choice.log_likelihood.tolist(),
         standard_error=choice.standard_error.tolist(),
-        is_conclusive=choice.is_conclusive,
         n_sampled=len(sample) if len(sample) < len(data) else None,
         rivals=rivals,
     )
+
+
+def _sample_people(data: Answers, people: np.ndarray, seed: int) -> Answers:
+    """Whole people in random order, up to the limit, since a preference shows only in many answers of one person."""
+    n_rows, rng = max(MAX_ROWS, MAX_ROWS_PER_ITEM * len(data.items)), np.random.default_rng(seed)
+    if len(data.rows) <= n_rows:
+        return data
+    order = np.lexsort((rng.random(len(people)), rng.permutation(people.max() + 1)[people]))
+    return data.select(np.sort(order[:n_rows])).drop_unseen_items()

@@ -66,7 +66,7 @@ def test_a_download_and_the_seed_repeat_a_run(researcher, answered, tmp_path, me
 def test_the_regions_are_those_of_the_trust_page(researcher, table):
     run = researcher.carry_out(researcher.import_table(table.read_text()), "trust", seed=3)
     on_site = Run.objects.get(pk=run["id"]).result.covariances.values
-    result = tercet.fit(table, "tspte", seed=3, regions=True)
+    result = tercet.fit(table, "auto", seed=3)
     assert np.array_equal(result.table("regions"), measure_ellipses(on_site))
     assert result.report["regions"] == run["summary"]["regions"]
     assert run["summary"]["regions"]["samples_annotators"]

@@ -35,7 +35,7 @@ def read_methods(researcher, study):
 def test_few_answers_are_never_called_noise_or_enough(n_queries, per_query, guessing):
     for seed in range(7):
         data = simulate(25, n_queries, per_query, seed=seed, guessing=guessing)
-        found = cross_validate(METHODS["tspte"], data, {"random_state": 0}, 0, lambda _: None)
+        found = cross_validate(METHODS["auto"], data, {"random_state": 0}, 0, lambda _: None)
         assert judge_answers(found.held_out, found.on_shared_queries) in ("too_early", "above_chance")
         assert found.gain.verdict != "flat"
 
@@ -54,23 +54,29 @@ def test_a_thin_study_is_told_to_collect_more_and_gets_no_number_of_dimensions(r
 def test_noise_supports_no_number_of_dimensions(tmp_path, capsys):
     report = fit_file(tmp_path, write_table(simulate(15, 400, guessing=1)), "--method", "tste", "--dimensions", "auto")
     assert (report["choices"]["n_components"]["is_conclusive"], report["parameters"]["n_components"]) == (False, 2)
-    assert "too few or too noisy to choose among 1 to 5" in capsys.readouterr().out
+    assert "too few or too noisy to show how many dimensions there are. Using 2 dimensions." in capsys.readouterr().out
 
 
-def test_the_search_for_dimensions_goes_on_until_the_score_stops_improving():
-    choice = sizes.choose_dimensions(simulate(20, 2_500, n_axes=7, noise=0.03), 0, lambda _: None)
-    assert (choice.best, choice.is_conclusive) == (7, True)
-    assert 9 <= choice.candidates[-1] <= 12
+def test_a_named_method_gets_as_many_dimensions_as_the_answers_support(tmp_path):
+    text = write_table(simulate(20, 2_500, n_axes=7, noise=0.03))
+    report = fit_file(tmp_path, text, "--method", "tste", "--dimensions", "auto")
+    assert (report["choices"]["n_components"]["best"], report["parameters"]["n_components"]) == (7, 7)
+    assert "in a Bayesian triplet embedding, the answers supported 7" in report["methods_text"]
 
 
-def test_trust_and_the_command_choose_dimensions_alike_and_disclose_a_sample(researcher, site, tmp_path, monkeypatch):
-    monkeypatch.setattr(sizes, "ROWS_FOR_DIMENSIONS", (300, 1))
+def test_trust_and_the_command_choose_dimensions_alike(researcher, tmp_path):
     study = researcher.import_table(text := write_table(simulate(12, 200, 2)))
     report = fit_file(tmp_path, text, "--method", "tste", "--dimensions", "auto", "--seed", 4)
-    assert researcher.carry_out(study, "trust", seed=4)["summary"]["dimensions"].items() < (
-        report["choices"]["n_components"].items()
-    )
-    assert "a random sample of 300 answers" in site.get(f"/studies/{study.slug}/trust/").text
+    on_site = researcher.carry_out(study, "trust", seed=4)["summary"]["dimensions"]
+    assert on_site.items() < report["choices"]["n_components"].items()
+
+
+def test_a_choice_of_maps_discloses_its_sample(researcher, site, monkeypatch):
+    monkeypatch.setattr(sizes, "MAX_ROWS", 300)
+    monkeypatch.setattr(sizes, "MAX_ROWS_PER_ITEM", 1)
+    study = researcher.import_table(write_table(simulate(12, 200, 2)))
+    researcher.carry_out(study, "mixture", maps="auto", seed=4)
+    assert "a random sample of 300 answers" in site.get(f"/studies/{study.slug}/several-maps/").text
 
 
 def test_methods_with_and_without_ties_are_tested_on_the_same_queries(researcher, site, monkeypatch):

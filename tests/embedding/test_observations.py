@@ -43,7 +43,9 @@ def test_guesses_seem_predictable_unless_an_answers_triplets_are_held_out_togeth
     # Among many items, only an answer's other triplets say that its target is near its choice.
     choices = Choices(guess(100, 5, n_items=60), CLOSEST_OF_FOUR)
     apart, together = (
-        selection.choose_dimensions(choices.to_triplets().rows, groups=groups, candidates=[3], random_state=0)
+        selection.choose_n_maps(
+            choices.to_triplets().rows, groups=groups, candidates=[1], n_components=3, random_state=0
+        )
         for groups in (None, choices.group_triplets())
     )
     assert together.log_likelihood[0] - 2 * together.standard_error[0] < np.log(0.5)

@@ -76,6 +76,11 @@ def test_weights_are_votes_only_if_the_minority_is_listed_too():
     assert estimate_ceiling(replace(votes, n_answers=counts)) is None
 
 
+def test_a_table_without_its_duplicate_rows_gives_none():
+    frame = tabulate(simulate(600, 4)).drop(columns="annotator")
+    assert tercet.fit(frame.drop_duplicates(), "tste").report["ceiling"] is None
+
+
 def test_shared_queries_give_the_ceiling_where_the_others_were_asked_once():
     ordinary, shared = tabulate(simulate(300, 1)), tabulate(simulate(40, 10, seed=1))
     alone = tercet.fit(ordinary, "tste")

@@ -55,6 +55,13 @@ def test_the_figure_says_so_too_and_the_coordinates_stay_numbers():
     assert result.coordinates.columns.tolist() == ["x1", "x2"]
 
 
+def test_regions_go_with_features_and_are_wider_for_items_that_nobody_judged():
+    plain, result = (tercet.fit(ANSWERS, features=FEATURES, regions=regions, **QUICK) for regions in (False, True))
+    assert result.coordinates.equals(plain.coordinates)
+    radii = result.table("regions")["major_radius"]
+    assert 0 < radii[NAMES[:30]].median() < radii[NAMES[30:]].median()
+
+
 def test_features_of_noise_are_reported_to_place_new_items_at_chance():
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 20)), NAMES)
     report = tercet.fit(ANSWERS, "tste", features=noise).report
@@ -93,7 +100,6 @@ def test_names_match_as_in_imports_and_items_keep_the_answers_names(given):
         ({"features": FEATURES * 0}, "the same features"),
         ({"features": "missing.csv"}, "Cannot read missing.csv"),
         ({"features": FEATURES, "method": "mvte"}, "MVTE takes no --features"),
-        ({"features": FEATURES, "method": "tste", "regions": True}, "--regions cannot go with --features"),
     ],
 )
 def test_what_cannot_work_is_refused_with_its_cause(request_, message):

@@ -2,12 +2,16 @@
 
 import numpy as np
 import pytest
+from scipy.special import chdtri
 
 from benchmarks.coverage import Study, cover_positions, cover_shared
+from benchmarks.crowds import ask, draw_people
 from embedding import designs
+from tercet.analyses import FITS
+from tercet.analyses.fits import FitParameters
 from tercet.answers import Answers
-from tercet.statistics import regions
 from tercet.statistics.accuracy import describe_accuracy, estimate_clustered_interval
+from tercet.statistics.groups import measure_shifts
 from tercet.tasks import ODD_ONE_OUT, SLIDER
 
 
@@ -55,18 +59,18 @@ def test_regions_cover_the_truth_only_if_they_allow_for_people(n_people):
     assert without < 0.85
 
 
-@pytest.mark.parametrize(
-    ("study", "is_firm"),
-    [
-        (Study(n_people=20, spread=0, n_queries=400, per_query=5), True),
-        (Study(n_people=20, spread=0.5, n_queries=200, per_query=1), False),
-    ],
-)
-def test_only_a_firm_map_is_resampled_from_itself(monkeypatch, study, is_firm):
-    answers = study.simulate(seed=0)[0]
-    points = study.method.fit_quietly(answers, {"random_state": 0}, None).embedding_
-    usual = regions.estimate_regions(study.method, answers, points, {}, 0, lambda _: None)
-    monkeypatch.setattr(regions, "MAX_FIRM_SHIFT", 0)
-    from_random_starts = regions.estimate_regions(study.method, answers, points, {}, 0, lambda _: None)
-    assert np.array_equal(usual.covariances, from_random_starts.covariances) != is_firm
-    assert usual.relative_error == pytest.approx(from_random_starts.relative_error, rel=0.1)
+@pytest.mark.parametrize(("method", "n_axes"), [("tste", 1), ("soe", 2), ("reliability", 3)])
+def test_a_named_map_stays_as_it_is_and_its_regions_hold_the_true_places(method, n_axes):
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=(30, n_axes))
+    answers = ask(draw_people(truth, 20, 0.2, rng), 1_200, 1, rng, is_plain=True)
+    plain, result = (
+        FITS[method].run(answers, FitParameters(dimensions=n_axes, regions=regions), 0, lambda _: None)
+        for regions in (False, True)
+    )
+    assert np.array_equal(plain.points, result.points)
+    shifts = measure_shifts(truth - truth.mean(axis=0), result.points)
+    squares = np.einsum("ia,iab,ib->i", shifts, np.linalg.inv(result.covariances.values), shifts)
+    assert np.mean(squares < chdtri(n_axes, 0.05)) > 0.85
+    # Regions of half the size would be too small.
+    assert np.mean(4 * squares < chdtri(n_axes, 0.05)) < 0.85

@@ -23,16 +23,23 @@ def test_the_command_writes_the_map_its_regions_and_the_learning_curve(table, tm
     report, printed = json.loads((out / "report.json").read_text()), capsys.readouterr().out
     assert sorted(report["files"]) == sorted(path.name for path in out.iterdir())
     assert {"map.csv", "regions.csv", "learning-curve.csv", "learning-curve.png"} < set(report["files"])
-    assert (report["method"], report["held_out"]["verdict"]) == ("tste", "above_chance")
+    assert (report["method"], report["held_out"]["verdict"]) == ("auto", "above_chance")
     assert report["held_out"]["accuracy"] == report["curve"][-1]["accuracy"] > report["people"]["agreement"]
     assert "The answers support 2 dimensions." in printed
-    assert "In five-fold cross-validation by query, a 2-dimensional map" in report["methods_text"]
+    assert "In five-fold cross-validation by query, a map with learnt dimensions" in report["methods_text"]
+
+
+def test_the_map_that_is_tested_is_the_recommended_one(table):
+    tested, fitted = tercet.trust(table, seed=3), tercet.fit(table, "auto", seed=3)
+    assert tested.coordinates.equals(fitted.coordinates)
+    assert tested.table("regions").equals(fitted.table("regions"))
 
 
 def test_answers_without_annotators_have_a_ceiling_but_no_agreement(table):
     result = tercet.trust(tercet.read(table).to_frame().drop(columns="annotator"), dimensions=1)
     assert (result.report["people"], result.report["regions"]["samples_annotators"]) == (None, False)
     assert list(result.coordinates) == ["x1"]
+    assert "The answers support 2 dimensions. A map in 1 leaves some structure out." in str(result)
     assert "the noise ceiling is" in str(result)
 
 
@@ -41,7 +48,7 @@ def test_answers_without_annotators_have_a_ceiling_but_no_agreement(table):
     [
         (90, {}, "30 different queries, of 50 needed"),
         (2, {}, "too few answers for a map"),
-        (600, {"dimensions": "auto"}, "--dimensions must be from 1 to 20"),
+        (600, {"dimensions": 0}, "--dimensions must be from 1 to 20"),
         (600, {"dimensions": 13}, "Only 12 items have answers"),
         (600, {"seed": -1}, "--seed must be"),
     ],
