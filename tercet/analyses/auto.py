@@ -1,16 +1,25 @@
 """The recommended map. Its dimensions, regions, neighbours and weights all come from one sample of plausible maps."""
 
+from functools import partial
+from typing import Any
+
 import msgspec
 import numpy as np
 from msgspec.structs import asdict, replace
 
 from tercet.analyses.base import AnnotatorArray, Array
 from tercet.analyses.fits import Estimate, Fit, FitAnalysis, FitParameters
+from tercet.analyses.side_by_side import has_second_core, run_side_by_side
 from tercet.analyses.single_maps import Firmness, SingleMap, add_features, add_regions, collect_draws, make_map
 from tercet.answers import Answers
+from tercet.methods.base import EstimatorParameters
 from tercet.methods.settings import AUTO
 from tercet.progress import Progress
 from tercet.statistics.distances import find_nearest, measure_mean_distance
+from tercet.statistics.held_out import HeldOut, score_held_out
+
+# With fewer, a step of the sampler is so short that two threads mostly wait for each other.
+MIN_ANSWERS_FOR_TWO_CORES = 50_000
 
 
 class Dimensions(msgspec.Struct, frozen=True, kw_only=True):
@@ -55,6 +64,18 @@ class AutoAnalysis(FitAnalysis[AutoMap]):
         if parameters.dimensions == AUTO:
             parameters = replace(parameters, dimensions=None)
         return super().run(answers, parameters, seed, progress)
+
+    def _fit_and_test(
+        self, usable: Answers, answers: Answers, parameters: EstimatorParameters, seed: int, progress: Progress
+    ) -> tuple[Any, EstimatorParameters, HeldOut]:
+        if len(usable) < MIN_ANSWERS_FOR_TWO_CORES or not has_second_core():
+            return super()._fit_and_test(usable, answers, parameters, seed, progress)
+        model, held_out = run_side_by_side(
+            partial(self.method.fit, usable, parameters),
+            partial(score_held_out, self.method, answers, parameters, seed),
+            progress,
+        )
+        return model, parameters, held_out
 
     def _cost_conclusion(self, answers: Answers, parameters: FitParameters) -> float:
         return 2 if answers.features else 0

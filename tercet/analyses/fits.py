@@ -150,8 +150,9 @@ class FitAnalysis(Analysis[FitParameters, F]):
         parameters, evidence = _choose_size(method, answers, parameters, seed, choosing)
         usable = method.select_usable(answers)
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-            model, complete, testing = self._fit_model(usable, parameters.translate(method, seed), fitting)
-        held_out = score_held_out(method, answers, complete, seed, testing)
+            model, complete, held_out = self._fit_and_test(
+                usable, answers, parameters.translate(method, seed), seed, fitting
+            )
 
         estimate = Estimate(model, complete, given, answers, usable)
         fit = msgspec.structs.replace(
@@ -160,6 +161,12 @@ class FitAnalysis(Analysis[FitParameters, F]):
             warnings=[str(warning.message) for warning in caught if warning.category is UserWarning],
         )
         return self._conclude(fit, estimate, concluding)
+
+    def _fit_and_test(
+        self, usable: Answers, answers: Answers, parameters: EstimatorParameters, seed: int, progress: Progress
+    ) -> tuple[Any, EstimatorParameters, HeldOut]:
+        model, complete, testing = self._fit_model(usable, parameters, progress)
+        return model, complete, score_held_out(self.method, answers, complete, seed, testing)
 
     def _fit_model(
         self, usable: Answers, parameters: EstimatorParameters, progress: Progress

@@ -134,6 +134,17 @@ def test_large_tables_are_left_out_and_the_summary_says_so(result, monkeypatch):
         result.table("distances")
 
 
+def test_two_cores_give_the_same_result_and_warnings(monkeypatch):
+    apart = pd.concat([simulate(TRUTH[:10], 200)[COLUMNS], pd.DataFrame([list("xyz"), list("yxz")], columns=COLUMNS)])
+    monkeypatch.setattr("tercet.analyses.auto.MIN_ANSWERS_FOR_TWO_CORES", 0)
+    reports = []
+    for n_cores in (1, 2):
+        monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", n_cores)
+        with pytest.warns(UserWarning, match="2 disconnected groups"):
+            reports.append(tercet.fit(apart).report)
+    assert reports[0] == reports[1]
+
+
 def test_a_number_fixes_the_dimensions(frame):
     fixed = tercet.fit(frame[:600], dimensions=1, maps=1)
     assert (list(fixed.coordinates), fixed.report["parameters"]["n_components"]) == (["x1"], 1)
