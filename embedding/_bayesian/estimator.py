@@ -33,7 +33,7 @@ from embedding._validation import (
 from embedding.metrics import group_by_query
 from embedding.observations import TRIPLET, Choices
 
-MAX_AXES = 16
+MAX_AXES = 32
 
 
 class BayesianMap(TripletEstimator):

@@ -27,9 +27,10 @@ class Normal(NamedTuple):
         return self.mean + self.deviation * standard
 
 
-LOG_DROP = Normal(math.log(0.2), 1.2)
+LOG_DROP = Normal(-2.1, 1.2)
+DROP_SPREAD = 1.2
 LOG_SHARPNESS = Normal(math.log(2), 1.0)
-LOGIT_POWER = Normal(-0.5, 2.0)
+POWER = Normal(0.3, 0.35)
 LOG_OFFSET = Normal(math.log(0.2), 1.2)
 LOGIT_SHARE = Normal(1.0, 2.0)
 SHARE_SPREAD = 1.0
@@ -40,6 +41,7 @@ HABIT_SPREADS = np.array([[0.3, 0.7], [-1.5, 0.7], [-1.5, 0.7]], np.float32)
 LEAST_OFFSET = 0.02
 LEAST_NOISE = 0.03
 _LARGEST_LOG = 9
+_LEAST_DROP = 0.03
 
 
 class Variables(NamedTuple):
@@ -48,6 +50,7 @@ class Variables(NamedTuple):
     # Of shapes (n_items, n_axes) and (n_feature_components, n_axes).
     own: Floats
     slopes: Floats
+    # From one axis to the next: for all, and then for each.
     drops: Floats
     # The features' share: for all axes, and then for each.
     shares: Floats
@@ -77,7 +80,7 @@ class Model:
     def __post_init__(self) -> None:
         n_items, n_components = self.scores.shape
         n_axes = self.n_axes
-        shapes = [(n_items, n_axes), (n_components, n_axes), (n_axes - 1,), (1 + n_axes,), (3,)]
+        shapes = [(n_items, n_axes), (n_components, n_axes), (n_axes,), (1 + n_axes,), (3,)]
         self._parts, self.size = [], 0
         for shape in [*shapes, (3, 2 + self.n_annotators)]:
             self._parts.append((slice(self.size, self.size + math.prod(shape)), shape))
@@ -114,7 +117,7 @@ class Model:
         crowd.pull_back(by_habit, forces.habits)
         forces.kernel[:] = (
             by_kernel.sharpness * kernel.sharpness * LOG_SHARPNESS.deviation,
-            by_kernel.power * kernel.power * (1 - kernel.power) * LOGIT_POWER.deviation,
+            by_kernel.power * POWER.deviation,
             by_kernel.offset * (kernel.offset - LEAST_OFFSET) * LOG_OFFSET.deviation,
         )
         return force - vector
@@ -130,16 +133,28 @@ def _read_kernel(standard: Floats) -> Kernel:
     sharpness, power, offset = standard.tolist()
     return Kernel(
         math.exp(min(LOG_SHARPNESS(sharpness), _LARGEST_LOG)),
-        1 / (1 + math.exp(min(-LOGIT_POWER(power), _LARGEST_LOG))),
+        # The formula divides by it.
+        math.copysign(max(abs(POWER(power)), 0.002), POWER(power)),
         LEAST_OFFSET + math.exp(min(LOG_OFFSET(offset), _LARGEST_LOG)),
     )
 
 
+def _read_drops(standard: Floats) -> Floats:
+    return np.exp(LOG_DROP(standard[0]) + DROP_SPREAD * standard[1:])
+
+
 def compute_scales(drops: Floats) -> Floats:
-    scales = np.ones(len(drops) + 1, np.float32)
+    scales = np.ones(len(drops), np.float32)
     # Far smaller numbers would be subnormal when squared, which processors compute slowly.
-    scales[1:] = np.exp(-np.minimum(np.exp(LOG_DROP(drops)).cumsum(), _LARGEST_LOG))
+    scales[1:] = np.exp(-np.minimum(_read_drops(drops).cumsum(), _LARGEST_LOG))
     return scales
+
+
+def standardise_drops(widths: Floats) -> Floats:
+    """Return the likeliest variables whose scales are about in proportion to these."""
+    offsets = np.log(np.maximum(-np.diff(np.log(widths)), _LEAST_DROP)) - LOG_DROP.mean
+    shared = offsets.sum() / (len(offsets) + (DROP_SPREAD / LOG_DROP.deviation) ** 2)
+    return np.append(shared / LOG_DROP.deviation, (offsets - shared) / DROP_SPREAD)
 
 
 class _Placement:
@@ -162,8 +177,9 @@ class _Placement:
         points = self.points
         by_point -= float(np.vdot(by_point, points)) / len(points) * points
         by_log_scale = np.einsum("ia,ia->a", by_point, points)
-        by_drop = -by_log_scale[:0:-1].cumsum()[::-1]
-        forces.drops[:] = by_drop * np.exp(LOG_DROP(self._variables.drops)) * LOG_DROP.deviation
+        by_log_drop = -by_log_scale[:0:-1].cumsum()[::-1] * _read_drops(self._variables.drops)
+        forces.drops[0] = by_log_drop.sum() * LOG_DROP.deviation
+        forces.drops[1:] = by_log_drop * DROP_SPREAD
         by_axis = by_point * self._scales
         if not self._scores.size:
             forces.own[:] = by_axis

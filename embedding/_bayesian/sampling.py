@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from embedding._bayesian.clusters import discount_repeats
-from embedding._bayesian.model import LOG_DROP, LOGIT_SHARE, Model, State, Variables, compute_scales
+from embedding._bayesian.model import standardise_drops, LOGIT_SHARE, Model, State, Variables, compute_scales
 from embedding._bayesian.sampler import Chain
 from embedding._bayesian.summary import find_principal_axes
 from embedding._solver import Callback
@@ -15,7 +15,6 @@ N_UNFOLDING = 60
 N_SETTLING = 100
 N_WARMING = 140
 STEPS_PER_DRAW = 10
-_LEAST_DROP = 0.03
 
 
 def sample_posterior(
@@ -78,7 +77,7 @@ def _turn_to_principal_axes(model: Model, position: Floats, n_axes: int) -> tupl
     turned = replace(model, n_axes=n_axes)
     vector = np.zeros(turned.size, np.float32)
     new = turned.split(vector)
-    new.drops[:] = (np.log(np.maximum(-np.diff(np.log(widths)), _LEAST_DROP)) - LOG_DROP.mean) / LOG_DROP.deviation
+    new.drops[:] = standardise_drops(widths)
     new.kernel[:], new.habits[:], new.shares[0] = old.kernel, old.habits, old.shares[0]
     axes = centred @ turn / (widths[0] * compute_scales(new.drops))
     new.own[:] = axes
