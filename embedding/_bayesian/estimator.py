@@ -132,14 +132,16 @@ class BayesianMap(TripletEstimator):
         pairs, blocks = arrange_blocks(responses._replace(rows=rows), len(scores))
         model = Model(pairs, blocks, max(1, len(self.annotators_)), max(n_axes, n_kept), scores.astype(np.float32))
         sets = group_by_query(rows) if len(rows) else np.zeros(1, int)
-        model, states = sample_posterior(model, sets, n_kept, n_draws, self.callback, rng)
+        model, vectors = sample_posterior(model, sets, self.n_components, n_draws, self.callback, rng)
+        states = [model.interpret(vector) for vector in vectors]
 
-        draws = np.array([state.points - state.points.mean(axis=0) for state in states])
-        mean, turns = average_maps(draws)
-        draws = draws @ turns
-        last = states[-1]._replace(points=draws[-1])
-        deviations = self._allow_for_people(model, last, responses, draws - mean, rng)
-        self.axis_reliability_ = measure_reliability(mean, deviations)
+        mean, deviations = average_maps(np.array([state.points for state in states]))
+        draws = mean + deviations
+        deviations = self._allow_for_people(model, states[-1]._replace(points=draws[-1]), responses, deviations, rng)
+        is_map = model.mark_map()
+        redrawn = [np.where(is_map, rng.standard_normal(model.size, np.float32), vector) for vector in vectors[::4]]
+        unrelated = np.array([model.interpret(vector).points for vector in redrawn])
+        self.axis_reliability_ = measure_reliability(mean, deviations, unrelated)
         self.n_dimensions_ = count_dimensions(mean, self.axis_reliability_) if len(rows) else 0
 
         self._posterior = _add_unseen(draws, is_sampled, rng)

@@ -5,21 +5,20 @@ import numpy as np
 from embedding._types import Floats
 from embedding.uncertainty import find_turns
 
-_N_ALIGNMENTS = 3
-# An axis counts if more of it is signal than noise, and if it is wide enough to change any distance.
+# An axis counts if this share of it is signal, and if it is wide enough to change any distance.
 MIN_RELIABILITY = 0.3
 MIN_VARIANCE_SHARE = 0.005
 
 
 def average_maps(draws: Floats) -> tuple[Floats, Floats]:
-    """Return the mean of centred draws by generalised Procrustes analysis, on its principal axes, and their turns."""
-    mean = draws[-1]
-    for _ in range(_N_ALIGNMENTS):
-        mean = (draws @ find_turns(draws, mean)).mean(axis=0)
-    mean = mean @ find_principal_axes(mean)
-    # Each axis points to its farthest item.
-    mean *= np.where(mean.max(axis=0) < -mean.min(axis=0), -1, 1)
-    return mean, find_turns(draws, mean)
+    """Return the mean by generalised Procrustes analysis, on its principal axes, and the draws' deviations from it."""
+    centred = draws - draws.mean(axis=1, keepdims=True)
+    mean, some = centred[-1], centred[:: 1 + len(draws) // 30]
+    for part in (some, some, centred):
+        turned = part @ find_turns(part, mean)
+        mean = turned.mean(axis=0)
+    axes = find_principal_axes(mean)
+    return mean @ axes, (turned - mean) @ axes
 
 
 def follow_map(mean: Floats, deviations: Floats, points: Floats) -> Floats:
@@ -33,14 +32,19 @@ def find_principal_axes(centred: Floats) -> Floats:
     return np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
 
 
-def measure_reliability(mean: Floats, deviations: Floats) -> Floats:
-    """Return, for each axis, the share of a draw's variance that all draws have in common."""
+def measure_reliability(mean: Floats, deviations: Floats, unrelated: Floats) -> Floats:
+    """Return, for each axis, the share of a draw's variance that all draws have in common, beyond chance.
+
+    Turning makes any maps agree in part, and all the more if they share features. So do the `unrelated` maps, which are
+    drawn from the prior at the same scales.
+    """
+    by_chance = np.minimum(_measure_common_share(*average_maps(unrelated)), 0.999)
+    return ((_measure_common_share(mean, deviations) - by_chance) / (1 - by_chance)).clip(0, 1)
+
+
+def _measure_common_share(mean: Floats, deviations: Floats) -> Floats:
     signal = np.square(mean, dtype=float).sum(axis=0)
-    total = signal + np.square(deviations, dtype=float).sum(axis=1).mean(axis=0) + 1e-30
-    # Turning the draws makes a part of their noise agree, as a regression on the remaining axes would.
-    n_remaining = total[::-1].cumsum()[::-1] / total
-    by_chance = np.minimum(n_remaining / (len(mean) - np.arange(len(total))), 0.999)
-    return ((signal / total - by_chance) / (1 - by_chance)).clip(0, 1)
+    return signal / (signal + np.square(deviations, dtype=float).sum(axis=1).mean(axis=0) + 1e-30)
 
 
 def count_dimensions(mean: Floats, reliability: Floats) -> int:
