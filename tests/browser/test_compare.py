@@ -2,6 +2,7 @@ import json
 import re
 from itertools import combinations
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -10,6 +11,7 @@ from tests.browser.canvases import WATCH_WRITING
 from tests.collection.test_questionnaire import QUESTIONS, list_replies
 from tests.files import draw
 from tests.tercet.test_compare import NAMES, TRUTH, answer
+from tests.tercet.test_model_answers import fill_in
 
 
 def test_the_questionnaire_survives_a_lost_connection_and_a_reload(researcher, open_task):
@@ -70,6 +72,17 @@ def test_a_model_is_uploaded_and_its_figure_downloaded_in_one_column(researcher,
     with dashboard.expect_download() as download:
         dashboard.get_by_role("link", name="SVG").first.click()
     assert 'width="252pt"' in download.value.path().read_text()
+
+
+def test_the_queries_are_downloaded_answered_and_added_as_a_model(researcher, dashboard, tmp_path):
+    study = researcher.import_table(answer().to_csv(index=False))
+    dashboard.goto(f"/studies/{study.slug}/compare/")
+    with dashboard.expect_download() as download:
+        dashboard.get_by_role("link", name="queries.csv").click()
+    fill_in(pd.read_csv(download.value.path()))[:50].to_csv(tmp_path / "said.csv", index=False)
+    dashboard.get_by_label("Add a model").set_input_files(tmp_path / "said.csv")
+    expect(dashboard.get_by_text("said answers 50 queries, of which this study has 50.")).to_be_visible()
+    expect(dashboard.get_by_role("combobox", name="said").get_by_role("option")).to_have_count(2)
 
 
 @pytest.mark.parametrize("width", [360, 1440])
