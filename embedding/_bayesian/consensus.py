@@ -23,9 +23,7 @@ MAX_LOSS = 0.003
 class Consensus:
     def __init__(self, model: Model, draws: Floats, kernel: Kernel, rng: np.random.Generator) -> None:
         n_items = draws.shape[1]
-        counts = np.zeros(len(model.pairs))
-        for block in model.blocks:
-            np.add.at(counts, block.compared.ravel(), np.tile(block.weights.astype(float), len(block.compared)))
+        counts = model.add_by_pair([block.weights for block in model.blocks])
         if n_items <= 2 * _PAIRS_PER_ITEM:
             first, second = np.triu_indices(n_items, 1)
         else:

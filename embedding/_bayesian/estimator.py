@@ -3,16 +3,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from embedding._bayesian.clusters import (
-    MIN_SAMPLE_OF_ANNOTATORS,
-    count_effective,
-    find_people_shifts,
-    group_people,
-    widen,
-)
 from embedding._bayesian.consensus import Consensus
 from embedding._bayesian.model import Model, State
-from embedding._bayesian.pairs import Kernel, Pairs, encode_pairs
+from embedding._bayesian.pairs import Pairs, encode_pairs
+from embedding._bayesian.people import allow_for_people, is_sample
 from embedding._bayesian.responses import Responses, SliderBlock, arrange_blocks
 from embedding._bayesian.sampling import sample_posterior
 from embedding._bayesian.summary import average_maps, count_dimensions, follow_map, measure_reliability
@@ -137,7 +131,9 @@ class BayesianMap(TripletEstimator):
 
         mean, deviations = average_maps(np.array([state.points for state in states]))
         draws = mean + deviations
-        deviations = self._allow_for_people(model, states[-1]._replace(points=draws[-1]), responses, deviations, rng)
+        self.samples_annotators_ = is_sample(responses)
+        if self.samples_annotators_:
+            deviations = allow_for_people(model, states[-1]._replace(points=draws[-1]), responses, deviations, rng)
         is_map = model.mark_map()
         redrawn = [np.where(is_map, rng.standard_normal(model.size, np.float32), vector) for vector in vectors[::4]]
         unrelated = np.array([model.interpret(vector).points for vector in redrawn])
@@ -146,7 +142,7 @@ class BayesianMap(TripletEstimator):
 
         self._posterior = _add_unseen(draws, is_sampled, rng)
         self._kernels = [state.kernel for state in states]
-        self._kernel = Kernel(*np.median(self._kernels, axis=0).tolist())
+        self._kernel = model.interpret(np.mean(vectors, axis=0)).kernel
         self._mean = mean
         consensus = Consensus(model, draws, self._kernel, rng)
         if self.n_components or not self.n_dimensions_:
@@ -220,24 +216,6 @@ class BayesianMap(TripletEstimator):
         return Responses(
             choices.rows[kept].astype(np.int32), choices.pattern, confidence[kept], weights[kept], annotators[kept]
         )
-
-    def _allow_for_people(
-        self,
-        model: Model,
-        state: State,
-        responses: Responses,
-        deviations: Floats,
-        rng: np.random.Generator,
-    ) -> Floats:
-        annotators, weights = responses.annotators, responses.weights
-        self.samples_annotators_ = bool(
-            len(weights) and count_effective(np.bincount(annotators, weights)) >= MIN_SAMPLE_OF_ANNOTATORS
-        )
-        if not self.samples_annotators_:
-            return deviations
-        groups = group_people(annotators, weights)
-        shifts = find_people_shifts(model, state, groups, weights, rng)
-        return widen(deviations, shifts, count_effective(np.bincount(groups, weights)), rng)
 
     def _describe_annotators(self, model: Model, states: list[State]) -> None:
         lapse, boldness, noise = np.mean([state.habits for state in states], axis=0, dtype=float)

@@ -72,6 +72,13 @@ class Model:
         parts.habits[:, 2:] = 1 + total / self.n_annotators
         return masses
 
+    def add_by_pair(self, values: list[Floats]) -> np.ndarray:
+        """Given a value for each choice in each block, return each pair's total over the choices that it is in."""
+        totals = np.zeros(len(self.pairs))
+        for block, own in zip(self.blocks, values, strict=True):
+            np.add.at(totals, block.compared.ravel(), np.tile(own.astype(float), len(block.compared)))
+        return totals
+
     def compute_force(self, vector: Floats) -> Floats:
         """Return the gradient of the log posterior density."""
         variables, force = self.split(vector), np.zeros_like(vector)

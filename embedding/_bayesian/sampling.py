@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from embedding._bayesian.clusters import discount_repeats
 from embedding._bayesian.model import Model
+from embedding._bayesian.repeats import discount_repeats
 from embedding._bayesian.sampler import Chain
 from embedding._bayesian.summary import find_principal_axes
 from embedding._solver import Callback

@@ -1,0 +1,85 @@
+"""What other annotators would change.
+
+The posterior takes the answers to be independent. Where people differ, their answers pull on the map in directions of
+their own, and further than shuffled answers do. That excess of the cluster-robust (sandwich) covariance is added.
+"""
+
+import numpy as np
+from scipy.special import fdtri, ndtri
+
+from embedding._bayesian.curvature import Curvature
+from embedding._bayesian.model import Model, State
+from embedding._bayesian.responses import Responses
+from embedding._types import Floats, Integers
+
+# Fewer people cannot show how much people differ. It is an effective number, which three reach if they share the work.
+MIN_SAMPLE_OF_ANNOTATORS = 2.5
+# More people than this are dealt into as many groups.
+_MAX_GROUPS = 16
+_N_SHUFFLES = 3
+# What all items together say about one item counts as much as this many more people.
+BORROWED_FREEDOM = 6
+# A direction in which people differ by less than this share of the noise is not worth solving for.
+_LEAST_EXCESS = 0.05
+LEVERAGE = 1.0
+BULK = 0.5
+
+
+def count_effective(totals: np.ndarray) -> float:
+    """Kish's effective number of clusters, which is lower the more their weights differ."""
+    return float(totals.sum() ** 2 / (totals @ totals))
+
+
+def is_sample(responses: Responses) -> bool:
+    """Whether the annotators are enough to stand for other people."""
+    totals = np.bincount(responses.annotators, responses.weights)
+    return bool(len(totals)) and count_effective(totals) >= MIN_SAMPLE_OF_ANNOTATORS
+
+
+def allow_for_people(
+    model: Model, state: State, responses: Responses, deviations: Floats, rng: np.random.Generator
+) -> Floats:
+    """Return the draws' deviations from their mean, widened. `state` is one of those draws."""
+    # People are dealt out by their weight, so the groups are of about one size.
+    ranks = np.argsort(np.argsort(-np.bincount(responses.annotators, responses.weights), kind="stable"))
+    groups = (ranks % _MAX_GROUPS)[responses.annotators]
+    shifts = _find_shifts(Curvature(model, state), groups, rng)
+    sizes = np.square(shifts).sum(axis=(1, 2))
+    if not sizes.any():
+        return deviations
+    freedom = count_effective(np.bincount(groups, responses.weights)) - 1
+    # If people differ in many ways, a few of them show only some. So a part of what is common to all directions is
+    # spread over the items as the posterior's own variance is.
+    borrowed = np.minimum(sizes, np.quantile(sizes, BULK)) * BORROWED_FREEDOM / (freedom + BORROWED_FREEDOM)
+    # A variance that is itself estimated needs Student's quantile in place of the normal one.
+    allowance = fdtri(1, freedom, 0.95) / ndtri(0.975) ** 2
+    own = np.sqrt(allowance * (1 - borrowed / np.maximum(sizes, 1e-30)))
+    spread = np.sqrt(1 + borrowed.sum() / np.square(deviations).sum(axis=(1, 2)).mean())
+    mixed = np.tensordot(own * rng.standard_normal((len(deviations), len(shifts))), shifts, 1)
+    return (spread * deviations + mixed).astype(np.float32)
+
+
+def _find_shifts(curvature: Curvature, groups: Integers, rng: np.random.Generator) -> Floats:
+    """Return shifts of the map whose outer products add up to the covariance that other people would add."""
+
+    def list_pulls(of_answers: Integers) -> Floats:
+        pulls = np.array([curvature.pull(of_answers == group).ravel() for group in range(groups.max() + 1)], float)
+        information = curvature.add_information(of_answers)
+        shares = (information / information.sum())[:, None]
+        # The map was fitted to each group too, which hides a part of its pull.
+        return (pulls - shares * pulls.sum(axis=0)) / (1 - shares.clip(max=0.6)) ** LEVERAGE
+
+    def measure_overlap(pulls: Floats) -> Floats:
+        return pulls / curvature.diagonal.mean(axis=1).repeat(curvature.diagonal.shape[1]) @ pulls.T
+
+    pulls = list_pulls(groups)
+    strengths, directions = np.linalg.eigh(measure_overlap(pulls))
+    shuffled = [measure_overlap(list_pulls(rng.permutation(groups))) for _ in range(_N_SHUFFLES)]
+    by_chance = np.linalg.eigvalsh(shuffled).mean(axis=0)
+    # The first direction is the groups' sum, which is 0.
+    excess = 1 - by_chance[1:] / np.maximum(strengths[1:], 1e-30)
+    shifts = np.zeros((len(excess), *curvature.diagonal.shape))
+    for number in np.flatnonzero(excess > _LEAST_EXCESS):
+        pull = excess[number] ** 0.5 * directions[:, 1 + number] @ pulls
+        shifts[number] = curvature.solve(pull.reshape(shifts.shape[1:]))
+    return shifts
