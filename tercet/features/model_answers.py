@@ -11,7 +11,7 @@ from tercet.item_models import AnsweringModel
 from tercet.options import AmbiguousReading, Options
 from tercet.reading.headings import find_roles, is_header, simplify_title
 from tercet.reading.item_tables import MAX_ROWS_ABOVE, ItemTable
-from tercet.reading.pipeline import read_files, read_source
+from tercet.reading.pipeline import read_source
 from tercet.reading.query_lists import names_all_roles
 from tercet.reading.responses import LEAVE_OUT
 from tercet.reading.row_checks import NO_ANSWER
@@ -109,7 +109,7 @@ def read_model_answers(source: Any, task: Task, name: str = "") -> AnsweringMode
 def _read(source: Any, name: str, task: Task, options: Options) -> Answers:
     """Two doubts need no question here: the task is the people's, and text that names no option is no answer."""
     try:
-        return read_files([(source, name)], options) if name else read_source(source, options)
+        return read_source(source, options, name, keeps_strangers=True)
     except AmbiguousReading as doubt:
         for suggestion in doubt.suggestions:
             is_settled = suggestion.meaning == LEAVE_OUT or suggestion.options == options.add(task=task.name)

@@ -83,23 +83,26 @@ def read_files(files: Sequence[tuple[Path, str]], options: Options) -> Answers:
     return _read_origin(list(files), options, tuple(path for path, _ in files))
 
 
-def read_source(source: Any, options: Options) -> Answers:
-    """As `read`, but it leaves warnings and doubts to the caller."""
+def read_source(source: Any, options: Options, name: str = "", *, keeps_strangers: bool = False) -> Answers:
+    """As `read`, but it leaves warnings and doubts to the caller. `name` replaces that of a file.
+
+    A row whose items are in no other row is usually left out, since no map could place them.
+    """
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         # A copy, so that sorting the frame afterwards cannot give an answer another row's group.
-        return _read_origin(source.copy(), options, ())
+        return _read_origin(source.copy(), options, (), keeps_strangers)
     sources = [source] if isinstance(source, str) or not isinstance(source, Iterable) else list(source)
     if not all(isinstance(path, str | os.PathLike) for path in sources):
         raise Refusal("The source must be a path, a list of paths or a DataFrame. Wrap an array in pandas.DataFrame.")
-    paths = [Path(path).expanduser() for path in sources]
-    return read_files([(path, path.name) for path in paths], options)
+    paths = tuple(Path(path).expanduser() for path in sources)
+    return _read_origin([(path, name or path.name) for path in paths], options, paths, keeps_strangers)
 
 
-def _read_origin(origin: Any, given: Options, paths: tuple[Path, ...]) -> Answers:
+def _read_origin(origin: Any, given: Options, paths: tuple[Path, ...], keeps_strangers: bool = False) -> Answers:
     opened = open_origin(origin, given)
     layouts = _map_tables(opened, given)
     cells = load_cells(opened.name, layouts)
-    rows = check_rows(cells)
+    rows = check_rows(cells, keeps_strangers)
     answers = assemble(cells, rows)
     check_column_order(answers, layouts[0])
 

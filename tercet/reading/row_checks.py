@@ -55,7 +55,7 @@ class Rows:
         return dict(sorted((lines | cells.broken).items(), key=lambda entry: entry[1][0]))
 
 
-def check_rows(cells: Cells) -> Rows:
+def check_rows(cells: Cells, keeps_strangers: bool = False) -> Rows:
     layout = cells.layouts[0]
     items = [cells.get_names(role) for role in layout.item_roles]
     kinds = np.minimum.reduce([cells.get(("marks", "")), *cells.list_columns("marks").values()])
@@ -67,7 +67,8 @@ def check_rows(cells: Cells) -> Rows:
     if not layout.response_roles:
         _check_picked_items(cells, rows)
     rows.reject(find_repeated_items(rows.items), "repeats an item")
-    rows.reject(_find_strangers(rows), f"names {spell_number(len(items))} items that no other row has")
+    if not keeps_strangers:
+        rows.reject(_find_strangers(rows), f"names {spell_number(len(items))} items that no other row has")
 
     if layout.form == ORDERED and cells.columns.keys() >= {"left", "right"}:
         _find_sides(cells, rows)

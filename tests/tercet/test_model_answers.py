@@ -95,6 +95,14 @@ def test_repeats_vote_and_unusable_text_is_counted():
     assert "3 more rows could not be used" in report["methods_text"]
 
 
+def test_a_query_counts_although_the_model_saw_its_items_nowhere_else():
+    people = answer()
+    is_apart = people[["target", "closer", "farther"]].isin(people.iloc[0, :3].tolist()).sum(axis=1) == 0
+    said = fill_in(tercet.list_queries(pd.concat([people[:1], people[is_apart]])))
+    coverage = compare(people, m=said)["models"]["m"]["coverage"]
+    assert (coverage["n_shared_queries"], coverage["n_unusable"]) == (len(said), 0)
+
+
 def test_models_side_by_side_share_their_answers_and_features_keep_their_own_score(tmp_path):
     people = answer()
     noise = TRUTH.sample(frac=1, random_state=0).set_axis(TRUTH.index)
