@@ -41,11 +41,12 @@ def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dic
         return {"by": check_grouping(study, given.get("by", BY_CONDITION))}
     fitting = METHODS.get(method)
     most = fitting.max_dimensions if fitting and fitting.drops_dimensions else min(MAX_DIMENSIONS, study.items.count())
-    if given.get("dimensions") is not None and not 1 <= given["dimensions"] <= most:
+    if not 1 <= given.get("dimensions", 1) <= most:
         raise Refusal(f"The number of dimensions must be from 1 to {most}.")
     if str(given.get("maps", AUTO)) not in (AUTO, *map(str, range(1, MAX_MAPS + 1))):
         raise Refusal(f"The number of maps must be from 1 to {MAX_MAPS}, or {AUTO}.")
-    parameters = DEFAULTS[method] | given
+    # A setting without a default is left to the answers.
+    parameters = {name: value for name, value in DEFAULTS[method].items() if value is not None} | given
     return parameters | ({"maps": int(given["maps"])} if given.get("maps", AUTO) != AUTO else {})
 
 

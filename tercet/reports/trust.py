@@ -65,19 +65,23 @@ class TrustReport(SingleMapReport[Trust]):
         )
 
     @property
-    def agreement(self) -> str:
-        """How far people agree, or why there is no ceiling."""
-        if people := self.result.people:
-            return (
-                f"On the {count(people.n_queries, 'query', 'queries')} that several annotators answered, two of them "
-                f"agreed in {people.agreement:.1%} of cases."
-            )
-        return "" if self.ceiling or self.result.shared_queries else NO_CEILING
+    def ceilings(self) -> list[CeilingReport]:
+        """That of the cross-validated queries, and that of the shared ones."""
+        shared = self.result.shared_queries
+        scores = [self.result.ceiling, shared.ceiling if shared else None]
+        return [CeilingReport(score) for score in scores if score]
 
     @property
-    def shared_ceiling(self) -> CeilingReport | None:
-        shared = self.result.shared_queries
-        return CeilingReport(shared.ceiling) if shared and shared.ceiling else None
+    def agreement(self) -> str:
+        """What a result without a ceiling can say."""
+        people, on_shared = self.result.people, self.result.on_shared_queries
+        if not people:
+            return NO_CEILING
+        agreed = (
+            f"On the {count(people.n_queries, 'query', 'queries')} that several annotators answered, two of them "
+            f"agreed in {people.agreement:.1%} of cases"
+        )
+        return f"{agreed}, and the map predicted {on_shared.accuracy:.1%}." if on_shared else f"{agreed}."
 
     @property
     def shared_prediction(self) -> str:
@@ -87,7 +91,10 @@ class TrustReport(SingleMapReport[Trust]):
         answers = count(score.n_answers, "single answer")
         queries = count(score.n_queries, "shared query", "shared queries")
         ties = ", ties aside" if self.result.has_confidence else ""
-        return f"The map predicted {score.accuracy:.1%} of {answers} to {queries}{ties} {spell_score_interval(score)}."
+        predicted = f"It predicted {score.accuracy:.1%} of {answers} to {queries}{ties} {spell_score_interval(score)}."
+        if score.ceiling or score.agreement is None:
+            return predicted
+        return f"{predicted} On these, two annotators agreed in {score.agreement:.1%} of cases."
 
     @property
     def more_answers(self) -> Statement:
@@ -103,10 +110,8 @@ class TrustReport(SingleMapReport[Trust]):
 
     @property
     def dimensions(self) -> Statement:
-        choice, n_axes = self.result.dimensions, self.result.n_axes
-        if choice.is_conclusive:
-            detail = f"A map in {n_axes} leaves some structure out." if choice.best > n_axes else ""
-            return Statement(self.dimension_choice.support, detail)
+        if self.result.dimensions.is_conclusive:
+            return Statement(self.dimension_choice.support, self._compare_sizes())
         if self.judgement == "chance":
             return Statement("No number of dimensions predicts these answers.", "")
         return Statement("It is too early to tell: that takes answers to more queries.", "")
@@ -115,14 +120,9 @@ class TrustReport(SingleMapReport[Trust]):
         lines = [f"{self.prediction} Chance is {spell_chance(self.task.chance)}."]
         if self.warning:
             lines.insert(0, str(self.warning))
-        if self.ceiling:
-            lines.append(self.ceiling.summarise())
-        elif self.agreement:
-            lines.append(self.agreement)
         if self.result.shared_queries:
             lines.append(self.shared_prediction)
-        if self.shared_ceiling:
-            lines.append(self.shared_ceiling.summarise())
+        lines += [ceiling.summarise() for ceiling in self.ceilings] or [self.agreement]
         return [*lines, self.firmness, f"How many dimensions? {self.dimensions}"]
 
     def describe_methods(self) -> list[str]:
@@ -135,16 +135,13 @@ class TrustReport(SingleMapReport[Trust]):
         ]
         if self._left_out:
             sentences.append(f"The cross-validation left out {self._left_out}.")
-        if self.ceiling:
-            sentences.append(self.ceiling.describe_methods())
         if shared := result.shared_queries:
             predicted = describe_score(shared, "single answers", "shared queries", may_tie=result.has_confidence)
-            if shared.agreement is not None:
+            if shared.agreement is not None and not shared.ceiling:
                 predicted += f", on which two annotators agreed in {shared.agreement:.1%} of cases"
             sentences.append(f"Fitted without any answer on their items, it predicted {predicted}.")
-        if self.shared_ceiling:
-            sentences.append(self.shared_ceiling.describe_methods())
-        if result.people:
+        sentences += [ceiling.describe_methods() for ceiling in self.ceilings]
+        if result.people and not result.ceiling:
             sentences.append(self.agreement)
         return [*sentences, self.dimension_choice.describe_methods()]
 
@@ -166,6 +163,15 @@ class TrustReport(SingleMapReport[Trust]):
         curve = self.result.curve
         sizes, accuracies = [point.n_answers for point in curve], [point.accuracy for point in curve]
         return plot_curve(sizes, accuracies, [point.standard_error for point in curve], self.task.chance)
+
+    def _compare_sizes(self) -> str:
+        """How the map that was tested differs from what the answers support."""
+        n_supported, n_axes = self.result.dimensions.best, self.result.n_axes
+        if n_supported > n_axes:
+            return f"A map in {n_axes} leaves some structure out."
+        if n_axes > max(2, n_supported) and not self.result.parameters.dimensions:
+            return f"The map has {n_axes}, since weaker ones improve its predictions too."
+        return ""
 
     def _explain_too_early(self) -> str:
         result = self.result

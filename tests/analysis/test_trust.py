@@ -3,6 +3,9 @@ import random
 import numpy as np
 import pytest
 
+from benchmarks.crowds import ask, draw_people, write_table
+from crowd.analysis.runs import repeat_run
+from crowd.models import Run
 from tests.people import Volunteer
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -33,3 +36,15 @@ def test_agreement_counts_each_query_once_and_never_a_person_with_themselves(res
     rows += ["4,5,6,ann", "4,6,5,bob", "4,6,5,bob", "7,8,9,ann", "7,8,9,ann"]
     study = researcher.import_table("\n".join(["target,closer,farther,annotator", *rows]))
     assert researcher.carry_out(study, "trust")["summary"]["people"] == {"agreement": 0.5, "n_queries": 2}
+
+
+def test_the_page_shows_the_ceiling_and_a_run_with_learnt_dimensions_can_be_repeated(researcher, site):
+    rng = np.random.default_rng(0)
+    answers = ask(draw_people(rng.normal(size=(10, 2)), 8, 0.1, rng), 150, 3, rng, is_plain=True)
+    study = researcher.import_table(write_table(answers))
+    researcher.carry_out(study, "trust", dimensions=1)
+    run = researcher.carry_out(study, "trust")
+    ceiling, page = run["summary"]["ceiling"], site.get(f"/studies/{study.slug}/trust/").text
+    assert f"the noise ceiling is {ceiling['low']:.1%} to {ceiling['high']:.1%}" in page
+    assert (run["parameters"], repeat_run(run=Run.objects.get(pk=run["id"])).parameters) == ({}, {})
+    assert site.get(f"/studies/{study.slug}/compare/axes/").status_code == 200

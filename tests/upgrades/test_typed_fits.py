@@ -48,6 +48,16 @@ def test_a_stored_finding_is_worded_again_from_its_facts():
     assert (report.choice.finding, report.list_cautions()) == (finding, [])
 
 
+@pytest.mark.parametrize("release", [FIRST, SECOND])
+def test_a_stored_trust_is_described_by_the_methods_that_made_it(release):
+    report = report_on(find_run(release, "slider", "trust"))
+    text = " ".join([*report.summarise(), *report.describe_methods(), report.dimension_choice.hint])
+    assert "a 2-dimensional map, fitted with t-SPTE" in text
+    assert "Held-out likelihood favoured" in text
+    assert "two of them agreed" in text
+    assert not any(word in text for word in ("recommended", "Bayesian", "reliability", "ceiling"))
+
+
 def test_a_weak_result_of_the_first_release_gets_no_verdict_that_it_did_not_earn():
     run = find_run(FIRST, "slider", "trust")
     assert report_on(run).warning is None
