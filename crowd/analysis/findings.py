@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from crowd.analysis.layouts import view_maps
-from crowd.analysis.parameters import name_map_method
-from crowd.analysis.results import report_on, require_report
+from crowd.analysis.results import find_items, report_on, require_report
 from crowd.errors import WrongState
 from crowd.models import Run, Study
 from crowd.studies.items import arrange_labels
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.reports.base import Part
 from tercet.reports.findings import Finding
 from tercet.reports.labels import LabelledMap
@@ -20,10 +19,11 @@ def list_run_parts(run: Run, annotator: int | None = None) -> list[Part]:
 
 
 def interpret_run(run: Run) -> Part:
-    view, title = view_maps(run), require_report(run, SingleMapReport, "map").map_name
-    names = [item.name for item in view.items]
-    labels = arrange_labels(view.items)
-    return LabelledMap(title, names, view.maps[0], labels, view.regions, view.predicted).make_part()
+    report = require_report(run, SingleMapReport, "map")
+    labels = arrange_labels(find_items(run, report.result.items.values))
+    predicted = [] if report.predicted is None else report.predicted.tolist()
+    points = report.result.points
+    return LabelledMap(report.map_name, report.names, points, labels, report.covariances, predicted).make_part()
 
 
 def list_all_parts(run: Run, annotator: int | None = None) -> list[Part]:
@@ -43,7 +43,7 @@ def find_finding(run: Run, name: str, annotator: int | None = None) -> tuple[Fin
 def choose_map(runs: Sequence[Run]) -> Run | None:
     """The one whose axes are interpreted unless the researcher picks another."""
     mapped = [run for run in runs if run.has_one_map]
-    return max(mapped, key=lambda run: (run.method == name_map_method(run.study), run.pk), default=None)
+    return max(mapped, key=lambda run: (run.method == DEFAULT_METHOD, run.pk), default=None)
 
 
 def has_labels(study: Study) -> bool:

@@ -7,12 +7,12 @@ from typing import Any, TypedDict
 import numpy as np
 
 import embedding
-from crowd.analysis.results import find_items, require_report
+from crowd.analysis.results import find_items, report_on_distances, require_report
 from crowd.errors import Refusal
 from crowd.models import Item, Run
 from crowd.models.annotators import make_pseudonym
+from tercet.analyses.single_maps import SingleMap
 from tercet.figures.dendrogram import trace_branches
-from tercet.reports.distances import DistanceReport
 from tercet.reports.fits import MapsReport
 from tercet.reports.packing import Nearest
 
@@ -54,7 +54,11 @@ def view_maps(run: Run, beside: Run | None = None, annotator: int | None = None)
     if beside:
         return _view_pair(run, report, beside, require_report(beside, MapsReport, "maps"))
     titles = [report.title] if len(maps) == 1 else [f"Map {number}" for number in range(1, len(maps) + 1)]
-    return MapView(items, titles, maps, report.covariances, predicted)
+    regions = report.covariances
+    if isinstance(report.result, SingleMap) and report.result.turn:
+        turn = report.result.turn.values
+        maps, regions = maps @ turn, None if regions is None else turn.T @ regions @ turn
+    return MapView(items, titles, maps, regions, predicted, report.nearest)
 
 
 def _view_pair(run: Run, first: MapsReport[Any], beside: Run, second: MapsReport[Any]) -> MapView:
@@ -83,7 +87,7 @@ def _view_pair(run: Run, first: MapsReport[Any], beside: Run, second: MapsReport
 
 def view_heatmap(run: Run) -> HeatmapView:
     """Distances in cluster order, one byte a cell, since a page cannot show finer shades, and each pair's value."""
-    result = require_report(run, DistanceReport, "distances").result
+    result = report_on_distances(run).result
     order = result.order.values
     distances = result.distances.values[np.ix_(order, order)]
     # A few extreme pairs would leave all others one colour.

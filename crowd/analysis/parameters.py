@@ -22,9 +22,9 @@ STANDARD = tuple(name for name, analysis in ANALYSES.items() if analysis.is_stan
 
 
 def list_standard(study: Study) -> list[str]:
-    """What "Run all analyses" starts. Plain choices give distances only by way of a map."""
-    methods = [name if study.has_confidence or name != "distances" else "map_distances" for name in STANDARD]
-    return [name for name in methods if not find_obstacle(study, name)]
+    """What "Run all analyses" starts. t-STE is there only beside t-SPTE, to show what confidence adds."""
+    possible = [name for name in STANDARD if not find_obstacle(study, name)]
+    return [name for name in possible if name != "tste" or "tspte" in possible]
 
 
 def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -58,7 +58,3 @@ def find_obstacle(study: Study, name: str) -> str:
     if method and method.max_items and study.items.count() > (most := min(method.max_items, MAX_DISTANCE_ITEMS)):
         return f"{method.title} takes at most {most:,} items."
     return ""
-
-
-def name_map_method(study: Study) -> str:
-    return "tspte" if study.has_confidence else "tste"

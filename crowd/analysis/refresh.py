@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from django.http import Http404
+from msgspec import structs
 
 from crowd.analysis.features import load_features
 from crowd.analysis.query_queue import choose_next_queries, store_next_queries
@@ -13,10 +14,13 @@ from crowd.analysis.triplets import load_triplets
 from crowd.models import Condition, Run, Study
 from crowd.studies.locking import lock_study
 from tercet.analyses import ANALYSES
+from tercet.analyses.auto import AutoMap
+from tercet.analyses.base import Array
 from tercet.analyses.refresh import add_forecast, align_map
 from tercet.analyses.single_maps import SingleMap
 from tercet.answers import Answers
 from tercet.progress import Progress, take_part
+from tercet.reports.auto import MAX_ITEMS_FOR_INTERVALS
 
 
 def refresh_study(run: Run, snapshot: Answers, progress: Progress) -> SingleMap:
@@ -31,6 +35,9 @@ def refresh_study(run: Run, snapshot: Answers, progress: Progress) -> SingleMap:
         _renew_queries(run, run.condition, snapshot, n_new)
     if wants_forecast(run.study):
         result = add_forecast(result, previous, snapshot, take_part(progress, 0.5, 1))
+    if isinstance(result, AutoMap) and len(result.points) > MAX_ITEMS_FOR_INTERVALS:
+        # Only the tables of intervals read the draws, and annotators wait while a result is stored.
+        result = structs.replace(result, draws=Array(result.draws.values[:0]))
     return result
 
 

@@ -6,12 +6,16 @@ from typing import Any, TypeVar
 import numpy as np
 
 from crowd.analysis.left_out import find_left_out
+from crowd.analysis.parameters import MAX_DISTANCE_ITEMS
 from crowd.errors import WrongState
 from crowd.models import Item, Run, RunArrays
 from crowd.models.annotators import make_pseudonym
 from tercet.analyses.base import AnalysisResult
+from tercet.analyses.distances import take_from_map
 from tercet.analyses.storage import encode_result
 from tercet.reports import Context, Report, make_report
+from tercet.reports.auto import AutoReport
+from tercet.reports.distances import DistanceReport
 from tercet.reports.fits import FitReport
 
 T = TypeVar("T", bound=Report[Any])
@@ -55,6 +59,14 @@ def report_on_fit(run: Run) -> FitReport[Any]:
     if not isinstance(report, FitReport):
         raise WrongState(f"This run of {run.title} has no maps or distances.")
     return report
+
+
+def report_on_distances(run: Run) -> DistanceReport:
+    """Those that it estimated, or those in its recommended map."""
+    report = report_on(run)
+    if isinstance(report, AutoReport) and len(report.result.points) <= MAX_DISTANCE_ITEMS:
+        return DistanceReport(take_from_map(report.result, report.measure_distances), report.context)
+    return require_report(run, DistanceReport, "heatmap of distances")
 
 
 def find_items(run: Run, ids: np.ndarray) -> list[Item]:

@@ -10,7 +10,7 @@ from django.db.models import Max, QuerySet
 from django.db.models.fields.json import KT
 from django.utils import timezone
 
-from crowd.analysis.parameters import DEFAULTS, complete_parameters, find_obstacle, list_standard, name_map_method
+from crowd.analysis.parameters import DEFAULTS, complete_parameters, find_obstacle, list_standard
 from crowd.analysis.sources import may_pool
 from crowd.errors import Refusal, WrongState
 from crowd.models import Condition, Run, Study
@@ -19,15 +19,19 @@ from crowd.studies.conditions import require_condition
 from crowd.studies.locking import lock_study
 from tercet.analyses import ANALYSES
 from tercet.analyses.single_maps import SingleMap
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.methods.settings import MAX_SEED
 
 # For each condition.
 MAX_ACTIVE_RUNS = 20
+REFRESH_FIELDS: dict[str, Any] = {"method": DEFAULT_METHOD, "parameters": DEFAULTS[DEFAULT_METHOD], "seed": 0}
 REFRESH_PAUSE = timedelta(seconds=5)
 # A slow fit waits this many times its own duration, so that refreshes cannot occupy a worker.
-REFRESH_PAUSE_FACTOR = 4
+REFRESH_PAUSE_FACTOR = 3
 # Its refreshes choose the queries that are being paid for.
 ADAPTIVE_REFRESH_PAUSE = timedelta(seconds=2)
+# The first fit of an installation also compiles the sampler, which says nothing of the next.
+MAX_PAUSE_PER_ANSWER = timedelta(milliseconds=1)
 
 
 def reads_all_conditions(method: str, parameters: dict[str, Any]) -> bool:
@@ -104,7 +108,7 @@ def choose_seed(study: Study, condition: Condition | None) -> int:
     One seed also holds the same queries out of every method, so that their scores compare.
     """
     asked = list_runs(study).filter(is_automatic=False)
-    earlier = asked.filter(condition=condition, method=name_map_method(study)).first() or asked.first()
+    earlier = asked.filter(condition=condition, method=DEFAULT_METHOD).first() or asked.first()
     return earlier.seed if earlier else random.randrange(MAX_SEED)
 
 
@@ -117,6 +121,8 @@ def repeat_run(*, run: Run) -> Run:
     if run.is_automatic and run.status != Run.Status.DONE:
         cut_short = Run.objects.filter(pk=run.pk, status__in=[Run.Status.CANCELLED, Run.Status.FAILED])
         with lock_study(run.study_id) as study:
+            # An earlier version may have queued it with another method.
+            cut_short.exclude(method=Run.FEATURES).update(**REFRESH_FIELDS)
             cut_short.update(status=Run.Status.QUEUED, error="", progress=0, sent_at=None, finished_at=None)
             # A refresh may have taken its place meanwhile.
             return study.runs.filter(is_automatic=True, condition=run.condition_id).latest("id")
@@ -150,11 +156,20 @@ def find_latest_runs(study: Study, methods: Sequence[str] = tuple(DEFAULTS), **f
     return sorted(runs, key=lambda run: (run.condition.number if run.condition else 0, methods.index(run.method)))
 
 
+def list_reported_runs(study: Study) -> list[Run]:
+    """The newest results that a researcher asked for. Until one is a map, the overview's maps come before them."""
+    asked = find_latest_runs(study, status=Run.Status.DONE)
+    if any(run.has_one_map for run in asked):
+        return asked
+    runs = [*list_current_maps(study), *asked]
+    return sorted(runs, key=lambda run: run.condition.number if run.condition else 0)
+
+
 def list_distinct_runs(condition: Condition, methods: Sequence[str]) -> list[Run]:
     """The newest finished run that a researcher asked for with each method and each choice of settings."""
     done = condition.runs.filter(is_automatic=False, method__in=methods, status=Run.Status.DONE).order_by("id")
     newest = {(run.method, run.uses_features, *sorted(run.parameters.items())): run for run in done.defer("summary")}
-    return sorted(newest.values(), key=lambda run: (methods.index(run.method), run.parameters["dimensions"]))
+    return sorted(newest.values(), key=lambda run: (methods.index(run.method), run.parameters.get("dimensions") or 0))
 
 
 def list_refreshes(condition: Condition) -> QuerySet[Run]:
@@ -165,6 +180,12 @@ def find_current_map(condition: Condition) -> Run | None:
     return list_refreshes(condition).filter(status=Run.Status.DONE).first()
 
 
+def list_current_maps(study: Study) -> list[Run]:
+    """For downloads. They come with their arrays, since the next refresh deletes them."""
+    done = (list_refreshes(condition).filter(status=Run.Status.DONE) for condition in study.conditions.all())
+    return [run for runs in done for run in runs.select_related("arrays")[:1]]
+
+
 def read_current_map(condition: Condition) -> SingleMap | None:
     run = find_current_map(condition)
     return cast(SingleMap, run.result) if run else None
@@ -173,8 +194,7 @@ def read_current_map(condition: Condition) -> SingleMap | None:
 def refresh_map(*, study_id: int) -> None:
     """Queue each condition's own map if it is out of date and its turn has come."""
     with lock_study(study_id) as study:
-        method = name_map_method(study)
-        fields = {"method": method, "parameters": DEFAULTS[method], "seed": 0, "revision": study.revision}
+        fields = REFRESH_FIELDS | {"revision": study.revision}
         if study.refreshes_with_features:
             fields |= {"uses_features": True, "feature_checksum": study.feature_checksum}
         for condition in study.conditions.all():
@@ -191,8 +211,13 @@ def is_refresh_due(study: Study, last: Run | None) -> bool:
     if last.finished_at is None or last.revision == study.revision:
         return False
     duration = last.finished_at - (last.started_at or last.finished_at)
-    # The first fit of an installation also compiles the kernel, which says nothing of the next.
-    duration -= timedelta(seconds=15)
+    return timezone.now() - last.finished_at >= _choose_pause(study, duration)
+
+
+def _choose_pause(study: Study, duration: timedelta) -> timedelta:
+    """After a refresh of one condition that took this long. The other conditions take their turns meanwhile."""
+    shortest, factor = REFRESH_PAUSE, REFRESH_PAUSE_FACTOR
     if study.has_adaptive_queries:
-        return timezone.now() - last.finished_at >= max(ADAPTIVE_REFRESH_PAUSE, duration)
-    return timezone.now() - last.finished_at >= max(REFRESH_PAUSE, REFRESH_PAUSE_FACTOR * duration)
+        shortest, factor = ADAPTIVE_REFRESH_PAUSE, 1
+    pause = ((1 + factor) * study.conditions.count() - 1) * duration
+    return max(shortest, min(pause, MAX_PAUSE_PER_ANSWER * study.count_answers()))

@@ -78,7 +78,7 @@ def read_current_counts(study: Study) -> Counts:
 def update_tallies() -> None:
     now = timezone.now()
     for study in Study.objects.filter(Q(tally=None) | Q(tally__due_at__lte=now), revision__gt=0):
-        if hasattr(study, "tally") or (study.annotators.aggregate(n=Sum("n_answers"))["n"] or 0) >= LARGE_FROM_ANSWERS:
+        if hasattr(study, "tally") or study.count_answers() >= LARGE_FROM_ANSWERS:
             _update_tally(study)
 
 

@@ -16,7 +16,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from django.db.models import Case, Max, Q, QuerySet, Sum, When
+from django.db.models import Case, Max, Q, QuerySet, When
 
 from crowd.analysis.sources import count_response_steps
 from crowd.models import Annotator, Condition, Query, Study
@@ -41,7 +41,7 @@ class Snapshot:
         self._newest = {condition.pk: find_newest(condition.answers.all()) for condition in study.conditions.all()}
         people = study.annotators.filter(status=Annotator.Status.KEPT)
         self._people = np.array(people.values_list("id", flat=True), dtype=np.int64)
-        n_answers = study.annotators.aggregate(n=Sum("n_answers"))["n"] or 1
+        n_answers = study.count_answers() or 1
         self._items_per_part = ceil(len(self._items) / min(MAX_PARTS, ceil(n_answers / ANSWERS_PER_PAGE))) or 1
         self._file = tempfile.SpooledTemporaryFile(10**6)  # noqa: SIM115
         # By condition, and then by part: where the pieces are in the file.

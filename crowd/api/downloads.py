@@ -19,6 +19,7 @@ from crowd.exchange.html_report import export_report
 from crowd.exchange.methods_text import write_methods
 from crowd.models import Study
 from crowd.studies.access import get_run, get_study
+from crowd.studies.conditions import require_condition
 from tercet.figures.formats import FORMATS, LAYOUTS, WIDTHS
 
 CONTENT_TYPES = FORMATS | {
@@ -47,6 +48,10 @@ class FigureSerializer(LookSerializer):
     item = serializers.IntegerField(required=False, help_text="An item's id, to highlight it and its neighbours.")
     x = serializers.IntegerField(default=1, min_value=1)
     y = serializers.IntegerField(default=2, min_value=1)
+
+
+class ConditionNameSerializer(serializers.Serializer[Any]):
+    condition = serializers.CharField(default="", allow_blank=True, help_text="Its name, if the study has several.")
 
 
 def _export_methods(study: Study) -> Iterable[bytes]:
@@ -79,9 +84,17 @@ STUDY_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
     "report.html": ("The maps, comparisons and methods in one file that opens offline", _once_launched(export_report)),
     "archive.zip": ("Data, items, results, codebook, settings and methods", _once_launched(export_archive)),
 }
+# Those of the recommended map. A study has them without a run, from the map that refreshes by itself.
+MAP_TABLES = {
+    "distances": "The distance between each pair of items",
+    "distances-low": "The lower ends of the distances' 95% intervals",
+    "distances-high": "The upper ends of the distances' 95% intervals",
+    "neighbours": "Each item's nearest, with their distances and the probability that each is the nearest",
+    "regions": "Each item's 95% confidence ellipse in the first two dimensions",
+}
 RUN_TABLES = {
     "map": "The run's coordinates",
-    "distances": "The run's distances",
+    **MAP_TABLES,
     "dimensions": "Each sparse dimension's name, reproducibility and top items",
     "preferences": "Each annotator's share for each of the run's maps",
 }
@@ -95,6 +108,16 @@ def serve_file(name: str, summary: str, export: Callable[[Any], Iterable[bytes]]
     @api_view(["GET"])
     def download(request: Request, slug: str = "", run_id: int = 0) -> StreamingHttpResponse:
         return attach(name, export(get_study(request, slug) if slug else get_run(request, run_id)))
+
+    return download
+
+
+def serve_map_table(name: str, summary: str) -> Callable[..., Any]:
+    @extend_schema(summary=summary, parameters=[ConditionNameSerializer], responses=describe_file("text/csv"))
+    @api_view(["GET"])
+    def download(request: Request, slug: str) -> StreamingHttpResponse:
+        study, asked = get_study(request, slug), validate(ConditionNameSerializer(data=request.query_params))
+        return attach(f"{name}.csv", run_files.export_current_table(require_condition(study, asked["condition"]), name))
 
     return download
 
@@ -116,6 +139,13 @@ def figure(request: Request, run_id: int, kind: str) -> StreamingHttpResponse:
 def curve(request: Request, run_id: int, kind: str) -> StreamingHttpResponse:
     run, asked = get_run(request, run_id), validate(WidthSerializer(data=request.query_params))
     return attach(f"learning-curve-{run_id}.{kind}", [run_figures.plot_learning_curve(run).render(kind, **asked)])
+
+
+@extend_schema(summary="The run's distances, for print", parameters=[KIND, WidthSerializer], responses=FIGURE)
+@api_view(["GET"])
+def heatmap(request: Request, run_id: int, kind: str) -> StreamingHttpResponse:
+    run, asked = get_run(request, run_id), validate(WidthSerializer(data=request.query_params))
+    return attach(f"distances-{run_id}.{kind}", [run_figures.plot_heatmap(run).render(kind, **asked)])
 
 
 def attach(name: str, chunks: Iterable[bytes]) -> StreamingHttpResponse:

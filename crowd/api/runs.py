@@ -20,6 +20,7 @@ from crowd.models import Run
 from crowd.studies.access import get_run, get_study
 from crowd.studies.items import list_label_columns
 from crowd.tasks import send_on_commit
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.item_models import AUTO, CHOICES
 from tercet.methods import SETTINGS
 from tercet.methods.settings import MAX_SEED
@@ -37,7 +38,7 @@ class ModelChoiceSerializer(serializers.Serializer[Any]):
 
 
 class NewRunSerializer(serializers.Serializer[Any]):
-    method = serializers.ChoiceField([entry for entry in Run.TITLES.items() if entry[0] in DEFAULTS])
+    method = serializers.ChoiceField([(name, Run.TITLES[name]) for name in DEFAULTS], default=DEFAULT_METHOD)
     condition = serializers.CharField(default="", allow_blank=True, help_text="Its name, if the study has several.")
     pool = serializers.BooleanField(default=False, help_text="Take all of an imported study's conditions together.")
     dimensions = serializers.IntegerField(required=False, help_text=_name_users("dimensions"))

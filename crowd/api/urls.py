@@ -78,10 +78,15 @@ urlpatterns = [
     path("runs/<int:run_id>/findings/<slug:name>.csv", comparisons.table, name="finding-table"),
     path("runs/<int:run_id>/findings/<slug:name>.<figure:kind>", comparisons.figure, name="finding-figure"),
     path("runs/<int:run_id>/figure.<figure:kind>", downloads.figure, name="figure"),
+    path("runs/<int:run_id>/heatmap.<figure:kind>", downloads.heatmap, name="heatmap-figure"),
     path("runs/<int:run_id>/curve.<figure:kind>", downloads.curve, name="curve"),
     *(
         path(f"studies/<slug:slug>/{name}", downloads.serve_file(name, *file), name=name)
         for name, file in downloads.STUDY_FILES.items()
+    ),
+    *(
+        path(f"studies/<slug:slug>/{name}.csv", downloads.serve_map_table(name, summary), name=f"{name}.csv")
+        for name, summary in downloads.MAP_TABLES.items()
     ),
     *(
         path(f"runs/<int:run_id>/{name}", downloads.serve_file(name, *file), name=f"run-{name}")

@@ -10,7 +10,7 @@ from django.utils.text import slugify
 
 from crowd.analysis.findings import list_run_parts
 from crowd.analysis.results import report_on, report_on_fit
-from crowd.analysis.runs import find_latest_runs
+from crowd.analysis.runs import list_reported_runs
 from crowd.analysis.triplets import Snapshot
 from crowd.analysis.withdrawal import uses_withdrawn_answers
 from crowd.exchange import answer_tables, exports, run_files
@@ -35,7 +35,11 @@ SINGLE = "The usable answers as triplets, each by itself."
 PROFILE = "An answer to the question of this name in settings.json, or a column of the imported table."
 COORDINATE = "A coordinate. Only distances have meaning."
 SPARSE_COORDINATE = "A dimension. Compare items by dot product."
-DISTANCES = "A square table with mean 1; unknown pairs are empty."
+SQUARE_TABLES = {
+    "distances": "A square table with mean 1; unknown pairs are empty.",
+    "distances-low": "The lower ends of the 95% intervals of distances.csv.",
+    "distances-high": "The upper ends of the 95% intervals of distances.csv.",
+}
 NOTE = (
     "Triplet judgements. A name that a spreadsheet would run as a formula has an extra apostrophe in front. "
     "settings.json gives the command that repeats each result."
@@ -52,7 +56,7 @@ def export_archive(study: Study) -> Iterator[bytes]:
 
 
 def _list_files(study: Study, snapshot: Snapshot) -> Iterator[tuple[str, Iterable[bytes]]]:
-    latest = find_latest_runs(study, status=Run.Status.DONE)
+    latest = list_reported_runs(study)
     # Whoever withdraws is told that their answers will be in no future results, and an archive gets published.
     runs = [run for run in latest if not uses_withdrawn_answers(run)]
     items = list_items(study)
@@ -122,13 +126,17 @@ def _list_results(run: Run) -> Iterator[Resource]:
         "dimensions": ("string", "One of the dimension's highest-scoring items."),
         "map": ("number", COORDINATE if report.is_spatial else SPARSE_COORDINATE),
         "preferences": ("number", "How much the annotator goes by this map."),
+        "regions": None,
+        "neighbours": None,
+        "annotators": None,
     }
     tables = report.list_tables()
     for name, further in further_columns.items():
         if name in tables:
             yield f"{folder}/{name}.csv", about, describe_table(tables[name].header, further), tables[name].write()
-    if "distances" in tables:
-        yield f"{folder}/distances.csv", DISTANCES, None, tables["distances"].write()
+    for name, meaning in SQUARE_TABLES.items():
+        if name in tables:
+            yield f"{folder}/{name}.csv", meaning, None, tables[name].write()
 
 
 def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from crowd.analysis.findings import choose_map, has_labels, interpret_run
 from crowd.analysis.results import report_on
-from crowd.analysis.runs import find_current_map, find_latest_runs
+from crowd.analysis.runs import list_reported_runs
 from crowd.analysis.withdrawal import uses_withdrawn_answers
 from crowd.errors import WrongState
 from crowd.exchange.methods_text import write_methods
@@ -20,11 +20,8 @@ OUT_OF_DATE = "Out of date: the answers or the features have changed since this 
 
 
 def export_report(study: Study) -> list[bytes]:
-    runs = [run for run in find_latest_runs(study, status=Run.Status.DONE) if run.is_published]
-    if not any(run.has_one_map for run in runs):
-        runs = [*filter(None, map(find_current_map, study.conditions.all())), *runs]
     # Like the archive, it gets passed on.
-    runs = [run for run in runs if not uses_withdrawn_answers(run)]
+    runs = [run for run in list_reported_runs(study) if run.is_published and not uses_withdrawn_answers(run)]
     if not runs:
         raise WrongState("There is no result for a report yet. Run the analyses first.")
     return [write_report(study.title, list(_list_sections(study, runs)), write_methods(study))]

@@ -9,7 +9,7 @@ from django.db.models import F, Max, Min
 
 from crowd.analysis.findings import choose_map, has_labels, interpret_run
 from crowd.analysis.results import report_on
-from crowd.analysis.runs import find_latest_runs
+from crowd.analysis.runs import list_reported_runs
 from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
 from crowd.models import Annotator, Collection, Run, Study
@@ -28,7 +28,7 @@ EXCLUSIONS = {"Excluded by you": "by our own decision", "Withdrew": "who withdre
 
 
 def write_methods(study: Study) -> str:
-    runs, counts = find_latest_runs(study, status=Run.Status.DONE), read_current_counts(study)
+    runs, counts = list_reported_runs(study), read_current_counts(study)
     current = [run for run in runs if not run.is_out_of_date]
     published = [run for run in current if run.is_published]
     sentences = [*(_describe_import if study.is_imported else _describe_collection)(study, counts)]
@@ -42,8 +42,10 @@ def write_methods(study: Study) -> str:
         sentences += [sentence for run in of_condition for sentence in _describe_run(run)]
         if (mapped := choose_map(of_condition)) and has_labels(study):
             sentences += list_methods(interpret_run(mapped))
-    if stale := [run.full_title for run in runs if run.is_out_of_date]:
+    if stale := [run.full_title for run in runs if run.is_out_of_date and not run.is_automatic]:
         sentences.append(f"[Out of date, so not described here: {', '.join(stale)}. Repeat these runs.]")
+    if any(run.is_out_of_date and run.is_automatic for run in runs):
+        sentences.append("[The overview's map is being refreshed, so it is not described here yet.]")
     versions = sorted({run.version for run in current}) or [version("tercet")]
     return add_references(" ".join([*sentences, f"We used Tercet {join_words(versions)}."]))
 

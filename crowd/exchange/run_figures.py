@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from crowd.analysis.layouts import view_maps
-from crowd.analysis.results import find_items, report_on_fit, require_report
+from crowd.analysis.results import find_items, report_on_distances, report_on_fit, require_report
 from crowd.errors import Refusal
 from crowd.exchange.labels import colour_items
 from crowd.models import Item, Run, Study
 from crowd.studies.items import list_label_columns
 from tercet.figures.formats import FIRST_AXES, LAYOUTS, check_axes
+from tercet.reports.fits import MapsReport
 from tercet.reports.trust import TrustReport
 
 if TYPE_CHECKING:
@@ -64,7 +65,14 @@ def plot_run(
     view = view_maps(run, beside, annotator)
     shown_axes = check_axes(axes, view.maps.shape[2])
     marks, are_aligned = replace(mark(view.items), predicted=view.predicted), bool(beside or annotator)
-    return plot_maps(marks, view.maps, view.titles, view.regions, are_aligned=are_aligned, shown_axes=shown_axes)
+    shows_regions = item_id is not None or require_report(run, MapsReport, "maps").drawn_regions is not None
+    regions = view.regions if shows_regions else None
+    return plot_maps(marks, view.maps, view.titles, regions, are_aligned=are_aligned, shown_axes=shown_axes)
+
+
+def plot_heatmap(run: Run) -> "Plot":
+    report = report_on_distances(run)
+    return report.plot(mark_items(find_items(run, report.result.items.values)))
 
 
 def plot_learning_curve(run: Run) -> "Plot":

@@ -6,9 +6,9 @@ import numpy as np
 
 from crowd.analysis.features import load_features
 from crowd.analysis.results import report_on, require_report
-from crowd.analysis.runs import find_current_map
+from crowd.analysis.runs import list_current_maps
 from crowd.errors import WrongState
-from crowd.models import Run, Study
+from crowd.models import Condition, Run, Study
 from tercet.features import write_features
 from tercet.files.csv_writing import write_csv
 from tercet.files.result_tables import tabulate_maps
@@ -22,20 +22,31 @@ def export_table(run: Run, name: str) -> Iterator[bytes]:
     return tables[name].write()
 
 
+def export_current_table(condition: Condition, name: str) -> Iterator[bytes]:
+    """Of the map that refreshes by itself."""
+    for run in list_current_maps(condition.study):
+        if run.condition_id == condition.pk:
+            return export_table(run, name)
+    raise WrongState("This study has no map yet.")
+
+
 def export_current_maps(study: Study) -> Iterator[bytes]:
     """The maps that refresh by themselves. With several conditions, a last column says whose a row is."""
-    runs = list(filter(None, map(find_current_map, study.conditions.all())))
+    runs = list_current_maps(study)
     if not runs:
         raise WrongState("This study has no map yet.")
     if not study.has_conditions:
         return export_table(runs[0], "map")
+    reports = [require_report(run, MapsReport, "map") for run in runs]
+    n_axes = max(report.result.n_axes for report in reports)
     tables = {}
-    for run in runs:
-        report = require_report(run, MapsReport, "map")
+    for run, report in zip(runs, reports, strict=True):
         predicted = report.predicted
         if predicted is None and any(other.uses_features for other in runs):
             predicted = np.zeros(len(report.names), dtype=bool)
-        tables[run.condition_name] = tabulate_maps(report.names, report.result.maps.values, predicted)
+        # Zeros in the dimensions that only another condition has change no distance.
+        maps = np.pad(report.result.maps.values, [(0, 0), (0, 0), (0, n_axes - report.result.n_axes)])
+        tables[run.condition_name] = tabulate_maps(report.names, maps, predicted)
     rows = ([*row, name] for name, table in tables.items() for row in table.list_rows())
     names = [*tables, *(name for table in tables.values() for name in table.names)]
     return write_csv([*next(iter(tables.values())).header, "condition"], rows, names=names)

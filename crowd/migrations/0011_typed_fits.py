@@ -38,6 +38,9 @@ def convert_results(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None
             add_answer_counts(run)
         run.summary = convert(run)
         run.save(update_fields=["summary"])
+    # The overview's map is now the recommended one. A finished one stays until the answers change.
+    refreshes = runs.filter(is_automatic=True, method__in=["tspte", "tste"], status__in=["queued", "running"])
+    refreshes.update(method="auto", parameters={})
 
 
 def convert(run: Any) -> Facts:

@@ -15,10 +15,13 @@ from tercet.analyses.base import AnalysisResult, Parameters
 from tercet.analyses.models import MODELS
 from tercet.analyses.single_maps import SingleMap
 from tercet.analyses.storage import decode_result
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.item_features import WITH_FEATURES
 
 ACTIVE = ("queued", "running")
 VERSION = version("tercet")
+# From this many answers, fitting and testing the recommended map takes about half a minute.
+MANY_ANSWERS = 200_000
 
 
 class Run(models.Model):
@@ -135,13 +138,17 @@ class Run(models.Model):
         if self.method == MODELS.name:
             return {"models": ", ".join(model["name"] for model in self.parameters["models"])}
         is_combined = self.parameters.get("answers") == "medians"
-        return self.parameters | ({"answers": self.study.task_spec.combination} if is_combined else {})
+        chosen = {name: value for name, value in self.parameters.items() if value is not None}
+        return chosen | ({"answers": self.study.task_spec.combination} if is_combined else {})
 
     @property
     def is_long(self) -> bool:
-        """These fit many times over, or may have to run a network first. They get a queue of their own."""
+        """These fit many times over or many answers, or may have to run a network. They get a queue of their own."""
         if self.uses_features and not self.study.has_features:
             return True
+        if self.method == DEFAULT_METHOD and self.study.count_answers() >= MANY_ANSWERS:
+            # An adaptive study's next queries come from its refresh, so that cannot wait behind other long runs.
+            return not (self.is_automatic and self.study.has_adaptive_queries)
         return self.analysis is None or self.analysis.is_slow
 
     @property

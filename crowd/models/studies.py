@@ -195,3 +195,7 @@ class Study(models.Model):
         from crowd.models import Answer
 
         return Answer.objects.filter(condition__in=self.conditions.all())
+
+    def count_answers(self) -> int:
+        """Of every kind and from everyone. It is quick however many there are."""
+        return self.annotators.aggregate(n=models.Sum("n_answers", default=0))["n"]

@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from crowd.analysis.dimensions import MAX_NAME_LENGTH, list_dimensions
-from crowd.analysis.parameters import find_obstacle
-from crowd.analysis.results import report_on, require_report
+from crowd.analysis.parameters import MAX_DISTANCE_ITEMS, find_obstacle
+from crowd.analysis.results import report_on, report_on_distances, require_report
 from crowd.analysis.runs import find_latest_runs
 from crowd.errors import Refusal
 from crowd.models import Item, Role, Run, Study
@@ -23,6 +23,7 @@ from crowd.web.features import describe_feature_choice
 from crowd.web.run_form import RunForm
 from tercet.analyses.several_maps import RatedItem
 from tercet.analyses.trust import TRUST
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.methods import METHODS
 from tercet.reports.several_maps import SeveralMapsReport
 from tercet.reports.trust import TrustReport
@@ -54,7 +55,7 @@ def _pair_maps(runs: list[Run]) -> tuple[list[tuple[Run, Run | None]], bool]:
     names = ("data_hash", "seed", "parameters", "uses_features")
     if any(getattr(first, name) != getattr(second, name) for name in names) or any(run.result.caveats for run in pair):
         return alone, True
-    return [(first, second), *((run, None) for run in runs if run not in pair)], False
+    return [(run, second if run == first else None) for run in runs if run != second], False
 
 
 def _lay_out_several_maps(run: Run) -> SeveralMapsLayout:
@@ -102,34 +103,41 @@ SECTIONS = {
     # The mixture before MVTE, since it can tell how many maps there are.
     "several-maps": Section("Several maps", _list_family("several-maps")[::-1], _lay_out_several_maps),
     "dimensions": Section("Dimensions", _list_family("dimensions"), list_dimensions),
-    "distances": Section("Distances", _list_family("distances")),
+    "distances": Section("Distances", _list_family("distances"), report_on_distances),
     "trust": Section("Trust", (TRUST.name,), _lay_out_trust),
 }
 
 
+def _list_methods(study: Study, name: str) -> tuple[str, ...]:
+    """Plain choices give distances only by way of a map."""
+    if name == "distances" and not study.has_confidence and study.items.count() <= MAX_DISTANCE_ITEMS:
+        return (DEFAULT_METHOD, *SECTIONS[name].methods)
+    return SECTIONS[name].methods
+
+
 @launched_study_page
 def show_section(request: HttpRequest, study: Study, name: str) -> HttpResponse:
-    section = SECTIONS[name]
+    methods = _list_methods(study, name)
     condition = choose_shown_condition(request, study)
-    latest = find_latest_runs(study, section.methods, condition=condition)
-    form = RunForm(request.POST or None, study, section.methods, latest)
+    latest = find_latest_runs(study, methods, condition=condition)
+    form = RunForm(request.POST or None, study, methods, latest)
     if form.is_valid():
         try:
             send_on_commit(*form.start_runs(condition))
             return redirect(request.get_full_path())
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-    obstacles = [obstacle for method in section.methods if (obstacle := find_obstacle(study, method))]
-    is_possible = len(obstacles) < len(section.methods)
+    obstacles = [obstacle for method in methods if (obstacle := find_obstacle(study, method))]
+    is_possible = len(obstacles) < len(methods)
     context = {
         "is_possible": is_possible,
         "form": form if is_possible and study.role != Role.VIEWER else None,
-        "obstacles": obstacles,
+        "obstacles": [] if is_possible else obstacles,
         "latest": latest,
         "condition": condition,
         "features": describe_feature_choice(study) if name == "maps" else None,
     }
-    shown = find_latest_runs(study, section.methods, condition=condition, status=Run.Status.DONE)
+    shown = find_latest_runs(study, methods, condition=condition, status=Run.Status.DONE)
     return _render(request, study, name, shown, context)
 
 

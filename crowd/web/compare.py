@@ -11,10 +11,8 @@ from crowd.analysis.comparisons import list_groupings
 from crowd.analysis.features import offers_built_in_features
 from crowd.analysis.findings import choose_map, has_labels, interpret_run, list_run_parts
 from crowd.analysis.model_tables import BUILT_IN, list_missing_items, list_model_tables
-from crowd.analysis.parameters import name_map_method
 from crowd.analysis.results import require_report
-from crowd.analysis.runs import create_run, find_latest_runs, list_distinct_runs
-from crowd.errors import Refusal
+from crowd.analysis.runs import create_run, find_latest_runs, list_distinct_runs, read_current_map
 from crowd.models import Condition, ModelTable, Run, Study
 from crowd.models.annotators import make_pseudonym
 from crowd.tasks import send_on_commit
@@ -22,6 +20,7 @@ from crowd.web.decorators import choose_shown_condition, launched_study_page, re
 from tercet.analyses.groups import GROUPS
 from tercet.analyses.models import MODELS
 from tercet.analyses.trust import TRUST
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.item_models import AUTO, CHOICES, SQUARE
 from tercet.methods import METHODS
 from tercet.reports.models import ModelsReport
@@ -80,12 +79,6 @@ class Page:
         latest = [self.opened] if self.opened else self.latest
         own = {"condition": condition, "shown": self.shown, "latest": latest}
         return render_study(request, self._study, f"compare/{name}.html", own | context)
-
-    def read_dimensions(self) -> int:
-        try:
-            return int(self._request.POST.get("dimensions", "2"))
-        except ValueError:
-            raise Refusal("The number of dimensions must be a whole number.") from None
 
 
 @launched_study_page
@@ -148,7 +141,9 @@ def show_individuals(request: HttpRequest, study: Study) -> HttpResponse:
     page = Page(request, study, INDIVIDUALS)
 
     def start() -> None:
-        page.start_run(INDIVIDUALS[0], dimensions=page.read_dimensions())
+        # People can differ only in how they weight the dimensions that the answers support.
+        current = read_current_map(page.condition)
+        page.start_run(INDIVIDUALS[0], **({"dimensions": current.n_axes} if current else {}))
 
     if not page.shown:
         return page.respond("individuals", start)
@@ -171,16 +166,17 @@ def show_individuals(request: HttpRequest, study: Study) -> HttpResponse:
 
 @launched_study_page
 def show_axes(request: HttpRequest, study: Study) -> HttpResponse:
-    page, method = Page(request, study, MAPS), name_map_method(study)
+    page = Page(request, study, MAPS)
     run = choose_map(page.shown)
     page.shown = [run] if run else []
-    methods = {method, run.method} if run else {method}
+    methods = {DEFAULT_METHOD, run.method} if run else {DEFAULT_METHOD}
     page.latest = [latest for latest in page.latest if latest.method in methods]
     return page.respond(
         "axes",
-        lambda: page.start_run(method, dimensions=page.read_dimensions(), answers="single"),
+        lambda: page.start_run(DEFAULT_METHOD),
         run=run,
         part=run and interpret_run(run),
         maps=list(dict.fromkeys([*list_distinct_runs(page.condition, MAPS), *page.shown])),
         has_labels=has_labels(study),
+        has_recommended=any(latest.method == DEFAULT_METHOD for latest in page.latest),
     )

@@ -8,11 +8,13 @@ from django import forms
 from crowd.analysis.parameters import DEFAULTS, MAX_MAPS, find_obstacle, list_standard
 from crowd.analysis.runs import create_runs
 from crowd.models import Condition, Run, Study
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.methods import METHODS, SETTINGS
 from tercet.methods.settings import AUTO, MAPS
 from tercet.wording import join_words
 
-MAP_CHOICES = [(AUTO, "Let the answers decide"), *((str(n), str(n)) for n in range(2, MAX_MAPS + 1))]
+LEARNT = "Let the answers decide"
+MAP_CHOICES = [(AUTO, LEARNT), *((str(n), str(n)) for n in range(2, MAX_MAPS + 1))]
 
 
 class RunForm(forms.Form):
@@ -23,20 +25,25 @@ class RunForm(forms.Form):
         super().__init__(data, initial=initial | (latest[0].parameters if latest else {}))
         possible = [method for method in methods if not find_obstacle(study, method)]
         standard = list_standard(study)
-        self._standard = [method for method in possible if method in standard] or possible or list(methods)
-        if set(possible) - set(self._standard):
-            usual = join_words([Run.TITLES[name] for name in self._standard])
-            alone = [(name, f"{METHODS[name].title}: {METHODS[name].purpose}") for name in possible]
-            self.fields["method"] = forms.ChoiceField(choices=[("", usual), *alone], required=False)
+        named = [method for method in possible if method != DEFAULT_METHOD]
+        self._together = [method for method in named if method in standard] or possible[:1] or list(methods)
+        if possible and possible != self._together:
+            choices = [(name, f"{METHODS[name].title}: {METHODS[name].purpose}") for name in possible]
+            if len(self._together) > 1:
+                choices.append(("", join_words([Run.TITLES[name] for name in self._together])))
+            # The page hides the settings while the recommended map is chosen, since it has none.
+            self.fields["method"] = forms.ChoiceField(choices=choices, initial=possible[0], required=False)
         for name, setting in SETTINGS.items():
             if any(name in DEFAULTS[method] for method in possible or methods):
                 choices = MAP_CHOICES if setting is MAPS else list(setting.choices.items())
                 field = forms.ChoiceField(choices=choices) if choices else forms.IntegerField()
                 field.label, field.required = setting.label, False
+                if name in initial and initial[name] is None:
+                    field.widget.attrs["placeholder"] = LEARNT
                 self.fields[name] = field
 
     def start_runs(self, condition: Condition) -> list[Run]:
         settings = {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
         settings |= {"study": condition.study, "condition": condition}
         method = settings.pop("method", "")
-        return create_runs(methods=[method] if method else self._standard, **settings)
+        return create_runs(methods=[method] if method else self._together, **settings)

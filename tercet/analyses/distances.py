@@ -1,10 +1,12 @@
 """Fits that give the distance between each pair of items."""
 
+from collections.abc import Callable
 from math import comb
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from tercet.analyses.auto import AutoMap
 from tercet.analyses.base import Array
 from tercet.analyses.fits import Estimate, Fit, FitAnalysis
 from tercet.methods.distances import DistanceMethod
@@ -20,6 +22,25 @@ class Distances(Fit, frozen=True, kw_only=True, tag="distances/1"):
     n_pairs: int
     n_known_pairs: int
     n_unknown_pairs: int
+
+
+def take_from_map(result: AutoMap, measure: Callable[[], np.ndarray]) -> Distances:
+    """Its distances as a result of their own, to be shown like any others. `measure` is called only if they are."""
+    from tercet.figures.dendrogram import order_leaves
+
+    distances = Array(measure)
+    n_pairs = comb(max(len(result.points), result.n_items + result.n_unseen_items), 2)
+    n_known = sum(comb(size, 2) for size in np.bincount(result.groups.values).tolist())
+    facts = {name: getattr(result, name) for name in Fit.__struct_fields__}
+    facts["parameters"] = replace(result.parameters, dimensions=result.n_axes)
+    return Distances(
+        **facts,
+        distances=distances,
+        order=Array(lambda: order_leaves(distances.values)),
+        n_pairs=n_pairs,
+        n_known_pairs=n_known,
+        n_unknown_pairs=n_pairs - n_known,
+    )
 
 
 class DistanceAnalysis(FitAnalysis[Distances]):

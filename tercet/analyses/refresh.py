@@ -1,8 +1,8 @@
 """A map that is fitted again and again while answers arrive. It keeps its orientation, and says when to stop."""
 
+import numpy as np
 from msgspec.structs import replace
 
-import embedding
 from tercet.analyses.base import Array
 from tercet.analyses.single_maps import SingleMap
 from tercet.answers import Answers
@@ -14,16 +14,33 @@ from tercet.statistics.forecast import forecast_gain
 FORECAST_AFTER_CHANGE = 0.05
 # One flat forecast may be luck, so the curve has to stay flat while the answers grow by this factor.
 FLAT_FOR_GROWTH = 1.1
+# A picture keeps its plane while that holds this share of the variance that the first two axes do.
+MIN_SHARE_OF_BEST_PLANE = 0.9
 
 
 def align_map(new: SingleMap, previous: SingleMap) -> SingleMap:
-    """A map has no up or left, so without this it would spin at every refresh."""
-    positions = dict(zip(previous.items.values.tolist(), previous.points, strict=True))
-    # A new item stands at the old map's centre, where it pulls neither way.
-    centre = previous.points.mean(axis=0)
-    goal = [positions.get(item, centre) for item in new.items.values.tolist()]
-    points = embedding.metrics.align(new.points, goal)
-    return replace(new, maps=Array(points[None]), placement=new.placement and new.placement.follow(new.points, points))
+    """Add the turn that makes its picture look like the last. Axes of like variance would swap at every refresh.
+
+    The two may differ in their items and their dimensions.
+    """
+    old = previous.points if previous.turn is None else previous.points @ previous.turn.values
+    _, rows, old_rows = np.intersect1d(new.items.values, previous.items.values, return_indices=True)
+    points = new.points - new.points.mean(axis=0)
+    n_axes, n_shared_axes = points.shape[1], min(points.shape[1], old.shape[1])
+    overlap = np.zeros((n_axes, n_axes))
+    overlap[:, :n_shared_axes] = points[rows].T @ (old - old.mean(axis=0))[old_rows, :n_shared_axes]
+
+    turn = _find_turn(overlap)
+    if np.square(points @ turn[:, :2]).sum() < MIN_SHARE_OF_BEST_PLANE * np.square(points[:, :2]).sum():
+        turn = np.zeros((n_axes, n_axes))
+        turn[:2, :2], turn[2:, 2:] = _find_turn(overlap[:2, :2]), _find_turn(overlap[2:, 2:])
+    return replace(new, turn=Array(turn))
+
+
+def _find_turn(overlap: np.ndarray) -> np.ndarray:
+    """The Procrustes rotation or reflection, from the products of one map's axes with another's."""
+    left, _, right = np.linalg.svd(overlap)
+    return left @ right
 
 
 def add_forecast(new: SingleMap, previous: SingleMap | None, answers: Answers, progress: Progress) -> SingleMap:
@@ -32,7 +49,7 @@ def add_forecast(new: SingleMap, previous: SingleMap | None, answers: Answers, p
     if old and 0 < new.n_answers - old.n_answers < FORECAST_AFTER_CHANGE * old.n_answers:
         return replace(new, forecast=old)
     method = METHODS[new.method]
-    parameters = new.parameters.translate(method, new.seed) | (new.features.prior if new.features else {})
+    parameters = method.quicken(new.parameters.translate(method, new.seed))
     forecast = forecast_gain(method, method.select_usable(answers), parameters, new.seed, progress)
     if forecast and forecast.is_flat:
         flat_since = min(old.flat_since, new.n_answers) if old and old.flat_since else new.n_answers

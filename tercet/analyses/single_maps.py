@@ -39,6 +39,8 @@ class SingleMap(MapsFit, frozen=True, kw_only=True, tag="map/1"):
     placement: StoredPlacement | None = None
     # What more answers would add. A map that is refreshed while they arrive has one, and so has Trust.
     forecast: Forecast | None = None
+    # Of a refreshed map: `points @ turn` is its picture, which lies like the last. Tables are not turned.
+    turn: Array | None = None
 
     @property
     def points(self) -> np.ndarray:

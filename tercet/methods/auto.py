@@ -36,5 +36,6 @@ METHOD = AutoMethod(
     explanation="It is the average of many maps that fit the answers, in as many dimensions as they support.",
     further_papers=(SAMPLER_PAPER, RELEVANCE_PAPER),
     settings={},
+    is_standard=True,
     takes_features=True,
 )

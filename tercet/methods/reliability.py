@@ -15,6 +15,5 @@ METHOD = ReliabilityMethod(
         "if they gave one, on their own scale."
     ),
     settings={DIMENSIONS: 2},
-    is_standard=True,
     reads_annotators=True,
 )

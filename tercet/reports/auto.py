@@ -14,9 +14,10 @@ from tercet.methods.auto import RELEVANCE_PAPER, SAMPLER_PAPER
 from tercet.methods.distances import DistanceMethod
 from tercet.methods.tspte import SLIDER_PAPER
 from tercet.reports.features import LearntFeatureReport
+from tercet.reports.packing import Nearest
 from tercet.reports.single_maps import SingleMapReport
 from tercet.statistics.distances import bound_distances, measure_distances
-from tercet.wording import count, spell_share
+from tercet.wording import count, spell_chance, spell_share
 
 MAX_ITEMS_FOR_DISTANCES = DistanceMethod.max_items
 # Each interval takes the distance in every plausible map.
@@ -76,6 +77,34 @@ class AutoReport(SingleMapReport[AutoMap]):
         return f"The answers support {supported}."
 
     @property
+    def headline(self) -> str:
+        """How good the map is and how many dimensions it has, in one sentence. Empty if it may be no good at all."""
+        score, ceiling = self.result.held_out, self.result.ceiling
+        if not score or self.is_doubtful or not self.n_supported:
+            return ""
+        predicts = f"The map predicts {score.accuracy:.0%} of the answers that it has not seen"
+        if ceiling:
+            queries = "shared" if ceiling.is_shared else "repeated"
+            against = (
+                f"{ceiling.accuracy:.0%} on {queries} queries, where the noise ceiling, the most that a map can "
+                f"reach, is {ceiling.low:.0%} to {ceiling.high:.0%}"
+            )
+        else:
+            against = f"chance is {spell_chance(score.chance)}"
+        return f"{predicts} ({against}), and the answers support {count(self.n_supported, 'dimension')}."
+
+    @property
+    def main_tables(self) -> list[str]:
+        return ["map", "neighbours", *self._name_square_tables()]
+
+    @cached_property
+    def nearest(self) -> Nearest:
+        result, neighbours = self.result, self.result.neighbours
+        rows = neighbours.rows.values
+        distances = np.linalg.norm(result.points[rows] - result.points[:, None], axis=2) / result.mean_distance
+        return Nearest(rows, distances, neighbours.low.values, neighbours.high.values, neighbours.probabilities.values)
+
+    @property
     def picture(self) -> str:
         """How much of the map its first two axes show. Empty if there is nothing to add."""
         shares, n_axes = self.variance_shares, self.result.n_axes
@@ -118,7 +147,7 @@ class AutoReport(SingleMapReport[AutoMap]):
     @property
     def omissions(self) -> str:
         """Which tables would be too large."""
-        n_items, items = len(self.result.items.values), f"{self.context.noun}s"
+        n_items, items = self._n_placed, f"{self.context.noun}s"
         if n_items > MAX_ITEMS_FOR_DISTANCES:
             left_out = f"With more than {MAX_ITEMS_FOR_DISTANCES:,} {items}, the table of all distances is left out"
         elif n_items > MAX_ITEMS_FOR_INTERVALS:
@@ -139,11 +168,12 @@ class AutoReport(SingleMapReport[AutoMap]):
     def list_tables(self) -> dict[str, ResultTable]:
         result, tables = self.result, super().list_tables()
         tables["neighbours"] = self._tabulate_neighbours()
-        if len(self.names) <= MAX_ITEMS_FOR_DISTANCES:
-            tables["distances"] = tabulate_pairs(self.names, self.measure_distances)
-        if len(self.names) <= MAX_ITEMS_FOR_INTERVALS:
-            tables["distances-low"] = tabulate_pairs(self.names, lambda: self._bounds[0])
-            tables["distances-high"] = tabulate_pairs(self.names, lambda: self._bounds[1])
+        squares = {
+            "distances": self.measure_distances,
+            "distances-low": lambda: self._bounds[0],
+            "distances-high": lambda: self._bounds[1],
+        }
+        tables |= {name: tabulate_pairs(self.names, squares[name]) for name in self._name_square_tables()}
         if result.reliability:
             tables["annotators"] = tabulate(
                 "annotator", self.people, ["reliability"], result.reliability.values[:, None]
@@ -156,6 +186,18 @@ class AutoReport(SingleMapReport[AutoMap]):
         distances /= self.result.mean_distance
         return distances.round(DISTANCE_DECIMALS, out=distances)
 
+    @property
+    def _n_placed(self) -> int:
+        """From the facts, so that a page need not read the draws."""
+        return self.result.n_items + (self.result.features.n_predicted if self.result.features else 0)
+
+    def _name_square_tables(self) -> list[str]:
+        if self._n_placed > MAX_ITEMS_FOR_DISTANCES:
+            return []
+        if self._n_placed > MAX_ITEMS_FOR_INTERVALS:
+            return ["distances"]
+        return ["distances", "distances-low", "distances-high"]
+
     @cached_property
     def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
         result = self.result
@@ -164,12 +206,9 @@ class AutoReport(SingleMapReport[AutoMap]):
 
     def _tabulate_neighbours(self) -> ResultTable:
         def list_rows() -> Iterator[list[object]]:
-            result, neighbours = self.result, self.result.neighbours
-            rows = neighbours.rows.values
-            distances = np.linalg.norm(result.points[rows] - result.points[:, None], axis=2) / result.mean_distance
-            low, high = round_outwards(neighbours.low.values, neighbours.high.values)
-            probabilities = neighbours.probabilities.values.round(INTERVAL_DECIMALS)
-            values = np.dstack([probabilities, distances.round(DISTANCE_DECIMALS), low, high])
+            rows, distances, low, high, probabilities = self.nearest
+            rounded = [probabilities.round(INTERVAL_DECIMALS), distances.round(DISTANCE_DECIMALS)]
+            values = np.dstack([*rounded, *round_outwards(low, high)])
             for item, rank in np.argwhere(rows >= 0).tolist():
                 yield [self.names[item], rank + 1, self.names[rows[item, rank]], *values[item, rank].tolist()]
 

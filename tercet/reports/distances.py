@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tercet.analyses.distances import Distances
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.files.result_tables import ResultTable, tabulate_pairs
 from tercet.methods import tste
 from tercet.methods.tspte import SLIDER_PAPER
@@ -53,8 +54,12 @@ class DistanceReport(FitReport[Distances]):
     def plot(self, marks: "Marks") -> "Plot":
         from tercet.figures.heatmap import plot_distances
 
-        title = "Distances in the t-STE map" if self.is_from_map else "Distances"
+        title = f"Distances in the {self._map_name}" if self.is_from_map else "Distances"
         return plot_distances(marks, self.result.distances.values, self.result.order.values, title)
+
+    @property
+    def _map_name(self) -> str:
+        return self.title.lower() if self.result.method == DEFAULT_METHOD else tste.METHOD.map_title
 
     @property
     def _is_tree(self) -> bool:

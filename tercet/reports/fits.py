@@ -16,8 +16,9 @@ from tercet.methods import METHODS, Method
 from tercet.reports.base import Report
 from tercet.reports.ceiling import CeilingReport
 from tercet.reports.offline import Section
+from tercet.reports.packing import Nearest
 from tercet.reports.scores import describe_score, spell_score_interval, state_verdict
-from tercet.reports.sizes import ChoiceReport
+from tercet.reports.sizes import ChoiceReport, report_on_choice
 from tercet.tasks import TASKS, Task
 from tercet.wording import count, spell_chance
 
@@ -106,7 +107,7 @@ class FitReport(Report[F]):
     def choice(self) -> ChoiceReport | None:
         if not self.result.evidence:
             return None
-        return ChoiceReport(self.result.evidence, "map" if self.result.parameters.maps else "dimension")
+        return report_on_choice(self.result.evidence, "map" if self.result.parameters.maps else "dimension")
 
     @property
     def extent(self) -> str:
@@ -265,6 +266,11 @@ class MapsReport(FitReport[M]):
         """The covariances that its figure shows."""
         return self.covariances
 
+    @property
+    def nearest(self) -> Nearest | None:
+        """Each item's neighbours, if the fit knows how sure they are."""
+        return None
+
     def list_cautions(self) -> list[str]:
         cautions = super().list_cautions()
         if self.result.n_groups > 1:
@@ -294,10 +300,9 @@ class MapsReport(FitReport[M]):
         section = super().make_section(self.mark_predicted(marks))
         if not self.is_spatial:
             return section
-        # The explorer shows all that the figure does, except the regions.
-        return replace(
-            section, maps=self.result.maps.values, figure=None if self.drawn_regions is None else section.figure
-        )
+        maps = self.result.maps.values
+        figure = None if self.drawn_regions is None else section.figure
+        return replace(section, maps=maps, covariances=self.covariances, nearest=self.nearest, figure=figure)
 
     def mark_predicted(self, marks: "Marks") -> "Marks":
         return marks if self.predicted is None else replace(marks, predicted=self.predicted.tolist())

@@ -11,6 +11,7 @@ LARGEST_PACKED = np.iinfo(np.int16).max
 class Nearest(NamedTuple):
     """Each item's nearest others in all dimensions. The arrays have the shape (n_items, n_neighbours)."""
 
+    # -1 where an item is linked to too few others.
     rows: np.ndarray
     # In the units of distances.csv, with their 95% intervals.
     distances: np.ndarray
@@ -59,6 +60,9 @@ def _pack_regions(covariances: np.ndarray) -> PackedRegions:
 
 
 def _round_nearest(nearest: Nearest) -> dict[str, list[list[float]]]:
-    measures = nearest._asdict()
-    rows = measures.pop("rows").tolist()
-    return {"rows": rows} | {name: values.astype(float).round(2).tolist() for name, values in measures.items()}
+    n_known = (nearest.rows >= 0).sum(axis=1).tolist()
+    rounded = {name: values.astype(float).round(2) for name, values in nearest._asdict().items()}
+    return {
+        name: [row[:n] for row, n in zip(values.tolist(), n_known, strict=True)]
+        for name, values in (rounded | {"rows": nearest.rows}).items()
+    }

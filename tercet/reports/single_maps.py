@@ -14,7 +14,6 @@ from tercet.reports.features import FeatureReport
 from tercet.reports.fits import MapsReport
 from tercet.reports.forecast import NO_FORECAST_YET, TOO_FEW_TO_FORECAST, state_gains, state_trend
 from tercet.reports.individuals import describe_weights, stretch_map
-from tercet.reports.sizes import ChoiceReport, report_on_choice
 
 S = TypeVar("S", bound=SingleMap)
 
@@ -40,10 +39,6 @@ class SingleMapReport(MapsReport[S]):
     @property
     def features(self) -> FeatureReport | None:
         return FeatureReport(self.result.features, self.context.noun) if self.result.features else None
-
-    @property
-    def choice(self) -> ChoiceReport | None:
-        return report_on_choice(self.result.evidence, "dimension") if self.result.evidence else None
 
     @property
     def firmness(self) -> str:

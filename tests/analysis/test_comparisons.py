@@ -132,7 +132,7 @@ def test_new_labels_show_without_a_new_fit(researcher, site, imported):
 
 
 def test_plain_choices_get_distances_and_a_dendrogram(researcher, site, imported):
-    site.post(f"/studies/{imported.slug}/distances/", {"dimensions": 2})
+    site.post(f"/studies/{imported.slug}/distances/", {"method": "map_distances", "dimensions": 2})
     assert imported.runs.get().method == "map_distances"
     run = researcher.carry_out(imported, "map_distances")["id"]
     assert len(researcher.get(f"/api/v1/runs/{run}/heatmap/").json()["branches"]) == 11

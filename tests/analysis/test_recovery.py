@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from crowd import tasks
 from crowd.analysis import execution, recovery
 from crowd.analysis.execution import _claim, execute_run
+from crowd.analysis.layouts import view_maps
 from crowd.analysis.results import store_result
 from crowd.analysis.runs import cancel_run, create_run
 from crowd.analysis.workers import report_worker
@@ -136,5 +137,5 @@ def test_the_map_follows_the_answers_without_spinning_and_only_the_latest_stays(
     store_result(first, replace(first.result, maps=Array(mirrored)))
     Volunteer(answered).answer(judge_by_id)
     second = refresh()
-    assert (second.status, second.result.n_answers) == ("done", 201)
-    assert np.abs(second.result.maps.values - mirrored).max() < 0.3
+    assert (second.status, second.method, second.result.n_answers) == ("done", "auto", 201)
+    assert np.corrcoef(view_maps(second).maps[0, :, 0], mirrored[0, :, 0])[0, 1] > 0.99

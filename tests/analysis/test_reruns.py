@@ -55,7 +55,8 @@ def test_an_imported_annotator_counts_in_each_condition_that_they_answered_in(re
         for b in range(a + 2, 8)
     ]
     study = researcher.import_table("\n".join(["target,closer,farther,annotator,condition", *rows]))
-    run_all(researcher, study, "tste")
+    for condition in study.conditions.all():
+        researcher.carry_out(study, "tste", condition=condition.name)
     number = study.annotators.get(external_id="q").number
     researcher.patch(route(study, f"annotators/{number}/"), {"override": "exclude"})
     assert sorted(list_stale(researcher, study)) == ["one", "two"]
@@ -65,7 +66,7 @@ def test_a_run_keeps_the_seed_of_the_map_on_show_unless_it_is_given_another(rese
     def start(method, condition, **more):
         return researcher.post(route(study, "runs/"), {"method": method, "condition": condition, **more}).json()["seed"]
 
-    assert [start("tspte", "shape", seed=5), start("tspte", "colour", seed=6), start("soe", "shape", seed=7)] == [
+    assert [start("auto", "shape", seed=5), start("auto", "colour", seed=6), start("soe", "shape", seed=7)] == [
         5,
         6,
         7,
@@ -73,12 +74,10 @@ def test_a_run_keeps_the_seed_of_the_map_on_show_unless_it_is_given_another(rese
     assert [start("ckl", "shape"), start("trust", "colour")] == [5, 6]
 
 
-def test_running_all_analyses_renews_the_distances_of_plain_choices(researcher, site):
+def test_running_all_analyses_gives_the_distances_of_plain_choices(researcher, site):
     rows = [f"i{a},i{a + 1},i{b}" for a in range(5) for b in range(a + 2, 8)]
     study = researcher.import_table("\n".join(["target,closer,farther", *rows]))
-    old = researcher.carry_out(study, "map_distances")
-    (new,) = run_all(researcher, study, "map_distances")
-    assert new.pk > old["id"]
+    (new,) = run_all(researcher, study, "auto")
     assert site.get(f"/studies/{study.slug}/distances/").context["shown"] == [new]
 
 

@@ -92,7 +92,7 @@ def test_the_standard_set_shares_a_seed_and_a_repeat_keeps_it(researcher, answer
     assert {run["method"] for run in started} == {
         "tspte",
         "tste",
-        "reliability",
+        "auto",
         "distances",
         "annotators",
         "trust",
