@@ -17,16 +17,17 @@ from tercet.methods.settings import AUTO
 from tercet.progress import Progress
 from tercet.statistics.distances import find_nearest, measure_mean_distance
 from tercet.statistics.held_out import HeldOut, score_held_out
+from tercet.statistics.sizes import read_dimensions
 
 # With fewer, a step of the sampler is so short that two threads mostly wait for each other.
 MIN_ANSWERS_FOR_TWO_CORES = 50_000
+# A map of guesses has a larger standard error, as a share of its radius.
+MAX_CREDIBLE_ERROR = 0.4
 
 
 class Dimensions(msgspec.Struct, frozen=True, kw_only=True):
-    # The map has two axes even if this is 0 or 1.
+    # 0 if the answers cannot tell. The map has at least two axes, and may keep weak ones too.
     n_supported: int
-    # For each axis that was sampled, how much of it is signal, from 0 to 1.
-    reliabilities: list[float]
     # For each axis of the map, over the judged items.
     variance_shares: list[float]
 
@@ -45,13 +46,12 @@ class AutoMap(SingleMap, frozen=True, kw_only=True, tag="auto-map/1"):
     covariances: Array
     # Plausible maps that are aligned to the map, of shape (n_draws, n_items, n_axes).
     draws: Array
-    n_draws: int
     dimensions: Dimensions
     # For each item, a number that it shares with those to which its distance is known.
     groups: Array
     mean_distance: float
     neighbours: Neighbours
-    # The estimated share of each person's answers that are not guesses.
+    # How far each person follows the map, from 0 to 1.
     reliability: AnnotatorArray | None = None
 
     @property
@@ -96,13 +96,16 @@ def add_uncertainty(result: SingleMap, estimate: Estimate) -> AutoMap:
 
     variances = model.embedding_.var(axis=0)
     total = variances.sum() or 1
+    result = add_regions(result, draws, model.samples_annotators_)
+    choice = read_dimensions(model, estimate.usable)
+    choice = replace(choice, is_conclusive=choice.is_conclusive and _is_credible(result))
+    if result.parameters.dimensions is None:
+        result = replace(result, evidence=choice)
     found = AutoMap(
-        **asdict(add_regions(result, draws, model.samples_annotators_)),
+        **asdict(result),
         draws=Array(draws),
-        n_draws=len(draws),
         dimensions=Dimensions(
-            n_supported=int(model.n_dimensions_),
-            reliabilities=model.axis_reliability_.tolist(),
+            n_supported=choice.best if choice.is_conclusive else 0,
             variance_shares=(variances / total).tolist(),
         ),
         groups=Array(groups),
@@ -117,3 +120,10 @@ def add_uncertainty(result: SingleMap, estimate: Estimate) -> AutoMap:
     if not result.has_annotators:
         return found
     return replace(found, annotators=AnnotatorArray(model.annotators_), reliability=AnnotatorArray(model.reliability_))
+
+
+def _is_credible(result: SingleMap) -> bool:
+    """A map's dimensions count only if it predicts answers. Few items leave too few queries for that test."""
+    if result.held_out:
+        return result.held_out.verdict == "above_chance"
+    return bool(result.regions and result.regions.relative_error < MAX_CREDIBLE_ERROR)

@@ -9,10 +9,8 @@ import numpy as np
 from embedding.observations import CLOSEST_OF_THREE
 from tercet.analyses.auto import AutoMap
 from tercet.files.result_tables import ResultTable, tabulate, tabulate_pairs
-from tercet.methods import tste
-from tercet.methods.auto import RELEVANCE_PAPER, SAMPLER_PAPER
 from tercet.methods.distances import DistanceMethod
-from tercet.methods.tspte import SLIDER_PAPER
+from tercet.reports.auto_methods import describe_estimation
 from tercet.reports.features import LearntFeatureReport
 from tercet.reports.packing import Nearest
 from tercet.reports.single_maps import SingleMapReport
@@ -26,14 +24,14 @@ MAX_ITEMS_FOR_INTERVALS = 2_000
 DISTANCE_DECIMALS, INTERVAL_DECIMALS = 8, 3
 # The typical item's standard error, as a share of the map's radius.
 MAX_FIRM_ERROR = 0.15
-# Someone is said to count less with under this share of the typical weight.
+# Someone is said to count less under this share of the highest weight. The median could be that of a guesser.
 LOW_WEIGHT = 0.5
 
 
 class AutoReport(SingleMapReport[AutoMap]):
     @property
-    def variance_shares(self) -> list[float]:
-        return self.result.dimensions.variance_shares
+    def choice(self) -> None:
+        """`dimensionality` says what there is to say of the evidence."""
 
     @property
     def drawn_regions(self) -> np.ndarray | None:
@@ -54,27 +52,26 @@ class AutoReport(SingleMapReport[AutoMap]):
 
     @property
     def n_supported(self) -> int:
-        """Dimensions count for nothing if the map fails to predict ample answers."""
-        score = self.result.held_out
-        return 0 if score and score.verdict == "chance" else self.result.dimensions.n_supported
+        return self.result.dimensions.n_supported
 
     @property
     def dimensionality(self) -> str:
-        n_axes, n_supported = self.result.n_axes, self.n_supported
+        result, n_supported = self.result, self.n_supported
+        if not result.evidence:
+            asked = f"The map has {count(result.n_axes, 'dimension')}, as asked"
+            is_too_many = 0 < n_supported < result.n_axes
+            return f"{asked}, but the answers support only {n_supported}." if is_too_many else f"{asked}."
+        if result.held_out and result.held_out.verdict == "chance":
+            return "The answers support no dimension: the map shows only noise."
         if not n_supported:
-            return "The answers are too few or too noisy to support any dimension, so the map may show only noise."
-        if self._is_size_fixed:
-            asked = f"The map has {count(n_axes, 'dimension')}, as asked"
-            return f"{asked}, but the answers support only {n_supported}." if n_supported < n_axes else f"{asked}."
-        supported = count(n_supported, "dimension")
-        if not self.result.held_out or self.is_doubtful:
-            return f"The answers suggest {supported}, but they are too few to be sure of any."
-        if n_supported == len(self.result.dimensions.reliabilities) < self.result.n_items - 1:
-            return f"The answers support {supported}, or more."
-        if n_axes > max(2, n_supported):
-            weaker = count(n_axes - n_supported, "weaker one")
-            return f"The answers support {supported}. The map keeps {weaker} too, for the sake of its distances."
-        return f"The answers support {supported}."
+            return "The answers are too few or too noisy to tell how many dimensions there are."
+        supported = f"The answers support {count(n_supported, 'dimension')}"
+        if n_supported == len(result.evidence.reliabilities) < result.n_items - 1:
+            return f"{supported}, or more."
+        if result.n_axes > max(2, n_supported):
+            weaker = count(result.n_axes - n_supported, "weaker one")
+            return f"{supported}. The map keeps {weaker} too, for the sake of its distances."
+        return f"{supported}."
 
     @property
     def headline(self) -> str:
@@ -107,27 +104,29 @@ class AutoReport(SingleMapReport[AutoMap]):
     @property
     def picture(self) -> str:
         """How much of the map its first two axes show. Empty if there is nothing to add."""
-        shares, n_axes = self.variance_shares, self.result.n_axes
+        shares, n_axes = self.result.dimensions.variance_shares, self.result.n_axes
         if n_axes > 2:
             return (
                 f"The first two hold {spell_share(sum(shares[:2]))} of the map's variance. "
                 f"Distances and neighbours use all {n_axes}."
             )
         if n_axes == 2 and self.n_supported == 1:
-            return f"The second holds {spell_share(shares[1])} of the map's variance, and may be noise."
+            return f"The map's second holds {spell_share(shares[1])} of its variance, and may be noise."
         return ""
 
     @property
     def firmness(self) -> str:
         regions = self.result.regions
+        subject = "The map is" if self.result.n_axes <= 2 else "The first two dimensions are"
+        verdict = "firm" if round(regions.relative_error, 2) < MAX_FIRM_ERROR else "not firm"
+        error = f"{regions.relative_error:.0%} of" if regions.relative_error < 1 else "larger than"
         if regions.samples_annotators:
             scope = "allow for other annotators and other queries"
         else:
             scope = "allow for other queries, and hold for these annotators only"
-        error = f"{regions.relative_error:.0%} of" if regions.relative_error < 1 else "larger than"
         return (
-            f"The typical {self.context.noun}'s standard error is {error} the map's radius; under "
-            f"{MAX_FIRM_ERROR:.0%} is firm. The 95% regions and intervals {scope}."
+            f"{subject} {verdict}: the typical {self.context.noun}'s standard error is {error} the map's radius, and "
+            f"under {MAX_FIRM_ERROR:.0%} counts as firm. The 95% regions and intervals {scope}."
         )
 
     @property
@@ -137,12 +136,14 @@ class AutoReport(SingleMapReport[AutoMap]):
         if not result.reliability or len(result.reliability.values) < 2 or not self.n_supported:
             return ""
         weights = result.reliability.values
-        n_low = int((weights < LOW_WEIGHT * np.median(weights)).sum())
+        n_low = int((weights < LOW_WEIGHT * weights.max()).sum())
         if not n_low:
-            return "No annotator was given less than half the typical weight."
-        whose = "whose answers fit the map poorly"
-        verb = "was" if n_low == 1 else "were"
-        return f"{n_low:,} of the {len(weights):,} annotators, {whose}, {verb} given less than half the typical weight."
+            return "Every annotator counts at least half as much as the most reliable one."
+        verb = "counts" if n_low == 1 else "count"
+        return (
+            f"{n_low:,} of the {len(weights):,} annotators {verb} less than half as much as the most reliable one, "
+            "because the map predicts their answers poorly."
+        )
 
     @property
     def omissions(self) -> str:
@@ -175,9 +176,8 @@ class AutoReport(SingleMapReport[AutoMap]):
         }
         tables |= {name: tabulate_pairs(self.names, squares[name]) for name in self._name_square_tables()}
         if result.reliability:
-            tables["annotators"] = tabulate(
-                "annotator", self.people, ["reliability"], result.reliability.values[:, None]
-            )
+            weights = result.reliability.values[:, None]
+            tables["annotators"] = tabulate("annotator", self.people, ["reliability"], weights)
         return tables
 
     def measure_distances(self) -> np.ndarray:
@@ -216,53 +216,7 @@ class AutoReport(SingleMapReport[AutoMap]):
         return ResultTable(header, list_rows, self.names)
 
     def _describe_estimation(self) -> str:
-        steps = [self._describe_model, self._describe_sampling, self._describe_average, self._describe_uncertainty]
-        return " ".join(describe() for describe in steps)
-
-    def _describe_model(self) -> str:
-        result = self.result
-        assert tste.METHOD.paper
-        parts = [
-            "nearer pairs were more likely to be found alike, by a kernel of learnt shape that generalises that of "
-            f"t-STE ({tste.METHOD.paper.citation})"
-        ]
-        if result.has_confidence:
-            parts.append(f"confidence followed the model of t-SPTE ({SLIDER_PAPER.citation})")
-        if result.reliability:
-            parts.append("each annotator had a learnt rate of guessing")
-        else:
-            parts.append("a learnt share of the answers were guesses")
-        return f"We fitted {self.method.full_name} to {self._fitted}: {', '.join(parts[:-1])}, and {parts[-1]}."
-
-    def _describe_sampling(self) -> str:
-        result = self.result
-        sampler = f"Langevin dynamics ({SAMPLER_PAPER.citation}; seed {result.seed})"
-        sampled = count(len(result.dimensions.reliabilities), "dimension")
-        if not self._is_size_fixed:
-            sampled += f" whose scales were learnt too ({RELEVANCE_PAPER.citation})"
-        return f"We drew {result.n_draws} maps from the posterior by {sampler}, in {sampled}."
-
-    def _describe_average(self) -> str:
-        n_axes, n_supported = self.result.n_axes, self.n_supported
-        text = (
-            f"The reported map is the one in {count(n_axes, 'dimension')} that best matches their mean dissimilarities"
-        )
-        if self._is_size_fixed:
-            return f"{text}."
-        if not n_supported:
-            return f"{text}; the answers supported none of its axes."
-        return f"{text}; {count(n_supported, 'axis', 'axes')} agreed across the draws well beyond chance."
-
-    def _describe_uncertainty(self) -> str:
-        if self.result.regions.samples_annotators:
-            scope = "widened by a cluster-robust covariance to allow for other annotators"
-        else:
-            scope = "and hold for these annotators only"
-        return f"The 95% regions and intervals come from the same draws, {scope}."
-
-    @property
-    def _is_size_fixed(self) -> bool:
-        return self.result.parameters.dimensions is not None
+        return describe_estimation(self.result, self._fitted, self.n_supported)
 
 
 def round_outwards(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -221,7 +221,9 @@ class LabelledMap:
         )
 
     def _name_map(self) -> str:
-        name = f"{self.points.shape[1]}-dimensional {self.title}"
+        # A word loses its capital inside a sentence, and an abbreviation does not.
+        title = self.title[0].lower() + self.title[1:] if self.title.split()[0].istitle() else self.title
+        name = f"{self.points.shape[1]}-dimensional {title}"
         if n_predicted := sum(self.predicted):
             name += f", leaving out {count(n_predicted, 'unjudged item')}"
         return name

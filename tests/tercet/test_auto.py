@@ -19,8 +19,9 @@ TRUTH = np.linalg.qr(np.random.default_rng(0).normal(size=(20, 3)))[0] * [6, 4.5
 COLUMNS = ["target", "closer", "farther"]
 
 
-def simulate(truth, n_queries, styles=({},) * 6, is_plain=True):
-    answers = ask([(truth, style) for style in styles], n_queries, 1, np.random.default_rng(0), is_plain=is_plain)
+def simulate(truth, n_queries, styles=({},) * 6, is_plain=True, per_query=1):
+    people = [(truth, style) for style in styles]
+    answers = ask(people, n_queries, per_query, np.random.default_rng(0), is_plain=is_plain)
     frame = pd.DataFrame(NAMES[answers.rows], columns=COLUMNS).assign(annotator=[f"p{n}" for n in answers.annotators])
     return frame if is_plain else frame.assign(confidence=answers.confidence)
 
@@ -45,6 +46,7 @@ def test_it_finds_the_dimensions_and_orders_them_by_variance(result):
     assert list(variances.index) == ["x1", "x2", "x3"]
     assert variances.is_monotonic_decreasing
     assert result.report["dimensions"]["variance_shares"] == pytest.approx(list(variances / variances.sum()))
+    assert result.report["choices"]["n_components"]["best"] == 3
     share = variances[:2].sum() / variances.sum()
     assert f"The answers support 3 dimensions. The first two hold {share:.0%} of the map's variance." in str(result)
 
@@ -179,13 +181,25 @@ def test_the_methods_text_says_only_what_was_done(result):
 def test_one_annotator_speaks_only_for_themselves():
     summary = str(tercet.fit(simulate(TRUTH[:10, :2], 300, [{}])))
     assert "hold for these annotators only" in summary
-    assert "weight" not in summary
+    assert "most reliable" not in summary
+
+
+def test_a_majority_of_guessers_is_weighted_down_too():
+    result = tercet.fit(simulate(TRUTH[:12, :2], 600, [{"guessing": 1}] * 3 + [{}] * 2))
+    assert "3 of the 5 annotators count less than half" in str(result)
+
+
+def test_many_answers_on_too_few_items_for_a_test_still_give_dimensions():
+    square = np.array([[0, 0], [1, 0], [0, 1], [1, 1], [0.5, 0.4], [0.2, 0.6]])
+    result = tercet.fit(simulate(square, 60, is_plain=False, per_query=6))
+    assert result.report["held_out"] is None
+    assert "The answers support 2 dimensions" in str(result)
 
 
 def test_guesses_support_no_dimension():
     result = tercet.fit(simulate(TRUTH, 1_500, [{"guessing": 1}] * 6))
     assert list(result.coordinates) == ["x1", "x2"]
-    assert "too few or too noisy to support any dimension" in str(result)
+    assert "The answers support no dimension" in str(result)
 
 
 def test_answers_without_errors_give_a_line():
@@ -193,13 +207,14 @@ def test_answers_without_errors_give_a_line():
     rows, _ = simulation.answer_queries(line, designs.balanced_random(12, 500, 0))
     result = tercet.fit(pd.DataFrame(NAMES[rows], columns=COLUMNS))
     assert abs(result.coordinates["x1"].corr(pd.Series(line[:, 0], NAMES[:12]), method="spearman")) == pytest.approx(1)
-    assert "The answers support 1 dimension. The second holds" in str(result)
+    assert "The answers support 1 dimension. The map's second holds" in str(result)
 
 
 def test_one_answer_gives_a_result_that_claims_nothing(tmp_path):
     result = tercet.fit(pd.DataFrame([list("abc")], columns=COLUMNS))
-    assert "The answers support" not in str(result)
-    assert "too few" in str(result)
+    assert "too few or too noisy to tell" in str(result)
+    assert "The map is not firm" in str(result)
+    assert result.report["dimensions"]["n_supported"] == 0
     assert len(result.table("neighbours")) == 6
     result.save(tmp_path)
     json.loads((tmp_path / "report.json").read_text(), parse_constant=pytest.fail)

@@ -17,6 +17,7 @@ from embedding import designs, simulation
 from tests.requirements import ROOT
 
 NAMES = np.array(["<b>bold</b>", "item", "map", *"defghij"])
+NUMBER = r"\d+\.\d+"
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +37,12 @@ def test_the_worked_example_runs_without_django_and_prints_what_the_page_shows(t
         [sys.executable, "-W", "error::UserWarning", "-c", f"{code}\n{check}"], cwd=tmp_path, env=environment, text=True
     )
     for shown in re.findall(r"```text\n(.*?)```", page, re.DOTALL):
-        assert " ".join(shown.split()) in " ".join(printed.split())
+        # Another processor rounds differently, which can move a sampler's last digit.
+        words = re.split(NUMBER, " ".join(shown.split()))
+        found = re.search(f"({NUMBER})".join(map(re.escape, words)), " ".join(printed.split()))
+        assert found, shown
+        expected = [float(number) for number in re.findall(NUMBER, shown)]
+        assert [float(number) for number in found.groups()] == pytest.approx(expected, rel=0.02, abs=0.03)
     assert (tmp_path / "hues.pdf").read_bytes().startswith(b"%PDF")
     # The simulated hues lie on a circle, so their angles must go round it once.
     points = pd.read_csv(tmp_path / "results" / "map.csv", index_col="item")
