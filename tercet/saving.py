@@ -13,7 +13,7 @@ from tercet.errors import Refusal
 from tercet.features.matching import match_names
 from tercet.features.sources import list_images
 from tercet.figures.formats import SCREEN_DOTS_PER_INCH, check_figure_options
-from tercet.files.result_tables import ResultTable
+from tercet.files.result_tables import ResultTable, SquareTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,6 +81,9 @@ def convert_table(tables: Mapping[str, ResultTable], name: str) -> "pd.DataFrame
 
     if (table := tables.get(name.removesuffix(".csv"))) is None:
         raise Refusal(f"This result has no table {name!r}. It has: {', '.join(tables)}.")
+    if isinstance(table, SquareTable):
+        # Row by row, millions of cells would take five times the memory.
+        return pd.DataFrame(table.compute(), pd.Index(table.names, name="item"), pd.Index(table.names), copy=True)
     frame = pd.DataFrame(table.list_rows(), columns=pd.Index(table.header))
     if table.header[0] not in ("item", "annotator", "dimension", "model"):
         return frame

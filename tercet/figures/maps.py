@@ -24,6 +24,8 @@ from tercet.wording import spell_share
 
 # As on the page, in tercet/reports/explorer.
 N_NEIGHBOURS = 6
+# In inches: what the upright axis's name takes from a title's line.
+NAME_MARGIN = 0.5
 
 
 def plot_maps(
@@ -67,7 +69,7 @@ def plot_maps(
             across, up = map(_name_axis, shown, shares[number]) if names_axes else ("", "")
             axes.set_xlabel("\n".join(wrap_to(line, side) for line in [across, *captions[number]] if line))
             axes.set_ylabel(up)
-            axes.set_title(wrap_to(heading, side), loc="left")
+            axes.set_title(wrap_to(heading, side - NAME_MARGIN if names_axes else side), loc="left")
             axes.set_aspect("equal", adjustable="datalim")
             if are_aligned:
                 axes.update_datalim(1.12 * np.array([np.nanmin(flat, axis=(0, 1)), np.nanmax(flat, axis=(0, 1))]))
