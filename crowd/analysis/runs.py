@@ -1,6 +1,5 @@
 """Asking for runs, cancelling them, and finding the map to show."""
 
-import random
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, cast
@@ -20,7 +19,6 @@ from crowd.studies.locking import lock_study
 from tercet.analyses import ANALYSES
 from tercet.analyses.single_maps import SingleMap
 from tercet.catalogue import DEFAULT_METHOD
-from tercet.methods.settings import MAX_SEED
 
 # For each condition.
 MAX_ACTIVE_RUNS = 20
@@ -105,11 +103,12 @@ def create_runs(
 def choose_seed(study: Study, condition: Condition | None) -> int:
     """That of the map on show, so that a result changes only when the answers or the settings do.
 
-    One seed also holds the same queries out of every method, so that their scores compare.
+    One seed also holds the same queries out of every method, so that their scores compare. The first run takes
+    the overview's, and so gives the same map.
     """
     asked = list_runs(study).filter(is_automatic=False)
     earlier = asked.filter(condition=condition, method=DEFAULT_METHOD).first() or asked.first()
-    return earlier.seed if earlier else random.randrange(MAX_SEED)
+    return earlier.seed if earlier else REFRESH_FIELDS["seed"]
 
 
 def _pick(parameters: dict[str, Any], method: str) -> dict[str, Any]:

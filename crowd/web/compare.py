@@ -17,12 +17,14 @@ from crowd.models import Condition, ModelTable, Run, Study
 from crowd.models.annotators import make_pseudonym
 from crowd.tasks import send_on_commit
 from crowd.web.decorators import choose_shown_condition, launched_study_page, render_study, show_refusal
+from tercet.analyses.auto import AutoMap
 from tercet.analyses.groups import GROUPS
 from tercet.analyses.models import MODELS
 from tercet.analyses.trust import TRUST
 from tercet.catalogue import DEFAULT_METHOD
 from tercet.item_models import AUTO, CHOICES, SQUARE
 from tercet.methods import METHODS
+from tercet.methods.settings import MAX_DIMENSIONS
 from tercet.reports.models import ModelsReport
 from tercet.reports.single_maps import PersonalReport
 
@@ -141,9 +143,7 @@ def show_individuals(request: HttpRequest, study: Study) -> HttpResponse:
     page = Page(request, study, INDIVIDUALS)
 
     def start() -> None:
-        # People can differ only in how they weight the dimensions that the answers support.
-        current = read_current_map(page.condition)
-        page.start_run(INDIVIDUALS[0], **({"dimensions": current.n_axes} if current else {}))
+        page.start_run(INDIVIDUALS[0], dimensions=_count_supported_dimensions(page.condition))
 
     if not page.shown:
         return page.respond("individuals", start)
@@ -162,6 +162,13 @@ def show_individuals(request: HttpRequest, study: Study) -> HttpResponse:
         annotator=asked if asked in people else next(iter(people), None),
         maps=list(dict.fromkeys([*list_distinct_runs(page.condition, INDIVIDUALS), run])),
     )
+
+
+def _count_supported_dimensions(condition: Condition) -> int:
+    """By the overview's map. It takes two for people to differ in how they weight them."""
+    current = read_current_map(condition)
+    n_supported = current.dimensions.n_supported if isinstance(current, AutoMap) else 0
+    return min(max(2, n_supported), MAX_DIMENSIONS)
 
 
 @launched_study_page

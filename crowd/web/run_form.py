@@ -17,6 +17,11 @@ LEARNT = "Let the answers decide"
 MAP_CHOICES = [(AUTO, LEARNT), *((str(n), str(n)) for n in range(2, MAX_MAPS + 1))]
 
 
+def _describe_method(name: str) -> str:
+    method = METHODS[name]
+    return method.title if name == DEFAULT_METHOD else f"{method.title}: {method.purpose}"
+
+
 class RunForm(forms.Form):
     """The settings of a page's methods, and a choice of method if the page has more than its standard ones."""
 
@@ -28,7 +33,7 @@ class RunForm(forms.Form):
         named = [method for method in possible if method != DEFAULT_METHOD]
         self._together = [method for method in named if method in standard] or possible[:1] or list(methods)
         if possible and possible != self._together:
-            choices = [(name, f"{METHODS[name].title}: {METHODS[name].purpose}") for name in possible]
+            choices = [(name, _describe_method(name)) for name in possible]
             if len(self._together) > 1:
                 choices.append(("", join_words([Run.TITLES[name] for name in self._together])))
             # The page hides the settings while the recommended map is chosen, since it has none.

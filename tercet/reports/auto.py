@@ -79,7 +79,7 @@ class AutoReport(SingleMapReport[AutoMap]):
         score, ceiling = self.result.held_out, self.result.ceiling
         if not score or self.is_doubtful or not self.n_supported:
             return ""
-        predicts = f"The map predicts {score.accuracy:.0%} of the answers that it has not seen"
+        predicts = f"The map predicts {score.accuracy:.0%} of the {self.answers} that it has not seen"
         if ceiling:
             queries = "shared" if ceiling.is_shared else "repeated"
             against = (
@@ -88,7 +88,10 @@ class AutoReport(SingleMapReport[AutoMap]):
             )
         else:
             against = f"chance is {spell_chance(score.chance)}"
-        return f"{predicts} ({against}), and the answers support {count(self.n_supported, 'dimension')}."
+        supported = count(self.n_supported, "dimension")
+        if self.result.n_axes > max(2, self.n_supported):
+            supported = f"{self.n_supported} of its {self.result.n_axes} dimensions firmly"
+        return f"{predicts} ({against}), and the answers support {supported}."
 
     @property
     def main_tables(self) -> list[str]:

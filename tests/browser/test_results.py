@@ -54,6 +54,41 @@ def test_a_new_result_keeps_the_search_colours_and_axes(dashboard, researcher, s
     expect(page.locator(".legend li")).to_have_text(["0", "1", "2"])
 
 
+def test_the_live_map_keeps_the_readers_choices_while_its_dimensions_change(dashboard, researcher, study):
+    def refresh(dimensions):
+        run_id = researcher.carry_out(study, dimensions=dimensions)["id"]
+        Run.objects.filter(pk=run_id).update(is_automatic=True)
+        expect(page.locator(f'[data-shown$="/{run_id}/maps/"]')).to_be_visible()
+
+    page = dashboard
+    page.goto(study.get_absolute_url())
+    refresh(2)
+    expect(page.get_by_label("Up")).to_be_hidden()
+    page.get_by_label("Find").fill("4.png")
+    refresh(4)
+    page.get_by_label("Across").select_option("x3")
+    page.get_by_label("Up").select_option("x4")
+    refresh(3)
+    expect(page.get_by_text("These two of the map's 3 dimensions")).to_be_visible()
+    assert [page.get_by_label(name).input_value() for name in ("Across", "Up")] == ["3", "2"]
+    expect(page.get_by_text("Nearest to 4.png")).to_be_visible()
+
+
+def test_only_a_named_method_asks_for_settings(dashboard, study):
+    dashboard.goto(f"/studies/{study.slug}/maps/")
+    dashboard.get_by_text("Run with other settings").click()
+    expect(dashboard.get_by_label("Method")).to_have_value("auto")
+    expect(dashboard.get_by_label("Dimensions")).to_be_hidden()
+    dashboard.get_by_label("Method").select_option("t-SPTE and t-STE")
+    dashboard.get_by_label("Dimensions").fill("3")
+    with dashboard.expect_navigation():
+        dashboard.get_by_role("button", name="Start run").click()
+    assert [(run.method, run.parameters["dimensions"]) for run in study.runs.order_by("id")] == [
+        ("tspte", 3),
+        ("tste", 3),
+    ]
+
+
 def test_the_heatmap_gives_each_pair_its_exact_distance(dashboard, researcher, study):
     run = Run.objects.get(pk=researcher.carry_out(study, "distances")["id"])
     result = run.result
@@ -69,7 +104,7 @@ def test_the_heatmap_gives_each_pair_its_exact_distance(dashboard, researcher, s
 
 
 def test_every_result_page_passes_axe_and_fits_a_phone(dashboard, researcher, study):
-    for method in ("tspte", "tste", "reliability", "mvte", "distances", "trust", "annotators"):
+    for method in ("auto", "tspte", "tste", "mvte", "distances", "trust", "annotators"):
         researcher.carry_out(study, method, seed=0)
     researcher.carry_out(study, "mixture", maps=2)
     dashboard.set_viewport_size({"width": 360, "height": 640})

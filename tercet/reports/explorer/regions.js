@@ -24,11 +24,11 @@ export function measureRegion({ scales, triangles }, index, nAxes, [x, y]) {
   return { major, minor, angle: Math.atan2(2 * xy, xx - yy) / 2 };
 }
 
-/** With a white edge, since it lies over the items. @param {Ellipse} region */
-export function drawRegion(context, [x, y], { major, minor, angle }, scale, colour) {
+/** Dark with a white edge, since it lies over items of any colour. @param {Ellipse} region */
+export function drawRegion(context, [x, y], { major, minor, angle }, scale) {
   context.beginPath();
   context.ellipse(x, y, scale * major, scale * minor, -angle, 0, 2 * Math.PI);
-  Object.assign(context, { fillStyle: `${colour}1a` }).fill();
+  Object.assign(context, { fillStyle: "#1d233014" }).fill();
   Object.assign(context, { strokeStyle: "#fff", lineWidth: 4 }).stroke();
-  Object.assign(context, { strokeStyle: colour, lineWidth: 2 }).stroke();
+  Object.assign(context, { strokeStyle: "#1d2330", lineWidth: 2 }).stroke();
 }

@@ -9,7 +9,6 @@ const MAX_SIDE = 160;
 const MAX_HOVER_LETTERS = 120;
 const MAX_LANES = 8;
 const LANES_PER_WIDTH = 13;
-const PICKED_COLOUR = "#d55e00";
 
 /** @typedef {{index: number, name: string, url: string, label?: string, x: number, y: number, colour?: string, symbol?: string, isPredicted?: boolean}} Point */
 
@@ -118,8 +117,8 @@ export class ThumbnailMap {
     for (const point of this.#points) drawPoint(point, side);
     context.globalAlpha = 1;
     for (const point of picked.slice(1)) drawPoint(point, Math.max(side, 28));
-    if (picked.length) drawPoint(picked[0], Math.max(1.3 * side, 44), PICKED_COLOUR);
-    if (picked.length && this.#region) drawRegion(context, place(picked[0]), this.#region, scale, PICKED_COLOUR);
+    if (picked.length) drawPoint(picked[0], Math.max(1.3 * side, 44), "#d55e00");
+    if (picked.length && this.#region) drawRegion(context, place(picked[0]), this.#region, scale);
     if (this.#hovered) drawPoint(this.#hovered, Math.max(1.1 * side, 110));
   }
 
