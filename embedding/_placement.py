@@ -1,7 +1,6 @@
 """The linear map from an item's features to its place. It needs only NumPy, so a stored one is quick to use."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,9 +27,3 @@ class Placement:
         # In parts, since a table of activations may fill much of the memory.
         parts = np.array_split(features, len(features) // ROWS_PER_PART + 1)
         return np.concatenate([self.standardise(part) @ self.slopes for part in parts]) + self.intercept
-
-    def follow(self, before: Floats, after: Floats) -> Self:
-        """Move with a map that was turned, shifted or resized, or that gained or lost axes."""
-        old_centre, new_centre = before.mean(axis=0), after.mean(axis=0)
-        turn = np.linalg.lstsq(before - old_centre, after - new_centre, rcond=1e-9)[0]
-        return replace(self, slopes=self.slopes @ turn, intercept=(self.intercept - old_centre) @ turn + new_centre)

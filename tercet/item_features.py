@@ -26,6 +26,8 @@ class Features:
     notes: tuple[str, ...] = ()
     # The headings of the table's columns that were used.
     columns: tuple[str, ...] = ()
+    # Whether the map is to place other items than these, so that its fit should test how well it can.
+    places_others: bool = False
 
     def select(self, rows: np.ndarray) -> Self:
         return replace(self, items=self.items[rows], values=self.values[rows])

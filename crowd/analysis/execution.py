@@ -18,6 +18,7 @@ from django.utils import timezone
 from crowd.analysis.comparisons import add_groups, add_models
 from crowd.analysis.every_answer import load_every_answer
 from crowd.analysis.features import load_features
+from crowd.analysis.new_items import complete_new_items, list_new_items
 from crowd.analysis.refresh import prepare_features, refresh_study
 from crowd.analysis.results import store_result
 from crowd.analysis.sources import expects_all_items
@@ -141,7 +142,9 @@ def take_snapshot(run: Run) -> Answers:
 def _compute(run: Run, heartbeat: Heartbeat) -> tuple[AnalysisResult | None, dict[str, str]]:
     analysis = run.analysis
     if analysis is None:
-        prepare_features(run, heartbeat.report)
+        if run.study.uses_features:
+            prepare_features(run, heartbeat.report)
+        complete_new_items(run.study, heartbeat.report)
         return None, {}
     preparing = OptionalStep(heartbeat.report)
     analysing, parameters = preparing.report_rest, run.typed_parameters
@@ -150,7 +153,10 @@ def _compute(run: Run, heartbeat: Heartbeat) -> tuple[AnalysisResult | None, dic
     # If the answers changed meanwhile, it is not known which of them the snapshot has.
     hashes = {"kept_hash": kept_hash if kept_hash == run.hash_kept() else "", "data_hash": hash_triplets(snapshot)}
     if run.uses_features:
-        snapshot = replace(snapshot, features=load_features(run.study, preparing))
+        # Testing how well new items are placed takes several more fits, for which a refresh has no time.
+        places_others = not run.is_automatic and list_new_items(run.study).exists()
+        features = replace(load_features(run.study, preparing), places_others=places_others)
+        snapshot = replace(snapshot, features=features)
     if analysis.reads_shared_queries and run.study.has_shared_queries:
         shared = load_triplets(run.study, run.condition, single=True, kind=Kind.SHARED)
         snapshot = replace(snapshot, set_aside=replace(shared, kinds=np.full(len(shared), Kind.SHARED.value)))

@@ -100,7 +100,7 @@ RUN_TABLES = {
 }
 RUN_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
     f"{name}.csv": (summary, partial(run_files.export_table, name=name)) for name, summary in RUN_TABLES.items()
-}
+} | {"new-items.csv": ("The predicted coordinates of the study's new items", run_files.export_new_items)}
 
 
 def serve_file(name: str, summary: str, export: Callable[[Any], Iterable[bytes]]) -> Callable[..., Any]:

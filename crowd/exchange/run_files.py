@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from crowd.analysis.features import load_features
+from crowd.analysis.new_items import place_new_items
 from crowd.analysis.results import report_on, require_report
 from crowd.analysis.runs import list_current_maps
 from crowd.errors import WrongState
@@ -50,6 +51,13 @@ def export_current_maps(study: Study) -> Iterator[bytes]:
     rows = ([*row, name] for name, table in tables.items() for row in table.list_rows())
     names = [*tables, *(name for table in tables.values() for name in table.names)]
     return write_csv([*next(iter(tables.values())).header, "condition"], rows, names=names)
+
+
+def export_new_items(run: Run) -> Iterator[bytes]:
+    """With the columns of its map.csv."""
+    placed = place_new_items(run)
+    names = [item.name for item in placed.items]
+    return tabulate_maps(names, placed.points[None], np.ones(len(names), dtype=bool)).write()
 
 
 def export_features(study: Study) -> Iterator[bytes]:

@@ -6,6 +6,7 @@ MAX_UPLOAD_BYTES = 10 * 10**9
 MAX_REQUEST_BYTES = 2 * 10**6
 UPLOAD_ROUTES = (
     "/items/",
+    "/new-items/",
     "/labels/",
     "/features/",
     "/models/",

@@ -100,7 +100,7 @@ def find_table_fault(study: Study, names: Sequence[str] | None = None) -> str:
     try:
         read_table_features(study, _list_names(study) if names is None else names)
     except Refusal as refusal:
-        return f"{refusal} Upload a table of features that has them all, or remove it."
+        return f"{refusal} Upload a table of features that has them all, or remove it on the launch page."
     return ""
 
 

@@ -39,11 +39,11 @@ def upload_files(*, study: Study, files: Iterable[tuple[str, Path]], gifs_as_vid
     """Take each (name, place on disk), in the natural order of the names."""
     require_draft(study, items.ITEM_SET)
     report, wishes = UploadReport(), Wishes(study.collection.lossless, gifs_as_videos, get_backdrop(study.collection))
-    named = sorted(((archives.clean_path(name), path) for name, path in files), key=lambda one: order_naturally(one[0]))
-    medium = study.medium_spec if study.items.exists() else _choose_medium(_open_all(named, []), wishes)
-    for file in _open_all(named, report.skipped):
+    named = list(files)
+    medium = study.medium_spec if study.items.exists() else _choose_medium(open_uploads(named, []), wishes)
+    for file in open_uploads(named, report.skipped):
         try:
-            entries = list(_list_entries(file, medium, wishes))
+            entries = list(list_entries(file, medium, wishes))
             for start in range(0, len(entries), ENTRIES_AT_ONCE):
                 _take(study, entries[start : start + ENTRIES_AT_ONCE], medium, report)
         except Refusal as refusal:
@@ -68,9 +68,10 @@ def _open_bytes(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _open_all(named: list[tuple[str, Path]], skipped: list[Remark]) -> Iterator[NamedFile]:
+def open_uploads(uploads: Iterable[tuple[str, Path]], skipped: list[Remark]) -> Iterator[NamedFile]:
     """A ZIP stands for its files, which can be read until the next ZIP's turn."""
-    for name, path in named:
+    named = [(archives.clean_path(name), path) for name, path in uploads]
+    for name, path in sorted(named, key=lambda one: order_naturally(one[0])):
         # A workbook is a ZIP too.
         if name.lower().endswith(".xlsx") or not archives.is_zip(path):
             if not archives.is_system_file(name):
@@ -94,7 +95,7 @@ def _choose_medium(files: Iterator[NamedFile], wishes: Wishes) -> Medium:
     return next((medium for medium in MEDIA.values() if medium in found), IMAGE)
 
 
-def _list_entries(file: NamedFile, medium: Medium, wishes: Wishes) -> Iterable[Entry]:
+def list_entries(file: NamedFile, medium: Medium, wishes: Wishes) -> Iterable[Entry]:
     if file.path.lower().endswith(".zip"):
         raise Refusal("It is a ZIP inside a ZIP, or a damaged one. Unpack it and send its files.")
     if not medium.recognises(file, wishes) and (other := _recognise(file, wishes)):

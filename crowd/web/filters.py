@@ -2,10 +2,12 @@
 
 from django.template import Library
 
+from crowd.analysis.new_items import can_place
 from crowd.analysis.results import report_on
 from crowd.web.decorators import has_page, list_versions
 
 register = Library()
 register.filter("report", report_on)
+register.filter("can_place", can_place)
 register.filter("has_page", has_page)
 register.filter("versions_of", list_versions)

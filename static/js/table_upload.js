@@ -1,6 +1,8 @@
 import { refreshRegions } from "./live.js";
 import { count, listLines, say, sendTable } from "./table_forms.js";
 
+const N_SKIPPED_SHOWN = 5;
+
 const describeList = ({ n_queries, n_repeats }) =>
   `Your list has ${count(n_queries, "query", "queries")}.` + (n_repeats ? ` ${count(n_repeats, "repeat")} left out.` : "");
 const describeCoverage = (name, { n_queries, n_shared_queries: n_shared }) =>
@@ -14,6 +16,11 @@ const SENTENCES = {
     (missing.length ? ` It lacks ${missing.length}${missing.length > 10 ? ". The link beside its name lists them" : `: ${missing.join(", ")}`}.` : ""),
   features: ({ source, n_features, notes }) =>
     [`Maps now use ${count(n_features, "feature")} from ${source}.`, ...notes].join(" "),
+  placed: ({ added, skipped, notes }) => {
+    const reasons = skipped.slice(0, N_SKIPPED_SHOWN).map(({ name, reason }) => `Skipped ${name}. ${reason}`);
+    if (skipped.length > N_SKIPPED_SHOWN) reasons.push(`Skipped ${skipped.length - N_SKIPPED_SHOWN} more.`);
+    return [`Added ${count(added.length, "new item")}.`, ...reasons, ...notes.slice(0, N_SKIPPED_SHOWN)].join(" ");
+  },
   queries: describeList,
   shared: describeList,
 };
@@ -37,7 +44,7 @@ for (const form of document.querySelectorAll("[data-table-url]")) {
     // A figure's address stays the same when its labels change.
     if (form.dataset.kind === "labels") for (const one of document.querySelectorAll(".finding :is(img, source)")) one[one.src ? "src" : "srcset"] += `&at=${Date.now()}`;
     if (form.dataset.kind === "shared") showNumber(reply.n_queries);
-    say(form, SENTENCES[form.dataset.kind](reply), "success");
+    say(form, SENTENCES[form.dataset.kind](reply), reply.skipped?.length ? "warning" : "success");
     // The pictures of a list's first queries are there to be checked.
     form.nextElementSibling?.scrollIntoView({ block: "nearest" });
   });

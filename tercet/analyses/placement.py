@@ -38,11 +38,6 @@ class StoredPlacement(msgspec.Struct, frozen=True, kw_only=True):
     def load(self) -> Placement:
         return Placement(self.centre.values, self.factors.values, self.slopes.values, self.intercept.values)
 
-    def follow(self, before: np.ndarray, after: np.ndarray) -> Self:
-        """Move with its map, whose points were `before` and are now `after`."""
-        moved = self.load().follow(before, after)
-        return msgspec.structs.replace(self, slopes=Array(moved.slopes), intercept=Array(moved.intercept))
-
 
 def compute_signatures(placement: Placement, values: np.ndarray) -> np.ndarray:
     """Each row's standardised features along one arbitrary direction. Two unrelated rows differ by about 1."""

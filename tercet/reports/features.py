@@ -6,7 +6,7 @@ from tercet.item_features import NO_EVIDENCE
 from tercet.reports.scores import spell_interval
 from tercet.statistics.accuracy import Accuracy
 from tercet.statistics.feature_fits import FeatureUse, PlacementScore
-from tercet.wording import count
+from tercet.wording import count, spell_chance
 
 # Another seed can change an accuracy by as much.
 SMALLEST_GAIN = 0.01
@@ -26,18 +26,24 @@ class FeatureReport:
     @property
     def placement(self) -> str:
         """Empty if every item was judged."""
-        features, items = self.features, f"{self.noun}s"
-        if not features.n_predicted:
+        if not self.features.n_predicted:
             return ""
-        placed = f"The features alone placed {count(features.n_predicted, self.noun)} that nobody has judged."
-        if not features.new_items:
-            return f"{placed} There are too few judged {items} or answers to test how well."
-        accuracy = f"{_spell(features.new_items)} on queries with at least one such {self.noun}"
-        if features.new_items.all_three_new:
-            accuracy += f", and {_spell(features.new_items.all_three_new)} on queries of three"
+        placed = f"The features alone placed {count(self.features.n_predicted, self.noun)} that nobody has judged."
+        untested = f"There are too few judged {self.noun}s or answers to test how well."
+        return f"{placed} {self.placement_accuracy or untested}"
+
+    @property
+    def placement_accuracy(self) -> str:
+        """Empty if it was not measured."""
+        score, items = self.features.new_items, f"{self.noun}s"
+        if not score:
+            return ""
+        accuracy = f"{_spell(score)} on queries with at least one such {self.noun}"
+        if score.all_three_new:
+            accuracy += f", and {_spell(score.all_three_new)} on queries of three"
         return (
-            f"{placed} Judged {items} that were held out and placed in this way gave an accuracy of {accuracy}. "
-            f"That holds for new {items} of the same kind."
+            f"Judged {items} that were held out and placed by their features gave an accuracy of {accuracy}, where "
+            f"chance is {spell_chance(score.chance)}. That holds for new {items} of the same kind."
         )
 
     def summarise(self) -> list[str]:
@@ -53,6 +59,8 @@ class FeatureReport:
         text += self._describe_weight()
         if features.n_predicted:
             text += f" We placed {count(features.n_predicted, 'unjudged item')} by ridge regression on the features."
+        elif features.new_items:
+            text += " We placed new items by ridge regression on the features."
         if score := features.new_items:
             text += (
                 f" In cross-validation over items, such places predicted {score.accuracy:.1%} of the answers "

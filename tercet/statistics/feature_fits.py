@@ -74,7 +74,7 @@ def assess_features(
     assert answers.features
     without = score_held_out(method, replace(answers, features=None), parameters, seed, take_part(progress, 0, 0.2))
     prior, new_items = method.describe_prior(model), None
-    if n_predicted:
+    if n_predicted or answers.features.places_others:
         chosen = {name: value for name, value in prior.items() if name in parameters}
         quick = method.quicken(parameters | chosen)
         new_items = score_new_items(method, answers, quick, seed, take_part(progress, 0.2, 1))

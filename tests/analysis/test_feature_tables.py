@@ -183,6 +183,13 @@ def test_a_table_chooses_adaptive_queries_and_the_methods_name_only_those_that_d
     assert "with features from sizes.csv as a prior;" in researcher.get(route(study, "methods.txt")).getvalue().decode()
 
 
+def test_the_copy_of_an_import_without_images_can_remove_its_table(researcher, site):
+    study = researcher.import_table(ANSWERS)
+    upload(researcher, study)
+    copy = researcher.post(route(study, "copy/")).json()["slug"]
+    assert "Remove the table" in site.get(f"/studies/{copy}/launch/").text
+
+
 def test_a_copy_has_the_table_and_a_pilot_has_not(researcher):
     study = researcher.draft(6)
     upload(researcher, study, number_items(6))

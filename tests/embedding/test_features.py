@@ -45,17 +45,6 @@ def test_new_items_are_placed_as_by_scikit_learns_ridge_regression(n_items, nois
     assert FeatureSpace(judged).regress(points).predict(FEATURES[n_items:]) == pytest.approx(expected, abs=1e-3)
 
 
-@pytest.mark.parametrize("n_axes", [1, 2, 3])
-def test_a_placement_follows_its_map(n_axes):
-    rng = np.random.default_rng(0)
-    # The last axis is unused, as in a map that was padded.
-    points = np.column_stack([TRUTH[:60] + 3, np.zeros(60)])
-    turn, shift = rng.normal(size=(3, n_axes)), rng.normal(size=n_axes)
-    placement = FeatureSpace(FEATURES[:60]).regress(points)
-    moved = placement.follow(points, points @ turn + shift)
-    assert moved.predict(FEATURES[60:]) == pytest.approx(placement.predict(FEATURES[60:]) @ turn + shift)
-
-
 @pytest.mark.parametrize("estimator", [TSTE, TSPTE, SOE, CKL, GNMDS])
 def test_features_make_few_answers_go_further(estimator):
     plain, helped = (estimator(random_state=0).fit(*answer(80, 320), features=given) for given in (None, FEATURES))

@@ -34,6 +34,7 @@ def fill(researcher, study):
     run = researcher.post(route(study, "runs/"), {"method": "tspte"}).json()
     values = {"slug": study.slug, "run_id": run["id"], "item_id": study.items.first().pk, "number": 1, "kind": "png"}
     values |= {"name": "strips", "model_id": study.model_tables.create(name="m", n_items=0, content=b"").pk}
+    values["new_item_id"] = study.new_items.create(name="new.png", thumbnail_extension="png").pk
 
     def fill_routes(module, prefix):
         routes = [str(url.pattern) for url in module.urlpatterns]

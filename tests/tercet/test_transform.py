@@ -34,6 +34,13 @@ def test_a_saved_result_places_new_items_where_the_fit_itself_would_have(result,
     assert "placement" not in result.report
 
 
+@pytest.mark.slow
+def test_the_recommended_map_places_them_in_all_its_dimensions(tmp_path):
+    fitted = tercet.fit(ANSWERS, features=TABLE, dimensions=3)
+    fitted.save(tmp_path)
+    pd.testing.assert_frame_equal(tercet.load(tmp_path).transform(NEW), fitted.coordinates[30:])
+
+
 def test_columns_are_matched_by_name_and_rows_keep_their_order(result, tmp_path):
     expected, shuffled = result.transform(NEW), NEW.iloc[::-1, ::-1]
     shuffled.to_csv(tmp_path / "new.csv", sep=";", decimal=",")
