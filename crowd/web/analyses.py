@@ -75,7 +75,8 @@ def _lay_out_several_maps(run: Run) -> SeveralMapsLayout:
 
 
 def _lay_out_trust(run: Run) -> TrustLayout:
-    result = require_report(run, TrustReport, "learning curve").result
+    report = require_report(run, TrustReport, "learning curve")
+    result = report.result
     curve = charts.lay_out_curve(
         ticks=[f"{point.n_answers:,}" for point in result.curve],
         values=[point.accuracy for point in result.curve],
@@ -83,7 +84,7 @@ def _lay_out_trust(run: Run) -> TrustLayout:
         style=".1%",
         chance=result.held_out.chance,
     )
-    return TrustLayout(curve, charts.lay_out_choice(result.dimensions))
+    return TrustLayout(curve, charts.lay_out_choice(report.dimension_choice.choice))
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,6 @@ MAX_ITEMS_FOR_DISTANCES = DistanceMethod.max_items
 MAX_ITEMS_FOR_INTERVALS = 2_000
 # More digits would only make the files larger.
 DISTANCE_DECIMALS, INTERVAL_DECIMALS = 8, 3
-# The typical item's standard error, as a share of the map's radius.
-MAX_FIRM_ERROR = 0.15
 # Someone is said to count less under this share of the highest weight. The median could be that of a guesser.
 LOW_WEIGHT = 0.5
 
@@ -116,21 +114,6 @@ class AutoReport(SingleMapReport[AutoMap]):
         if n_axes == 2 and self.n_supported == 1:
             return f"The map's second holds {spell_share(shares[1])} of its variance, and may be noise."
         return ""
-
-    @property
-    def firmness(self) -> str:
-        regions = self.result.regions
-        subject = "The map is" if self.result.n_axes <= 2 else "The first two dimensions are"
-        verdict = "firm" if round(regions.relative_error, 2) < MAX_FIRM_ERROR else "not firm"
-        error = f"{regions.relative_error:.0%} of" if regions.relative_error < 1 else "larger than"
-        if regions.samples_annotators:
-            scope = "allow for other annotators and other queries"
-        else:
-            scope = "allow for other queries, and hold for these annotators only"
-        return (
-            f"{subject} {verdict}: the typical {self.context.noun}'s standard error is {error} the map's radius, and "
-            f"under {MAX_FIRM_ERROR:.0%} counts as firm. The 95% regions and intervals {scope}."
-        )
 
     @property
     def weighting(self) -> str:

@@ -17,6 +17,9 @@ from tercet.reports.individuals import describe_weights, stretch_map
 
 S = TypeVar("S", bound=SingleMap)
 
+# The typical item's standard error, as a share of the map's radius.
+MAX_FIRM_ERROR = 0.15
+
 
 class SingleMapReport(MapsReport[S]):
     @property
@@ -45,12 +48,22 @@ class SingleMapReport(MapsReport[S]):
         regions = self.result.regions
         if not regions:
             return ""
-        sampled = "other annotators and queries" if regions.samples_annotators else "other queries, not other people"
-        where = " in the first two dimensions" if regions.n_draws and self.result.n_axes > 2 else ""
-        return (
-            f"The 95% confidence regions allow for {sampled}. The typical {self.context.noun}'s standard error{where} "
-            f"is {regions.relative_error:.0%} of the map's radius; under 15% is firm."
+        is_of_two_axes = regions.n_draws and self.result.n_axes > 2
+        subject = "The first two dimensions are" if is_of_two_axes else "The map is"
+        verdict = "firm" if round(regions.relative_error, 2) < MAX_FIRM_ERROR else "not firm"
+        error = f"{regions.relative_error:.0%} of" if regions.relative_error < 1 else "larger than"
+        if regions.samples_annotators:
+            scope = "allow for other annotators and other queries"
+        else:
+            scope = "allow for other queries, and hold for these annotators only"
+        text = (
+            f"{subject} {verdict}: the typical {self.context.noun}'s standard error is {error} the map's radius, and "
+            f"under {MAX_FIRM_ERROR:.0%} counts as firm. The 95% regions and intervals {scope}."
         )
+        # A map with too few dimensions can be folded in several ways, and the plausible maps follow only one.
+        if regions.n_draws and self.result.parameters.dimensions and not self.result.evidence:
+            text += " They are too small if the answers need more dimensions than the map has."
+        return text
 
     @property
     def trend(self) -> str:

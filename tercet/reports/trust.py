@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from tercet.analyses.trust import Trust
 from tercet.reports.ceiling import CeilingReport
 from tercet.reports.findings import Finding, tabulate_rows
@@ -106,11 +108,13 @@ class TrustReport(SingleMapReport[Trust]):
 
     @property
     def dimension_choice(self) -> ChoiceReport:
-        return report_on_choice(self.result.dimensions, "dimension")
+        """A map that does not predict is no evidence for any number."""
+        choice = replace(self.result.dimensions, is_conclusive=False) if self.is_doubtful else self.result.dimensions
+        return report_on_choice(choice, "dimension")
 
     @property
     def dimensions(self) -> Statement:
-        if self.result.dimensions.is_conclusive:
+        if self.dimension_choice.choice.is_conclusive:
             return Statement(self.dimension_choice.support, self._compare_sizes())
         if self.judgement == "chance":
             return Statement("No number of dimensions predicts these answers.", "")

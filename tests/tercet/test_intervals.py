@@ -10,6 +10,7 @@ from embedding import designs
 from tercet.analyses import FITS
 from tercet.analyses.fits import FitParameters
 from tercet.answers import Answers
+from tercet.reports import report_on_fit
 from tercet.statistics.accuracy import describe_accuracy, estimate_clustered_interval
 from tercet.statistics.groups import measure_shifts
 from tercet.tasks import ODD_ONE_OUT, SLIDER
@@ -69,6 +70,7 @@ def test_a_named_map_stays_as_it_is_and_its_regions_hold_the_true_places(method,
         for regions in (False, True)
     )
     assert np.array_equal(plain.points, result.points)
+    assert "too small if the answers need more dimensions" in report_on_fit(result, answers).firmness
     shifts = measure_shifts(truth - truth.mean(axis=0), result.points)
     squares = np.einsum("ia,iab,ib->i", shifts, np.linalg.inv(result.covariances.values), shifts)
     assert np.mean(squares < chdtri(n_axes, 0.05)) > 0.85
