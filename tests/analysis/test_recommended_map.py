@@ -59,6 +59,7 @@ def test_the_overview_and_its_downloads_need_no_run(researcher, site, imported, 
     assert shown["nearest"]["distances"][0] == pytest.approx(listed.distance.astype(float).tolist(), abs=0.0051)
 
 
+@pytest.mark.slow
 def test_the_archive_without_a_run_repeats_the_map_of_the_people_kept(
     researcher, imported, refresh, tmp_path, monkeypatch
 ):
@@ -86,6 +87,7 @@ def test_a_run_that_names_no_method_leads_the_maps_and_gives_the_distances(resea
     assert (started["method"], started["parameters"], started["seed"]) == ("auto", {}, 0)
     maps = site.get(f"/studies/{imported.slug}/maps/")
     assert [run.pk for run, _ in maps.context["explorers"]] == [started["id"], named]
+    assert maps.text.count("Majority answers are easier to predict than single answers") == 1
     assert maps.context["form"]["method"].value() == "auto"
     assert site.get(f"/studies/{imported.slug}/compare/axes/").context["run"].pk == started["id"]
 
