@@ -41,6 +41,7 @@ $(BIN)/pip:
 
 # Otherwise the workers of the first test servers would all compile it at once, while their tests wait.
 # A few rows and many rows take different loops.
-$(KERNEL): embedding/_euclidean.py embedding/_jit.py embedding/_kernel.py embedding/_triplet_set.py | .venv/.dev
+$(KERNEL): embedding/_euclidean.py embedding/_jit.py embedding/_kernel.py embedding/_triplet_set.py embedding/_bayesian/pairs.py | .venv/.dev
 	$(BIN)/python -c 'from embedding import TSPTE; [TSPTE().fit([[0, 1, 2], [1, 0, 2]] * n, [0.9, 0.8] * n) for n in (1, 9)]'
+	$(BIN)/python -c 'from embedding import BayesianMap; BayesianMap(n_draws=2).fit([[0, 1, 2]])'
 	@touch $@

@@ -41,15 +41,16 @@ def install_cblearn() -> Path:
 
 
 def fit_cblearn(
-    python: Path, estimator: str, n_items: int, triplets: np.ndarray, seed: int
-) -> tuple[np.ndarray, float]:
+    python: Path, estimators: list[tuple[str, int]], n_items: int, triplets: np.ndarray, seed: int
+) -> list[tuple[np.ndarray, float]]:
+    """Each estimator is a name and a number of dimensions. Return their maps, and the seconds that they took."""
     with tempfile.TemporaryDirectory() as folder:
         job, result = Path(folder, "job.npz"), Path(folder, "result.npz")
-        np.savez(job, triplets=triplets, n_items=n_items, seed=seed)
-        worker = Path(__file__).with_name("cblearn_worker.py")
-        subprocess.run([python, "-P", worker, job, result, estimator], check=True)
+        names, dimensions = zip(*estimators, strict=True)
+        np.savez(job, triplets=triplets, n_items=n_items, seed=seed, names=names, dimensions=dimensions)
+        subprocess.run([python, "-P", Path(__file__).with_name("cblearn_worker.py"), job, result], check=True)
         with np.load(result) as found:
-            return found["points"], float(found["seconds"])
+            return [(found[f"arr_{number}"], float(seconds)) for number, seconds in enumerate(found["seconds"])]
 
 
 def split_real(path: Path) -> Iterator[Split]:
@@ -71,7 +72,7 @@ def split_simulated() -> Iterator[Split]:
 def compare(python: Path, estimator: str, name: str, splits: Iterator[Split]) -> None:
     results = []
     for seed, (n_items, train, test) in enumerate(splits):
-        theirs, their_seconds = fit_cblearn(python, estimator, n_items, train, seed)
+        [(theirs, their_seconds)] = fit_cblearn(python, [(estimator, 2)], n_items, train, seed)
         start = time.perf_counter()
         ours = getattr(embedding, estimator)(n_items=n_items, random_state=seed).fit(train).embedding_
         seconds = time.perf_counter() - start

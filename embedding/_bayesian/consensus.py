@@ -41,20 +41,20 @@ class Consensus:
             self._goal += values / len(draws)
             self._variance += float(self._weights @ np.square(values - self._weights @ values)) / len(draws)
 
+    def measure_loss(self, points: Floats) -> tuple[float, Floats]:
+        """Return the share of a draw's variance in dissimilarities that a map misses, and its gradient."""
+        points = np.ascontiguousarray(points, np.float32)
+        found = self._kernel.apply(self._pairs.measure(points))
+        errors = found.values - self._goal
+        # Adding a constant to all dissimilarities changes no answer.
+        errors -= self._weights @ errors
+        weighted = self._weights * errors / self._variance
+        return float(weighted @ errors), self._pairs.pull_back(points, 2 * weighted * found.slopes).astype(float)
+
     def fit(self, start: Floats) -> tuple[Floats, float]:
-        """Return the map, and the share of a draw's variance in dissimilarities that it misses."""
-
-        def objective(points: Floats) -> tuple[float, Floats]:
-            points = np.ascontiguousarray(points, np.float32)
-            found = self._kernel.apply(self._pairs.measure(points))
-            errors = found.values - self._goal
-            # Adding a constant to all dissimilarities changes no answer.
-            errors -= self._weights @ errors
-            weighted = self._weights * errors / self._variance
-            return float(weighted @ errors), self._pairs.pull_back(points, 2 * weighted * found.slopes).astype(float)
-
+        """Return the map and its loss."""
         scale = self._pairs.add_by_item(self._weights)[:, None] ** -0.5
-        return Solver(None, 1).descend(objective, start.astype(float), scale, _N_STEPS, 1e-7)
+        return Solver(None, 1).descend(self.measure_loss, start.astype(float), scale, _N_STEPS, 1e-7)
 
     def fit_fewest(self, mean: Floats, n_least: int) -> Floats:
         """Return the map in the fewest axes, from `n_least` up, that is nearly as close as the one in all."""

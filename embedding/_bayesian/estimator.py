@@ -3,18 +3,18 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from embedding._bayesian.consensus import Consensus
-from embedding._bayesian.model import Model, State
+from embedding._bayesian.model import Model
 from embedding._bayesian.pairs import Pairs, encode_pairs
-from embedding._bayesian.people import allow_for_people, is_sample
-from embedding._bayesian.responses import Responses, SliderBlock, arrange_blocks
+from embedding._bayesian.people import is_sample
+from embedding._bayesian.posterior import Posterior
+from embedding._bayesian.responses import Responses, arrange_blocks
 from embedding._bayesian.sampling import sample_posterior
-from embedding._bayesian.summary import average_maps, count_dimensions, follow_map, measure_reliability
+from embedding._bayesian.summary import count_dimensions, follow_map
 from embedding._estimator import TripletEstimator
 from embedding._features import FeatureSpace
 from embedding._geometry import measure_options
 from embedding._placement import Placement
-from embedding._solver import Callback, on_one_thread, project
+from embedding._solver import Callback, on_one_thread, orient
 from embedding._triplet_set import TripletSet
 from embedding._types import Floats, Mask, Seed
 from embedding._validation import (
@@ -24,14 +24,13 @@ from embedding._validation import (
     check_optional_confidence,
     check_triplets,
 )
-from embedding.metrics import group_by_query
 from embedding.observations import TRIPLET, Choices
 
 MAX_AXES = 32
 
 
 class BayesianMap(TripletEstimator):
-    """The mean of the maps that are plausible given the answers, in as many dimensions as they support.
+    """The average of the maps that are plausible given the answers, in as many dimensions as they support.
 
     It learns the scale of each axis, the shape of the kernel, each annotator's reliability, and how much features
     explain. The maps are drawn from the posterior by Langevin dynamics, so the same fit gives their uncertainty.
@@ -39,7 +38,7 @@ class BayesianMap(TripletEstimator):
     Parameters
     ----------
     n_components : int, optional
-        Dimensions of the map. By default the answers decide, up to 16.
+        Dimensions of the map. By default the answers decide, up to 32.
     n_items : int, optional
         By default, one more than the largest item number.
     n_draws : int
@@ -51,11 +50,13 @@ class BayesianMap(TripletEstimator):
     Attributes
     ----------
     embedding_ : array of shape (n_items, k)
-        Centred, with the widest axis first. Without `n_components`, k is `n_dimensions_`, but at least 2.
+        Centred, with the widest axis first. Without `n_components`, k is at least 2 and `n_dimensions_`.
+        It has further, weaker axes as long as they improve its predictions.
     n_dimensions_ : int
         How many axes the answers support. It is 0 if they are too few or too noisy for any.
     axis_reliability_ : array
-        For each axis that was sampled, the share of its variance that is signal. Above a half, it counts.
+        For each axis that was sampled, the share of its variance that is signal. It counts if that is above 0.3 and
+        above half of the first axis's.
     draws_ : array of shape (n_draws, n_items, k)
         Plausible maps, aligned to `embedding_`. They allow for other queries, and for other people if
         `samples_annotators_` is true, which takes about three. `embedding.uncertainty` reads them.
@@ -67,6 +68,13 @@ class BayesianMap(TripletEstimator):
         The share of the map's variance that the features explain.
     groups_ : array of shape (n_items,)
         As in `TSPTE`.
+
+    References
+    ----------
+    Radford Neal (1996). Bayesian Learning for Neural Networks. Springer. The source of the prior on the axes' scales.
+
+    Benedict Leimkuhler and Charles Matthews (2013). Rational construction of stochastic numerical methods for molecular
+    sampling. Applied Mathematics Research eXpress, 2013(1), 34-56.
 
     Examples
     --------
@@ -114,54 +122,28 @@ class BayesianMap(TripletEstimator):
         """Fit answers to any task. With features there may be none, and the maps are then drawn from the prior."""
         table = None if features is None else check_features(features, self.n_items)
         responses = self._check_choices(choices, table)
-        is_seen, n_items = self.groups_ >= 0, len(self.groups_)
-        n_axes = min(MAX_AXES, n_items - 1)
-        n_kept = n_axes if self.n_components is None else check_integer("n_components", self.n_components, 1, n_items)
-        n_draws, rng = check_integer("n_draws", self.n_draws, 2), np.random.default_rng(self.random_state)
-
+        rng = np.random.default_rng(self.random_state)
         # With features, unseen items are sampled too, since the draws say which of them to ask about.
-        is_sampled = is_seen if table is None else np.ones(n_items, bool)
-        scores = np.empty((is_sampled.sum(), 0)) if table is None else FeatureSpace(table).scores
-        rows = (is_sampled.cumsum(dtype=np.int32) - 1)[responses.rows]
-        pairs, blocks = arrange_blocks(responses._replace(rows=rows), len(scores))
-        model = Model(pairs, blocks, max(1, len(self.annotators_)), max(n_axes, n_kept), scores.astype(np.float32))
-        sets = group_by_query(rows) if len(rows) else np.zeros(1, int)
-        model, vectors = sample_posterior(model, sets, self.n_components, n_draws, self.callback, rng)
-        states = [model.interpret(vector) for vector in vectors]
+        is_sampled = (self.groups_ >= 0) | (table is not None)
+        posterior = self._sample(responses, is_sampled, table, rng)
 
-        mean, deviations = average_maps(np.array([state.points for state in states]))
-        draws = mean + deviations
         self.samples_annotators_ = is_sample(responses)
-        if self.samples_annotators_:
-            deviations = allow_for_people(model, states[-1]._replace(points=draws[-1]), responses, deviations, rng)
-        is_map = model.mark_map()
-        redrawn = [np.where(is_map, rng.standard_normal(model.size, np.float32), vector) for vector in vectors[::4]]
-        unrelated = np.array([model.interpret(vector).points for vector in redrawn])
-        self.axis_reliability_ = measure_reliability(mean, deviations, unrelated)
-        self.n_dimensions_ = count_dimensions(mean, self.axis_reliability_) if len(rows) else 0
+        deviations = posterior.allow_for_people(responses) if self.samples_annotators_ else posterior.deviations
+        self.axis_reliability_ = posterior.measure_reliability(deviations)
+        self.n_dimensions_ = count_dimensions(posterior.mean, self.axis_reliability_)
+        points = posterior.find_map(self.n_components or max(2, self.n_dimensions_), may_grow=not self.n_components)
+        self.embedding_ = np.zeros((len(is_sampled), points.shape[1]))
+        self.embedding_[is_sampled] = points = orient(points, np.zeros(len(points), int))
+        self.draws_ = _add_unseen(follow_map(posterior.mean, deviations, points), is_sampled, rng)
 
-        self._posterior = _add_unseen(draws, is_sampled, rng)
-        self._kernels = [state.kernel for state in states]
-        self._kernel = model.interpret(np.mean(vectors, axis=0)).kernel
-        self._mean = mean
-        consensus = Consensus(model, draws, self._kernel, rng)
-        if self.n_components or not self.n_dimensions_:
-            points = consensus.fit(mean[:, : self.n_components or 2])[0]
-        else:
-            points = consensus.fit_fewest(mean, max(2, self.n_dimensions_))
-        self.embedding_ = np.zeros((n_items, points.shape[1]))
-        self.embedding_[is_sampled] = points = project(points, points.shape[1])
-        self.draws_ = _add_unseen(follow_map(mean, deviations, points), is_sampled, rng)
-        self.feature_share_ = float(np.mean([state.feature_share for state in states]))
-        self._describe_annotators(model, states)
+        reliability, self.lapse_ = posterior.rate_annotators()
+        self.reliability_ = reliability[: len(self.annotators_)]
+        self.feature_share_ = float(np.mean([state.feature_share for state in posterior.states]))
+        self._raw_draws = _add_unseen(posterior.mean + posterior.deviations, is_sampled, rng)
+        self._kernel, self._kernels = posterior.kernel, [state.kernel for state in posterior.states]
         self.placement_: Placement | None = None
-        if table is not None and is_seen.any():
-            space = FeatureSpace(table[is_seen])
-            self.placement_ = space.regress(self.embedding_[is_seen])
-            errors = self.draws_[:, is_seen] - space.predict_left_out(self.embedding_[is_seen])
-            self._placement_errors = rng.choice(errors.reshape(-1, points.shape[1]), len(errors)).astype(np.float32)
-            if not is_seen.all():
-                self.embedding_[~is_seen] = self.transform(table[~is_seen])
+        if table is not None and len(responses.rows):
+            self._learn_placement(table, rng)
         return self
 
     def transform(self, features: ArrayLike) -> Floats:
@@ -195,7 +177,7 @@ class BayesianMap(TripletEstimator):
         rows = check_triplets(triplets, n_items)[0]
         pairs = Pairs(n_items, encode_pairs(rows[:, 0], rows[:, 1:].T, n_items).ravel())
         log_odds = np.empty((len(self._kernels), len(rows)), np.float32)
-        for number, (points, kernel) in enumerate(zip(self._posterior, self._kernels, strict=True)):
+        for number, (points, kernel) in enumerate(zip(self._raw_draws, self._kernels, strict=True)):
             near, far = kernel.apply(pairs.measure(points)).values.reshape(2, -1)
             log_odds[number] = far - near
         return log_odds
@@ -217,18 +199,25 @@ class BayesianMap(TripletEstimator):
             choices.rows[kept].astype(np.int32), choices.pattern, confidence[kept], weights[kept], annotators[kept]
         )
 
-    def _describe_annotators(self, model: Model, states: list[State]) -> None:
-        lapse, boldness, noise = np.mean([state.habits for state in states], axis=0, dtype=float)
-        totals = np.full(model.n_annotators, 1e-9)
-        for block in model.blocks:
-            totals[block.people] += block.counts
-        self.lapse_ = float(np.average(lapse, weights=totals))
-        reliability = 1 - lapse
-        if any(isinstance(block, SliderBlock) for block in model.blocks):
-            # On a slider, a guesser may also pass for someone timid and noisy.
-            signal = boldness * 0.6
-            reliability *= signal / np.hypot(signal, noise * np.pi / 3**0.5)
-        self.reliability_ = reliability[: len(self.annotators_)]
+    def _sample(
+        self, responses: Responses, is_sampled: Mask, table: Floats | None, rng: np.random.Generator
+    ) -> Posterior:
+        n_axes, n_draws = min(MAX_AXES, int(is_sampled.sum()) - 1), check_integer("n_draws", self.n_draws, 2)
+        if self.n_components is not None:
+            n_axes = max(n_axes, check_integer("n_components", self.n_components, 1, len(is_sampled)))
+        scores = np.empty((is_sampled.sum(), 0)) if table is None else FeatureSpace(table).scores
+        rows = (is_sampled.cumsum(dtype=np.int32) - 1)[responses.rows]
+        pairs, blocks = arrange_blocks(responses._replace(rows=rows), len(scores))
+        model = Model(pairs, blocks, max(1, len(self.annotators_)), n_axes, scores.astype(np.float32))
+        return Posterior(*sample_posterior(model, rows, self.n_components, n_draws, self.callback, rng), rng)
+
+    def _learn_placement(self, table: Floats, rng: np.random.Generator) -> None:
+        is_seen = self.groups_ >= 0
+        space, points = FeatureSpace(table[is_seen]), self.embedding_[is_seen]
+        self.placement_ = space.regress(points)
+        errors = self.draws_[:, is_seen] - space.predict_left_out(points).astype(np.float32)
+        self._placement_errors = rng.choice(np.concatenate(errors), len(errors))
+        self.embedding_[~is_seen] = self.placement_.predict(table[~is_seen])
 
 
 def _add_unseen(draws: Floats, is_sampled: Mask, rng: np.random.Generator) -> Floats:

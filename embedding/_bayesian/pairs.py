@@ -89,15 +89,15 @@ def _measure(points: Floats, first: Integers, second: Integers) -> Floats:
 
 @compiled
 def _pull_back(points: Floats, first: Integers, second: Integers, by_square: Floats) -> Floats:
-    # One loop for each item: the compiler uses no vectors in a loop whose stores might overlap.
-    gradient = np.zeros_like(points)
+    # Two sums, since the compiler uses no vectors in a loop whose stores might overlap.
+    as_first, as_second = np.zeros_like(points), np.zeros_like(points)
     for pair in range(len(first)):
         one, other, slope = first[pair], second[pair], np.float32(2) * by_square[pair]
         for axis in range(points.shape[1]):
-            gradient[one, axis] += slope * (points[one, axis] - points[other, axis])
-        for axis in range(points.shape[1]):
-            gradient[other, axis] -= slope * (points[one, axis] - points[other, axis])
-    return gradient
+            pull = slope * (points[one, axis] - points[other, axis])
+            as_first[one, axis] += pull
+            as_second[other, axis] += pull
+    return as_first - as_second
 
 
 @compiled

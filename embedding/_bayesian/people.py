@@ -18,11 +18,12 @@ MIN_SAMPLE_OF_ANNOTATORS = 2.5
 _MAX_GROUPS = 16
 _N_SHUFFLES = 3
 # What all items together say about one item counts as much as this many more people.
-BORROWED_FREEDOM = 6
+_BORROWED_FREEDOM = 6
 # A direction in which people differ by less than this share of the noise is not worth solving for.
 _LEAST_EXCESS = 0.05
-LEVERAGE = 1.0
-BULK = 0.5
+# The shifts hold the annotators' weights and the kernel still, but those follow the map and move it further. These
+# factors on the variance were set by simulation: for what all directions have in common, and for what stands out.
+_COMMON_FEEDBACK, _PEAK_FEEDBACK = 1.2, 3
 
 
 def count_effective(totals: np.ndarray) -> float:
@@ -50,11 +51,13 @@ def allow_for_people(
     freedom = count_effective(np.bincount(groups, responses.weights)) - 1
     # If people differ in many ways, a few of them show only some. So a part of what is common to all directions is
     # spread over the items as the posterior's own variance is.
-    borrowed = np.minimum(sizes, np.quantile(sizes, BULK)) * BORROWED_FREEDOM / (freedom + BORROWED_FREEDOM)
+    common = np.minimum(sizes, np.median(sizes))
+    borrowed = _COMMON_FEEDBACK * common * _BORROWED_FREEDOM / (freedom + _BORROWED_FREEDOM)
     # A variance that is itself estimated needs Student's quantile in place of the normal one.
     allowance = fdtri(1, freedom, 0.95) / ndtri(0.975) ** 2
-    own = np.sqrt(allowance * (1 - borrowed / np.maximum(sizes, 1e-30)))
-    spread = np.sqrt(1 + borrowed.sum() / np.square(deviations).sum(axis=(1, 2)).mean())
+    kept = _PEAK_FEEDBACK * (sizes - common) + _COMMON_FEEDBACK * common - borrowed
+    own = np.sqrt(allowance * kept / np.maximum(sizes, 1e-30))
+    spread = np.sqrt(1 + allowance * borrowed.sum() / np.square(deviations).sum(axis=(1, 2)).mean())
     mixed = np.tensordot(own * rng.standard_normal((len(deviations), len(shifts))), shifts, 1)
     return (spread * deviations + mixed).astype(np.float32)
 
@@ -66,8 +69,8 @@ def _find_shifts(curvature: Curvature, groups: Integers, rng: np.random.Generato
         pulls = np.array([curvature.pull(of_answers == group).ravel() for group in range(groups.max() + 1)], float)
         information = curvature.add_information(of_answers)
         shares = (information / information.sum())[:, None]
-        # The map was fitted to each group too, which hides a part of its pull.
-        return (pulls - shares * pulls.sum(axis=0)) / (1 - shares.clip(max=0.6)) ** LEVERAGE
+        # The map was fitted to each group too, which hides a part of its pull, as the jackknife shows.
+        return (pulls - shares * pulls.sum(axis=0)) / (1 - shares.clip(max=0.6))
 
     def measure_overlap(pulls: Floats) -> Floats:
         return pulls / curvature.diagonal.mean(axis=1).repeat(curvature.diagonal.shape[1]) @ pulls.T

@@ -128,7 +128,7 @@ def _read_drops(standard: Floats) -> Floats:
 
 
 def _compute_scales(drops: Floats) -> Floats:
-    scales = np.ones(len(drops), np.float32)
+    scales = np.ones_like(drops)
     # Far smaller numbers would be subnormal when squared, which processors compute slowly.
     scales[1:] = np.exp(-np.minimum(_read_drops(drops).cumsum(), _LARGEST_LOG))
     return scales

@@ -9,30 +9,38 @@ from dataclasses import replace
 import numpy as np
 
 from embedding._bayesian.model import Model, State
+from embedding._bayesian.responses import Block
 from embedding._types import Integers
+from embedding.metrics import group_by_query
 
 
-def discount_repeats(model: Model, state: State, sets: Integers) -> Model:
-    """`sets` numbers the answers so that those on the same items share a number."""
-    cells, residuals, weights, of_sets = [], [], [], []
-    for block, by_lead in zip(model.blocks, model.differentiate_leads(state), strict=True):
-        own_sets = np.broadcast_to(sets[block.answers], block.compared.shape).ravel()
-        cells.append(own_sets * len(model.pairs) + block.compared.ravel())
-        residuals.append(np.vstack([-by_lead.sum(axis=0), by_lead]).ravel())
-        weights.append(np.tile(block.weights, len(block.compared)))
-        of_sets.append(own_sets)
-    sizes = sum(np.bincount(sets[block.answers], block.weights, sets.max() + 1) for block in model.blocks)
-    residual, weight = np.concatenate(residuals), np.concatenate(weights)
-    others = np.maximum(sizes - 1, 0)
-    n_others = others[np.concatenate(of_sets)]
-    is_repeated = n_others > 0
-    if not is_repeated.any():
-        return model
-    residual, weight, n_others = residual[is_repeated], weight[is_repeated], n_others[is_repeated]
-    cell = np.unique(np.concatenate(cells)[is_repeated], return_inverse=True)[1]
-    alone = residual**2 / np.maximum(weight, 1)
-    together = np.square(np.bincount(cell, residual)).sum()
-    correlation = np.clip((together - alone.sum()) / (alone @ n_others + 1e-30), 0, 1)
-    factors = (1 / (1 + correlation * others)).astype(np.float32)
-    blocks = [replace(block, weights=block.weights * factors[sets[block.answers]]) for block in model.blocks]
-    return replace(model, blocks=blocks)
+class Repeats:
+    def __init__(self, model: Model, rows: Integers) -> None:
+        """`model` has the full weights, and `rows` the items of each answer."""
+        self._model = model
+        self._sets = group_by_query(rows) if len(rows) else np.zeros(1, int)
+        sizes = np.zeros(self._sets.max() + 1)
+        for block in model.blocks:
+            np.add.at(sizes, self._sets[block.answers], block.weights.astype(float))
+        self._n_others = np.maximum(sizes - 1, 0)
+
+    def discount(self, correlation: float) -> list[Block]:
+        factors = (1 / (1 + correlation * self._n_others)).astype(np.float32)[self._sets]
+        return [replace(block, weights=block.weights * factors[block.answers]) for block in self._model.blocks]
+
+    def estimate_correlation(self, state: State) -> float:
+        """A choice has a residual for each of its pairs. Those of one set of items are added up by pair."""
+        if not self._n_others.any():
+            return 0
+        model, cells, residuals = self._model, [], []
+        alone = possible = 0.0
+        for block, by_lead in zip(model.blocks, model.differentiate_leads(state), strict=True):
+            repeated = np.flatnonzero(self._n_others[self._sets[block.answers]])
+            sets = self._sets[block.answers[repeated]]
+            residuals.append(np.vstack([-by_lead.sum(axis=0), by_lead])[:, repeated].astype(float))
+            cells.append(sets * len(model.pairs) + block.compared[:, repeated])
+            squares = np.square(residuals[-1]).sum(axis=0) / np.maximum(block.weights[repeated], 1)
+            alone, possible = alone + squares.sum(), possible + squares @ self._n_others[sets]
+        numbers = np.unique(np.concatenate(cells, axis=None), return_inverse=True)[1]
+        together = np.square(np.bincount(numbers, np.concatenate(residuals, axis=None))).sum()
+        return float(np.clip((together - alone) / (possible + 1e-30), 0, 1))

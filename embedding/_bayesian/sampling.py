@@ -6,15 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from embedding._bayesian.model import Model
-from embedding._bayesian.repeats import discount_repeats
+from embedding._bayesian.repeats import Repeats
 from embedding._bayesian.sampler import Chain
 from embedding._bayesian.summary import find_principal_axes
 from embedding._solver import Callback
 from embedding._types import Floats, Integers
 
 # The length of each stage, in rounds. A round of the last stage gives one draw.
-_UNFOLDING, _SETTLING, _WARMING = 6, 10, 14
-STEPS_PER_ROUND = 10
+_UNFOLDING, _SETTLING, _WARMING = 6, 6, 12
+_STEPS_PER_ROUND = 10
+# Above this many choices a step is dear, and the map so firm that draws which are more alike do it no harm.
+_MANY_CHOICES = 300_000
 # An axis is dead if it is narrower than this share of the first. The chain keeps a few, in case they revive.
 _DEAD_WIDTH = 0.05
 _SPARE_AXES = 3
@@ -23,24 +25,29 @@ _AXES_PER_VECTOR = 8
 
 
 def sample_posterior(
-    model: Model, sets: Integers, n_axes: int | None, n_draws: int, callback: Callback | None, rng: np.random.Generator
+    model: Model, rows: Integers, n_axes: int | None, n_draws: int, callback: Callback | None, rng: np.random.Generator
 ) -> tuple[Model, list[Floats]]:
     """Return the model as it was sampled, with repeats discounted, and the draws of its variables.
 
     The start has all of the model's axes even if `n_axes` is given, since a map in few often stays folded.
     """
-    n_rounds, n_done, is_stopped = _UNFOLDING + _SETTLING + _WARMING + n_draws, 0, False
+    n_rounds, n_done, is_stopped = _UNFOLDING + 2 * _SETTLING + _WARMING + n_draws, 0, False
+    is_large = sum(len(block.weights) for block in model.blocks) > _MANY_CHOICES
 
     def run(force: Callable[[Floats], Floats], start: Floats, length: int) -> list[Floats]:
         nonlocal n_done, is_stopped
         chain, positions = Chain(force, start, model.guess_masses(), rng), [start]
         while len(positions) <= length and not is_stopped:
-            chain.advance(STEPS_PER_ROUND)
+            is_hurried = is_large and n_done >= n_rounds - n_draws
+            chain.advance(_STEPS_PER_ROUND // 2 if is_hurried else _STEPS_PER_ROUND)
             positions.append(chain.position)
             n_done += 1
             is_stopped = bool(callback and callback(n_done / n_rounds))
         return positions
 
+    # Repeats first count as one answer. At full weight the map could learn them by heart, and hide that they agree.
+    repeats = Repeats(model, rows)
+    model = replace(model, blocks=repeats.discount(1))
     # A random map predicts nothing, so the answers would first be put down to guessing. Only the map moves at first.
     is_map = model.mark_map()
 
@@ -49,9 +56,10 @@ def sample_posterior(
 
     position = run(unfold, rng.standard_normal(model.size, np.float32), _UNFOLDING)[-1] * is_map
     model, position = _turn_to_principal_axes(model, position, model.n_axes)
-    position = run(model.compute_force, position, _SETTLING)[-1]
+    for _ in range(2):
+        position = run(model.compute_force, position, _SETTLING)[-1]
+        model = replace(model, blocks=repeats.discount(repeats.estimate_correlation(model.interpret(position))))
 
-    model = discount_repeats(model, model.interpret(position), sets)
     model, position = _turn_to_principal_axes(model, position, n_axes)
     positions = run(model.compute_force, position, _WARMING + n_draws)
     return model, positions[1 + _WARMING :] or positions[-1:]

@@ -1,11 +1,11 @@
-"""One map from many draws, and which of its axes the answers support."""
+"""The mean of many draws, and which of its axes the answers support."""
 
 import numpy as np
 
 from embedding._types import Floats
 from embedding.uncertainty import find_turns
 
-# An axis counts if this share of it is signal, and if it is wide enough to change any distance.
+# An axis counts if it is this reliable, at least half as reliable as the first, and wide enough to change a distance.
 MIN_RELIABILITY = 0.3
 MIN_VARIANCE_SHARE = 0.005
 
@@ -32,22 +32,18 @@ def find_principal_axes(centred: Floats) -> Floats:
     return np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
 
 
-def measure_reliability(mean: Floats, deviations: Floats, unrelated: Floats) -> Floats:
-    """Return, for each axis, the share of a draw's variance that all draws have in common, beyond chance.
-
-    Turning makes any maps agree in part, and all the more if they share features. So do the `unrelated` maps, which are
-    drawn from the prior at the same scales.
-    """
-    by_chance = np.minimum(_measure_common_share(*average_maps(unrelated)), 0.999)
-    return ((_measure_common_share(mean, deviations) - by_chance) / (1 - by_chance)).clip(0, 1)
+def measure_common_share(mean: Floats, deviations: Floats, weights: Floats) -> Floats:
+    """Return, for each axis, the share of a draw's variance that all draws have in common. Items count by weight."""
+    signal = weights @ np.square(mean, dtype=float)
+    return signal / (signal + weights @ np.square(deviations, dtype=float).mean(axis=0) + 1e-30)
 
 
-def _measure_common_share(mean: Floats, deviations: Floats) -> Floats:
-    signal = np.square(mean, dtype=float).sum(axis=0)
-    return signal / (signal + np.square(deviations, dtype=float).sum(axis=1).mean(axis=0) + 1e-30)
+def correct_for_chance(shares: Floats, by_chance: Floats) -> Floats:
+    return ((shares - by_chance) / np.maximum(1 - by_chance, 1e-3)).clip(0, 1)
 
 
 def count_dimensions(mean: Floats, reliability: Floats) -> int:
     variances = np.square(mean).sum(axis=0)
-    is_supported = (reliability > MIN_RELIABILITY) & (variances > MIN_VARIANCE_SHARE * variances.sum())
+    is_reliable = reliability > max(MIN_RELIABILITY, reliability[0] / 2)
+    is_supported = is_reliable & (variances > MIN_VARIANCE_SHARE * variances.sum())
     return int(is_supported.cumprod().sum())

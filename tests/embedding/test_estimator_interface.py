@@ -19,6 +19,7 @@ from embedding import (
     TSTE,
     AnnotatorMixture,
     AnnotatorReliability,
+    BayesianMap,
     DistanceEstimator,
     PersonalWeights,
     designs,
@@ -39,8 +40,11 @@ MAP_MODELS = [
     AnnotatorReliability(random_state=0),
     PersonalWeights(random_state=0),
 ]
-for_maps = pytest.mark.parametrize("model", MAP_MODELS, ids=lambda model: type(model).__name__)
-for_all = pytest.mark.parametrize("model", [*MAP_MODELS, DistanceEstimator()], ids=lambda model: type(model).__name__)
+ALL_MAP_MODELS = [*MAP_MODELS, BayesianMap(n_draws=10, random_state=0)]
+for_maps = pytest.mark.parametrize("model", ALL_MAP_MODELS, ids=lambda model: type(model).__name__)
+for_all = pytest.mark.parametrize(
+    "model", [*ALL_MAP_MODELS, DistanceEstimator()], ids=lambda model: type(model).__name__
+)
 
 
 @for_all
@@ -116,7 +120,7 @@ def test_unseen_items_and_disconnected_groups_are_reported(model):
     assert fitted.groups_.tolist() == [1, 1, 1, -1, 0, 0, 0, 0, -1]
 
 
-@for_maps
+@pytest.mark.parametrize("model", MAP_MODELS, ids=lambda model: type(model).__name__)
 def test_no_map_method_builds_a_matrix_of_all_pairs(model):
     n_items = 5_000
     rows = designs.balanced_random(n_items, 2 * n_items, 0)
