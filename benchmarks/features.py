@@ -1,4 +1,4 @@
-"""What item features save on real answers, how well they place unjudged items, and what a large fit costs."""
+"""What item features save `auto` on real answers, how well they place unjudged items, and what a large fit costs."""
 
 import resource
 import time
@@ -13,10 +13,18 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 import tercet
-from benchmarks import recorded_answers as recorded
 from benchmarks.inputs import IMAGES, draw_queries, find_data_folder
 from benchmarks.markdown import print_header, print_row
-from benchmarks.recorded_answers import ITEMS, read_answers, replay, score
+from benchmarks.recorded_answers import (
+    ITEMS,
+    fit_auto,
+    read_answers,
+    save_features,
+    score,
+    score_auto,
+    split,
+    trace_curve,
+)
 from benchmarks.seeds import repeat
 from embedding import metrics, simulation
 from tercet.answers import Answers
@@ -24,46 +32,44 @@ from tercet.item_features import Features
 from tercet.statistics.feature_fits import N_FOLDS
 from tercet.tasks import TASKS
 
-N_SEEDS = 8
+N_SEEDS = 6
 # The defaults were selected with lower seeds.
 FIRST_SEED = 100
 HEADLINE = ("materials", "cars")
-PER_ITEM = (5, 10, 15, 25, 40)
-# Each with its rule, whether it has features, and its colour and marker.
+# The queries up to each are one batch.
+PER_ITEM = (2, 5, 7, 10, 15, 25, 40)
+# The aim is that so many answers per item, with features and adaptive queries, match so many random ones under t-STE.
+FEW, MANY = 10, 50
+# Each with whether it adapts, whether it has features, and its colour and marker.
 LINES = {
-    "Random queries": (recorded.choose_at_random, False, "#555555", "o"),
-    "Adaptive queries": (recorded.choose_as_the_site_does, False, "#d55e00", "s"),
-    "Features": (recorded.choose_at_random, True, "#009e73", "^"),
-    "Features and adaptive queries": (recorded.choose_as_the_site_does, True, "#0072b2", "D"),
+    "Random queries": (False, False, "#555555", "o"),
+    "Adaptive queries": (True, False, "#d55e00", "s"),
+    "Features": (False, True, "#009e73", "^"),
+    "Features and adaptive queries": (True, True, "#0072b2", "D"),
 }
 N_SIMULATIONS = 100
 
 
-def trace_curves(folder: Path, seed: int) -> list[list[list[float]]]:
-    def trace(name: str, rule: recorded.Rule, with_features: bool) -> list[float]:
-        answers = read_answers(folder, name, with_features=with_features)
-        sizes = [per_item * len(answers.items) for per_item in PER_ITEM]
-        return [score(known, test, seed) for known, test in replay(answers, rule, sizes, FIRST_SEED + seed)]
-
-    return [[trace(name, *line[:2]) for name in HEADLINE] for line in LINES.values()]
-
-
-def compare_models(folder: Path, name: str, seed: int) -> list[float]:
-    answers, rng = read_answers(folder, name, with_features=True), np.random.default_rng(seed)
-    assert answers.features
-    sizes = [per_item * len(answers.items) for per_item in (10, 25)]
-    (few, test), (more, _) = replay(answers, recorded.choose_at_random, sizes, FIRST_SEED + seed)
-    noises = [Features(answers.items, rng.normal(size=(len(answers.items), width))) for width in (5, 768)]
-    plain = replace(few, features=None)
+def trace_curves(folder: Path, name: str, seed: int) -> list[list[float]]:
     return [
-        score(plain, test, seed),
-        score(replace(more, features=None), test, seed),
-        score(few, test, seed),
-        score(few, test, seed, n_components=6),
-        # Chosen on the test answers, which favours it.
-        max(score(plain, test, seed, degrees_of_freedom=3, penalty=penalty) for penalty in (0.2, 0.6, 2, 6)),
-        *(score(replace(few, features=noise), test, seed) for noise in noises),
+        trace_curve(read_answers(folder, name, with_features=with_features), PER_ITEM, FIRST_SEED + seed, adapts=adapts)
+        for adapts, with_features, *_ in LINES.values()
     ]
+
+
+def score_baseline(folder: Path, name: str, seed: int) -> float:
+    """On the same held-out answers as the curves."""
+    pool, test = split(read_answers(folder, name), np.random.default_rng(FIRST_SEED + seed))
+    return score(pool.select(np.arange(MANY * len(pool.items))), test, seed)
+
+
+def score_with_noise(folder: Path, name: str, seed: int) -> list[float]:
+    """Features that mean nothing should cost nothing."""
+    rng = np.random.default_rng(FIRST_SEED + seed)
+    pool, test = split(read_answers(folder, name), rng)
+    few = pool.select(np.arange(FEW * len(pool.items)))
+    noises = [Features(few.items, rng.normal(size=(len(few.items), width))) for width in (5, 768)]
+    return [score_auto(fit_auto(replace(few, features=noise), seed), test) for noise in noises]
 
 
 def place_new_items(answers: Answers, seed: int, n_rows: int) -> list[float]:
@@ -108,7 +114,7 @@ def check_interval(seed: int) -> list[float]:
     """The truth is the accuracy on 1,000 further items, in the mix of queries that the report tests."""
     answers = simulate(1_060, 30, 1_200, seed, judged=60)
     assert answers.features
-    result, rng = tercet.fit(answers, seed=seed, parameters={"feature_share": 0.95}), np.random.default_rng(seed)
+    result, rng = tercet.fit(answers, seed=seed), np.random.default_rng(seed)
     truth, queries = rng.normal(size=(1_060, 2)), draw_queries(60, 20_000, rng)
     is_new = (rng.random(queries.shape) < 1 / N_FOLDS) | (np.arange(3) == rng.integers(3, size=(len(queries), 1)))
     queries = np.where(is_new, 60 + draw_queries(1_000, len(queries), rng), queries)
@@ -127,11 +133,12 @@ def fit_large(n_judged: int) -> tuple[float, float, int]:
     return seconds[0], seconds[1], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1_000
 
 
-def draw_chart(means: np.ndarray) -> None:
+def draw_chart(means: np.ndarray, baseline: float) -> None:
     figure = Figure(figsize=(6.4, 3.8), layout="constrained")
     axes = figure.add_subplot(xscale="log", xlabel="Answers per item", ylabel="Held-out accuracy (%)")
     for (name, (*_, colour, marker)), curve in [*zip(LINES.items(), means, strict=True)][::-1]:
         axes.plot(PER_ITEM, 100 * curve, color=colour, marker=marker, label=name)
+    axes.axhline(100 * baseline, color="#555555", linestyle=":", label=f"2-D t-STE with {MANY} random answers per item")
     axes.set_xticks(PER_ITEM, map(str, PER_ITEM))
     axes.minorticks_off()
     axes.grid(color="#e8eaee")
@@ -140,25 +147,40 @@ def draw_chart(means: np.ndarray) -> None:
     figure.savefig(IMAGES / "savings.png", dpi=130)
 
 
+def report_savings(folder: Path) -> None:
+    curves = {name: repeat(partial(trace_curves, folder, name), N_SEEDS) for name in ITEMS}
+    baselines = {name: repeat(partial(score_baseline, folder, name), N_SEEDS) for name in ITEMS}
+    print_header("Accuracy by answers per item", "Set", "", *map(str, PER_ITEM))
+    for name in ITEMS:
+        for line, curve in zip(LINES, curves[name].mean(axis=0), strict=True):
+            print_row(name, line, *curve.tolist())
+
+    columns = [f"t-STE, {MANY} random", f"auto, {FEW} with both", "Difference in points", "Answers per item that match"]
+    print_header("The aim", "Set", *columns)
+    for name, baseline in baselines.items():
+        with_both = curves[name][:, -1]
+        few = with_both[:, PER_ITEM.index(FEW)]
+        gaps, rising = 100 * (few - baseline), np.maximum.accumulate(with_both.mean(axis=0))
+        matching = np.exp(np.interp(baseline.mean(), rising, np.log(PER_ITEM), right=np.inf))
+        difference = f"{gaps.mean():.1f} ± {gaps.std(ddof=1) / N_SEEDS**0.5:.1f}"
+        print_row(name, baseline.mean(), few.mean(), difference, f"{matching:.0f}")
+    means = np.mean([curves[name] for name in HEADLINE], axis=(0, 1))
+    draw_chart(means, float(np.mean([baselines[name] for name in HEADLINE])))
+
+
 def main() -> None:
     folder = find_data_folder(__doc__)
     for name in ITEMS:
-        recorded.save_features(folder, name)
+        save_features(folder, name)
     with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         print_header("10,000 simulated items with 768 features", "Judged", "Seconds without", "With", "Peak MB")
         for n_judged in (100, 2_500, 10_000):
             print_row(n_judged, *pool.apply(fit_large, [n_judged]))
 
-    curves = repeat(partial(trace_curves, folder), N_SEEDS).mean(axis=(0, 2))
-    print_header("Mean of materials and cars, by answers per item", "", *map(str, PER_ITEM))
-    for name, curve in zip(LINES, curves, strict=True):
-        print_row(name, *(f"{accuracy:.4f}" for accuracy in curve))
-    draw_chart(curves)
-
-    columns = ["Without", "Without, 25 per item", "With", "With, in 6-D", "Same model without", "5 noise", "768 noise"]
-    print_header("10 answers per item", "Set", *columns)
+    report_savings(folder)
+    print_header(f"{FEW} random answers per item, with features of noise", "Set", "5 features", "768 features")
     for name in ITEMS:
-        print_row(name, *repeat(partial(compare_models, folder, name), N_SEEDS).mean(axis=0).tolist())
+        print_row(name, *repeat(partial(score_with_noise, folder, name), N_SEEDS).mean(axis=0).tolist())
 
     print_header("Unjudged items", "Set", "Placed", "Raw features", "Reported", "From", "To")
     for name in ITEMS:

@@ -7,28 +7,21 @@ import numpy as np
 
 from benchmarks.inputs import find_data_folder
 from benchmarks.markdown import print_header, print_row
-from benchmarks.recorded_answers import (
-    FILES,
-    choose_at_random,
-    choose_method,
-    read_answers,
-    replay,
-    save_features,
-    score,
-)
+from benchmarks.recorded_answers import FILES, read_answers, replay, save_features, score_auto
 from benchmarks.seeds import repeat
 from embedding import designs, simulation
+from tercet.analyses.fits import Estimate
 from tercet.answers import Answers
-from tercet.statistics.forecast import N_MORE_ANSWERS, bound_gain, forecast_gain
+from tercet.methods import METHODS
+from tercet.statistics.forecast import N_MORE_ANSWERS, Forecast, bound_gain, forecast_gain
+from tercet.statistics.held_out import score_held_out
 from tercet.tasks import SLIDER
 
-N_SEEDS = 20
-# The correction and the range were set with lower seeds.
+N_SEEDS = 6
+# The correction and the range were set on materials, cars and food73, with lower seeds.
 FIRST_SEED = 100
 SIZES = (1_000, 2_000, 3_500)
 SIMULATED, WITH_FEATURES = "simulated slider, 40 items", "cars, with features"
-# The site settles the prior before it forecasts. This is the one that is most often chosen.
-PRIOR = {"feature_share": 0.95, "penalty": 2, "degrees_of_freedom": 3}
 
 
 def load(folder: Path, name: str, seed: int) -> Answers:
@@ -39,15 +32,20 @@ def load(folder: Path, name: str, seed: int) -> Answers:
     return Answers(SLIDER, np.arange(40), rows, confidence, np.ones(len(rows)))
 
 
+def forecast(estimate: Estimate) -> Forecast | None:
+    """As the overview would."""
+    auto = METHODS["auto"]
+    held_out = score_held_out(auto, estimate.usable, auto.quicken(estimate.parameters), 0, lambda _: None)
+    return forecast_gain(estimate.model, estimate.usable, held_out.score, 0)
+
+
 def measure(folder: Path, name: str, seed: int) -> list[list[tuple[float, float]]]:
     """For each size, the forecast and the gain of another 1,000 answers, and the same for a doubling."""
-    prior = PRIOR if name == WITH_FEATURES else {}
     sizes = sorted({later for size in SIZES for later in (size, size + N_MORE_ANSWERS, 2 * size)})
-    steps = dict(zip(sizes, replay(load(folder, name, seed), choose_at_random, sizes, FIRST_SEED + seed), strict=True))
-    scores, rows = {size: score(known, test, seed, **prior) for size, (known, test) in steps.items()}, []
+    steps = dict(zip(sizes, replay(load(folder, name, seed), sizes, FIRST_SEED + seed, adapts=False), strict=True))
+    scores, rows = {size: score_auto(*step) for size, step in steps.items()}, []
     for size in SIZES:
-        known = steps[size][0]
-        said = forecast_gain(choose_method(known), known, {"random_state": 0, **prior}, 0, lambda _: None)
+        said = forecast(steps[size][0])
         laters = {"gain_of_1000": size + N_MORE_ANSWERS, "gain_of_doubling": 2 * size}
         rows.append(
             [(getattr(said, key) if said else np.nan, scores[later] - scores[size]) for key, later in laters.items()]

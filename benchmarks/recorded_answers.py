@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -11,11 +11,13 @@ import numpy as np
 
 import tercet
 from embedding import metrics
+from tercet.analyses.fits import Estimate
+from tercet.analyses.next_queries import choose_queries, fit_every_item, is_ready_to_adapt
 from tercet.answers import Answers
+from tercet.designs.adaptive import RANDOM_EVERY
 from tercet.features import attach_features, read_features
 from tercet.methods import METHODS, Method
 
-BATCH = 200
 # These keep a replay quick. The site chooses from 30,000 candidates or more.
 MAX_POOL, MAX_TESTS = 30_000, 15_000
 # Here a row's share of votes stands in for a slider answer, since no public set has those.
@@ -37,20 +39,17 @@ ITEMS = {
     "social": "social/captions.csv",
 }
 
-# From the answers so far and the candidates, to the positions of so many of those.
-Rule = Callable[[Answers, np.ndarray, int, np.random.Generator], np.ndarray]
-
 
 @cache
 def read_answers(folder: Path, name: str, *, with_features: bool = False) -> Answers:
     table = tercet.read(folder / FILES[name])
-    rows, confidence = table.rows, table.confidence
+    rows, confidence, people = table.rows, table.confidence, table.annotators
     if name != VOTE_SHARES and table.has_confidence:
         votes_for = np.rint(table.confidence * table.weights).astype(int)
         against = rows[:, [0, 2, 1]].repeat(table.weights.astype(int) - votes_for, axis=0)
         rows = np.concatenate([rows.repeat(votes_for, axis=0), against])
-        confidence = np.full(len(rows), np.nan)
-    answers = Answers(table.task, table.items, rows, confidence, np.ones(len(rows)))
+        confidence, people = np.full(len(rows), np.nan), None
+    answers = Answers(table.task, table.items, rows, confidence, np.ones(len(rows)), people)
     return (
         attach_features(answers, read_features(save_features(folder, name))).drop_unseen_items()
         if with_features
@@ -80,26 +79,44 @@ def choose_method(answers: Answers) -> Method:
 
 
 def score(train: Answers, test: Answers, seed: int, **parameters: object) -> float:
+    """The accuracy of t-STE or t-SPTE, by default in two dimensions."""
     method = choose_method(train)
     return method.mark_hits(
         method.fit_quietly(train, {"random_state": seed, **parameters}, lambda _: None), test
     ).mean()
 
 
-def choose_at_random(known: Answers, candidates: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
-    return rng.choice(len(candidates), n, replace=False)
+def fit_auto(known: Answers, seed: int, **parameters: object) -> Estimate:
+    return fit_every_item(known, {"random_state": seed, **parameters}, lambda _: None)
 
 
-def choose_as_the_site_does(known: Answers, candidates: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
-    return known.choose_queries(candidates, n, rng)
+def score_auto(estimate: Estimate, test: Answers) -> float:
+    return METHODS["auto"].mark_hits(estimate.model, test).mean()
 
 
-def replay(answers: Answers, rule: Rule, sizes: Sequence[int], seed: int) -> Iterator[tuple[Answers, Answers]]:
-    """At each size, yield what has been revealed and the held-out answers."""
-    pool, test = split(answers, rng := np.random.default_rng(seed))
+def replay(
+    answers: Answers, sizes: Sequence[int], seed: int, *, adapts: bool, **parameters: object
+) -> Iterator[tuple[Estimate, Answers]]:
+    """At each size, yield the fit of `auto` to what has been revealed, and the held-out answers.
+
+    As on the site, that fit also chooses the next queries, of which a tenth stay random.
+    """
+    rng = np.random.default_rng(seed)
+    pool, test = split(answers, rng)
     # The order of a query's items would be its answer.
     queries, is_asked = pool.task.list_queries(pool.rows), np.zeros(len(pool), dtype=bool)
+    estimate = fit_auto(pool.select(is_asked), seed, **parameters) if adapts and pool.features else None
     for size in sizes:
-        while (n_more := min(BATCH, size - is_asked.sum())) > 0:
-            is_asked[np.flatnonzero(~is_asked)[rule(pool.select(is_asked), queries[~is_asked], n_more, rng)]] = True
-        yield pool.select(is_asked.copy()), test
+        n_more = size - is_asked.sum()
+        n_adaptive = n_more - n_more // RANDOM_EVERY if adapts and estimate and is_ready_to_adapt(estimate.given) else 0
+        # The pool is in random order, and the same for both designs.
+        is_asked[np.flatnonzero(~is_asked)[: n_more - n_adaptive]] = True
+        if estimate and n_adaptive:
+            is_asked[np.flatnonzero(~is_asked)[choose_queries(estimate, queries[~is_asked], n_adaptive, rng)]] = True
+        estimate = fit_auto(pool.select(is_asked.copy()), seed, **parameters)
+        yield estimate, test
+
+
+def trace_curve(answers: Answers, per_item: Sequence[int], seed: int, *, adapts: bool) -> list[float]:
+    sizes = [n * len(answers.items) for n in per_item]
+    return [score_auto(*step) for step in replay(answers, sizes, seed, adapts=adapts)]

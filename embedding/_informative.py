@@ -1,81 +1,100 @@
-"""The rules behind `designs.most_informative`, which were selected by replaying recorded real answers.
+"""Choosing the queries whose answers a map predicts worse than it could, for want of answers.
 
-Answers with a confidence use expected error reduction. Plain choices say too little for that rule, and use query by
-committee. So do the first queries of a study with features.
+Each draw from the posterior gives a query's answers probabilities. The query's expected regret is how much more often
+each draw's own prediction would be right than the one that is best on average. It is low for obvious queries, and also
+for those that are known to be toss-ups. Guesses lower it by the same factor for all queries.
+
+Queries are taken one by one. Each lowers the worth of others on the same items or pairs, which keeps a batch varied.
+The rule was selected by replaying recorded real answers.
 """
 
+import heapq
+
 import numpy as np
+from scipy.special import softmax
 
-from embedding._committee import fit_ensemble, place_items
-from embedding._error_reduction import reduce_error
-from embedding._euclidean import Euclidean
-from embedding._features import FeatureSpace
-from embedding._geometry import compare_options
-from embedding._objective import measure_blocks
-from embedding._solver import on_one_thread
-from embedding._triplet_set import TripletSet
+from embedding._bayesian import BayesianMap
+from embedding._jit import compiled
+from embedding._query_sets import encode_rows, sort_options
 from embedding._types import Floats, Integers
+from embedding.observations import Choices, Pattern, list_implied_triplets
 
-# A candidate's chance falls by the factor e over this share of the ranking, which keeps a batch varied.
-_SOFTNESS = 0.15
-# Where no map fits everyone, close calls alone bias it. So this share of the chance is spread evenly.
-_EVEN_SHARE = 0.2
+# An earlier answer on an item counts as this share of one that was chosen for what the map lacks.
+_EARLIER_WEIGHT = 0.5
+# An item that has hardly any needs about so many before it is worth less.
+_LEAST_PRECISION = 8
+# This bounds the memory that the draws take.
+_QUERIES_PER_PART = 5_000
 
 
-@on_one_thread
 def choose_informative(
-    rows: Integers,
-    confidence: Floats,
-    candidates: Integers,
-    n: int,
-    n_items: int,
-    features: Floats | None,
-    odd_one_out: bool,
-    rng: np.random.Generator,
+    model: BayesianMap, answers: Choices, candidates: Integers, n_targets: int, n: int, rng: np.random.Generator
 ) -> Integers:
-    """`confidence` is NaN for a plain choice."""
-    is_decided = confidence != 0.5
-    space = None if features is None else FeatureSpace(features)
-    # A column of ones says no more than the choices do.
-    if np.isnan(confidence).any() or (confidence[is_decided] == 1).all():
-        triplets = rows[is_decided][:, [0, 1, 2, 1, 0, 2]].reshape(-1, 3) if odd_one_out else rows[is_decided]
-        data = TripletSet(n_items, np.ascontiguousarray(triplets), np.ones(len(triplets)))
-    else:
-        data = TripletSet(n_items, rows, np.ones(len(rows)), confidence)
-        if is_decided.sum() >= n_items:
-            return reduce_error(place_items(data, space, rng), rows, confidence, candidates, n)
-    disagreement = measure_disagreement(fit_ensemble(data, space, rng), candidates, odd_one_out)
-    chances = np.exp(-np.argsort(np.argsort(-disagreement)) / (_SOFTNESS * len(disagreement)))
-    chances = (1 - _EVEN_SHARE) * chances / chances.sum() + _EVEN_SHARE / len(chances)
-    chances /= (1 + _count_earlier_askings(rows, candidates, odd_one_out, rng)) ** 2
-    return rng.choice(len(chances), n, replace=False, p=chances / chances.sum())
+    """Return the positions of `n` candidates, the best first.
+
+    `model` was fitted to `answers`, whose pattern is a single choice. Candidates may also name further items, which
+    are numbered after the model's own.
+    """
+    asked, pattern = answers.rows, answers.pattern
+    is_known = candidates.max(axis=1) < len(model.embedding_)
+    # An item that the model has never seen could be anywhere, so its queries have the most regret that there can be.
+    worths = np.full(len(candidates), 1 - 1 / len(pattern[0]))
+    worths[is_known] = _measure_regret(model, candidates[is_known], pattern)
+    # Where all draws agree, chance decides.
+    worths += 1e-9 * rng.random(len(worths))
+    # People's answers to one query are more alike than a map can explain, so a repeat teaches less.
+    worths /= (1 + _count_askings(asked, candidates, n_targets, rng)) ** 2
+
+    n_earlier = np.bincount(asked.ravel(), minlength=candidates.max() + 1)
+    precisions = np.maximum(_EARLIER_WEIGHT * n_earlier, _LEAST_PRECISION)
+    codes = encode_rows(np.sort(candidates[:, pattern[0]], axis=2).reshape(-1, 2))
+    pairs = np.unique(codes, return_inverse=True)[1].reshape(len(candidates), -1)
+    return _choose_greedily(worths, np.array(candidates, np.int64, order="C"), pairs, precisions, n)
 
 
-def measure_disagreement(maps: Floats, candidates: Integers, odd_one_out: bool) -> Floats:
-    """Return how evenly the maps split between each candidate's two likeliest answers. It is 0 at most."""
-    if odd_one_out:
-        # With the item that is in both of the two closest pairs as the target, those answers are a triplet's.
-        opposite = sum(
-            ((points[candidates[:, [1, 0, 0]]] - points[candidates[:, [2, 2, 1]]]) ** 2).sum(axis=2) for points in maps
-        )
-        orders = (np.argmax(opposite, axis=1)[:, None] + np.arange(3)) % 3
-        candidates = np.take_along_axis(candidates, orders, axis=1)
-    scores = []
-    for _, near, far in measure_blocks(TripletSet.for_prediction(candidates, maps.shape[1]), Euclidean(), maps):
-        log_odds = compare_options(near, far, 1)
-        scores.append(-np.abs(log_odds.mean(axis=0)) / (log_odds.std(axis=0) + 1e-12))
-    return np.concatenate(scores)
+def _measure_regret(model: BayesianMap, queries: Integers, pattern: Pattern) -> Floats:
+    regrets = np.empty(len(queries))
+    for start in range(0, len(queries), _QUERIES_PER_PART):
+        part = queries[start : start + _QUERIES_PER_PART]
+        against_first = [-model.sample_log_odds(part[:, triplet]) for triplet in list_implied_triplets(pattern)]
+        # For each answer, draw and query.
+        shares = softmax([np.zeros_like(against_first[0]), *against_first], axis=0)
+        regrets[start : start + len(part)] = shares.max(axis=0).mean(axis=0) - shares.mean(axis=1).max(axis=0)
+    return regrets.clip(0)
 
 
-def _count_earlier_askings(
-    rows: Integers, candidates: Integers, odd_one_out: bool, rng: np.random.Generator
-) -> Integers:
-    """Count each candidate's query among the answers, and among its copies that come before it in a random order."""
-    both = np.concatenate([rows, candidates])
-    turns = np.concatenate([np.zeros(len(rows)), 1 + rng.random(len(candidates))])
-    queries = np.sort(both) if odd_one_out else np.column_stack([both[:, 0], np.sort(both[:, 1:])])
-    order = np.lexsort((turns, *queries.T))
-    is_first = np.diff(queries[order], axis=0, prepend=-1).any(axis=1)
-    counts = np.empty(len(both), int)
-    counts[order] = np.arange(len(both)) - np.flatnonzero(is_first)[is_first.cumsum() - 1]
-    return counts[len(rows) :]
+def _count_askings(asked: Integers, candidates: Integers, n_targets: int, rng: np.random.Generator) -> Integers:
+    """Count each candidate's query among those asked, and among its copies that come before it in a random order."""
+    queries = encode_rows(sort_options(np.concatenate([asked, candidates]), n_targets))
+    turns = np.concatenate([np.zeros(len(asked)), 1 + rng.random(len(candidates))])
+    order = np.lexsort((turns, queries))
+    counts = np.empty(len(queries), int)
+    counts[order] = np.arange(len(queries)) - np.searchsorted(queries[order], queries[order])
+    return counts[len(asked) :]
+
+
+@compiled
+def _choose_greedily(worths: Floats, items: Integers, pairs: Integers, precisions: Floats, n: int) -> Integers:
+    """A query's worth only falls as others are taken, so only the one on top of the heap has to be valued again."""
+    n_on_item, n_on_pair = np.zeros(len(precisions)), np.zeros(pairs.max() + 1)
+    heap = [(-worths[row], row) for row in range(len(worths))]
+    heapq.heapify(heap)
+    chosen, n_chosen = np.empty(n, np.int64), 0
+    while n_chosen < n:
+        row = heapq.heappop(heap)[1]
+        # The mean share of its items' variances that the queries taken so far would leave.
+        left, n_overlaps = 0.0, 0.0
+        for item in items[row]:
+            left += precisions[item] / (precisions[item] + n_on_item[item]) / items.shape[1]
+        for pair in pairs[row]:
+            n_overlaps += n_on_pair[pair]
+        worth = worths[row] * left**2 / (1 + n_overlaps)
+        if heap and worth < -heap[0][0]:
+            heapq.heappush(heap, (-worth, row))
+            continue
+        chosen[n_chosen], n_chosen = row, n_chosen + 1
+        for item in items[row]:
+            n_on_item[item] += 1
+        for pair in pairs[row]:
+            n_on_pair[pair] += 1
+    return chosen

@@ -1,12 +1,15 @@
 """Which queries to ask. A query is a row (target, option, option), with the smaller option first."""
 
+import warnings
 from math import comb
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from embedding._query_sets import sort_options
 from embedding._types import Integers, Seed
 from embedding._validation import check_features, check_integer, check_optional_confidence, check_triplets
+from embedding.observations import CLOSEST_OF_THREE, TRIPLET, Choices
 
 __all__ = ["balanced_random", "max_balanced_queries", "min_answers_to_adapt", "most_informative", "spanning_tree"]
 
@@ -88,9 +91,9 @@ def most_informative(
 ) -> Integers:
     """Choose the queries whose answers are expected to improve a map the most.
 
-    With confidence, the rule is expected error reduction. It is query by committee if any row is a plain choice, or if
-    every confidence is 0.5 or 1. Both work in as many dimensions as held-out answers support. Without features and
-    with fewer answers than `min_answers_to_adapt`, or nearly only ties, the choice is random.
+    It fits a `BayesianMap`, and takes a varied batch of the queries with the most expected regret: those whose answers
+    its draws disagree about. Without features and with fewer answers than `min_answers_to_adapt`, or nearly only ties,
+    the choice is random.
 
     Parameters
     ----------
@@ -122,6 +125,7 @@ def most_informative(
     (50, 3)
     """
     # The other designs serve the web process, which should not load numba.
+    from embedding._bayesian import BayesianMap
     from embedding._informative import choose_informative
 
     table = None if features is None else check_features(features, n_items)
@@ -129,7 +133,8 @@ def most_informative(
     offered, n_offered_items = check_triplets(candidates, n_items, "candidates")
     rows, n_seen_items = check_triplets(triplets, n_items) if np.size(triplets) else (offered[:0], 0)
     given = check_optional_confidence(confidence, len(rows))
-    queries = np.sort(offered) if odd_one_out else np.column_stack([offered[:, 0], np.sort(offered[:, 1:])])
+    pattern, n_targets = (CLOSEST_OF_THREE, 0) if odd_one_out else (TRIPLET, 1)
+    queries = sort_options(offered, n_targets)
     n, rng = check_integer("n", n, 0, len(queries)), np.random.default_rng(random_state)
     n_items = max(n_offered_items, n_seen_items)
     if table is not None and not np.ptp(table, axis=0).any():
@@ -137,7 +142,11 @@ def most_informative(
     is_early = len(rows) < min_answers_to_adapt(n_items) or (given != 0.5).sum() < n_items
     if table is None and is_early:
         return rng.choice(len(queries), n, replace=False)
-    return choose_informative(rows, given, queries, n, n_items, table, odd_one_out, rng)
+    answers = Choices(rows, pattern, None if np.isnan(given).all() else given)
+    # Items without answers are no fault here: they are what to ask about.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        model = BayesianMap(n_items=n_items, random_state=rng).fit_choices(answers, features=table)
+    return choose_informative(model, answers, queries, n_targets, n, rng)
 
 
 def spanning_tree(n_items: int) -> Integers:

@@ -168,11 +168,6 @@ class Answers:
             is_held_out = np.isin(groups, groups[self.is_random][is_drawn])
         return self.select(~is_held_out), self.select(is_held_out & self.is_fair_test)
 
-    def choose_queries(self, candidates: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
-        """Return the positions of the candidates to ask next."""
-        features = self.features.values if self.features else None
-        return self.task.choose_queries(self.to_choices(), candidates, n, len(self.items), features, rng)
-
     def number_queries(self, within: np.ndarray | None = None) -> np.ndarray:
         """Give rows that answer the same query, and are equal in `within`, one number."""
         numbers = np.unique(encode_rows(self.task.list_queries(self.rows)), return_inverse=True)[1]

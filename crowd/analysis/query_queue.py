@@ -17,8 +17,8 @@ from crowd.models.queries import digest_items, pack_queries
 from crowd.studies import staging
 from crowd.studies.locking import lock_study
 from crowd.studies.query_lists import read_rows
-from embedding import designs
-from tercet.answers import Answers
+from tercet.analyses.fits import Estimate
+from tercet.analyses.next_queries import choose_queries, is_ready_to_adapt
 
 MIN_QUEUED = 1_000
 MAX_QUEUED = 10_000
@@ -33,10 +33,11 @@ QUERIES_PER_PART = 100
 Key = bytes
 
 
-def choose_next_queries(condition: Condition, answers: Answers, n_new_answers: int) -> list[Key]:
-    """Return the best query first."""
+def choose_next_queries(condition: Condition, estimate: Estimate, n_new_answers: int) -> list[Key]:
+    """`estimate` is a fit of `auto` to the condition's answers. Return the best query first."""
+    answers = estimate.given
     # Until then the launch's random queries stay, and can test the map.
-    if not answers.features and len(answers) < designs.min_answers_to_adapt(len(answers.items)):
+    if not is_ready_to_adapt(answers):
         return []
     size = min(MAX_QUEUED, max(MIN_QUEUED, REFRESHES_QUEUED * n_new_answers))
     waiting = set(map(bytes, _select_waiting(condition.queries.all()).values_list("items", flat=True)[:size]))
@@ -51,7 +52,7 @@ def choose_next_queries(condition: Condition, answers: Answers, n_new_answers: i
         drawn.difference_update(pack_rows(task.list_queries(read_rows(taken, task)), INTEGER).tolist())
     candidates = sorted(drawn | waiting)
     offered = answers.items.argsort()[np.searchsorted(ids, unpack_rows(candidates, INTEGER, task.n_items))]
-    return [candidates[index] for index in answers.choose_queries(offered, len(waiting), rng)]
+    return [candidates[index] for index in choose_queries(estimate, offered, len(waiting), rng)]
 
 
 def store_next_queries(condition: Condition, queue: list[Key], may_write: Callable[[], bool] = lambda: True) -> None:

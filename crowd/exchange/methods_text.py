@@ -115,6 +115,7 @@ def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
         has_conditions=study.has_conditions,
         n_answers=counts.n_usable,
         n_adaptive=counts.n_adaptive,
+        rules=study.query_rules,
         feature_model=join_words(origins) if origins else "",
         uses_features=all(study.query_features),
     )

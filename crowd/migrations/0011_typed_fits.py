@@ -39,7 +39,7 @@ def convert_results(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None
         run.summary = convert(run)
         run.save(update_fields=["summary"])
     # The overview's map is now the recommended one. A finished one stays until the answers change.
-    refreshes = runs.filter(is_automatic=True, method__in=["tspte", "tste"], status__in=["queued", "running"])
+    refreshes = runs.filter(is_automatic=True, method__in=["tspte", "tste"]).exclude(status="done")
     refreshes.update(method="auto", parameters={})
 
 

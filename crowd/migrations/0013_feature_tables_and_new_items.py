@@ -3,6 +3,18 @@ from typing import Any
 import django.db.models.deletion
 from django.db import migrations, models
 
+SLIDER_RULE = "by their expected reduction of the error of a t-SPTE map"
+CHOICE_RULE = "by the disagreement among a committee of t-STE maps"
+
+
+def note_query_rules(apps: Any, _: Any) -> None:
+    """Until now the task said by which rule adaptive queries were chosen."""
+    adaptive = apps.get_model("crowd", "Query").objects.filter(sampler="adaptive")
+    for study in apps.get_model("crowd", "Study")._base_manager.filter(has_adaptive_queries=True):
+        if adaptive.filter(condition__study=study).exists():
+            study.query_rules = [SLIDER_RULE if study.task == "slider" else CHOICE_RULE]
+            study.save(update_fields=["query_rules"])
+
 
 def note_query_features(apps: Any, _: Any) -> None:
     """Until now the methods text inferred this from the setting and its changes."""
@@ -29,6 +41,11 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="study",
             name="query_features",
+            field=models.JSONField(blank=True, default=list),
+        ),
+        migrations.AddField(
+            model_name="study",
+            name="query_rules",
             field=models.JSONField(blank=True, default=list),
         ),
         migrations.CreateModel(
@@ -78,5 +95,6 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.RunPython(note_query_rules, migrations.RunPython.noop),
         migrations.RunPython(note_query_features, migrations.RunPython.noop),
     ]

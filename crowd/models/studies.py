@@ -87,6 +87,8 @@ class Study(models.Model):
 
     # The network that gave its items their features. Empty until all have them.
     feature_model = models.CharField(max_length=200, blank=True, default="")
+    # Each rule that has chosen adaptive queries, as a phrase for the methods text.
+    query_rules = models.JSONField(default=list, blank=True)
     # Each network or table whose features chose adaptive queries, and an empty name if some were chosen without.
     query_features = models.JSONField(default=list, blank=True)
     design_seed = models.PositiveIntegerField(null=True)

@@ -133,6 +133,10 @@ class FitAnalysis(Analysis[FitParameters, F]):
         check_enough_answers(self.method, answers, n_axes, expects_all_items=expects_all_items)
 
     def run(self, answers: Answers, parameters: FitParameters, seed: int, progress: Progress) -> F:
+        return self.fit(answers, parameters, seed, progress)[0]
+
+    def fit(self, answers: Answers, parameters: FitParameters, seed: int, progress: Progress) -> tuple[F, Estimate]:
+        """Return the result, and the fitted estimator that gave it."""
         check_needs(self.method, answers)
         try:
             return self._fit(answers, parameters, seed, progress)
@@ -141,7 +145,7 @@ class FitAnalysis(Analysis[FitParameters, F]):
         except ValueError as error:
             raise Refusal(f"{self.title} cannot be fitted: {error}.") from error
 
-    def _fit(self, given: Answers, parameters: FitParameters, seed: int, progress: Progress) -> F:
+    def _fit(self, given: Answers, parameters: FitParameters, seed: int, progress: Progress) -> tuple[F, Estimate]:
         method, answers = self.method, given.standardise()
         cost_of_choosing = 8 if AUTO in (parameters.dimensions, parameters.maps) else 0
         costs = [cost_of_choosing, 2, self._cost_conclusion(given, parameters)]
@@ -160,7 +164,7 @@ class FitAnalysis(Analysis[FitParameters, F]):
             evidence=evidence,
             warnings=[str(warning.message) for warning in caught if warning.category is UserWarning],
         )
-        return self._conclude(fit, estimate, concluding)
+        return self._conclude(fit, estimate, concluding), estimate
 
     def _fit_and_test(
         self, usable: Answers, answers: Answers, parameters: EstimatorParameters, seed: int, progress: Progress

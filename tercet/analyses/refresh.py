@@ -4,14 +4,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from tercet.analyses.base import Array
+from tercet.analyses.fits import Estimate
 from tercet.analyses.single_maps import SingleMap
-from tercet.answers import Answers
-from tercet.methods import METHODS
-from tercet.progress import Progress
 from tercet.statistics.forecast import forecast_gain
 
-# The forecast takes six more fits, and a few more answers hardly change it.
-FORECAST_AFTER_CHANGE = 0.05
 # One flat forecast may be luck, so the curve has to stay flat while the answers grow by this factor.
 FLAT_FOR_GROWTH = 1.1
 # A picture keeps its plane while that holds this share of the variance that the first two axes do.
@@ -43,14 +39,10 @@ def _find_turn(overlap: np.ndarray) -> np.ndarray:
     return left @ right
 
 
-def add_forecast(new: SingleMap, previous: SingleMap | None, answers: Answers, progress: Progress) -> SingleMap:
-    """`answers` are those that the new map was fitted to."""
+def add_forecast(new: SingleMap, previous: SingleMap | None, estimate: Estimate) -> SingleMap:
+    """`estimate` is the fit of `auto` that gave the new map."""
     old = previous.forecast if previous and bool(previous.features) == bool(new.features) else None
-    if old and 0 < new.n_answers - old.n_answers < FORECAST_AFTER_CHANGE * old.n_answers:
-        return replace(new, forecast=old)
-    method = METHODS[new.method]
-    parameters = method.quicken(new.parameters.translate(method, new.seed))
-    forecast = forecast_gain(method, method.select_usable(answers), parameters, new.seed, progress)
+    forecast = forecast_gain(estimate.model, estimate.usable, new.held_out, new.seed)
     if forecast and forecast.is_flat:
         flat_since = min(old.flat_since, new.n_answers) if old and old.flat_since else new.n_answers
         forecast = replace(forecast, flat_since=flat_since)

@@ -33,10 +33,14 @@ class SparseFit(MapsFit, frozen=True, kw_only=True, tag="sparse/1"):
 
 
 class SparseAnalysis(FitAnalysis[SparseFit]):
-    def _fit(self, given: Answers, parameters: FitParameters, seed: int, progress: Progress) -> SparseFit:
-        fit = super()._fit(given, parameters, seed, progress)
+    def _fit(
+        self, given: Answers, parameters: FitParameters, seed: int, progress: Progress
+    ) -> tuple[SparseFit, Estimate]:
+        fit, estimate = super()._fit(given, parameters, seed, progress)
         n_asked = parameters.translate(self.method, seed)[DIMENSIONS.parameter]
-        return fit if fit.n_axes == n_asked else replace(fit, sparse=replace(fit.sparse, n_first_tried=n_asked))
+        if fit.n_axes != n_asked:
+            fit = replace(fit, sparse=replace(fit.sparse, n_first_tried=n_asked))
+        return fit, estimate
 
     def _fit_model(
         self, usable: Answers, parameters: EstimatorParameters, progress: Progress

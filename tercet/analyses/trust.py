@@ -67,9 +67,7 @@ class TrustAnalysis(Analysis[TrustParameters, Trust]):
         estimate = Estimate(model, complete, answers, usable, usable)
         fit = describe_fit(METHOD, estimate, of_map, seed, HeldOut(validation.held_out, validation.ceiling))
         result = add_regions(make_map(fit, estimate), model.draws_, model.samples_annotators_)
-        named = METHODS[usable.usual_method]
-        forecast = forecast_gain(named, named.select_usable(usable), {"random_state": seed}, seed, lambda _: None)
-        result = replace(result, forecast=forecast)
+        result = replace(result, forecast=forecast_gain(model, usable, validation.held_out, seed))
         progress(1)
         return Trust(
             **asdict(result) | asdict(validation),

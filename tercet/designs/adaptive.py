@@ -11,6 +11,11 @@ from tercet.designs.base import Asked, Pool
 from tercet.tasks import Task
 
 RANDOM_EVERY = 10
+# For the methods text. A study stores it, so that the text stays true if the rule changes.
+RULE = (
+    "by the expected regret of predicting their answers from the posterior of a Bayesian triplet embedding, "
+    "in batches that were spread over the items"
+)
 
 
 class Adaptive(Balanced):
@@ -39,10 +44,7 @@ class Adaptive(Balanced):
     def describe(self, asked: Asked) -> str:
         if not asked.n_adaptive:
             return "Queries were drawn at random."
-        if asked.task.has_confidence:
-            rule = "by their expected reduction of the error of a t-SPTE map"
-        else:
-            rule = "by the disagreement among a committee of t-STE maps"
+        rule = ", and later ".join(asked.rules)
         if asked.feature_model:
             rule += f", with features from {asked.feature_model} as a prior"
             if not asked.uses_features:

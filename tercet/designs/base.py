@@ -39,6 +39,8 @@ class Asked:
     # The usable answers, and those of them whose queries were chosen during the study.
     n_answers: int
     n_adaptive: int
+    # How they were chosen, in the order of use. Each follows "chosen".
+    rules: list[str]
     # The network whose features guided that choice, if any did, and whether they still do.
     feature_model: str
     uses_features: bool

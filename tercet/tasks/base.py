@@ -66,8 +66,6 @@ class Task(ABC):
     # What a random design keeps in balance.
     balance: str = "each item shown about equally often"
 
-    # Whether it defines `choose_queries`.
-    can_adapt: bool = False
     # Without one, answers to the task can be read but not collected.
     procedure: Procedure | None = None
 
@@ -89,6 +87,11 @@ class Task(ABC):
     @property
     def has_target(self) -> bool:
         return self.n_targets > 0
+
+    @property
+    def can_adapt(self) -> bool:
+        """Adaptive queries need an answer that is one choice among pairs."""
+        return len(self.pattern) == 1
 
     @property
     def no_queries(self) -> np.ndarray:
@@ -114,18 +117,6 @@ class Task(ABC):
         """Each query outside `exclude` is as likely as any other."""
         rng = np.random.default_rng([seed, 1])
         return _query_sets.draw_uniformly(n_items, n_queries, rng, exclude, self.n_targets)
-
-    def choose_queries(
-        self,
-        answers: Choices,
-        candidates: np.ndarray,
-        n_queries: int,
-        n_items: int,
-        features: np.ndarray | None,
-        rng: np.random.Generator,
-    ) -> np.ndarray:
-        """Return the positions of the candidates to ask next."""
-        raise NotImplementedError
 
     def describe_trial(self, items: Sequence[object]) -> dict[str, object]:
         """The API's form of a trial's items, which come in the order of `places`."""

@@ -1,9 +1,6 @@
 """Which of three items is the odd one out? The other two are then the closest pair."""
 
-import numpy as np
-
-from embedding import designs
-from embedding.observations import CLOSEST_OF_THREE, Choices
+from embedding.observations import CLOSEST_OF_THREE
 from tercet.tasks.buttons import Buttons
 from tercet.tasks.procedure import Lesson, Procedure
 from tercet.tasks.three_way import SHOWN_MEANINGS, ThreeWayTask
@@ -54,30 +51,7 @@ PROCEDURE = Procedure(
     list_hint="three image names per row, in any order",
 )
 
-
-class OddOneOutTask(ThreeWayTask):
-    def choose_queries(
-        self,
-        answers: Choices,
-        candidates: np.ndarray,
-        n_queries: int,
-        n_items: int,
-        features: np.ndarray | None,
-        rng: np.random.Generator,
-    ) -> np.ndarray:
-        return designs.most_informative(
-            answers.rows,
-            None,
-            candidates,
-            n_queries,
-            n_items=n_items,
-            features=features,
-            odd_one_out=True,
-            random_state=rng,
-        )
-
-
-ODD_ONE_OUT = OddOneOutTask(
+ODD_ONE_OUT = ThreeWayTask(
     name="odd_one_out",
     noun="odd-one-out answer",
     roles=("item1", "item2", "odd"),
@@ -87,7 +61,6 @@ ODD_ONE_OUT = OddOneOutTask(
     response_column="odd",
     column_meanings=SHOWN_MEANINGS | {"odd": ("string", "The item chosen as the odd one out.")},
     pick_name="the odd item",
-    can_adapt=True,
     conversion="Each answer was fitted as two triplets: the other items are closer to each other than to the odd one.",
     procedure=PROCEDURE,
 )

@@ -8,7 +8,7 @@ import numpy as np
 from embedding import designs
 from embedding._medians import take_medians
 from embedding._types import Seed
-from embedding.observations import TRIPLET, Choices, Pattern
+from embedding.observations import TRIPLET, Pattern
 from tercet.tasks.base import Combined, Predict
 from tercet.tasks.pick import PickTask
 
@@ -34,7 +34,6 @@ class TargetTask(PickTask):
     pick_name: str = "the closer option"
     usual_accuracy: str = "75 to 85%"
     balance: str = "each item the target equally often"
-    can_adapt: bool = True
 
     def list_queries(self, rows: np.ndarray) -> np.ndarray:
         # Faster than sorting each row.
@@ -77,25 +76,6 @@ class TargetTask(PickTask):
 
     def draw_balanced_queries(self, n_items: int, n_queries: int, seed: Seed, exclude: np.ndarray) -> np.ndarray:
         return designs.balanced_random(n_items, n_queries, seed, exclude=exclude)
-
-    def choose_queries(
-        self,
-        answers: Choices,
-        candidates: np.ndarray,
-        n_queries: int,
-        n_items: int,
-        features: np.ndarray | None,
-        rng: np.random.Generator,
-    ) -> np.ndarray:
-        return designs.most_informative(
-            answers.rows,
-            answers.confidence,
-            candidates,
-            n_queries,
-            n_items=n_items,
-            features=features,
-            random_state=rng,
-        )
 
     def describe_trial(self, items: Sequence[object]) -> dict[str, object]:
         return dict(zip(self.places, items, strict=True))

@@ -11,8 +11,9 @@ from crowd.analysis.runs import refresh_map
 from crowd.analysis.triplets import load_triplets
 from crowd.models import Query, Study, Trial
 from crowd.models.packing import pack_integers
-from embedding import designs
+from embedding import BayesianMap, designs
 from embedding.designs import min_answers_to_adapt
+from tercet.analyses.next_queries import fit_every_item
 from tests.choosers import Chooser, each_task
 from tests.commands import run_command
 from tests.people import Volunteer, judge_by_id, list_item_ids, list_places, route
@@ -33,6 +34,11 @@ def study(researcher):
 
 def list_asked():
     return list(Trial.objects.order_by("id").values_list("query", "query__items", "query__sampler"))
+
+
+def choose_queue(study):
+    estimate = fit_every_item(load_triplets(study), {"random_state": 0, "n_draws": 20}, lambda _: None)
+    return choose_next_queries(study.conditions.get(), estimate, 0)
 
 
 def list_waiting(study):
@@ -65,10 +71,8 @@ def test_with_workers_it_asks_close_calls_once_each_and_keeps_a_balanced_random_
     assert len({(row["target"], *sorted([row["left"], row["right"]])) for row in answers}) == 420
     targets = [row["target"] for row in answers if row["sampler"] == "random"]
     assert [len(set(targets[start : start + 14])) for start in (0, 14, 28)] == [14] * 3
-    steps = {
-        name: sum(abs(int(r["slider"])) for r in answers if r["sampler"] == name) for name in ("random", "adaptive")
-    }
-    assert steps["adaptive"] / 324 < 0.8 * steps["random"] / 42
+    is_tie, is_adaptive = np.array([(row["slider"] == "0", row["sampler"] == "adaptive") for row in answers]).T
+    assert is_tie[is_adaptive].mean() > 1.5 * is_tie[~is_adaptive].mean()
     assert researcher.get(route(study, "progress/")).json()["n_adaptive"] == 324
     assert (
         "96 of the answers were to queries drawn at random"
@@ -90,7 +94,33 @@ def test_the_button_tasks_get_adaptive_queries_in_each_condition(researcher, wai
         asked = study.task_spec.list_queries(np.array(list_item_ids(condition.answers.all())))
         assert (len(asked), len(np.unique(asked, axis=0))) == (260, 245)
         assert condition.answers.filter(query__sampler="adaptive").count() == 162
-    assert "committee of t-STE maps" in researcher.get(route(study, "methods.txt")).getvalue().decode()
+    assert "during the study by the expected regret" in researcher.get(route(study, "methods.txt")).getvalue().decode()
+
+
+def test_the_methods_name_each_rule_that_chose_queries(researcher, study, refresh):
+    Study.objects.filter(pk=study.pk).update(query_rules=["by a committee"])
+    for _ in range(3):
+        Volunteer(study).finish(judge_by_id)
+        refresh(study)
+    methods = researcher.get(route(study, "methods.txt")).getvalue().decode()
+    assert "chosen during the study by a committee, and later by the expected regret" in methods
+    assert methods.count("and later") == 1
+
+
+def test_a_refresh_samples_one_posterior_of_all_answers(study, refresh, monkeypatch):
+    sizes, fit = [], BayesianMap.fit_choices
+
+    def count_and_fit(model, choices):
+        sizes.append(len(choices.rows))
+        return fit(model, choices)
+
+    monkeypatch.setattr(BayesianMap, "fit_choices", count_and_fit)
+    for _ in range(2):
+        Volunteer(study).finish(judge_by_id)
+    assert refresh(study).result.forecast
+    assert list_waiting(study)
+    # The other fit is for the held-out accuracy.
+    assert [size == 120 for size in sizes] == [True, False]
 
 
 def test_accuracy_is_tested_only_on_random_queries(researcher, study, refresh):
@@ -139,7 +169,7 @@ def test_a_query_that_anyone_was_given_never_changes(researcher, refresh, wait):
 
 def test_trials_given_out_while_queries_are_chosen_are_not_asked_again(study):
     Volunteer(study).finish(judge_by_id)
-    queue = choose_next_queries(study.conditions.get(), load_triplets(study), 0)
+    queue = choose_queue(study)
     Volunteer(study).finish(judge_by_id)
     before = list_asked()
     store_next_queries(study.conditions.get(), queue)
@@ -151,7 +181,7 @@ def test_trials_given_out_while_queries_are_chosen_are_not_asked_again(study):
 
 def test_trials_are_given_out_between_the_parts_of_a_queue(study, monkeypatch):
     Volunteer(study).finish(judge_by_id)
-    queue, asked = choose_next_queries(study.conditions.get(), load_triplets(study), 0), []
+    queue, asked = choose_queue(study), []
 
     def collect_in_the_pause():
         assert not connection.in_atomic_block
@@ -167,7 +197,7 @@ def test_trials_are_given_out_between_the_parts_of_a_queue(study, monkeypatch):
 
 def test_a_queue_for_a_deleted_study_is_dropped(study):
     Volunteer(study).finish(judge_by_id)
-    queue = choose_next_queries(condition := study.conditions.get(), load_triplets(study), 0)
+    condition, queue = study.conditions.get(), choose_queue(study)
     Study.objects.filter(pk=study.pk).delete()
     store_next_queries(condition, queue)
     assert not Query.objects.exists()
@@ -186,7 +216,7 @@ def test_it_never_chooses_what_calibration_asks_even_when_little_else_is_left(re
 
 def test_a_launched_study_can_grow_but_not_shrink_or_repeat(researcher, study):
     Volunteer(study).finish(judge_by_id)
-    queue = choose_next_queries(study.conditions.get(), load_triplets(study), 0)
+    queue = choose_queue(study)
     for change, words in [
         ({"n_queries": 419}, "can only grow"),
         ({"n_queries": None}, "can only grow"),

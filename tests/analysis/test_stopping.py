@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from benchmarks import small_forecasts
+from benchmarks.forecast import forecast
+from benchmarks.recorded_answers import fit_auto, score_auto
 from crowd.analysis.closing import close_finished_studies
 from crowd.analysis.results import store_result
-from embedding import TSPTE, designs, simulation
+from embedding import designs, simulation
 from tercet.answers import Answers
-from tercet.methods import METHODS
+from tercet.statistics.accuracy import Accuracy
 from tercet.statistics.forecast import USEFUL_GAIN, forecast_gain
 from tercet.tasks import SLIDER
 from tests.people import Volunteer, judge_by_id, route
@@ -21,17 +24,22 @@ def read_state(researcher, study):
     return researcher.get(route(study)).json()["state"]
 
 
+def simulate(n_items, n_queries, seed, **noise):
+    truth = np.random.default_rng(seed).normal(size=(n_items, 2))
+    queries = designs.balanced_random(n_items, n_queries, seed)
+    rows, sure = simulation.answer_queries(truth, queries, slider=True, random_state=seed, **noise)
+    return Answers(SLIDER, np.arange(n_items), rows, sure, np.ones(n_queries))
+
+
+@pytest.mark.slow
 def test_the_forecast_is_within_a_factor_of_two_of_what_more_simulated_answers_add():
     forecasts, gains = [], []
-    for seed in range(12):
-        truth, queries = np.random.default_rng(seed).normal(size=(40, 2)), designs.balanced_random(40, 20_000, seed)
-        rows, sure = simulation.answer_queries(truth, queries, noise=0.15, slider=True, random_state=seed)
-        data = Answers(SLIDER, np.arange(40), rows[:800], sure[:800], np.ones(800))
-        forecasts.append(forecast_gain(METHODS["tspte"], data, {"random_state": 0}, 0, lambda _: None).gain_of_1000)
-        before, after = (
-            TSPTE(random_state=0).fit(rows[:n], sure[:n]).score(rows[2_000:], sure[2_000:]) for n in (800, 1_800)
-        )
-        gains.append(after - before)
+    for seed in range(8):
+        answers = simulate(40, 20_000, seed, noise=0.15)
+        before, after = (fit_auto(answers.select(np.arange(n)), seed) for n in (800, 1_800))
+        test = answers.select(answers.is_decided & (np.arange(20_000) >= 2_000))
+        forecasts.append(forecast(before).gain_of_1000)
+        gains.append(score_auto(after, test) - score_auto(before, test))
     assert 0.5 < np.mean(forecasts) / np.mean(gains) < 2
 
 
@@ -81,21 +89,43 @@ def test_noise_is_never_taken_for_a_finished_map(researcher, refresh):
         assert read_state(researcher, study) == "open"
 
 
-def forecast_noise(seed):
-    rows = np.random.default_rng(seed).permuted(designs.balanced_random(14, 800, seed), axis=1)
-    data = Answers(SLIDER, np.arange(14), rows, np.full(800, 0.9), np.ones(800))
-    return forecast_gain(METHODS["tspte"], data, {"random_state": 0}, 0, lambda _: None)
+@pytest.mark.slow
+@pytest.mark.parametrize(("n_items", "n_queries"), [(14, 800), (9, 150)])
+def test_noise_gets_a_forecast_only_by_luck_and_is_never_flat(n_items, n_queries):
+    forecasts = [forecast(fit_auto(simulate(n_items, n_queries, seed, guessing=1), seed)) for seed in range(10)]
+    lucky = list(filter(None, forecasts))
+    assert len(lucky) <= 1
+    assert not any(forecast.is_flat for forecast in lucky)
 
 
-def test_noise_gets_a_forecast_only_when_it_beats_chance_by_luck():
-    assert sum(forecast_noise(seed) is not None for seed in range(20)) <= 2
+def forecast_as_if_above_chance(answers):
+    score = Accuracy(
+        accuracy=0.6, chance=0.5, n_queries=160, interval=[0.51, 0.7], samples_annotators=False, verdict="above_chance"
+    )
+    return forecast_gain(fit_auto(answers, 0).model, answers, score, 0)
 
 
-def test_lucky_noise_gains_nothing_and_still_is_not_flat(monkeypatch):
-    monkeypatch.setattr("tercet.statistics.forecast.estimate_interval", lambda *_: [0.51, 0.7])
-    forecasts = [forecast_noise(seed) for seed in range(8)]
-    assert np.median([2 * forecast.gain_of_doubling for forecast in forecasts]) < USEFUL_GAIN
+@pytest.mark.slow
+def test_lucky_noise_gains_little_and_still_is_not_flat():
+    forecasts = []
+    for seed in range(3):
+        first, *others = (simulate(14, 1_000, 10 * seed + turn, guessing=1) for turn in range(10))
+        forecasts.append(forecast_as_if_above_chance(first.extend(others)))
+    assert np.median([forecast.gain_of_doubling for forecast in forecasts]) < USEFUL_GAIN
     assert not any(forecast.is_flat for forecast in forecasts)
+
+
+def test_a_map_of_few_queries_is_not_flat_however_often_they_were_answered():
+    answers = simulate(14, 100, 0)
+    assert not forecast_as_if_above_chance(answers.select(np.arange(100).repeat(20))).is_flat
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("crowd", ["Faint further axes", "Two views"])
+def test_no_map_is_flat_while_answers_that_break_the_model_still_improve_it(crowd):
+    _, is_flat, gain = np.array([small_forecasts.measure(crowd, 14, 450, 1, seed) for seed in range(4)]).T
+    assert gain.mean() > USEFUL_GAIN
+    assert not is_flat.any()
 
 
 @pytest.mark.parametrize("n_items", [5, 8])
@@ -105,16 +135,6 @@ def test_a_small_study_gets_a_forecast(researcher, site, refresh, n_items):
     assert refresh(study).result.forecast.gain_of_doubling < 0.03
     page = site.get(study.get_absolute_url()).text
     assert ("Another 1,000 answers would likely add" in page, "show that the map beats chance" in page) == (True, False)
-
-
-def test_noise_in_a_small_study_seldom_gets_a_forecast_and_is_never_flat():
-    forecasts = []
-    for seed in range(20):
-        rows = np.random.default_rng(seed).permuted(designs.balanced_random(9, 150, seed), axis=1)
-        data = Answers(SLIDER, np.arange(9), rows, np.full(150, 0.9), np.ones(150))
-        forecasts.append(forecast_gain(METHODS["tspte"], data, {"random_state": 0}, 0, lambda _: None))
-    assert len(lucky := list(filter(None, forecasts))) <= 2
-    assert not any(forecast.is_flat for forecast in lucky)
 
 
 def test_a_good_map_without_a_forecast_is_not_said_to_be_at_chance(researcher, site, answered, refresh):

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import tercet
+from crowd.analysis.execution import execute_run
+from crowd.analysis.runs import refresh_map
 from crowd.analysis.triplets import load_triplets
 from tercet.catalogue import ROLES
 from tercet.tasks import PROCEDURES, TASKS
@@ -39,6 +41,16 @@ def simulate(n_answers, rng):
     picks = 1 + (distances * rng.lognormal(0, 0.1, distances.shape)).argmin(axis=1)
     table = pd.DataFrame(shown, columns=TASK.shown_columns)
     return table.assign(closest=shown[np.arange(n_answers), picks], annotator=np.arange(n_answers) % 12), truth
+
+
+@pytest.mark.slow
+def test_it_gets_adaptive_queries(researcher):
+    study = researcher.launch(12, task=TASK.name, design="adaptive", n_queries=300, trials_per_annotator=200)
+    Chooser(study).finish(judge)
+    refresh_map(study_id=study.pk)
+    execute_run(study.runs.get().pk, "worker")
+    Chooser(study).finish(judge)
+    assert Counter(row["sampler"] for row in researcher.download(study, "answers.csv"))["adaptive"] == 90
 
 
 def test_it_goes_from_collection_to_a_map(researcher):

@@ -5,7 +5,6 @@ import pytest
 
 from embedding import (
     _distances,
-    _error_reduction,
     _euclidean,
     _mixture_fit,
     _mvte,
@@ -15,7 +14,6 @@ from embedding import (
 )
 from embedding._euclidean import Euclidean
 from embedding._features import FeaturePrior, FeatureSpace
-from embedding._geometry import compute_log_odds
 from embedding._gnmds import HingeLoss
 from embedding._kernel import GAUSSIAN
 from embedding._losses import ChoiceLoss, ConfidenceLoss
@@ -164,15 +162,6 @@ def test_the_reliability_model(share_given, n_axes):
     model = _reliability_fit.Reliability(draw(N_ITEMS, n_axes), draw(4, 2), np.array([1.2, -0.4, 0.3]))
     objective = _reliability_fit.build_reliability_objective(data, model, Euclidean(), Ridge(0.2))
     assert_gradient_is_right(objective, model.flatten())
-
-
-def test_the_slopes_by_which_queries_are_chosen():
-    def objective(points):
-        gradient = np.zeros_like(points)
-        np.add.at(gradient, DATA.rows, DATA.weights[:, None, None] * _error_reduction.differentiate(points, DATA.rows))
-        return DATA.weights @ compute_log_odds(points, DATA.rows, 1), gradient
-
-    assert_gradient_is_right(objective, draw(N_ITEMS, 2))
 
 
 def test_the_refinement_of_distances():

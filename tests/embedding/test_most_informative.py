@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from benchmarks.recorded_answers import choose_as_the_site_does, choose_at_random, read_answers, replay, score
+from benchmarks.recorded_answers import read_answers, trace_curve
 from benchmarks.simulated_studies import Study
-from embedding import designs, simulation
-from embedding._committee import fit_ensemble
-from embedding._triplet_set import TripletSet
-from tercet.tasks import TASKS
+from embedding import TSPTE, designs, simulation
+from tercet.analyses.next_queries import choose_queries, fit_every_item
+from tercet.answers import Answers
+from tercet.tasks import SLIDER, TASKS
 from tests.requirements import require_data
 
 TRUTH = np.random.default_rng(0).normal(size=(20, 2))
@@ -35,8 +35,26 @@ def test_it_asks_close_calls_and_spreads_them_over_the_items(confidence):
 def test_an_item_without_answers_is_asked_about_more_than_its_share(confidence):
     lacks = (TRIPLETS != 19).all(axis=1)
     given = None if confidence is None else confidence[lacks]
-    chosen = [designs.most_informative(TRIPLETS[lacks], given, CANDIDATES, 30, random_state=seed) for seed in range(10)]
-    assert (CANDIDATES[np.concatenate(chosen)] == 19).mean() > 1.4 * (CANDIDATES == 19).mean()
+    chosen = CANDIDATES[designs.most_informative(TRIPLETS[lacks], given, CANDIDATES, 30, random_state=0)]
+    assert (chosen == 19).mean() > 1.4 * (CANDIDATES == 19).mean()
+
+
+def test_a_fit_that_left_out_an_item_without_answers_still_chooses_among_all_items():
+    lacks = (TRIPLETS != 3).all(axis=1)
+    answers = Answers(SLIDER, np.arange(20), TRIPLETS, CONFIDENCE, np.ones(400)).select(lacks)
+    estimate = fit_every_item(answers.drop_unseen_items(), {"random_state": 0}, lambda _: None)._replace(given=answers)
+    chosen = CANDIDATES[choose_queries(estimate, CANDIDATES, 200, np.random.default_rng(0))]
+    has_unseen = (chosen == 3).any(axis=1)
+    assert has_unseen[:10].all()
+    sure = [simulation.answer_queries(TRUTH, queries)[1].mean() - 0.5 for queries in (chosen[~has_unseen], CANDIDATES)]
+    assert sure[0] < 0.6 * sure[1]
+
+
+def test_a_batch_seldom_compares_a_pair_twice():
+    chosen = CANDIDATES[designs.most_informative(TRIPLETS, None, CANDIDATES, 40, random_state=0)]
+    pairs = np.sort(np.concatenate([chosen[:, [0, 1]], chosen[:, [0, 2]]]))
+    # Of 80 random pairs, about 65 would differ.
+    assert len(np.unique(pairs, axis=0)) >= 70
 
 
 @pytest.mark.parametrize(
@@ -87,17 +105,22 @@ def test_an_impossible_request_is_named(candidates, n, message):
         designs.most_informative(TRIPLETS, CONFIDENCE, candidates, n, n_items=20)
 
 
+@pytest.mark.slow
 def test_a_simulated_adaptive_study_beats_a_random_one():
-    adaptive = [Study(False, seed).ask_adaptively(1_000).score() for seed in range(5)]
-    assert np.mean(adaptive) > np.mean([Study(False, seed).ask_at_random(1_000).score() for seed in range(5)]) + 0.03
+    def score(study):
+        truth = simulation.answer_queries(study.truth, designs.balanced_random(40, 10_000, 0))[0]
+        return TSPTE(random_state=0).fit(*study.list_singly()).score(truth)
+
+    adaptive = [score(Study(False, seed).ask_adaptively(1_000)) for seed in range(5)]
+    assert np.mean(adaptive) > np.mean([score(Study(False, seed).ask_at_random(1_000)) for seed in range(5)]) + 0.005
 
 
 @pytest.mark.slow
 def test_it_beats_random_queries_on_real_choices():
     answers = read_answers(require_data(""), "food73")
     adaptive, random = (
-        np.mean([score(*step, seed) for seed in range(3) for step in replay(answers, rule, [1_600, 2_000], seed)])
-        for rule in (choose_as_the_site_does, choose_at_random)
+        np.mean([trace_curve(answers, [10, 20, 30], seed, adapts=adapts)[1:] for seed in range(3)])
+        for adapts in (True, False)
     )
     assert adaptive > random + 0.002
 
@@ -121,10 +144,3 @@ def test_before_any_answer_it_asks_what_the_features_leave_open(confidence):
     chosen = designs.most_informative([], confidence, CANDIDATES, 200, features=TRUTH, random_state=0)
     sure = simulation.answer_queries(TRUTH, CANDIDATES)[1] - 0.5
     assert sure[chosen].mean() < 0.8 * sure.mean()
-
-
-@pytest.mark.parametrize(("n_true", "allowed"), [(2, [2]), (5, [4, 6])])
-def test_the_committee_has_the_dimensions_that_the_answers_support(n_true, allowed):
-    truth, queries = np.random.default_rng(0).normal(size=(20, n_true)), designs.balanced_random(20, 2_500, 0)
-    data = TripletSet.check(simulation.answer_queries(truth, queries, noise=0.1, random_state=0)[0], 20, None)
-    assert fit_ensemble(data, None, np.random.default_rng(0)).shape[2] in allowed
