@@ -18,7 +18,9 @@ from embedding.observations import Choices
 from tercet.answers import Answers
 
 N_SEEDS = 4
-# The priors were chosen on the first five. The sampler was checked on the next two, and the last two are untouched.
+# A small set has few answers to test on, and needs more splits.
+MORE_SEEDS = {"music": 12, "reptiles": 12, "Salmon": 32}
+# The priors were chosen on the first five. The sampler was checked on the next two, and nothing on the last two.
 SETS = ("cars", "materials", "shapecolor", "alien-eggs", "music", "food73", "social", "reptiles", "Salmon")
 FURTHER_FILES = {"reptiles": "reptiles-and-tools/people.csv", "Salmon": "foreign/salmon-responses.csv.zip"}
 OUR_SIZES = (10, 20, 40)
@@ -46,7 +48,7 @@ class Split:
         return float(self.test.task.mark_hits(self.test.rows, predict).mean())
 
     def score_model(self, estimator: type[TSTE | BayesianMap], n_axes: int | None, per_item: int | None) -> float:
-        model = estimator(n_axes, n_items=len(self.pool.items), random_state=0)
+        model = estimator(n_items=len(self.pool.items), random_state=0).set_params(n_components=n_axes)
         return self.score(model.fit_choices(self.take(per_item)).embedding_)
 
 
@@ -95,7 +97,8 @@ def print_t_ste_table(folder: Path) -> None:
     columns = ["auto, 40 per item", "2-D t-STE, 80", "auto, all answers", "Best t-STE", "Its dimensions", "Difference"]
     print_header("Against t-STE", "Data", *columns)
     for name in SETS:
-        ours_40, theirs_80, ours, *theirs = repeat(partial(compare_with_t_ste, folder, name), N_SEEDS).mean(axis=0)
+        scores = repeat(partial(compare_with_t_ste, folder, name), MORE_SEEDS.get(name, N_SEEDS))
+        ours_40, theirs_80, ours, *theirs = scores.mean(axis=0)
         best = int(np.argmax(theirs))
         print_row(name, ours_40, theirs_80, ours, theirs[best], T_STE_DIMENSIONS[best], f"{ours - theirs[best]:+.4f}")
 

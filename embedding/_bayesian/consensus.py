@@ -11,13 +11,13 @@ from embedding._solver import Solver
 from embedding._types import Floats
 
 # Pairs count by how often they were compared. Beside those, all pairs together count this share as much.
-EVEN_SHARE = 0.15
+EVEN_SHARE = 0.1
 # All pairs are represented by at most so many for each item.
 _PAIRS_PER_ITEM = 100
 _N_STEPS = 50
 _SIZES = (3, 4, 6, 8, 12, 16, 24)
 # A map gets axes beyond those that count as supported while they explain more than this share of the dissimilarities.
-MAX_LOSS = 0.003
+MAX_LOSS = 0.002
 
 
 class Consensus:

@@ -46,7 +46,7 @@ def allow_for_people(
     groups = (ranks % _MAX_GROUPS)[responses.annotators]
     shifts = _find_shifts(Curvature(model, state), groups, rng)
     sizes = np.square(shifts).sum(axis=(1, 2))
-    if not sizes.any():
+    if not sizes.any() or not deviations.any():
         return deviations
     freedom = count_effective(np.bincount(groups, responses.weights)) - 1
     # If people differ in many ways, a few of them show only some. So a part of what is common to all directions is

@@ -15,7 +15,6 @@ from embedding._types import Floats, Integers
 # The length of each stage, in rounds. A round of the last stage gives one draw.
 _UNFOLDING, _SETTLING, _WARMING = 6, 6, 12
 _STEPS_PER_ROUND = 10
-# Above this many choices a step is dear, and the map so firm that draws which are more alike do it no harm.
 _MANY_CHOICES = 300_000
 # An axis is dead if it is narrower than this share of the first. The chain keeps a few, in case they revive.
 _DEAD_WIDTH = 0.05
@@ -32,14 +31,13 @@ def sample_posterior(
     The start has all of the model's axes even if `n_axes` is given, since a map in few often stays folded.
     """
     n_rounds, n_done, is_stopped = _UNFOLDING + 2 * _SETTLING + _WARMING + n_draws, 0, False
-    is_large = sum(len(block.weights) for block in model.blocks) > _MANY_CHOICES
+    steps_per_draw = _space_draws(model)
 
     def run(force: Callable[[Floats], Floats], start: Floats, length: int) -> list[Floats]:
         nonlocal n_done, is_stopped
         chain, positions = Chain(force, start, model.guess_masses(), rng), [start]
         while len(positions) <= length and not is_stopped:
-            is_hurried = is_large and n_done >= n_rounds - n_draws
-            chain.advance(_STEPS_PER_ROUND // 2 if is_hurried else _STEPS_PER_ROUND)
+            chain.advance(_STEPS_PER_ROUND if n_done < n_rounds - n_draws else steps_per_draw)
             positions.append(chain.position)
             n_done += 1
             is_stopped = bool(callback and callback(n_done / n_rounds))
@@ -63,6 +61,17 @@ def sample_posterior(
     model, position = _turn_to_principal_axes(model, position, n_axes)
     positions = run(model.compute_force, position, _WARMING + n_draws)
     return model, positions[1 + _WARMING :] or positions[-1:]
+
+
+def _space_draws(model: Model) -> int:
+    """Return the steps from one draw to the next."""
+    n_choices = sum(len(block.weights) for block in model.blocks)
+    if n_choices > _MANY_CHOICES:
+        # A step is dear, and the map so firm that draws which are more alike do it no harm.
+        return _STEPS_PER_ROUND // 2
+    # Many items with few answers mix slowly, and their steps are cheap.
+    affordable = min(len(model.scores) // 12, _MANY_CHOICES // max(1, n_choices))
+    return int(np.clip(affordable, _STEPS_PER_ROUND, 3 * _STEPS_PER_ROUND))
 
 
 def _turn_to_principal_axes(model: Model, position: Floats, n_axes: int | None) -> tuple[Model, Floats]:
