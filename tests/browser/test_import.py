@@ -52,7 +52,7 @@ def test_a_clean_file_is_previewed_and_then_confirmed(page, study):
     expect(page.get_by_label("Task")).to_be_hidden()
     assert list_violations(page) == []
     page.get_by_role("button", name="Import 2 triplets").dblclick()
-    expect(page.get_by_text("They are plain choices")).to_be_visible()
+    expect(page.get_by_text("each query's majority")).to_be_visible()
     assert list_stored(study) == [("<b>", "b", "c"), ("c", "b", "<b>")]
 
 
@@ -65,7 +65,7 @@ def test_one_button_settles_an_ambiguous_file(page, study):
     expect(page.get_by_role("heading", name="Is this what")).to_be_focused()
     expect(page.get_by_label("surely left")).to_have_value("a")
     page.get_by_role("button", name="Import 20 triplets").click()
-    expect(page.get_by_text("They are plain choices")).to_be_visible()
+    expect(page.get_by_text("each query's majority")).to_be_visible()
     assert list_stored(study) == list(combinations("uvwxyz", 3))
 
 
@@ -96,7 +96,7 @@ def test_columns_and_rows_of_a_wide_file_are_chosen_on_a_phone(page, study):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert list_violations(page) == []
     page.get_by_role("button", name="Import 3 triplets").click()
-    expect(page.get_by_text("They are plain choices")).to_be_visible()
+    expect(page.get_by_text("each query's majority")).to_be_visible()
     assert list_stored(study) == [("u", "v", "w"), ("v", "w", "x"), ("w", "v", "u")]
 
 
@@ -114,7 +114,7 @@ def test_import_waits_for_the_newest_reading_and_a_slow_reply_cannot_replace_it(
     held[0].continue_()
     expect(page.get_by_text("A0001 found v closer to u than w.")).to_be_visible()
     button.click()
-    expect(page.get_by_text("They are plain choices")).to_be_visible()
+    expect(page.get_by_text("each query's majority")).to_be_visible()
     assert list_stored(study) == list(combinations("uvwxyz", 3))
 
 
