@@ -10,7 +10,7 @@ from tercet.errors import Refusal
 from tercet.methods import METHODS
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import Accuracy
-from tercet.statistics.cross_validation import Agreement, CurvePoint, Gain, OnSharedQueries, cross_validate
+from tercet.statistics.cross_validation import N_FOLDS, Agreement, CurvePoint, Gain, OnSharedQueries, cross_validate
 from tercet.statistics.forecast import forecast_gain
 from tercet.statistics.held_out import HeldOut
 from tercet.statistics.shared_queries import SharedAccuracy, score_shared_queries, select_shared_answers
@@ -35,6 +35,7 @@ class Trust(SingleMap, frozen=True, kw_only=True, tag="trust/1"):
     on_shared_queries: OnSharedQueries | None
     curve: list[CurvePoint]
     gain: Gain
+    n_tested_folds: int = N_FOLDS
     dimensions: SizeChoice
     # On the queries that were set aside for everyone to answer.
     shared_queries: SharedAccuracy | None = None

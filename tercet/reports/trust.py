@@ -133,8 +133,9 @@ class TrustReport(SingleMapReport[Trust]):
         result = self.result
         predicted = describe_score(result.held_out, self.answers, self.queries, may_tie=result.has_confidence)
         size = f"a {result.n_axes}-dimensional map" if result.parameters.dimensions else "a map with learnt dimensions"
+        test = "five-fold cross-validation by query" if result.n_tested_folds > 1 else "a held-out fifth of the queries"
         sentences = [
-            f"In five-fold cross-validation by query, {size}, fitted with {self.method.cited_name}, predicted "
+            f"In {test}, {size}, fitted with {self.method.cited_name}, predicted "
             f"{predicted}; chance is {spell_chance(self.task.chance)}."
         ]
         if self._left_out:

@@ -27,6 +27,8 @@ N_FOLDS = 5
 TRAINING_SHARE = 1 - 1 / N_FOLDS
 # Of all queries, for the points of the learning curve below the last.
 CURVE_SHARES = (TRAINING_SHARE / 8, TRAINING_SHARE / 4, TRAINING_SHARE / 2)
+# With this many answers and sets of items to test on, one fold measures the accuracy closely enough.
+AMPLE_TESTS, AMPLE_TESTED_SETS = 25_000, 5_000
 
 
 class Agreement(msgspec.Struct, frozen=True, kw_only=True):
@@ -62,6 +64,7 @@ class CrossValidation(msgspec.Struct, frozen=True, kw_only=True):
     on_shared_queries: OnSharedQueries | None
     curve: list[CurvePoint]
     gain: Gain
+    n_tested_folds: int
 
 
 def judge_answers(score: Accuracy, on_shared_queries: OnSharedQueries | None) -> str:
@@ -78,11 +81,14 @@ def count_queries_needed(task: Task, n_items: int) -> int:
 def cross_validate(
     method: Method, data: Answers, parameters: EstimatorParameters, seed: int, progress: Progress
 ) -> CrossValidation:
-    """Every answer is predicted once for each size of training set, by a map that saw no answer on its items."""
+    """Each tested answer is predicted once for each size of training set, by a map that saw no answer on its items."""
     groups = embedding.metrics.group_by_query(data.rows)
-    plans = _plan_splits(groups, seed)
+    n_tests, n_sets = data.is_fair_test.sum(), len(np.unique(groups[data.is_fair_test]))
+    needs_one_fold = n_tests >= N_FOLDS * AMPLE_TESTS and n_sets >= N_FOLDS * AMPLE_TESTED_SETS
+    plans = _plan_splits(groups, needs_one_fold, seed)
+    is_scored = data.is_fair_test & np.any([is_tested for _, is_tested in plans[-1]], axis=0)
     steps = iter(divide_progress(progress, [train.mean() for splits in plans for train, _ in splits]))
-    weights = data.weights * data.is_fair_test
+    weights = data.weights * is_scored
 
     def average(values: np.ndarray) -> tuple[float, float]:
         return float(np.average(values, weights=weights)), estimate_variance(values, weights, groups) ** 0.5
@@ -99,20 +105,21 @@ def cross_validate(
         accuracy, error = average(hits_of_size)
         curve.append(CurvePoint(n_answers=round(np.mean(sizes)), accuracy=accuracy, standard_error=error))
 
-    tested, tested_hits = data.select(data.is_fair_test), hits[-1, data.is_fair_test]
+    tested, tested_hits = data.select(is_scored), hits[-1, is_scored]
     had_ample = is_ample(data, len(data.items) / TRAINING_SHARE)
     agreement, on_shared = compare_with_agreement(tested, tested_hits)
     return CrossValidation(
-        held_out=describe_accuracy(tested, tested_hits, had_ample=had_ample, in_folds=True),
+        held_out=describe_accuracy(tested, tested_hits, had_ample=had_ample, in_folds=not needs_one_fold),
         ceiling=score_against_ceiling(tested, tested_hits),
         people=agreement,
         on_shared_queries=on_shared,
         curve=curve,
         gain=_judge_gain(*average(hits[-1] - hits[-2]), had_ample),
+        n_tested_folds=len(plans[-1]),
     )
 
 
-def _plan_splits(groups: np.ndarray, seed: int) -> list[list[tuple[np.ndarray, np.ndarray]]]:
+def _plan_splits(groups: np.ndarray, needs_one_fold: bool, seed: int) -> list[list[tuple[np.ndarray, np.ndarray]]]:
     """For each point of the curve, pairs of masks for the rows to fit and the rows to test on.
 
     Below half of the queries, two fits can predict them all: each is fitted to a part of one half, and tested on the
@@ -120,6 +127,8 @@ def _plan_splits(groups: np.ndarray, seed: int) -> list[list[tuple[np.ndarray, n
     """
     ranks = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
     quantiles = (ranks + 0.5) / (groups.max() + 1)
+    if needs_one_fold:
+        return [[(quantiles < share, quantiles >= TRAINING_SHARE)] for share in (*CURVE_SHARES, TRAINING_SHARE)]
     is_first, folds = quantiles < 0.5, ranks % N_FOLDS
     plans = [[(quantiles < share, ~is_first), (quantiles > 1 - share, is_first)] for share in CURVE_SHARES]
     return [*plans, [(folds != fold, folds == fold) for fold in range(N_FOLDS)]]

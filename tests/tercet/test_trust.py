@@ -7,6 +7,7 @@ import pytest
 
 import tercet
 from benchmarks.crowds import ask, draw_people, write_table
+from tercet.statistics import cross_validation
 from tests.commands import run_command
 
 
@@ -56,3 +57,14 @@ def test_answers_without_annotators_have_a_ceiling_but_no_agreement(table):
 def test_what_cannot_be_tested_is_refused(table, n_rows, arguments, cause):
     with pytest.raises(tercet.Refusal, match=cause):
         tercet.trust(tercet.read(table).to_frame().head(n_rows), **arguments)
+
+
+def test_a_large_study_is_tested_on_one_fold_and_says_so(table, monkeypatch):
+    monkeypatch.setattr(cross_validation, "AMPLE_TESTS", 200)
+    monkeypatch.setattr(cross_validation, "AMPLE_TESTED_SETS", 20)
+    report = tercet.trust(table).report
+    score, curve = report["held_out"], report["curve"]
+    assert score["n_queries"] == pytest.approx(400 / 5, rel=0.25)
+    assert [point["n_answers"] for point in curve] == pytest.approx([120, 240, 480, 960], rel=0.25)
+    assert score["accuracy"] == pytest.approx(curve[-1]["accuracy"])
+    assert "In a held-out fifth of the queries" in report["methods_text"]
