@@ -1,7 +1,9 @@
 import pytest
 
+import embedding
 from crowd.analysis.execution import execute_run
 from crowd.analysis.runs import refresh_map
+from tercet.methods import auto
 from tests.people import Volunteer, judge_by_id
 
 
@@ -23,3 +25,10 @@ def refresh(wait):
         return study.runs.get(is_automatic=True)
 
     return refresh_study
+
+
+@pytest.fixture
+def _few_draws(monkeypatch):
+    """For tests that refresh the map, but are about something else."""
+    monkeypatch.setitem(embedding.BayesianMap.__init__.__kwdefaults__, "n_draws", 10)
+    monkeypatch.setattr(auto, "QUICK_DRAWS", 10)

@@ -20,7 +20,7 @@ from tests.commands import run_command
 from tests.files import draw
 from tests.people import Volunteer, judge_by_id, route
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("_few_draws")]
 
 rng = np.random.default_rng(0)
 TRUTH = rng.normal(size=(20, 2))

@@ -7,7 +7,7 @@ from crowd.analysis.execution import execute_run
 from crowd.analysis.runs import refresh_map
 from tests.people import Volunteer, judge_by_id, route
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("_few_draws")]
 
 
 def test_a_crash_leaves_the_last_good_map(researcher, site, answered, refresh, wait, monkeypatch):
