@@ -57,9 +57,8 @@ def bound_pairs(points: Floats, draws: Floats, first: Integers, second: Integers
 
 
 def _bound(own: Floats, drawn: Floats) -> tuple[Floats, Floats]:
-    centre, reach = drawn.mean(axis=0), _NORMAL_QUANTILE * drawn.std(axis=0)
-    # Noise lengthens distances, so the draws' may all lie above the map's own.
-    return np.clip(centre - reach, 0, own), np.maximum(centre + reach, own)
+    reach = _NORMAL_QUANTILE * drawn.std(axis=0)
+    return np.maximum(own - reach, 0), own + reach
 
 
 def rank_nearest(points: Floats, draws: Floats, n: int = 5) -> tuple[Integers, Floats]:
