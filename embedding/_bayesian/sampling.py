@@ -13,9 +13,11 @@ from embedding._solver import Callback
 from embedding._types import Floats, Integers
 
 # The length of each stage, in rounds. A round of the last stage gives one draw.
-_UNFOLDING, _SETTLING, _WARMING = 6, 6, 12
+_UNFOLDING, _PILOT, _SETTLING, _WARMING = 6, 6, 8, 12
 _STEPS_PER_ROUND = 10
 _MANY_CHOICES = 300_000
+# Among answers on the same items, until the pilot has measured it.
+_FIRST_CORRELATION = 0.03
 # An axis is dead if it is narrower than this share of the first. The chain keeps a few, in case they revive.
 _DEAD_WIDTH = 0.05
 _SPARE_AXES = 3
@@ -30,7 +32,7 @@ def sample_posterior(
 
     The start has all of the model's axes even if `n_axes` is given, since a map in few often stays folded.
     """
-    n_rounds, n_done, is_stopped = _UNFOLDING + 2 * _SETTLING + _WARMING + n_draws, 0, False
+    n_rounds, n_done, is_stopped = _UNFOLDING + _PILOT + _SETTLING + _WARMING + n_draws, 0, False
     steps_per_draw = _space_draws(model)
 
     def run(force: Callable[[Floats], Floats], start: Floats, length: int) -> list[Floats]:
@@ -43,9 +45,8 @@ def sample_posterior(
             is_stopped = bool(callback and callback(n_done / n_rounds))
         return positions
 
-    # Repeats first count as one answer. At full weight the map could learn them by heart, and hide that they agree.
     repeats = Repeats(model, rows)
-    model = replace(model, blocks=repeats.discount(1))
+    model = replace(model, blocks=repeats.discount(_FIRST_CORRELATION))
     # A random map predicts nothing, so the answers would first be put down to guessing. Only the map moves at first.
     is_map = model.mark_map()
 
@@ -54,9 +55,10 @@ def sample_posterior(
 
     position = run(unfold, rng.standard_normal(model.size, np.float32), _UNFOLDING)[-1] * is_map
     model, position = _turn_to_principal_axes(model, position, model.n_axes)
-    for _ in range(2):
-        position = run(model.compute_force, position, _SETTLING)[-1]
-        model = replace(model, blocks=repeats.discount(repeats.estimate_correlation(model.interpret(position))))
+    # The pilot's map is not kept. If repeats agree more than was assumed, it has learnt them by heart.
+    pilot = model.interpret(run(model.compute_force, position, _PILOT)[-1])
+    model = replace(model, blocks=repeats.discount(repeats.estimate_correlation(pilot)))
+    position = run(model.compute_force, position, _SETTLING)[-1]
 
     model, position = _turn_to_principal_axes(model, position, n_axes)
     positions = run(model.compute_force, position, _WARMING + n_draws)
