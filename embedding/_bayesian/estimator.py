@@ -9,7 +9,7 @@ from embedding._bayesian.people import is_sample
 from embedding._bayesian.posterior import Posterior
 from embedding._bayesian.responses import Responses, arrange_blocks
 from embedding._bayesian.sampling import sample_posterior
-from embedding._bayesian.summary import count_dimensions, follow_map
+from embedding._bayesian.summary import count_dimensions, flatten_draws, follow_map
 from embedding._estimator import TripletEstimator
 from embedding._features import FeatureSpace
 from embedding._geometry import measure_options
@@ -134,7 +134,8 @@ class BayesianMap(TripletEstimator):
         points = posterior.find_map(self.n_components or max(2, self.n_dimensions_), may_grow=not self.n_components)
         self.embedding_ = np.zeros((len(is_sampled), points.shape[1]))
         self.embedding_[is_sampled] = points = orient(points, np.zeros(len(points), int))
-        self.draws_ = _add_unseen(follow_map(posterior.mean, deviations, points), is_sampled, rng)
+        follow = flatten_draws if self.n_components else follow_map
+        self.draws_ = _add_unseen(follow(posterior.mean, deviations, points), is_sampled, rng)
 
         reliability, self.lapse_ = posterior.rate_annotators()
         self.reliability_ = reliability[: len(self.annotators_)]
@@ -209,7 +210,7 @@ class BayesianMap(TripletEstimator):
         rows = (is_sampled.cumsum(dtype=np.int32) - 1)[responses.rows]
         pairs, blocks = arrange_blocks(responses._replace(rows=rows), len(scores))
         model = Model(pairs, blocks, max(1, len(self.annotators_)), n_axes, scores.astype(np.float32))
-        return Posterior(*sample_posterior(model, rows, self.n_components, n_draws, self.callback, rng), rng)
+        return Posterior(*sample_posterior(model, rows, self.n_components or 1, n_draws, self.callback, rng), rng)
 
     def _learn_placement(self, table: Floats, rng: np.random.Generator) -> None:
         is_seen = self.groups_ >= 0

@@ -26,11 +26,11 @@ _AXES_PER_VECTOR = 8
 
 
 def sample_posterior(
-    model: Model, rows: Integers, n_axes: int | None, n_draws: int, callback: Callback | None, rng: np.random.Generator
+    model: Model, rows: Integers, n_least: int, n_draws: int, callback: Callback | None, rng: np.random.Generator
 ) -> tuple[Model, list[Floats]]:
     """Return the model as it was sampled, with repeats discounted, and the draws of its variables.
 
-    The start has all of the model's axes even if `n_axes` is given, since a map in few often stays folded.
+    Axes that the answers have switched off are dropped on the way, down to `n_least`.
     """
     n_rounds, n_done, is_stopped = _UNFOLDING + _PILOT + _SETTLING + _WARMING + n_draws, 0, False
     steps_per_draw = _space_draws(model)
@@ -60,7 +60,7 @@ def sample_posterior(
     model = replace(model, blocks=repeats.discount(repeats.estimate_correlation(pilot)))
     position = run(model.compute_force, position, _SETTLING)[-1]
 
-    model, position = _turn_to_principal_axes(model, position, n_axes)
+    model, position = _turn_to_principal_axes(model, position, n_least)
     positions = run(model.compute_force, position, _WARMING + n_draws)
     return model, positions[1 + _WARMING :] or positions[-1:]
 
@@ -76,13 +76,12 @@ def _space_draws(model: Model) -> int:
     return int(np.clip(affordable, _STEPS_PER_ROUND, 3 * _STEPS_PER_ROUND))
 
 
-def _turn_to_principal_axes(model: Model, position: Floats, n_axes: int | None) -> tuple[Model, Floats]:
+def _turn_to_principal_axes(model: Model, position: Floats, n_least: int) -> tuple[Model, Floats]:
     """Return the same map on its widest axes, with the scales that it has. The dynamics find those slowly."""
     points = model.interpret(position).points
     centred = points - points.mean(axis=0)
     turned = centred @ find_principal_axes(centred)
-    if n_axes is None:
-        n_needed = int((turned.std(axis=0) > _DEAD_WIDTH * turned[:, 0].std()).sum()) + _SPARE_AXES
-        n_axes = min(model.n_axes, n_needed + -n_needed % _AXES_PER_VECTOR)
+    n_needed = max(n_least, int((turned.std(axis=0) > _DEAD_WIDTH * turned[:, 0].std()).sum()) + _SPARE_AXES)
+    n_axes = min(model.n_axes, n_needed + -n_needed % _AXES_PER_VECTOR)
     narrowed = replace(model, n_axes=n_axes)
     return narrowed, narrowed.express(turned[:, :n_axes], model.split(position))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from embedding._types import Floats
-from embedding.uncertainty import find_turns
+from embedding.uncertainty import align_draws, find_turns
 
 # An axis counts if it is this reliable, at least half as reliable as the first, and wide enough to change a distance.
 MIN_RELIABILITY = 0.3
@@ -26,6 +26,15 @@ def follow_map(mean: Floats, deviations: Floats, points: Floats) -> Floats:
     left, _, right = np.linalg.svd(mean.T @ points, full_matrices=False)
     turn = left @ right
     return (mean + deviations) @ (turn * np.linalg.norm(points) / np.linalg.norm(mean @ turn))
+
+
+def flatten_draws(mean: Floats, deviations: Floats, points: Floats) -> Floats:
+    """As `follow_map`, for a map that may have too few axes.
+
+    Other answers could then put other axes first, so each draw is flattened to its own widest.
+    """
+    flat = [draw @ find_principal_axes(draw)[:, : points.shape[1]] for draw in mean + deviations]
+    return align_draws(np.array(flat), points)
 
 
 def find_principal_axes(centred: Floats) -> Floats:
