@@ -28,6 +28,8 @@ MAX_CREDIBLE_ERROR = 0.4
 class Dimensions(msgspec.Struct, frozen=True, kw_only=True):
     # 0 if the answers cannot tell. The map has at least two axes, and may keep weak ones too.
     n_supported: int
+    # How many the plausible maps had.
+    n_sampled: int
     # For each axis of the map, over the judged items.
     variance_shares: list[float]
 
@@ -106,6 +108,7 @@ def add_uncertainty(result: SingleMap, estimate: Estimate) -> AutoMap:
         draws=Array(draws),
         dimensions=Dimensions(
             n_supported=choice.best if choice.is_conclusive else 0,
+            n_sampled=len(choice.reliabilities),
             variance_shares=(variances / total).tolist(),
         ),
         groups=Array(groups),

@@ -57,14 +57,16 @@ class AutoReport(SingleMapReport[AutoMap]):
         result, n_supported = self.result, self.n_supported
         if not result.evidence:
             asked = f"The map has {count(result.n_axes, 'dimension')}, as asked"
-            is_too_many = 0 < n_supported < result.n_axes
-            return f"{asked}, but the answers support only {n_supported}." if is_too_many else f"{asked}."
+            if n_supported in (0, result.n_axes):
+                return f"{asked}."
+            only = "only " if n_supported < result.n_axes else ""
+            return f"{asked}, but the answers support {only}{n_supported}."
         if result.held_out and result.held_out.verdict == "chance":
             return "The answers support no dimension: the map shows only noise."
         if not n_supported:
             return "The answers are too few or too noisy to tell how many dimensions there are."
         supported = f"The answers support {count(n_supported, 'dimension')}"
-        if n_supported == len(result.evidence.reliabilities) < result.n_items - 1:
+        if n_supported == result.dimensions.n_sampled < result.n_items - 1:
             return f"{supported}, or more."
         if result.n_axes > max(2, n_supported):
             weaker = count(result.n_axes - n_supported, "weaker one")

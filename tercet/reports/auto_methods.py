@@ -35,11 +35,8 @@ def _describe_model(result: AutoMap, fitted: str) -> str:
 
 
 def _describe_sampling(result: AutoMap) -> str:
-    n_sampled = len(result.evidence.reliabilities) if result.evidence else result.n_axes
-    axes = f"in {count(n_sampled, 'dimension')}"
-    if result.evidence:
-        relevance = f"automatic relevance determination ({auto.RELEVANCE_PAPER.citation})"
-        axes += f" whose prior scales were learnt, as in {relevance}"
+    relevance = f"automatic relevance determination ({auto.RELEVANCE_PAPER.citation})"
+    axes = f"in {count(result.dimensions.n_sampled, 'dimension')} whose prior scales were learnt, as in {relevance}"
     sampler = f"underdamped Langevin dynamics ({auto.SAMPLER_PAPER.citation}; seed {result.seed})"
     return f"We drew {result.regions.n_draws} maps from the posterior by {sampler}, {axes}."
 
@@ -48,7 +45,7 @@ def _describe_average(result: AutoMap, n_supported: int) -> str:
     size = count(result.n_axes, "dimension")
     text = f"The reported map is the one in {size} that best matches the draws' mean dissimilarities"
     if not result.evidence:
-        return f"{text}."
+        return f"{text}; we chose that number."
     if not n_supported:
         return f"{text}; the answers were not enough to establish any dimension."
     return f"{text}; the aligned draws agreed on {count(n_supported, 'principal axis', 'principal axes')}."
