@@ -34,6 +34,7 @@ def fill(server, researcher):
     rows = [f"{a},{b},{c},0.{5 + (a + c) % 5}1" for a in range(7) for b in range(a) for c in range(b)]
     table = "\n".join(["target,closer,farther,confidence", *rows]).encode()
     researcher.post("studies/imported/import/", files={"file": ("t.csv", table)}).raise_for_status()
+    place_new_items(researcher)
     researcher.post(
         "studies/", json={"title": "Adaptive", "slug": "adaptive", "design": "adaptive", "answer_budget": 900}
     )
@@ -48,6 +49,17 @@ def fill(server, researcher):
     for slug in ("cats", "imported"):
         wait_until(lambda slug=slug: has_current_map(researcher, slug))
     return people[0]
+
+
+def place_new_items(researcher):
+    def send(route, numbers):
+        table = "name,size,square\n" + "".join(f"{n},{n / 2},{n**2 % 11}\n" for n in numbers)
+        return researcher.post(f"studies/imported/{route}/", files={"file": ("sizes.csv", table.encode())})
+
+    send("features", range(7)).raise_for_status()
+    run = researcher.post("studies/imported/runs/", json={}).json()
+    assert finish_run(researcher, run["id"])["status"] == "done"
+    send("new-items", range(7, 9)).raise_for_status()
 
 
 def take_part(server, number, slug="cats"):
@@ -80,6 +92,9 @@ def download_all(researcher, names=(*STUDY_FILES, *WORDED_FILES)):
     for run in researcher.get("studies/cats/runs/").json():
         routes += [f"runs/{run['id']}/{name}" for name in files.get(run["method"], ["map.csv"])]
         routes += [f"runs/{run['id']}/preferences.csv"] * ("preferences" in run["summary"])
+    for run in researcher.get("studies/imported/runs/").json():
+        if run["uses_features"] and not run["automatic"]:
+            routes += ["studies/imported/features.csv", f"runs/{run['id']}/new-items.csv"]
     downloads = {route: researcher.get(route).raise_for_status().content for route in routes}
     for item in researcher.get("studies/cats/items/").json()["items"]:
         image = researcher.get(researcher.base_url.join(item["url"])).raise_for_status().content
