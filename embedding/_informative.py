@@ -37,9 +37,10 @@ def choose_informative(
     """
     asked, pattern = answers.rows, answers.pattern
     is_known = candidates.max(axis=1) < len(model.embedding_)
-    # An item that the model has never seen could be anywhere, so its queries have the most regret that there can be.
-    worths = np.full(len(candidates), 1 - 1 / len(pattern[0]))
-    worths[is_known] = _measure_regret(model, candidates[is_known], pattern)
+    regrets = _measure_regret(model, candidates[is_known], pattern)
+    # Queries on an item that the model has never seen are worth as much as the best. More would let it fill the batch.
+    worths = np.full(len(candidates), regrets.max(initial=1e-6))
+    worths[is_known] = regrets
     # Where all draws agree, chance decides.
     worths += 1e-9 * rng.random(len(worths))
     # People's answers to one query are more alike than a map can explain, so a repeat teaches less.

@@ -45,7 +45,7 @@ def test_a_fit_that_left_out_an_item_without_answers_still_chooses_among_all_ite
     estimate = fit_every_item(answers.drop_unseen_items(), {"random_state": 0}, lambda _: None)._replace(given=answers)
     chosen = CANDIDATES[choose_queries(estimate, CANDIDATES, 200, np.random.default_rng(0))]
     has_unseen = (chosen == 3).any(axis=1)
-    assert has_unseen[:10].all()
+    assert 1.4 * (CANDIDATES == 3).any(axis=1).mean() < has_unseen.mean() < 0.5
     sure = [simulation.answer_queries(TRUTH, queries)[1].mean() - 0.5 for queries in (chosen[~has_unseen], CANDIDATES)]
     assert sure[0] < 0.6 * sure[1]
 
