@@ -73,8 +73,7 @@ STUDIES = {
 
 
 def cover_map(name: str, seed: int) -> list[float]:
-    """Return the share of regions and of intervals that hold the truth, the mean probability that is stated for the
-    nearest neighbours and the share that are, and whether the dimensions are the true two."""
+    """Return the table's columns. Pages show the intervals of each item's six nearest, so those have their own."""
     study, rng = STUDIES[name], np.random.default_rng(FIRST_SEED + seed)
     truth = rng.normal(size=(N_ITEMS, 2))
     features = np.tanh(truth @ rng.normal(size=(2, 20))) + rng.normal(0, 0.7, (N_ITEMS, 20))
@@ -88,13 +87,18 @@ def cover_map(name: str, seed: int) -> list[float]:
 
     low, high = (squareform(bound, checks=False) for bound in uncertainty.bound_distances(points, draws))
     distances = pdist(truth) * pdist(points).mean() / pdist(truth).mean()
-    neighbours, probabilities = uncertainty.rank_nearest(points, draws, 1)
+    neighbours, probabilities = uncertainty.rank_nearest(points, draws, 6)
     is_nearest = cdist(truth, truth).argsort(axis=1)[:, 1] == neighbours[:, 0]
     is_within = (low <= distances) & (distances <= high)
-    return [is_inside.mean(), is_within.mean(), probabilities.mean(), is_nearest.mean(), model.n_dimensions_ == 2]
+    of_neighbours = np.take_along_axis(squareform(is_within), neighbours, axis=1)
+    shares = [is_inside, is_within, probabilities[:, 0], is_nearest, of_neighbours, model.n_dimensions_ == 2]
+    return [float(np.mean(share)) for share in shares]
 
 
 if __name__ == "__main__":
-    print_header("Simulated", "Study", "Regions", "Distances", "Nearest, stated", "Nearest, true", "Two dimensions")
+    columns = ["Regions", "Distances", "Nearest, stated", "Nearest, true", "Distances to neighbours", "Two dimensions"]
+    print_header("Simulated", "Study", *columns)
     for name in STUDIES:
-        print_row(name, *(f"{share:.1%}" for share in repeat(partial(cover_map, name), N_SEEDS).mean(axis=0)))
+        # A few people's regions all hold or all fail together, so they need more studies.
+        n_seeds = N_SEEDS * (3 if STUDIES[name].n_people <= 5 and STUDIES[name].task is SLIDER else 1)
+        print_row(name, *(f"{share:.1%}" for share in repeat(partial(cover_map, name), n_seeds).mean(axis=0)))

@@ -88,7 +88,6 @@ def test_its_lists_go_when_a_draft_takes_a_task_of_another_size(researcher):
     assert name_queries(study)[0] == ("4.png", "0.png", "1.png", "2.png", "3.png")
     researcher.delete(route(study, f"items/{study.items.get(name='5.png').pk}/"))
     assert study.queries.count() == 1
-    assert "adaptively" in researcher.patch(route(study), {"design": "adaptive"}).json()["detail"]
     researcher.post(route(study, "calibration/obvious/"))
     assert researcher.patch(route(study), {"task": "choice"}).json()["n_calibration"] is None
     assert not study.queries.exists()

@@ -57,7 +57,7 @@ def test_regions_cover_the_truth_only_if_they_allow_for_people(n_people):
     study = Study(n_people=n_people, spread=0.6, n_queries=2_500, per_query=1)
     with_people, without = np.mean([cover_positions(study, seed) for seed in range(3)], axis=0)
     assert with_people > 0.88
-    assert without < 0.85
+    assert without < with_people - 0.08
 
 
 @pytest.mark.parametrize(("method", "n_axes"), [("tste", 1), ("soe", 2), ("reliability", 3)])

@@ -8,7 +8,6 @@ import tercet
 from benchmarks.groups import make_groups
 from tercet.methods import Method
 from tercet.progress import OptionalStep
-from tercet.statistics import accuracy
 
 # A step of a fit costs this much beyond its answers.
 OVERHEAD = 5_000
@@ -68,18 +67,12 @@ def test_the_annotator_check_with_and_without_people_to_judge(log, guessing):
     log.assert_follows_work(0.3)
 
 
-def test_models(log, monkeypatch):
-    """Most of the work is in the intervals, of each model and of each pair."""
-    estimate = accuracy.estimate_variance
-
-    def count_variance(*arguments):
-        log.work += 1
-        return estimate(*arguments)
-
-    monkeypatch.setattr(accuracy, "estimate_variance", count_variance)
+def test_models_report_each_prediction_and_each_pair():
+    shares = [0]
     models = {name: LABELS**power for power, name in enumerate("abcd", start=1)}
-    tercet.compare(simulate((10, 10)), models, similarity="euclidean", callback=log.note)
-    log.assert_follows_work(0.3)
+    tercet.compare(simulate((10, 10)), models, similarity="euclidean", callback=shares.append)
+    assert shares[-1] == pytest.approx(1)
+    assert -1e-9 < np.diff(shares).min() < np.diff(shares).max() < 0.15
 
 
 def test_a_step_that_reports_nothing_takes_no_share():
