@@ -81,12 +81,12 @@ def show_help(site: Site, stopwatch: Stopwatch) -> None:
         run_command(site, "fit", "--help")
 
 
-def fit(site: Site, stopwatch: Stopwatch, *, n_items: int, n_answers: int, flags: tuple[str, ...] = ()) -> None:
+def fit(site: Site, stopwatch: Stopwatch, *, n_items: int, n_answers: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "answers.csv")
         write_answers(path, n_items, n_answers, n_people=20)
         with stopwatch.measure():
-            run_command(site, "fit", path, "--method", "tste", "--out", Path(folder, "out"), *flags)
+            run_command(site, "fit", path, "--out", Path(folder, "out"))
 
 
 def run_all_analyses(site: Site, stopwatch: Stopwatch) -> None:
@@ -120,8 +120,6 @@ Job = Callable[[Site, Stopwatch], None]
 JOBS: dict[str, tuple[str, Job]] = {
     "help": ("`tercet fit --help`", show_help),
     "fit": ("`tercet fit` on 1,000 rows", partial(fit, n_items=30, n_answers=1_000)),
-    "regions": ("`--regions` on 1,000 rows", partial(fit, n_items=30, n_answers=1_000, flags=("--regions",))),
-    "large-regions": ("`--regions` on 50,000 rows", partial(fit, n_items=200, n_answers=50_000, flags=("--regions",))),
     "all-analyses": ("Run all analyses, on 50,000 answers", run_all_analyses),
     "list": ("Uploading and launching a list of 500,000 queries", launch_own_list),
 }

@@ -98,4 +98,4 @@ def _write_command(table: Answers, names: Sequence[str]) -> str:
     if len(table.condition_names) > 1:
         options = options.add(where={options.columns.get("condition", "condition"): table.condition_names[:1]})
     paths = shlex.join(f"./{name}" if name.startswith("-") else name for name in names)
-    return " ".join(filter(None, ["tercet fit", paths, options.to_flags(), "--method tste --out results"]))
+    return " ".join(filter(None, ["tercet fit", paths, options.to_flags(), "--out results"]))
