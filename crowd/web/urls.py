@@ -72,6 +72,7 @@ urlpatterns = [
     path("studies/<slug:slug>/state/", launch.move_study, name="move-study"),
     path("studies/<slug:slug>/annotators/", annotators.show_annotators, name="annotators"),
     path("studies/<slug:slug>/annotators/<int:number>/", annotators.override, name="override"),
+    path("studies/<slug:slug>/results/", analyses.show_section, {"name": "maps"}, name="results"),
     path("studies/<slug:slug>/runs/", runs.show_runs, name="runs"),
     path("studies/<slug:slug>/runs/standard/", runs.start_standard, name="standard-runs"),
     path("studies/<slug:slug>/annotators/check/", annotators.check, name="annotator-check"),
