@@ -6,15 +6,13 @@ from django.db import models
 from crowd.models.presentation import COMMON, Presentation, validate_colour
 from crowd.models.settings import declare, list_settings
 from crowd.models.studies import Study
-from tercet.designs import BALANCED, DESIGNS, Design
+from tercet.designs import BALANCED, DESIGNS, ONCE, Design
 
 MAX_QUERIES = 1_000_000
 # As in Mojsilovic and Ukkonen (2019).
 USUAL_ANSWERS_PER_QUERY = 5
 MAX_CALIBRATION_QUERIES = 100
 MAX_SHARED_QUERIES = 1_000
-# Mojsilovic and Ukkonen (2019) asked 1,600 queries about 40 items.
-QUERIES_PER_ITEM = 40
 
 DEFAULT_CONSENT = (
     "Taking part is voluntary, and you can stop at any time. We store your answers, when you gave them and how long "
@@ -24,6 +22,7 @@ DEFAULT_CONSENT = (
 LONG_TEXT = [MaxLengthValidator(50_000)]
 MARKDOWN = "In Markdown: **bold**, lists, # headings and [links](https://example.org)."
 LANGUAGE_TAG = RegexValidator(r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*\Z", "Use a language tag such as en, he or pt-BR.")
+CURRENCY_CODE = RegexValidator(r"^[A-Za-z]{3}\Z", "Use a code of three letters, such as USD, EUR or GBP.")
 PARAMETER_NAME = RegexValidator(r"^[A-Za-z0-9_.-]+\Z", "Use only letters, digits, dots, hyphens and underscores.")
 
 
@@ -58,7 +57,8 @@ class Collection(models.Model):
         models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_QUERIES)),
         "settings",
         "Number of queries",
-        f"A query is a set of items to compare. Leave empty for {QUERIES_PER_ITEM} per item.",
+        f"A query is a set of items to compare. Leave empty for {BALANCED.queries_per_item} per item, "
+        f"or {ONCE.queries_per_item} in the design “{ONCE.noun}”.",
         frozen_as="The number of queries",
     )
     answers_per_query = declare(
@@ -270,6 +270,13 @@ class Collection(models.Model):
         "budget",
         is_published=False,
     )
+    # An ISO 4217 code. Empty if nobody has said which it is.
+    currency = declare(
+        models.CharField(max_length=3, blank=True, default="USD", validators=[CURRENCY_CODE]),
+        "budget",
+        hint="Such as USD, EUR or GBP.",
+        is_published=False,
+    )
     expected_exclusions = declare(
         models.PositiveIntegerField(default=20, validators=_between(0, 90)),
         "budget",
@@ -279,6 +286,8 @@ class Collection(models.Model):
 
     # Keeps a draft's setting while it tries a design that fixes it.
     answers_before_adaptive = models.PositiveIntegerField(null=True)
+    # The shared queries that its design brought. They go with the design, unless the researcher changed their number.
+    n_shared_by_design = models.PositiveIntegerField(default=0)
     # Empty until calibration is chosen, which differs from choosing to have none.
     n_calibration = models.PositiveIntegerField(null=True)
     # Empty unless its budget or its forecast closed the study.
@@ -292,6 +301,12 @@ class Collection(models.Model):
     @property
     def design_spec(self) -> Design:
         return DESIGNS[self.design]
+
+    @property
+    def fixed_answers_per_query(self) -> int | None:
+        """After a launch, more answers to each query are the only way to lengthen a study that does not adapt."""
+        design = self.design_spec
+        return design.answers_per_query if self.study.is_draft or design.adapts else None
 
     @property
     def presentation_settings(self) -> tuple[str, ...]:

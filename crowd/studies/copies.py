@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from crowd.errors import Refusal, WrongState
 from crowd.models import Item, Query, Study, User
-from crowd.models.collections import QUERIES_PER_ITEM, SETTINGS
+from crowd.models.collections import SETTINGS
 from crowd.studies import calibration, life_cycle, query_lists
 from crowd.studies.conditions import describe_conditions
 from crowd.studies.design import plan_design
@@ -23,7 +23,8 @@ from crowd.studies.settings import read_settings, vary_settings
 from crowd.studies.staging import INTERRUPTED, LEASE, Stage, make_hidden_slug, purge
 from tercet.designs import BALANCED
 
-COPIED = [*(name for name, setting in SETTINGS.items() if setting.is_copied), "medium", "answers_before_adaptive"]
+COPIED = [name for name, setting in SETTINGS.items() if setting.is_copied]
+COPIED += ["medium", "answers_before_adaptive", "n_shared_by_design"]
 PILOT_QUERIES = 60
 PILOT_SETTINGS = {
     "design": BALANCED.name,
@@ -84,6 +85,8 @@ def copy_study(*, study: Study, owner: User | None, pilot_of: Study | None = Non
     else:
         settings = read_settings(study, COPIED)
         settings |= {"n_queries": _find_typed_number(study), "conditions": describe_conditions(study)}
+        # A launched study may have been given more than its design starts with.
+        settings["answers_per_query"] = study.collection.design_spec.answers_per_query or settings["answers_per_query"]
     settings |= {"title": f"Copy of {study.title}"[:200], **changes}
     hidden = life_cycle.create_study(
         owner=None, slug=make_hidden_slug(study), purge_at=timezone.now() + LEASE, **settings
@@ -122,7 +125,8 @@ def _find_typed_number(study: Study) -> int | None:
     if not collection.design_spec.takes_number:
         return None
     unset = vary_settings(study, {"n_queries": None})
-    is_default = plan_design(unset).n_queries <= collection.n_queries <= QUERIES_PER_ITEM * study.items.count()
+    n_usual = collection.design_spec.queries_per_item * study.items.count()
+    is_default = plan_design(unset).n_queries <= collection.n_queries <= n_usual
     return None if is_default else collection.n_queries
 
 

@@ -9,7 +9,7 @@ from django.utils.text import capfirst
 
 from crowd.errors import Refusal
 from crowd.models import Query, Study, sql
-from crowd.models.collections import MAX_QUERIES, QUERIES_PER_ITEM
+from crowd.models.collections import MAX_QUERIES
 from crowd.studies import query_lists
 from crowd.studies.query_lists import read_rows, select_queries, select_shared_list
 from crowd.studies.staging import Stage
@@ -39,7 +39,7 @@ class Plan:
 def plan_design(study: Study) -> Plan:
     collection, pool, n_conditions = study.collection, _gather_pool(study), study.conditions.count()
     design = collection.design_spec
-    n_queries = design.count_queries(pool, collection.n_queries or QUERIES_PER_ITEM * pool.n_items)
+    n_queries = design.count_queries(pool, collection.n_queries or design.queries_per_item * pool.n_items)
     is_cut_short = design.takes_number and (collection.n_queries or 0) > n_queries
     n_answers = n_queries * collection.answers_per_query
     n_annotators = max(collection.answers_per_query, ceil(n_answers / collection.trials_per_annotator))

@@ -6,7 +6,6 @@ from math import ceil, comb, log
 from statistics import median
 
 from crowd.models import Collection, Study
-from crowd.models.collections import QUERIES_PER_ITEM
 from crowd.studies.calibration import DEFAULT_COUNT
 from crowd.studies.design import Plan, find_design_fault, plan_design
 from crowd.studies.panels import find_exit_fault
@@ -14,7 +13,7 @@ from crowd.studies.pilots import list_response_times
 from crowd.studies.presentation import find_presentation_fault, measure_waiting
 from crowd.studies.settings import imply_settings, vary_settings
 from embedding.designs import min_answers_to_adapt
-from tercet.designs import USUAL_DESIGNS, Design
+from tercet.designs import ADAPTIVE, USUAL_DESIGNS, Design
 
 SECONDS_PER_TRIAL = 5.0
 # Reading the first page, and the practice.
@@ -109,7 +108,7 @@ def compare_designs(study: Study) -> dict[Design, Budget]:
 def estimate_savings(study: Study) -> dict[str, object]:
     """The answers that each choice needs to match the usual number of random queries, asked once each."""
     n_items = study.items.count()
-    per_condition = min(QUERIES_PER_ITEM * n_items, study.task_spec.count_queries(n_items))
+    per_condition = min(ADAPTIVE.queries_per_item * n_items, study.task_spec.count_queries(n_items))
     n_random = study.conditions.count() * per_condition
     choices = [(label, ceil(float(f"{share * n_random:.2g}"))) for label, share in SHARES_NEEDED.items()]
     if SHARES_NEEDED["Adaptive queries"] * per_condition <= min_answers_to_adapt(n_items):

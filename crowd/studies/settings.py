@@ -99,8 +99,11 @@ def imply_settings(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
     if outdated := list_outdated_texts(study, changed.task):
         given = changes.get("texts", study.collection.texts)
         changes["texts"] = {key: text for key, text in given.items() if outdated.get(key) != text}
-    if "design" in changes:
-        return _imply_answers(study.collection, DESIGNS[changes["design"]]) | changes
+    if "currency" in changes:
+        changes["currency"] = changes["currency"].upper()
+    if "design" in changes and changes["design"] != study.collection.design:
+        new = DESIGNS[changes["design"]]
+        return _imply_answers(study.collection, new) | _imply_shared(study, new, changes) | changes
     return changes
 
 
@@ -112,6 +115,16 @@ def _imply_answers(collection: Collection, new: Design) -> dict[str, int]:
     if new.answers_per_query:
         return {"answers_per_query": new.answers_per_query, "answers_before_adaptive": own}
     return {"answers_per_query": own}
+
+
+def _imply_shared(study: Study, new: Design, changes: dict[str, Any]) -> dict[str, int]:
+    """A design may bring shared queries, and takes them away again. The researcher's own number or list stays."""
+    collection = study.collection
+    is_own = collection.n_shared_queries not in (0, collection.n_shared_by_design)
+    if is_own or "n_shared_queries" in changes or (study.pk and study.has_shared_queries):
+        return {"n_shared_by_design": 0}
+    n_shared = new.count_shared_queries(changes.get("trials_per_annotator", collection.trials_per_annotator))
+    return {"n_shared_queries": n_shared, "n_shared_by_design": n_shared}
 
 
 def list_outdated_texts(study: Study, task: str) -> dict[str, str]:
@@ -128,7 +141,7 @@ def check_settings(study: Study) -> None:
         raise Refusal(f"{obstacle} Choose another design or task.")
     if collection.comprehension_question and len(collection.comprehension_options) < 2:
         raise Refusal("A comprehension question needs at least two options.")
-    if design.answers_per_query not in (None, collection.answers_per_query):
+    if collection.fixed_answers_per_query not in (None, collection.answers_per_query):
         raise Refusal(f"{design.answers_rule} Set answers_per_query to {design.answers_per_query}, or leave it out.")
     if not study.is_draft and (fault := panels.find_exit_fault(collection)):
         raise Refusal(fault)

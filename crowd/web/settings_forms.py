@@ -77,10 +77,9 @@ class StudyForm(SettingsForm):
 
     def __init__(self, study: Study, data: QueryDict | None = None) -> None:
         super().__init__(study, data)
-        design = study.collection.design_spec
-        if design.answers_per_query:
+        if study.collection.fixed_answers_per_query:
             self.fields["answers_per_query"].disabled = True
-            self.fields["answers_per_query"].help_text = design.answers_rule
+            self.fields["answers_per_query"].help_text = study.collection.design_spec.answers_rule
         if study.has_adaptive_queries:
             self.fields["n_queries"].help_text = "Increase it to collect more answers."
 

@@ -62,6 +62,8 @@ class Design(ABC):
 
     # Whether the researcher says how many queries there are.
     takes_number: bool = False
+    # The number if they do not. Mojsilovic and Ukkonen (2019) asked 1,600 queries about 40 items.
+    queries_per_item: int = 40
     # If it is set, the researcher cannot choose it, and `answers_rule` says so.
     answers_per_query: int | None = None
     answers_rule: str = ""
@@ -81,6 +83,10 @@ class Design(ABC):
     @abstractmethod
     def draw_queries(self, pool: Pool, n_queries: int, seed: int) -> np.ndarray:
         """In the order in which they are given out."""
+
+    def count_shared_queries(self, n_trials: int) -> int:
+        """How many it brings to a study that has none, for sessions of this many ordinary trials."""
+        return 0
 
     def find_obstacle(self, task: Task) -> str:
         """Say why this task cannot have the design, if it cannot."""

@@ -38,6 +38,7 @@ def list_slugs(rows, field="slug"):
 
 main = Study.objects.get(slug="main").collection
 assert (main.design, main.exits, main.hourly_pay, main.n_arrivals) == ("adaptive", {"completed": "C1"}, 9.5, 7)
+assert main.currency == ""
 assert Collection.objects.get(study__slug="~1~copy").consent == "Hidden"
 assert list_slugs(Study.with_hidden.filter(collection=None)) == ["imported"]
 assert Study.objects.get(slug="imported").changes.get().description.splitlines()[1:] == ["contact: The lab"]
