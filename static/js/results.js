@@ -27,7 +27,7 @@ async function showResults() {
   isReloading = listResults() !== resultsAtLoad;
   if (isReloading) return location.assign(location.pathname + location.search);
   for (const [root, explorer] of explorers) {
-    const url = root.dataset.mapsUrl ?? root.closest(".map-card")?.querySelector("[data-live-map]")?.dataset.liveMap;
+    const url = root.dataset.mapsUrl ?? root.closest(".map-card, .live-map")?.querySelector("[data-live-map]")?.dataset.liveMap;
     if (url) await explorer.load(url, listMethods(root).map((method) => views[method]).find(Boolean));
   }
 }

@@ -15,7 +15,7 @@ from tercet.reports.features import LearntFeatureReport
 from tercet.reports.packing import Nearest
 from tercet.reports.single_maps import SingleMapReport
 from tercet.statistics.distances import bound_distances, measure_distances
-from tercet.wording import count, spell_chance, spell_share
+from tercet.wording import count, spell_share
 
 MAX_ITEMS_FOR_DISTANCES = DistanceMethod.max_items
 # Each interval takes the distance in every plausible map.
@@ -72,26 +72,6 @@ class AutoReport(SingleMapReport[AutoMap]):
             weaker = count(result.n_axes - n_supported, "weaker one")
             return f"{supported}. The map keeps {weaker} too, for the sake of its distances."
         return f"{supported}."
-
-    @property
-    def headline(self) -> str:
-        """How good the map is and how many dimensions it has, in one sentence. Empty if it may be no good at all."""
-        score, ceiling = self.result.held_out, self.result.ceiling
-        if not score or self.is_doubtful or not self.n_supported:
-            return ""
-        predicts = f"The map predicts {score.accuracy:.0%} of the {self.answers} that it has not seen"
-        if ceiling:
-            queries = "shared" if ceiling.is_shared else "repeated"
-            against = (
-                f"{ceiling.accuracy:.0%} on {queries} queries, where the noise ceiling, the most that a map can "
-                f"reach, is {ceiling.low:.0%} to {ceiling.high:.0%}"
-            )
-        else:
-            against = f"chance is {spell_chance(score.chance)}"
-        supported = count(self.n_supported, "dimension")
-        if self.result.n_axes > max(2, self.n_supported):
-            supported = f"{self.n_supported} of its {self.result.n_axes} dimensions firmly"
-        return f"{predicts} ({against}), and the answers support {supported}."
 
     @property
     def main_tables(self) -> list[str]:

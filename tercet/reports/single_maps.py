@@ -14,6 +14,8 @@ from tercet.reports.features import FeatureReport
 from tercet.reports.fits import MapsReport
 from tercet.reports.forecast import NO_FORECAST_YET, TOO_FEW_TO_FORECAST, state_gains, state_trend
 from tercet.reports.individuals import describe_weights, stretch_map
+from tercet.reports.statements import Statement
+from tercet.wording import spell_chance
 
 S = TypeVar("S", bound=SingleMap)
 
@@ -44,13 +46,40 @@ class SingleMapReport(MapsReport[S]):
         return FeatureReport(self.result.features, self.context.noun) if self.result.features else None
 
     @property
+    def headline(self) -> Statement:
+        """How good the map is, for someone who reads nothing else."""
+        score, ceiling = self.result.held_out, self.result.ceiling
+        if not score:
+            return Statement("This map is a first sketch.", f"There are too few {self.queries} to test it.")
+        if score.verdict == "too_early":
+            return Statement("It is too early to tell how good this map is.", "That takes answers to more queries.")
+        if score.verdict == "chance":
+            return Statement("This map predicts answers no better than chance.", "Do not read anything into it.")
+        answers = self.answers.removeprefix("single ")
+        predicts = f"The map predicts {score.accuracy:.0%} of {answers} that it has not seen."
+        chance = f"Guessing gets {spell_chance(score.chance)}"
+        if not ceiling:
+            return Statement(predicts, f"{chance}.")
+        best = f"the best possible map {ceiling.low:.0%} to {ceiling.high:.0%}"
+        if f"{ceiling.accuracy:.0%}" == f"{score.accuracy:.0%}":
+            return Statement(predicts, f"{chance}, and {best}.")
+        # The ceiling is known only for some queries, and must be set against the score on those.
+        queries = "shared" if ceiling.is_shared else "repeated"
+        return Statement(predicts, f"{chance}. On {queries} queries it gets {ceiling.accuracy:.0%}, and {best}.")
+
+    @property
+    def is_firm(self) -> bool:
+        regions = self.result.regions
+        return regions is not None and round(regions.relative_error, 2) < MAX_FIRM_ERROR
+
+    @property
     def firmness(self) -> str:
         regions = self.result.regions
         if not regions:
             return ""
         is_of_two_axes = regions.n_draws and self.result.n_axes > 2
         subject = "The first two dimensions are" if is_of_two_axes else "The map is"
-        verdict = "firm" if round(regions.relative_error, 2) < MAX_FIRM_ERROR else "not firm"
+        verdict = "firm" if self.is_firm else "not firm"
         error = f"{regions.relative_error:.0%} of" if regions.relative_error < 1 else "larger than"
         if regions.samples_annotators:
             scope = "allow for other annotators and other queries"

@@ -1,6 +1,6 @@
 """The report on whether a map can be believed."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -11,6 +11,7 @@ from tercet.reports.forecast import state_gains
 from tercet.reports.scores import describe_score, spell_score_interval
 from tercet.reports.single_maps import SingleMapReport
 from tercet.reports.sizes import ChoiceReport, report_on_choice
+from tercet.reports.statements import Statement
 from tercet.statistics.cross_validation import count_queries_needed, judge_answers
 from tercet.wording import count, spell_chance
 
@@ -20,16 +21,6 @@ if TYPE_CHECKING:
 NO_CEILING = (
     "Too few queries were answered more than once to give a noise ceiling, the best accuracy that any map could have."
 )
-
-
-class Statement(NamedTuple):
-    """A page shows the answer in bold."""
-
-    answer: str
-    detail: str
-
-    def __str__(self) -> str:
-        return f"{self.answer} {self.detail}".strip()
 
 
 class TrustReport(SingleMapReport[Trust]):

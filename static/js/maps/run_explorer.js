@@ -41,7 +41,7 @@ export class RunExplorer {
   /** The downloads show what the page shows. @param {Object<string, string>} choices */
   #updateLinks(choices) {
     for (const link of this.#root.querySelectorAll(".figure-links a")) {
-      const query = new URL(this.#root.dataset.mapsUrl, location.href).searchParams;
+      const query = new URL(this.#root.dataset.mapsUrl ?? "?", location.href).searchParams;
       for (const [name, value] of Object.entries(choices)) query.set(name, value);
       link.search = query;
     }
