@@ -5,9 +5,11 @@ from django.template import Library
 from crowd.analysis.new_items import can_place
 from crowd.analysis.results import report_on
 from crowd.web.decorators import has_page, list_versions
+from crowd.web.places import find_place
 
 register = Library()
 register.filter("report", report_on)
 register.filter("can_place", can_place)
 register.filter("has_page", has_page)
+register.filter("place", find_place)
 register.filter("versions_of", list_versions)
