@@ -13,6 +13,8 @@ from django.utils import timezone
 from crowd.analysis import execution, recovery, workers
 from crowd.analysis.closing import close_finished_studies
 from crowd.analysis.features import queue_feature_runs
+from crowd.analysis.renewal import renew_closed_studies
+from crowd.analysis.spare_time import share_workers
 from crowd.analysis.tallies import update_tallies
 from crowd.models import Run
 from crowd.site.celery import app
@@ -74,7 +76,8 @@ def reconcile(dead_workers: Collection[str] = ()) -> set[str]:
     close_finished_studies()
     queue_feature_runs()
     recovery.refresh_all_maps()
-    for run in recovery.list_unsent_runs():
+    renew_closed_studies()
+    for run in [*recovery.list_unsent_runs(), *share_workers()]:
         _send_run(run)
     update_tallies()
     purge_abandoned(PURGE_SECONDS)

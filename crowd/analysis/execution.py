@@ -19,7 +19,8 @@ from crowd.analysis.comparisons import add_groups, add_models
 from crowd.analysis.every_answer import load_every_answer
 from crowd.analysis.features import load_features
 from crowd.analysis.new_items import complete_new_items, list_new_items
-from crowd.analysis.refresh import prepare_features, refresh_study
+from crowd.analysis.refresh import copy_fit, find_same_fit, prepare_features, refresh_study
+from crowd.analysis.renewal import delete_superseded
 from crowd.analysis.results import store_result
 from crowd.analysis.sources import expects_all_items
 from crowd.analysis.triplets import hash_triplets, load_triplets
@@ -112,7 +113,10 @@ def execute_run(run_id: int, worker: str, give_up: Callable[[], object] = lambda
         if result:
             store_result(run, result)
             # Someone may have withdrawn since the snapshot.
-            forget_withdrawn(Run.objects.get(pk=run.pk))
+            stored = Run.objects.get(pk=run.pk)
+            forget_withdrawn(stored)
+            if run.is_self_started:
+                delete_superseded(stored)
         if run.is_automatic and replaces_map:
             run.study.runs.filter(is_automatic=True, condition=run.condition_id, pk__lt=run.pk).delete()
 
@@ -149,6 +153,8 @@ def _compute(run: Run, heartbeat: Heartbeat) -> tuple[AnalysisResult | None, dic
     preparing = OptionalStep(heartbeat.report)
     analysing, parameters = preparing.report_rest, run.typed_parameters
     kept_hash = run.hash_kept()
+    if run.is_self_started and (twin := find_same_fit(run, kept_hash)):
+        return copy_fit(twin), {"kept_hash": kept_hash, "data_hash": twin.data_hash}
     snapshot = take_snapshot(run)
     # If the answers changed meanwhile, it is not known which of them the snapshot has.
     hashes = {"kept_hash": kept_hash if kept_hash == run.hash_kept() else "", "data_hash": hash_triplets(snapshot)}

@@ -3,11 +3,10 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, Value
-from django.db.models.functions import Coalesce
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from crowd.analysis.runs import is_refresh_due, list_refreshes, refresh_map
+from crowd.analysis.runs import annotate_features, is_refresh_due, list_refreshes, refresh_map
 from crowd.analysis.workers import SILENCE_LIMIT, list_workers
 from crowd.collection.review import expire_reservations_now
 from crowd.models import Annotator, Condition, Run
@@ -32,7 +31,7 @@ def recover_runs(dead_workers: Collection[str] = ()) -> set[str]:
 def list_unsent_runs() -> list[Run]:
     """A message counts as lost only if a worker would have taken it by now, so that none pile up in the broker."""
     queued = Run.objects.filter(status=Run.Status.QUEUED).order_by("id")
-    due = list(queued.filter(Q(sent_at=None) | Q(sent_at__lt=timezone.now() - RESEND_AFTER)))
+    due = list(queued.filter(Q(sent_at=None, is_self_started=False) | Q(sent_at__lt=timezone.now() - RESEND_AFTER)))
     if not due:
         return []
     busy = dict(Run.objects.filter(status=Run.Status.RUNNING).values_list("worker", "sent_at"))
@@ -51,18 +50,15 @@ def expire_all_reservations() -> None:
 
 
 def refresh_all_maps() -> None:
-    has_features = ~Q(study__feature_model="") | Q(study__feature_table__isnull=False)
-    with_features = ExpressionWrapper(Q(has_features, study__uses_features=True), BooleanField())
     current = Run.objects.filter(
-        Q(uses_features=False) | Q(feature_checksum=OuterRef("feature_checksum")),
+        Q(uses_features=False) | Q(feature_checksum=OuterRef("table_checksum")),
         condition=OuterRef("pk"),
         is_automatic=True,
         revision=OuterRef("study__revision"),
         uses_features=OuterRef("with_features"),
     )
     started = Condition.objects.filter(study__revision__gt=0, study__purge_at=None)
-    checksum = Coalesce("study__feature_table__checksum", Value(""))
-    behind = started.annotate(with_features=with_features, feature_checksum=checksum).filter(~Exists(current))
+    behind = annotate_features(started, "study__").filter(~Exists(current))
     for condition in behind.select_related("study"):
         if is_refresh_due(condition.study, list_refreshes(condition).first()):
             refresh_map(study_id=condition.study_id)

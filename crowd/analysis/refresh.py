@@ -8,6 +8,7 @@ from django.http import Http404
 from msgspec import structs
 
 from crowd.analysis.features import load_features
+from crowd.analysis.new_items import list_new_items
 from crowd.analysis.query_queue import choose_next_queries, store_next_queries
 from crowd.analysis.runs import find_current_map, read_current_map
 from crowd.analysis.sources import wants_forecast
@@ -45,6 +46,21 @@ def refresh_study(run: Run, snapshot: Answers, progress: Progress) -> SingleMap:
         # Only the tables of intervals read the draws, and annotators wait while a result is stored.
         result = structs.replace(result, draws=Array(result.draws.values[:0]))
     return result
+
+
+def find_same_fit(run: Run, kept_hash: str) -> Run | None:
+    """A refresh that has computed all that this run would."""
+    # Only an ordinary run tests how well new items are placed.
+    if run.uses_features and list_new_items(run.study).exists():
+        return None
+    names = ("condition", "method", "parameters", "seed", "uses_features", "feature_checksum", "version")
+    refreshes = run.study.runs.filter(is_automatic=True, status=Run.Status.DONE, kept_hash=kept_hash)
+    return refreshes.filter(**{name: getattr(run, name) for name in names}).select_related("arrays").first()
+
+
+def copy_fit(refresh: Run) -> SingleMap:
+    """Without what only a live map has."""
+    return structs.replace(cast(SingleMap, refresh.result), turn=None, forecast=None)
 
 
 def prepare_features(run: Run, progress: Progress) -> None:

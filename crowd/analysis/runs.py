@@ -1,12 +1,13 @@
 """Asking for runs, cancelling them, and finding the map to show."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import timedelta
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import msgspec
-from django.db.models import Max, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, Max, Model, Q, QuerySet, Value
 from django.db.models.fields.json import KT
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from crowd.analysis.parameters import DEFAULTS, complete_parameters, find_obstacle, list_standard
@@ -20,7 +21,9 @@ from tercet.analyses import ANALYSES
 from tercet.analyses.single_maps import SingleMap
 from tercet.catalogue import DEFAULT_METHOD
 
-# For each condition.
+M = TypeVar("M", bound=Model)
+
+# For each condition. Self-started ones do not count.
 MAX_ACTIVE_RUNS = 20
 REFRESH_FIELDS: dict[str, Any] = {"method": DEFAULT_METHOD, "parameters": DEFAULTS[DEFAULT_METHOD], "seed": 0}
 REFRESH_PAUSE = timedelta(seconds=5)
@@ -63,16 +66,19 @@ def create_run(
         if study.is_draft:
             raise WrongState("Launch the study and collect some answers first.")
         conditions = list(study.conditions.all())
-        if (n_active := study.runs.filter(status__in=ACTIVE).count()) >= MAX_ACTIVE_RUNS * len(conditions):
+        n_active = study.runs.filter(status__in=ACTIVE, is_self_started=False).count()
+        if n_active >= MAX_ACTIVE_RUNS * len(conditions):
             raise WrongState(f"{n_active} runs are already waiting. Cancel one or let it finish.")
         takes_features = method in ANALYSES and ANALYSES[method].takes_features
         if uses_features and not takes_features:
             raise Refusal(f"{Run.TITLES[method]} takes no features.")
         condition = conditions[0] if len(conditions) == 1 else condition
+        as_study = takes_features and study.uses_features
         if uses_features is None:
-            uses_features = takes_features and study.uses_features
-        return study.runs.create(
+            uses_features = as_study
+        run = study.runs.create(
             uses_features=uses_features,
+            overrides_features=uses_features != as_study,
             feature_checksum=study.feature_checksum if uses_features else "",
             method=method,
             condition=None if reads_all_conditions(method, parameters) else condition,
@@ -80,6 +86,9 @@ def create_run(
             seed=choose_seed(study, condition) if seed is None else seed,
             revision=study.revision,
         )
+        # Their results would never be shown.
+        run.list_alike().filter(is_self_started=True, status__in=ACTIVE).delete()
+        return run
 
 
 def create_runs(
@@ -148,7 +157,7 @@ def list_runs(study: Study) -> QuerySet[Run]:
 
 
 def find_latest_runs(study: Study, methods: Sequence[str] = tuple(DEFAULTS), **filters: Any) -> list[Run]:
-    """Return the newest run that a researcher asked for of each condition, method and grouping, in their order."""
+    """Return the newest ordinary run of each condition, method and grouping, in their order."""
     asked = study.runs.filter(is_automatic=False, method__in=methods, **filters)
     newest = asked.values("condition", "method", by=KT("parameters__by")).annotate(newest=Max("id")).values("newest")
     runs = study.runs.filter(pk__in=newest).order_by("-id").select_related("condition")
@@ -156,16 +165,20 @@ def find_latest_runs(study: Study, methods: Sequence[str] = tuple(DEFAULTS), **f
 
 
 def list_reported_runs(study: Study) -> list[Run]:
-    """The newest results that a researcher asked for. Until one is a map, the overview's maps come before them."""
-    asked = find_latest_runs(study, status=Run.Status.DONE)
-    if any(run.has_one_map for run in asked):
-        return asked
-    runs = [*list_current_maps(study), *asked]
+    """The newest result of each kind. The live map stands in for a recommended one that is missing or behind it."""
+    runs = find_latest_runs(study, status=Run.Status.DONE)
+    settled = [run.condition_id for run in runs if run.method == DEFAULT_METHOD and not run.is_out_of_date]
+    for live in list_current_maps(study, without=settled):
+        own = next((run for run in runs if (run.method, run.condition_id) == (live.method, live.condition_id)), None)
+        if own is None:
+            runs.insert(0, live)
+        elif own.kind == live.kind and not live.is_out_of_date:
+            runs[runs.index(own)] = live
     return sorted(runs, key=lambda run: run.condition.number if run.condition else 0)
 
 
 def list_distinct_runs(condition: Condition, methods: Sequence[str]) -> list[Run]:
-    """The newest finished run that a researcher asked for with each method and each choice of settings."""
+    """The newest finished ordinary run with each method and each choice of settings."""
     done = condition.runs.filter(is_automatic=False, method__in=methods, status=Run.Status.DONE).order_by("id")
     newest = {(run.method, run.uses_features, *sorted(run.parameters.items())): run for run in done.defer("summary")}
     return sorted(newest.values(), key=lambda run: (methods.index(run.method), run.parameters.get("dimensions") or 0))
@@ -179,10 +192,11 @@ def find_current_map(condition: Condition) -> Run | None:
     return list_refreshes(condition).filter(status=Run.Status.DONE).first()
 
 
-def list_current_maps(study: Study) -> list[Run]:
-    """For downloads. They come with their arrays, since the next refresh deletes them."""
-    done = (list_refreshes(condition).filter(status=Run.Status.DONE) for condition in study.conditions.all())
-    return [run for runs in done for run in runs.select_related("arrays")[:1]]
+def list_current_maps(study: Study, without: Collection[int | None] = ()) -> list[Run]:
+    """For downloads. They come with their arrays, which the next refresh deletes. `without` has conditions' ids."""
+    done = study.runs.filter(is_automatic=True, status=Run.Status.DONE).select_related("arrays", "condition")
+    conditions = [condition for condition in study.conditions.all() if condition.pk not in without]
+    return [run for condition in conditions for run in done.filter(condition=condition).order_by("-id")[:1]]
 
 
 def read_current_map(condition: Condition) -> SingleMap | None:
@@ -190,19 +204,28 @@ def read_current_map(condition: Condition) -> SingleMap | None:
     return cast(SingleMap, run.result) if run else None
 
 
-def refresh_map(*, study_id: int) -> None:
-    """Queue each condition's own map if it is out of date and its turn has come."""
+def annotate_features(rows: QuerySet[M], prefix: str = "") -> QuerySet[M]:
+    """`Study.refreshes_with_features` and `feature_checksum` in SQL. `prefix` leads from a row to its study."""
+    has_features = ~Q((f"{prefix}feature_model", "")) | Q((f"{prefix}feature_table__isnull", False))
+    return rows.annotate(
+        with_features=ExpressionWrapper(has_features & Q((f"{prefix}uses_features", True)), BooleanField()),
+        table_checksum=Coalesce(f"{prefix}feature_table__checksum", Value("")),
+    )
+
+
+def refresh_map(*, study_id: int, at_once: bool = False) -> None:
+    """Queue each condition's own map if it is out of date, and its turn has come or it is wanted `at_once`."""
     with lock_study(study_id) as study:
         fields = REFRESH_FIELDS | {"revision": study.revision}
         if study.refreshes_with_features:
             fields |= {"uses_features": True, "feature_checksum": study.feature_checksum}
         for condition in study.conditions.all():
-            if is_refresh_due(study, list_refreshes(condition).first()):
+            if is_refresh_due(study, list_refreshes(condition).first(), at_once=at_once):
                 list_refreshes(condition).exclude(status=Run.Status.DONE).delete()
                 study.runs.create(condition=condition, is_automatic=True, **fields)
 
 
-def is_refresh_due(study: Study, last: Run | None) -> bool:
+def is_refresh_due(study: Study, last: Run | None, *, at_once: bool = False) -> bool:
     if last is None:
         return study.revision > 0
     if last.finished_at and (last.uses_features != study.refreshes_with_features or last.has_other_features):
@@ -210,7 +233,7 @@ def is_refresh_due(study: Study, last: Run | None) -> bool:
     if last.finished_at is None or last.revision == study.revision:
         return False
     duration = last.finished_at - (last.started_at or last.finished_at)
-    return timezone.now() - last.finished_at >= _choose_pause(study, duration)
+    return at_once or timezone.now() - last.finished_at >= _choose_pause(study, duration)
 
 
 def _choose_pause(study: Study, duration: timedelta) -> timedelta:

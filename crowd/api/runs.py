@@ -64,6 +64,9 @@ class RunSerializer(serializers.ModelSerializer[Run]):
     method = serializers.ChoiceField(list(Run.TITLES.items()))
     condition = serializers.CharField(source="condition.name", allow_null=True, help_text="Null for all at once.")
     automatic = serializers.BooleanField(source="is_automatic")
+    self_started = serializers.BooleanField(
+        source="is_self_started", help_text="A closed study started it, and deletes it once it has a successor."
+    )
     out_of_date = serializers.BooleanField(source="is_out_of_date")
     summary = serializers.SerializerMethodField(help_text="The facts of its result, once it is done.")
 
@@ -72,6 +75,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         fields = [
             *["id", "status", "progress", "error", "method", "parameters", "seed", "automatic", "out_of_date"],
             *["summary", "data_hash", "version", "created_at", "finished_at", "condition", "uses_features"],
+            "self_started",
         ]
 
     @extend_schema_field(OpenApiTypes.OBJECT)

@@ -10,6 +10,7 @@ from crowd.models.lab import Invitation, Membership, Role
 from crowd.models.model_tables import ModelTable
 from crowd.models.new_items import NewItem
 from crowd.models.queries import Query
+from crowd.models.renewals import Renewal
 from crowd.models.results import ItemFeatures, RunArrays, Tally
 from crowd.models.runs import Run
 from crowd.models.studies import Study
@@ -34,6 +35,7 @@ __all__ = [
     "NewItem",
     "Profile",
     "Query",
+    "Renewal",
     "Role",
     "Run",
     "RunArrays",

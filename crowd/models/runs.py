@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
+from django.db.models.fields.json import KT
 
 from crowd.errors import WrongState
 from crowd.models.annotators import N_ORDINARY_ANSWERS, Annotator
@@ -28,6 +29,11 @@ class Run(models.Model):
     # The one method that is no analysis. Nobody asks for it: a study that uses features starts it.
     FEATURES = "features"
     TITLES = {name: analysis.title for name, analysis in ANALYSES.items()} | {FEATURES: "Item features"}
+    # The fields that say what is to be computed.
+    REQUEST = (
+        *("study_id", "condition_id", "method", "parameters", "seed", "revision"),
+        *("uses_features", "overrides_features", "feature_checksum", "is_self_started"),
+    )
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -44,7 +50,12 @@ class Run(models.Model):
     parameters = models.JSONField()
     seed = models.PositiveIntegerField()
     uses_features = models.BooleanField(default=False)
+    # Whether that was chosen against the study's setting, which its renewals then ignore too.
+    overrides_features = models.BooleanField(default=False)
+    # A refresh of the live map, or the computing of features.
     is_automatic = models.BooleanField(default=False)
+    # An ordinary run that nobody asked for. See `crowd.analysis.renewal`.
+    is_self_started = models.BooleanField(default=False)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     progress = models.FloatField(default=0)
     error = models.TextField(blank=True)
@@ -90,6 +101,14 @@ class Run(models.Model):
     @property
     def method_title(self) -> str:
         return self.TITLES[self.method] + (f" by {self.parameters['by']}" if "by" in self.parameters else "")
+
+    @property
+    def kind(self) -> str:
+        """What its result is, whatever its condition and its settings."""
+        if self.is_automatic and self.analysis:
+            # An earlier version's live map had another method.
+            return DEFAULT_METHOD
+        return f"{self.method}:{self.parameters['by']}" if "by" in self.parameters else self.method
 
     @property
     def condition_name(self) -> str:
@@ -144,7 +163,7 @@ class Run(models.Model):
     @property
     def is_long(self) -> bool:
         """These fit many times over or many answers, or may have to run a network. They get a queue of their own."""
-        if self.uses_features and not self.study.has_features:
+        if self.is_self_started or (self.uses_features and not self.study.has_features):
             return True
         if self.method == DEFAULT_METHOD and self.study.count_answers() >= MANY_ANSWERS:
             # An adaptive study's next queries come from its refresh, so that cannot wait behind other long runs.
@@ -195,6 +214,13 @@ class Run(models.Model):
             is_read |= Q(n_withdrawn_answers__gt=0)
         people = people.annotate(n=N_ORDINARY_ANSWERS + F("n_shared_answers")).filter(is_read)
         return hashlib.sha256(str(list(people.order_by("number").values_list("number", "n"))).encode()).hexdigest()
+
+    def list_alike(self) -> "models.QuerySet[Run]":
+        """The ordinary runs of its kind and condition."""
+        alike = self.study.runs.filter(is_automatic=False, method=self.method, condition=self.condition_id)
+        if "by" not in self.parameters:
+            return alike
+        return alike.alias(by=KT("parameters__by")).filter(by=self.parameters["by"])
 
     def select_attempt(self) -> "models.QuerySet[Run]":
         """This run's row, for as long as the attempt that was claimed is the current one."""

@@ -91,6 +91,8 @@ class Study(models.Model):
     query_rules = models.JSONField(default=list, blank=True)
     # Each network or table whose features chose adaptive queries, and an empty name if some were chosen without.
     query_features = models.JSONField(default=list, blank=True)
+    # Whether to report each kind of result that the researcher decided on. See `crowd.analysis.reporting`.
+    reported = models.JSONField(default=dict, blank=True)
     design_seed = models.PositiveIntegerField(null=True)
     # Grows whenever the usable answers change, so a run can tell that it is out of date.
     revision = models.PositiveBigIntegerField(default=0)

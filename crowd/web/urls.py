@@ -87,6 +87,7 @@ urlpatterns = [
     path("studies/<slug:slug>/compare/individuals/", compare.show_individuals, name="compare-individuals"),
     path("studies/<slug:slug>/compare/axes/", compare.show_axes, name="compare-axes"),
     path("studies/<slug:slug>/export/", export.show_export, name="export"),
+    path("studies/<slug:slug>/results/renew/", export.renew, name="renew-results"),
     *(
         path(f"studies/<slug:slug>/{name}/", analyses.show_section, {"name": name}, name=name)
         for name in analyses.SECTIONS
