@@ -77,7 +77,7 @@ PASSWORD_RESET_TIMEOUT = 24 * 3600
 SENDS_EMAIL = bool(_email := environment.read_email(PUBLIC_URL))
 vars().update(_email)
 
-# The wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+# The wheel carries templates/, static/ and the manual inside the package; a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent.parent
 _IN_WHEEL = (_PACKAGE / "static").is_dir()
 TEMPLATES = [
@@ -95,7 +95,7 @@ TEMPLATES = [
         },
     }
 ]
-PRIVACY_NOTE = (_PACKAGE if _IN_WHEEL else _PACKAGE.parent) / "docs" / "privacy.md"
+MANUAL_ROOT = _PACKAGE if _IN_WHEEL else _PACKAGE.parent
 STATIC_URL = "/static/"
 _EXPLORER = ("explorer", _PACKAGE.parent / "tercet" / "reports" / "explorer")
 STATICFILES_DIRS = [_EXPLORER] if _IN_WHEEL else [_EXPLORER, _PACKAGE.parent / "static"]

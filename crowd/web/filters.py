@@ -1,10 +1,11 @@
-"""Template filters, for parts that many pages include."""
+"""Template filters and tags, for parts that many pages include."""
 
 from django.template import Library
 
 from crowd.analysis.new_items import can_place
 from crowd.analysis.results import report_on
 from crowd.web.decorators import has_page, list_versions
+from crowd.web.help import render_help_link
 from crowd.web.places import find_place
 
 register = Library()
@@ -13,3 +14,4 @@ register.filter("can_place", can_place)
 register.filter("has_page", has_page)
 register.filter("place", find_place)
 register.filter("versions_of", list_versions)
+register.simple_tag(render_help_link, name="help_link")

@@ -210,7 +210,8 @@ def test_the_settings_pages_pass_axe_and_fit_a_phone(researcher, dashboard):
         "payments",
     ]
     dashboard.set_viewport_size({"width": 360, "height": 640})
-    for url in [*(f"/studies/{study.slug}/{name}/" for name in pages), "/account/", "/account/password/", "/privacy/"]:
+    other_urls = ["/account/", "/account/password/", "/help/fitting/"]
+    for url in [*(f"/studies/{study.slug}/{name}/" for name in pages), *other_urls]:
         dashboard.goto(url)
         dashboard.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
         assert (list_violations(dashboard), dashboard.evaluate("document.documentElement.scrollWidth")) == ([], 360), (

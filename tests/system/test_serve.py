@@ -22,6 +22,8 @@ def test_a_newcomer_gets_an_account_and_a_demo_with_a_map(new_server):
         wait_until(lambda: "held-out accuracy" in browser.get(page.url).text)
         assets = re.findall(r'"(/static/[^"]+)"', page.text + browser.get(f"{new_server.url}/s/demo/").text)
         assert {browser.get(new_server.url + asset).status_code for asset in assets} == {200}
+        for address in ("", "about/", "changelog/", "CITATION.cff", "tutorial/", "images/trial.png"):
+            assert browser.get(f"{new_server.url}/help/{address}").status_code == 200
 
         new_server.stop()
         assert "Traceback" not in new_server.output
