@@ -17,7 +17,7 @@ from crowd.analysis.tallies import update_tallies
 from crowd.models import Run, Study, User
 
 SIZES = (10_000, 1_000_000)
-PAGES = ["", "live/", "maps/", "several-maps/", "distances/", "trust/", "annotators/", "export/", "runs/", "images/"]
+PAGES = ["", "maps/", "several-maps/", "distances/", "trust/", "people/", "export/", "runs/", "images/"]
 FILES = ["triplets.csv", "single_answers.csv", "answers.csv", "annotators.csv", "triplets.npy", "archive.zip"]
 N_LOADS = 15
 

@@ -115,7 +115,7 @@ def count_study(study: Study) -> Counts:
         n_wanted=sum(condition["n_wanted"] for condition in conditions),
         n_places_filled=sum(condition["n_places_filled"] for condition in conditions),
         n_full_queries=sum(count for n, count in queries_with.items() if n >= plan.answers_per_query),
-        responses=_count_responses(study, collected),
+        responses=count_responses(study, collected),
         annotators={status: people[status] for status in Annotator.Status.values},
         # Someone who joins through the API never loads the page that counts arrivals.
         flow={"arrived": max(plan.n_arrivals, people["consented"]), **flow, "kept": people["finished_and_kept"]},
@@ -167,7 +167,7 @@ def _add_weights(study: Study) -> tuple[int, int] | None:
     return round(sums["all"]), round(sums["kept"])
 
 
-def _count_responses(study: Study, collected: QuerySet[Answer]) -> list[tuple[str, int]]:
+def count_responses(study: Study, collected: QuerySet[Answer]) -> list[tuple[str, int]]:
     task = study.task_spec
     if not task.procedure:
         return []

@@ -16,8 +16,8 @@ from embedding.designs import min_answers_to_adapt
 from tercet.designs import ADAPTIVE, USUAL_DESIGNS, Design
 
 SECONDS_PER_TRIAL = 5.0
-# Reading the first page, and the practice.
 SECONDS_PER_QUESTION = 15
+# Reading the first page, and the practice.
 SECONDS_BEFORE_TRIALS = 45
 MIN_PILOT_ANSWERS = 30
 # A 2-D map needs about N ln N noise-free triplets in theory, and a few times as many real answers.
@@ -30,12 +30,17 @@ SKILLS = {"A careful annotator": 0.95, "An honest annotator who finds it hard": 
 @dataclass(frozen=True)
 class Budget:
     design: Plan
+    answers_per_query: int
+    n_shared_queries: int
     n_people: int
     seconds_per_trial: float
     is_timed_by_pilot: bool
     minutes: float
+    # Of everyone's time together.
+    hours: float
     pay_per_person: float | None
     cost: float | None
+    currency: str
     # The number of queries under which a map is unlikely to be good.
     n_queries_needed: int
     # The usable answers that `answer_budget` pays for, if it ends the study early. People and cost allow for that.
@@ -52,6 +57,14 @@ class Budget:
     @property
     def n_people_per_condition(self) -> int:
         return ceil(self.n_people / self.design.n_conditions)
+
+    @property
+    def shown_cost(self) -> str:
+        return "" if self.cost is None else spell_amount(self.cost, self.currency)
+
+    @property
+    def shown_pay(self) -> str:
+        return "" if self.pay_per_person is None else spell_amount(self.pay_per_person, self.currency, decimals=2)
 
     @property
     def is_thin(self) -> bool:
@@ -88,7 +101,36 @@ def plan_budget(study: Study) -> Budget:
         cost = float(collection.hourly_pay) * all_minutes / 60
     factor = THIN_FACTOR * (SHARES_NEEDED["Features"] if study.uses_features else 1)
     needed = min(ceil(factor * n_items * log(n_items)), study.task_spec.count_queries(n_items) // 2)
-    return Budget(design, n_people, pace, is_timed, minutes, pay, cost, needed, n_affordable)
+    return Budget(
+        design=design,
+        answers_per_query=collection.answers_per_query,
+        n_shared_queries=collection.n_shared_queries,
+        n_people=n_people,
+        seconds_per_trial=pace,
+        is_timed_by_pilot=is_timed,
+        minutes=minutes,
+        hours=all_minutes / 60,
+        pay_per_person=pay,
+        cost=cost,
+        currency=collection.currency,
+        n_queries_needed=needed,
+        n_affordable=n_affordable,
+    )
+
+
+def estimate_spending(study: Study, n_people: int, n_answers: int) -> float | None:
+    """What these people's answers of all kinds cost, at the plan's pace and hourly pay."""
+    collection = study.collection
+    if collection.hourly_pay is None:
+        return None
+    minutes = n_people * _estimate_minutes(collection, 0, 0) + n_answers * _estimate_pace(study)[0] / 60
+    return float(collection.hourly_pay) * minutes / 60
+
+
+def spell_amount(amount: float, currency: str, decimals: int = 0) -> str:
+    """With the code and not a sign, since many currencies share theirs."""
+    number = f"{amount:,.{decimals}f}"
+    return f"{currency}\N{NO-BREAK SPACE}{number}" if currency else number
 
 
 def estimate_duration(study: Study) -> int:
@@ -98,10 +140,10 @@ def estimate_duration(study: Study) -> int:
 
 
 def compare_designs(study: Study) -> dict[Design, Budget]:
-    """What each of the usual designs would take for this draft."""
+    """What each design of random or adaptive queries would take for this draft."""
     return {
         design: plan_budget(vary_settings(study, imply_settings(study, {"design": design.name})))
-        for design in USUAL_DESIGNS
+        for design in (*USUAL_DESIGNS, ADAPTIVE)
     }
 
 

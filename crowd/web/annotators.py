@@ -1,3 +1,5 @@
+"""People: whose answers count?"""
+
 import re
 from typing import NamedTuple
 
@@ -5,42 +7,37 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from crowd.analysis import flags
+from crowd.analysis.people import ANY_FLAG, STATUSES, Selection, count_people, select_people
+from crowd.analysis.renewal import is_renewal_pending
 from crowd.analysis.runs import create_run, find_latest_runs
-from crowd.analysis.tallies import count_judgements, read_counts
-from crowd.collection.review import change_settings, override_annotators
-from crowd.collection.screening import judge_annotator
-from crowd.models import Annotator, Collection, Role, Run, Study
+from crowd.analysis.tallies import read_counts
+from crowd.collection.erasing_ids import Unsettled, erase_external_ids, list_studies_with_ids
+from crowd.collection.review import change_settings
+from crowd.models import Collection, Role, Run, Study
+from crowd.models.annotators import make_pseudonym
 from crowd.tasks import send_on_commit
-from crowd.web.decorators import go_back, launched_study_page, render_study, show_refusal
+from crowd.web import people_table
+from crowd.web.confirmation import Question, ask_first, is_confirmed
+from crowd.web.decorators import go_back, launched_study_page, show_refusal
 from tercet.analyses.annotators import ANNOTATORS
-from tercet.reports.annotators import FLAG_TITLES, AnnotatorsReport, spell_measure
-from tercet.statistics.diagnostics import HARMLESS, Diagnosis
-from tercet.wording import count
+from tercet.reports.annotators import FLAG_TITLES, SERIOUS, AnnotatorsReport
+from tercet.wording import count, join_words, list_some
 
-PAGE_SIZE = 100
-STAGES = ("arrived", "consented", "calibrated", "finished", "kept")
-
-
-class Row(NamedTuple):
-    annotator: Annotator
-    reason: str
-    n_answers: int
-    measures: list[str]
-    # The titles of the flags that are a reason to exclude someone, and of those that only describe them.
-    flags: list[str]
-    descriptions: list[str]
+PAGE_SIZE = 20
+ANONYMOUS = "The imported table does not say who gave each answer."
 
 
-class Checks(NamedTuple):
-    # The finished one whose measures are shown, those whose state is shown, and the one that the link names.
-    check: Run | None
-    latest: list[Run]
-    opened: Run | None
+class Check(NamedTuple):
+    # The finished one whose measures are shown.
+    run: Run | None
+    report: AnnotatorsReport | None
+    # Whether a link asked for it, although there is a newer one.
+    is_earlier: bool
 
 
 class RuleForm(forms.ModelForm):
@@ -58,33 +55,50 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
             change_settings(study=study, by=str(request.user), **form.cleaned_data)
             messages.success(request, "The new rule now applies to everyone. No answer was deleted.")
         return redirect("annotators", study.slug)
-    checks, only_flagged, counts = _gather_checks(request, study), "flagged" in request.GET, read_counts(study)[0]
-    report = flags.report_on_check(checks.check) if checks.check else None
-    people = flags.list_annotators(study)
-    if only_flagged:
-        people = people.filter(pk__in=report.flagged if report else [])
-    page = Paginator(people, PAGE_SIZE).get_page(request.GET.get("page"))
-    judgements = count_judgements(study, counts, page)
-    may_exclude = only_flagged and not checks.opened and study.role != Role.VIEWER
+    check, selection = find_check(request, study), people_table.read_selection(request)
+    report, people, counts = check.report, count_people(study), read_counts(study)[0]
+    ids = select_people(study, selection, report.result if report else None)
+    page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    measures = people_table.list_measures(request, selection, report)
+    is_anonymous = _is_anonymous(study)
+    excludable = dict(flags.list_excludable(study).values_list("pk", "number"))
     context = {
+        "study": study,
         "form": form,
-        "page": page,
-        "only_flagged": only_flagged,
+        "headline": ANONYMOUS if is_anonymous else _state_headline(people),
+        "n_people": sum(people.values()),
         "counts": counts,
+        "is_anonymous": is_anonymous,
+        "check": check,
         "report": report,
-        "shows_conditions": study.assigns_conditions,
-        "rows": [_describe(study, person, judgements[person.pk], report) for person in page],
-        "flow": [(name, counts.flow[name]) for name in STAGES],
-        "excludable": flags.list_excludable(study) if may_exclude else None,
+        "latest": next(iter(find_latest_runs(study, [ANNOTATORS.name])), None),
+        "is_renewing": is_renewal_pending(study),
+        "selection": selection,
+        "statuses": [(status, STATUSES[status], n) for status, n in people.items() if n or status == selection.status],
+        "flag_choices": _list_flag_choices(report, selection),
+        "conditions": list(study.conditions.all()),
+        "kept_parameters": [(name, request.GET[name]) for name in ("sort", "measures", "check") if name in request.GET],
+        "n_excludable": len(excludable),
+        "page": page,
+        "view": people_table.keep_view(request).urlencode(),
+        "columns": people_table.list_columns(request, study, selection, report),
+        "rows": people_table.list_rows(study, page.object_list, counts, report, measures),
+        "explanations": [(report.columns[name], text) for name, text in report.explanations.items()] if report else [],
+        "has_more_measures": bool(report and len(report.columns) > len(measures)),
         "just_excluded": request.session.pop(_name_undo(study), None) if "excluded" in request.GET else None,
     }
-    return render_study(request, study, "studies/annotators.html", context | checks._asdict())
+    if study.role != Role.VIEWER:
+        context["with_ids"] = list_studies_with_ids(study)
+        if selection.flags & SERIOUS and not check.is_earlier:
+            numbers = sorted(excludable[pk] for pk in excludable.keys() & ids)
+            context["excludable"] = numbers
+            context["excludable_names"] = list_some(list(map(make_pseudonym, numbers))) if numbers else ""
+    return render(request, "people/people.html", context)
 
 
+@require_POST
 @launched_study_page
 def check(request: HttpRequest, study: Study) -> HttpResponse:
-    if request.method != "POST":
-        return render(request, "runs/strip.html", {"study": study, **_gather_checks(request, study)._asdict()})
     action, by, listed = request.POST.get("action"), str(request.user), request.POST.get("numbers")
     numbers = None if listed is None else set(map(int, re.findall(r"[0-9]{1,9}", listed)))
     if action == "exclude":
@@ -103,35 +117,56 @@ def check(request: HttpRequest, study: Study) -> HttpResponse:
 
 @require_POST
 @launched_study_page
-def override(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    annotator = get_object_or_404(study.annotators, number=number)
-    choice = request.POST.get("override")
-    if choice is not None and choice in ("", *Annotator.Override.values):
-        override_annotators(study=study, annotators=[annotator], override=choice, by=str(request.user))
-    return go_back(request, study, f"#{annotator.pseudonym}")
+def erase_ids(request: HttpRequest, study: Study) -> HttpResponse:
+    page = "payments" if request.POST.get("from") == "payments" else "annotators"
+    with show_refusal(request):
+        try:
+            n_erased = erase_external_ids(study=study, by=str(request.user), is_confirmed=is_confirmed(request))
+        except Unsettled as unsettled:
+            question = Question("Erase the ids now?", unsettled.reasons, "Erase the ids anyway", page, "Keep the ids")
+            return ask_first(request, study, question)
+        messages.success(request, f"Erased {count(n_erased, 'participant id')}.")
+    return redirect(page, study.slug)
+
+
+def find_check(request: HttpRequest, study: Study) -> Check:
+    """The newest finished one, unless the link names another that still exists."""
+    run = newest = flags.find_latest_check(study)
+    if re.fullmatch(r"[0-9]{1,18}", asked := request.GET.get("check", "")):
+        run = study.runs.filter(pk=asked, method=ANNOTATORS.name, status=Run.Status.DONE).first() or newest
+    return Check(run, flags.report_on_check(run) if run else None, is_earlier=run != newest)
+
+
+def _state_headline(people: dict[str, int]) -> str:
+    n_joined = sum(people.values()) - people["turned_away"]
+    if not n_joined:
+        return "Nobody has answered yet."
+    if people["kept"] == n_joined:
+        return f"The answers of all {n_joined:,} people count." if n_joined > 1 else "One person's answers count."
+    others = [
+        f"{people[status]:,} {'is' if people[status] == 1 else 'are'} {state}"
+        for status, state in (("excluded", "excluded"), ("pending", "still in the first checks"))
+        if people[status]
+    ]
+    return f"The answers of {people['kept']:,} of {count(n_joined, 'person', 'people')} count: {join_words(others)}."
+
+
+def _is_anonymous(study: Study) -> bool:
+    """An imported table that names nobody is stored as the answers of one annotator without an id."""
+    if not study.is_imported or study.ids_erased_at:
+        return False
+    return list(study.annotators.values_list("external_id", flat=True)[:2]) == [""]
+
+
+def _list_flag_choices(report: AnnotatorsReport | None, selection: Selection) -> list[tuple[str, str, int]]:
+    """Each with its title and its number of people."""
+    if report is None:
+        return []
+    counts = {ANY_FLAG: len(report.flagged)} | report.flag_counts
+    if selection.flag:
+        counts.setdefault(selection.flag, 0)
+    return [(flag, FLAG_TITLES.get(flag, "Flagged"), n) for flag, n in counts.items()]
 
 
 def _name_undo(study: Study) -> str:
     return f"excluded-from-{study.pk}"
-
-
-def _gather_checks(request: HttpRequest, study: Study) -> Checks:
-    """The newest finished check, unless the link names another."""
-    newest, opened, asked = flags.find_latest_check(study), None, request.GET.get("check", "")
-    if re.fullmatch(r"[0-9]{1,18}", asked):
-        opened = get_object_or_404(study.runs, pk=asked, method=ANNOTATORS.name)
-    if opened is None or opened == newest:
-        return Checks(newest, find_latest_runs(study, [ANNOTATORS.name]), None)
-    return Checks(opened if opened.status == Run.Status.DONE else None, [opened], opened)
-
-
-def _describe(study: Study, annotator: Annotator, n_answers: int, report: AnnotatorsReport | None) -> Row:
-    found = report.diagnoses.get(annotator.pk, Diagnosis()) if report else Diagnosis()
-    return Row(
-        annotator,
-        judge_annotator(study, annotator)[1],
-        n_answers,
-        measures=[spell_measure(name, getattr(found, name)) for name in report.columns] if report else [],
-        flags=[FLAG_TITLES[flag] for flag in found.flags.split() if flag not in HARMLESS],
-        descriptions=[FLAG_TITLES[flag] for flag in found.flags.split() if flag in HARMLESS],
-    )

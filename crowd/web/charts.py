@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from tercet.statistics.sizes import SizeChoice
 
-BAR_HEIGHT = 80
-BAR_STEP = 28
 MAX_LABELLED_POINTS = 7
 LEFT, RIGHT, TOP, BOTTOM = 70, 400, 22, 160
 
@@ -26,20 +24,6 @@ class Curve(NamedTuple):
     points: list[Point]
     # The height of its line.
     chance: int | None
-
-
-def lay_out_bars(counts: Sequence[int]) -> list[dict[str, int]]:
-    tallest, total = max([1, *counts]), max(1, sum(counts))
-    return [
-        {
-            "step": index - len(counts) // 2,
-            "count": count,
-            "percent": round(100 * count / total),
-            "x": index * BAR_STEP,
-            "height": round(BAR_HEIGHT * count / tallest),
-        }
-        for index, count in enumerate(counts)
-    ]
 
 
 def lay_out_curve(

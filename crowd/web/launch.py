@@ -11,10 +11,12 @@ from crowd.studies.locking import lock_study
 from crowd.studies.stopping import lift_closing_rule
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import collection_page, show_refusal, study_page
+from crowd.web.design_choice import list_cards, list_offers
 from crowd.web.features import describe_feature_choice
+from crowd.web.payments import render_payments
 from crowd.web.query_pictures import picture_first_queries
 from crowd.web.settings_forms import BudgetForm
-from tercet.designs import BALANCED, DESIGNS, OWN_LIST, USUAL_DESIGNS, Design
+from tercet.designs import DESIGNS, USUAL_DESIGNS
 
 
 @study_page
@@ -33,8 +35,8 @@ def set_budget(request: HttpRequest, study: Study) -> HttpResponse:
     with lock_study(study.pk) as current:
         if (form := BudgetForm(current, request.POST)).is_valid():
             life_cycle.update_study(study=study, by=str(request.user), **form.changes)
-            return redirect("launch", study.slug)
-    return _show_plan(request, study, form)
+            return redirect("launch" if study.is_draft else "payments", study.slug)
+    return _show_plan(request, study, form) if study.is_draft else render_payments(request, study, form)
 
 
 @study_page
@@ -43,22 +45,21 @@ def count_stored_queries(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResponse:
-    n_items, todos = study.items.count(), planning.list_todos(study)
+    n_items = study.items.count()
+    context = {"study": study, "n_items": n_items, "features": describe_feature_choice(study)}
+    if n_items < study.task_spec.n_items:
+        return render(request, "launch/needs_items.html", context)
     chosen, n_listed = study.collection.design_spec, design.count_queries(study)
-    designs = planning.compare_designs(study) if n_items >= study.task_spec.n_items else {}
-    context = {
-        "study": study,
+    budgets, todos = planning.compare_designs(study), planning.list_todos(study)
+    context |= {
         "form": form,
-        "n_items": n_items,
-        "budget": planning.plan_budget(study) if n_items >= study.task_spec.n_items else None,
+        "budget": budgets.get(chosen) or planning.plan_budget(study),
         "design": chosen,
         "design_summary": chosen.summarise(study.task_spec),
-        "designs": designs,
-        "default_budget": designs.get(BALANCED),
+        "cards": list_cards(study, budgets, n_items),
         "is_usual_design": chosen in USUAL_DESIGNS,
-        "offers": _list_offers(study, n_items, n_listed),
+        "offers": list_offers(study, budgets, n_items, n_listed),
         "savings": planning.estimate_savings(study),
-        "features": describe_feature_choice(study),
         "first_queries": picture_first_queries(study, query_lists.select_queries(study)) if chosen.uses_list else [],
         "n_listed": n_listed,
         "conditions": list(study.conditions.all()),
@@ -67,21 +68,7 @@ def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResp
         "blockers": [todo for todo in todos if todo.blocks_launch],
         "todos": [todo for todo in todos if not todo.blocks_launch],
     }
-    return render(request, "studies/launch.html", context)
-
-
-def _list_offers(study: Study, n_items: int, n_listed: int) -> list[tuple[str, Design | None]]:
-    """For each design to change to, a sentence about it, and the design itself unless something stands in its way."""
-    chosen, task = study.collection.design_spec, study.task_spec
-    others = [one for one in DESIGNS.values() if one not in USUAL_DESIGNS] if chosen in USUAL_DESIGNS else [BALANCED]
-    others = [one for one in others if not one.uses_list]
-    if n_listed and not chosen.uses_list:
-        others.append(OWN_LIST)
-    offers: list[tuple[str, Design | None]] = []
-    for other in others:
-        obstacle = other.find_obstacle(task)
-        offers.append((obstacle, None) if obstacle else (other.recommend(task, n_items, study.noun), other))
-    return offers
+    return render(request, "launch/launch.html", context)
 
 
 @require_POST

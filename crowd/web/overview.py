@@ -1,45 +1,77 @@
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+"""Collect: is it going well, and when can I stop?"""
+
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 
 from crowd.analysis.closing import count_paid_answers
-from crowd.analysis.results import report_on
-from crowd.analysis.runs import find_current_map, list_refreshes
-from crowd.analysis.tallies import ConditionCounts, read_counts
+from crowd.analysis.people import count_people
+from crowd.analysis.tallies import ConditionCounts, Counts, read_counts
 from crowd.collection.write_failures import find_write_failure
 from crowd.formats.qr_codes import draw_qr_code
-from crowd.models import Condition, Run, Study
+from crowd.models import Condition, Study
 from crowd.studies.links import make_panel_link, make_study_link
-from crowd.web.charts import lay_out_bars
-from crowd.web.decorators import collection_page, launched_study_page, render_study
-from crowd.web.features import describe_feature_choice
-from tercet.reports import Report
+from crowd.studies.planning import estimate_spending, spell_amount
+from crowd.web.decorators import choose_shown_condition, collection_page
+from crowd.web.live_map import LiveMap, describe_live_map
+from crowd.web.response_chart import lay_out_bars
 from tercet.reports.forecast import NO_FORECAST_YET
+
+STAGES = ("arrived", "consented", "calibrated", "finished", "kept")
+LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
 class ShownCondition(NamedTuple):
-    number: int
-    name: str
-    question: str
-    link: Callable[[], str]
+    condition: Condition
+    link: str
     counts: ConditionCounts
-    # The newest refresh, and the newest that gave a map.
-    run: Run | None
-    map_run: Run | None
-    report: Report[Any] | None
+    live: LiveMap
+
+    @property
+    def is_flat(self) -> bool:
+        forecast = self.live.report.result.forecast if self.live.report else None
+        return bool(forecast and forecast.is_flat)
 
 
-@launched_study_page
-def show_overview(request: HttpRequest, study: Study) -> HttpResponse:
-    return _show(request, study, "studies/overview.html")
+def _show_collection(request: HttpRequest, study: Study) -> HttpResponse:
+    if study.is_draft:
+        return redirect("items", study.slug)
+    counts, tally = read_counts(study)
+    conditions = [
+        ShownCondition(one, make_panel_link(request, study, one.name), counted, describe_live_map(one))
+        for one, counted in zip(study.conditions.all(), counts.conditions, strict=True)
+    ]
+    chosen, people, n_paid = choose_shown_condition(request, study), count_people(study), count_paid_answers(study)
+    spent = estimate_spending(study, sum(people.values()) - people["turned_away"], n_paid)
+    is_flat = all(one.is_flat for one in conditions)
+    context = {
+        "study": study,
+        "headline": _state_headline(study, counts, is_flat),
+        "may_stop": study.is_open and (is_flat or counts.is_complete),
+        "link": make_panel_link(request, study),
+        "is_local": urlsplit(make_study_link(request, study)).hostname in LOCAL_HOSTS,
+        "progress": counts,
+        "tally": tally,
+        "people": people,
+        "n_paid": n_paid,
+        "spent": "" if spent is None else spell_amount(spent, study.collection.currency),
+        "flow": [(name, counts.flow[name]) for name in STAGES],
+        "bars": lay_out_bars(counts.responses),
+        "conditions": conditions,
+        "shown": next(one for one in conditions if one.condition == chosen),
+        "no_forecast": NO_FORECAST_YET,
+        "write_failure": find_write_failure(study),
+    }
+    return render(request, "collect/collect.html", context)
 
 
-@launched_study_page
-def show_live_parts(request: HttpRequest, study: Study) -> HttpResponse:
-    return _show(request, study, "studies/overview_live.html")
+def _show_results(request: HttpRequest, study: Study) -> HttpResponse:
+    return redirect("results", study.slug)
+
+
+show_collection = collection_page(_show_collection, instead=_show_results)
 
 
 @collection_page
@@ -47,40 +79,11 @@ def show_qr_code(request: HttpRequest, study: Study) -> HttpResponse:
     return HttpResponse(draw_qr_code(make_panel_link(request, study)), content_type="image/svg+xml")
 
 
-def _show(request: HttpRequest, study: Study, template: str) -> HttpResponse:
-    counts, tally = read_counts(study)
-    conditions = [
-        _describe_condition(request, condition, counted)
-        for condition, counted in zip(study.conditions.all(), counts.conditions, strict=True)
-    ]
-    forecasts = [condition.report and condition.report.result.forecast for condition in conditions]
-    context = {
-        # A template calls these two only if it shows them.
-        "link": partial(make_panel_link, request, study),
-        "n_paid": partial(count_paid_answers, study),
-        "is_local": urlsplit(make_study_link(request, study)).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0"),
-        "progress": counts,
-        "tally": tally,
-        "bars": lay_out_bars([n_answers for _, n_answers in counts.responses]),
-        "conditions": conditions,
-        "features": describe_feature_choice(study),
-        "has_map": any(condition.map_run for condition in conditions),
-        "no_forecast": NO_FORECAST_YET,
-        "is_flat": all(forecast and forecast.is_flat for forecast in forecasts),
-        "write_failure": find_write_failure(study),
-    }
-    return render_study(request, study, template, context)
-
-
-def _describe_condition(request: HttpRequest, condition: Condition, counts: ConditionCounts) -> ShownCondition:
-    map_run = find_current_map(condition) if counts["n_usable"] else None
-    return ShownCondition(
-        number=condition.number,
-        name=condition.name,
-        question=condition.shown_question,
-        link=partial(make_panel_link, request, condition.study, condition.name),
-        counts=counts,
-        run=list_refreshes(condition).first(),
-        map_run=map_run,
-        report=report_on(map_run) if map_run else None,
-    )
+def _state_headline(study: Study, counts: Counts, is_flat: bool) -> str:
+    if not study.is_open:
+        return f"This study is {study.state}"
+    if counts.is_complete:
+        return "Every planned answer is in"
+    if is_flat:
+        return "You can stop now"
+    return "Collecting answers" if counts.flow["consented"] else "Waiting for the first annotator"

@@ -1,5 +1,6 @@
 """The annotator check: how each person answered, excluded ones too, and who deserves a second look."""
 
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from math import isnan
 
@@ -39,18 +40,31 @@ class AnnotatorsResult(AnalysisResult, frozen=True, kw_only=True, tag="annotator
     # Whether the flags are evidence enough to exclude the person.
     is_excludable: AnnotatorArray
 
-    def list_diagnoses(self) -> dict[int, Diagnosis]:
+    def list_diagnoses(self, among: Sequence[int] | None = None) -> dict[int, Diagnosis]:
         """By annotator."""
+        assert self.annotators
+        is_wanted = slice(None) if among is None else np.isin(self.annotators.values, among)
+        columns = (array.values[is_wanted].tolist() for array in (self.annotators, self.measures, self.flags))
         diagnoses = {}
-        rows = zip(self.list_annotators(), self.measures.values.tolist(), self.flags.values.tolist(), strict=True)
-        for annotator, values, flags in rows:
+        for annotator, values, flags in zip(*columns, strict=True):
             known = {name: value for name, value in zip(MEASURES, values, strict=True) if not isnan(value)}
             diagnoses[annotator] = Diagnosis(**known, flags=flags)
         return diagnoses
 
-    def list_annotators(self) -> list[int]:
+    def read_measure(self, name: str) -> np.ndarray:
+        return self.measures.values.reshape(-1, len(MEASURES))[:, MEASURES.index(name)]
+
+    def count_flags(self, flags: Set[str]) -> np.ndarray:
+        """How many of these each annotator has."""
+        texts = self.flags.values.tolist()
+        counts = {text: len(flags & set(text.split())) for text in set(texts)}
+        return np.array([counts[text] for text in texts], dtype=int)
+
+    def list_annotators(self, with_any_of: Set[str] | None = None) -> list[int]:
+        """All, or those with one of these flags."""
         assert self.annotators
-        return self.annotators.values.tolist()
+        everyone = self.annotators.values
+        return (everyone if with_any_of is None else everyone[self.count_flags(with_any_of) > 0]).tolist()
 
     def list_excludable(self) -> list[int]:
         assert self.annotators

@@ -10,5 +10,5 @@ from tercet.designs.tree import TREE
 __all__ = ["ADAPTIVE", "BALANCED", "DESIGNS", "ONCE", "OWN_LIST", "TREE", "USUAL_DESIGNS", "Asked", "Design", "Pool"]
 
 DESIGNS: dict[str, Design] = {design.name: design for design in (BALANCED, ONCE, ADAPTIVE, TREE, OWN_LIST)}
-# A draft's plan compares the costs of these, and offers the others apart. The first is the default.
-USUAL_DESIGNS = (BALANCED, ADAPTIVE)
+# The launch page sets these side by side, and offers the others apart. The first is the default.
+USUAL_DESIGNS = (BALANCED, ONCE)

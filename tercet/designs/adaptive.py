@@ -41,6 +41,9 @@ class Adaptive(Balanced):
     def find_obstacle(self, task: Task) -> str:
         return "" if task.can_adapt else "This task cannot choose its queries adaptively."
 
+    def recommend(self, task: Task, n_items: int, noun: str) -> str:
+        return "An adaptive study asks each query once, and chooses those that should improve the map the most."
+
     def describe(self, asked: Asked) -> str:
         if not asked.n_adaptive:
             return "Queries were drawn at random."

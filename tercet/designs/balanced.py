@@ -3,7 +3,6 @@
 import numpy as np
 
 from tercet.designs.base import Design, Pool
-from tercet.tasks import Task
 
 
 class Balanced(Design):
@@ -13,7 +12,6 @@ class Balanced(Design):
     source = "drawn at random with {balance}"
     sampler = "random"
     noun = "the default design"
-    button = "Use random queries"
     takes_number = True
 
     def count_queries(self, pool: Pool, n_wanted: int) -> int:
@@ -22,11 +20,6 @@ class Balanced(Design):
 
     def draw_queries(self, pool: Pool, n_queries: int, seed: int) -> np.ndarray:
         return pool.task.draw_balanced_queries(pool.n_items, n_queries, seed, pool.reserved)
-
-    def recommend(self, task: Task, n_items: int, noun: str) -> str:
-        if task.has_confidence:
-            return "Random queries are suitable for maps and for the robust distance estimator."
-        return "Random queries are suitable for maps."
 
 
 BALANCED = Balanced()

@@ -56,7 +56,7 @@ class Design(ABC):
     source: str
     # What the sampler column of answers.csv says of its queries.
     sampler: str
-    # What a sentence calls it, and the button that chooses it.
+    # What a sentence calls it, and the button that chooses it if it is not a usual one.
     noun: str
     button: str = ""
 

@@ -17,7 +17,6 @@ class Once(Balanced):
     title = "Each query once, with some shared queries"
     summary = "The queries are random, with {balance}, and each is asked once."
     noun = "each query once"
-    button = "Ask each query once"
     queries_per_item = 60
     answers_per_query = 1
     answers_rule = "This design asks each query once."

@@ -3,11 +3,13 @@
 from collections import Counter
 from functools import cached_property
 
+import numpy as np
+
 from tercet.analyses.annotators import AnnotatorsResult
 from tercet.files.result_tables import ResultTable
 from tercet.reports.base import Report
 from tercet.reports.findings import tabulate_rows
-from tercet.statistics.diagnostics import DIFFERENT, HARMLESS, MEASURES, N_FOLDS, UNCLEAR, Diagnosis
+from tercet.statistics.diagnostics import DIFFERENT, HARMLESS, MEASURES, N_FOLDS, UNCLEAR, Diagnosis, Typical
 from tercet.tasks import TASKS
 from tercet.wording import count, join_words
 
@@ -21,6 +23,18 @@ FLAG_TITLES = {
     "untouched": "Mostly untouched",
     "inconsistent": "Contradicts own answers",
 }
+FLAG_MEANINGS = {
+    DIFFERENT: "Their answers are consistent, but follow another map than most people's. This is no fault.",
+    UNCLEAR: "They differ from the rest, but gave too few answers to tell guessing from another way of judging.",
+    "disagrees": "A map of the other people predicts their answers clearly worse than it does a typical person's.",
+    "unreliable": "Their answers follow the map less than half as closely as a typical person's.",
+    "fast": "They usually answered too quickly to have looked at the items.",
+    "one-sided": "They chose one position far more often than chance would, wherever the items were.",
+    "untouched": "They sent most answers without moving the slider.",
+    "inconsistent": "When a query came again, they changed their answer nearly as often as a guesser would.",
+}
+# The flags that are a reason to exclude someone. The others only describe them.
+SERIOUS = frozenset(FLAG_TITLES) - HARMLESS
 # In the order of a page's columns.
 MEASURE_TITLES = {
     "agreement": "Agreement",
@@ -42,7 +56,15 @@ class AnnotatorsReport(Report[AnnotatorsResult]):
 
     @cached_property
     def flagged(self) -> list[int]:
-        return [annotator for annotator, diagnosis in self.diagnoses.items() if diagnosis.is_flagged]
+        return self.result.list_annotators(with_any_of=SERIOUS)
+
+    @cached_property
+    def flag_counts(self) -> dict[str, int]:
+        """How many annotators have each flag that anyone has."""
+        counts: Counter[str] = Counter()
+        for flags, n_annotators in Counter(self.result.flags.values.tolist()).items():
+            counts.update(dict.fromkeys(flags.split(), n_annotators))
+        return {flag: counts[flag] for flag in FLAG_TITLES if counts[flag]}
 
     @cached_property
     def columns(self) -> dict[str, str]:
@@ -51,7 +73,7 @@ class AnnotatorsReport(Report[AnnotatorsResult]):
         if TASKS[self.result.task].has_confidence:
             shown.add("boldness")
         for name in set(MEASURES) - {"boldness"}:
-            if any(getattr(diagnosis, name) is not None for diagnosis in self.diagnoses.values()):
+            if not np.isnan(self.result.read_measure(name)).all():
                 shown.add(name)
         return {name: title for name, title in MEASURE_TITLES.items() if name in shown}
 
@@ -78,37 +100,38 @@ class AnnotatorsReport(Report[AnnotatorsResult]):
 
     @property
     def explanations(self) -> dict[str, str]:
-        """For each column, its title and the rest of a sentence that says what a good value is."""
+        """For each of `columns`, the rest of a sentence that begins with its title and says what a good value is."""
         chance = f"{TASKS[self.result.task].chance:.0%}"
         texts = {
-            "agreement": ("Agreement", self._explain_agreement(chance)),
-            "reliability": ("Reliability", self._explain_reliability()),
-            "boldness": (
-                "Boldness",
-                "is how far they move the slider, where 1 is usual; no value is better than another.",
-            ),
-            "median_ms": ("Time", "is their median; under a second is hardly a look."),
-            "left_share": ("Left", f"is how often they chose the leftmost option, and should be near {chance}."),
-            "end_share": (
-                "Ends and Centre",
-                "show how they use the slider; together near 100% means that they give no finer confidence.",
-            ),
-            "untouched_share": ("Untouched", "should be low."),
-            "repeat_agreement": (
-                "Repeats",
-                f"is how often they chose the same option when a query came again; {chance} is guessing.",
-            ),
+            "agreement": self._explain_agreement(chance),
+            "reliability": self._explain_reliability(),
+            "boldness": "is how far they move the slider, where 1 is usual; no value is better than another.",
+            "median_ms": "is their median for one answer; under a second is hardly a look.",
+            "left_share": f"is how often they chose the leftmost option, and should be near {chance}.",
+            "end_share": "is how often they went to an end of the slider; near 100% gives no finer confidence.",
+            "centre_share": "is how often they could not tell.",
+            "untouched_share": "is how often they did not move the slider, and should be low.",
+            "repeat_agreement": f"is how often they answered a repeated query the same way; {chance} is guessing.",
         }
-        return dict(text for name, text in texts.items() if name in self.columns)
+        return {name: texts[name] for name in self.columns}
 
-    def summarise(self) -> list[str]:
+    def find_typical(self, name: str) -> float | None:
+        """The median that the flags were judged by, or for another measure that of everyone."""
+        if name in Typical.__struct_fields__:
+            return getattr(self.result.typical, name)
+        values = self.result.read_measure(name)
+        return None if np.isnan(values).all() else float(np.nanmedian(values))
+
+    @property
+    def verdict(self) -> str:
         checked = f"Checked {count(self.result.n_annotators, 'annotator')}"
         if self.flagged:
-            verdict = f"{checked}, and flagged {len(self.flagged):,}. {self._count_flags()}"
-        else:
-            verdict = f"{checked}. Nobody is flagged."
-        agreement = f"Agreement {self.explanations['Agreement']}"
-        return [line for line in [verdict, self.on_different, self.on_unclear, agreement] if line]
+            return f"{checked}, and flagged {len(self.flagged):,}. {self._count_flags()}"
+        return f"{checked}. Nobody is flagged."
+
+    def summarise(self) -> list[str]:
+        agreement = f"Agreement {self.explanations['agreement']}"
+        return [line for line in [self.verdict, self.on_different, self.on_unclear, agreement] if line]
 
     def describe_methods(self) -> list[str]:
         result = self.result
@@ -148,8 +171,8 @@ class AnnotatorsReport(Report[AnnotatorsResult]):
         return f"{text} {typical:.2f} is typical here, and a guesser falls further below that the more they answer."
 
     def _count_flags(self) -> str:
-        counts = Counter(flag for diagnosis in self.diagnoses.values() for flag in diagnosis.flags.split())
-        raised = [flag for flag in FLAG_TITLES if counts[flag] and flag not in HARMLESS]
+        counts = self.flag_counts
+        raised = [flag for flag in counts if flag in SERIOUS]
         listed = join_words([f"“{FLAG_TITLES[flag]}” ({count(counts[flag], 'person', 'people')})" for flag in raised])
         return f"The flags were {listed}." if len(raised) > 1 else f"The flag was {listed}."
 

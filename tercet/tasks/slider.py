@@ -1,5 +1,6 @@
 """Which of two options is closer to the target, and how sure are you? Any graded response counts as a slider."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -35,8 +36,11 @@ class Slider(Control[Pick]):
         return response.chosen == correct and abs(locate(response)) >= ATTENTIVE_FROM
 
     def tally(self, counts: Mapping[Pick, int], options: Mapping[int, str]) -> list[tuple[str, int]]:
-        by_step = {locate(response): n_answers for response, n_answers in counts.items()}
-        return [(str(step), by_step.get(step, 0)) for step in range(-END, END + 1)]
+        by_step: Counter[int] = Counter()
+        # Imported confidences may lie between the steps.
+        for response, n_answers in counts.items():
+            by_step[locate(response)] += n_answers
+        return [(str(step), by_step[step]) for step in range(-END, END + 1)]
 
 
 def locate(response: Pick) -> int:

@@ -54,10 +54,10 @@ def test_with_too_few_answers_for_a_map_of_their_own_nobody_is_taken_for_a_guess
     study = check(researcher, [(shape, {})] * 15 + [(colour, {}), (shape, {"guessing": 1})], 340, 5)
     assert list_flags(researcher, study) == [""] * 15 + ["unclear"] * 2
     assert researcher.post(route(study, "annotators/exclude-flagged/")).json() == {"n_excluded": 0}
-    page = f"/studies/{study.slug}/annotators/"
+    page = f"/studies/{study.slug}/people/"
     assert "2 annotators differ from the rest for an unknown cause." in site.get(page).text
     assert site.get(page).text.count("Differs, cause unknown") == 2
-    assert "Exclude all flagged" not in site.get(f"{page}?flagged=1").text
+    assert "Exclude all flagged" not in site.get(f"{page}?flag=any").text
 
 
 def test_speed_and_reversed_answers_are_evidence_however_few_the_answers(researcher):
@@ -76,9 +76,9 @@ def test_speed_and_reversed_answers_are_evidence_however_few_the_answers(researc
 
 
 def test_the_page_lists_whom_it_will_exclude_and_undoes_it(researcher, site, study):
-    run, page = researcher.carry_out(study), f"/studies/{study.slug}/annotators/"
+    run, page = researcher.carry_out(study), f"/studies/{study.slug}/people/"
     guessers = study.annotators.filter(external_id__gte="p0011").order_by("number")
-    assert f"can be undone: {guessers[0]}, {guessers[1]}." in site.get(f"{page}?flagged=1").text
+    assert f"can be undone: {guessers[0]}, {guessers[1]}." in site.get(f"{page}?flag=any").text
     for _ in range(2):
         reply = site.post(f"{page}check/", {"action": "exclude", "numbers": f"{guessers[0].number} "})
     assert researcher.list_statuses(study).count("excluded") == 1
@@ -113,7 +113,7 @@ def test_an_old_checks_link_shows_that_check(researcher, site, study):
     new = researcher.carry_out(study, "annotators")
     assert site.get(f"/runs/{old.pk}/", follow=True).text.count("Very fast") == 13
     assert "Very fast" not in site.get(f"/runs/{new['id']}/", follow=True).text
-    assert "Exclude all flagged" not in site.get(f"/studies/{study.slug}/annotators/?check={old.pk}&flagged=1").text
+    assert "Exclude all flagged" not in site.get(f"/studies/{study.slug}/people/?check={old.pk}&flag=any").text
 
 
 def test_late_people_in_an_adaptive_study_are_judged_on_random_queries_only(researcher, refresh):

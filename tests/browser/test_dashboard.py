@@ -98,7 +98,7 @@ def test_an_open_overview_shows_that_the_study_closed_itself(dashboard, research
 def test_the_annotator_table_changes_the_rule_and_overrides(dashboard, researcher):
     study = researcher.launch(calibrated=True, trials_per_annotator=5)
     Volunteer(study).calibrate(3).finish()
-    dashboard.goto(f"/studies/{study.slug}/annotators/")
+    dashboard.goto(f"/studies/{study.slug}/people/")
     row = dashboard.get_by_role("row", name="A0001")
     expect(row.get_by_role("cell")).to_contain_text(["Failed calibration", "8 of 11", "5"])
     dashboard.get_by_label("Wrong answers allowed").fill("3")
@@ -120,7 +120,7 @@ def test_every_page_passes_axe_and_fits_a_phone(dashboard, researcher):
     expect(dashboard.get_by_text("Waiting for a worker")).to_have_count(3)
     urls = [dashboard.url, "/", "/new/", "/login/", "/nowhere/"]
     urls += [f"/studies/{draft.slug}/{tail}/" for tail in ("images", "calibration", "launch", "import", "settings")]
-    urls += [f"/studies/{study.slug}/{tail}" for tail in ("", "annotators/", "runs/", "calibration/")]
+    urls += [f"/studies/{study.slug}/{tail}" for tail in ("", "people/", "runs/", "calibration/")]
     dashboard.set_viewport_size({"width": 360, "height": 640})
     for url in urls:
         dashboard.goto(url)

@@ -110,7 +110,7 @@ def test_someone_turned_away_is_not_shown_as_having_failed(researcher, site):
     study = researcher.launch(calibrated=True, n_queries=2, answers_per_query=1)
     Volunteer(study).calibrate().finish()
     Volunteer(study)
-    page = site.get(f"/studies/{study.slug}/annotators/").text
+    page = site.get(f"/studies/{study.slug}/people/").text
     assert ("Turned away" in page, "badge excluded" in page, "Consent version 1" in page) == (True, False, True)
     assert researcher.download(study, "annotators.csv")[1]["reason"] == "Found the study full"
 
@@ -159,10 +159,10 @@ def test_without_a_panel_any_other_id_resumes(researcher, given):
 
 def test_an_imported_studys_ids_can_be_erased(researcher, site):
     study = researcher.import_table("participant,target,winner,loser\nMaria,a,b,c\nMaria,b,a,c\n")
-    assert "Maria" in site.get(f"/studies/{study.slug}/annotators/").text
+    assert "Maria" in site.get(f"/studies/{study.slug}/people/").text
     assert "Erase the ids" in site.get(f"/studies/{study.slug}/payments/").text
     site.post(f"/studies/{study.slug}/payments/", {"action": "erase"})
-    assert "Maria" not in site.get(f"/studies/{study.slug}/annotators/").text
+    assert "Maria" not in site.get(f"/studies/{study.slug}/people/").text
 
 
 def test_launch_warns_of_missing_exits_and_untranslated_texts(researcher, site):

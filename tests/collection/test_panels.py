@@ -120,6 +120,6 @@ def test_ids_and_codes_stay_out_of_the_data_and_ids_can_be_erased(researcher, si
     assert researcher.post(route(study, "erase-ids/")).status_code == 409
     researcher.post(route(study, "close/"))
     assert researcher.post(route(study, "erase-ids/")).json() == {"n_erased": 1}
-    assert "secret-id" not in site.get(f"/studies/{study.slug}/annotators/").text
+    assert "secret-id" not in site.get(f"/studies/{study.slug}/people/").text
     assert (researcher.download(study, "payments.csv"), study.answers.count()) == ([], 3)
     assert volunteer.withdraw().status_code == 204

@@ -11,7 +11,7 @@ import pytest
 from tests.files import parse_csv
 from tests.upgrades.record_results import RELEASES, locate_recording
 
-PAGES = ["", "maps/", "several-maps/", "dimensions/", "distances/", "trust/", "annotators/", "runs/", "export/"]
+PAGES = ["", "maps/", "several-maps/", "dimensions/", "distances/", "trust/", "people/", "runs/", "export/"]
 PAGES += ["compare/", "compare/groups/", "compare/individuals/", "compare/axes/"]
 RUN_FIELDS = ["id", "status", "error", "method", "parameters", "seed", "automatic", "data_hash", "version"]
 LOG_IN = """

@@ -30,7 +30,7 @@ reports = {run.pk: report_on(run) for run in Run.objects.filter(method__in=["mod
 print(json.dumps({
     "flags": {annotator: diagnosis.flags for annotator, diagnosis in read_diagnoses(check).items()},
     "excludable": [person.pk for person in list_excludable(check.study)],
-    "page": client.get(f"/studies/{check.study.slug}/annotators/?flagged=1").text,
+    "page": client.get(f"/studies/{check.study.slug}/people/?flag=any").text,
     "texts": {key: " ".join(report.summarise()) for key, report in reports.items()},
     "methods": {key: " ".join(report.describe_methods()) for key, report in reports.items()},
     "columns": [load_model(table, print).columns for table in ModelTable.objects.all()],

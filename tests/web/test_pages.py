@@ -16,7 +16,7 @@ def test_users_text_stays_text_on_every_page(researcher, site):
     pages = [site.get(f"/studies/{study.slug}/{tail}") for tail in ("images/", "calibration/", "launch/")]
     researcher.post(route(study, "launch/"))
     Volunteer(study, external_id=MARKUP)
-    pages += [site.get(f"/studies/{study.slug}/{tail}") for tail in ("", "annotators/", "settings/", "calibration/")]
+    pages += [site.get(f"/studies/{study.slug}/{tail}") for tail in ("", "people/", "settings/", "calibration/")]
     for page in [*pages, site.get("/"), site.get(f"/s/{study.slug}/")]:
         assert "&lt;img src=x" in page.text
         assert MARKUP not in page.text
@@ -33,7 +33,7 @@ def test_users_text_stays_text_on_every_page(researcher, site):
 )
 def test_an_import_of_any_task_has_its_pages(researcher, site, table):
     study = researcher.import_table(table)
-    for tail in ("", "live/", "images/", "annotators/", "maps/", "compare/", "export/", "settings/"):
+    for tail in ("", "images/", "people/", "maps/", "compare/", "export/", "settings/"):
         assert site.get(f"/studies/{study.slug}/{tail}").status_code == 200, tail
 
 
