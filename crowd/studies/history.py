@@ -24,7 +24,7 @@ def log_change(study: Study, by: str, description: str) -> None:
 def log_settings(study: Study, by: str, edits: Iterable[Edit]) -> None:
     """Call `record_consent` first, so that an entry names the version that it made."""
     for name, before, after in edits:
-        label = capfirst(name.removeprefix("n_").replace("_", " "))
+        label = name_setting(name)
         if isinstance(after, dict):
             for key in sorted(key for key in before | after if before.get(key) != after.get(key)):
                 log_change(study, by, f"{label}, {key}: {describe_change(before.get(key), after.get(key))}")
@@ -32,6 +32,10 @@ def log_settings(study: Study, by: str, edits: Iterable[Edit]) -> None:
             version = find_consent_version(study) if name in CONSENT_FIELDS else 0
             suffix = f" (consent version {version})" if version else ""
             log_change(study, by, f"{label}: {describe_change(before, after)}{suffix}")
+
+
+def name_setting(name: str) -> str:
+    return capfirst(name.removeprefix("n_").replace("_", " "))
 
 
 def describe_change(before: Any, after: Any) -> str:

@@ -6,12 +6,14 @@ from crowd.analysis.new_items import can_place
 from crowd.analysis.results import report_on
 from crowd.web.decorators import has_page, list_versions
 from crowd.web.help import render_help_link
-from crowd.web.places import find_place
+from crowd.web.places import find_place, is_draft_setting, make_design_menu
 
 register = Library()
 register.filter("report", report_on)
 register.filter("can_place", can_place)
 register.filter("has_page", has_page)
 register.filter("place", find_place)
+register.filter("design_menu", make_design_menu)
+register.filter("is_draft_setting", is_draft_setting)
 register.filter("versions_of", list_versions)
 register.simple_tag(render_help_link, name="help_link")

@@ -1,5 +1,6 @@
 from django import forms
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -14,7 +15,10 @@ from crowd.studies.calibration import list_calibration
 from crowd.studies.presentation import find_presentation_fault
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import show_refusal, study_page
+from crowd.web.search import read_search
 from tercet.wording import count, join_words
+
+ITEMS_PER_PAGE = 200
 
 
 class ItemForm(forms.Form):
@@ -29,9 +33,18 @@ def show_items(request: HttpRequest, study: Study) -> HttpResponse:
         "maxUploadBytes": MAX_UPLOAD_BYTES,
         "media": [{"ending": medium.ending.pattern, "plays": medium.plays} for medium in MEDIA.values()],
     }
-    context = {"study": study, "items": items.list_items(study), "config": config, "min_items": study.task_spec.n_items}
-    context |= {"media": [medium for medium in MEDIA.values() if medium is not IMAGE], "max_seconds": MAX_SECONDS}
-    context["fault"] = study.is_draft and context["items"] and find_presentation_fault(study)
+    all_items, wanted = items.list_items(study), read_search(request).casefold()
+    found = [item for item in all_items if wanted in item.name.casefold()]
+    context = {
+        "study": study,
+        "items": all_items,
+        "page": Paginator(found, ITEMS_PER_PAGE).get_page(request.GET.get("page")),
+        "config": config,
+        "min_items": study.task_spec.n_items,
+        "media": [medium for medium in MEDIA.values() if medium is not IMAGE],
+        "max_seconds": MAX_SECONDS,
+        "fault": study.is_draft and all_items and find_presentation_fault(study),
+    }
     return render(request, "studies/items.html", context)
 
 
@@ -50,7 +63,8 @@ def remove_item(request: HttpRequest, study: Study) -> HttpResponse:
             messages.success(request, f"Removed {join_words([item.name, *uses])}.")
             if study.collection.n_calibration and not list_calibration(study).exists():
                 messages.warning(request, "No calibration query is left. Choose others, or launch with obvious ones.")
-    return redirect("items", study.slug)
+    # Back to the same page of the same search.
+    return redirect(reverse("items", args=[study.slug], query=request.GET))
 
 
 @require_POST

@@ -17,12 +17,13 @@ from crowd.studies.query_lists import select_shared_list
 from crowd.studies.settings import list_outdated_texts, vary_settings
 from crowd.web import settings_forms
 from crowd.web.calibration import remind_of_calibration
+from crowd.web.change_log import word_entry
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import collection_page, render_study, show_refusal, study_page
 from crowd.web.query_pictures import picture_first_queries
 from tercet.wording import count, join_words
 
-CHANGES_PER_PAGE = 100
+CHANGES_PER_PAGE = 20
 FORMS: dict[str, type[settings_forms.SettingsForm]] = {
     "presentation": settings_forms.PresentationForm,
     "consent": settings_forms.ConsentForm,
@@ -75,7 +76,8 @@ def _edit(request: HttpRequest, study: Study, name: str, make_form: type[setting
 @study_page
 def show_changes(request: HttpRequest, study: Study) -> HttpResponse:
     page = Paginator(study.changes.order_by("-id"), CHANGES_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "settings/changes.html", {"study": study, "page": page})
+    entries = [(change, word_entry(study, change.description)) for change in page]
+    return render(request, "settings/changes.html", {"study": study, "page": page, "entries": entries})
 
 
 def _save(request: HttpRequest, study: Study, name: str, form: settings_forms.SettingsForm) -> HttpResponse:

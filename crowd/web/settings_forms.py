@@ -25,11 +25,14 @@ class SettingsForm(MergingForm):
         names = self.list_names()
         super().__init__(data, initial=settings.read_settings(study, names))
         self.fields = {name: self.fields.get(name) or self._make_field(name) for name in names}
-        frozen = {} if study.is_draft else life_cycle.list_frozen(study)
+        self.frozen = {} if study.is_draft else life_cycle.list_frozen(study)
         for name, field in self.fields.items():
             field.label, field.help_text = SETTINGS[name].label or field.label, SETTINGS[name].hint
-            if name in frozen:
-                field.disabled, field.help_text = True, "Cannot be changed after launch."
+            field.disabled = name in self.frozen
+
+    @property
+    def is_editable(self) -> bool:
+        return not all(field.disabled for field in self.fields.values())
 
     def list_names(self) -> list[str]:
         return [name for name, setting in SETTINGS.items() if setting.form == self.topic]
@@ -91,6 +94,11 @@ class TitleForm(SettingsForm):
     def list_names(self) -> list[str]:
         return ["title"]
 
+    def __init__(self, study: Study, data: QueryDict | None = None) -> None:
+        super().__init__(study, data)
+        # The usual hint is about annotators, whom an import does not have.
+        self.fields["title"].help_text = ""
+
 
 class PresentationForm(SettingsForm):
     topic = "presentation"
@@ -101,7 +109,7 @@ class PresentationForm(SettingsForm):
 
 class ConsentForm(SettingsForm):
     topic = "consent"
-    widgets = {name: forms.Textarea({"rows": 6, "dir": "auto"}) for name in ("information", "consent", "debrief")}
+    widgets = {name: forms.Textarea({"rows": 5, "dir": "auto"}) for name in ("information", "consent", "debrief")}
 
 
 class Lines(forms.CharField):

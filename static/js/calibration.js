@@ -1,6 +1,6 @@
 const LAST_PROMPT = "If every careful annotator would agree, add the query.";
 
-/** @param {HTMLFormElement} picker */
+/** @param {HTMLElement} picker */
 function setUp(picker) {
   const choices = picker.querySelectorAll("[data-item]");
   const figures = picker.querySelectorAll("[data-role]");
@@ -20,7 +20,7 @@ function setUp(picker) {
     document.getElementById("prompt").textContent = picker.querySelector(".current")?.dataset.prompt ?? LAST_PROMPT;
     document.getElementById("undo").disabled = picks.length === 0;
     document.getElementById("add").disabled = picks.length < figures.length;
-    if (picks.length === figures.length) document.getElementById("add").focus({ preventScroll: true });
+    if (picks.length === figures.length) document.getElementById("add").focus();
   }
 
   picker.addEventListener("click", ({ target }) => {
@@ -29,6 +29,10 @@ function setUp(picker) {
     else if (target.id === "undo") picks.pop();
     else return;
     render();
+  });
+  document.getElementById("find-item").addEventListener("input", ({ target }) => {
+    const wanted = target.value.trim().toLowerCase();
+    for (const choice of choices) choice.parentElement.hidden = !choice.title.toLowerCase().includes(wanted);
   });
   render();
 }

@@ -5,7 +5,9 @@ const add = document.getElementById("add-row");
 function renumber() {
   const rows = [...list.children];
   rows.forEach((row, index) => {
-    row.querySelector("legend").textContent = `${list.dataset.noun} ${index + 1}`;
+    const title = `${list.dataset.noun} ${index + 1}`;
+    row.querySelector("[data-number]").textContent = title;
+    row.querySelector("fieldset").ariaLabel = title;
     for (const element of row.querySelectorAll("[name], [for], [id], [aria-describedby]")) {
       for (const name of ["name", "for", "id", "aria-describedby"].filter((name) => element.hasAttribute(name))) {
         element.setAttribute(name, element.getAttribute(name).replace(/form-(\d+|__prefix__)-/, `form-${index}-`));
@@ -24,7 +26,7 @@ if (add) {
   });
   list.addEventListener("click", ({ target }) => {
     if (!target.matches("[data-removes]")) return;
-    target.closest("fieldset").remove();
+    target.closest(".form-row").remove();
     renumber();
     add.focus();
   });
