@@ -25,6 +25,10 @@ NOT_INSTALLED = (
 )
 
 
+def is_installed() -> bool:
+    return all(map(find_spec, ("av", "pyloudnorm")))
+
+
 class Clips(Medium):
     plays = True
     texts = {
@@ -50,7 +54,7 @@ class Clips(Medium):
         """It runs in a process of its own, and may write beside `path`."""
 
     def _prepare(self, file: NamedFile, wishes: Wishes) -> Prepared:
-        if not all(map(find_spec, ("av", "pyloudnorm"))):
+        if not is_installed():
             raise Refusal(NOT_INSTALLED)
         with unpack(file, MAX_BYTES) as path:
             return run_isolated(self.convert, path, wishes, seconds=MAX_CONVERSION_SECONDS)

@@ -14,10 +14,11 @@ from crowd.models.renewals import Renewal
 from crowd.models.results import ItemFeatures, RunArrays, Tally
 from crowd.models.runs import Run
 from crowd.models.studies import Study
-from crowd.models.users import ApiToken, User
+from crowd.models.users import AccountChange, ApiToken, User
 from crowd.models.workers import Worker
 
 __all__ = [
+    "AccountChange",
     "Annotator",
     "Answer",
     "ApiToken",

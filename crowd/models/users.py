@@ -4,11 +4,24 @@ from typing import Any
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 
 class User(AbstractUser):
     """A researcher. Annotators have no account."""
+
+
+class AccountChange(models.Model):
+    """What an administrator did to an account."""
+
+    # A username, so that the log outlives the account.
+    author = models.CharField(max_length=150)
+    description = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.description
 
 
 def make_api_key() -> str:

@@ -25,7 +25,6 @@ CSRF_COOKIE_NAME = "tercet_csrf"
 
 INSTALLED_APPS = [
     "crowd",
-    "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -20,6 +20,7 @@ from crowd.studies.links import make_link
 from crowd.web.reset_mail import ResetForm
 
 MAX_TOKENS = 100
+PASSWORD_HELP = "At least 8 characters, and not a common password."
 # Carries a new key across the redirect, since the database must not hold it.
 NEW_KEY_COOKIE = "tercet_new_key"
 RESET_EMAILS = RateLimit("requests for a link", 20)
@@ -33,7 +34,7 @@ class NewAccountForm(UserCreationForm):
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["password1"].help_text = "At least 8 characters, and not a common password."
+        self.fields["password1"].help_text = PASSWORD_HELP
         self.fields["username"].widget.attrs["autocomplete"] = "username"
         self.fields["password2"].help_text = ""
 
@@ -52,12 +53,15 @@ class LogIn(views.LoginView):
         return self.render_to_response(self.get_context_data(form=form), status=status)
 
 
+def simplify_password_help(form: forms.Form) -> forms.Form:
+    form.fields["new_password1"].help_text = PASSWORD_HELP
+    form.fields["new_password2"].help_text = ""
+    return form
+
+
 class PlainPasswordHelp:
     def get_form(self, form_class: Any = None) -> Any:
-        form = super().get_form(form_class)  # type: ignore[misc]
-        form.fields["new_password1"].help_text = "At least 8 characters, and not a common password."
-        form.fields["new_password2"].help_text = ""
-        return form
+        return simplify_password_help(super().get_form(form_class))  # type: ignore[misc]
 
     def get_success_url(self) -> str:
         messages.success(self.request, "Your password has been changed.")  # type: ignore[attr-defined]

@@ -6,16 +6,30 @@ from urllib.parse import urlsplit, urlunsplit
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import resolve, reverse
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
 
 from crowd.errors import Refusal
 from crowd.models import Condition, Role, Study
 from crowd.studies.access import get_study
 
 View = Callable[..., HttpResponse]
+
+
+def administrator_page(view: View) -> View:
+    @never_cache
+    @login_required
+    @wraps(view)
+    def check_rights(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if not request.user.is_superuser:
+            raise PermissionDenied("Only an administrator can manage accounts and see the server's status.")
+        return view(request, **arguments)
+
+    return check_rights
 
 
 def study_page(view: View, needs: Role | None = None) -> View:

@@ -35,7 +35,7 @@ def test_no_page_or_route_fails(researcher, site, study):
 def test_every_tab_leads_to_a_page_and_none_is_about_collecting(site, study):
     menus = re.findall("<nav.*?</nav>", site.get(f"/studies/{study.slug}/settings/").text, re.DOTALL)
     tabs = {
-        label: address for address, label in re.findall(r'<a href="(/studies/[^"]*)"[^>]*>([^<]*)<', "".join(menus))
+        label.strip(): address for address, label in re.findall(r'<a href="(/studies/[^"]*)"[^>]*>([^<]*)<', "".join(menus))
     }
     assert {"Maps", "Annotators", "General", "Colleagues", "Changes"} <= tabs.keys()
     assert not {"Calibration", "Consent", "Panel", "Preview the study"} & tabs.keys()

@@ -60,7 +60,7 @@ def test_the_api_closes_the_pilot_and_leaves_it_to_its_owner(researcher, study, 
 
 
 def test_the_page_names_the_pilot_and_keeps_it_unless_asked(site, study, pilot):
-    assert "Also delete its pilot “Guitars”" in site.get(f"/studies/{study.slug}/settings/").text
+    assert "Also delete its pilot “Guitars”" in site.get(f"/studies/{study.slug}/manage/").text
     assert "kept as “Pilot of Guitars”" in site.post(f"/studies/{study.slug}/delete/", follow=True).text
     assert (Study.objects.get().state, Answer.objects.count()) == ("closed", 1)
 

@@ -1,14 +1,18 @@
+import re
 from zipfile import ZipFile
 
 import pytest
 from django.core.management import call_command
+from django.test import Client
 from rest_framework.test import APIClient
 
 from crowd.demo.study import add_demo
 from crowd.exchange.backup import write_backup
-from crowd.models import User
-from crowd.studies.accounts import issue_command_token, make_setup_path
+from crowd.models import AccountChange, User
+from crowd.studies.accounts import issue_command_token, list_administrators, make_setup_path
 from crowd.studies.lab import invite_colleague
+
+NEW_PASSWORD = dict.fromkeys(("new_password1", "new_password2"), "another long one")
 
 
 def sign_up(client, path, username):
@@ -22,7 +26,7 @@ def test_the_setup_link_makes_one_account(db, client):
     assert sign_up(client, path, "second").status_code == 404
     assert list(User.objects.values_list("username", "is_superuser")) == [("first", True)]
     assert make_setup_path() is None
-    assert client.get("/admin/crowd/user/add/").status_code == 200
+    assert client.get("/accounts/new/").status_code == 200
 
 
 def test_the_demo_is_added_once_and_labelled_as_simulated(researcher, outsider):
@@ -66,53 +70,93 @@ def test_a_backup_holds_no_researchers_key(researcher, tmp_path):
     assert {try_key(value) for row in user.api_tokens.values_list("key_hash", "seed") for value in row} == {401}
 
 
-@pytest.mark.parametrize("right", ["is_active", "is_superuser"])
-def test_the_last_administrator_keeps_their_rights(client, outsider, right):
+@pytest.fixture
+def administrator(client, outsider):
     client.force_login(outsider.user)
-    url, rights = f"/admin/crowd/user/{outsider.user.pk}/change/", {"is_active", "is_superuser"}
-    form = {"username": "outsider"} | dict.fromkeys(rights - {right}, "on")
-    assert "only administrator" in client.post(url, form).text
-    assert client.post(url, form | {right: "on"}).status_code == 302
-    User.objects.create_superuser("successor")
-    assert client.post(url, form).status_code == 302
+    return client
 
 
-def test_one_switch_makes_an_administrator(client, researcher, outsider):
+def edit(client, user, action="save", **fields):
+    return client.post(f"/accounts/{user.pk}/", {"action": action, "username": user.username} | fields, follow=True)
+
+
+def delete(client, user):
+    return client.post(f"/accounts/{user.pk}/delete/", follow=True)
+
+
+def read_log():
+    return list(AccountChange.objects.order_by("id").values_list("description", flat=True))
+
+
+def test_an_added_colleague_chooses_a_password_through_a_link_that_is_shown_once(administrator):
+    page = administrator.post("/accounts/new/", {"username": "ada"}, follow=True)
+    assert ("no-store" in page["Cache-Control"], "/reset/" in administrator.get(page.request["PATH_INFO"]).text) == (
+        True,
+        False,
+    )
+    assert "No password yet" in administrator.get("/accounts/?q=AD").text
+    colleague = Client()
+    form = colleague.get(re.search(r"/reset/[\w-]+/[\w-]+/", page.text)[0], follow=True)
+    assert "Your username is <strong>ada" in form.text
+    colleague.post(form.request["PATH_INFO"], NEW_PASSWORD)
+    assert colleague.login(username="ada", password="another long one")
+    assert "Another account has this username" in administrator.post("/accounts/new/", {"username": "Ada"}).text
+    assert "Added the account ada." in administrator.get("/accounts/changes/").text
+
+
+def test_an_administrator_sets_passwords_and_stays_logged_in(administrator, researcher, outsider):
+    assert "too common" in edit(administrator, researcher.user, "password", **dict.fromkeys(NEW_PASSWORD, "password")).text
+    for user in (researcher.user, outsider.user):
+        assert f"Set a new password for {user}" in edit(administrator, user, "password", **NEW_PASSWORD).text
+        assert Client().login(username=user.username, password="another long one")
+    assert administrator.get("/accounts/").status_code == 200
+
+
+def test_a_deactivated_account_is_locked_out_and_each_change_is_logged(administrator, researcher):
+    browser = Client()
+    browser.force_login(researcher.user)
+    assert "Deactivated" in edit(administrator, researcher.user, username="former").text
+    assert (browser.get("/").status_code, try_key(issue_command_token(researcher.user))) == (302, 401)
+    assert read_log() == ["Renamed owner to former.", "Deactivated owner."]
+
+
+@pytest.mark.parametrize("kept", ["is_active", "is_superuser"])
+def test_the_last_administrator_keeps_their_rights(administrator, outsider, kept):
+    assert "Saved" not in edit(administrator, outsider.user, **{kept: "on"}).text
+    assert (list(list_administrators()), read_log()) == ([outsider.user], [])
+    assert "Saved" in edit(administrator, outsider.user, is_active="on", is_superuser="on").text
+    successor = User.objects.create_superuser("successor")
+    assert edit(administrator, outsider.user, **{kept: "on"}).status_code == 200
+    assert list(list_administrators()) == [successor]
+
+
+def test_one_switch_makes_an_administrator(administrator, researcher, outsider):
     def try_pages():
-        client.force_login(researcher.user)
-        return [client.get(page).status_code for page in ("/admin/crowd/user/", "/status/")]
+        browser = Client()
+        browser.force_login(researcher.user)
+        pages = ["/accounts/", "/accounts/new/", "/accounts/changes/", f"/accounts/{outsider.user.pk}/", "/status/"]
+        return {browser.get(page).status_code for page in pages} | {delete(browser, spare).status_code}
 
+    spare = User.objects.create_user("spare")
     # As an earlier release let one store it.
     User.objects.filter(pk=researcher.user.pk).update(is_staff=True)
-    assert try_pages() == [302, 403]
+    assert try_pages() == {403}
     User.objects.update(is_staff=False)
-    client.force_login(outsider.user)
-    url = f"/admin/crowd/user/{researcher.user.pk}/change/"
-    assert "is_staff" not in client.get(url).text
-    client.post(url, {"username": "owner", "is_active": "on", "is_superuser": "on"})
-    assert try_pages() == [200, 200]
+    edit(administrator, researcher.user, is_active="on", is_superuser="on")
+    assert try_pages() == {200}
+    assert read_log() == ["Made owner an administrator.", "Deleted the account spare."]
 
 
-def delete_users(client, *users):
-    action = {"action": "delete_selected", "_selected_action": [user.pk for user in users], "post": "yes"}
-    return client.post("/admin/crowd/user/", action)
-
-
-def test_the_last_administrators_cannot_be_deleted(client, outsider):
-    client.force_login(outsider.user)
-    second = User.objects.create_superuser("second")
-    assert "last administrator" in delete_users(client, outsider.user, second).text
-    assert delete_users(client, second).status_code == 302
-    assert "last administrator" in client.post(f"/admin/crowd/user/{outsider.user.pk}/delete/", {"post": "yes"}).text
+def test_the_last_administrator_cannot_be_deleted(administrator, outsider):
+    delete(administrator, User.objects.create_superuser("second"))
+    assert "only administrator" in delete(administrator, outsider.user).text
     assert User.objects.get() == outsider.user
 
 
-def test_a_refusal_to_delete_an_owner_names_no_study(client, researcher, outsider):
-    client.force_login(outsider.user)
+def test_a_refusal_to_delete_an_owner_names_no_study(administrator, researcher):
     researcher.draft()
-    alone = client.post(f"/admin/crowd/user/{researcher.user.pk}/delete/", {"post": "yes"})
-    for page in (alone, delete_users(client, researcher.user)):
-        assert ("1 study that owner owns" in page.text, "guitars" in page.text.lower()) == (True, False)
+    page = delete(administrator, researcher.user).text
+    assert ("it owns 1 study" in page, "guitars" in page.lower()) == (True, False)
 
 
 def test_the_migrations_match_the_models(db, capsys):

@@ -87,8 +87,7 @@ def use_reset_link(text):
 def test_without_email_an_administrator_makes_the_reset_link(researcher, outsider, client):
     assert "Send me a link" not in client.get("/reset/").text
     client.force_login(outsider.user)
-    action = {"action": "make_reset_links", "_selected_action": researcher.user.pk}
-    use_reset_link(client.post("/admin/crowd/user/", action, follow=True).text)
+    use_reset_link(client.post(f"/accounts/{researcher.user.pk}/", {"action": "link"}, follow=True).text)
 
 
 def test_with_email_the_link_goes_to_the_account_and_names_the_public_address(site, settings, mailoutbox):

@@ -51,11 +51,10 @@ def test_only_our_own_proxy_can_name_the_address(researcher, settings, monkeypat
     assert (join(study, *first).status_code, join(study, *second).status_code) == (201, status)
 
 
-@pytest.mark.parametrize("path", ["/login/", "/admin/login/"])
-def test_guessing_a_password_locks_out_nobody_else(client, researcher, django_user_model, wait, path):
+def test_guessing_a_password_locks_out_nobody_else(client, researcher, django_user_model, wait):
     django_user_model.objects.create_user("colleague", password="another password")
     for _ in range(10):
-        assert "too many" not in log_in(client, "owner", "guess", path=path).text
+        assert "too many" not in log_in(client, "owner", "guess").text
     refused = log_in(client, "owner", "a long password")
     assert (refused.status_code, "too many wrong passwords" in refused.text) == (429, True)
     assert log_in(client, "colleague", "another password").status_code == 302
