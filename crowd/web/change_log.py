@@ -14,7 +14,9 @@ from crowd.studies import panels, texts
 from crowd.studies.history import name_setting
 
 VALUE = r"none|“.*”|[\w.-]+|\[.*\]"
-EDIT = re.compile(r"(?P<name>[A-Z][a-z ]+?)(?:, (?P<key>\w+))?: (?P<change>.*?)(?: \((?P<version>consent version \d+)\))?", re.DOTALL)
+EDIT = re.compile(
+    r"(?P<name>[A-Z][a-z ]+?)(?:, (?P<key>\w+))?: (?P<change>.*?)(?: \((?P<version>consent version \d+)\))?", re.DOTALL
+)
 VALUES = re.compile(f"({VALUE}) → ({VALUE})", re.DOTALL)
 MOVES = {"“open”": "Reopened the study.", "“paused”": "Paused the study.", "“closed”": "Closed the study."}
 # For settings whose field has no label, or one that is clear only in its form.

@@ -3,6 +3,7 @@ from django.urls import path
 
 from crowd.web import (
     accounts,
+    administration,
     analyses,
     annotators,
     calibration,
@@ -41,6 +42,11 @@ urlpatterns = [
     path("help/<path:address>", help.show_help, name="help"),
     path("account/", accounts.show_account, name="account"),
     path("account/password/", accounts.ChangePassword.as_view(), name="change-password"),
+    path("accounts/", administration.show_accounts, name="accounts"),
+    path("accounts/new/", administration.add_account, name="add-account"),
+    path("accounts/changes/", administration.show_account_changes, name="account-changes"),
+    path("accounts/<int:account_id>/", administration.edit_account, name="edit-account"),
+    path("accounts/<int:account_id>/delete/", administration.delete_account, name="delete-account"),
     path("reset/", accounts.ask_for_reset, name="reset"),
     path("reset/<uidb64>/<token>/", accounts.SetPassword.as_view(), name="password_reset_confirm"),
     path("invitations/<slug:key>/", lab.accept_invitation, name="invitation"),
@@ -61,6 +67,7 @@ urlpatterns = [
     path("studies/<slug:slug>/payments/", payments.show_payments, name="payments"),
     path("studies/<slug:slug>/preview/", task.show_preview, name="preview"),
     path("studies/<slug:slug>/budget/", launch.set_budget, name="budget"),
+    path("studies/<slug:slug>/manage/", studies.manage_study, name="manage"),
     path("studies/<slug:slug>/copy/", studies.copy_study, name="copy-study"),
     path("studies/<slug:slug>/pilot/", studies.make_pilot, name="pilot"),
     path("studies/<slug:slug>/delete/", studies.delete_study, name="delete-study"),

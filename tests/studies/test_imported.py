@@ -35,10 +35,11 @@ def test_no_page_or_route_fails(researcher, site, study):
 def test_every_tab_leads_to_a_page_and_none_is_about_collecting(site, study):
     menus = re.findall("<nav.*?</nav>", site.get(f"/studies/{study.slug}/settings/").text, re.DOTALL)
     tabs = {
-        label.strip(): address for address, label in re.findall(r'<a href="(/studies/[^"]*)"[^>]*>([^<]*)<', "".join(menus))
+        label.strip(): address
+        for address, label in re.findall(r'<a href="(/studies/[^"]*)"[^>]*>([^<]*)<', "".join(menus))
     }
-    assert {"Maps", "Annotators", "General", "Colleagues", "Changes"} <= tabs.keys()
-    assert not {"Calibration", "Consent", "Panel", "Preview the study"} & tabs.keys()
+    assert {"Design", "Results", "People", "Export", "Title", "Colleagues", "Changes"} <= tabs.keys()
+    assert not {"Collect", "Calibration", "Consent", "Panel", "Preview the study"} & tabs.keys()
     assert {site.get(address).status_code for address in tabs.values()} == {200}
 
 

@@ -105,7 +105,9 @@ def test_an_added_colleague_chooses_a_password_through_a_link_that_is_shown_once
 
 
 def test_an_administrator_sets_passwords_and_stays_logged_in(administrator, researcher, outsider):
-    assert "too common" in edit(administrator, researcher.user, "password", **dict.fromkeys(NEW_PASSWORD, "password")).text
+    assert (
+        "too common" in edit(administrator, researcher.user, "password", **dict.fromkeys(NEW_PASSWORD, "password")).text
+    )
     for user in (researcher.user, outsider.user):
         assert f"Set a new password for {user}" in edit(administrator, user, "password", **NEW_PASSWORD).text
         assert Client().login(username=user.username, password="another long one")

@@ -15,8 +15,8 @@ def join(study, address="127.0.0.1", forwarded="", **body):
     return APIClient().post(route(study, "annotators/"), {"consent": True, **body}, **headers)
 
 
-def log_in(client, username, password, address="127.0.0.1", path="/login/"):
-    return client.post(path, {"username": username, "password": password}, REMOTE_ADDR=address)
+def log_in(client, username, password, address="127.0.0.1"):
+    return client.post("/login/", {"username": username, "password": password}, REMOTE_ADDR=address)
 
 
 @pytest.mark.slow
