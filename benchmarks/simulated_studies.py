@@ -14,8 +14,7 @@ from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import describe_spread, repeat
 from embedding import TSPTE, AnnotatorReliability, designs, metrics, simulation
 
-N_SEEDS = 30
-N_LARGE_SEEDS = 4
+N_SEEDS = 10
 ANSWERS_PER_PERSON = 50
 NOISE = 0.15
 OTHER_NOISES = [0.05, 0.1, 0.2, 0.3]
