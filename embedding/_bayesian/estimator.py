@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +28,8 @@ from embedding._validation import (
 from embedding.observations import TRIPLET, Choices
 
 MAX_AXES = 32
+# Features that people ignore still lend the map faint axes, which lengthen short distances. Set by simulation.
+_WIDENING_WITH_FEATURES = 1.1
 
 
 class BayesianMap(TripletEstimator):
@@ -134,8 +137,9 @@ class BayesianMap(TripletEstimator):
         points = posterior.find_map(self.n_components or max(2, self.n_dimensions_), may_grow=not self.n_components)
         self.embedding_ = np.zeros((len(is_sampled), points.shape[1]))
         self.embedding_[is_sampled] = points = orient(points, np.zeros(len(points), int))
-        follow = flatten_draws if self.n_components else follow_map
-        self.draws_ = _add_unseen(follow(posterior.mean, deviations, points), is_sampled, rng)
+        follow = partial(flatten_draws, rng=rng) if self.n_components else follow_map
+        widening = 1 if table is None else _WIDENING_WITH_FEATURES
+        self.draws_ = _add_unseen(follow(posterior.mean, widening * deviations, points), is_sampled, rng)
 
         reliability, self.lapse_ = posterior.rate_annotators()
         self.reliability_ = reliability[: len(self.annotators_)]

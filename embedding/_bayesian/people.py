@@ -14,6 +14,8 @@ from embedding._types import Floats, Integers
 
 # Fewer people cannot show how much people differ. It is an effective number, which three reach if they share the work.
 MIN_SAMPLE_OF_ANNOTATORS = 2.5
+# With fewer, Student's quantile would be far too large.
+_FEWEST_FOLLOWED = 3
 # More people than this are dealt into as many groups.
 _MAX_GROUPS = 16
 _N_SHUFFLES = 3
@@ -44,11 +46,15 @@ def allow_for_people(
     # People are dealt out by their weight, so the groups are of about one size.
     ranks = np.argsort(np.argsort(-np.bincount(responses.annotators, responses.weights), kind="stable"))
     groups = (ranks % _MAX_GROUPS)[responses.annotators]
-    shifts = _find_shifts(Curvature(model, state), groups, rng)
+    curvature = Curvature(model, state)
+    shifts = _find_shifts(curvature, groups, rng)
     sizes = np.square(shifts).sum(axis=(1, 2))
     if not sizes.any() or not deviations.any():
         return deviations
-    freedom = count_effective(np.bincount(groups, responses.weights)) - 1
+    # Where a few people differ much, the map follows some of them more, and so rests on fewer than answered.
+    n_answering = count_effective(np.bincount(groups, responses.weights))
+    n_followed = count_effective(curvature.add_information(groups))
+    freedom = min(n_answering, max(n_followed, _FEWEST_FOLLOWED)) - 1
     # If people differ in many ways, a few of them show only some. So a part of what is common to all directions is
     # spread over the items as the posterior's own variance is.
     common = np.minimum(sizes, np.median(sizes))

@@ -8,6 +8,8 @@ from embedding.uncertainty import align_draws, find_turns
 # An axis counts if it is this reliable, at least half as reliable as the first, and wide enough to change a distance.
 MIN_RELIABILITY = 0.3
 MIN_VARIANCE_SHARE = 0.005
+# The higher, the less a narrow axis is folded in. It was set by comparing the maps of two halves of real annotators.
+_FOLDING_POWER = 3
 
 
 def average_maps(draws: Floats) -> tuple[Floats, Floats]:
@@ -28,12 +30,17 @@ def follow_map(mean: Floats, deviations: Floats, points: Floats) -> Floats:
     return (mean + deviations) @ (turn * np.linalg.norm(points) / np.linalg.norm(mean @ turn))
 
 
-def flatten_draws(mean: Floats, deviations: Floats, points: Floats) -> Floats:
+def flatten_draws(mean: Floats, deviations: Floats, points: Floats, rng: np.random.Generator) -> Floats:
     """As `follow_map`, for a map that may have too few axes.
 
-    Other answers could then put other axes first, so each draw is flattened to its own widest.
+    Other answers could then put other axes first, so each draw is flattened to its own widest. They could also fold
+    in an axis that is nearly as wide as those, in any direction.
     """
-    flat = [draw @ find_principal_axes(draw)[:, : points.shape[1]] for draw in mean + deviations]
+    n_axes, flat = points.shape[1], []
+    for draw in mean + deviations:
+        kept, rest = np.hsplit(draw @ find_principal_axes(draw), [n_axes])
+        shares = (rest.var(axis=0) / (kept[:, -1].var() + 1e-30)) ** _FOLDING_POWER
+        flat.append(kept + shares * rest @ rng.normal(0, n_axes**-0.5, (rest.shape[1], n_axes)))
     return align_draws(np.array(flat), points)
 
 

@@ -56,14 +56,10 @@ class SingleMapReport(MapsReport[S]):
             scope = "allow for other annotators and other queries"
         else:
             scope = "allow for other queries, and hold for these annotators only"
-        text = (
+        return (
             f"{subject} {verdict}: the typical {self.context.noun}'s standard error is {error} the map's radius, and "
             f"under {MAX_FIRM_ERROR:.0%} counts as firm. The 95% regions and intervals {scope}."
         )
-        # A map with too few dimensions can be folded in several ways, and the plausible maps follow only one.
-        if regions.n_draws and self.result.parameters.dimensions and not self.result.evidence:
-            text += " They are too small if the answers need more dimensions than the map has."
-        return text
 
     @property
     def trend(self) -> str:

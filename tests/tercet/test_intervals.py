@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from scipy.special import chdtri
 
-from benchmarks.coverage import Study, cover_positions, cover_shared
+from benchmarks.coverage import Study, cover_other_half, cover_positions, cover_shared
 from benchmarks.crowds import ask, draw_people
 from embedding import designs
 from tercet.analyses import FITS
 from tercet.analyses.fits import FitParameters
 from tercet.answers import Answers
-from tercet.reports import report_on_fit
 from tercet.statistics.accuracy import describe_accuracy, estimate_clustered_interval
 from tercet.statistics.groups import measure_shifts
 from tercet.tasks import ODD_ONE_OUT, SLIDER
+from tests.requirements import require_data
 
 
 def simulate_hits(n_people, seed):
@@ -60,6 +60,12 @@ def test_regions_cover_the_truth_only_if_they_allow_for_people(n_people):
     assert without < with_people - 0.08
 
 
+@pytest.mark.slow
+def test_the_regions_of_a_map_with_too_few_dimensions_hold_other_peoples_places():
+    """These real answers need about six, so half of the people may fold their 2-D map another way."""
+    assert np.mean([cover_other_half(require_data("shapecolor.csv"), seed)[0] for seed in range(4)]) > 0.88
+
+
 @pytest.mark.parametrize(("method", "n_axes"), [("tste", 1), ("soe", 2), ("reliability", 3)])
 def test_a_named_map_stays_as_it_is_and_its_regions_hold_the_true_places(method, n_axes):
     rng = np.random.default_rng(0)
@@ -70,7 +76,6 @@ def test_a_named_map_stays_as_it_is_and_its_regions_hold_the_true_places(method,
         for regions in (False, True)
     )
     assert np.array_equal(plain.points, result.points)
-    assert "too small if the answers need more dimensions" in report_on_fit(result, answers).firmness
     shifts = measure_shifts(truth - truth.mean(axis=0), result.points)
     squares = np.einsum("ia,iab,ib->i", shifts, np.linalg.inv(result.covariances.values), shifts)
     assert np.mean(squares < chdtri(n_axes, 0.05)) > 0.85
