@@ -144,9 +144,7 @@ def _state_headline(people: dict[str, int]) -> str:
     if people["kept"] == n_joined:
         return f"The answers of all {n_joined:,} people count." if n_joined > 1 else "One person's answers count."
     others = [
-        f"{people[status]:,} {'is' if people[status] == 1 else 'are'} {state}"
-        for status, state in (("excluded", "excluded"), ("pending", "still in the first checks"))
-        if people[status]
+        count(people[status], f"is {status}", f"are {status}") for status in ("excluded", "pending") if people[status]
     ]
     return f"The answers of {people['kept']:,} of {count(n_joined, 'person', 'people')} count: {join_words(others)}."
 

@@ -125,13 +125,12 @@ class AnnotatorsReport(Report[AnnotatorsResult]):
     @property
     def verdict(self) -> str:
         checked = f"Checked {count(self.result.n_annotators, 'annotator')}"
-        if self.flagged:
-            return f"{checked}, and flagged {len(self.flagged):,}. {self._count_flags()}"
-        return f"{checked}. Nobody is flagged."
+        return f"{checked}, and flagged {len(self.flagged):,}." if self.flagged else f"{checked}. Nobody is flagged."
 
     def summarise(self) -> list[str]:
+        verdict = f"{self.verdict} {self._count_flags()}" if self.flagged else self.verdict
         agreement = f"Agreement {self.explanations['agreement']}"
-        return [line for line in [self.verdict, self.on_different, self.on_unclear, agreement] if line]
+        return [line for line in [verdict, self.on_different, self.on_unclear, agreement] if line]
 
     def describe_methods(self) -> list[str]:
         result = self.result

@@ -235,12 +235,16 @@ def test_a_launched_study_can_grow_but_not_shrink_or_repeat(researcher, study):
     assert list_waiting(study) == [key for key in queue if key not in {items for _, items in before}]
 
 
-def test_the_planner_sets_the_two_designs_side_by_side(researcher):
+def test_the_planner_sets_the_designs_side_by_side(researcher):
     study = researcher.draft(20, hourly_pay=12, expected_exclusions=0)
-    for design, quota in [("adaptive", 1), ("balanced", 5)]:
+    for design, quota in [("adaptive", 1), ("once", 1), ("balanced", 5)]:
         assert researcher.patch(route(study), {"design": design}).json()["answers_per_query"] == quota
         plans = researcher.get(route(study, "plan/")).json()["designs"]
-        assert [(plan["design"]["n_answers"], plan["cost"]) for plan in plans.values()] == [(4_000, 80), (800, 16)]
+        assert {name: (plan["design"]["n_answers"], round(plan["cost"])) for name, plan in plans.items()} == {
+            "balanced": (4_000, 80),
+            "once": (1_200, 29),
+            "adaptive": (800, 16),
+        }
 
 
 @pytest.mark.parametrize(("design", "sampler"), [("balanced", "random"), ("tree", "tree")])

@@ -46,7 +46,7 @@ def test_annotators_appear_as_they_join_with_their_buttons_in_view(dashboard, re
         researcher.launch(10, calibrated=True, n_attention_checks=1, n_repeats=1, trials_per_annotator=30),
     )
     page.set_viewport_size({"width": 1920, "height": 1080})
-    page.goto(f"/studies/{study.slug}/people/")
+    page.goto(f"/studies/{study.slug}/people/?measures=all")
     expect(page.get_by_text("Nobody has joined yet")).to_be_visible()
     Volunteer(study).calibrate(3).finish(judge_by_id)
     Volunteer(study).calibrate().finish(judge_by_id)

@@ -49,9 +49,9 @@ def test_erasing_asks_until_everyone_has_left_and_is_decided(researcher, wait):
 def test_the_page_asks_once_and_then_nobody_gets_a_code_without_being_on_a_list(researcher, site):
     (person := Volunteer(study := launch(researcher), external_id="midway")).answer()
     researcher.post(route(study, "close/"))
-    page = f"/studies/{study.slug}/payments/"
-    assert ("may still be answering" in site.post(page, {"action": "erase"}).text, list_ids()) == (True, ["midway"])
-    assert "have been erased" in site.post(page, {"action": "erase", "confirmed": ""}, follow=True).text
+    page = f"/studies/{study.slug}/people/erase-ids/"
+    assert ("may still be answering" in site.post(page, {"from": "payments"}).text, list_ids()) == (True, ["midway"])
+    assert "have been erased" in site.post(page, {"from": "payments", "confirmed": ""}, follow=True).text
     assert [person.send().status_code, join(study, external_id="midway").status_code, list_ids()] == [409, 409, []]
 
 

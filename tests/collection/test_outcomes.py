@@ -111,7 +111,12 @@ def test_someone_turned_away_is_not_shown_as_having_failed(researcher, site):
     Volunteer(study).calibrate().finish()
     Volunteer(study)
     page = site.get(f"/studies/{study.slug}/people/").text
-    assert ("Turned away" in page, "badge excluded" in page, "Consent version 1" in page) == (True, False, True)
+    assert ("Turned away" in page, "badge excluded" in page, "One person&#x27;s answers count." in page) == (
+        True,
+        False,
+        True,
+    )
+    assert "Consent version 1" in site.get(f"/studies/{study.slug}/people/2/").text
     assert researcher.download(study, "annotators.csv")[1]["reason"] == "Found the study full"
 
 
@@ -160,8 +165,8 @@ def test_without_a_panel_any_other_id_resumes(researcher, given):
 def test_an_imported_studys_ids_can_be_erased(researcher, site):
     study = researcher.import_table("participant,target,winner,loser\nMaria,a,b,c\nMaria,b,a,c\n")
     assert "Maria" in site.get(f"/studies/{study.slug}/people/").text
-    assert "Erase the ids" in site.get(f"/studies/{study.slug}/payments/").text
-    site.post(f"/studies/{study.slug}/payments/", {"action": "erase"})
+    assert "Erase the ids" in site.get(f"/studies/{study.slug}/people/").text
+    site.post(f"/studies/{study.slug}/people/erase-ids/")
     assert "Maria" not in site.get(f"/studies/{study.slug}/people/").text
 
 

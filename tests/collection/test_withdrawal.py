@@ -62,8 +62,12 @@ def test_the_researcher_withdraws_someone_by_pseudonym_or_id(researcher, site, w
     study = researcher.launch()
     for external_id in ("p1", "p2"):
         Volunteer(study, external_id=external_id).answer()
-    assert "No annotator has" in site.post(f"/studies/{study.slug}/payments/", {"who": "p3"}, follow=True).text
-    site.post(f"/studies/{study.slug}/payments/", {"who": who})
+    people = f"/studies/{study.slug}/people/"
+    assert "Nobody matches" in site.get(people, {"find": "p3"}).text
+    (found,) = site.get(people, {"find": who}).context["rows"]
+    withdraw = f"{people}{found.annotator.number}/withdraw/"
+    assert ("cannot be undone" in site.post(withdraw).text, study.answers.count()) == (True, 2)
+    assert "Withdrew" in site.post(withdraw, {"confirmed": ""}, follow=True).text
     assert [row["annotator"] for row in researcher.download(study, "answers.csv")] == ["A0001"]
 
 

@@ -59,7 +59,7 @@ def test_plain_choices_have_no_slider_and_weights_count_as_judgements(researcher
     assert not any(word in text for word in ("slider", "boldness", "confidence"))
     assert "We imported 73 existing triplet judgements" in text
     assert "to 73 single answers" in text
-    assert "<strong>73</strong> of 73 are in use" in site.get(study.get_absolute_url()).text
+    assert "<strong>73</strong> of 73 imported answers are in use" in site.get(f"/studies/{study.slug}/people/").text
     assert "35 triplets, combined from 73 answers" in site.get(f"/runs/{run['id']}/").text
     assert [row.n_answers for row in site.get(f"/studies/{study.slug}/people/").context["rows"]] == [16, 57]
     assert {row["n_answers"] for row in researcher.download(study, "triplets.csv")} == {"1"}
