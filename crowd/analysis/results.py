@@ -17,6 +17,7 @@ from tercet.reports import Context, Report, make_report
 from tercet.reports.auto import AutoReport
 from tercet.reports.distances import DistanceReport
 from tercet.reports.fits import FitReport
+from tercet.reports.single_maps import SingleMapReport
 
 T = TypeVar("T", bound=Report[Any])
 
@@ -62,9 +63,11 @@ def report_on_fit(run: Run) -> FitReport[Any]:
 
 
 def report_on_distances(run: Run) -> DistanceReport:
-    """Those that it estimated, or those in its recommended map."""
+    """Those that it estimated, or those in its map. Only the recommended map knows which pairs no queries link."""
     report = report_on(run)
-    if isinstance(report, AutoReport) and len(report.result.points) <= MAX_DISTANCE_ITEMS:
+    if isinstance(report, SingleMapReport) and len(report.result.points) <= MAX_DISTANCE_ITEMS:
+        if not isinstance(report, AutoReport) and report.result.n_groups > 1:
+            raise WrongState("This map has no heatmap, since some of its items were never compared with the others.")
         return DistanceReport(take_from_map(report.result, report.measure_distances), report.context)
     return require_report(run, DistanceReport, "heatmap of distances")
 

@@ -25,6 +25,11 @@ class Curve(NamedTuple):
     # The height of its line.
     chance: int | None
 
+    @property
+    def spelt_points(self) -> str:
+        """For a screen reader."""
+        return ", ".join(f"{point.value} at {point.tick}" for point in self.points)
+
 
 def lay_out_curve(
     ticks: Sequence[str],

@@ -1,11 +1,11 @@
-"""The choice of item features, which is on the launch page and beside the maps."""
+"""The choice of item features, which is on the launch page and among the advanced pages of Results."""
 
 from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
-from crowd.analysis.features import NO_NETWORK, find_feature_obstacle, find_feature_run, offers_built_in_features
+from crowd.analysis.features import find_feature_obstacle, find_feature_run, offers_built_in_features
 from crowd.models import FeatureTable, Role, Run, Study
 from crowd.studies.feature_tables import MAX_VALUES, find_feature_table, find_table_fault, remove_feature_table
 from crowd.studies.life_cycle import update_study
@@ -18,8 +18,8 @@ class FeatureChoice(NamedTuple):
     fault: str
     # Whether there are any features to turn on or off.
     has_switch: bool
-    # Why items that could have built-in features get none here.
-    obstacle: str
+    # Whether the items could have built-in features, if this installation had a network.
+    lacks_network: bool
     # Whether the built-in ones are still to be computed, and the run that does it.
     is_computing: bool
     run: Run | None
@@ -37,7 +37,7 @@ def describe_feature_choice(study: Study) -> FeatureChoice | None:
         table=table,
         fault=find_table_fault(study) if table and study.is_draft else "",
         has_switch=has_switch,
-        obstacle="" if has_switch or find_feature_obstacle(study) else NO_NETWORK,
+        lacks_network=not (has_switch or find_feature_obstacle(study)),
         is_computing=is_computing,
         run=find_feature_run(study) if is_computing else None,
     )

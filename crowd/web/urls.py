@@ -1,13 +1,11 @@
 from django.contrib.auth.views import LogoutView
-from django.urls import path
+from django.urls import include, path
 
 from crowd.web import (
     accounts,
     administration,
-    analyses,
     annotators,
     calibration,
-    compare,
     conditions,
     export,
     features,
@@ -16,14 +14,11 @@ from crowd.web import (
     items,
     lab,
     launch,
-    live_map,
     login_detour,
-    new_items,
     overview,
     payments,
     person,
     questionnaire,
-    runs,
     settings,
     status,
     studies,
@@ -85,26 +80,10 @@ urlpatterns = [
     path("studies/<slug:slug>/people/<int:number>/", person.show_person, name="annotator"),
     path("studies/<slug:slug>/people/<int:number>/override/", person.override, name="override"),
     path("studies/<slug:slug>/people/<int:number>/withdraw/", person.withdraw, name="withdraw"),
-    path("studies/<slug:slug>/results/", analyses.show_section, {"name": "maps"}, name="results"),
-    path("studies/<slug:slug>/results/map/<int:number>/<path:name>", live_map.serve_map_file, name="map-file"),
-    path("studies/<slug:slug>/runs/", runs.show_runs, name="runs"),
-    path("studies/<slug:slug>/runs/standard/", runs.start_standard, name="standard-runs"),
     path("studies/<slug:slug>/import/", launch.show_import, name="import"),
     path("studies/<slug:slug>/design/", launch.choose_design, name="design"),
     path("studies/<slug:slug>/features/", features.choose_features, name="features"),
-    path("studies/<slug:slug>/new-items/", new_items.show_new_items, name="new-items"),
-    path("studies/<slug:slug>/compare/", compare.show_models, name="compare"),
-    path("studies/<slug:slug>/compare/groups/", compare.show_groups, name="compare-groups"),
-    path("studies/<slug:slug>/compare/individuals/", compare.show_individuals, name="compare-individuals"),
-    path("studies/<slug:slug>/compare/axes/", compare.show_axes, name="compare-axes"),
     path("studies/<slug:slug>/export/", export.show_export, name="export"),
     path("studies/<slug:slug>/results/renew/", export.renew, name="renew-results"),
-    *(
-        path(f"studies/<slug:slug>/{name}/", analyses.show_section, {"name": name}, name=name)
-        for name in analyses.SECTIONS
-    ),
-    path("runs/<int:run_id>/", analyses.show_run, name="run"),
-    path("runs/<int:run_id>/cancel/", runs.cancel, name="cancel-run"),
-    path("runs/<int:run_id>/repeat/", runs.repeat, name="repeat-run"),
-    path("runs/<int:run_id>/names/", runs.save_names, name="name-dimensions"),
+    path("", include("crowd.web.results.urls")),
 ]

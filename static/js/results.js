@@ -12,23 +12,20 @@ const PAUSE_FACTOR = 10;
 const explorers = new Map([...document.querySelectorAll(".explorer")].map((root) => [root, new RunExplorer(root)]));
 const listResults = () => [...document.querySelectorAll("[data-result]")].map(({ dataset }) => dataset.result).join();
 const resultsAtLoad = listResults();
-// A card may hold two methods' maps, and cards come and go, so a view is remembered by method.
-const listMethods = (root) => root.dataset.methods?.split(" ") ?? [];
-const { views = {}, scroll } = recallPage();
+const { views = [], scroll } = recallPage();
 let isReloading = false;
 
 addEventListener("pagehide", () => {
-  for (const [root, { view }] of explorers) if (view) for (const method of listMethods(root)) views[method] = view;
-  rememberPage({ views, scroll: isReloading ? scrollY : undefined });
+  rememberPage({ views: [...explorers.values()].map(({ view }) => view), scroll: isReloading ? scrollY : undefined });
 });
 
-/** The overview's map changes in place, so that it keeps its zoom. Other pages show a new result by reloading. */
+/** A refreshing map changes in place, so that it keeps its zoom. Other pages show a new result by reloading. */
 async function showResults() {
   isReloading = listResults() !== resultsAtLoad;
   if (isReloading) return location.assign(location.pathname + location.search);
-  for (const [root, explorer] of explorers) {
-    const url = root.dataset.mapsUrl ?? root.closest(".map-card, .live-map")?.querySelector("[data-live-map]")?.dataset.liveMap;
-    if (url) await explorer.load(url, listMethods(root).map((method) => views[method]).find(Boolean));
+  for (const [number, [root, explorer]] of [...explorers].entries()) {
+    const url = root.dataset.mapsUrl ?? root.closest(".live-map")?.querySelector("[data-live-map]")?.dataset.liveMap;
+    if (url) await explorer.load(url, explorer.view ? undefined : views[number]);
   }
 }
 

@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from tercet.analyses.auto import AutoMap
 from tercet.analyses.base import Array
 from tercet.analyses.fits import Estimate, Fit, FitAnalysis
+from tercet.analyses.single_maps import SingleMap
 from tercet.methods.distances import DistanceMethod
 from tercet.progress import Progress
 
@@ -24,13 +25,14 @@ class Distances(Fit, frozen=True, kw_only=True, tag="distances/1"):
     n_unknown_pairs: int
 
 
-def take_from_map(result: AutoMap, measure: Callable[[], np.ndarray]) -> Distances:
+def take_from_map(result: SingleMap, measure: Callable[[], np.ndarray]) -> Distances:
     """Its distances as a result of their own, to be shown like any others. `measure` is called only if they are."""
     from tercet.figures.dendrogram import order_leaves
 
     distances = Array(measure)
     n_pairs = comb(max(len(result.points), result.n_items + result.n_unseen_items), 2)
-    n_known = sum(comb(size, 2) for size in np.bincount(result.groups.values).tolist())
+    sizes = np.bincount(result.groups.values).tolist() if isinstance(result, AutoMap) else [len(result.points)]
+    n_known = sum(comb(size, 2) for size in sizes)
     facts = {name: getattr(result, name) for name in Fit.__struct_fields__}
     facts["parameters"] = replace(result.parameters, dimensions=result.n_axes)
     return Distances(

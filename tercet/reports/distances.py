@@ -59,7 +59,9 @@ class DistanceReport(FitReport[Distances]):
 
     @property
     def _map_name(self) -> str:
-        return self.title.lower() if self.result.method == DEFAULT_METHOD else tste.METHOD.map_title
+        if self.result.method == DEFAULT_METHOD:
+            return self.title.lower()
+        return (tste.METHOD if self.method.yields == "distances" else self.method).map_title
 
     @property
     def _is_tree(self) -> bool:

@@ -19,12 +19,12 @@ def state_gains(forecast: Forecast) -> str:
     if not forecast.has_few_queries_left:
         more += " to new queries"
     return (
-        f"{more} would likely add {_spell_gain(forecast.gain_of_1000)} of held-out accuracy, "
-        f"and doubling the answers {_spell_gain(forecast.gain_of_doubling)}."
+        f"{more} would likely add {spell_gain(forecast.gain_of_1000)} of held-out accuracy, "
+        f"and doubling the answers {spell_gain(forecast.gain_of_doubling)}."
     )
 
 
-def _spell_gain(gain: float) -> str:
+def spell_gain(gain: float) -> str:
     low, high = (100 * end for end in bound_gain(gain))
     if high < 0.1:
         return "less than 0.1 points"

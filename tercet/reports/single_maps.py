@@ -15,7 +15,8 @@ from tercet.reports.fits import MapsReport
 from tercet.reports.forecast import NO_FORECAST_YET, TOO_FEW_TO_FORECAST, state_gains, state_trend
 from tercet.reports.individuals import describe_weights, stretch_map
 from tercet.reports.statements import Statement
-from tercet.wording import spell_chance
+from tercet.statistics.distances import measure_distances
+from tercet.wording import count, spell_chance
 
 S = TypeVar("S", bound=SingleMap)
 
@@ -65,7 +66,16 @@ class SingleMapReport(MapsReport[S]):
             return Statement(predicts, f"{chance}, and {best}.")
         # The ceiling is known only for some queries, and must be set against the score on those.
         queries = "shared" if ceiling.is_shared else "repeated"
-        return Statement(predicts, f"{chance}. On {queries} queries it gets {ceiling.accuracy:.0%}, and {best}.")
+        return Statement(predicts, f"On {queries} queries it gets {ceiling.accuracy:.0%}, and {best}. {chance}.")
+
+    @property
+    def dimensionality(self) -> str:
+        return f"The map has {count(self.result.n_axes, 'dimension')}."
+
+    def measure_distances(self) -> np.ndarray:
+        """A square matrix with mean 1. It holds only if the answers link all items."""
+        distances = measure_distances(self.result.points, np.zeros(len(self.result.points), dtype=int))
+        return distances / (distances.sum() / (distances.size - len(distances)) or 1)
 
     @property
     def is_firm(self) -> bool:

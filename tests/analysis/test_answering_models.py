@@ -37,7 +37,7 @@ def test_the_site_scores_answers_as_python_does_until_the_study_is_deleted(resea
     for key in ("accuracy", "interval", "coverage"):
         assert summary["models"]["said"][key] == pytest.approx(report["models"]["said"][key])
     assert summary["ceiling"] == pytest.approx(report["ceiling"])
-    page = site.get(f"/studies/{study.slug}/compare/").text
+    page = site.get(f"/studies/{study.slug}/results/models/").text
     assert ("Answers on 12 items" in page, "And on all answers, without said?" in page) == (True, True)
     archive = unpack(researcher, study)
     archive.extractall(tmp_path / "zip")
@@ -46,7 +46,7 @@ def test_the_site_scores_answers_as_python_does_until_the_study_is_deleted(resea
     assert frictionless.validate(tmp_path / "zip/datapackage.json").flatten(["message"]) == []
 
     researcher.send_table(study, "models/", said[:50].to_csv(index=False), "said.csv")
-    assert "used an earlier table for said" in site.get(f"/studies/{study.slug}/compare/").text
+    assert "used an earlier table for said" in site.get(f"/studies/{study.slug}/results/models/").text
     withdraw_annotator(annotator=study.annotators.get(number=2))
     assert "results/models/models.csv" not in unpack(researcher, study).namelist()
     again = researcher.carry_out(study, "models")["summary"]

@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 
 import frictionless
@@ -50,10 +51,10 @@ def test_the_site_scores_models_as_python_does(researcher, site, imported, tmp_p
     assert frictionless.validate(tmp_path / "zip/datapackage.json").flatten(["message"]) == []
 
     researcher.send_table(imported, "models/", TRUTH.to_csv(), f"{MARKUP}.csv")
-    assert "used an earlier table" in site.get(f"/studies/{imported.slug}/compare/").text
-    site.post(f"/studies/{imported.slug}/compare/", {"remove": MARKUP})
+    assert "used an earlier table" in site.get(f"/studies/{imported.slug}/results/models/").text
+    site.post(f"/studies/{imported.slug}/results/models/", {"remove": MARKUP})
     assert "may have been removed" in researcher.post(f"/api/v1/runs/{run['id']}/repeat/").json()["detail"]
-    assert site.get(f"/studies/{imported.slug}/compare/").status_code == 200
+    assert site.get(f"/studies/{imported.slug}/results/models/").status_code == 200
 
 
 def test_a_run_reports_its_progress_while_it_scores_the_models(researcher, imported, monkeypatch):
@@ -94,11 +95,12 @@ def test_conditions_and_questions_are_both_compared_and_both_reported(researcher
         ["a", "b"],
         [f"up to {median}", f"over {median}"],
     ]
-    for text in (
-        site.get(f"/studies/{study.slug}/compare/groups/").text,
-        researcher.get(route(study, "methods.txt")).getvalue().decode(),
-    ):
-        assert ("groups by condition" in text, "groups by age" in text) == (True, True)
+    methods = researcher.get(route(study, "methods.txt")).getvalue().decode()
+    for by in ("condition", "age"):
+        assert f"groups by {by}" in methods
+        assert f"Do the groups by {by} differ?" in site.get(f"/studies/{study.slug}/results/groups/?by={by}").text
+    line = site.get(f"/studies/{study.slug}/results/").context["lines"][3]
+    assert re.fullmatch(r"They were compared by condition \(p.*\) and age \(p.*\)\.", line.text.detail)
 
     researcher.send_table(
         study, "models/", "name,x\n" + "".join(f"{number},{number}\n" for number in range(8)), "line.csv"
@@ -119,7 +121,7 @@ def test_a_withdrawal_removes_the_persons_weights(researcher, site, imported):
     ]
     assert (len(people), "A0002" in people) == (11, False)
     assert researcher.get(f"/api/v1/runs/{run}/maps/?annotator=2").status_code == 400
-    assert "A0002" not in site.get(f"/studies/{imported.slug}/compare/individuals/").text
+    assert "A0002" not in site.get(f"/studies/{imported.slug}/results/ways/individuals/").text
 
 
 def test_new_labels_show_without_a_new_fit(researcher, site, imported):
@@ -127,12 +129,12 @@ def test_new_labels_show_without_a_new_fit(researcher, site, imported):
     assert researcher.get(f"/api/v1/runs/{run}/findings/directions.csv").status_code == 409
     researcher.send_table(imported, "labels/", TRUTH.to_csv())
     assert float(parse_csv(researcher.get(f"/api/v1/runs/{run}/findings/directions.csv").getvalue())[0]["r2"]) > 0.8
-    assert "Which labels does the map follow?" in site.get(f"/studies/{imported.slug}/compare/axes/").text
+    assert "Which labels does the map follow?" in site.get(f"/studies/{imported.slug}/results/labels/?run={run}").text
     assert "leave-one-out R²" in researcher.get(route(imported, "methods.txt")).getvalue().decode()
 
 
 def test_plain_choices_get_distances_and_a_dendrogram(researcher, site, imported):
-    site.post(f"/studies/{imported.slug}/distances/", {"method": "map_distances", "dimensions": 2})
+    site.post(f"/studies/{imported.slug}/results/advanced/", {"method": "map_distances", "dimensions": 2})
     assert imported.runs.get().method == "map_distances"
     run = researcher.carry_out(imported, "map_distances")["id"]
     assert len(researcher.get(f"/api/v1/runs/{run}/heatmap/").json()["branches"]) == 11

@@ -60,7 +60,7 @@ def test_starting_again_ends_at_the_limit_and_the_page_says_so_beside_the_ceilin
     study = researcher.import_table(write_answers())
     summary = researcher.carry_out(study, "sparse", dimensions=1)["summary"]
     assert (summary["sparse"]["n_dimensions"], summary["sparse"]["n_first_tried"]) == (3, 1)
-    page = site.get(f"/studies/{study.slug}/dimensions/").text
+    page = site.get(f"/studies/{study.slug}/results/dimensions/nameable/").text
     assert "It dropped none, so the answers may hold more." in page
     assert f"{summary['ceiling']['high']:.1%}" in page
     archive = zipfile.ZipFile(io.BytesIO(researcher.get(route(study, "archive.zip")).getvalue()))
@@ -74,7 +74,7 @@ def test_names_from_two_tabs_reach_the_downloads_as_text(researcher, site, tmp_p
     site.post(f"/runs/{run}/names/", {"name-1": "", "shown-1": "", "name-2": " <b>größe</b>\n", "shown-2": ""})
     listed = researcher.post(f"/api/v1/runs/{run}/dimensions/", {"number": 3, "name": "$x$"}).json()
     assert [dimension["name"] for dimension in listed[:3]] == ["=SUM(1)", "<b>größe</b>", "$x$"]
-    assert "&lt;b&gt;größe" in site.get(f"/studies/{study.slug}/dimensions/").text
+    assert "&lt;b&gt;größe" in site.get(f"/studies/{study.slug}/results/dimensions/nameable/").text
     assert parse_csv(researcher.get(f"/api/v1/runs/{run}/dimensions.csv").getvalue())[0]["name"] == "'=SUM(1)"
     assert "x2: <b>größe</b>" in parse_csv(researcher.get(f"/api/v1/runs/{run}/map.csv").getvalue())[0]
     assert b"x3: $x$" in researcher.get(f"/api/v1/runs/{run}/figure.svg").getvalue()

@@ -162,7 +162,7 @@ def test_a_table_takes_the_place_of_the_built_in_features(researcher, site, seen
     assert researcher.get(f"/api/v1/runs/{built_in['id']}/").json()["out_of_date"]
     features = researcher.carry_out(study, "tste")["summary"]["features"]
     assert (features["source"], features["model"]) == ("sizes.csv", "")
-    assert "Built-in features" in site.get(f"/studies/{study.slug}/compare/").text
+    assert "Built-in features" in site.get(f"/studies/{study.slug}/results/models/").text
 
     assert researcher.delete(route(study, "features/")).status_code == 204
     assert researcher.get(route(study)).json()["uses_features"] is False

@@ -89,8 +89,12 @@ def test_a_run_with_features_says_so_everywhere_and_its_archive_repeats_it(
     assert researcher.post(route(study, "runs/"), {"method": "mvte", "uses_features": True}).status_code == 400
     maps = researcher.get(f"/api/v1/runs/{run['id']}/maps/").json()
     assert (maps["titles"], sum(maps["predicted"])) == (["t-STE with item features"], 5)
-    for page in ("maps", "runs", "export"):
-        assert "t-STE with item features" in site.get(f"/studies/{study.slug}/{page}/").text
+    for page in (
+        f"/runs/{run['id']}/",
+        f"/studies/{study.slug}/results/advanced/history/",
+        f"/studies/{study.slug}/export/",
+    ):
+        assert "t-STE with item features" in site.get(page).text
     assert researcher.get(f"/api/v1/runs/{run['id']}/figure.png").status_code == 200
 
     zipfile.ZipFile(io.BytesIO(researcher.get(route(study, "archive.zip")).getvalue())).extractall(tmp_path)

@@ -80,7 +80,7 @@ def test_new_rows_get_the_places_that_python_gives_and_change_nothing_else(resea
     pd.testing.assert_frame_equal(download(researcher, run, "map.csv"), before)
     assert (study.items.count(), researcher.get(f"/api/v1/runs/{run}/").json()["out_of_date"]) == (16, False)
     assert f"new-items/?run={run}" in site.get(f"/runs/{run}/").text
-    page = site.get(f"/studies/{study.slug}/new-items/?run={run}").text
+    page = site.get(f"/studies/{study.slug}/results/new-items/?run={run}").text
     assert "4 new items are on the map" in page
     assert "has not been measured" in page
 
@@ -88,7 +88,7 @@ def test_new_rows_get_the_places_that_python_gives_and_change_nothing_else(resea
     accuracy = later["summary"]["features"]["new_items"]["accuracy"]
     assert accuracy > 0.65
     for shown in (later["id"], run):
-        page = site.get(f"/studies/{study.slug}/new-items/?run={shown}").text
+        page = site.get(f"/studies/{study.slug}/results/new-items/?run={shown}").text
         assert f"an accuracy of {accuracy:.1%}" in page
         assert ("another run" in page) == (shown == run)
 
@@ -99,9 +99,9 @@ def test_new_items_are_removed_one_by_one_all_at_once_or_with_their_table(resear
     first, second, *_ = researcher.get(route(study, "new-items/")).json()
     assert researcher.delete(route(study, f"new-items/{first['id']}/")).status_code == 204
     for _ in range(2):
-        assert site.post(f"/studies/{study.slug}/new-items/", {"remove": second["id"]}).status_code == 302
+        assert site.post(f"/studies/{study.slug}/results/new-items/", {"remove": second["id"]}).status_code == 302
     assert download(researcher, run).index.tolist() == NAMES[18:]
-    site.post(f"/studies/{study.slug}/new-items/", {"remove": "all"})
+    site.post(f"/studies/{study.slug}/results/new-items/", {"remove": "all"})
     assert download(researcher, run).empty
 
     send_rows(researcher, study, TABLE[16:])
@@ -109,7 +109,7 @@ def test_new_items_are_removed_one_by_one_all_at_once_or_with_their_table(resear
     assert not NewItem.objects.exists()
     assert researcher.get(f"/api/v1/runs/{run}/new-items.csv").status_code == 409
     assert send_rows(researcher, study, TABLE[16:]).status_code == 409
-    assert "only on a finished map" in site.get(f"/studies/{study.slug}/new-items/?run={run}").text
+    assert "only on a finished map" in site.get(f"/studies/{study.slug}/results/new-items/?run={run}").text
 
 
 def test_rows_that_do_not_fit_are_refused(researcher, with_table, monkeypatch):
@@ -134,7 +134,7 @@ def test_a_worker_places_uploaded_images_without_a_new_fit(researcher, site, wit
     reply = send(researcher, study, files).json()
     assert reply["added"] == ["a.png", "b.png"]
     assert [remark["name"] for remark in reply["skipped"]] == ["2.png", "broken.png", "twin.png"]
-    assert "Computing the features of 2 images" in site.get(f"/studies/{study.slug}/new-items/").text
+    assert "Computing the features of 2 images" in site.get(f"/studies/{study.slug}/results/new-items/").text
     assert download(researcher, run).empty
 
     work()
@@ -169,7 +169,7 @@ def test_a_failure_is_shown_and_the_next_upload_tries_again(researcher, site, wi
         send(researcher, study, {"a.png": draw(20)})
         work()
         work()
-    assert "The network broke." in site.get(f"/studies/{study.slug}/new-items/").text
+    assert "The network broke." in site.get(f"/studies/{study.slug}/results/new-items/").text
     send(researcher, study, {"b.png": draw(21)})
     work()
     assert download(researcher, run).index.tolist() == ["a.png", "b.png"]

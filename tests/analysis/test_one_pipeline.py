@@ -95,13 +95,13 @@ def test_difficulty_counts_the_same_answers_on_the_site_and_in_python(researcher
 
 
 def test_a_further_method_goes_from_the_form_to_the_archive(researcher, site, answered, tmp_path, monkeypatch):
-    first, page = researcher.carry_out(answered, "tste"), f"/studies/{answered.slug}/maps/"
-    assert '<option value="ckl">CKL: crowd kernel learning</option>' in site.get(page).text
-    site.post(page, {"method": "ckl", "dimensions": 3, "answers": "single"})
+    first, page = researcher.carry_out(answered, "tste"), f"/studies/{answered.slug}/results/advanced/"
+    assert "Crowd kernel learning" in site.get(page).text
+    sent = site.post(page, {"method": "ckl", "dimensions": 3, "answers": "single"})
     run = answered.runs.get(status="queued")
     assert (run.method, run.seed, run.parameters) == ("ckl", first["seed"], {"dimensions": 3, "answers": "single"})
     execute_run(run.pk, "worker")
-    assert "<h2>CKL map" in site.get(page).text
+    assert f"/api/v1/runs/{run.pk}/maps/" in site.get(sent.url).text
 
     zipfile.ZipFile(io.BytesIO(researcher.get(route(answered, "archive.zip")).getvalue())).extractall(tmp_path)
     text = (tmp_path / "methods.txt").read_text()
@@ -113,8 +113,10 @@ def test_a_further_method_goes_from_the_form_to_the_archive(researcher, site, an
     assert (tmp_path / "repeated/ckl/map.csv").read_bytes() == (tmp_path / "results/ckl/map.csv").read_bytes()
 
 
-def test_the_form_starts_the_standard_maps_unless_a_method_is_chosen(site, answered):
-    site.post(f"/studies/{answered.slug}/maps/", {"dimensions": 2, "answers": "medians"})
+def test_one_form_starts_the_maps_with_and_without_confidence(site, answered):
+    site.post(
+        f"/studies/{answered.slug}/results/advanced/", {"method": "tspte-tste", "dimensions": 2, "answers": "medians"}
+    )
     assert sorted(answered.runs.values_list("method", flat=True)) == ["reliability", "tspte", "tste"]
 
 

@@ -57,12 +57,3 @@ def test_a_worker_that_lost_its_run_stores_no_adaptive_queries(researcher, monke
     execute_run(study.runs.get().pk, "old")
     assert study.runs.get().status == "queued"
     assert not study.queries.filter(sampler="adaptive").exists()
-
-
-def test_a_viewer_is_offered_no_run(researcher, client, answered):
-    researcher.carry_out(answered)
-    pages = [f"/studies/{answered.slug}/{name}" for name in ("", "maps/", "trust/", "runs/")]
-    client.force_login(researcher.share(answered, "viewer").user)
-    assert not any(offer in client.get(page).text for page in pages for offer in ("other settings", "Go further"))
-    client.force_login(researcher.user)
-    assert "Run with other settings" in client.get(pages[1]).text

@@ -36,13 +36,13 @@ def read_table(researcher, study, name):
     return pd.DataFrame(researcher.download(study, name)).set_index("item")
 
 
-def test_the_overview_and_its_downloads_need_no_run(researcher, site, imported, refresh):
+def test_the_results_and_their_downloads_need_no_run(researcher, site, imported, refresh):
     assert researcher.get(route(imported, "distances.csv")).status_code == 409
     run = refresh(imported)
-    page = site.get(imported.get_absolute_url()).text
-    assert f"predicts {run.result.held_out.accuracy:.0%} of the single answers that it has not seen" in page
-    assert "and the answers support 3 " in page
-    assert route(imported, "distances.csv") in page
+    page = site.get(f"/studies/{imported.slug}/results/").text
+    assert f"The map predicts {run.result.held_out.accuracy:.0%} of answers that it has not seen." in page
+    assert "The answers support 3 dimensions" in page
+    assert f"/studies/{imported.slug}/results/map/1/distances.csv" in page
 
     points = read_table(researcher, imported, "map.csv").drop(columns="map").astype(float)
     assert points.shape[1] >= 3
@@ -80,18 +80,14 @@ def test_the_archive_without_a_run_repeats_the_map_of_the_people_kept(
         pd.testing.assert_frame_equal(pd.read_csv(f"repeated/auto/{name}.csv"), pd.read_csv(f"results/auto/{name}.csv"))
 
 
-def test_a_run_that_names_no_method_leads_the_maps_and_gives_the_distances(researcher, site, imported):
+def test_a_run_that_names_no_method_is_the_recommended_map_and_gives_the_distances(researcher, site, imported):
     named = researcher.carry_out(imported, "tste")["id"]
     started = researcher.post(route(imported, "runs/"), {}).json()
     execute_run(started["id"], "worker")
     assert (started["method"], started["parameters"], started["seed"]) == ("auto", {}, 0)
-    maps = site.get(f"/studies/{imported.slug}/maps/")
-    assert [run.pk for run, _ in maps.context["explorers"]] == [started["id"], named]
-    assert maps.text.count("Majority answers are easier to predict than single answers") == 1
-    assert maps.context["form"]["method"].value() == "auto"
-    assert site.get(f"/studies/{imported.slug}/compare/axes/").context["run"].pk == started["id"]
+    assert "Majority answers are easier to predict than single answers" in site.get(f"/runs/{named}/").text
 
-    page = site.get(f"/studies/{imported.slug}/distances/").text
+    page = site.get(f"/studies/{imported.slug}/results/distances/?run={started['id']}").text
     assert "The answers determine 190 of 190 pairs." in page
     assert f"/runs/{started['id']}/distances-low.csv" in page
     assert len(researcher.get(f"/api/v1/runs/{started['id']}/heatmap/").json()["branches"]) == 19
@@ -105,7 +101,7 @@ def test_plain_choices_get_no_standard_map_but_the_recommended_one(researcher, i
 
 def test_people_are_compared_in_the_dimensions_that_the_answers_support(site, imported, refresh):
     refresh(imported)
-    site.post(f"/studies/{imported.slug}/compare/individuals/")
+    site.post(f"/studies/{imported.slug}/results/ways/individuals/")
     assert imported.runs.get(method="personal").parameters["dimensions"] == 3
 
 

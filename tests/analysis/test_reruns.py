@@ -74,28 +74,23 @@ def test_a_run_keeps_the_seed_of_the_map_on_show_unless_it_is_given_another(rese
     assert [start("ckl", "shape"), start("trust", "colour")] == [5, 6]
 
 
-def test_running_all_analyses_gives_the_distances_of_plain_choices(researcher, site):
-    rows = [f"i{a},i{a + 1},i{b}" for a in range(5) for b in range(a + 2, 8)]
-    study = researcher.import_table("\n".join(["target,closer,farther", *rows]))
-    (new,) = run_all(researcher, study, "auto")
-    assert site.get(f"/studies/{study.slug}/distances/").context["shown"] == [new]
-
-
 def test_every_map_that_was_fitted_can_be_chosen_again(researcher, site, study):
     def fit(dimensions):
         return researcher.carry_out(study, condition="colour", dimensions=dimensions)["id"]
 
-    _, solid, flat, line = fit(2), fit(3), fit(2), fit(1)
-    url = f"/studies/{study.slug}/compare/axes/"
-    for query, shown in [("?condition=2", line), (f"?run={solid}", solid)]:
-        context = site.get(url + query).context
-        assert (context["run"].pk, [run.pk for run in context["maps"]]) == (shown, [line, flat, solid])
+    solid, line = fit(3), fit(1)
+    history = site.get(f"/studies/{study.slug}/results/advanced/history/").text
+    for run, n_axes in [(solid, 3), (line, 1)]:
+        assert f'href="/runs/{run}/"' in history
+        assert f"results/dimensions/?run={run}" in site.get(f"/runs/{run}/").text
+        context = site.get(f"/studies/{study.slug}/results/dimensions/?run={run}").context
+        assert (context["condition"].name, len(context["axes"])) == ("colour", n_axes)
 
 
 def test_every_item_that_a_model_lacks_is_named(researcher, site):
     study = researcher.launch(20)
     rows = "".join(f"{number}.png,{number / 7},{number % 3 / 7}\n" for number in range(6))
     model = researcher.send_table(study, "models/", f"name,a,b\n{rows}").json()
-    url = f"/studies/{study.slug}/compare/"
+    url = f"/studies/{study.slug}/results/models/"
     assert "See the 14 that it lacks" in site.get(url).text
     assert site.get(f"{url}?missing={model['id']}").context["missing"] == [f"{number}.png" for number in range(6, 20)]

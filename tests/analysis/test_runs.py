@@ -69,7 +69,7 @@ def test_impossible_dimensions_are_a_form_error(researcher, site, dimensions):
     study = researcher.launch(6)
     fields = {"method": "tspte", "answers": "medians", "dimensions": dimensions}
     assert researcher.post(route(study, "runs/"), fields).status_code == 400
-    assert "must be from 1 to 6" in site.post(f"/studies/{study.slug}/maps/", fields).text
+    assert "must be from 1 to 6" in site.post(f"/studies/{study.slug}/results/advanced/", fields).text
     assert not Run.objects.exists()
 
 

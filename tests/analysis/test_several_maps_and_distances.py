@@ -20,13 +20,13 @@ def test_two_kinds_of_people_give_two_maps_and_their_preferences(researcher, sit
     shares = parse_csv(researcher.get(f"/api/v1/runs/{run['id']}/preferences.csv").getvalue())
     assert run["summary"]["n_maps"] == 2
     assert [round(float(row["map1"])) for row in shares] in ([0, 1] * 3, [1, 0] * 3)
-    assert "The answers support 2 maps." in site.get(f"/studies/{study.slug}/several-maps/").text
+    assert "The answers support 2 maps." in site.get(f"/studies/{study.slug}/results/ways/").text
 
 
 def test_alike_people_in_three_dimensions_are_one_way_of_comparing(researcher, site):
     rng = np.random.default_rng(0)
     study = researcher.import_table(write_table(ask_each(CHOICE, [Viewpoint(rng.normal(size=(15, 3)), 500)] * 4, rng)))
-    summary, page = researcher.carry_out(study, "mixture", seed=0)["summary"], f"/studies/{study.slug}/several-maps/"
+    summary, page = researcher.carry_out(study, "mixture", seed=0)["summary"], f"/studies/{study.slug}/results/ways/"
     finding = (
         "These answers show no second way of comparing. "
         "One map with more dimensions explains them; it predicts best with 3."
@@ -40,7 +40,7 @@ def test_the_page_and_the_methods_text_say_how_many_dimensions_were_used(researc
     people = [Viewpoint(points, 400) for points in rng.normal(size=(2, 15, 2))]
     study = researcher.import_table(write_table(ask_each(CHOICE, people, rng)))
     assert researcher.carry_out(study, "mixture", maps=2, dimensions=6, seed=0)["summary"]["n_used_dimensions"] == 2
-    assert "Only 2 of the 6 dimensions helped" in site.get(f"/studies/{study.slug}/several-maps/").text
+    assert "Only 2 of the 6 dimensions helped" in site.get(f"/studies/{study.slug}/results/ways/").text
     assert "using only the 2 dimensions that helped" in site.get(f"/studies/{study.slug}/export/").text
 
 

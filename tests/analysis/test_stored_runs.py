@@ -24,7 +24,7 @@ def test_a_withdrawal_reaches_what_a_fit_says_of_each_person(researcher, method,
     assert after.points.tolist() == points.tolist()
 
 
-@pytest.mark.parametrize("page", ["runs", "maps", "distances", "export"])
+@pytest.mark.parametrize("page", ["results/advanced/history", "results/distances/direct", "export"])
 def test_a_page_of_sentences_reads_no_arrays(researcher, site, answered, page):
     for method in ("tste", "distances"):
         researcher.carry_out(answered, method)

@@ -100,7 +100,9 @@ def test_our_answers_import_again_with_their_positions_times_and_conditions(rese
 def test_a_method_that_needs_confidence_says_so(researcher, site, task):
     study = researcher.launch(task=task)
     assert "how sure" in researcher.post(route(study, "runs/"), {"method": "distances"}).text
-    assert "how sure" in site.get(f"/studies/{study.slug}/distances/").text
+    for page in ("", "distances/", "advanced/"):
+        text = site.get(f"/studies/{study.slug}/results/{page}").text
+        assert not any(words in text for words in ("Does confidence help?", "Without a map", "Distance estimation"))
 
 
 @each_task

@@ -26,7 +26,7 @@ def test_random_answers_are_at_chance_and_place_nothing_firmly(researcher, site)
     summary = researcher.carry_out(study, "trust", seed=0)["summary"]
     assert [summary["held_out"]["accuracy"], summary["people"]["agreement"]] == pytest.approx([0.5, 0.5], abs=0.06)
     assert summary["regions"]["relative_error"] > 0.6
-    assert "These answers are no better than chance" in site.get(f"/studies/{study.slug}/trust/").text
+    assert "These answers are no better than chance" in site.get(f"/studies/{study.slug}/results/trust/").text
 
 
 def test_agreement_counts_each_query_once_and_never_a_person_with_themselves(researcher):
@@ -44,7 +44,7 @@ def test_the_page_shows_the_ceiling_and_a_run_with_learnt_dimensions_can_be_repe
     study = researcher.import_table(write_table(answers))
     researcher.carry_out(study, "trust", dimensions=1)
     run = researcher.carry_out(study, "trust")
-    ceiling, page = run["summary"]["ceiling"], site.get(f"/studies/{study.slug}/trust/").text
+    ceiling, page = run["summary"]["ceiling"], site.get(f"/studies/{study.slug}/results/trust/").text
     assert f"the noise ceiling is {ceiling['low']:.1%} to {ceiling['high']:.1%}" in page
     assert (run["parameters"], repeat_run(run=Run.objects.get(pk=run["id"])).parameters) == ({}, {})
-    assert site.get(f"/studies/{study.slug}/compare/axes/").status_code == 200
+    assert site.get(f"/studies/{study.slug}/results/labels/?run={run['id']}").status_code == 200

@@ -44,7 +44,7 @@ def test_a_thin_study_is_told_to_collect_more_and_gets_no_number_of_dimensions(r
     study = researcher.import_table(write_table(simulate(60, 80, 5)))
     summary = researcher.carry_out(study, "trust", seed=0)["summary"]
     assert (summary["held_out"]["verdict"], summary["dimensions"]["is_conclusive"]) == ("too_early", False)
-    page = site.get(f"/studies/{study.slug}/trust/").text
+    page = site.get(f"/studies/{study.slug}/results/trust/").text
     assert "Annotators do agree with each other" in page
     assert "Collect answers to more queries" in page
     assert not any(words in page for words in ("only noise", "The answers support", "Not unless"))
@@ -76,7 +76,7 @@ def test_a_choice_of_maps_discloses_its_sample(researcher, site, monkeypatch):
     monkeypatch.setattr(sizes, "MAX_ROWS_PER_ITEM", 1)
     study = researcher.import_table(write_table(simulate(12, 200, 2)))
     researcher.carry_out(study, "mixture", maps="auto", seed=4)
-    assert "a random sample of 300 answers" in site.get(f"/studies/{study.slug}/several-maps/").text
+    assert "a random sample of 300 answers" in site.get(f"/studies/{study.slug}/results/ways/").text
 
 
 def test_methods_with_and_without_ties_are_tested_on_the_same_queries(researcher, site, monkeypatch):
@@ -101,7 +101,7 @@ def test_a_score_counts_queries_and_names_its_answers(researcher, site):
 
 def test_two_maps_are_paired_only_if_they_come_from_the_same_answers_and_seed(researcher, site, answered):
     def is_paired():
-        return "With and without confidence" in site.get(f"/studies/{answered.slug}/maps/").text
+        return "?beside=" in site.get(f"/studies/{answered.slug}/results/confidence/").text
 
     for method in ("tspte", "tste"):
         researcher.carry_out(answered, method, seed=1)

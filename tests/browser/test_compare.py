@@ -58,7 +58,7 @@ def test_a_researcher_writes_a_questionnaire_and_previews_it(researcher, dashboa
 def test_a_model_is_uploaded_and_its_figure_downloaded_in_one_column(researcher, dashboard, tmp_path):
     study = researcher.import_table(answer().to_csv(index=False))
     TRUTH.drop("n3").to_csv(tmp_path / "truth.csv")
-    dashboard.goto(f"/studies/{study.slug}/compare/")
+    dashboard.goto(f"/studies/{study.slug}/results/models/")
     dashboard.get_by_label("Add a model").set_input_files(tmp_path / "truth.csv")
     expect(dashboard.get_by_text("truth has 11 items. It lacks 1: n3.")).to_be_visible()
     dashboard.get_by_role("combobox", name="truth").select_option("dot")
@@ -76,7 +76,7 @@ def test_a_model_is_uploaded_and_its_figure_downloaded_in_one_column(researcher,
 
 def test_the_queries_are_downloaded_answered_and_added_as_a_model(researcher, dashboard, tmp_path):
     study = researcher.import_table(answer().to_csv(index=False))
-    dashboard.goto(f"/studies/{study.slug}/compare/")
+    dashboard.goto(f"/studies/{study.slug}/results/models/")
     with dashboard.expect_download() as download:
         dashboard.get_by_role("link", name="queries.csv").click()
     fill_in(pd.read_csv(download.value.path()))[:50].to_csv(tmp_path / "said.csv", index=False)
@@ -90,7 +90,7 @@ def test_figures_follow_each_new_table_of_labels(researcher, dashboard, tmp_path
     study = researcher.import_table(answer().to_csv(index=False))
     researcher.carry_out(study, "tste")
     dashboard.set_viewport_size({"width": width, "height": 800})
-    dashboard.goto(f"/studies/{study.slug}/compare/axes/")
+    dashboard.goto(f"/studies/{study.slug}/results/labels/")
     for label in ("warmth", "weight"):
         TRUTH.a.rename(label).to_csv(tmp_path / "labels.csv")
         with dashboard.expect_response(re.compile(r"strips\.svg")) as figure:

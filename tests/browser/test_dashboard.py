@@ -120,7 +120,7 @@ def test_every_page_passes_axe_and_fits_a_phone(dashboard, researcher):
     Volunteer(study).calibrate().finish(judge_by_id)
     refresh_all_maps()
     execute_run(Run.objects.get().pk, "worker")
-    dashboard.goto(f"/studies/{study.slug}/runs/")
+    dashboard.goto(f"/studies/{study.slug}/results/advanced/history/")
     dashboard.get_by_role("button", name="Run all analyses").click()
     expect(dashboard.get_by_text("Waiting for a worker")).to_have_count(3)
     urls = [dashboard.url, "/", "/new/", "/login/", "/nowhere/"]

@@ -61,7 +61,7 @@ def test_the_focus_stays_with_its_run_when_a_newer_one_comes_above(dashboard, re
     page, study = dashboard, researcher.launch(10, n_queries=60)
     Volunteer(study).finish(judge_by_id)
     first = researcher.post(route(study, "runs/"), {"method": "tspte"}).json()["id"]
-    page.goto(f"/studies/{study.slug}/runs/")
+    page.goto(f"/studies/{study.slug}/results/advanced/history/")
     page.get_by_role("button", name="Cancel").focus()
     researcher.post(route(study, "runs/"), {"method": "tste"})
     expect(page.get_by_role("button", name="Cancel")).to_have_count(2)

@@ -17,8 +17,8 @@ pytestmark = pytest.mark.slow
 
 DRAFT_PAGES = ["items", "calibration", "launch", "import", "settings", "presentation", "training", "quality", "texts"]
 DRAFT_PAGES += ["preview", "conditions", "consent"]
-RESULT_PAGES = ["study", "maps", "several-maps", "dimensions", "distances", "trust", "annotators", "export", "runs"]
-RESULT_PAGES += ["compare", "items", "calibration"]
+RESULT_PAGES = ["study", "results", "several-maps", "dimensions", "distances", "trust", "annotators", "export", "runs"]
+RESULT_PAGES += ["models", "advanced", "labels", "items", "calibration"]
 # A file's address, a key of the page's texts, a media type, and the place where savings were measured.
 NOT_WORDING = r"/images/|\w+_images?\b|image/\w+|images of cars.*?per image\."
 

@@ -11,8 +11,9 @@ import pytest
 from tests.files import parse_csv
 from tests.upgrades.record_results import RELEASES, locate_recording
 
-PAGES = ["", "maps/", "several-maps/", "dimensions/", "distances/", "trust/", "people/", "runs/", "export/"]
-PAGES += ["compare/", "compare/groups/", "compare/individuals/", "compare/axes/"]
+RESULTS = ["", "distances/", "distances/direct/", "dimensions/", "dimensions/nameable/", "labels/", "trust/"]
+RESULTS += ["confidence/", "ways/", "ways/mvte/", "ways/individuals/", "groups/", "models/", "advanced/history/"]
+PAGES = ["", "people/", "export/", *(f"results/{page}" for page in RESULTS)]
 RUN_FIELDS = ["id", "status", "error", "method", "parameters", "seed", "automatic", "data_hash", "version"]
 LOG_IN = """
 from crowd.models import User
@@ -75,7 +76,7 @@ def assert_shows_results(server, recorded):
 
 
 def spell_share(share):
-    return f">({share:.0%}|{share:.1%})<"
+    return f">({share:.0%}|{share:.1%})(<| held-out accuracy)"
 
 
 def count_mentions(researcher, pseudonym):

@@ -33,7 +33,7 @@ def test_users_text_stays_text_on_every_page(researcher, site):
 )
 def test_an_import_of_any_task_has_its_pages(researcher, site, table):
     study = researcher.import_table(table)
-    for tail in ("", "images/", "people/", "maps/", "compare/", "export/", "settings/"):
+    for tail in ("images/", "people/", "results/", "results/models/", "export/", "settings/"):
         assert site.get(f"/studies/{study.slug}/{tail}").status_code == 200, tail
 
 

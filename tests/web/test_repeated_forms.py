@@ -45,7 +45,7 @@ def test_both_presses_end_on_the_same_page(researcher, site, tail, fields, model
 
 def test_all_analyses_are_queued_once(researcher, site):
     Volunteer(study := researcher.launch()).finish()
-    send = fill_in(site, f"/studies/{study.slug}/runs/standard/")
+    send = fill_in(site, f"/studies/{study.slug}/results/renew/")
     assert len({(send(), Run.objects.count())[1] for _ in range(2)} - {0}) == 1
 
 

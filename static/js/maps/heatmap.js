@@ -42,7 +42,7 @@ export async function showHeatmap(root) {
     context.clearRect(margin + side, 0, width, canvas.size[1]);
     context.beginPath();
     branches.forEach(d3.line(([distance]) => margin + side + 2 + ((width - 4) * distance) / highest, ([, row]) => top + (row + 0.5) * step).context(context));
-    Object.assign(context, { strokeStyle: "#1d2330", lineWidth: Math.min(1, 0.2 + step / 4) }).stroke();
+    Object.assign(context, { strokeStyle: getComputedStyle(root).color, lineWidth: Math.min(1, 0.2 + step / 4) }).stroke();
     context.clearRect(0, 0, canvas.size[0], margin);
     context.clearRect(0, 0, margin, canvas.size[1]);
     const size = Math.min(THUMBNAIL_MARGIN - 4, stride * step - 1);

@@ -1,5 +1,5 @@
 // Keeps what the reader chose on this page for as long as the tab is open. A browser may block or fill the storage.
-const KEY = `tercet:view:${location.pathname}`;
+const KEY = `tercet:view:${location.pathname}${location.search}`;
 
 export function recallPage() {
   try {

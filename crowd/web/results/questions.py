@@ -1,0 +1,118 @@
+"""The further questions under the map, each with its answer in a line."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from crowd.analysis.comparisons import list_groupings
+from crowd.analysis.results import report_on
+from crowd.models import Role, Run, Study
+from crowd.web.live_map import LiveMap
+from crowd.web.results.outcomes import Outcome, Outcomes, State
+from tercet.analyses.groups import GROUPS
+from tercet.analyses.models import MODELS
+from tercet.analyses.trust import TRUST
+from tercet.reports import questions
+from tercet.reports.fits import FitReport
+from tercet.reports.statements import Statement
+
+WITH_AND_WITHOUT_CONFIDENCE = ("tspte", "tste")
+
+
+class Question(NamedTuple):
+    route: str
+    title: str
+    methods: tuple[str, ...]
+    # From the finished runs of its methods.
+    answer: Callable[[Sequence[Run]], Statement]
+    applies: Callable[[Study], bool] = lambda study: True
+    # What the researcher has to supply, if the standard analyses do not answer it.
+    need: str = ""
+
+
+class Line(NamedTuple):
+    question: Question
+    outcome: Outcome
+    text: Statement
+    # Whether the standard analyses would give it an answer, or a newer one.
+    is_due: bool
+
+
+def are_paired(runs: Sequence[Run]) -> bool:
+    """Whether two maps were fitted to the same answers, and tested on the same ones."""
+    if len(runs) != 2 or any(run.result.caveats for run in runs):
+        return False
+    names = ("data_hash", "seed", "parameters", "uses_features")
+    return all(getattr(runs[0], name) == getattr(runs[1], name) for name in names)
+
+
+def _answer_confidence(runs: Sequence[Run]) -> Statement:
+    return questions.answer_confidence(*_report(runs)) if are_paired(runs) else questions.UNPAIRED
+
+
+def _report(runs: Sequence[Run]) -> list[Any]:
+    return [report_on(run) for run in runs]
+
+
+TRUSTED = Question(
+    "trust",
+    "Can the map be trusted, and would more answers help?",
+    (TRUST.name,),
+    lambda runs: questions.answer_trust(*_report(runs)),
+)
+CONFIDENCE = Question(
+    "confidence",
+    "Does confidence help?",
+    WITH_AND_WITHOUT_CONFIDENCE,
+    _answer_confidence,
+    applies=lambda study: study.has_confidence,
+)
+# Only the mixture can tell how many maps there are.
+SEVERAL_WAYS = Question(
+    "several-maps",
+    "Do people compare in several ways?",
+    ("mixture",),
+    lambda runs: questions.answer_several_ways(*_report(runs)),
+)
+GROUPS_DIFFER = Question(
+    "groups",
+    "Do groups differ?",
+    (GROUPS.name,),
+    lambda runs: questions.answer_groups(_report(runs)),
+    applies=lambda study: bool(list_groupings(study)),
+    need="Choose the groups to compare.",
+)
+MODEL_FITS = Question(
+    "models",
+    "Which model fits?",
+    (MODELS.name,),
+    lambda runs: questions.answer_models(*_report(runs)),
+    need="Add a model, such as a network's features, to compare it with people.",
+)
+QUESTIONS = (TRUSTED, CONFIDENCE, SEVERAL_WAYS, GROUPS_DIFFER, MODEL_FITS)
+
+
+def list_lines(live: LiveMap) -> list[Line]:
+    study, outcomes = live.condition.study, Outcomes(live.condition)
+    # Answers that cannot test a map cannot answer anything further.
+    has_too_few = not (isinstance(live.report, FitReport) and live.report.result.held_out)
+    lines = []
+    for question in QUESTIONS:
+        outcome = outcomes.select(*question.methods)
+        is_for_editors = question.need and outcome.state == State.MISSING
+        if not (outcome.done or question.applies(study)) or (is_for_editors and study.role == Role.VIEWER):
+            continue
+        is_due = not (question.need or has_too_few or outcome.is_busy) and outcome.state != State.CURRENT
+        lines.append(Line(question, outcome, _state_line(question, outcome, has_too_few), is_due))
+    return lines
+
+
+def _state_line(question: Question, outcome: Outcome, has_too_few: bool) -> Statement:
+    if outcome.state == State.COMPUTING or (outcome.is_busy and len(outcome.done) < len(question.methods)):
+        return Statement("", "The answer appears here in a moment.")
+    if outcome.done:
+        return question.answer(outcome.done)
+    if has_too_few:
+        return questions.TOO_FEW
+    if outcome.state == State.STOPPED:
+        return Statement("", outcome.newest[0].error or "The analysis was cancelled.")
+    return Statement("", question.need or "Not analysed yet.")

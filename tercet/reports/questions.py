@@ -1,0 +1,106 @@
+"""The answers to a study's further questions, each in a line. They read a result's facts, and none of its arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tercet.reports.forecast import spell_gain
+from tercet.reports.groups import NO_TEST_REASONS, GroupsReport
+from tercet.reports.models import ModelsReport
+from tercet.reports.several_maps import SeveralMapsReport
+from tercet.reports.single_maps import SingleMapReport
+from tercet.reports.statements import Statement
+from tercet.reports.trust import TrustReport
+from tercet.statistics.accuracy import Accuracy
+from tercet.wording import count, join_words, list_some, spell_chance, spell_p_value
+
+SIGNIFICANCE = 0.05
+N_GROUPINGS_NAMED = 3
+TOO_FEW = Statement("", "There are too few answers to tell.")
+TOO_EARLY = "It is too early to tell."
+UNPAIRED = Statement("", "The maps with and without confidence have not been fitted to the same answers and settings.")
+MORE_ANSWERS = {"rising": "More answers would improve it.", "flat": "More answers would add little."}
+
+
+def answer_trust(report: TrustReport) -> Statement:
+    if report.judgement == "too_early":
+        return Statement(TOO_EARLY, "Testing the map takes answers to more queries.")
+    if report.judgement == "chance":
+        return Statement("No.", "These answers are no better than chance, and more of the same would not help.")
+    if report.judgement == "no_map":
+        return Statement("No.", "Annotators agree with each other, but this map does not predict them.")
+    more = MORE_ANSWERS.get(report.result.gain.verdict, "It is not clear whether more answers would help.")
+    if forecast := report.result.forecast:
+        more = f"Twice as many answers would add {spell_gain(forecast.gain_of_doubling)} to its accuracy."
+    if report.is_firm:
+        return Statement("Yes, the map is firm.", more)
+    return Statement(f"In outline, but single {report.context.noun}s may still move.", more)
+
+
+def answer_confidence(graded: SingleMapReport[Any], plain: SingleMapReport[Any]) -> Statement:
+    """For t-SPTE and t-STE on the same answers. No result keeps its single predictions, so there is no paired test."""
+    with_it, without_it = graded.result.held_out, plain.result.held_out
+    if not (with_it and without_it):
+        return TOO_FEW
+    return Statement(
+        f"{with_it.accuracy:.0%} with confidence, {without_it.accuracy:.0%} without.",
+        f"That is the share of unseen {graded.answers} that each map predicts "
+        f"(95% intervals: {_spell_span(with_it)}, and {_spell_span(without_it)}).",
+    )
+
+
+def answer_several_ways(report: SeveralMapsReport) -> Statement:
+    result, choice = report.result, report.result.evidence
+    if not choice:
+        return Statement("Not tested.", f"The last fit was told to make {count(result.n_maps, 'map')}.")
+    if not choice.is_conclusive:
+        return Statement(TOO_EARLY, "No number of maps clearly predicts better than guessing.")
+    if choice.best == 1:
+        return Statement("There is no sign of it.", "One map explains the answers as well as several.")
+    if not choice.rivals:
+        return Statement("Perhaps.", f"{choice.best} maps predict best, but simpler explanations were not tested.")
+    at_least = "at least " if choice.best == choice.candidates[-1] else ""
+    return Statement(f"Yes, in {at_least}{choice.best} ways.", "One map with more dimensions does not explain them.")
+
+
+def answer_groups(reports: Sequence[GroupsReport]) -> Statement:
+    """For a comparison by each of several groupings."""
+    facts = [report.result.groups for report in reports]
+    p_values = {one.by: one.p_value for one in facts if one.p_value is not None and not one.not_tested_because}
+    if not p_values:
+        assert facts[0].not_tested_because
+        reason = NO_TEST_REASONS[facts[0].not_tested_because].format(fewest=facts[0].fewest_people)
+        return Statement("This cannot be tested.", f"By {facts[0].by}, {reason}.")
+    spelt = {by: f"{by} ({spell_p_value(p_value)})" for by, p_value in p_values.items()}
+    clear = [spelt[by] for by, p_value in p_values.items() if p_value < SIGNIFICANCE]
+    unclear = list_some([text for text in spelt.values() if text not in clear], N_GROUPINGS_NAMED)
+    if not clear:
+        return Statement("There is no clear sign of it.", f"They were compared by {unclear}.")
+    if len(spelt) == 1:
+        return Statement(f"Yes, by {clear[0]}.", "Noise does not explain the difference.")
+    detail = f"There is no clear sign by {unclear}. " if len(clear) < len(spelt) else ""
+    return Statement(
+        f"Yes, by {list_some(clear, N_GROUPINGS_NAMED)}.", f"{detail}The p-values do not allow for {len(spelt)} tests."
+    )
+
+
+def answer_models(report: ModelsReport) -> Statement:
+    result = report.result
+    name = max(result.model_names, key=lambda name: result.models[name].accuracy)
+    best = result.models[name]
+    chance = f"Guessing gets {spell_chance(result.chance)}."
+    if best.interval[0] <= result.chance:
+        subject = "No model clearly beats" if result.differences else f"{name} does not clearly beat"
+        return Statement(f"{subject} guessing.", f"{name} predicts {best.accuracy:.0%} of the answers. {chance}")
+    if not result.differences:
+        return Statement(f"{name} predicts {best.accuracy:.0%} of the answers.", chance)
+    close = [pair.models[1] for pair in result.differences if pair.models[0] == name and pair.p_value >= SIGNIFICANCE]
+    if not close:
+        others = [other for other in result.model_names if other != name]
+        lead = f"It clearly leads {others[0] if len(others) == 1 else f'the other {len(others)}'}."
+    else:
+        lead = f"Its lead over {join_words(close) if len(close) < 3 else f'{len(close)} others'} may be chance."
+    return Statement(f"{name} predicts the most answers, {best.accuracy:.0%}.", f"{lead} {chance}")
+
+
+def _spell_span(score: Accuracy) -> str:
+    return f"{score.interval[0]:.0%} to {score.interval[1]:.0%}"
