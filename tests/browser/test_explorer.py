@@ -1,16 +1,20 @@
 """The explorer in report.html, on maps whose uncertainty is known."""
 
 import json
+from itertools import combinations
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from scipy.spatial.distance import cdist
 
 from tercet.figures.ellipses import measure_ellipses
 from tercet.figures.marks import Marks
 from tercet.reports.offline import Section, write_report
 from tercet.reports.packing import Nearest
 from tests.browser.accessibility import list_violations
+from tests.files import draw
+from tests.system.server import wait_until
 
 WATCH_ELLIPSES = """{
   const context = CanvasRenderingContext2D.prototype;
@@ -26,6 +30,20 @@ WATCH_ELLIPSES = """{
     ellipse.apply(this, shape);
   };
 }"""
+# A thumbnail's box is its backing.
+WATCH_THUMBNAILS = """{
+  const context = CanvasRenderingContext2D.prototype;
+  const { clearRect, fillRect } = context;
+  context.clearRect = function (...box) {
+    window.thumbnails = [];
+    clearRect.apply(this, box);
+  };
+  context.fillRect = function (...box) {
+    if (this.fillStyle === "#e4e4e4") window.thumbnails.push(box);
+    fillRect.apply(this, box);
+  };
+}"""
+NEXT_FRAME = "new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))"
 
 
 def make_section(n_items, spreads):
@@ -46,7 +64,7 @@ def make_section(n_items, spreads):
 
 
 def read_ellipses(page):
-    page.evaluate("new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))")
+    page.evaluate(NEXT_FRAME)
     return json.loads(page.locator("canvas").get_attribute("data-ellipses"))
 
 
@@ -58,7 +76,7 @@ def test_a_chosen_item_shows_its_own_uncertainty_in_the_chosen_axes(open_page, t
     expect(page.get_by_text("These two of the map's 4 dimensions hold 70% of its variance.")).to_be_visible()
     assert read_ellipses(page) == []
 
-    page.get_by_label("Across").select_option("x4")
+    page.get_by_label("Across").select_option("Dimension 4")
     page.get_by_label("Find").fill("n5")
     expect(page.get_by_text("hold 40% of its variance")).to_be_visible()
     entries = page.locator(".neighbours li")
@@ -71,6 +89,73 @@ def test_a_chosen_item_shows_its_own_uncertainty_in_the_chosen_axes(open_page, t
     assert np.degrees(-angle) % 180 == pytest.approx(degrees, abs=0.5)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert list_violations(page) == []
+
+
+def open_heaps(page, tmp_path, n_items):
+    """Three tight clusters, in which every fifth item is at the very same place."""
+    points = np.random.default_rng(0).normal(size=(n_items, 2)) * (np.arange(n_items)[:, None] % 5 > 0)
+    points += 8 * np.eye(3, 2)[np.arange(n_items) % 3]
+    marks = Marks([f"n{number}" for number in range(n_items)], [draw(1, (48, 32))] * n_items)
+    (tmp_path / "report.html").write_bytes(write_report("Study", [Section("Map", marks, maps=points[None])], ""))
+    page.add_init_script(WATCH_THUMBNAILS)
+    page.goto((tmp_path / "report.html").as_uri())
+    wait_until(lambda: page.evaluate("window.thumbnails?.length"))
+
+
+def read_thumbnails(page):
+    """Their boxes, which must not overlap."""
+    page.evaluate(NEXT_FRAME)
+    boxes = np.array(page.evaluate("window.thumbnails"))
+    for one, other in combinations(boxes, 2):
+        assert (one[:2] + one[2:] <= other[:2]).any() or (other[:2] + other[2:] <= one[:2]).any()
+    return boxes
+
+
+@pytest.mark.parametrize(("n_items", "width"), [(100, 1366), (100, 390), (2_000, 1366)])
+def test_thumbnails_never_overlap_grow_with_zoom_and_stay_while_panning(open_page, tmp_path, n_items, width):
+    open_heaps(page := open_page(width=width), tmp_path, n_items)
+    whole, canvas = read_thumbnails(page), page.locator("canvas")
+    assert len(whole) == 100 if n_items == 100 else 10 < len(whole) < 200
+    expect(page.get_by_text("zoom in to see more")).to_be_visible(visible=n_items > 100)
+    # In a crowd, the chosen item and its neighbours are shown at the cost of others.
+    page.get_by_label("Find").fill("n15")
+    assert len(read_thumbnails(page)) >= 7
+    canvas.press("Escape")
+    canvas.press("+")
+    zoomed = read_thumbnails(page)
+    assert zoomed[0, 2] > 1.15 * whole[0, 2] > 28
+    canvas.press("ArrowLeft")
+    panned, frame = read_thumbnails(page), canvas.bounding_box()
+    moved = zoomed + np.array([60, 0, 0, 0])
+    in_view = moved[((moved[:, :2] > 0) & (moved[:, :2] < [frame["width"] - 2, frame["height"] - 2])).all(axis=1)]
+    assert len(in_view) > 0
+    assert cdist(in_view, panned).min(axis=1).max() < 0.01
+
+
+def test_the_map_works_by_keyboard_follows_dark_mode_and_lets_the_page_scroll(open_page, tmp_path):
+    open_heaps(page := open_page(width=1366), tmp_path, 30)
+    canvas, status = page.locator("canvas"), page.get_by_role("status")
+    canvas.press("Enter")
+    expect(status).to_contain_text("Nearest to n")
+    first = status.inner_text()
+    canvas.press("ArrowLeft")
+    expect(status).not_to_have_text(first)
+    card, frame = page.locator(".map-details").bounding_box(), canvas.bounding_box()
+    assert frame["y"] < card["y"] < card["y"] + card["height"] < frame["y"] + frame["height"]
+
+    page.evaluate(NEXT_FRAME)
+    light = canvas.evaluate("canvas => canvas.toDataURL()")
+    page.emulate_media(color_scheme="dark")
+    wait_until(lambda: canvas.evaluate("canvas => canvas.toDataURL()") != light)
+    assert list_violations(page) == []
+    canvas.press("Escape")
+    expect(status).to_have_text("")
+
+    page.set_viewport_size({"width": 1366, "height": 400})
+    page.mouse.move(600, 350)
+    scrolled = page.evaluate("scrollY")
+    page.mouse.wheel(0, -100 if scrolled else 100)
+    wait_until(lambda: page.evaluate("scrollY") != scrolled)
 
 
 def test_the_uncertainty_of_two_thousand_items_adds_little_to_the_report():

@@ -29,7 +29,7 @@ def test_search_neighbours_axes_and_labels_in_linked_maps(dashboard, researcher,
     expect(page.get_by_text("Nearest to 0.png")).to_have_count(2)
     page.locator(".neighbours button").first.click()
     expect(page.get_by_text("Nearest to 1.png")).to_have_count(2)
-    page.get_by_label("Up").select_option("x3")
+    page.get_by_label("Up").select_option("Dimension 3")
     with page.expect_download() as download:
         page.get_by_role("link", name="PDF").click()
     assert f"colour=half&x=1&y=3&item={study.items.get(name='1.png').pk}&" in download.value.url
@@ -44,7 +44,7 @@ def test_a_new_result_keeps_the_search_colours_and_axes(dashboard, researcher, s
     researcher.carry_out(study, "tste", dimensions=3, seed=0)
     page.goto(f"/studies/{study.slug}/maps/")
     page.get_by_label("Colour by").select_option("third")
-    page.get_by_label("Up").select_option("x3")
+    page.get_by_label("Up").select_option("Dimension 3")
     page.get_by_label("Find").fill("4.png")
     researcher.carry_out(study, "tspte", dimensions=3, seed=0)
     expect(page.get_by_text("Nearest to 4.png")).to_have_count(2)
@@ -66,8 +66,8 @@ def test_the_live_map_keeps_the_readers_choices_while_its_dimensions_change(dash
     expect(page.get_by_label("Up")).to_be_hidden()
     page.get_by_label("Find").fill("4.png")
     refresh(4)
-    page.get_by_label("Across").select_option("x3")
-    page.get_by_label("Up").select_option("x4")
+    page.get_by_label("Across").select_option("Dimension 3")
+    page.get_by_label("Up").select_option("Dimension 4")
     refresh(3)
     expect(page.get_by_text("These two of the map's 3 dimensions")).to_be_visible()
     assert [page.get_by_label(name).input_value() for name in ("Across", "Up")] == ["3", "2"]

@@ -1,6 +1,8 @@
 /* global d3 */
+import { showDetails } from "./details.js";
 import { EXPLORER_MARKUP, PANEL_MARKUP } from "./markup.js";
 import { describeNeighbour, findNeighbours } from "./neighbours.js";
+import { adaptColour, onSchemeChange } from "./palette.js";
 import { measureRegion } from "./regions.js";
 import { ThumbnailMap } from "./thumbnail_map.js";
 
@@ -20,6 +22,7 @@ const MENUS = ["colour", "x", "y"];
 /** @typedef {{menus: Object<string, string>, search: string, isSearching: boolean, pickedId: ?number, zooms: object[]}} View */
 
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const nameAxis = (axis) => `Dimension ${axis + 1}`;
 
 let nExplorers = 0;
 
@@ -46,18 +49,27 @@ export class Explorer {
     this.#field("find").addEventListener("input", () => this.#find(false));
     this.#field("find").addEventListener("keydown", ({ key }) => key === "Enter" && this.#find(true));
     (root.closest("[data-linked]") ?? root).addEventListener("click", ({ target }) => {
-      const id = target.closest("[data-pick]")?.dataset.pick;
-      if (!id) return;
-      this.#pick(Number(id));
-      this.#field("find").focus();
+      const button = target.closest("[data-pick], [data-unpick]");
+      if (!button) return;
+      const panel = button.closest(".panel");
+      // The button is about to go, and the keyboard's place with it.
+      (panel ?? root).querySelector("canvas").focus({ preventScroll: Boolean(panel) });
+      this.#pick(button.dataset.pick ? Number(button.dataset.pick) : null);
     });
+    root.addEventListener("keydown", ({ key, target }) => {
+      if (key !== "Escape" || !target.closest(".panel")) return;
+      target.closest(".panel").querySelector("canvas").focus({ preventScroll: true });
+      this.#pick(null);
+    });
+    onSchemeChange(() => this.#data && this.#render());
   }
 
   /** @param {Maps} data @param {View} [view] */
   show(data, view) {
+    const hasSameItems = data.items.length === this.#data?.items.length && data.items.every(({ id }, at) => id === this.#data.items[at].id);
+    if (!hasSameItems) this.#root.querySelector("datalist").replaceChildren(...data.items.map(({ name }) => new Option("", name)));
     this.#data = data;
     this.#root.hidden = false;
-    this.#root.querySelector("datalist").replaceChildren(...this.#data.items.map(({ name }) => new Option("", name)));
     if (!this.#panels.length) this.#build();
     this.#listAxes();
     if (view) this.#restore(view);
@@ -106,7 +118,7 @@ export class Explorer {
     this.#panels = titles.map((title) => {
       const element = make("div", { className: "panel", innerHTML: PANEL_MARKUP });
       Object.assign(element.querySelector("h3"), { textContent: title, hidden: titles.length === 1 });
-      element.querySelector("canvas").ariaLabel = `${title}: map of the items. Arrow keys move it.`;
+      element.querySelector("canvas").ariaLabel = `${title}: map of the items. Enter chooses one, and the arrow keys go to the next. Plus and minus zoom.`;
       this.#root.querySelector(".panels").append(element);
       return { element, map: new ThumbnailMap(element, (index) => this.#click(this.#data.items[index])) };
     });
@@ -124,7 +136,7 @@ export class Explorer {
     ["x", "y"].forEach((name, usual) => {
       const menu = this.#field(name);
       const chosen = menu.length > 1 && menu.selectedIndex < nAxes ? menu.selectedIndex : usual;
-      menu.replaceChildren(...Array.from({ length: nAxes }, (_, axis) => new Option(`x${axis + 1}`, axis + 1)));
+      menu.replaceChildren(...Array.from({ length: nAxes }, (_, axis) => new Option(nameAxis(axis), axis + 1)));
       menu.selectedIndex = Math.min(chosen, nAxes - 1);
       menu.closest("[data-tool]").hidden = nAxes < 3;
     });
@@ -133,7 +145,7 @@ export class Explorer {
   }
 
   #render(changed) {
-    const { items, maps, predicted, colourings } = this.#data;
+    const { items, maps, regions, predicted, colourings } = this.#data;
     const isLine = this.#nAxes === 1;
     if (!isLine && this.#field("x").value === this.#field("y").value) {
       const other = this.#field(changed === "x" ? "y" : "x");
@@ -141,14 +153,18 @@ export class Explorer {
     }
     const [x, y] = this.#shownAxes;
     const colouring = colourings[this.#field("colour").value];
+    const colours = new Map(colouring?.legend.map(([, colour]) => [colour, adaptColour(colour)]));
     this.#panels.forEach(({ element, map }, number) => {
-      const points = items.flatMap(({ name, caption: label, thumbnail_url: url }, index) => {
+      const points = items.flatMap(({ id, name, caption: label, thumbnail_url: url }, index) => {
         const position = maps[number][index];
         if (!position) return [];
-        const look = { colour: colouring?.colours[index], symbol: colouring?.symbols[index], isPredicted: predicted[index] };
-        return { index, name, label, url, x: position[x], y: isLine ? 0 : position[y], ...look };
+        const look = { colour: colours.get(colouring?.colours[index]), symbol: colouring?.symbols[index], isPredicted: predicted[index] };
+        return { id, index, name, label, url, x: position[x], y: isLine ? 0 : position[y], ...look };
       });
+      setHint(element.querySelector(".map-axis.across"), this.#nAxes > 2 ? nameAxis(x) : "");
+      setHint(element.querySelector(".map-axis.up"), this.#nAxes > 2 ? nameAxis(y) : "");
       map.show(points, isLine);
+      setHint(element.querySelector("[data-choice-hint]"), `Choose an item for its neighbours${regions ? ", and how sure its place is" : ""}.`);
       setHint(element.querySelector("[data-axes-hint]"), this.#describeAxes(maps[number]));
     });
     this.#renderLegend(colouring);
@@ -179,10 +195,12 @@ export class Explorer {
       const entry = make("li", { textContent: label });
       const symbol = colouring.legend_symbols[number];
       entry.prepend(make("i", symbol && { textContent: symbol, ariaHidden: "true" }));
-      entry.firstChild.style[symbol ? "color" : "background"] = colour;
+      entry.firstChild.style[symbol ? "color" : "background"] = adaptColour(colour);
       return entry;
     });
-    Object.assign(this.#root.querySelector(".legend"), { hidden: !colouring }).replaceChildren(...entries);
+    const legend = Object.assign(this.#root.querySelector(".map-legend"), { hidden: !colouring });
+    legend.querySelector("strong").textContent = this.#field("colour").value;
+    legend.querySelector("ul").replaceChildren(...entries);
   }
 
   /** A whole name picks at once; Enter settles for part of one. */
@@ -209,20 +227,22 @@ export class Explorer {
       const isOnMap = neighbours.length > 0;
       const region = isOnMap && regions ? measureRegion(regions, index, this.#nAxes, this.#shownAxes) : null;
       map.pick(isOnMap ? [index, ...neighbours] : [], region);
-      const entries = neighbours.map((other, rank) => makeNeighbour(items[other], describeNeighbour(nearest, index, rank)));
-      element.querySelector(".neighbours").replaceChildren(...entries);
-      setHint(element.querySelector("[data-uncertainty-hint]"), isOnMap ? this.#explainUncertainty() : "");
-      const idle = isMiss ? "No item has that name." : `Click an item for its neighbours${regions ? ", and how sure its place is" : ""}.`;
       const remark = predicted[index] ? ", whose place is predicted from its features" : "";
-      const found = isOnMap ? `Nearest to ${items[index].name}${remark}:` : `${items[index]?.name} is not on this map.`;
-      element.querySelector("[role=status]").textContent = index < 0 ? idle : found;
+      let status = isMiss ? "No item has that name." : "";
+      if (index >= 0) status = isOnMap ? `Nearest to ${items[index].name}${remark}:` : `${items[index].name} is not on this map.`;
+      showDetails(element.querySelector(".map-details"), {
+        item: items[index],
+        status,
+        neighbours: neighbours.map((other, rank) => ({ item: items[other], lines: describeNeighbour(nearest, index, rank) })),
+        hint: isOnMap ? this.#explainUncertainty() : "",
+      });
     });
   }
 
   #explainUncertainty() {
     const sentences = [];
     if (this.#data.nearest) {
-      sentences.push("Under each is its distance with a 95% interval, where an average pair has 1, and the probability that it is truly the nearest.");
+      sentences.push("Each has its distance (an average pair has 1) with a 95% interval, and the probability that it is truly the nearest.");
     }
     if (this.#data.regions) {
       sentences.push(this.#nAxes === 1 ? "The bar is the 95% interval of the item's place." : "The ellipse is the 95% region of the item's place.");
@@ -233,15 +253,4 @@ export class Explorer {
 
 function setHint(element, text) {
   Object.assign(element, { textContent: text, hidden: !text });
-}
-
-/** @param {Item} item @param {string[]} lines */
-function makeNeighbour({ id, name, thumbnail_url: src }, lines) {
-  const button = make("button", { type: "button", title: name });
-  button.dataset.pick = id;
-  if (src) button.append(make("img", { src, alt: "" }));
-  button.append(make("span", { textContent: name }));
-  const entry = make("li");
-  entry.append(button, ...lines.map((line) => make("small", { textContent: line })));
-  return entry;
 }

@@ -24,11 +24,12 @@ export function measureRegion({ scales, triangles }, index, nAxes, [x, y]) {
   return { major, minor, angle: Math.atan2(2 * xy, xx - yy) / 2 };
 }
 
-/** Dark with a white edge, since it lies over items of any colour. @param {Ellipse} region */
-export function drawRegion(context, [x, y], { major, minor, angle }, scale) {
+/** With a rim, since it lies over items of any colour. @param {Ellipse} region */
+export function drawRegion(context, { x, y }, { major, minor, angle }, scale, { ink, paper }) {
   context.beginPath();
   context.ellipse(x, y, scale * major, scale * minor, -angle, 0, 2 * Math.PI);
-  Object.assign(context, { fillStyle: "#1d233014" }).fill();
-  Object.assign(context, { strokeStyle: "#fff", lineWidth: 4 }).stroke();
-  Object.assign(context, { strokeStyle: "#1d2330", lineWidth: 2 }).stroke();
+  Object.assign(context, { fillStyle: ink, globalAlpha: 0.08 }).fill();
+  Object.assign(context, { strokeStyle: paper, lineWidth: 3.5, globalAlpha: 1 }).stroke();
+  // An interval is a flat ellipse, and must stand out from the line that it lies on.
+  Object.assign(context, { strokeStyle: ink, lineWidth: minor ? 1.5 : 5 }).stroke();
 }

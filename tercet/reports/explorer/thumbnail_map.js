@@ -1,38 +1,57 @@
 /* global d3 */
-import { drawDot, drawLabel, placeLabels } from "./labels.js";
-import { drawRegion } from "./regions.js";
-import { drawThumbnail, loadThumbnails } from "./thumbnails.js";
+import { doOverlap } from "./board.js";
+import { MapLayout } from "./layout.js";
+import { drawScene } from "./scene.js";
+import { loadThumbnails, measureShape } from "./thumbnails.js";
 import { ZoomCanvas } from "./zoom_canvas.js";
 
-const MAX_ZOOM = 60;
-const MAX_SIDE = 160;
 const MAX_HOVER_LETTERS = 120;
 const MAX_LANES = 8;
-const LANES_PER_WIDTH = 13;
+const LANES_PER_WIDTH = 20;
+// How far from a dot a press still chooses it.
+const DOT_REACH = 14;
+const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** @typedef {{index: number, name: string, url: string, label?: string, x: number, y: number, colour?: string, symbol?: string, isPredicted?: boolean}} Point */
+/**
+ * @typedef {object} Point
+ * @property {number} id
+ * @property {number} index
+ * @property {string} name
+ * @property {string} url
+ * @property {string} [label] It is drawn in place of a thumbnail.
+ * @property {number} x
+ * @property {number} y
+ * @property {string} [colour]
+ * @property {string} [symbol]
+ * @property {boolean} [isPredicted]
+ */
 
-/** Thumbnails at their map positions, or labels for items that have none. */
+/** A map to look at and to choose from, by pointer or keys. */
 export class ThumbnailMap {
+  #frame;
   #canvas;
-  #label;
+  #onPick;
   /** @type {Point[]} */
   #points = [];
-  #extent;
   #isLine = false;
-  /** @type {Map<Point, ?number[]>} Where each label was last drawn. */
-  #labelBoxes = new Map();
+  #layout;
+  /** What the layout was made for. */
+  #layoutKey = "";
+  /** @type {import("./scene.js").Mark[]} As they were last drawn. */
+  #marks = [];
   #hovered = null;
+  /** @type {Point[]} */
   #picked = [];
   #region = null;
 
   /** @param {HTMLElement} frame @param {(index: number | null) => void} onPick */
   constructor(frame, onPick) {
+    this.#frame = frame;
+    this.#onPick = onPick;
     this.#canvas = new ZoomCanvas(frame, (context) => this.#draw(context));
-    this.#label = frame.querySelector(".map-label");
-    this.#canvas.zoom.scaleExtent([0.5, MAX_ZOOM]);
+    this.#canvas.element.addEventListener("keydown", (event) => this.#press(event), { capture: true });
     this.#canvas.selection
-      .on("pointermove", (event) => this.#hover(this.#findPoint(d3.pointer(event))))
+      .on("pointermove", (event) => this.#hover(event.pointerType === "touch" || event.buttons ? null : this.#findPoint(d3.pointer(event))))
       .on("pointerleave", () => this.#hover(null))
       .on("click", (event) => onPick(this.#findPoint(d3.pointer(event))?.index ?? null));
   }
@@ -43,104 +62,131 @@ export class ThumbnailMap {
   }
 
   set zoom({ k, x, y }) {
-    this.#canvas.selection.call(this.#canvas.zoom.transform, d3.zoomIdentity.translate(x, y).scale(k));
+    this.#canvas.selection.call(this.#canvas.zoom.transform, d3.zoomIdentity.translate(x, y).scale(Math.max(1, k)));
   }
 
   /** @param {Point[]} points @param {boolean} isLine Whether the map has one dimension. */
   show(points, isLine) {
     this.#points = isLine ? spreadOverLanes(points) : points;
     this.#isLine = isLine;
-    this.#extent = ["x", "y"].map((axis) => d3.extent(this.#points, (point) => point[axis]));
-    if (isLine) this.#extent[1][0] = 0;
+    this.#layoutKey = "";
+    this.#canvas.zoom.scaleExtent([1, Math.max(16, 4 * Math.sqrt(points.length))]);
     this.#hover(null);
-    loadThumbnails(points.filter(({ label }) => !label).map(({ url }) => url), this.#redraw);
     this.#redraw();
   }
 
   /**
-   * Light up an item, then its neighbours, and bring it into view.
+   * Light up an item, then its neighbours. One that is newly chosen is brought into view.
    * @param {number[]} indices @param {?import("./regions.js").Ellipse} region The first one's.
    */
   pick(indices, region) {
-    this.#picked = indices;
+    const earlier = this.#picked[0];
+    this.#picked = indices.map((index) => this.#points.find((point) => point.index === index)).filter(Boolean);
     this.#region = region;
-    const point = this.#points.find(({ index }) => index === indices[0]);
-    if (point) {
-      const place = this.#makeLayout().place(point);
-      const isInView = place.every((value, axis) => value > 0 && value < this.#canvas.size[axis]);
-      if (!isInView) this.#canvas.selection.call(this.#canvas.zoom.translateTo, ...this.#canvas.transform.invert(place));
+    const [point] = this.#picked;
+    if (point && point.id !== earlier?.id && this.#updateLayout()) {
+      const { x, y } = this.#layout.homes.get(point);
+      const isInView = this.#canvas.transform.apply([x, y]).every((value, axis) => value > 0 && value < this.#canvas.size[axis]);
+      if (!isInView) this.#canvas.selection.call(this.#canvas.zoom.translateTo, x, y);
     }
     this.#redraw();
   }
 
   #redraw = () => this.#canvas.requestDraw();
 
-  /** Both axes get one scale, since distances are what the map says. */
-  #makeLayout() {
-    const [width, height] = this.#canvas.size;
-    const [[left, right], [bottom, top]] = this.#extent;
-    const transform = this.#canvas.transform;
-    const side = Math.max(10, Math.min(72, 0.5 * Math.sqrt((width * height) / this.#points.length)));
-    const scale = Math.min((width - side - 24) / (right - left || 1e-9), (height - side - 56) / (top - bottom || 1e-9));
-    return {
-      // Thumbnails grow more slowly than the gaps between them, so zooming pulls a pile apart.
-      side: Math.min(MAX_SIDE, side * Math.sqrt(transform.k)),
-      scale: scale * transform.k,
-      place: ({ x, y }) =>
-        transform.apply([width / 2 + scale * (x - (left + right) / 2), height / 2 - 12 - scale * (y - (bottom + top) / 2)]),
-    };
+  /** Whether there is one yet. It needs a visible canvas and the shape of the thumbnails. */
+  #updateLayout() {
+    const size = this.#canvas.size;
+    if (!this.#points.length || !size[0]) return false;
+    if (this.#layoutKey === size.join()) return true;
+    const shape = measureShape(this.#points.filter(({ label }) => !label).map(({ url }) => url), this.#redraw);
+    if (shape === null) return false;
+    const extent = ["x", "y"].map((axis) => d3.extent(this.#points, (point) => point[axis]));
+    if (this.#isLine) extent[1][0] = 0;
+    const obstacles = [...this.#frame.querySelectorAll(".map-tools, .map-axis:not([hidden])")].map(measureElement);
+    this.#layout = new MapLayout(this.#points, { size, shape, obstacles, extent }, this.#layout);
+    this.#layoutKey = size.join();
+    return true;
   }
 
   #draw(context) {
-    if (!this.#points.length) return;
-    const { side, scale, place } = this.#makeLayout();
-    const [width, height] = this.#canvas.size;
-    const drawPoint = (point, size, colour = point.colour) => {
-      const [x, y] = place(point);
-      if (x < -size || y < -size || x > width + size || y > height + size) return;
-      if (point.label) drawDot(context, [x, y], colour);
-      const box = point.label ? this.#labelBoxes.get(point) : drawThumbnail(context, point.url, x, y, size);
-      if (!box) return;
-      if (point.label) drawLabel(context, point.label, box);
-      Object.assign(context, { strokeStyle: colour ?? "#0003", lineWidth: colour ? Math.min(point.label ? 2 : 4, size / 7) : 1 });
-      if (point.isPredicted) drawDashedFrame(context, box, colour);
-      else if (colour || size >= 20) context.strokeRect(...box);
-      if (point.symbol) drawSymbol(context, box, point);
-    };
-    const picked = this.#picked.map((index) => this.#points.find((point) => point.index === index)).filter(Boolean);
-    // The picked ones choose first. Hovering moves no label, since it would flee the pointer.
-    const labelled = [...new Set([...picked, ...this.#points])].filter(({ label }) => label);
-    const boxes = placeLabels(labelled.map((point) => ({ label: point.label, at: place(point) })), side, [width, height]);
-    this.#labelBoxes = new Map(d3.zip(labelled, boxes));
-    if (this.#isLine) drawStems(context, this.#points, place, width);
-    context.globalAlpha = picked.length ? 0.25 : 1;
-    for (const point of this.#points) drawPoint(point, side);
-    context.globalAlpha = 1;
-    for (const point of picked.slice(1)) drawPoint(point, Math.max(side, 28));
-    if (picked.length) drawPoint(picked[0], Math.max(1.3 * side, 44), "#d55e00");
-    if (picked.length && this.#region) drawRegion(context, place(picked[0]), this.#region, scale);
-    if (this.#hovered) drawPoint(this.#hovered, Math.max(1.1 * side, 110));
+    if (!this.#updateLayout()) return;
+    const [layout, { k, x, y }, [width, height]] = [this.#layout, this.#canvas.transform, this.#canvas.size];
+    const level = layout.arrange(k, this.#picked);
+    const view = { x: width / 2, y: height / 2, w: width, h: height };
+    this.#marks = [];
+    for (const [point, home] of layout.homes) {
+      const [mark, box] = [{ point, x: x + k * home.x, y: y + k * home.y }, level.boxes.get(point)];
+      if (box) {
+        const [w, h] = layout.measure(point, k);
+        mark.box = { x: x + (k / level.zoom) * box.x, y: y + (k / level.zoom) * box.y, w, h };
+      }
+      const isInView = (mark.x > 0 && mark.x < width && mark.y > 0 && mark.y < height) || (box && doOverlap(mark.box, view));
+      if (isInView || this.#picked.includes(point)) this.#marks.push(mark);
+    }
+    loadThumbnails(this.#marks.filter(({ point, box }) => box && !point.label).map(({ point }) => point.url), this.#redraw);
+    const picked = this.#picked.map((point) => this.#findMark(point));
+    const ground = this.#isLine ? y + k * layout.ground : null;
+    drawScene(context, { marks: this.#marks, picked, hovered: this.#findMark(this.#hovered), region: this.#region, scale: k * layout.scale, ground });
+    this.#frame.querySelector("[data-selection-hint]").hidden = layout.arrange(1, []).boxes.size === this.#points.length;
+    if (picked.length) this.#moveDetailsAside(picked[0]);
+  }
+
+  /** They lie over the map's edge, and change sides only if they would hide the chosen item. */
+  #moveDetailsAside({ x, y, box }) {
+    const details = this.#frame.querySelector(".map-details");
+    const covered = measureElement(details);
+    if (![box, { x, y, w: 0, h: 0 }].some((part) => part && doOverlap(part, covered))) return;
+    details.classList.toggle("at-left", x > this.#canvas.size[0] / 2);
+  }
+
+  #findMark(point) {
+    return point ? this.#marks.find((mark) => mark.point === point) : undefined;
   }
 
   #findPoint([x, y]) {
-    if (!this.#points.length) return null;
-    const { side, place } = this.#makeLayout();
-    const gap = (point) => {
-      const [pointX, pointY] = place(point);
-      const [left, top, width, height] = this.#labelBoxes.get(point) ?? [];
-      const isOnLabel = x >= left && x <= left + width && y >= top && y <= top + height;
-      return isOnLabel ? 0 : Math.max(Math.abs(pointX - x), Math.abs(pointY - y));
-    };
-    const nearest = d3.least(this.#points, gap);
-    return gap(nearest) <= side / 2 ? nearest : null;
+    const pressed = this.#marks.find(({ box }) => box && doOverlap(box, { x, y, w: 0, h: 0 }));
+    if (pressed) return pressed.point;
+    const gap = (mark) => Math.hypot(mark.x - x, mark.y - y);
+    const nearest = d3.least(this.#marks, gap);
+    return nearest && gap(nearest) <= DOT_REACH ? nearest.point : null;
+  }
+
+  /** Enter chooses the item in the middle, and the arrows then go from item to item. Otherwise they move the map. */
+  #press(event) {
+    const locate = (mark) => mark.box ?? mark;
+    const [from, direction] = [this.#findMark(this.#picked[0]), DIRECTIONS[event.key]];
+    let next;
+    if (event.key === "Enter" && !from) {
+      const [width, height] = this.#canvas.size;
+      next = d3.least(this.#marks, (mark) => Math.hypot(locate(mark).x - width / 2, locate(mark).y - height / 2));
+    } else if (from && direction) {
+      next = d3.least(this.#marks, (mark) => measureDetour(locate(from), locate(mark), direction));
+    }
+    if (!next) return;
+    event.preventDefault();
+    this.#onPick(next.point.index);
   }
 
   #hover(point) {
     if (point === this.#hovered) return;
     this.#hovered = point;
-    Object.assign(this.#label, { hidden: !point, textContent: point ? describe(point) : "" });
+    this.#canvas.element.classList.toggle("is-pointing", Boolean(point));
+    const label = Object.assign(this.#frame.querySelector(".map-label"), { hidden: !point, textContent: point ? describe(point) : "" });
+    if (point && !point.label) label.prepend(Object.assign(new Image(), { src: point.url, alt: "" }));
     this.#redraw();
   }
+}
+
+function measureElement({ offsetLeft, offsetTop, offsetWidth: w, offsetHeight: h }) {
+  return { x: offsetLeft + w / 2, y: offsetTop + h / 2, w, h };
+}
+
+/** How far a step is, where straying from the direction counts double. NaN for a step that does not go that way. */
+function measureDetour(from, to, [across, down]) {
+  const [dx, dy] = [to.x - from.x, to.y - from.y];
+  const ahead = dx * across + dy * down;
+  return ahead > 1 ? ahead + 2 * Math.abs(dx * down - dy * across) : NaN;
 }
 
 function describe({ name, label, isPredicted }) {
@@ -153,34 +199,4 @@ function spreadOverLanes(points) {
   const nLanes = Math.min(MAX_LANES, Math.ceil(points.length / 4));
   const [left, right] = d3.extent(points, ({ x }) => x);
   return d3.sort(points, ({ x }) => x).map((point, rank) => ({ ...point, y: ((1 + (rank % nLanes)) * (right - left)) / LANES_PER_WIDTH }));
-}
-
-/** On white, so that it shows against a dark image too. */
-function drawDashedFrame(context, box, colour = "#000") {
-  Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 });
-  context.strokeRect(...box);
-  context.strokeStyle = colour;
-  context.setLineDash([4, 3]);
-  context.strokeRect(...box);
-  context.setLineDash([]);
-}
-
-/** With many categories, colours alone are too alike. */
-function drawSymbol(context, [x, y], { symbol, colour }) {
-  Object.assign(context, { font: "15px sans-serif", textAlign: "center", textBaseline: "middle", strokeStyle: "#fff", lineWidth: 3, fillStyle: colour });
-  context.strokeText(symbol, x, y);
-  context.fillText(symbol, x, y);
-}
-
-function drawStems(context, points, place, width) {
-  const [, ground] = place({ x: 0, y: 0 });
-  Object.assign(context, { strokeStyle: "#c4c8d0", lineWidth: 1 });
-  context.beginPath();
-  context.moveTo(0, ground);
-  context.lineTo(width, ground);
-  for (const [x, y] of points.map(place)) {
-    context.moveTo(x, y);
-    context.lineTo(x, ground);
-  }
-  context.stroke();
 }
