@@ -62,9 +62,8 @@ class Manual:
     def _render(self, path: str) -> Page:
         tokens = self._parse(path)
         sections = _anchor_headings(tokens)
-        _fit_to_screen(tokens)
         # The first three tokens are the title, which the template sets.
-        return Page(_get_text(tokens[1]), _PARSER.renderer.render(tokens[3:], _PARSER.options, {}), sections)
+        return Page(_get_text(tokens[1]), _render_html(tokens[3:]), sections)
 
     def _read_contents(self) -> list[Part]:
         """Each part is a heading and a list, whose items read `[Title](page.md): description`."""
@@ -136,11 +135,13 @@ def _anchor_headings(tokens: list[Token]) -> list[Link]:
     return sections
 
 
-def _fit_to_screen(tokens: list[Token]) -> None:
+def _render_html(tokens: list[Token]) -> str:
     """Wide tables and code scroll sideways, which a keyboard can do only if they take the focus."""
     for token in tokens:
-        if token.type in ("table_open", "fence"):
+        if token.type == "fence":
             token.attrs["tabindex"] = "0"
         # The content security policy forbids the inline style that aligns a column.
         if token.attrs.pop("style", "") == "text-align:right":
             token.attrs["class"] = "number"
+    html: str = _PARSER.renderer.render(tokens, _PARSER.options, {})
+    return html.replace("<table>", '<div class="scrolls" tabindex="0"><table>').replace("</table>", "</table></div>")
