@@ -60,6 +60,10 @@ class Researcher(APIClient):
         execute_run(reply.json()["id"], "worker")
         return self.get(f"/api/v1/runs/{reply.json()['id']}/").json()
 
+    def report(self, study, *kinds):
+        reply = self.post(route(study, "reported/"), {"reported": dict.fromkeys(kinds, True)})
+        assert reply.status_code == 200, reply.json()
+
     def list_statuses(self, study):
         return [annotator["status"] for annotator in self.get(route(study, "annotators/")).json()]
 

@@ -13,12 +13,12 @@ from rest_framework.response import Response
 
 from crowd.analysis.findings import find_finding, list_all_parts
 from crowd.analysis.model_tables import list_missing_items, list_model_tables, upload_model
-from crowd.api.downloads import FIGURE, KIND, LookSerializer, attach
+from crowd.api.downloads import FIGURE, KIND, LookSerializer
 from crowd.api.schema import describe_file, describe_upload
 from crowd.api.tables import FILE, TEXT, take_files
 from crowd.api.validation import validate
-from crowd.errors import WrongState
-from crowd.exchange.run_figures import mark_names
+from crowd.exchange.attachments import attach
+from crowd.exchange.run_figures import plot_finding
 from crowd.models import ModelTable
 from crowd.studies.access import get_run, get_study
 
@@ -99,8 +99,5 @@ def table(request: Request, run_id: int, name: str) -> StreamingHttpResponse:
 @api_view(["GET"])
 def figure(request: Request, run_id: int, name: str, kind: str) -> StreamingHttpResponse:
     run, asked = get_run(request, run_id), validate(FindingLookSerializer(data=request.query_params))
-    finding, part = find_finding(run, name, asked.get("annotator"))
-    if not finding.plot:
-        raise WrongState(f"This finding has no figure. {finding.sentence}")
-    plot = finding.plot(mark_names(run.study, part.names, asked["layout"]))
+    plot = plot_finding(run, name, layout=asked["layout"], annotator=asked.get("annotator"))
     return attach(f"{name}-{run.pk}.{kind}", [plot.render(kind, width=asked["width"])])

@@ -3,7 +3,6 @@ from functools import partial
 from typing import Any
 
 from django.http import StreamingHttpResponse
-from django.utils.http import content_disposition_header
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -15,6 +14,7 @@ from crowd.api.validation import validate
 from crowd.errors import WrongState
 from crowd.exchange import answer_tables, exports, run_figures, run_files
 from crowd.exchange.archive import export_archive
+from crowd.exchange.attachments import CONTENT_TYPES, attach
 from crowd.exchange.html_report import export_report
 from crowd.exchange.methods_text import write_methods
 from crowd.models import Study
@@ -22,13 +22,6 @@ from crowd.studies.access import get_run, get_study
 from crowd.studies.conditions import require_condition
 from tercet.figures.formats import FORMATS, LAYOUTS, WIDTHS
 
-CONTENT_TYPES = FORMATS | {
-    "csv": "text/csv; charset=utf-8",
-    "txt": "text/plain; charset=utf-8",
-    "html": "text/html; charset=utf-8",
-    "npy": "application/octet-stream",
-    "zip": "application/zip",
-}
 FIGURE = describe_file(*FORMATS.values())
 KIND = OpenApiParameter("kind", str, "path", enum=list(FORMATS))
 
@@ -146,10 +139,3 @@ def curve(request: Request, run_id: int, kind: str) -> StreamingHttpResponse:
 def heatmap(request: Request, run_id: int, kind: str) -> StreamingHttpResponse:
     run, asked = get_run(request, run_id), validate(WidthSerializer(data=request.query_params))
     return attach(f"distances-{run_id}.{kind}", [run_figures.plot_heatmap(run).render(kind, **asked)])
-
-
-def attach(name: str, chunks: Iterable[bytes]) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name), "Cache-Control": "no-store"}
-    # Django closes a generator, and so the cursors of a download that broke off, before it gives up the connection.
-    content = (chunk for chunk in chunks if chunk)
-    return StreamingHttpResponse(content, content_type=CONTENT_TYPES[name.rpartition(".")[2]], headers=headers)

@@ -10,11 +10,11 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from crowd.api.downloads import attach
 from crowd.api.schema import OBJECT, describe_file
 from crowd.api.validation import validate
 from crowd.collection.erasing_ids import erase_external_ids
 from crowd.exchange import payments
+from crowd.exchange.attachments import attach
 from crowd.models import Role
 from crowd.studies.access import get_study
 

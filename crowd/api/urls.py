@@ -73,7 +73,7 @@ urlpatterns = [
     path("studies/<slug:slug>/erase-ids/", payments.erase_ids),
     path("studies/<slug:slug>/runs/", runs.runs),
     path("studies/<slug:slug>/runs/standard/", runs.standard),
-    path("studies/<slug:slug>/reported/", reporting.reported),
+    path("studies/<slug:slug>/reported/", reporting.reported, name="reported"),
     path("runs/<int:run_id>/", runs.run),
     path("runs/<int:run_id>/cancel/", runs.cancel),
     path("runs/<int:run_id>/repeat/", runs.repeat),

@@ -7,9 +7,9 @@ from itertools import groupby
 
 from django.db.models import F, Max, Min
 
-from crowd.analysis.findings import choose_map, has_labels, interpret_run
+from crowd.analysis.findings import interpret_run
+from crowd.analysis.reporting import LABELS, Kind, count_excluded_by_check, list_kinds, order_by_condition
 from crowd.analysis.results import report_on
-from crowd.analysis.runs import list_reported_runs
 from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
 from crowd.models import Annotator, Collection, Run, Study
@@ -19,6 +19,7 @@ from crowd.studies.query_lists import select_shared_list
 from crowd.studies.questionnaire import PARTS as QUESTIONNAIRE_PARTS
 from crowd.studies.questionnaire import list_questions
 from tercet.analyses import ANALYSES
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.designs import Asked
 from tercet.reports.comparisons import list_methods
 from tercet.reports.references import add_references
@@ -27,33 +28,64 @@ from tercet.wording import count, join_words
 EXCLUSIONS = {"Excluded by you": "by our own decision", "Withdrew": "who withdrew and whose answers were deleted"}
 
 
-def write_methods(study: Study) -> str:
-    runs, counts = list_reported_runs(study), read_current_counts(study)
-    current = [run for run in runs if not run.is_out_of_date]
-    published = [run for run in current if run.is_published]
+def write_methods(study: Study, kinds: list[Kind] | None = None) -> str:
+    """It describes the reported results that are up to date. Brackets mark what to deal with before publishing."""
+    kinds, counts = kinds or list_kinds(study), read_current_counts(study)
+    current = [(kind, run) for kind, run in order_by_condition(kinds) if run not in kind.stale_runs]
+    published = [(kind, run) for kind, run in current if run.is_published]
     sentences = [*(_describe_import if study.is_imported else _describe_collection)(study, counts)]
-    sentences += _describe_preparation(study, counts, published)
-    for name, group in groupby(published, lambda run: run.condition_name):
-        of_condition = list(group)
+    sentences += [sentence for _, run in current if not run.is_published for sentence in _describe_check(run)]
+    sentences += _describe_preparation(study, counts, [run for _, run in published])
+    for name, group in groupby(published, lambda pair: pair[1].condition_name):
+        results = list(group)
         if name:
             sentences.append(
-                f"In the condition “{name}”:" if of_condition[0].condition else "In all conditions together:"
+                f"In the condition “{name}”:" if results[0][1].condition else "In all conditions together:"
             )
-        sentences += [sentence for run in of_condition for sentence in _describe_run(run)]
-        if (mapped := choose_map(of_condition)) and has_labels(study):
-            sentences += list_methods(interpret_run(mapped))
-    if stale := [run.full_title for run in runs if run.is_out_of_date and not run.is_automatic]:
-        sentences.append(f"[Out of date, so not described here: {', '.join(stale)}. Repeat these runs.]")
-    if any(run.is_out_of_date and run.is_automatic for run in runs):
-        sentences.append("[The overview's map is being refreshed, so it is not described here yet.]")
-    versions = sorted({run.version for run in current}) or [version("tercet")]
+        sentences += _describe_results(results)
+    sentences += _note_gaps(study, [kind for kind in kinds if kind.is_reported])
+    versions = sorted({run.version for _, run in current}) or [version("tercet")]
     return add_references(" ".join([*sentences, f"We used Tercet {join_words(versions)}."]))
 
 
-def _describe_run(run: Run) -> list[str]:
+def _describe_results(results: list[tuple[Kind, Run]]) -> Iterator[str]:
+    """Those of one condition."""
+    described = [run for kind, run in results if kind.name != LABELS]
+    has_ceiling = False
+    for run in described:
+        yield from _describe_run(run, states_ceiling=not has_ceiling)
+        has_ceiling = has_ceiling or bool(report_on(run).describe_ceilings())
+    for kind, run in results:
+        if kind.name == LABELS:
+            # What is read off a map means nothing without how it was fitted.
+            yield from [] if run in described else _describe_run(run, states_ceiling=not has_ceiling)
+            yield from list_methods(interpret_run(run))
+
+
+def _describe_run(run: Run, *, states_ceiling: bool = True) -> list[str]:
     report = report_on(run)
-    # The brackets mark what the researcher has to deal with before publishing.
-    return [*report.describe_methods(), *(f"[{caveat}]" for caveat in report.result.caveats)]
+    unwanted = [] if states_ceiling else report.describe_ceilings()
+    sentences = [sentence for sentence in report.describe_methods() if sentence not in unwanted]
+    return [*sentences, *(f"[{caveat}]" for caveat in report.result.caveats)]
+
+
+def _describe_check(check: Run) -> Iterator[str]:
+    yield from _describe_run(check)
+    if n_excluded := count_excluded_by_check(check):
+        yield f"Of those whom we excluded, {n_excluded:,} {'was' if n_excluded == 1 else 'were'} flagged."
+
+
+def _note_gaps(study: Study, reported: list[Kind]) -> Iterator[str]:
+    stale = [(kind, run) for kind in reported for run in kind.stale_runs]
+    if titles := [kind.name_result(run) for kind, run in stale if not run.is_automatic]:
+        yield f"[Out of date, so not described here: {', '.join(titles)}.]"
+    if any(run.is_automatic for _, run in stale):
+        yield "[The map is being refreshed, so it is not described here yet.]"
+    for kind in reported:
+        if kind.name == DEFAULT_METHOD and (lacking := kind.list_lacking(study)):
+            names = join_words([f"“{condition.name}”" for condition in lacking])
+            where = f" of {names}" if study.has_conditions else ""
+            yield f"[There is no recommended map{where} to describe yet.]"
 
 
 def _describe_import(study: Study, counts: Counts) -> Iterator[str]:

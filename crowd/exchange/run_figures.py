@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from crowd.analysis.findings import find_finding
 from crowd.analysis.layouts import view_maps
 from crowd.analysis.results import find_items, report_on_distances, report_on_fit, require_report
-from crowd.errors import Refusal
+from crowd.errors import Refusal, WrongState
 from crowd.exchange.labels import colour_items
 from crowd.models import Item, Run, Study
 from crowd.studies.items import list_label_columns
@@ -68,6 +69,13 @@ def plot_run(
     shows_regions = item_id is not None or require_report(run, MapsReport, "maps").drawn_regions is not None
     regions = view.regions if shows_regions else None
     return plot_maps(marks, view.maps, view.titles, regions, are_aligned=are_aligned, shown_axes=shown_axes)
+
+
+def plot_finding(run: Run, name: str, *, layout: str = LAYOUTS[0], annotator: int | None = None) -> "Plot":
+    finding, part = find_finding(run, name, annotator)
+    if not finding.plot:
+        raise WrongState(f"This finding has no figure. {finding.sentence}")
+    return finding.plot(mark_names(run.study, part.names, layout))
 
 
 def plot_heatmap(run: Run) -> "Plot":

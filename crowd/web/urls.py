@@ -84,6 +84,8 @@ urlpatterns = [
     path("studies/<slug:slug>/design/", launch.choose_design, name="design"),
     path("studies/<slug:slug>/features/", features.choose_features, name="features"),
     path("studies/<slug:slug>/export/", export.show_export, name="export"),
+    path("studies/<slug:slug>/export/figure/", export.send_figure, name="export-figure"),
+    path("studies/<slug:slug>/export/<slug:name>.csv", export.send_map_table, name="export-table"),
     path("studies/<slug:slug>/results/renew/", export.renew, name="renew-results"),
     path("", include("crowd.web.results.urls")),
 ]

@@ -81,6 +81,10 @@ class Report(ABC, Generic[R]):
     def describe_methods(self) -> list[str]:
         """Sentences for a paper's methods section."""
 
+    def describe_ceilings(self) -> list[str]:
+        """Those of its methods sentences that a text about several results needs only once."""
+        return []
+
     @property
     def names(self) -> list[str]:
         """Of the items that its figures show."""

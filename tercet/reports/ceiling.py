@@ -38,8 +38,21 @@ class CeilingReport:
         return f"{self.finding} {self.meaning}"
 
     def describe_methods(self) -> str:
+        """It places the fit against the ceiling, so that the text has no second accuracy."""
         predicted = "answer" if self.score.is_one_person else "person"
-        return f"{self.finding.removesuffix('.')} (the majority's accuracy without and with the {predicted} predicted)."
+        return (
+            f"On the {self._answers}, the noise ceiling is {self.span} (the majority's accuracy without and with the "
+            f"{predicted} predicted), and the fit was {self._position} that range."
+        )
+
+    @property
+    def _position(self) -> str:
+        score = self.score
+        below, above = 100 * (score.low - score.accuracy), 100 * (score.accuracy - score.high)
+        if max(below, above) <= 0:
+            return "within"
+        gap = max(0.1, below, above)
+        return f"{gap:.1f} percentage points {'below' if below > 0 else 'above'}"
 
     @property
     def _answers(self) -> str:

@@ -188,11 +188,13 @@ class FitReport(Report[F]):
             may_tie = result.has_confidence or result.is_combined
             predicted = describe_score(result.held_out, self.answers, f"held-out {self.queries}", may_tie=may_tie)
             sentences.append(f"A second fit predicted {predicted}; chance is {spell_chance(self.task.chance)}.")
-        if self.ceiling:
-            sentences.append(self.ceiling.describe_methods())
+        sentences += self.describe_ceilings()
         if self.choice:
             sentences.append(self.choice.describe_methods())
         return sentences
+
+    def describe_ceilings(self) -> list[str]:
+        return [self.ceiling.describe_methods()] if self.ceiling else []
 
     def publish(self) -> dict[str, Any]:
         facts = super().publish()

@@ -136,10 +136,13 @@ class TrustReport(SingleMapReport[Trust]):
             if shared.agreement is not None and not shared.ceiling:
                 predicted += f", on which two annotators agreed in {shared.agreement:.1%} of cases"
             sentences.append(f"Fitted without any answer on their items, it predicted {predicted}.")
-        sentences += [ceiling.describe_methods() for ceiling in self.ceilings]
+        sentences += self.describe_ceilings()
         if result.people and not result.ceiling:
             sentences.append(self.agreement)
         return [*sentences, self.dimension_choice.describe_methods()]
+
+    def describe_ceilings(self) -> list[str]:
+        return [ceiling.describe_methods() for ceiling in self.ceilings]
 
     def list_findings(self) -> list[Finding]:
         rows = [[point.n_answers, point.accuracy, point.standard_error] for point in self.result.curve]
