@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from django.db.models import Count, Max, Q, QuerySet, Sum
 from django.db.models.functions import Round
@@ -70,9 +70,12 @@ def read_counts(study: Study) -> tuple[Counts, Tally | None]:
 
 
 def read_current_counts(study: Study) -> Counts:
-    """For what is published: a stored tally may lag by some seconds."""
-    tally = Tally.objects.filter(study=study, fingerprint=_take_fingerprint(study)).first()
-    return Counts(**tally.counts) if tally else count_study(study)
+    """For what is published: a stored tally may lag by some seconds. Each result in a methods text asks again."""
+    fingerprint = _take_fingerprint(study)
+    if study.counted[0] != fingerprint:
+        tally = Tally.objects.filter(study=study, fingerprint=fingerprint).first()
+        study.counted = fingerprint, Counts(**tally.counts) if tally else count_study(study)
+    return cast(Counts, study.counted[1])
 
 
 def update_tallies() -> None:

@@ -5,7 +5,6 @@ from typing import Any
 import msgspec
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
-from django.db.models.fields.json import KT
 
 from crowd.errors import WrongState
 from crowd.models.annotators import N_ORDINARY_ANSWERS, Annotator
@@ -218,9 +217,8 @@ class Run(models.Model):
     def list_alike(self) -> "models.QuerySet[Run]":
         """The ordinary runs of its kind and condition."""
         alike = self.study.runs.filter(is_automatic=False, method=self.method, condition=self.condition_id)
-        if "by" not in self.parameters:
-            return alike
-        return alike.alias(by=KT("parameters__by")).filter(by=self.parameters["by"])
+        by, settings = self.parameters.get("by"), alike.values_list("id", "parameters")
+        return alike.filter(pk__in=[key for key, parameters in settings if parameters.get("by") == by])
 
     def select_attempt(self) -> "models.QuerySet[Run]":
         """This run's row, for as long as the attempt that was claimed is the current one."""

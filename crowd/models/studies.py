@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.conf import settings
 from django.core.validators import MaxLengthValidator
@@ -108,6 +108,8 @@ class Study(models.Model):
 
     # What the visitor may do, set by `crowd.studies.access`.
     role = ""
+    # The last counts of its answers with their fingerprint, kept by `crowd.analysis.tallies`.
+    counted: tuple[str, Any] = ("", None)
 
     class Meta:
         verbose_name_plural = "studies"
