@@ -130,6 +130,7 @@ def test_new_labels_show_without_a_new_fit(researcher, site, imported):
     researcher.send_table(imported, "labels/", TRUTH.to_csv())
     assert float(parse_csv(researcher.get(f"/api/v1/runs/{run}/findings/directions.csv").getvalue())[0]["r2"]) > 0.8
     assert "Which labels does the map follow?" in site.get(f"/studies/{imported.slug}/results/labels/?run={run}").text
+    researcher.report(imported, "labels")
     assert "leave-one-out R²" in researcher.get(route(imported, "methods.txt")).getvalue().decode()
 
 

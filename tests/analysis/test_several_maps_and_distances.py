@@ -41,6 +41,7 @@ def test_the_page_and_the_methods_text_say_how_many_dimensions_were_used(researc
     study = researcher.import_table(write_table(ask_each(CHOICE, people, rng)))
     assert researcher.carry_out(study, "mixture", maps=2, dimensions=6, seed=0)["summary"]["n_used_dimensions"] == 2
     assert "Only 2 of the 6 dimensions helped" in site.get(f"/studies/{study.slug}/results/ways/").text
+    researcher.report(study, "mixture")
     assert "using only the 2 dimensions that helped" in site.get(f"/studies/{study.slug}/export/").text
 
 

@@ -146,6 +146,8 @@ def test_it_says_how_answers_were_combined_and_fitted_only_if_they_were(research
 
     assert find_claims() == []
     researcher.carry_out(study, "sparse", dimensions=3)
+    assert find_claims() == []
+    researcher.report(study, "sparse")
     assert find_claims() == ["as one choice"]
     researcher.carry_out(study, "tste")
     assert find_claims() == claims
