@@ -18,6 +18,8 @@ def judge_annotator(study: Study, annotator: Annotator) -> tuple[Annotator.Statu
         return Status.EXCLUDED, "Excluded by you"
     if annotator.ending == Ending.IMPORTED:
         return Status.KEPT, "Imported"
+    if annotator.was_turned_away:
+        return Status.EXCLUDED, Ending.FULL.label
     if failure := _find_failure(study.collection, annotator):
         return Status.EXCLUDED, "Failed calibration" if failure == Ending.SCREENED_OUT else failure.label
     if owes_comprehension(study.collection, annotator):
@@ -26,8 +28,6 @@ def judge_annotator(study: Study, annotator: Annotator) -> tuple[Annotator.Statu
         stage = "calibration"
     else:
         return Status.KEPT, "Passed calibration" if study.collection.n_calibration else "No calibration"
-    if annotator.was_turned_away:
-        return Status.EXCLUDED, Ending.FULL.label
     if annotator.reserved_until:
         return Status.PENDING, f"Still in {stage}"
     return Status.EXCLUDED, f"Did not finish {stage}"

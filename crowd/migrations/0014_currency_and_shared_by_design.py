@@ -16,4 +16,10 @@ class Migration(migrations.Migration):
             "collection", "currency", models.CharField(blank=True, default="USD", max_length=3, validators=[CODE])
         ),
         migrations.AddField("collection", "n_shared_by_design", models.PositiveIntegerField(default=0)),
+        # Without calibration, those who found the study full had counted as kept. They have no answers.
+        migrations.RunSQL(
+            "UPDATE crowd_annotator SET status = 'excluded' "
+            "WHERE ending = 'full' AND override = '' AND n_answers = 0 AND n_withdrawn_answers = 0",
+            migrations.RunSQL.noop,
+        ),
     ]

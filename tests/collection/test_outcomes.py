@@ -106,8 +106,9 @@ def test_a_volunteer_who_can_wait_is_stored_only_once_a_place_opens(researcher):
     assert len(Volunteer(study, can_wait=True).trials) == 2
 
 
-def test_someone_turned_away_is_not_shown_as_having_failed(researcher, site):
-    study = researcher.launch(calibrated=True, n_queries=2, answers_per_query=1)
+@pytest.mark.parametrize("calibrated", [True, False])
+def test_someone_turned_away_has_neither_failed_nor_been_kept(researcher, site, calibrated):
+    study = researcher.launch(calibrated=calibrated, n_queries=2, answers_per_query=1)
     Volunteer(study).calibrate().finish()
     Volunteer(study)
     page = site.get(f"/studies/{study.slug}/people/").text
@@ -118,6 +119,8 @@ def test_someone_turned_away_is_not_shown_as_having_failed(researcher, site):
     )
     assert "Consent version 1" in site.get(f"/studies/{study.slug}/people/2/").text
     assert researcher.download(study, "annotators.csv")[1]["reason"] == "Found the study full"
+    methods = researcher.get(route(study, "methods.txt")).getvalue().decode()
+    assert "Of 2 people who consented, 1 was kept; they gave 2 answers (2 per person)" in methods
 
 
 def test_a_pilot_turns_nobody_away(researcher):

@@ -1,4 +1,4 @@
-"""Migration 0009, on rows that the recordings lack."""
+"""Migrations from 0009 on, on rows that the recordings lack."""
 
 import pytest
 
@@ -14,6 +14,8 @@ main = Study.objects.create(
     slug="main", state="closed", design="adaptive", exits={"completed": "C1"}, hourly_pay="9.5", n_arrivals=7
 )
 main.changes.create(description="Erased 1,200 participant ids.")
+for number, (n_answers, ending) in enumerate([(0, "full"), (3, "full"), (0, "")], 1):
+    main.annotators.create(number=number, status="kept", n_answers=n_answers, ending=ending)
 pilot = Study.objects.create(slug="pilot", pilot_of=main, design="adaptive")
 pilot.changes.create(description="Title: “Erased 3 participant ids.” → “Cats”")
 Study.objects.create(slug="~1~copy", purge_at=now, consent="Hidden")
@@ -39,6 +41,7 @@ def list_slugs(rows, field="slug"):
 main = Study.objects.get(slug="main").collection
 assert (main.design, main.exits, main.hourly_pay, main.n_arrivals) == ("adaptive", {"completed": "C1"}, 9.5, 7)
 assert main.currency == ""
+assert list_slugs(main.study.annotators, "status") == ["excluded", "kept", "kept"]
 assert Collection.objects.get(study__slug="~1~copy").consent == "Hidden"
 assert list_slugs(Study.with_hidden.filter(collection=None)) == ["imported"]
 assert Study.objects.get(slug="imported").changes.get().description.splitlines()[1:] == ["contact: The lab"]
