@@ -46,7 +46,10 @@ def list_approvals(request: Request, slug: str) -> StreamingHttpResponse:
 @api_view(["GET"])
 def list_bonuses(request: Request, slug: str) -> StreamingHttpResponse:
     study = get_study(request, slug, Role.EDITOR)
-    return attach("bonuses.txt", payments.export_bonuses(study, **validate(BonusSerializer(data=request.query_params))))
+    lines = payments.export_bonuses(study, **validate(BonusSerializer(data=request.query_params)))
+    # Panels accept only plain numbers in the list, so its name has to carry the currency.
+    currency = study.collection.currency
+    return attach(f"bonuses-{currency}.txt" if currency else "bonuses.txt", lines)
 
 
 @extend_schema(

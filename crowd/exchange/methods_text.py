@@ -14,6 +14,7 @@ from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
 from crowd.models import Annotator, Collection, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS
+from crowd.studies.planning import spell_amount
 from crowd.studies.presentation import describe_presentation
 from crowd.studies.query_lists import select_shared_list
 from crowd.studies.questionnaire import PARTS as QUESTIONNAIRE_PARTS
@@ -166,6 +167,9 @@ def _describe_procedure(study: Study) -> Iterator[str]:
     collection = study.collection
     if collection.panel not in ("", Collection.Panel.OTHER):
         yield f"Participants were recruited through {collection.get_panel_display()}."
+    # Without a panel, the hourly pay may have been typed only to see what volunteers save.
+    if collection.panel and collection.hourly_pay and collection.currency:
+        yield f"The planned pay was {spell_amount(float(collection.hourly_pay), collection.currency, 2)} an hour."
     if collection.approval_number:
         yield f"The study had ethics approval ({collection.approval_number})."
     if collection.has_practice:

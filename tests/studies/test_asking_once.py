@@ -86,4 +86,14 @@ def test_amounts_have_the_currency_that_was_given_and_no_other(researcher, site)
     assert "SEK\xa0115<" in site.get(pages).text
     assert "three letters" in site.post(f"{pages}budget/", form | {"currency": "€"}).text
     assert "Bonus per answer (EUR)" in site.post(f"{pages}budget/", form | {"currency": "EUR"}, follow=True).text
-    assert researcher.get(route(study, "bonuses.txt?per_person=1")).getvalue().strip() == b"p1,1.00"
+    bonuses = researcher.get(route(study, "bonuses.txt?per_person=1"))
+    assert (bonuses.getvalue().strip(), "bonuses-EUR.txt" in bonuses["Content-Disposition"]) == (b"p1,1.00", True)
+
+
+@pytest.mark.parametrize(
+    ("panel", "currency", "is_said"), [("prolific", "GBP", True), ("prolific", "", False), ("", "GBP", False)]
+)
+def test_the_methods_text_gives_a_panels_pay_with_its_currency(researcher, panel, currency, is_said):
+    study = researcher.launch(panel=panel, exits={"completed": "C1"}, hourly_pay="9.5", currency=currency)
+    methods = researcher.get(route(study, "methods.txt")).getvalue().decode()
+    assert ("The planned pay was GBP\xa09.50 an hour." in methods, "9.50" in methods) == (is_said, is_said)
