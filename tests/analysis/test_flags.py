@@ -56,7 +56,7 @@ def test_with_too_few_answers_for_a_map_of_their_own_nobody_is_taken_for_a_guess
     assert researcher.post(route(study, "annotators/exclude-flagged/")).json() == {"n_excluded": 0}
     page = f"/studies/{study.slug}/people/"
     assert "2 annotators differ from the rest for an unknown cause." in site.get(page).text
-    assert site.get(page).text.count("Differs, cause unknown") == 2
+    assert site.get(page).text.count("Differs, cause unknown</span>") == 2
     assert "Exclude all flagged" not in site.get(f"{page}?flag=any").text
 
 
@@ -78,7 +78,7 @@ def test_speed_and_reversed_answers_are_evidence_however_few_the_answers(researc
 def test_the_page_lists_whom_it_will_exclude_and_undoes_it(researcher, site, study):
     run, page = researcher.carry_out(study), f"/studies/{study.slug}/people/"
     guessers = study.annotators.filter(external_id__gte="p0011").order_by("number")
-    assert f"can be undone: {guessers[0]}, {guessers[1]}." in site.get(f"{page}?flag=any").text
+    assert f"can be undone: {guessers[0]} and {guessers[1]}." in site.get(f"{page}?flag=any").text
     for _ in range(2):
         reply = site.post(f"{page}check/", {"action": "exclude", "numbers": f"{guessers[0].number} "})
     assert researcher.list_statuses(study).count("excluded") == 1
@@ -111,7 +111,7 @@ def test_an_old_checks_link_shows_that_check(researcher, site, study):
     old = study.runs.get()
     store_result(old, msgspec.structs.replace(old.result, flags=AnnotatorArray(np.full(13, "fast"))))
     new = researcher.carry_out(study, "annotators")
-    assert site.get(f"/runs/{old.pk}/", follow=True).text.count("Very fast") == 13
+    assert site.get(f"/runs/{old.pk}/", follow=True).text.count("Very fast</span>") == 13
     assert "Very fast" not in site.get(f"/runs/{new['id']}/", follow=True).text
     assert "Exclude all flagged" not in site.get(f"/studies/{study.slug}/people/?check={old.pk}&flag=any").text
 

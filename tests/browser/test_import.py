@@ -1,3 +1,4 @@
+import re
 from itertools import combinations
 
 import pytest
@@ -39,6 +40,11 @@ def type_scale(page, left, right):
     page.get_by_label("surely right").fill(right)
 
 
+def expect_results(page):
+    expect(page.get_by_role("link", name="Results", exact=True)).to_have_attribute("aria-current", re.compile("."))
+    expect(page.get_by_role("link", name="Collect")).to_have_count(0)
+
+
 def list_stored(study):
     answers, names = load_triplets(study, single=True), dict(study.items.values_list("id", "name"))
     return sorted(tuple(map(names.get, row)) for row in answers.items[answers.rows].tolist())
@@ -52,7 +58,7 @@ def test_a_clean_file_is_previewed_and_then_confirmed(page, study):
     expect(page.get_by_label("Task")).to_be_hidden()
     assert list_violations(page) == []
     page.get_by_role("button", name="Import 2 triplets").dblclick()
-    expect(page.get_by_text("each query's majority")).to_be_visible()
+    expect_results(page)
     assert list_stored(study) == [("<b>", "b", "c"), ("c", "b", "<b>")]
 
 
@@ -65,7 +71,7 @@ def test_one_button_settles_an_ambiguous_file(page, study):
     expect(page.get_by_role("heading", name="Is this what")).to_be_focused()
     expect(page.get_by_label("surely left")).to_have_value("a")
     page.get_by_role("button", name="Import 20 triplets").click()
-    expect(page.get_by_text("each query's majority")).to_be_visible()
+    expect_results(page)
     assert list_stored(study) == list(combinations("uvwxyz", 3))
 
 
@@ -76,7 +82,7 @@ def test_the_steps_of_a_graded_response_are_typed_in_order(page, study, research
     expect(page.get_by_text("67% sure").first).to_be_visible()
     assert "--" not in page.locator("#import").text_content()
     page.get_by_role("button", name="Import 22 triplets").click()
-    expect(page.get_by_role("link", name="Overview")).to_be_visible()
+    expect_results(page)
     rows = researcher.download(study, "single_answers.csv")
     assert sorted({round(float(row["confidence"]), 2) for row in rows}) == [0.67, 1]
 
@@ -96,7 +102,7 @@ def test_columns_and_rows_of_a_wide_file_are_chosen_on_a_phone(page, study):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert list_violations(page) == []
     page.get_by_role("button", name="Import 3 triplets").click()
-    expect(page.get_by_text("each query's majority")).to_be_visible()
+    expect_results(page)
     assert list_stored(study) == [("u", "v", "w"), ("v", "w", "x"), ("w", "v", "u")]
 
 
@@ -114,7 +120,7 @@ def test_import_waits_for_the_newest_reading_and_a_slow_reply_cannot_replace_it(
     held[0].continue_()
     expect(page.get_by_text("A0001 found v closer to u than w.")).to_be_visible()
     button.click()
-    expect(page.get_by_text("each query's majority")).to_be_visible()
+    expect_results(page)
     assert list_stored(study) == list(combinations("uvwxyz", 3))
 
 
@@ -125,7 +131,7 @@ def test_another_file_starts_without_the_choices_and_odd_one_out_is_imported(pag
     expect(page.get_by_text("A0001 found z the odd one out beside u and v.")).to_be_visible()
     expect(page.get_by_label("surely left")).to_have_value("")
     page.get_by_role("button", name="Import 2 odd-one-out answers").click()
-    expect(page.get_by_role("link", name="Overview")).to_be_visible()
+    expect_results(page)
     assert study.answers.count() == 2
 
 
