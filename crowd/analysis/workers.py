@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from crowd.models import Worker
+from crowd.models import Run, Worker
 
 QUEUES = ("short", "long")
 REPORT_SECONDS = 5
@@ -31,3 +31,8 @@ def list_workers() -> QuerySet[Worker]:
 def list_unserved_queues(machine: str = "") -> list[str]:
     served = {worker.queue for worker in list_workers().filter(name__startswith=machine and f"{machine}:")}
     return [queue for queue in QUEUES if queue not in served]
+
+
+def lacks_worker(run: Run) -> bool:
+    """Whether it waits in a queue from which nobody takes runs."""
+    return run.status == Run.Status.QUEUED and run.queue in list_unserved_queues()

@@ -4,6 +4,7 @@ from django.template import Library
 
 from crowd.analysis.new_items import can_place
 from crowd.analysis.results import report_on
+from crowd.analysis.workers import lacks_worker
 from crowd.web.decorators import has_page, list_versions
 from crowd.web.help import render_help_link
 from crowd.web.places import find_place, is_draft_setting, make_design_menu
@@ -11,6 +12,7 @@ from crowd.web.places import find_place, is_draft_setting, make_design_menu
 register = Library()
 register.filter("report", report_on)
 register.filter("can_place", can_place)
+register.filter("lacks_worker", lacks_worker)
 register.filter("has_page", has_page)
 register.filter("place", find_place)
 register.filter("design_menu", make_design_menu)

@@ -10,7 +10,6 @@ from tercet.reports.several_maps import SeveralMapsReport
 from tercet.reports.single_maps import SingleMapReport
 from tercet.reports.statements import Statement
 from tercet.reports.trust import TrustReport
-from tercet.statistics.accuracy import Accuracy
 from tercet.wording import count, join_words, list_some, spell_chance, spell_p_value
 
 SIGNIFICANCE = 0.05
@@ -30,9 +29,11 @@ def answer_trust(report: TrustReport) -> Statement:
         return Statement("No.", "Annotators agree with each other, but this map does not predict them.")
     more = MORE_ANSWERS.get(report.result.gain.verdict, "It is not clear whether more answers would help.")
     if forecast := report.result.forecast:
-        more = f"Twice as many answers would add {spell_gain(forecast.gain_of_doubling)} to its accuracy."
+        more = f"Twice as many answers would likely add {spell_gain(forecast.gain_of_doubling)} to its accuracy."
     if report.is_firm:
-        return Statement("Yes, the map is firm.", more)
+        # The regions are those of the picture.
+        subject = "its first two dimensions are" if report.result.n_axes > 2 else "the map is"
+        return Statement(f"Yes, {subject} firm.", more)
     return Statement(f"In outline, but single {report.context.noun}s may still move.", more)
 
 
@@ -41,11 +42,17 @@ def answer_confidence(graded: SingleMapReport[Any], plain: SingleMapReport[Any])
     with_it, without_it = graded.result.held_out, plain.result.held_out
     if not (with_it and without_it):
         return TOO_FEW
-    return Statement(
-        f"{with_it.accuracy:.0%} with confidence, {without_it.accuracy:.0%} without.",
-        f"That is the share of unseen {graded.answers} that each map predicts "
-        f"(95% intervals: {_spell_span(with_it)}, and {_spell_span(without_it)}).",
+    if graded.is_doubtful and plain.is_doubtful:
+        return Statement("These answers cannot tell.", "Neither map clearly predicts better than guessing.")
+    scores = (
+        f"The map predicts {with_it.accuracy:.0%} of unseen {graded.answers} with confidence, "
+        f"and {without_it.accuracy:.0%} without."
     )
+    if with_it.interval[0] > without_it.interval[1]:
+        return Statement("Yes.", scores)
+    if without_it.interval[0] > with_it.interval[1]:
+        return Statement("No, it harms the map.", scores)
+    return Statement("Not clearly.", f"{scores} Their 95% intervals overlap.")
 
 
 def answer_several_ways(report: SeveralMapsReport) -> Statement:
@@ -88,19 +95,19 @@ def answer_models(report: ModelsReport) -> Statement:
     name = max(result.model_names, key=lambda name: result.models[name].accuracy)
     best = result.models[name]
     chance = f"Guessing gets {spell_chance(result.chance)}."
-    if best.interval[0] <= result.chance:
-        subject = "No model clearly beats" if result.differences else f"{name} does not clearly beat"
-        return Statement(f"{subject} guessing.", f"{name} predicts {best.accuracy:.0%} of the answers. {chance}")
-    if not result.differences:
-        return Statement(f"{name} predicts {best.accuracy:.0%} of the answers.", chance)
-    close = [pair.models[1] for pair in result.differences if pair.models[0] == name and pair.p_value >= SIGNIFICANCE]
+    predicts = f"{name} predicts {best.accuracy:.0%} of the answers."
+    others = [other for other in result.model_names if other != name]
+    if all(model.interval[0] <= result.chance for model in result.models.values()):
+        subject = "No model clearly beats" if others else f"{name} does not clearly beat"
+        return Statement(f"{subject} guessing.", f"{predicts} {chance}")
+    if not others:
+        return Statement(predicts, chance)
+    beaten = {pair.models[1] for pair in result.differences if pair.models[0] == name and pair.p_value < SIGNIFICANCE}
+    close = [other for other in others if other not in beaten]
+    if any(result.models[other].accuracy == best.accuracy for other in others):
+        return Statement("No model leads.", f"The best ones each predict {best.accuracy:.0%} of the answers. {chance}")
     if not close:
-        others = [other for other in result.model_names if other != name]
         lead = f"It clearly leads {others[0] if len(others) == 1 else f'the other {len(others)}'}."
     else:
         lead = f"Its lead over {join_words(close) if len(close) < 3 else f'{len(close)} others'} may be chance."
     return Statement(f"{name} predicts the most answers, {best.accuracy:.0%}.", f"{lead} {chance}")
-
-
-def _spell_span(score: Accuracy) -> str:
-    return f"{score.interval[0]:.0%} to {score.interval[1]:.0%}"

@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from crowd.analysis.renewal import is_renewal_pending
 from crowd.analysis.runs import find_latest_runs
+from crowd.analysis.workers import lacks_worker
 from crowd.models import Condition, Run
 from tercet.analyses import ANALYSES
 from tercet.analyses.groups import BY_CONDITION, GROUPS
@@ -51,6 +52,10 @@ class Outcome:
     @property
     def is_busy(self) -> bool:
         return self.state in (State.COMPUTING, State.RENEWING)
+
+    @cached_property
+    def lacks_worker(self) -> bool:
+        return any(map(lacks_worker, self.newest))
 
     @property
     def unfinished(self) -> list[Run]:

@@ -93,8 +93,7 @@ QUESTIONS = (TRUSTED, CONFIDENCE, SEVERAL_WAYS, GROUPS_DIFFER, MODEL_FITS)
 
 def list_lines(live: LiveMap) -> list[Line]:
     study, outcomes = live.condition.study, Outcomes(live.condition)
-    # Answers that cannot test a map cannot answer anything further.
-    has_too_few = not (isinstance(live.report, FitReport) and live.report.result.held_out)
+    has_too_few = _has_too_few_answers(live)
     lines = []
     for question in QUESTIONS:
         outcome = outcomes.select(*question.methods)
@@ -106,12 +105,20 @@ def list_lines(live: LiveMap) -> list[Line]:
     return lines
 
 
+def _has_too_few_answers(live: LiveMap) -> bool:
+    """Answers that cannot test a map cannot answer anything further."""
+    if isinstance(live.report, FitReport):
+        return not live.report.result.held_out
+    study = live.condition.study
+    return live.has_lost_answers or study.count_answers() < study.items.count()
+
+
 def _state_line(question: Question, outcome: Outcome, has_too_few: bool) -> Statement:
     if outcome.state == State.COMPUTING or (outcome.is_busy and len(outcome.done) < len(question.methods)):
-        return Statement("", "The answer appears here in a moment.")
+        return Statement("", "The answer appears here when it is ready.")
     if outcome.done:
         return question.answer(outcome.done)
-    if has_too_few:
+    if has_too_few and not question.need:
         return questions.TOO_FEW
     if outcome.state == State.STOPPED:
         return Statement("", outcome.newest[0].error or "The analysis was cancelled.")

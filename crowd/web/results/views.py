@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from crowd.analysis.findings import has_labels, interpret_run
 from crowd.analysis.parameters import MAX_DISTANCE_ITEMS, find_obstacle
 from crowd.analysis.results import find_items, report_on_distances, require_report
+from crowd.analysis.workers import lacks_worker
 from crowd.errors import WrongState
 from crowd.models import Item, Run, Study
 from crowd.web.decorators import choose_shown_condition, launched_study_page
@@ -31,13 +32,14 @@ class ShownAxis(NamedTuple):
 @launched_study_page
 def show_map(request: HttpRequest, study: Study) -> HttpResponse:
     live = describe_live_map(choose_shown_condition(request, study))
-    lines = list_lines(live)
+    lines, refresh = list_lines(live), live.refresh
     context = {
         "study": study,
         "condition": live.condition,
         "live": live,
         "lines": lines,
         "is_due": any(line.is_due for line in lines),
+        "lacks_worker": any(line.outcome.lacks_worker for line in lines) or bool(refresh and lacks_worker(refresh)),
     }
     return render(request, "results/map.html", context)
 
