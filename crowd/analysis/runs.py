@@ -177,13 +177,6 @@ def list_reported_runs(study: Study) -> list[Run]:
     return sorted(runs, key=lambda run: run.condition.number if run.condition else 0)
 
 
-def list_distinct_runs(condition: Condition, methods: Sequence[str]) -> list[Run]:
-    """The newest finished ordinary run with each method and each choice of settings."""
-    done = condition.runs.filter(is_automatic=False, method__in=methods, status=Run.Status.DONE).order_by("id")
-    newest = {(run.method, run.uses_features, *sorted(run.parameters.items())): run for run in done.defer("summary")}
-    return sorted(newest.values(), key=lambda run: (methods.index(run.method), run.parameters.get("dimensions") or 0))
-
-
 def list_refreshes(condition: Condition) -> QuerySet[Run]:
     return condition.runs.filter(is_automatic=True).order_by("-id")
 

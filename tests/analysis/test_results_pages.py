@@ -11,6 +11,7 @@ from django.urls import reverse
 from scipy.spatial.distance import pdist, squareform
 
 from crowd.analysis.execution import execute_run
+from crowd.analysis.workers import report_worker
 from crowd.models import Run
 from tests.files import parse_csv
 from tests.people import Volunteer, judge_by_id, route
@@ -38,22 +39,20 @@ def carry_out_queued(study, *methods):
 
 
 def test_a_question_goes_from_unasked_to_answered_to_out_of_date(researcher, site, answered, refresh):
-    assert read_line(site, answered, "confidence") == ("missing", "There are too few answers to tell.")
-    assert "Analyse the answers" not in open_page(site, answered, "results").text
-    refresh(answered)
     assert read_line(site, answered, "confidence") == ("missing", "Not analysed yet.")
+    refresh(answered)
     assert "Analyse the answers so far" in open_page(site, answered, "results").text
 
     site.post(reverse("renew-results", args=[answered.slug]))
     assert "Analyse the answers" not in open_page(site, answered, "results").text
     carry_out_queued(answered, "tspte")
-    assert read_line(site, answered, "confidence")[1] == "The answer appears here in a moment."
+    assert read_line(site, answered, "confidence")[1] == "The answer appears here when it is ready."
     carry_out_queued(answered, "tste")
     graded, plain = (answered.runs.get(method=name).result.held_out for name in ("tspte", "tste"))
     state, text = read_line(site, answered, "confidence")
     assert state == "current"
-    assert text.startswith(f"{graded.accuracy:.0%} with confidence, {plain.accuracy:.0%} without.")
-    assert f"{plain.interval[0]:.0%} to {plain.interval[1]:.0%}" in text
+    assert text.startswith(f"Not clearly. The map predicts {graded.accuracy:.0%} of unseen median answers with")
+    assert f"and {plain.accuracy:.0%} without." in text
 
     Volunteer(answered).answer(judge_by_id)
     assert read_line(site, answered, "confidence") == ("out-of-date", text)
@@ -61,6 +60,25 @@ def test_a_question_goes_from_unasked_to_answered_to_out_of_date(researcher, sit
     assert read_line(site, answered, "confidence") == ("renewing", text)
     site.post(f"/runs/{answered.runs.get(method='trust').pk}/cancel/")
     assert read_line(site, answered, "trust") == ("stopped", "The analysis was cancelled.")
+
+
+def test_too_few_answers_are_not_offered_for_analysis(researcher, site):
+    study = researcher.launch(12)
+    Volunteer(study).answer(judge_by_id)
+    assert read_line(site, study, "trust") == ("missing", "There are too few answers to tell.")
+    assert "Analyse the answers" not in open_page(site, study, "results").text
+
+
+def test_a_waiting_result_says_that_no_worker_is_running(site, answered):
+    def list_warned():
+        return [name for name in ("results", "trust", "mvte") if "No worker is" in open_page(site, answered, name).text]
+
+    assert list_warned() == []
+    site.post(reverse("trust", args=[answered.slug]))
+    report_worker("one", "short")
+    assert list_warned() == ["results", "trust"]
+    report_worker("other", "long")
+    assert list_warned() == []
 
 
 def test_a_closed_study_awaits_its_answers_without_a_button(researcher, site, answered, refresh):
@@ -90,6 +108,9 @@ def test_the_answers_and_an_open_pages_state_read_no_arrays(researcher, site, an
     lines = {line.question.route: str(line.text) for line in page.context["lines"]}
     assert lines["models"] == "line predicts the most answers, 100%. It clearly leads shuffled. Guessing gets 50%."
     assert lines["several-maps"] == "Not tested. The last fit was told to make 2 maps."
+    assert "Test how many ways" in open_page(site, answered, "several-maps").text
+    site.post(reverse("several-maps", args=[answered.slug]))
+    assert answered.runs.get(status="queued").parameters["maps"] == "auto"
 
 
 def test_the_links_of_a_refreshing_map_outlast_its_run(researcher, site, answered, refresh, client):

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import tercet
+from crowd.models import Run
 from tests.browser.canvases import WATCH_WRITING
 from tests.collection.test_questionnaire import QUESTIONS, list_replies
 from tests.files import draw
@@ -68,7 +69,8 @@ def test_a_model_is_uploaded_and_its_figure_downloaded_in_one_column(researcher,
     expect(dashboard.get_by_role("combobox", name="truth")).to_have_value("dot")
     researcher.carry_out(study, "models", models=[{"name": "truth", "similarity": "euclidean"}])
     dashboard.reload()
-    dashboard.get_by_label("Print width").select_option("single")
+    dashboard.get_by_text("Download figure").first.click()
+    dashboard.get_by_label("Print width").first.select_option("single")
     with dashboard.expect_download() as download:
         dashboard.get_by_role("link", name="SVG").first.click()
     assert 'width="252pt"' in download.value.path().read_text()
@@ -88,7 +90,7 @@ def test_the_queries_are_downloaded_answered_and_added_as_a_model(researcher, da
 @pytest.mark.parametrize("width", [360, 1440])
 def test_figures_follow_each_new_table_of_labels(researcher, dashboard, tmp_path, width):
     study = researcher.import_table(answer().to_csv(index=False))
-    researcher.carry_out(study, "tste")
+    Run.objects.filter(pk=researcher.carry_out(study, "tste")["id"]).update(is_automatic=True)
     dashboard.set_viewport_size({"width": width, "height": 800})
     dashboard.goto(f"/studies/{study.slug}/results/labels/")
     for label in ("warmth", "weight"):

@@ -120,12 +120,12 @@ def test_every_page_passes_axe_and_fits_a_phone(dashboard, researcher):
     Volunteer(study).calibrate().finish(judge_by_id)
     refresh_all_maps()
     execute_run(Run.objects.get().pk, "worker")
-    dashboard.goto(f"/studies/{study.slug}/results/advanced/history/")
-    dashboard.get_by_role("button", name="Run all analyses").click()
-    expect(dashboard.get_by_text("Waiting for a worker")).to_have_count(3)
+    dashboard.goto(f"/studies/{study.slug}/results/")
+    dashboard.get_by_role("button", name="Analyse the answers so far").click()
+    expect(dashboard.get_by_text("No worker is running")).to_be_visible()
     urls = [dashboard.url, "/", "/new/", "/login/", "/nowhere/"]
     urls += [f"/studies/{draft.slug}/{tail}/" for tail in ("images", "calibration", "launch", "import", "settings")]
-    urls += [f"/studies/{study.slug}/{tail}" for tail in ("", "people/", "runs/", "calibration/")]
+    urls += [f"/studies/{study.slug}/{tail}" for tail in ("", "people/", "results/advanced/history/", "calibration/")]
     dashboard.set_viewport_size({"width": 360, "height": 640})
     for url in urls:
         dashboard.goto(url)

@@ -23,13 +23,15 @@ def test_search_neighbours_axes_and_labels_in_linked_maps(dashboard, researcher,
     page.goto(f"/studies/{study.slug}/images/")
     page.get_by_label("Labels to colour maps by").set_input_files(tmp_path / "labels.csv")
     expect(page.get_by_text("12 items labelled with: half.")).to_be_visible()
-    page.get_by_role("link", name="Maps", exact=True).click()
+    page.get_by_role("link", name="Results", exact=True).click()
+    page.get_by_role("link", name="Does confidence help?").click()
     expect(page.locator(".legend li")).to_have_text(["a", "b"])
     page.get_by_label("Find").fill("0.png")
     expect(page.get_by_text("Nearest to 0.png")).to_have_count(2)
     page.locator(".neighbours button").first.click()
     expect(page.get_by_text("Nearest to 1.png")).to_have_count(2)
     page.get_by_label("Up").select_option("Dimension 3")
+    page.get_by_text("Download figure").click()
     with page.expect_download() as download:
         page.get_by_role("link", name="PDF").click()
     assert f"colour=half&x=1&y=3&item={study.items.get(name='1.png').pk}&" in download.value.url
@@ -41,12 +43,12 @@ def test_a_new_result_keeps_the_search_colours_and_axes(dashboard, researcher, s
     researcher.send_table(
         study, "labels/", "image,half,third\n" + "".join(f"{n},{n // 6},{n // 4}\n" for n in range(12))
     )
-    researcher.carry_out(study, "tste", dimensions=3, seed=0)
-    page.goto(f"/studies/{study.slug}/maps/")
+    researcher.carry_out(study, "mvte", dimensions=3, maps=1)
+    page.goto(f"/studies/{study.slug}/results/ways/mvte/")
     page.get_by_label("Colour by").select_option("third")
     page.get_by_label("Up").select_option("Dimension 3")
     page.get_by_label("Find").fill("4.png")
-    researcher.carry_out(study, "tspte", dimensions=3, seed=0)
+    researcher.carry_out(study, "mvte", dimensions=3, maps=2)
     expect(page.get_by_text("Nearest to 4.png")).to_have_count(2)
     expect(page.get_by_label("Find")).to_have_value("4.png")
     expect(page.get_by_label("Find")).to_be_focused()
@@ -61,7 +63,7 @@ def test_the_live_map_keeps_the_readers_choices_while_its_dimensions_change(dash
         expect(page.locator(f'[data-shown$="/{run_id}/maps/"]')).to_be_visible()
 
     page = dashboard
-    page.goto(study.get_absolute_url())
+    page.goto(f"/studies/{study.slug}/results/")
     refresh(2)
     expect(page.get_by_label("Up")).to_be_hidden()
     page.get_by_label("Find").fill("4.png")
@@ -74,15 +76,14 @@ def test_the_live_map_keeps_the_readers_choices_while_its_dimensions_change(dash
     expect(page.get_by_text("Nearest to 4.png")).to_be_visible()
 
 
-def test_only_a_named_method_asks_for_settings(dashboard, study):
-    dashboard.goto(f"/studies/{study.slug}/maps/")
-    dashboard.get_by_text("Run with other settings").click()
-    expect(dashboard.get_by_label("Method")).to_have_value("auto")
-    expect(dashboard.get_by_label("Dimensions")).to_be_hidden()
-    dashboard.get_by_label("Method").select_option("t-SPTE and t-STE")
-    dashboard.get_by_label("Dimensions").fill("3")
-    with dashboard.expect_navigation():
-        dashboard.get_by_role("button", name="Start run").click()
+def test_another_method_is_started_with_its_settings(dashboard, study):
+    dashboard.goto(f"/studies/{study.slug}/results/")
+    dashboard.get_by_role("link", name="Advanced").click()
+    method = dashboard.locator("details", has_text="t-SPTE and t-STE")
+    method.locator("summary").click()
+    method.get_by_label("Dimensions").fill("3")
+    method.get_by_role("button", name="Start run").click()
+    expect(dashboard.get_by_role("heading", name="Does confidence help?")).to_be_visible()
     assert [(run.method, run.parameters["dimensions"]) for run in study.runs.order_by("id")] == [
         ("tspte", 3),
         ("tste", 3),
@@ -103,21 +104,18 @@ def test_the_heatmap_gives_each_pair_its_exact_distance(dashboard, researcher, s
         expect(dashboard.locator("[data-pair] p")).to_have_text(f"Distance {distance:.2f}; the mean is 1.")
 
 
-def test_every_result_page_passes_axe_and_fits_a_phone(dashboard, researcher, study):
-    for method in ("auto", "tspte", "tste", "mvte", "distances", "trust", "annotators"):
+def test_every_result_page_passes_axe_and_fits_its_screen(dashboard, researcher, study):
+    for method in ("auto", "tspte", "tste", "mvte", "distances", "trust"):
         researcher.carry_out(study, method, seed=0)
+    Run.objects.filter(method="auto").update(is_automatic=True)
     researcher.carry_out(study, "mixture", maps=2)
-    dashboard.set_viewport_size({"width": 360, "height": 640})
-    for tail, n_pictures in {
-        "maps": 2,
-        "several-maps": 2,
-        "distances": 1,
-        "trust": 1,
-        "annotators": 0,
-        "export": 0,
-    }.items():
-        dashboard.goto(f"/studies/{study.slug}/{tail}/")
-        expect(dashboard.locator("[data-shown]")).to_have_count(n_pictures)
+    with_picture = ["", "distances/", "distances/direct/", "trust/", "confidence/", "ways/", "ways/mvte/"]
+    for tail in [*with_picture, "dimensions/", "labels/", "models/", "advanced/", "advanced/history/"]:
+        dashboard.set_viewport_size({"width": 1366, "height": 768})
+        dashboard.goto(f"/studies/{study.slug}/results/{tail}")
+        expect(dashboard.locator("[data-shown]")).to_have_count(int(tail in with_picture))
+        assert dashboard.evaluate("document.documentElement.scrollHeight") <= 2 * 768, tail
+        dashboard.set_viewport_size({"width": 360, "height": 640})
         assert list_violations(dashboard) == [], tail
         assert dashboard.evaluate("document.documentElement.scrollWidth") == 360, tail
 

@@ -103,7 +103,7 @@ def test_the_plan_counts_people_for_each_condition(researcher):
 
 def test_with_one_condition_no_page_or_download_mentions_it(researcher, site):
     Volunteer(study := researcher.launch()).finish()
-    for page in ("", "people/", "runs/", "export/", "launch/"):
+    for page in ("", "people/", "results/", "results/advanced/", "export/", "launch/"):
         assert "ondition" not in site.get(f"/studies/{study.slug}/{page}", follow=True).text.split("<main")[1], page
     for name in ("answers.csv", "triplets.csv", "annotators.csv"):
         assert "condition" not in researcher.download(study, name)[0]
