@@ -22,7 +22,7 @@ STANDARD = tuple(name for name, analysis in ANALYSES.items() if analysis.is_stan
 
 
 def list_standard(study: Study) -> list[str]:
-    """What "Run all analyses" starts. t-STE is there only beside t-SPTE, to show what confidence adds."""
+    """What a closed study computes by itself. t-STE is there only beside t-SPTE, to show what confidence adds."""
     possible = [name for name in STANDARD if not find_obstacle(study, name)]
     return [name for name in possible if name != "tste" or "tspte" in possible]
 

@@ -5,6 +5,7 @@ from django.template import Library
 from crowd.analysis.new_items import can_place
 from crowd.analysis.results import report_on
 from crowd.analysis.workers import lacks_worker
+from crowd.models import Condition
 from crowd.web.decorators import has_page, list_versions
 from crowd.web.help import render_help_link
 from crowd.web.places import find_place, is_draft_setting, make_design_menu
@@ -19,3 +20,9 @@ register.filter("design_menu", make_design_menu)
 register.filter("is_draft_setting", is_draft_setting)
 register.filter("versions_of", list_versions)
 register.simple_tag(render_help_link, name="help_link")
+
+
+@register.filter
+def as_query(condition: Condition | None) -> str:
+    """What a link needs to stay in this condition. Pages open on the first."""
+    return f"?condition={condition.number}" if condition and condition.number > 1 else ""

@@ -70,7 +70,7 @@ class Analysis(ABC, Generic[P, R]):
     # Those of a study's run that sets none.
     defaults: P
     result_type: type[R]
-    # Whether "Run all analyses" includes it.
+    # Whether a closed study computes it by itself.
     is_standard: bool = False
     # Whether it fits many times over. The site gives those a queue of their own.
     is_slow: bool = False

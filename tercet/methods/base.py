@@ -42,7 +42,7 @@ class Method:
     further_papers: tuple[Paper, ...] = ()
     # With their defaults on the site.
     settings: Mapping[Setting, Any]
-    # Whether "Run all analyses" includes it.
+    # Whether a closed study computes it by itself.
     is_standard: bool = False
     needs_confidence: bool = False
     drops_ties: bool = False

@@ -32,7 +32,7 @@ def answer_trust(report: TrustReport) -> Statement:
         more = f"Twice as many answers would likely add {spell_gain(forecast.gain_of_doubling)} to its accuracy."
     if report.is_firm:
         # The regions are those of the picture.
-        subject = "its first two dimensions are" if report.result.n_axes > 2 else "the map is"
+        subject = "its first two dimensions are" if report.result.dimensions.best > 2 else "the map is"
         return Statement(f"Yes, {subject} firm.", more)
     return Statement(f"In outline, but single {report.context.noun}s may still move.", more)
 

@@ -64,9 +64,13 @@ def test_from_the_first_account_and_a_dropped_folder_to_a_map(browser, server, t
     expect(task.thanks).to_be_visible()
 
     expect(page.locator(".explorer[data-shown]")).to_be_visible()
+    page.get_by_role("link", name="Export", exact=True).click()
     assert [int(row["slider"]) for row in download(page, "answers.csv")] == given
     assert len(download(page, "triplets.csv")) == N_TRIALS
+    page.get_by_role("link", name="Results", exact=True).click()
+    page.get_by_text("About this map").click()
     assert {row["item"] for row in download(page, "map.csv")} == set(names)
-    page.get_by_role("button", name="Run all analyses").click()
-    expect(page.get_by_role("heading", name="With and without confidence")).to_be_visible()
+    page.get_by_role("link", name="Does confidence help?").click()
+    page.get_by_role("button", name="Fit both maps").click()
+    expect(page.locator(".explorer[data-shown] canvas")).to_have_count(2)
     assert "Traceback" not in server.output
