@@ -5,7 +5,7 @@ JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 KERNEL := embedding/__pycache__/kernel-compiled
 
-.PHONY: run test test-all lint record
+.PHONY: run test test-all lint record pictures
 
 run: .venv/.run
 	$(BIN)/tercet serve --demo $(ARGS)
@@ -19,6 +19,9 @@ test test-all: .venv/.dev $(KERNEL)
 
 record: .venv/.dev
 	$(BIN)/pytest tests/upgrades/record.py
+
+pictures: .venv/.dev
+	$(BIN)/pytest tests/browser/pictures.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
