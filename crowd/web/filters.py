@@ -8,6 +8,7 @@ from crowd.analysis.workers import lacks_worker
 from crowd.models import Condition
 from crowd.web.decorators import has_page, list_versions
 from crowd.web.help import render_help_link
+from crowd.web.help_sections import find_help_section
 from crowd.web.places import find_place, is_draft_setting, make_design_menu
 
 register = Library()
@@ -19,6 +20,7 @@ register.filter("place", find_place)
 register.filter("design_menu", make_design_menu)
 register.filter("is_draft_setting", is_draft_setting)
 register.filter("versions_of", list_versions)
+register.filter("help_section", find_help_section)
 register.simple_tag(render_help_link, name="help_link")
 
 

@@ -4,10 +4,12 @@ from urllib.parse import urljoin, urlsplit
 
 import pytest
 from bs4 import BeautifulSoup
+from django.urls import get_resolver
 from markdown_it import MarkdownIt
 
 from crowd.formats.manual import Link, Manual
 from crowd.web.help import open_manual, render_help_link
+from crowd.web.help_sections import SECTIONS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
@@ -37,11 +39,21 @@ def test_without_a_login_every_link_in_help_and_to_it_finds_its_section(client):
     for url, html in pages.items():
         places |= {f"{url}#{anchor}" for anchor in re.findall(r'<h\d id="([^"]+)"', html)}
     links = {(url, urljoin(url, link)) for url, html in pages.items() for link in list_links(html)}
+    sections = [("help_sections.py", section) for section in SECTIONS]
     for template in ROOT.glob("templates/**/*.html"):
-        for section in re.findall(r"{% help_link (\S+)", template.read_text()):
-            links.add((template.name, *list_links(render_help_link(section.strip("\"'")))))
+        for section in re.findall(r"{% help_link [\"']([^\"']+)", template.read_text()):
+            sections.append((template.name, section))
+    links |= {(source, *list_links(render_help_link(section))) for source, section in sections}
     broken = sorted(f"{source}: {link}" for source, link in links if link not in places)
     assert not broken, "\n".join(broken)
+
+
+def test_a_studys_pages_link_to_their_own_sections(researcher, site):
+    assert {name for names in SECTIONS.values() for name in names} <= get_resolver().reverse_dict.keys()
+    study = researcher.launch()
+    for tail, section in {"": "collecting/", "consent/": "presentation/#consent", "results/": "results/"}.items():
+        page = BeautifulSoup(site.get(f"/studies/{study.slug}/{tail}").text, "html.parser")
+        assert page.select_one(".study-header .help-link")["href"] == f"/help/{section}"
 
 
 @pytest.mark.parametrize("address", ["nothing/", "tutorial.md", "images/", "../pyproject.toml", "%2e%2e/LICENSE"])
