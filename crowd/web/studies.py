@@ -3,7 +3,7 @@ from typing import cast
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.db.models import Prefetch
+from django.db.models import Count, Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -23,6 +23,7 @@ STUDIES_PER_PAGE = 24
 def show_studies(request: HttpRequest) -> HttpResponse:
     covers = Prefetch("items", Item.objects.order_by("key")[:4], to_attr="covers")
     studies = list_studies(request.user).order_by("-id").select_related("owner").prefetch_related(covers)
+    studies = studies.annotate(n_items=Count("items"))
     if wanted := read_search(request):
         studies = studies.filter(title__icontains=wanted)
     page = Paginator(studies, STUDIES_PER_PAGE).get_page(request.GET.get("page"))

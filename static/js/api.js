@@ -8,6 +8,12 @@ function addCsrfToken(request) {
   return request;
 }
 
+// Swagger UI has dark colours of its own, behind this class.
+const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+const followScheme = () => document.documentElement.classList.toggle("dark-mode", darkScheme.matches);
+darkScheme.addEventListener("change", followScheme);
+followScheme();
+
 SwaggerUIBundle({
   url: domNode.dataset.schemaUrl,
   domNode,
