@@ -21,11 +21,17 @@ from tests.people import Volunteer, judge_by_id, route
 LAPTOP = {"width": 1366, "height": 768}
 PHONE = {"width": 390, "height": 844}
 # The other rules depend on neither the colours nor the width.
-RULES_OF_APPEARANCE = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "button-name", "link-name"]
+RULES_OF_APPEARANCE = [
+    "color-contrast",
+    "link-in-text-block",
+    "scrollable-region-focusable",
+    "button-name",
+    "link-name",
+]
 OPERATORS_WORDS = re.compile(r"pip install|\bseed\b|\brun \d+|\s--[a-z]+", re.IGNORECASE)
 
 # The annotators' pages have tests of their own, and the others lead to a file or to another page.
-NOT_PAGES = {"task", "preview", "map-file", "download", "run"}
+NOT_PAGES = {"task", "preview", "map-file", "download", "run", "export-table", "export-figure"}
 # These need a link, or someone who is not logged in.
 BEFORE_LOGIN = {"login", "reset", "setup", "invitation", "password_reset_confirm"}
 DOCUMENTS = {"help", "api:docs"}
@@ -117,8 +123,10 @@ def finished(researcher):
     work_off_queue()
     study.refresh_from_db()
     renew_results(study=study)
+    # The pages open on the first condition.
+    study.runs.filter(status="queued", condition__name="colour").delete()
     work_off_queue()
-    researcher.carry_out(study, "models")
+    researcher.carry_out(study, "models", condition="shape")
     researcher.share(study, "viewer")
     return study
 

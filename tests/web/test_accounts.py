@@ -11,6 +11,7 @@ from crowd.exchange.backup import write_backup
 from crowd.models import AccountChange, User
 from crowd.studies.accounts import issue_command_token, list_administrators, make_setup_path
 from crowd.studies.lab import invite_colleague
+from tests.web.test_repeated_forms import fill_in
 
 NEW_PASSWORD = dict.fromkeys(("new_password1", "new_password2"), "another long one")
 
@@ -147,6 +148,40 @@ def test_one_switch_makes_an_administrator(administrator, researcher, outsider):
     edit(administrator, researcher.user, is_active="on", is_superuser="on")
     assert try_pages() == {200}
     assert read_log() == ["Made owner an administrator.", "Deleted the account spare."]
+
+
+@pytest.mark.parametrize(("is_logged_in", "status"), [(True, 403), (False, 302)])
+def test_only_an_administrator_changes_accounts(client, researcher, outsider, is_logged_in, status):
+    if is_logged_in:
+        client.force_login(researcher.user)
+    before = list(User.objects.order_by("id").values())
+    own, other = (f"/accounts/{person.user.pk}/" for person in (researcher, outsider))
+    forms = [
+        ("/accounts/new/", {"username": "ada", "is_superuser": "on"}),
+        (own, {"action": "save", "username": "owner", "is_active": "on", "is_superuser": "on"}),
+        (other, {"action": "password"} | NEW_PASSWORD),
+        (other, {"action": "link"}),
+        (f"{other}delete/", {}),
+    ]
+    assert {client.post(address, fields).status_code for address, fields in forms} == {status}
+    assert (list(User.objects.order_by("id").values()), read_log()) == (before, [])
+
+
+@pytest.mark.parametrize(
+    ("tail", "fields", "words", "logged"),
+    [
+        ("new/", {"username": "ada"}, "Password link for ada", "Added the account ada."),
+        ("{}/", {"action": "link"}, "Password link for spare", "Created a password link for spare."),
+        ("{}/", {"action": "save", "username": "spare"}, "Saved the account", "Deactivated spare."),
+        ("{}/delete/", {}, "Deleted the account", "Deleted the account spare."),
+    ],
+)
+def test_pressing_twice_changes_an_account_once(administrator, tail, fields, words, logged):
+    address = "/accounts/" + tail.format(User.objects.create_user("spare").pk)
+    send = fill_in(administrator, address, **fields)
+    # The browser drops the first reply, and so does not follow it.
+    send(follow=False)
+    assert (words in send().text, read_log()) == (True, [logged])
 
 
 def test_the_last_administrator_cannot_be_deleted(administrator, outsider):

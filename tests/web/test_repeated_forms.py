@@ -18,9 +18,9 @@ def fill_in(site, url, **fields):
     token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', site.get("/account/").text)[1]
     body = urlencode({"csrfmiddlewaretoken": token} | fields)
 
-    def send():
+    def send(follow=True):
         (browser := Client(enforce_csrf_checks=True)).cookies = deepcopy(site.cookies)
-        return browser.post(url, body, "application/x-www-form-urlencoded", follow=True)
+        return browser.post(url, body, "application/x-www-form-urlencoded", follow=follow)
 
     return send
 
