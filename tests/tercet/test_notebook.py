@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -14,10 +13,10 @@ from matplotlib.figure import Figure
 
 import tercet
 from embedding import designs, simulation
+from tests.manual import assert_printed, read_blocks
 from tests.requirements import ROOT
 
 NAMES = np.array(["<b>bold</b>", "item", "map", *"defghij"])
-NUMBER = r"\d+\.\d+"
 
 
 @pytest.fixture(scope="module")
@@ -28,21 +27,15 @@ def frame():
 
 
 def test_the_worked_example_runs_without_django_and_prints_what_the_page_shows(tmp_path):
-    page = (ROOT / "docs" / "notebook.md").read_text()
     shutil.copytree(ROOT / "docs" / "examples", tmp_path / "docs" / "examples")
-    code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    code = "\n".join(read_blocks("notebook", "python"))
     check = "import sys; assert not {'django', 'celery', 'crowd'} & set(sys.modules)"
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("DJANGO", "TERCET"))}
     printed = subprocess.check_output(
         [sys.executable, "-W", "error::UserWarning", "-c", f"{code}\n{check}"], cwd=tmp_path, env=environment, text=True
     )
-    for shown in re.findall(r"```text\n(.*?)```", page, re.DOTALL):
-        # Another processor rounds differently, which can move a sampler's last digit.
-        words = re.split(NUMBER, " ".join(shown.split()))
-        found = re.search(f"({NUMBER})".join(map(re.escape, words)), " ".join(printed.split()))
-        assert found, shown
-        expected = [float(number) for number in re.findall(NUMBER, shown)]
-        assert [float(number) for number in found.groups()] == pytest.approx(expected, rel=0.02, abs=0.03)
+    for shown in read_blocks("notebook", "text"):
+        assert_printed(shown, printed)
     assert (tmp_path / "hues.pdf").read_bytes().startswith(b"%PDF")
     # The simulated hues lie on a circle, so their angles must go round it once.
     points = pd.read_csv(tmp_path / "results" / "map.csv", index_col="item")
