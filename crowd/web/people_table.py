@@ -97,7 +97,10 @@ def keep_view(request: HttpRequest) -> QueryDict:
 def list_measures(request: HttpRequest, selection: Selection, report: AnnotatorsReport | None) -> list[str]:
     if report is None:
         return []
-    return [name for name in report.columns if name in (*MAIN_MEASURES, selection.sort) or request.GET.get("measures")]
+    if request.GET.get("measures"):
+        return list(report.columns)
+    main = [name for name in MAIN_MEASURES if report.has_values(name)]
+    return [name for name in report.columns if name in (*main, selection.sort)]
 
 
 def list_columns(

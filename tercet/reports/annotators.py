@@ -72,10 +72,11 @@ class AnnotatorsReport(Report[AnnotatorsResult]):
         shown = {"agreement", "reliability"}
         if TASKS[self.result.task].has_confidence:
             shown.add("boldness")
-        for name in set(MEASURES) - {"boldness"}:
-            if not np.isnan(self.result.read_measure(name)).all():
-                shown.add(name)
+        shown.update(filter(self.has_values, set(MEASURES) - {"boldness"}))
         return {name: title for name, title in MEASURE_TITLES.items() if name in shown}
+
+    def has_values(self, measure: str) -> bool:
+        return not np.isnan(self.result.read_measure(measure)).all()
 
     @property
     def on_different(self) -> str:
@@ -119,8 +120,7 @@ class AnnotatorsReport(Report[AnnotatorsResult]):
         """The median that the flags were judged by, or for another measure that of everyone."""
         if name in Typical.__struct_fields__:
             return getattr(self.result.typical, name)
-        values = self.result.read_measure(name)
-        return None if np.isnan(values).all() else float(np.nanmedian(values))
+        return float(np.nanmedian(self.result.read_measure(name))) if self.has_values(name) else None
 
     @property
     def verdict(self) -> str:
