@@ -78,6 +78,6 @@ def _describe_once(study: Study, budgets: dict[Design, Budget], n_items: int) ->
     if once.n_shared_queries:
         sentences.append(
             f"Everyone also answers the same {once.n_shared_queries:,} queries, "
-            "which give the noise ceiling and let people be compared."
+            "which show how far people agree."
         )
     return card._replace(text=" ".join(sentences))

@@ -116,6 +116,9 @@ def list_columns(
         "attention": bool(plan.n_attention_checks),
         "answers": True,
     }
+    if report and request.GET.get("measures"):
+        # All the measures need the room.
+        is_shown |= {name: False for name in ("condition", "calibration", "attention") if name != selection.sort}
     titles = {name: name.capitalize() for name in is_shown if is_shown[name]}
     if report:
         titles |= {name: report.columns[name] for name in list_measures(request, selection, report)}
