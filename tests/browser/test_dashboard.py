@@ -7,7 +7,7 @@ from crowd.analysis.recovery import refresh_all_maps
 from crowd.models import Run, Study
 from tests.browser.accessibility import list_violations
 from tests.browser.drag_and_drop import drop
-from tests.files import draw, pack, parse_csv
+from tests.files import draw, pack
 from tests.people import Volunteer, judge_by_id, name_queries
 
 
@@ -76,9 +76,8 @@ def test_the_overview_fills_itself_and_the_map_zooms(dashboard, researcher):
     whole = press("Fit")
     assert press("Zoom in") != whole
     assert press("Fit") == whole
-    with page.expect_download() as download:
-        page.get_by_role("link", name="map.csv").click()
-    assert len(parse_csv(download.value.path().read_bytes())) == 10
+    page.get_by_role("link", name="Explore it in Results").click()
+    expect(page.locator(".explorer[data-shown]")).to_be_visible()
 
 
 def test_an_open_overview_shows_that_the_study_closed_itself(dashboard, researcher):

@@ -20,3 +20,10 @@ def test_collect_leads_from_waiting_to_the_results(researcher, site):
     assert read() == ("Every planned answer is in", ["Close"])
     researcher.post(route(study, "close/"))
     assert read() == ("This study is closed", ["See the results"])
+
+
+def test_only_someone_who_may_import_is_asked_for_files(researcher, site):
+    page = f"/studies/{(study := researcher.draft()).slug}/import/"
+    assert "Choose files" in site.get(page).text
+    site.force_login(researcher.share(study, "viewer").user)
+    assert "Choose files" not in site.get(page).text
