@@ -37,41 +37,50 @@ def write_methods(study: Study, kinds: list[Kind] | None = None) -> str:
     sentences = [*(_describe_import if study.is_imported else _describe_collection)(study, counts)]
     sentences += [sentence for _, run in current if not run.is_published for sentence in _describe_check(run)]
     sentences += _describe_preparation(study, counts, [run for _, run in published])
+    paragraphs = [sentences]
+    previous: dict[str, Run] = {}
     for name, group in groupby(published, lambda pair: pair[1].condition_name):
         results = list(group)
-        if name:
-            sentences.append(
-                f"In the condition “{name}”:" if results[0][1].condition else "In all conditions together:"
-            )
-        sentences += _describe_results(results)
-    sentences += _note_gaps(study, [kind for kind in kinds if kind.is_reported])
+        opening = f"In the condition “{name}”:" if results[0][1].condition else "In all conditions together:"
+        described = list(_describe_results(results, previous))
+        paragraphs.append([opening, *described] if name else described)
+        previous = {run.kind: run for _, run in results}
     versions = sorted({run.version for _, run in current}) or [version("tercet")]
-    return add_references(" ".join([*sentences, f"We used Tercet {join_words(versions)}."]))
+    paragraphs[-1] += _note_gaps(study, [kind for kind in kinds if kind.is_reported])
+    paragraphs[-1].append(f"We used Tercet {join_words(versions)}.")
+    # An empty line sets off only the references.
+    return add_references("\n".join(" ".join(paragraph) for paragraph in paragraphs))
 
 
-def _describe_results(results: list[tuple[Kind, Run]]) -> Iterator[str]:
-    """Those of one condition."""
-    described = [run for kind, run in results if kind.name != LABELS]
+def _describe_results(results: list[tuple[Kind, Run]], previous: dict[str, Run]) -> Iterator[str]:
+    """Those of one condition. `previous` has the runs of the condition before it, by kind."""
+    # What is read off a map means nothing without how it was fitted, so the labels bring their map along.
+    labelled = [run for kind, run in results if kind.name == LABELS]
+    runs = dict.fromkeys([*(run for kind, run in results if kind.name != LABELS), *labelled])
     has_ceiling = False
-    for run in described:
-        yield from _describe_run(run, states_ceiling=not has_ceiling)
+    for run in runs:
+        text = _describe_run(run, states_ceiling=not has_ceiling)
+        yield _abbreviate(text, previous[run.kind]) if run.kind in previous else text
         has_ceiling = has_ceiling or bool(report_on(run).describe_ceilings())
-    for kind, run in results:
-        if kind.name == LABELS:
-            # What is read off a map means nothing without how it was fitted.
-            yield from [] if run in described else _describe_run(run, states_ceiling=not has_ceiling)
-            yield from list_methods(interpret_run(run))
+    for run in labelled:
+        yield from list_methods(interpret_run(run))
 
 
-def _describe_run(run: Run, *, states_ceiling: bool = True) -> list[str]:
+def _describe_run(run: Run, *, states_ceiling: bool = True) -> str:
     report = report_on(run)
     unwanted = [] if states_ceiling else report.describe_ceilings()
     sentences = [sentence for sentence in report.describe_methods() if sentence not in unwanted]
-    return [*sentences, *(f"[{caveat}]" for caveat in report.result.caveats)]
+    return " ".join([*sentences, *(f"[{caveat}]" for caveat in report.result.caveats)])
+
+
+def _abbreviate(text: str, earlier: Run) -> str:
+    for passage, replacement in report_on(earlier).list_abbreviations().items():
+        text = text.replace(passage, replacement)
+    return text
 
 
 def _describe_check(check: Run) -> Iterator[str]:
-    yield from _describe_run(check)
+    yield _describe_run(check)
     if n_excluded := count_excluded_by_check(check):
         yield f"Of those whom we excluded, {n_excluded:,} {'was' if n_excluded == 1 else 'were'} flagged."
 
@@ -95,7 +104,7 @@ def _describe_import(study: Study, counts: Counts) -> Iterator[str]:
     noun = task.noun.removesuffix(" answer")
     yield (
         f"We imported {count(counts.n_judgements, f'existing {noun} judgement')} of {n_items}"
-        + (f" by {n_people:,} annotators." if n_people > 1 else ".")
+        + (f" by {n_people:,} annotators." if n_people > 1 else ", and treated them as one annotator's.")
     )
     if n_excluded := study.annotators.filter(n_answers__gt=0, status=Annotator.Status.EXCLUDED).count():
         left = count(counts.n_usable_judgements, "judgement")
@@ -229,7 +238,10 @@ def _describe_people(study: Study, counts: Counts) -> Iterator[str]:
         yield f"[Still being screened: {count(n_pending, 'person', 'people')}.]"
     if n_overridden := kept.filter(override=Annotator.Override.KEEP).count():
         yield f"We chose to keep {count(n_overridden, 'person', 'people')}, whatever the rule said."
-    if n_simulated := study.annotators.filter(is_simulated=True).count():
+    n_simulated = study.annotators.filter(is_simulated=True).count()
+    if n_simulated and n_simulated == counts.flow["consented"]:
+        yield "All annotators were simulated, not real."
+    elif n_simulated:
         yield f"{n_simulated:,} of those who consented {'was' if n_simulated == 1 else 'were'} simulated, not real."
 
 

@@ -64,7 +64,7 @@ def _list_of_result(kind: Kind, run: Run) -> Iterator[Figure]:
         if isinstance(report, FitReport):
             title = "Map with 95% regions" if isinstance(report, TrustReport) else kind.title
             yield Figure(kind, run, MAIN, title, has_colours=report.is_spatial, has_layout=report.is_spatial)
-        if isinstance(report, AutoReport) and len(report.result.points) <= MAX_DISTANCE_ITEMS:
+        if isinstance(report, AutoReport) and report.n_placed <= MAX_DISTANCE_ITEMS:
             yield Figure(kind, run, HEATMAP, "Distances in the map")
     for part in [interpret_run(run)] if kind.name == LABELS else list_run_parts(run):
         for finding in part.findings:

@@ -10,7 +10,7 @@ from embedding.observations import CLOSEST_OF_THREE
 from tercet.analyses.auto import AutoMap
 from tercet.files.result_tables import ResultTable, tabulate, tabulate_pairs
 from tercet.methods.distances import DistanceMethod
-from tercet.reports.auto_methods import describe_estimation
+from tercet.reports.auto_methods import describe_estimation, list_abbreviations
 from tercet.reports.features import LearntFeatureReport
 from tercet.reports.packing import Nearest
 from tercet.reports.single_maps import SingleMapReport
@@ -116,7 +116,7 @@ class AutoReport(SingleMapReport[AutoMap]):
     @property
     def omissions(self) -> str:
         """Which tables would be too large."""
-        n_items, items = self._n_placed, f"{self.context.noun}s"
+        n_items, items = self.n_placed, f"{self.context.noun}s"
         if n_items > MAX_ITEMS_FOR_DISTANCES:
             left_out = f"With more than {MAX_ITEMS_FOR_DISTANCES:,} {items}, the table of all distances is left out"
         elif n_items > MAX_ITEMS_FOR_INTERVALS:
@@ -155,14 +155,14 @@ class AutoReport(SingleMapReport[AutoMap]):
         return distances.round(DISTANCE_DECIMALS, out=distances)
 
     @property
-    def _n_placed(self) -> int:
+    def n_placed(self) -> int:
         """From the facts, so that a page need not read the draws."""
         return self.result.n_items + (self.result.features.n_predicted if self.result.features else 0)
 
     def _name_square_tables(self) -> list[str]:
-        if self._n_placed > MAX_ITEMS_FOR_DISTANCES:
+        if self.n_placed > MAX_ITEMS_FOR_DISTANCES:
             return []
-        if self._n_placed > MAX_ITEMS_FOR_INTERVALS:
+        if self.n_placed > MAX_ITEMS_FOR_INTERVALS:
             return ["distances"]
         return ["distances", "distances-low", "distances-high"]
 
@@ -182,6 +182,9 @@ class AutoReport(SingleMapReport[AutoMap]):
 
         header = ["item", "rank", "neighbour", "probability_nearest", "distance", "low", "high"]
         return ResultTable(header, list_rows, self.names)
+
+    def list_abbreviations(self) -> dict[str, str]:
+        return super().list_abbreviations() | list_abbreviations(self.result)
 
     def _describe_estimation(self) -> str:
         return describe_estimation(self.result, self._fitted, self.n_supported)

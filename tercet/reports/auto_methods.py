@@ -9,7 +9,7 @@ from tercet.wording import count
 def describe_estimation(result: AutoMap, fitted: str, n_supported: int) -> str:
     """`fitted` is such as "2,000 single answers"."""
     sentences = [
-        _describe_model(result, fitted),
+        f"We fitted {auto.METHOD.full_name} to {fitted}: {_describe_model(result)}",
         _describe_sampling(result),
         _describe_average(result, n_supported),
         _describe_uncertainty(result),
@@ -17,7 +17,15 @@ def describe_estimation(result: AutoMap, fitted: str, n_supported: int) -> str:
     return " ".join(sentences)
 
 
-def _describe_model(result: AutoMap, fitted: str) -> str:
+def list_abbreviations(result: AutoMap) -> dict[str, str]:
+    return {
+        f": {_describe_model(result)}": ", as above.",
+        f" {_describe_sampling(result)}": "",
+        f" {_describe_uncertainty(result)}": "",
+    }
+
+
+def _describe_model(result: AutoMap) -> str:
     assert tste.METHOD.paper
     parts = [
         "the probability of a choice depended on the items' distances through a kernel of learnt shape, which "
@@ -31,7 +39,7 @@ def _describe_model(result: AutoMap, fitted: str) -> str:
         parts.append("each annotator had their own rate of guessing and use of the scale")
     else:
         parts.append("each annotator had their own rate of guessing")
-    return f"We fitted {auto.METHOD.full_name} to {fitted}: {', '.join(parts[:-1])}, and {parts[-1]}."
+    return f"{', '.join(parts[:-1])}, and {parts[-1]}."
 
 
 def _describe_sampling(result: AutoMap) -> str:

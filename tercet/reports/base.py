@@ -85,6 +85,10 @@ class Report(ABC, Generic[R]):
         """Those of its methods sentences that a text about several results needs only once."""
         return []
 
+    def list_abbreviations(self) -> dict[str, str]:
+        """Passages of its methods text, and what replaces each if the previous condition's text has it too."""
+        return {}
+
     @property
     def names(self) -> list[str]:
         """Of the items that its figures show."""
