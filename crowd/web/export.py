@@ -10,25 +10,26 @@ from django.views.decorators.http import require_POST
 from crowd.analysis.renewal import is_renewal_pending, renew_results
 from crowd.analysis.reporting import Kind, list_kinds
 from crowd.analysis.results import report_on
+from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.sources import read_question_kinds
 from crowd.analysis.withdrawal import uses_withdrawn_answers
+from crowd.analysis.workers import lacks_worker
 from crowd.errors import Refusal
 from crowd.exchange.attachments import attach
 from crowd.exchange.methods_text import write_methods
 from crowd.exchange.reported_figures import MAIN, list_figures
 from crowd.exchange.run_files import export_table
 from crowd.models import Run, Study
-from crowd.models.runs import ACTIVE
 from crowd.studies.items import list_items, list_label_columns
 from crowd.tasks import send_on_commit
 from crowd.web.decorators import go_back, launched_study_page, show_refusal
-from tercet.figures.formats import DOTS_PER_INCH, LAYOUTS
+from tercet.figures.formats import LAYOUTS
 
 PREVIEW_DOTS_PER_INCH = 160
 MAP_TABLES = {
     "map": "Each item's coordinates.",
     "distances": "The distance between each pair.",
-    "neighbours": "Each item's nearest, and how sure that is.",
+    "neighbours": "Each item's nearest ones.",
 }
 
 
@@ -39,7 +40,7 @@ class FigureForm(forms.Form):
         required=False,
         choices={"lines": "Apart, with lines", "grid": "On a grid", "overlap": "Overlapping"},
     )
-    format = forms.ChoiceField(choices={"pdf": "PDF", "png": f"PNG ({DOTS_PER_INCH} dpi)", "svg": "SVG"})
+    format = forms.ChoiceField(choices={"pdf": "PDF", "png": "PNG", "svg": "SVG"})
 
     def __init__(self, study: Study, data: dict[str, str] | None = None) -> None:
         super().__init__(data, auto_id="figure-%s", label_suffix="")
@@ -53,23 +54,31 @@ class FigureForm(forms.Form):
 def show_export(request: HttpRequest, study: Study) -> HttpResponse:
     prefetch_related_objects([study], "conditions")
     # Before the results are read, so that a page which misses the last one still looks again.
-    is_computing = is_renewal_pending(study) or study.runs.filter(status__in=ACTIVE, is_automatic=False).exists()
+    is_pending = is_renewal_pending(study)
+    unfinished = [run for run in find_latest_runs(study) if run.status != Run.Status.DONE]
+    active = [run for run in unfinished if run.is_active]
+    is_computing = is_pending or bool(active)
     kinds = list_kinds(study)
     reported = [kind for kind in kinds if kind.is_reported]
     stale = [run for kind in reported for run in kind.stale_runs]
     text, *references = write_methods(study, kinds).split("\n\n")
+    wanted = {kind.name for kind in reported if kind.is_out_of_date or kind.list_lacking(study)}
     maps = kinds[0].runs
     tables = report_on(maps[0]).main_tables if maps else []
     context = {
         "study": study,
         "kinds": kinds,
         "is_computing": is_computing,
+        "lacks_worker": any(map(lacks_worker, active[:1])),
+        "errors": list(dict.fromkeys(run.error for run in unfinished if run.error and run.kind in wanted)),
+        "has_answers": study.revision > 0,
         # The live map follows the answers by itself.
         "may_change": is_computing or study.is_open or any(run.is_automatic for run in stale),
         "is_behind": any(not run.is_automatic for run in stale),
         "lacks_results": all(run.is_automatic for kind in kinds for run in kind.runs),
         "uses_withdrawn": any(_uses_withdrawn(kind) for kind in kinds),
-        "paragraphs": [text, *references],
+        "paragraphs": text.split("\n"),
+        "references": references,
         "n_words": len(text.split()),
         "figures": list_figures(kinds),
         "form": FigureForm(study),

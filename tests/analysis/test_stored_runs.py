@@ -26,7 +26,7 @@ def test_a_withdrawal_reaches_what_a_fit_says_of_each_person(researcher, method,
 
 @pytest.mark.parametrize("page", ["results/advanced/history", "results/distances/direct", "export"])
 def test_a_page_of_sentences_reads_no_arrays(researcher, site, answered, page):
-    for method in ("tste", "distances"):
+    for method in ("auto", "distances"):
         researcher.carry_out(answered, method)
     with CaptureQueriesContext(connection) as queries:
         assert "%" in site.get(f"/studies/{answered.slug}/{page}/").text

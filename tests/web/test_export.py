@@ -10,7 +10,7 @@ from PIL import Image
 
 from crowd.analysis.execution import execute_run
 from crowd.analysis.runs import refresh_map
-from crowd.models import Run
+from crowd.models import Renewal, Run
 from tests.analysis.conftest import _few_draws  # noqa: F401
 from tests.people import route
 
@@ -151,3 +151,18 @@ def test_the_page_needs_few_queries(researcher, site, study, django_assert_max_n
         researcher.carry_out(study, method)
     with django_assert_max_num_queries(40):
         open_page(site, study)
+
+
+def test_a_second_condition_gives_its_own_figures_and_does_not_repeat_the_model(researcher):
+    refresh(study := researcher.import_table(write_answers(["day", "night"])))
+    _, day, night = download(researcher, study).split("\n\n")[0].split("\n")
+    assert night.startswith("In the condition “night”: We fitted a Bayesian triplet embedding to 336 single answers, as")
+    assert ["Langevin" in day, "Langevin" in night] == [True, False]
+    assert "A second fit predicted" in night
+
+
+def test_the_page_says_why_there_is_no_map(researcher, site):
+    study = researcher.import_table("target,closer,farther\na,b,c\nb,a,d\n")
+    assert researcher.carry_out(study, "auto")["status"] == "failed"
+    Renewal.objects.create(study=study, revision=study.revision, uses_features=False, feature_checksum="")
+    assert "There are too few answers for a map." in open_page(site, study).text
