@@ -10,7 +10,7 @@ from tercet.reports.several_maps import SeveralMapsReport
 from tercet.reports.single_maps import SingleMapReport
 from tercet.reports.statements import Statement
 from tercet.reports.trust import TrustReport
-from tercet.wording import count, join_words, list_some, spell_chance, spell_p_value
+from tercet.wording import count, join_words, list_some, spell_p_value
 
 SIGNIFICANCE = 0.05
 N_GROUPINGS_NAMED = 3
@@ -29,7 +29,7 @@ def answer_trust(report: TrustReport) -> Statement:
         return Statement("No.", "Annotators agree with each other, but this map does not predict them.")
     more = MORE_ANSWERS.get(report.result.gain.verdict, "It is not clear whether more answers would help.")
     if forecast := report.result.forecast:
-        more = f"Twice as many answers would likely add {spell_gain(forecast.gain_of_doubling)} to its accuracy."
+        more = f"Twice the answers would likely add {spell_gain(forecast.gain_of_doubling)} of accuracy."
     if report.is_firm:
         # The regions are those of the picture.
         subject = "its first two dimensions are" if report.result.dimensions.best > 2 else "the map is"
@@ -45,8 +45,8 @@ def answer_confidence(graded: SingleMapReport[Any], plain: SingleMapReport[Any])
     if graded.is_doubtful and plain.is_doubtful:
         return Statement("These answers cannot tell.", "Neither map clearly predicts better than guessing.")
     scores = (
-        f"The map predicts {with_it.accuracy:.0%} of unseen {graded.answers} with confidence, "
-        f"and {without_it.accuracy:.0%} without."
+        f"The map predicts {with_it.accuracy:.1%} of unseen {graded.answers} with confidence, "
+        f"and {without_it.accuracy:.1%} without."
     )
     if with_it.interval[0] > without_it.interval[1]:
         return Statement("Yes.", scores)
@@ -66,7 +66,10 @@ def answer_several_ways(report: SeveralMapsReport) -> Statement:
     if not choice.rivals:
         return Statement("Perhaps.", f"{choice.best} maps predict best, but simpler explanations were not tested.")
     at_least = "at least " if choice.best == choice.candidates[-1] else ""
-    return Statement(f"Yes, in {at_least}{choice.best} ways.", "One map with more dimensions does not explain them.")
+    detail = "One map with more dimensions explains the answers less well."
+    if n_needed := choice.rivals.better_dimensions:
+        detail += f" Each way needs {n_needed} dimensions, and the maps here have only {result.n_axes}."
+    return Statement(f"Yes, in {at_least}{choice.best} ways.", detail)
 
 
 def answer_groups(reports: Sequence[GroupsReport]) -> Statement:
@@ -94,7 +97,7 @@ def answer_models(report: ModelsReport) -> Statement:
     result = report.result
     name = max(result.model_names, key=lambda name: result.models[name].accuracy)
     best = result.models[name]
-    chance = f"Guessing gets {spell_chance(result.chance)}."
+    chance = f"Guessing gets {result.chance:.0%}."
     predicts = f"{name} predicts {best.accuracy:.0%} of the answers."
     others = [other for other in result.model_names if other != name]
     if all(model.interval[0] <= result.chance for model in result.models.values()):

@@ -16,7 +16,7 @@ from tercet.reports.forecast import NO_FORECAST_YET, TOO_FEW_TO_FORECAST, state_
 from tercet.reports.individuals import describe_weights, stretch_map
 from tercet.reports.statements import Statement
 from tercet.statistics.distances import measure_distances
-from tercet.wording import count, spell_chance
+from tercet.wording import count
 
 S = TypeVar("S", bound=SingleMap)
 
@@ -58,7 +58,7 @@ class SingleMapReport(MapsReport[S]):
             return Statement("This map predicts answers no better than chance.", "Do not read anything into it.")
         answers = self.answers.removeprefix("single ")
         predicts = f"The map predicts {score.accuracy:.0%} of {answers} that it has not seen."
-        chance = f"Guessing gets {spell_chance(score.chance)}"
+        chance = f"Guessing gets {score.chance:.0%}"
         if not ceiling:
             return Statement(predicts, f"{chance}.")
         best = f"the best possible map {ceiling.low:.0%} to {ceiling.high:.0%}"

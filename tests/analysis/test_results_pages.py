@@ -51,8 +51,8 @@ def test_a_question_goes_from_unasked_to_answered_to_out_of_date(researcher, sit
     graded, plain = (answered.runs.get(method=name).result.held_out for name in ("tspte", "tste"))
     state, text = read_line(site, answered, "confidence")
     assert state == "current"
-    assert text.startswith(f"Not clearly. The map predicts {graded.accuracy:.0%} of unseen median answers with")
-    assert f"and {plain.accuracy:.0%} without." in text
+    assert text.startswith(f"Not clearly. The map predicts {graded.accuracy:.1%} of unseen median answers with")
+    assert f"and {plain.accuracy:.1%} without." in text
 
     Volunteer(answered).answer(judge_by_id)
     assert read_line(site, answered, "confidence") == ("out-of-date", text)

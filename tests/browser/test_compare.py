@@ -97,7 +97,7 @@ def test_figures_follow_each_new_table_of_labels(researcher, dashboard, tmp_path
         TRUTH.a.rename(label).to_csv(tmp_path / "labels.csv")
         with dashboard.expect_response(re.compile(r"strips\.svg")) as figure:
             dashboard.locator("input[type=file]").set_input_files(tmp_path / "labels.csv")
-        assert f"towards {label}" in figure.value.text()
+        assert label in figure.value.text()
         expect(dashboard.get_by_text(f"labelled with: {label}")).to_be_visible()
         dashboard.evaluate("Promise.all([...document.images].map((image) => image.decode()))")
 

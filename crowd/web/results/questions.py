@@ -55,7 +55,7 @@ def _report(runs: Sequence[Run]) -> list[Any]:
 
 TRUSTED = Question(
     "trust",
-    "Can the map be trusted, and would more answers help?",
+    "Can the map be trusted?",
     (TRUST.name,),
     lambda runs: questions.answer_trust(*_report(runs)),
 )
