@@ -11,6 +11,7 @@ from django.urls import reverse
 from scipy.spatial.distance import pdist, squareform
 
 from crowd.analysis.execution import execute_run
+from crowd.analysis.renewal import renew_closed_studies
 from crowd.analysis.workers import report_worker
 from crowd.models import Run
 from tests.files import parse_csv
@@ -81,13 +82,20 @@ def test_a_waiting_result_says_that_no_worker_is_running(site, answered):
     assert list_warned() == []
 
 
-def test_a_closed_study_awaits_its_answers_without_a_button(researcher, site, answered, refresh):
+def test_a_closed_study_awaits_its_answers_without_a_button(researcher, site, answered, refresh, wait):
     refresh(answered)
     researcher.post(route(answered, "close/"))
     page = open_page(site, answered, "results")
     states = {line.question.route: line.outcome.state for line in page.context["lines"]}
     assert states == {"trust": "computing", "confidence": "computing", "several-maps": "computing", "models": "missing"}
     assert "Analyse the answers" not in page.text
+
+    renew_closed_studies()
+    wait(minutes=1)
+    renew_closed_studies()
+    site.post(f"/runs/{answered.runs.get(method='mixture').pk}/cancel/")
+    assert read_line(site, answered, "trust")[0] == "computing"
+    assert read_line(site, answered, "several-maps") == ("stopped", "The analysis was cancelled.")
 
 
 def test_the_answers_and_an_open_pages_state_read_no_arrays(researcher, site, answered, refresh):
@@ -108,6 +116,8 @@ def test_the_answers_and_an_open_pages_state_read_no_arrays(researcher, site, an
     lines = {line.question.route: str(line.text) for line in page.context["lines"]}
     assert lines["models"] == "line predicts the most answers, 100%. It clearly leads shuffled. Guessing gets 50%."
     assert lines["several-maps"] == "Not tested. The last fit was told to make 2 maps."
+    researcher.send_table(answered, "models/", table, "line.csv")
+    assert read_line(site, answered, "models")[1] == "A model's table has been replaced. Compare the models again."
     assert "Test how many ways" in open_page(site, answered, "several-maps").text
     site.post(reverse("several-maps", args=[answered.slug]))
     assert answered.runs.get(status="queued").parameters["maps"] == "auto"

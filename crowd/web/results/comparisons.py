@@ -8,17 +8,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from crowd.analysis.comparisons import list_groupings
 from crowd.analysis.features import offers_built_in_features
 from crowd.analysis.model_tables import BUILT_IN, list_missing_items, list_model_tables
-from crowd.analysis.results import require_report
 from crowd.models import ModelTable, Run, Study
 from crowd.web.decorators import choose_shown_condition, launched_study_page
 from crowd.web.results.layouts import lay_out_answer
 from crowd.web.results.pages import Context, Page
-from crowd.web.results.questions import GROUPS_DIFFER, MODEL_FITS
+from crowd.web.results.questions import GROUPS_DIFFER, MODEL_FITS, list_replaced_models
 from crowd.web.results.views import read_id
 from tercet.analyses.groups import BY_CONDITION, GROUPS
 from tercet.analyses.models import MODELS
 from tercet.item_models import AUTO, CHOICES, SQUARE
-from tercet.reports.models import ModelsReport
 
 MEASURES = {
     AUTO: "As suits its features",
@@ -55,11 +53,10 @@ def show_models(request: HttpRequest, study: Study) -> HttpResponse:
         return page.start(MODELS.name, models=models)
 
     def describe() -> Context:
-        tables = list(list_model_tables(study))
         return lay_out_answer(MODEL_FITS, outcome) | {
-            "rows": _list_model_rows(study, tables, outcome.newest),
+            "rows": _list_model_rows(study, outcome.newest),
             "measures": MEASURES,
-            "replaced": [name for run in outcome.done for name in _list_replaced(run, tables)],
+            "replaced": list_replaced_models(outcome.done),
         }
 
     return page.respond("models", outcome, start, describe)
@@ -90,19 +87,13 @@ def _show_missing_items(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "results/missing_items.html", context | {"missing": list_missing_items(table)})
 
 
-def _list_replaced(run: Run, tables: list[ModelTable]) -> list[str]:
-    checksums = {table.name: table.checksum for table in tables}
-    used = require_report(run, ModelsReport, "models").result.checksums
-    return [name for name, checksum in used.items() if checksums.get(name, checksum) != checksum]
-
-
-def _list_model_rows(study: Study, tables: list[ModelTable], latest: list[Run]) -> list[ModelRow]:
+def _list_model_rows(study: Study, latest: list[Run]) -> list[ModelRow]:
     """Each with the similarity that the latest run chose."""
     last = {model["name"]: model["similarity"] for model in latest[0].parameters["models"]} if latest else {}
     n_items = study.items.count()
     rows = [
         ModelRow(table.name, last.get(table.name, AUTO), table, n_items - table.n_items, table.kind in SQUARE)
-        for table in tables
+        for table in list_model_tables(study)
     ]
     if offers_built_in_features(study):
         rows.append(ModelRow(BUILT_IN, last.get(BUILT_IN, "" if last else AUTO)))

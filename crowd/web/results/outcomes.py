@@ -7,6 +7,7 @@ from functools import cached_property
 from django.db.models import Q
 
 from crowd.analysis.renewal import is_renewal_pending
+from crowd.analysis.reporting import list_kinds
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.workers import lacks_worker
 from crowd.models import Condition, Run
@@ -72,14 +73,13 @@ class Outcome:
 
 class Outcomes:
     def __init__(self, condition: Condition) -> None:
-        study = condition.study
+        self._study = study = condition.study
         # A comparison may read all conditions at once. Any other pooled run is only in the history.
         is_shown = Q(condition=condition) | Q(condition=None, method__in=[GROUPS.name, MODELS.name])
         shown = study.runs.filter(is_shown).values("pk")
         self._newest = find_latest_runs(study, pk__in=shown)
         self._done = find_latest_runs(study, pk__in=shown, status=Run.Status.DONE)
         self._is_pending = is_renewal_pending(study)
-        self._has_conditions = study.has_conditions
 
     def select(self, *methods: str, by: str | None = None) -> Outcome:
         """In the order of the methods. A comparison of groups has a run for each grouping, unless `by` names one."""
@@ -89,8 +89,18 @@ class Outcomes:
             wanted.sort(key=lambda run: (methods.index(run.method), run.pk))
             return list({(run.method, run.parameters.get("by")): run for run in wanted}.values())
 
-        done = pick(self._done)
-        starts_by_itself = bool(done) or all(ANALYSES[method].is_standard for method in methods)
-        if GROUPS.name in methods and self._has_conditions and by in (None, BY_CONDITION):
-            starts_by_itself = True
-        return Outcome(pick(self._newest), done, self._is_pending and starts_by_itself)
+        newest, done = pick(self._newest), pick(self._done)
+        is_standard = all(ANALYSES[method].is_standard for method in methods)
+        if GROUPS.name in methods and self._study.has_conditions and by in (None, BY_CONDITION):
+            is_standard = True
+        return Outcome(newest, done, self._is_pending and self._will_renew(newest, done, is_standard))
+
+    def _will_renew(self, newest: list[Run], done: list[Run], is_standard: bool) -> bool:
+        # What failed or was cancelled is tried again only on other answers.
+        if newest and not any(run.is_out_of_date for run in newest):
+            return False
+        return is_standard or any(run.kind in self._reported for run in done)
+
+    @cached_property
+    def _reported(self) -> set[str]:
+        return {kind.name for kind in list_kinds(self._study) if kind.is_reported}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from crowd.analysis.comparisons import list_groupings
-from crowd.analysis.results import report_on
+from crowd.analysis.results import report_on, require_report
 from crowd.models import Role, Run, Study
 from crowd.web.live_map import LiveMap
 from crowd.web.results.outcomes import Outcome, Outcomes, State
@@ -13,6 +13,7 @@ from tercet.analyses.models import MODELS
 from tercet.analyses.trust import TRUST
 from tercet.reports import questions
 from tercet.reports.fits import FitReport
+from tercet.reports.models import ModelsReport
 from tercet.reports.statements import Statement
 
 WITH_AND_WITHOUT_CONFIDENCE = ("tspte", "tste")
@@ -47,6 +48,16 @@ def are_paired(runs: Sequence[Run]) -> bool:
 
 def _answer_confidence(runs: Sequence[Run]) -> Statement:
     return questions.answer_confidence(*_report(runs)) if are_paired(runs) else questions.UNPAIRED
+
+
+def list_replaced_models(runs: Sequence[Run]) -> list[str]:
+    """Those whose table was uploaded again after they were compared."""
+    return [
+        name
+        for run in runs
+        for name, checksum in run.study.model_tables.values_list("name", "checksum")
+        if require_report(run, ModelsReport, "models").result.checksums.get(name, checksum) != checksum
+    ]
 
 
 def _report(runs: Sequence[Run]) -> list[Any]:
@@ -86,7 +97,7 @@ MODEL_FITS = Question(
     "Which model fits?",
     (MODELS.name,),
     lambda runs: questions.answer_models(*_report(runs)),
-    need="Add a model, such as a network's features, to compare it with people.",
+    need="Choose a model, such as a network's features, to compare with people.",
 )
 QUESTIONS = (TRUSTED, CONFIDENCE, SEVERAL_WAYS, GROUPS_DIFFER, MODEL_FITS)
 
@@ -116,6 +127,8 @@ def _has_too_few_answers(live: LiveMap) -> bool:
 def _state_line(question: Question, outcome: Outcome, has_too_few: bool) -> Statement:
     if outcome.state == State.COMPUTING or (outcome.is_busy and len(outcome.done) < len(question.methods)):
         return Statement("", "The answer appears here when it is ready.")
+    if question is MODEL_FITS and not outcome.is_busy and list_replaced_models(outcome.done):
+        return Statement("", "A model's table has been replaced. Compare the models again.")
     if outcome.done:
         return question.answer(outcome.done)
     if has_too_few and not question.need:

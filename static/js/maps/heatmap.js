@@ -14,7 +14,11 @@ const [SMALLEST_LABEL, LARGEST_LABEL] = [11, 14];
 
 /** @param {HTMLElement} root */
 export async function showHeatmap(root) {
-  const { items, largest, branches, ...encoded } = await (await fetch(root.dataset.heatmapUrl)).json();
+  const status = root.querySelector("[role=status]");
+  const reply = await fetch(root.dataset.heatmapUrl).catch(() => undefined);
+  if (!reply?.ok) return void (status.textContent = "The distances could not be loaded. Reload the page to try again.");
+  const { items, largest, branches, ...encoded } = await reply.json();
+  status.remove();
   const shades = decode(encoded.shades);
   const pairs = new DataView(decode(encoded.hundredths).buffer);
   const cells = paintCells(shades, items.length);
