@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from tercet.figures.labels import wrap_names
-from tercet.figures.plots import ACCENT, QUIET, Plot, is_narrow, wrap_to
+from tercet.figures.labels import wrap_names, wrap_to
+from tercet.figures.plots import ACCENT, QUIET, TEXT_SIZE, Plot, is_narrow
 
 ROW_INCHES = 0.3
 SECOND = "#e69f00"
@@ -32,28 +32,42 @@ class Bars:
     is_percent: bool = False
     # The rows of a second kind.
     hatched: Sequence[bool] = field(default=())
+    # Where a row compares two things, the second with what joins it to the first, such as ("and", "children").
+    seconds: Sequence[tuple[str, str]] = ()
 
 
 def plot_bars(*panels: Bars) -> Plot:
-    def wrap(bars: Bars, width: float) -> list[str]:
-        return wrap_names(bars.names, 2, 18 if is_narrow(width) else 40)
-
     def measure_panels(width: float) -> list[float]:
-        lines = (max(name.count("\n") for name in wrap(bars, width)) for bars in panels)
-        return [len(bars.names) * max(ROW_INCHES, 0.15 * (n + 1)) for bars, n in zip(panels, lines, strict=True)]
+        lines = (max(name.count("\n") for name in _label_rows(bars, width)) for bars in panels)
+        return [len(bars.names) * max(ROW_INCHES, 0.14 * n + 0.22) for bars, n in zip(panels, lines, strict=True)]
 
     def draw(figure: Figure) -> None:
         width = figure.get_figwidth()
         parts = figure.subfigures(len(panels), squeeze=False, height_ratios=np.add(measure_panels(width), 1))
         for part, bars in zip(parts[:, 0], panels, strict=True):
-            part.suptitle(wrap_to(bars.title, width), x=0.01, ha="left")
-            axes = part.add_subplot(xlabel=wrap_to(bars.axis, 0.7 * width))
-            _draw(axes, bars, wrap(bars, width))
+            part.suptitle(wrap_to(bars.title, width - 0.2), x=0.01, ha="left")
+            axes = part.add_subplot(xlabel=wrap_to(bars.axis, 0.5 * width, TEXT_SIZE))
+            _draw(axes, bars, _label_rows(bars, width))
+            if is_narrow(width):
+                axes.tick_params(axis="y", labelsize=7)
+            axes.locator_params("x", nbins=3 if is_narrow(width) else 5)
             if bars.base_name or bars.ceiling:
                 part.legend(loc="outside lower center", ncols=2, frameon=False)
 
-    texts = [text for bars in panels for text in (bars.title, *bars.names)]
+    texts = [text for bars in panels for text in (bars.title, *bars.names, *(name for _, name in bars.seconds))]
     return Plot(draw, lambda width: sum(measure_panels(width)) + (1.1 + 0.2 * is_narrow(width)) * len(panels), texts)
+
+
+def _label_rows(bars: Bars, width: float) -> list[str]:
+    """The two names of a pair are wrapped apart, so that neither runs into the other."""
+    n_letters, n_rows = 24 if is_narrow(width) else 44, len(bars.names)
+    names = wrap_names([*bars.names, *(name for _, name in bars.seconds)], 2, n_letters)
+    labels = names[:n_rows]
+    for row, (sign, _) in enumerate(bars.seconds):
+        if second := names[n_rows + row]:
+            gap = " " if len(labels[row]) + len(sign) + len(second) + 2 <= n_letters else "\n"
+            labels[row] += f"{gap}{sign} {second}"
+    return labels
 
 
 def _draw(axes: Axes, bars: Bars, names: list[str]) -> None:
@@ -72,7 +86,6 @@ def _draw(axes: Axes, bars: Bars, names: list[str]) -> None:
     low, high = np.nanmin(shown), np.nanmax(shown)
     axes.set(xlim=(low - 0.03 * (high - low), high + 0.03 * (high - low) + 1e-3), ylim=(len(rows) - 0.5, -0.5))
     axes.set_yticks(rows, names)
-    axes.locator_params("x", nbins=5)
     numbers = axes.secondary_yaxis("right")
     spelt = ["none" if np.isnan(value) else f"{value:.1%}" if bars.is_percent else f"{value:.2f}" for value in values]
     numbers.set_yticks(rows, spelt)

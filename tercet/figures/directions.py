@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from tercet.figures.items import describe_predicted, fix_layout, move_apart
-from tercet.figures.labels import shorten_names
+from tercet.figures.items import describe_predicted, select_thumbnails
+from tercet.figures.labels import shorten_names, wrap_to
 from tercet.figures.marks import Marks, place_thumbnail
-from tercet.figures.plots import QUIET, Plot, wrap_to
+from tercet.figures.naming import Name, write_names
+from tercet.figures.paper import Paper, fix_layout
+from tercet.figures.placing import make_boxes
+from tercet.figures.plots import GREY, QUIET, TEXT_SIZE, Plot
 
 # Below it, the map says too little of a label for its direction to mean much.
 WEAK_R2 = 0.1
@@ -22,7 +25,7 @@ class Arrow(NamedTuple):
 
 
 def plot_directions(marks: Marks, points: np.ndarray, title: str, arrows: Sequence[Arrow]) -> Plot:
-    marks, n_axes = marks.for_all_items(), points.shape[1]
+    n_axes = points.shape[1]
     flat = points[:, :2] - points[:, :2].mean(axis=0)
     if n_axes > 2:
         title += f", 2 of {n_axes} dimensions"
@@ -37,8 +40,9 @@ def plot_directions(marks: Marks, points: np.ndarray, title: str, arrows: Sequen
 
     def draw(figure: Figure) -> None:
         width = figure.get_figwidth()
-        axes = figure.add_subplot(xticks=[], yticks=[], xlabel=wrap_to(caption, width))
-        axes.set_title(wrap_to(title, width), loc="left")
+        axes = figure.add_subplot(xticks=[], yticks=[], xlabel=wrap_to(caption, width - 0.2, TEXT_SIZE))
+        axes.set_title(wrap_to(title, width - 0.2), loc="left")
+        axes.spines[:].set(color=QUIET, linewidth=0.6)
         axes.set_aspect("equal", adjustable="datalim")
         fills = ["none" if is_predicted else QUIET for is_predicted in predicted]
         area = min(12, max(2, 3_000 / len(flat)))
@@ -46,20 +50,18 @@ def plot_directions(marks: Marks, points: np.ndarray, title: str, arrows: Sequen
         axes.update_datalim(np.vstack([1.1 * flat, 1.3 * tips]))
         axes.autoscale_view()
         fix_layout(figure)
-        side = min(30, 26 * width / len(flat) ** 0.5)
-        for index, thumbnail in enumerate(marks.thumbnails):
-            place_thumbnail(axes, thumbnail, flat[index], side, None, opacity=0.45, is_dashed=predicted[index])
-        labels = []
+        paper, labels = Paper(axes), []
         for name, (x, y), arrow in zip(names, tips, arrows, strict=True):
             is_weak = arrow.r2 < WEAK_R2
-            colour, style = ("#565e6e", "--") if is_weak else ("black", "-")
+            colour, style = (GREY, "--") if is_weak else ("black", "-")
             look = {"arrowstyle": "-|>", "color": colour, "ls": style, "lw": 0.6 + 2 * max(0, arrow.r2), "shrinkA": 0}
             axes.annotate("", (x, y), (0, 0), arrowprops=look, zorder=4)
-            frame = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1}
-            text, weight = f"{name} {arrow.r2:z.2f}", "normal" if is_weak else "bold"
-            label = axes.text(1.1 * x, 1.1 * y, text, ha="center", va="center", zorder=5)
-            label.set(color=colour, size=7, weight=weight, bbox=frame)
-            labels.append(label)
-        move_apart(axes, labels, tips)
+            labels.append(Name(f"{name} {arrow.r2:z.2f}", 0.7 if is_weak else 1, not is_weak, not is_weak))
+            paper.take(make_boxes(paper.locate(np.linspace(0, 0.95, 30)[:, None] * [x, y]), 2))
+        write_names(paper, tips, labels, "labels")
+        if marks.thumbnails:
+            side = np.clip(26 * width / len(flat) ** 0.5, 13, 30)
+            for index in select_thumbnails(paper, marks, flat, side + 1):
+                place_thumbnail(axes, marks.thumbnails[index], flat[index], side, None, is_dashed=predicted[index])
 
     return Plot(draw, lambda width: 0.7 * width + 1, [title, *names])

@@ -2,10 +2,10 @@
 
 import io
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from math import ceil
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,10 +14,9 @@ from PIL import Image
 
 from tercet.figures.colours import Colouring
 from tercet.figures.formats import DOTS_PER_INCH, LAYOUTS
-from tercet.figures.labels import wrap_names
+from tercet.figures.labels import LINE_HEIGHT, fit_to
 
-MAX_LABELS = 120
-MAX_THUMBNAILS = 400
+TILE_TEXT_SIZE = 6
 
 
 class LazyThumbnails(Sequence[bytes | None]):
@@ -40,6 +39,8 @@ class Marks:
     names: Sequence[str]
     thumbnails: Sequence[bytes | None] = ()
     colouring: Colouring | None = None
+    # The legend's title.
+    coloured_by: str = ""
 
     # The index of an item to highlight with its neighbours.
     picked: int | None = None
@@ -52,10 +53,6 @@ class Marks:
     def find_thumbnail(self, index: int) -> bytes | None:
         return self.thumbnails[index] if self.thumbnails else None
 
-    def for_all_items(self) -> Self:
-        """For a figure that shows every item. Too many thumbnails would be too small to recognise."""
-        return self if len(self.names) <= MAX_THUMBNAILS else replace(self, thumbnails=())
-
     @property
     def legend(self) -> list[tuple[str, str]]:
         return self.colouring.legend if self.colouring else []
@@ -67,11 +64,11 @@ def place_thumbnail(
     point: Any,
     side: float,
     colour: str | None,
-    corner: Any = (0.5, 0.5),
+    shift: tuple[float, float] = (0, 0),
     opacity: float = 1,
     is_dashed: bool = False,
 ) -> None:
-    """`side` is in points."""
+    """`side` and `shift` are in points."""
     if content:
         image = Image.open(io.BytesIO(content))
         # A vector file holds every pixel that it is given.
@@ -79,22 +76,32 @@ def place_thumbnail(
         box = OffsetImage(np.asarray(image), zoom=side / max(image.size), interpolation="none", alpha=opacity)
         frame = {
             "edgecolor": colour or "black",
-            "linewidth": min(2.5, side / 8),
+            "linewidth": min(1.8, side / 12),
             "alpha": opacity,
             "linestyle": (0, (1.5, 1)) if is_dashed else "-",
         }
         has_frame = bool(colour) or is_dashed
         placed = AnnotationBbox(
-            box, point, box_alignment=corner, frameon=has_frame, pad=0, bboxprops=frame, annotation_clip=False
+            box,
+            point,
+            shift,
+            boxcoords="offset points",
+            frameon=has_frame,
+            pad=0,
+            bboxprops=frame,
+            annotation_clip=False,
         )
-        axes.add_artist(placed).set_in_layout(corner != (0.5, 0.5))
+        axes.add_artist(placed).set_in_layout(any(shift))
 
 
-def place_tile(axes: Axes, marks: Marks, index: int, point: Any, side: float, colour: str | None = None) -> None:
-    """An item in a square of its own: its thumbnail, or else its name."""
+def place_tile(
+    axes: Axes, marks: Marks, index: int, point: Any, size: tuple[float, float], colour: str | None = None
+) -> None:
+    """An item in a cell of this size, in points: its thumbnail, or else its name."""
     if thumbnail := marks.find_thumbnail(index):
-        place_thumbnail(axes, thumbnail, point, side, colour)
+        place_thumbnail(axes, thumbnail, point, min(size), colour)
     else:
-        [name] = wrap_names([marks.names[index]], max(1, int(side / 8)), max(4, int(side / 3.7)))
+        n_lines = max(1, int((size[1] - 4) / (LINE_HEIGHT * TILE_TEXT_SIZE)))
+        name = fit_to(marks.names[index], (size[0] - 2) / 72, TILE_TEXT_SIZE, n_lines)
         frame = {"facecolor": "#eef1f6", "edgecolor": colour or "none", "linewidth": 1.5, "pad": 2}
-        axes.text(point[0], point[1], name, ha="center", va="center", size=6, bbox=frame, in_layout=False)
+        axes.text(point[0], point[1], name, ha="center", va="center", size=TILE_TEXT_SIZE, bbox=frame, in_layout=False)

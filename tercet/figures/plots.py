@@ -1,7 +1,6 @@
 """A figure in Tercet's style and fonts, as a file or as an object to change."""
 
 import io
-import textwrap
 import threading
 import unicodedata
 import warnings
@@ -15,14 +14,18 @@ from matplotlib.figure import Figure
 
 from tercet.figures.fonts import choose_fonts
 from tercet.figures.formats import DOTS_PER_INCH, SCREEN_DOTS_PER_INCH, WIDTHS
+from tercet.figures.labels import TITLE_SIZE, measure_text, wrap_to
 
 ACCENT = "#2450b8"
 QUIET = "#9aa0ab"
-LETTERS_PER_INCH = 14
+GREY = "#565e6e"
+# Set against the accent, in figures that have no categories.
+CONTRAST = "#d55e00"
+TEXT_SIZE = 8
 STYLE: dict[Any, Any] = {
-    "font.size": 8,
-    "axes.titlesize": 9,
-    "figure.titlesize": 9,
+    "font.size": TEXT_SIZE,
+    "axes.titlesize": TITLE_SIZE,
+    "figure.titlesize": TITLE_SIZE,
     "svg.fonttype": "none",
     "text.parse_math": False,
     "axes.formatter.use_mathtext": False,
@@ -51,6 +54,8 @@ class Plot:
     height: float | Callable[[float], float]
     # The user's words in the figure, which decide its fonts.
     texts: Sequence[str] = ()
+    # Whose answers it shows, if a study has several conditions.
+    condition: str = ""
 
     def render(self, kind: str, dots_per_inch: int = DOTS_PER_INCH, *, width: str = "double") -> bytes:
         """`kind` is png, pdf or svg."""
@@ -65,7 +70,7 @@ class Plot:
     @contextmanager
     def _open(self, kind: str, width: float) -> Iterator[Figure]:
         with _drawing:
-            fonts = choose_fonts(self.texts)
+            fonts = choose_fonts([*self.texts, self.condition])
             # Journals prefer Type 42, but PostScript outlines embedded that way are invisible.
             style: dict[Any, Any] = {"font.family": fonts.families, "pdf.fonttype": 42 if fonts.are_truetype else 3}
             if kind == "svg":
@@ -73,20 +78,21 @@ class Plot:
                 style["font.family"] = [*fonts.families, "sans-serif"]
             with rc_context(STYLE | style):
                 height = self.height(width) if callable(self.height) else self.height
-                figure = NotebookFigure(figsize=(width, height), layout="constrained")
+                lines = [f"Condition: {self.condition}"] if self.condition else []
                 if fonts.missing and kind != "svg":
-                    remark = NO_FONT.format(_describe_characters(fonts.missing))
-                    figure.suptitle(remark, color="#a33a00", size=7, wrap=True)
+                    lines.append(NO_FONT.format(_describe_characters(fonts.missing)))
+                heading = "\n".join(wrap_to(line, width - 0.2, TEXT_SIZE) for line in lines)
+                if heading:
+                    height += measure_text(heading, TEXT_SIZE)[1] / 72 + 0.08
+                figure = NotebookFigure(figsize=(width, height), layout="constrained")
+                if heading:
+                    figure.suptitle(heading, x=0.045 / width, ha="left", color=GREY, size=TEXT_SIZE)
                 self.draw(figure)
                 yield figure
 
 
 def is_narrow(width: float) -> bool:
     return width < WIDTHS["double"]
-
-
-def wrap_to(text: str, inches: float) -> str:
-    return textwrap.fill(text, int(LETTERS_PER_INCH * inches))
 
 
 def _describe_characters(characters: set[str]) -> str:

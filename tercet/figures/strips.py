@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from tercet.figures.labels import shorten_names
+from tercet.figures.labels import fit_to, measure_text, wrap_to
 from tercet.figures.marks import Marks, place_tile
-from tercet.figures.plots import Plot, is_narrow, wrap_to
+from tercet.figures.plots import TEXT_SIZE, Plot, is_narrow
 
 N_COLUMNS = 10
 MAX_ROWS = 60
+REMARK_SIZE = 7
 # In inches.
-TITLE_HEIGHT, NAMES_HEIGHT = 0.24, 0.36
+TITLE_HEIGHT, NAMES_HEIGHT = 0.24, 0.38
 
 
 @dataclass(frozen=True)
@@ -40,17 +41,20 @@ def plot_strips(marks: Marks, heading: str, strips: Sequence[Strip]) -> Plot:
         n_columns, height = measure(width)
         axes = figure.add_subplot(xlim=(0, n_columns), ylim=(len(strips) * height, 0))
         axes.set_axis_off()
-        axes.set_title(wrap_to(heading, width), loc="left")
+        axes.set_title(wrap_to(heading, width - 0.15), loc="left")
         for row, strip in enumerate(strips):
-            [title] = shorten_names([strip.title], int(14 * width) - len(strip.remark))
+            room = width - 0.25 - measure_text(strip.remark, REMARK_SIZE)[0] / 72
+            title = fit_to(strip.title, room, TEXT_SIZE, weight="bold")
             axes.text(0, row * height + 0.07, title, va="top", weight="bold")
-            axes.text(n_columns, row * height + 0.08, strip.remark, va="top", ha="right", size=7)
+            axes.text(n_columns, row * height + 0.08, strip.remark, va="top", ha="right", size=REMARK_SIZE)
             items = strip.items[:n_columns]
             if strip.spans_range and len(strip.items) > n_columns:
                 items = [strip.items[round(n * (len(strip.items) - 1) / (n_columns - 1))] for n in range(n_columns)]
             for column, item in enumerate(items):
                 middle = column + 0.5, row * height + (height + TITLE_HEIGHT) / 2
-                place_tile(axes, marks, item, middle, 0.88 * 72 * width / n_columns)
+                place_tile(axes, marks, item, middle, (0.88 * 72 * width / n_columns, 72 * (height - TITLE_HEIGHT)))
 
-    texts = [text for strip in strips for text in (strip.title, *(marks.names[item] for item in strip.items))]
+    texts = [heading] + [
+        text for strip in strips for text in (strip.title, *(marks.names[item] for item in strip.items))
+    ]
     return Plot(draw, lambda width: len(strips) * measure(width)[1] + 0.3 + 0.15 * is_narrow(width), texts)

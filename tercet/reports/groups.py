@@ -201,10 +201,12 @@ def _describe_likeness(facts: GroupFacts) -> Finding:
         shown, title = facts.likeness[:MAX_BARS], "Maps of half a group each"
         if len(facts.likeness) > MAX_BARS:
             title += f", the first {MAX_BARS} pairs"
-        names = [join_words(pair.groups) if _is_between(pair) else f"Within {pair.groups[0]}" for pair in shown]
+        names = [pair.groups[0] if _is_between(pair) else f"Within {pair.groups[0]}" for pair in shown]
+        seconds = [("and", pair.groups[1] if _is_between(pair) else "") for pair in shown]
         values = [nan if pair.correlation is None else pair.correlation for pair in shown]
         hatched = [_is_between(pair) for pair in shown]
-        return plot_bars(Bars(title, "Rank correlation of distances", names, values, limits=(0, 1), hatched=hatched))
+        axis = "Rank correlation of distances"
+        return plot_bars(Bars(title, axis, names, values, limits=(0, 1), hatched=hatched, seconds=seconds))
 
     rows = [[*pair.groups, pair.correlation] for pair in facts.likeness]
     return Finding(

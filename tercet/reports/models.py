@@ -285,10 +285,12 @@ def _describe_differences(differences: Sequence[Difference]) -> Finding:
     def plot(_: "Marks") -> "Plot":
         from tercet.figures.bars import Bars, plot_bars
 
-        names = [" \N{MINUS SIGN} ".join(pair.models) for pair in differences]
+        names = [pair.models[0] for pair in differences]
+        seconds = [("\N{MINUS SIGN}", pair.models[1]) for pair in differences]
         values = [100 * pair.difference for pair in differences]
         intervals = [[100 * end for end in pair.interval] for pair in differences]
-        return plot_bars(Bars("Paired differences", "Percentage points, with 95% interval", names, values, intervals))
+        axis = "Percentage points, with 95% interval"
+        return plot_bars(Bars("Paired differences", axis, names, values, intervals, seconds=seconds))
 
     rows = [[*pair.models, pair.difference, *pair.interval, pair.p_value] for pair in differences]
     return Finding(
