@@ -36,6 +36,8 @@ def plot_directions(marks: Marks, points: np.ndarray, title: str, arrows: Sequen
     if n_axes > 2:
         captions.append("Short arrows point out of this plane")
     caption = ". ".join(filter(None, captions))
+    across, up = np.ptp(np.vstack([flat, tips]), axis=0)
+    shape = np.clip(up / max(across, 1e-9), 0.45, 0.8)
     predicted = marks.predicted or [False] * len(flat)
 
     def draw(figure: Figure) -> None:
@@ -60,8 +62,8 @@ def plot_directions(marks: Marks, points: np.ndarray, title: str, arrows: Sequen
             paper.take(make_boxes(paper.locate(np.linspace(0, 0.95, 30)[:, None] * [x, y]), 2))
         write_names(paper, tips, labels, "labels")
         if marks.thumbnails:
-            side = np.clip(26 * width / len(flat) ** 0.5, 13, 30)
-            for index in select_thumbnails(paper, marks, flat, side + 1):
-                place_thumbnail(axes, marks.thumbnails[index], flat[index], side, None, is_dashed=predicted[index])
+            size = np.clip(26 * width / len(flat) ** 0.5, 13, 30) * marks.measure_shape(range(len(flat)))
+            for index in select_thumbnails(paper, marks, flat, size + 1):
+                place_thumbnail(axes, marks.thumbnails[index], flat[index], size, None, is_dashed=predicted[index])
 
-    return Plot(draw, lambda width: 0.7 * width + 1, [title, *names])
+    return Plot(draw, lambda width: shape * width + 1, [title, *names])

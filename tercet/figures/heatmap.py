@@ -36,7 +36,7 @@ def plot_distances(marks: Marks, distances: np.ndarray, order: np.ndarray, title
         """With their size, at which long names leave room for the cells."""
         labels = shorten_names(names, MAX_TICK_WIDTH // 2 if is_narrow(width) else MAX_TICK_WIDTH)
         ems = max((measure_text(label, 1)[0] for label in labels), default=1)
-        return labels, float(np.clip(min(40 * width / max(len(labels), 1), 18 * width / ems), SMALLEST_TEXT, TEXT_SIZE))
+        return labels, float(np.clip(min(40 * width / max(len(labels), 1), 22 * width / ems), SMALLEST_TEXT, TEXT_SIZE))
 
     def measure_margin(width: float) -> float:
         """In points, what the names or thumbnails take."""
@@ -65,9 +65,8 @@ def plot_distances(marks: Marks, distances: np.ndarray, order: np.ndarray, title
         image = axes.imshow(
             cells, colours, vmax=largest, extent=(*ends, *ends[::-1]), aspect="auto", interpolation="none"
         )
-        figure.colorbar(
-            image, ax=axes, label="Distance (mean 1)", location="bottom", shrink=0.6, pad=0.02, extend="max"
-        )
+        bar = figure.colorbar(image, ax=axes, location="bottom", shrink=0.7, pad=0.02, extend="max")
+        bar.set_label("Distance (mean 1)")
         axes.set_title(wrap_to(title, width - 0.3 - measure_margin(width) / 72), loc="left")
         labels, size = label_rows(width)
         axes.set_yticks(range(0, len(labels) * step, step), labels, fontsize=size)

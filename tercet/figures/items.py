@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.path import Path
 from matplotlib.transforms import offset_copy
 
 from tercet.figures.colours import DOT, SYMBOLS
@@ -21,8 +22,8 @@ from tercet.figures.plots import ACCENT, TEXT_SIZE
 FADED = 0.25
 # More would be too small to recognise, so a selection is shown.
 MAX_THUMBNAILS = 400
-LARGEST_THUMBNAIL, SELECTED_THUMBNAIL = 36, 20
-CELLS_PER_ITEM = {"lines": 3, "grid": 1.8}
+LARGEST_THUMBNAIL, SELECTED_THUMBNAIL = 44, 20
+CELLS_PER_ITEM = {"lines": 2.6, "grid": 1.8}
 LAYOUT_CAPTIONS = {"lines": "Dots mark the positions", "grid": "Moved to a grid, so distances are not to scale"}
 # In points: a legend's swatch, and the gaps around it.
 SWATCH = 30
@@ -37,6 +38,8 @@ class Panel:
     highlighted: Sequence[int] = ()
     # Half the length of each item's upright interval, which names keep clear of.
     radii: np.ndarray | None = None
+    # False if the names stand along an axis.
+    has_names: bool = True
 
     def choose_opacity(self, index: int) -> float:
         return FADED if self.highlighted and index not in self.highlighted else 1
@@ -99,15 +102,16 @@ def draw_items(figure: Figure, marks: Marks, panels: Sequence[Panel]) -> None:
         _draw_dots(panel, marks, bare, dot_size)
         if marks.layout == "lines":
             _draw_dots(panel, marks, pictured, min(9, max(3, 600 / len(placed))))
-        _write_names(paper, panel, marks, bare)
+        if panel.has_names:
+            _write_names(paper, panel, marks, bare)
 
 
-def select_thumbnails(paper: Paper, marks: Marks, points: np.ndarray, side: float) -> list[int]:
+def select_thumbnails(paper: Paper, marks: Marks, points: np.ndarray, size: np.ndarray) -> list[int]:
     """An even selection of the items, whose thumbnails have room at their true places."""
     placed = np.flatnonzero(~np.isnan(points).any(axis=1))
     places = paper.locate(points[placed])
     order = order_evenly(places, MAX_THUMBNAILS)
-    chosen = select_apart(make_boxes(places[order], side), paper.size, paper.taken)
+    chosen = select_apart(make_boxes(places[order], size), paper.size, paper.taken)
     return [index for index in placed[order][chosen].tolist() if marks.find_thumbnail(index)]
 
 
@@ -140,7 +144,7 @@ def _draw_dots(panel: Panel, marks: Marks, indices: list[int], size: float, zord
         if is_hollow:
             dots.set(facecolor="none", edgecolor=colours)
         else:
-            dots.set(facecolor=colours, edgecolor="white")
+            dots.set(facecolor=colours, edgecolor="white" if area > 4 else "none")
     # A ring, since any colour could be taken for a category's.
     if ringed := [index for index in (marks.picked, *marks.numbered) if index is not None and index in indices]:
         x, y = panel.points[ringed].T
@@ -152,36 +156,39 @@ def _draw_thumbnails(paper: Paper, panel: Panel, marks: Marks, indices: list[int
         return
     centres = places = paper.locate(panel.points[indices])
     side = min(LARGEST_THUMBNAIL, 0.5 * (paper.size.prod() / len(indices)) ** 0.5)
+    shape = marks.measure_shape(indices)
     if marks.layout in CELLS_PER_ITEM:
-        has_lines = marks.layout == "lines"
-        centres, side = spread_on_grid(places, paper.size, LARGEST_THUMBNAIL, CELLS_PER_ITEM[marks.layout], has_lines)
+        has_lines, n_cells = marks.layout == "lines", CELLS_PER_ITEM[marks.layout]
+        # On paper that is stretched by their shape, the thumbnails are squares.
+        centres, side = spread_on_grid(places / shape, paper.size / shape, LARGEST_THUMBNAIL, n_cells, has_lines)
+        centres *= shape
         if has_lines:
-            paper.join(make_boxes(centres, side), places, np.array([*map(panel.choose_opacity, indices)]))
-    _paste_thumbnails(paper, panel, marks, indices, centres, side)
+            paper.join(make_boxes(centres, side * shape), places, np.array([*map(panel.choose_opacity, indices)]))
+    _paste_thumbnails(paper, panel, marks, indices, centres, side * shape)
 
 
 def _draw_some_thumbnails(paper: Paper, panel: Panel, marks: Marks, indices: list[int]) -> None:
     paper.note(f"Only some of the {len(indices):,} items have room for a picture")
-    side = min(SELECTED_THUMBNAIL, paper.size[0] / 16)
+    size = min(SELECTED_THUMBNAIL, paper.size[0] / 16) * marks.measure_shape(indices)
     needed = np.array([index for index in (*panel.highlighted, *marks.numbered) if index in indices], dtype=int)
     places = paper.locate(panel.points[needed])
-    boxes = place_beside(places, np.full((len(needed), 2), side + 5), paper.size, make_boxes(places, 6))
+    boxes = place_beside(places, np.full((len(needed), 2), size + 5), paper.size, make_boxes(places, 6))
     fits = ~np.isnan(boxes[:, 0])
-    paper.join(make_boxes(boxes[fits, :2], side), places[fits], np.ones(fits.sum()))
-    _paste_thumbnails(paper, panel, marks, needed[fits].tolist(), boxes[fits, :2], side)
+    paper.join(make_boxes(boxes[fits, :2], size), places[fits], np.ones(fits.sum()))
+    _paste_thumbnails(paper, panel, marks, needed[fits].tolist(), boxes[fits, :2], size)
     paper.take(make_boxes(places, 6))
     # Between the thumbnails, the dots of the others must show.
-    others = select_thumbnails(paper, marks, panel.points, 1.3 * side)
-    _paste_thumbnails(paper, panel, marks, others, paper.locate(panel.points[others]), side)
+    others = select_thumbnails(paper, marks, panel.points, 1.3 * size)
+    _paste_thumbnails(paper, panel, marks, others, paper.locate(panel.points[others]), size)
 
 
 def _paste_thumbnails(
-    paper: Paper, panel: Panel, marks: Marks, indices: list[int], centres: np.ndarray, side: float
+    paper: Paper, panel: Panel, marks: Marks, indices: list[int], centres: np.ndarray, size: np.ndarray
 ) -> None:
     axes, colouring = panel.axes, marks.colouring
-    corner = offset_copy(axes.transData, axes.get_figure(root=True), -side / 2.6, side / 2.6, "points")
+    corner = offset_copy(axes.transData, axes.get_figure(root=True), -size[0] / 2.6, size[1] / 2.6, "points")
     places = dict(zip(indices, paper.to_data(centres), strict=True))
-    paper.take(make_boxes(centres, side))
+    paper.take(make_boxes(centres, size))
     # What is drawn last lies on top.
     for index in sorted(
         indices, key=lambda one: (one in panel.highlighted, one == marks.picked, one in marks.numbered)
@@ -189,19 +196,20 @@ def _paste_thumbnails(
         colour, opacity = colouring.colours[index] if colouring else None, panel.choose_opacity(index)
         is_predicted = bool(marks.predicted and marks.predicted[index])
         x, y = places[index]
-        place_thumbnail(
-            axes, marks.find_thumbnail(index), (x, y), side, colour, opacity=opacity, is_dashed=is_predicted
-        )
+        thumbnail = marks.find_thumbnail(index)
+        place_thumbnail(axes, thumbnail, (x, y), size, colour, opacity=opacity, is_dashed=is_predicted)
         if index == marks.picked or index in marks.numbered:
             # A second frame, so that the first keeps the category's colour.
-            axes.plot(x, y, marker="s", markersize=1.15 * side + 1.5, mfc="none", mec="black", mew=1, zorder=4.5)
+            outer = 1.12 * size + 2
+            frame = Path(outer * [[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]], closed=True)
+            axes.plot(x, y, marker=frame, markersize=outer.max(), mfc="none", mec="black", mew=1, zorder=4.5)
         if index in marks.numbered:
             badge = {"boxstyle": "circle,pad=0.15", "facecolor": "black", "edgecolor": "white", "linewidth": 0.4}
             number = axes.text(x, y, str(marks.numbered.index(index) + 1), transform=corner, bbox=badge, zorder=6)
             number.set(color="white", size=6, ha="center", va="center")
         elif colouring and colouring.symbols:
             [symbol] = axes.plot(x, y, marker=SYMBOLS[colouring.symbols[index]], transform=corner, zorder=5)
-            symbol.set(color=colour, alpha=opacity, markersize=max(4, side / 3.5), mec="white", mew=0.4)
+            symbol.set(color=colour, alpha=opacity, markersize=max(4, size.min() / 3.5), mec="white", mew=0.4)
 
 
 def _write_names(paper: Paper, panel: Panel, marks: Marks, indices: list[int]) -> None:

@@ -25,7 +25,7 @@ from tercet.figures.scales import plot_scales
 from tercet.wording import spell_share
 
 # Beyond it, ellipses are a tangle: their total area, over that of the map.
-MOST_COVERED = 1
+MOST_COVERED = 0.4
 FEWEST_REGIONS, MOST_REGIONS = 12, 150
 # As on the page, in tercet/reports/explorer.
 N_NEIGHBOURS = 6

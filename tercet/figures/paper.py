@@ -56,7 +56,7 @@ class Paper:
     def note(self, text: str) -> None:
         """In the lower right corner: what the panel had no room for."""
         width, height = measure_text(text, NOTE_SIZE)
-        centre = np.array([self.size[0] - width / 2 - 3, (self._n_notes + 0.5) * (height + 1) + 1.5])
+        centre = np.array([self.size[0] - width / 2 - 4, (self._n_notes + 0.5) * (height + 1) + 1.5])
         x, y = centre / self.size
         note = self.axes.text(x, y, text, transform=self.axes.transAxes, ha="center", va="center", zorder=7)
         note.set(size=NOTE_SIZE, color=GREY, style="italic")

@@ -49,6 +49,8 @@ def plot_weights(weights: np.ndarray, names: Sequence[str], picked: int | None =
         fix_layout(figure)
         paper = Paper(axes)
         paper.take(make_boxes(paper.locate(points[named]), 4))
+        if picked is not None:
+            paper.take(make_boxes(paper.locate(points[picked]), 9))
         # A line is named where it is farthest from the crowd.
         anchors = points[np.arange(n_people), abs(np.log(points[:, :, 1])).argmax(axis=1)]
         labels = [Name(names[one], is_bold=one == picked, is_needed=one == picked) for one in named]

@@ -15,6 +15,8 @@ ANGLES = np.radians(sorted(range(0, 360, 15), key=lambda angle: (angle % 90 > 0,
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 # A line through a name is as bad as a line that is so much longer.
 CROSSING_COST = 25
+# And a name so near another's dot that it may be taken for that one's.
+CONFUSING_COST, CONFUSING_GAP = 8, 3
 N_COMPARED = 48
 ALONG_A_LINE = np.linspace(0.1, 1, 12)[:, None]
 NO_BOXES = np.empty((0, 4))
@@ -67,6 +69,7 @@ def place_beside(
     gaps = GAPS[: np.searchsorted(GAPS, reach, "right")].repeat(len(DIRECTIONS))
     directions = np.resize(DIRECTIONS, (len(gaps), 2))
     boxes, lines = np.full((len(anchors), 4), np.nan), NO_BOXES
+    surroundings = make_boxes(anchors, 2 * CONFUSING_GAP + 2)
     for number, (anchor, size) in enumerate(zip(anchors, sizes, strict=True)):
         centres = anchor + gaps[:, None] * directions + (1.5 * directions).clip(-1, 1) * size / 2
         candidates = make_boxes(centres, size)
@@ -78,7 +81,8 @@ def place_beside(
         own_lines = make_boxes(steps.reshape(-1, 2), 0).reshape(len(free), -1, 4)
         crossed = _overlap(own_lines.reshape(-1, 4), boxes[:number]).reshape(len(free), len(ALONG_A_LINE), number)
         n_crossings = crossed.any(axis=1).sum(axis=1) + _overlap(candidates[free], lines).any(axis=1)
-        best = (gaps[free] + CROSSING_COST * n_crossings).argmin()
+        is_confusing = _overlap(candidates[free], np.delete(surroundings, number, axis=0)).any(axis=1)
+        best = (gaps[free] + CROSSING_COST * n_crossings + CONFUSING_COST * is_confusing).argmin()
         boxes[number] = candidates[free[best]]
         if gaps[free[best]] > GAPS[0]:
             lines = np.vstack([lines, own_lines[best]])

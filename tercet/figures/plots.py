@@ -26,6 +26,8 @@ STYLE: dict[Any, Any] = {
     "font.size": TEXT_SIZE,
     "axes.titlesize": TITLE_SIZE,
     "figure.titlesize": TITLE_SIZE,
+    # Fitted to pixels, a text would be wider than it was measured.
+    "text.hinting": "no_hinting",
     "svg.fonttype": "none",
     "text.parse_math": False,
     "axes.formatter.use_mathtext": False,
