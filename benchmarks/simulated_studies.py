@@ -111,8 +111,8 @@ def run_protocol(is_mixed: bool, n_answers: int, seed: int, noise: float = NOISE
     return scores
 
 
-def run_singly(is_mixed: bool, is_adaptive: bool, n_items: int, n_answers: int, seed: int) -> list[float]:
-    study = Study(is_mixed, seed, n_items)
+def run_singly(is_mixed: bool, is_adaptive: bool, n_answers: int, seed: int) -> list[float]:
+    study = Study(is_mixed, seed)
     model = (study.ask_adaptively if is_adaptive else study.ask_at_random)(n_answers).fit_reliability()
     return [study.score(), study.judge(model), roc_auc_score(study.guessers, -model.reliability_) if is_mixed else 0]
 
@@ -125,9 +125,7 @@ def compare(title: str, is_mixed: bool, sizes: list[int]) -> None:
         print_row(name, *map(describe_spread, protocol[..., column]))
     for is_adaptive, design in enumerate(["random", "adaptive"]):
         shown = sizes[: len(sizes) - is_adaptive]
-        singly = np.array(
-            [repeat(partial(run_singly, is_mixed, bool(is_adaptive), 40, size), N_SEEDS) for size in shown]
-        )
+        singly = np.array([repeat(partial(run_singly, is_mixed, bool(is_adaptive), size), N_SEEDS) for size in shown])
         for column, name in enumerate(["t-SPTE", "reliability map", "guessers' AUC"][: 2 + is_mixed]):
             print_row(f"{design}, {name}", *map(describe_spread, singly[..., column]), *[""] * is_adaptive)
 
@@ -149,9 +147,6 @@ def main() -> None:
     compare("people follow t-SPTE", False, [800, 1_600, 2_000, 8_000])
     compare_noises()
     compare("a mixed crowd", True, [800, 1_600, 2_700, 8_000])
-    print_header("5-NN overlap: 1,000 items, 40,000 answers, t-SPTE", "Random", "Adaptive")
-    large = [repeat(partial(run_singly, False, choice, 1_000, 40_000), N_LARGE_SEEDS) for choice in (False, True)]
-    print_row(*(describe_spread(scores[:, 0]) for scores in large))
 
 
 if __name__ == "__main__":
