@@ -17,7 +17,8 @@ from crowd.analysis.tallies import update_tallies
 from crowd.models import Run, Study, User
 
 SIZES = (10_000, 1_000_000)
-PAGES = ["", "maps/", "several-maps/", "distances/", "trust/", "people/", "export/", "runs/", "images/"]
+RESULTS = ["", "distances/", "dimensions/", "trust/", "confidence/", "ways/", "ways/mvte/", "advanced/history/"]
+PAGES = ["images/", "", *(f"results/{page}" for page in RESULTS), "people/", "export/"]
 FILES = ["triplets.csv", "single_answers.csv", "answers.csv", "annotators.csv", "triplets.npy", "archive.zip"]
 N_LOADS = 15
 
@@ -64,7 +65,7 @@ def main() -> None:
     for page in PAGES:
         (small, few), (large, many) = (time_page(client, f"/studies/{study.slug}/{page}") for study in studies)
         times = [f"{1_000 * seconds:.0f} ms" for seconds in (small, large)]
-        print_row(page.strip("/") or "overview", f"{few}, {many}", *times, f"{large / small:.1f}")
+        print_row(page.strip("/") or "collect", f"{few}, {many}", *times, f"{large / small:.1f}")
     print_header("Downloads", "File", "Size at 1,000,000", "Memory at 10,000", "At 1,000,000")
     for name in FILES:
         (_, small), (size, large) = (

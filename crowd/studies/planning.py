@@ -22,7 +22,7 @@ SECONDS_BEFORE_TRIALS = 45
 MIN_PILOT_ANSWERS = 30
 # A 2-D map needs about N ln N noise-free triplets in theory, and a few times as many real answers.
 THIN_FACTOR = 4
-# Of the answers to random queries. docs/benchmarks.md has the measurements, under "Item features".
+# Of the answers to random queries. docs/benchmarks.md has the measurements, under "Features and adaptive queries".
 SHARES_NEEDED = {"Adaptive queries": 0.85, "Features": 0.5, "Both": 0.35}
 SKILLS = {"A careful annotator": 0.95, "An honest annotator who finds it hard": 0.8}
 
