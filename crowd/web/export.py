@@ -114,9 +114,11 @@ def send_map_table(request: HttpRequest, study: Study, name: str) -> HttpRespons
     """Of the same recommended map that the methods text describes."""
     maps = {_number_condition(run): run for run in list_kinds(study)[0].runs}
     run = maps.get(request.GET.get("condition", "1"))
-    if run is None or name not in MAP_TABLES:
+    if name not in MAP_TABLES:
         raise Http404
     with show_refusal(request):
+        if run is None:
+            raise Refusal("There is no map to download.")
         return attach(f"{slugify(f'{name} {run.condition_name}')}.csv", export_table(run, name))
     return go_back(request, study)
 

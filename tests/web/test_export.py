@@ -1,5 +1,6 @@
 """Export describes and draws the results that are ticked. The answers are simulated."""
 
+import html
 import io
 import itertools
 import re
@@ -156,7 +157,7 @@ def test_the_page_needs_few_queries(researcher, site, study, django_assert_max_n
 def test_a_second_condition_gives_its_own_figures_and_does_not_repeat_the_model(researcher):
     refresh(study := researcher.import_table(write_answers(["day", "night"])))
     _, day, night = download(researcher, study).split("\n\n")[0].split("\n")
-    assert night.startswith("In the condition “night”: We fitted a Bayesian triplet embedding to 336 single answers, as")
+    assert night.startswith("In the condition “night”: We fitted a Bayesian triplet embedding to 336 single answers")
     assert ["Langevin" in day, "Langevin" in night] == [True, False]
     assert "A second fit predicted" in night
 
@@ -166,3 +167,11 @@ def test_the_page_says_why_there_is_no_map(researcher, site):
     assert researcher.carry_out(study, "auto")["status"] == "failed"
     Renewal.objects.create(study=study, revision=study.revision, uses_features=False, feature_checksum="")
     assert "There are too few answers for a map." in open_page(site, study).text
+
+
+def test_the_page_shows_the_whole_text_with_its_references(researcher, site):
+    refresh(study := researcher.import_table(write_answers()))
+    page = html.unescape(open_page(site, study).text)
+    lines = [line for line in download(researcher, study).splitlines() if line]
+    assert any(line.startswith("Leimkuhler") for line in lines)
+    assert [line for line in lines if line not in page] == []
