@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import resolve, reverse
 from django.views.decorators.http import require_safe
 
+from crowd.analysis.features import find_feature_run
 from crowd.analysis.results import report_on
 from crowd.analysis.runs import find_current_map, list_refreshes
 from crowd.models import Annotator, Condition, Run, Study
@@ -28,6 +29,13 @@ class LiveMap(NamedTuple):
     @property
     def files(self) -> str:
         return _locate_map_files(self.condition)
+
+    @property
+    def feature_error(self) -> str:
+        """Why the features that the study should use could not be computed."""
+        study = self.condition.study
+        run = find_feature_run(study) if study.uses_features and not study.refreshes_with_features else None
+        return run.error if run else ""
 
     @property
     def can_refit(self) -> bool:
