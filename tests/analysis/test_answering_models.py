@@ -37,7 +37,7 @@ def test_the_site_scores_answers_as_python_does_until_the_study_is_deleted(resea
     for key in ("accuracy", "interval", "coverage"):
         assert summary["models"]["said"][key] == pytest.approx(report["models"]["said"][key])
     assert summary["ceiling"] == pytest.approx(report["ceiling"])
-    page = site.get(f"/studies/{study.slug}/results/models/").text
+    page = " ".join(site.get(f"/studies/{study.slug}/results/models/").text.split())
     assert ("Answers on 12 items" in page, "And on all answers, without said?" in page) == (True, True)
     archive = unpack(researcher, study)
     archive.extractall(tmp_path / "zip")

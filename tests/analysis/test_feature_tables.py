@@ -45,13 +45,13 @@ def read_live_run(researcher, study):
 
 def open_archive(researcher, study, folder):
     zipfile.ZipFile(io.BytesIO(researcher.get(route(study, "archive.zip")).getvalue())).extractall(folder)
-    return json.loads((folder / "settings.json").read_text())["runs"]
+    return [run for run in json.loads((folder / "settings.json").read_text())["runs"] if run["method"] == "tste"]
 
 
 def test_a_study_of_names_uses_an_uploaded_table_without_any_network(researcher, site, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     study = researcher.import_table(ANSWERS)
-    assert "Upload your own item features" in site.get(f"/studies/{study.slug}/").text
+    assert "Upload your own item features" in site.get(f"/studies/{study.slug}/results/advanced/").text
     assert researcher.get(route(study, "features/")).status_code == 409
     reply = upload(researcher, study, TABLE[::-1])
     assert (reply.status_code, reply.json()["n_features"]) == (201, 3)
@@ -59,7 +59,7 @@ def test_a_study_of_names_uses_an_uploaded_table_without_any_network(researcher,
 
     work()
     assert read_live_run(researcher, study)["summary"]["features"]["source"] == "sizes.csv"
-    page = site.get(f"/studies/{study.slug}/").text
+    page = site.get(f"/studies/{study.slug}/results/").text
     assert "3 features per item, from sizes.csv" in page
     assert NO_EVIDENCE in page
     assert researcher.get(route(study, "models/")).json() == []
@@ -205,8 +205,8 @@ def test_a_copy_has_the_table_and_a_pilot_has_not(researcher):
 def test_without_the_network_the_page_offers_the_upload_and_no_command(researcher, site, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     study = researcher.launch(6)
-    page = site.get(f"/studies/{study.slug}/").text
-    assert "Whoever runs it can add one" in page
+    page = site.get(f"/studies/{study.slug}/results/advanced/").text
+    assert "Whoever runs this site can also install" in page
     assert 'name="uses_features"' not in page
     researcher.patch(route(study), {"uses_features": True})
     work()

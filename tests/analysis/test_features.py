@@ -69,7 +69,7 @@ def test_features_are_used_only_when_asked_for_and_computed_once(researcher, sit
     work()
     rows = researcher.download(study, "map.csv")
     assert [row["item"] for row in rows if row["predicted"] == "true"] == [f"{n}.png" for n in range(0, 20, 4)]
-    assert "Fitted with item features" in site.get(f"/studies/{study.slug}/").text
+    assert "Fitted with item features" in site.get(f"/studies/{study.slug}/results/").text
 
     site.post(f"/studies/{study.slug}/features/")
     work()
@@ -89,14 +89,12 @@ def test_a_run_with_features_says_so_everywhere_and_its_archive_repeats_it(
     assert researcher.post(route(study, "runs/"), {"method": "mvte", "uses_features": True}).status_code == 400
     maps = researcher.get(f"/api/v1/runs/{run['id']}/maps/").json()
     assert (maps["titles"], sum(maps["predicted"])) == (["t-STE with item features"], 5)
-    for page in (
-        f"/runs/{run['id']}/",
-        f"/studies/{study.slug}/results/advanced/history/",
-        f"/studies/{study.slug}/export/",
-    ):
+    for page in (f"/runs/{run['id']}/", f"/studies/{study.slug}/results/advanced/history/"):
         assert "t-STE with item features" in site.get(page).text
+    assert "(t-STE) with item features" in site.get(f"/studies/{study.slug}/export/").text
     assert researcher.get(f"/api/v1/runs/{run['id']}/figure.png").status_code == 200
 
+    researcher.post(route(study, "reported/"), {"reported": {"tste": True}})
     zipfile.ZipFile(io.BytesIO(researcher.get(route(study, "archive.zip")).getvalue())).extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
     assert f"from the pretrained network {IMAGE_MODEL}" in (tmp_path / "methods.txt").read_text()
@@ -129,10 +127,10 @@ def test_a_failure_is_shown_and_costs_neither_the_map_nor_the_work_done(research
 
 def test_items_without_images_are_not_offered_features(researcher, site):
     study = researcher.import_table("target,closer,farther\na,b,c\nb,c,a\n")
-    assert "Use item features" not in site.get(f"/studies/{study.slug}/").text
+    assert "Use item features" not in site.get(f"/studies/{study.slug}/results/advanced/").text
     researcher.patch(route(study), {"uses_features": True})
     work()
-    assert "3 items without one" in site.get(f"/studies/{study.slug}/").text
+    assert "3 items without one" in site.get(f"/studies/{study.slug}/results/").text
 
 
 @pytest.mark.parametrize("task", ["choice", "odd_one_out"])

@@ -142,7 +142,7 @@ def test_a_map_by_an_earlier_default_stays_until_the_answers_change(researcher, 
     Run.objects.filter(pk=researcher.carry_out(answered, "tspte")["id"]).update(is_automatic=True)
     recovery.refresh_all_maps()
     assert answered.runs.get().method == "tspte"
-    assert "t-SPTE predicted this share" in site.get(answered.get_absolute_url()).text
+    assert "t-SPTE predicted this share" in site.get(f"/studies/{answered.slug}/results/").text
     assert "Bayesian" not in researcher.get(route(answered, "methods.txt")).getvalue().decode()
     Volunteer(answered).answer(judge_by_id)
     assert (refresh(answered).method, answered.runs.get().status) == ("auto", "done")

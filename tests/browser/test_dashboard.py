@@ -16,6 +16,7 @@ def test_from_a_new_study_to_its_link(dashboard, tmp_path):
     page = dashboard
     page.get_by_role("link", name="New study").click()
     page.get_by_label("Title").fill("Lutes")
+    page.get_by_text("Wording and length").click()
     page.get_by_label("Number of queries").fill("50")
     page.get_by_role("button", name="Create").click()
     page.wait_for_load_state()

@@ -9,11 +9,12 @@ from rest_framework.test import APIClient
 
 from crowd.api import urls as api_urls
 from crowd.web import urls as web_urls
-from tests.people import Volunteer, route
+from tests.people import Volunteer, judge_by_id, route
+from tests.web.test_export import refresh
 
 METHODS = ("get", "post", "put", "patch", "delete")
 OWNER_ONLY = ("/sharing/", "/delete/")
-HIDDEN_FROM_VIEWERS = (*OWNER_ONLY, "/payments/", "/payments.csv", "/approvals.txt", "/bonuses.txt")
+HIDDEN_FROM_VIEWERS = (*OWNER_ONLY, "/manage/", "/payments/", "/payments.csv", "/approvals.txt", "/bonuses.txt")
 
 
 @pytest.fixture
@@ -37,7 +38,9 @@ def fill(researcher, study):
     values["new_item_id"] = study.new_items.create(name="new.png", thumbnail_extension="png").pk
 
     def fill_routes(module, prefix):
-        routes = [str(url.pattern) for url in module.urlpatterns]
+        patterns = [one for url in module.urlpatterns for one in getattr(url, "url_patterns", [url])]
+        routes = [str(url.pattern).replace("export/<slug:name>", "export/map") for url in patterns]
+        routes = [pattern.replace("<path:name>", "map.csv") for pattern in routes]
         owned = [pattern for pattern in routes if pattern.startswith(("studies/<", "runs/<"))]
         assert len(owned) > 30
         return [prefix + re.sub(r"<\w+:(\w+)>", lambda match: str(values[match[1]]), pattern) for pattern in owned]
@@ -78,13 +81,15 @@ def test_every_route_and_download_obeys_the_roles(visitors, study, fill):
     assert [len(visitor.get("/api/v1/studies/").json()) for visitor in visitors.values()] == [1, 1, 1, 0]
 
 
-def test_every_page_obeys_the_roles(visitors, fill):
+def test_every_page_obeys_the_roles(visitors, study, fill):
+    Volunteer(study).finish(judge_by_id)
+    refresh(study)
     clients = {role: Client() for role in visitors}
     for role, client in clients.items():
         client.force_login(visitors[role].user)
     for url in fill(web_urls, "/"):
-        assert Client().post(url).url.startswith("/login/"), url
-        assert Client().get(url).status_code in (302, 405), url
+        for reply in (Client().get(url), Client().post(url)):
+            assert reply.status_code == 405 or reply.url.startswith("/login/"), url
         assert sum(check_roles(clients, method, url, url.endswith(OWNER_ONLY)) for method in METHODS[:2]), url
     assert ["Guitars" in client.get("/").text for client in clients.values()] == [True, True, True, False]
 

@@ -48,6 +48,7 @@ def fill(server, researcher):
         assert finish_run(researcher, run["id"])["status"] == "done"
     for slug in ("cats", "imported"):
         wait_until(lambda slug=slug: has_current_map(researcher, slug))
+    wait_until(lambda: has_renewed(researcher, "imported"))
     return people[0]
 
 
@@ -81,6 +82,13 @@ def answer_rightly(trial):
 def has_current_map(researcher, slug):
     runs = [run for run in researcher.get(f"studies/{slug}/runs/").json() if run["automatic"]]
     return runs and runs[0]["status"] == "done" and not runs[0]["out_of_date"]
+
+
+def has_renewed(researcher, slug):
+    """A closed study starts runs of its own, which would otherwise end while it is being compared."""
+    runs = researcher.get(f"studies/{slug}/runs/").json()
+    is_busy = any(run["status"] in ("queued", "running") for run in runs)
+    return not is_busy and any(run["self_started"] and run["uses_features"] for run in runs)
 
 
 def download_all(researcher, names=(*STUDY_FILES, *WORDED_FILES)):

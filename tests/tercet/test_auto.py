@@ -189,8 +189,8 @@ def test_one_annotator_speaks_only_for_themselves():
 
 
 def test_a_majority_of_guessers_is_weighted_down_too():
-    result = tercet.fit(simulate(TRUTH[:12, :2], 600, [{"guessing": 1}] * 3 + [{}] * 2))
-    assert "3 of the 5 annotators count less than half" in str(result)
+    result = tercet.fit(simulate(TRUTH[:12, :2], 600, [{"guessing": 1}] * 6 + [{}] * 4, per_query=2))
+    assert "6 of the 10 annotators count less than half" in str(result)
 
 
 def test_many_answers_on_too_few_items_for_a_test_still_give_dimensions():
