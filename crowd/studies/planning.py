@@ -23,7 +23,7 @@ MIN_PILOT_ANSWERS = 30
 # A 2-D map needs about N ln N noise-free triplets in theory, and a few times as many real answers.
 THIN_FACTOR = 4
 # Of the answers to random queries. docs/benchmarks.md has the measurements, under "Features and adaptive queries".
-SHARES_NEEDED = {"Adaptive queries": 0.85, "Features": 0.5, "Both": 0.35}
+SHARES_NEEDED = {"Adaptive queries": 0.85, "Features": 0.6, "Both": 0.4}
 SKILLS = {"A careful annotator": 0.95, "An honest annotator who finds it hard": 0.8}
 
 
