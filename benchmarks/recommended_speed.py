@@ -18,7 +18,8 @@ ANSWERS_PER_PERSON = 200
 
 def run_fit(path: Path, method: str) -> tuple[float, float]:
     """Return the seconds, from start-up to the last file, and the peak memory in MB."""
-    command = [Path(sys.executable).with_name("tercet"), "fit", path, "--method", method, "--out", path.parent / method]
+    program = Path(sys.executable).with_name("tercet")
+    command: list[str | Path] = [program, "fit", path, "--method", method, "--out", path.parent / method]
     start = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0)
     assert status == 0

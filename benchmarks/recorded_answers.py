@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -50,6 +51,7 @@ def read_answers(folder: Path, name: str, *, with_features: bool = False) -> Ans
         rows = np.concatenate([rows.repeat(votes_for, axis=0), against])
         confidence, people = np.full(len(rows), np.nan), None
     answers = Answers(table.task, table.items, rows, confidence, np.ones(len(rows)), people)
+    answers = replace(answers, annotator_names=table.annotator_names)
     return (
         attach_features(answers, read_features(save_features(folder, name))).drop_unseen_items()
         if with_features

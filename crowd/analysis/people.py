@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Sum, Value, When
+from django.db.models import Case, Count, Exists, Expression, F, OuterRef, Q, QuerySet, Sum, Value, When
 from django.db.models.functions import NullIf
 
 from crowd.models import Annotator, Answer, Role, Study
@@ -22,11 +22,11 @@ SHOWN_STATUS = Case(
 ANY_FLAG = "any"
 
 
-def _share_right(check: str) -> object:
+def _share_right(check: str) -> Expression:
     return F(f"{check}_right") * 1.0 / NullIf(F(f"{check}_right") + F(f"{check}_wrong"), 0)
 
 
-ORDERS = {
+ORDERS: dict[str, F | Expression] = {
     "annotator": F("number"),
     "condition": F("condition__number"),
     "status": SHOWN_STATUS,

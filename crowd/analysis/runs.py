@@ -200,10 +200,11 @@ def read_current_map(condition: Condition) -> SingleMap | None:
 def annotate_features(rows: QuerySet[M], prefix: str = "") -> QuerySet[M]:
     """`Study.refreshes_with_features` and `feature_checksum` in SQL. `prefix` leads from a row to its study."""
     has_features = ~Q((f"{prefix}feature_model", "")) | Q((f"{prefix}feature_table__isnull", False))
-    return rows.annotate(
+    annotated = rows.annotate(
         with_features=ExpressionWrapper(has_features & Q((f"{prefix}uses_features", True)), BooleanField()),
         table_checksum=Coalesce(f"{prefix}feature_table__checksum", Value("")),
     )
+    return cast("QuerySet[M]", annotated)
 
 
 def refresh_map(*, study_id: int, at_once: bool = False) -> None:

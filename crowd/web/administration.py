@@ -121,5 +121,5 @@ def delete_account(request: HttpRequest, account_id: int) -> HttpResponse:
 
 def _leave(request: HttpRequest) -> HttpResponse:
     """An administrator may just have given up their own rights."""
-    is_administrator = accounts.list_administrators().filter(pk=request.user.pk).exists()
+    is_administrator = request.user in accounts.list_administrators()
     return redirect("accounts" if is_administrator else "studies")

@@ -82,7 +82,7 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
         "page": page,
         "view": people_table.keep_view(request).urlencode(),
         "columns": people_table.list_columns(request, study, selection, report),
-        "rows": people_table.list_rows(study, page.object_list, counts, report, measures),
+        "rows": people_table.list_rows(study, list(page), counts, report, measures),
         "explanations": [(report.columns[name], text) for name, text in report.explanations.items()] if report else [],
         "has_more_measures": bool(report and len(report.columns) > len(measures)),
         "just_excluded": request.session.pop(_name_undo(study), None) if "excluded" in request.GET else None,

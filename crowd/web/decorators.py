@@ -7,7 +7,7 @@ from urllib.parse import urlsplit, urlunsplit
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import resolve, reverse
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -17,14 +17,14 @@ from crowd.errors import Refusal
 from crowd.models import Condition, Role, Study
 from crowd.studies.access import get_study
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 def administrator_page(view: View) -> View:
     @never_cache
     @login_required
     @wraps(view)
-    def check_rights(request: HttpRequest, **arguments: Any) -> HttpResponse:
+    def check_rights(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         if not request.user.is_superuser:
             raise PermissionDenied("Only an administrator can manage accounts and see the server's status.")
         return view(request, **arguments)
@@ -37,7 +37,7 @@ def study_page(view: View, needs: Role | None = None) -> View:
 
     @login_required
     @wraps(view)
-    def look_up(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
+    def look_up(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
         return view(request, get_study(request, slug, needs), **arguments)
 
     return look_up
@@ -45,7 +45,7 @@ def study_page(view: View, needs: Role | None = None) -> View:
 
 def launched_study_page(view: View, needs: Role | None = None) -> View:
     @wraps(view)
-    def skip_drafts(request: HttpRequest, study: Study, **arguments: Any) -> HttpResponse:
+    def skip_drafts(request: HttpRequest, study: Study, **arguments: Any) -> HttpResponseBase:
         return redirect("items", study.slug) if study.is_draft else view(request, study, **arguments)
 
     return study_page(skip_drafts, needs)
@@ -54,11 +54,11 @@ def launched_study_page(view: View, needs: Role | None = None) -> View:
 def collection_page(view: View, instead: View | None = None) -> View:
     """A page about collecting answers.
 
-    Unless an imported study gets another view `instead`, it has no tab for it, and the address leads to its overview.
+    Unless an imported study gets another view `instead`, no link shows it, and the address leads to its results.
     """
 
     @wraps(view)
-    def choose_view(request: HttpRequest, study: Study, **arguments: Any) -> HttpResponse:
+    def choose_view(request: HttpRequest, study: Study, **arguments: Any) -> HttpResponseBase:
         if not study.is_imported:
             return view(request, study, **arguments)
         return instead(request, study, **arguments) if instead else redirect(study)

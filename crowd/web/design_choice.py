@@ -77,7 +77,6 @@ def _describe_once(study: Study, budgets: dict[Design, Budget], n_items: int) ->
         sentences.append(f"About as good a map, for {once.hours / repeated.hours:.0%} of the cost.")
     if once.n_shared_queries:
         sentences.append(
-            f"Everyone also answers the same {once.n_shared_queries:,} queries, "
-            "which show how far people agree."
+            f"Everyone also answers the same {once.n_shared_queries:,} queries, which show how far people agree."
         )
     return card._replace(text=" ".join(sentences))

@@ -90,7 +90,7 @@ def _list_measures(report: AnnotatorsReport, row: people_table.Row) -> list[Meas
 
 
 def _chart_responses(study: Study, person: Annotator) -> list[Bar]:
-    """Of the same answers as the measures beside it. Empty for an import that does not say where the items were shown."""
+    """Of the same answers as the measures beside it. Empty for an import without the items' positions."""
     if not study.has_positions:
         return []
     return lay_out_bars(count_responses(study, person.answers.filter(kind=Kind.ORDINARY)))

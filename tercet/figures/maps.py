@@ -26,7 +26,7 @@ from tercet.wording import spell_share
 
 # Beyond it, ellipses are a tangle: their total area, over that of the map.
 MOST_COVERED = 0.4
-FEWEST_REGIONS, MOST_REGIONS = 12, 150
+FEWEST_REGIONS, MOST_REGIONS = 20, 150
 # As on the page, in tercet/reports/explorer.
 N_NEIGHBOURS = 6
 # In inches: what the upright axis's name takes from a title's line.

@@ -43,9 +43,11 @@ def plot_weights(weights: np.ndarray, names: Sequence[str], picked: int | None =
             points = _lay_out_plane(axes, weights)
         else:
             points = _lay_out_profiles(axes, weights, picked, width)
-        axes.scatter(*points.reshape(-1, 2).T, s=dot_size / points.shape[1] ** 0.5, color=ACCENT, lw=0, zorder=3)
+        x, y = points.reshape(-1, 2).T
+        axes.scatter(x, y, s=dot_size / points.shape[1] ** 0.5, color=ACCENT, lw=0, zorder=3)
         if picked is not None:
-            axes.scatter(*points[picked].T, s=60, facecolors="none", edgecolors="black", linewidths=1, zorder=4)
+            x, y = points[picked].T
+            axes.scatter(x, y, s=60, facecolors="none", edgecolors="black", linewidths=1, zorder=4)
         fix_layout(figure)
         paper = Paper(axes)
         paper.take(make_boxes(paper.locate(points[named]), 4))

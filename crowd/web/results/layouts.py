@@ -15,7 +15,6 @@ from crowd.web.results.outcomes import Outcome
 from crowd.web.results.pages import Context
 from crowd.web.results.questions import Question
 from tercet.analyses.several_maps import RatedItem
-from tercet.reports import Report
 from tercet.reports.comparisons import ComparisonReport
 from tercet.reports.distances import DistanceReport
 from tercet.reports.several_maps import SeveralMapsReport
@@ -82,7 +81,7 @@ def _lay_out_individuals(run: Run, report: PersonalReport, asked: QueryDict) -> 
     }
 
 
-_KINDS: dict[type[Report[Any]], tuple[str, Callable[[Run, Any, QueryDict], Context]]] = {
+_KINDS: dict[type, tuple[str, Callable[[Run, Any, QueryDict], Context]]] = {
     SingleMapReport: ("map", lambda *_: {}),
     TrustReport: ("trust", _lay_out_trust),
     PersonalReport: ("individuals", _lay_out_individuals),
