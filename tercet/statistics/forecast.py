@@ -22,6 +22,8 @@ N_MORE_ANSWERS = 1_000
 USEFUL_GAIN = 0.005
 # Noise gains nothing from more answers either, but its draws reverse more of the map's predictions than this.
 MAX_REVERSALS = 0.2
+# Or the model calls nearly all of its answers guesses, which leaves no accuracy to miss.
+MAX_LAPSE = 0.8
 MIN_QUERIES = 20
 # Fewer held-out queries than this can seldom show that a map beats chance.
 ENOUGH_TESTS = 50
@@ -66,7 +68,7 @@ def forecast_gain(model: "BayesianMap", data: Answers, held_out: Accuracy | None
         gain_of_1000=REALISED_SHARE * missing * N_MORE_ANSWERS / (n_answers + N_MORE_ANSWERS),
         gain_of_doubling=REALISED_SHARE * missing / 2,
         # Without the correction, since closing a study too early costs more than closing it late.
-        is_flat=bool(is_measurable and missing < USEFUL_GAIN and do_draws_agree),
+        is_flat=bool(is_measurable and missing < USEFUL_GAIN and do_draws_agree and model.lapse_ < MAX_LAPSE),
     )
 
 
