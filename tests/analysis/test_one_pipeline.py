@@ -117,11 +117,12 @@ def test_one_form_starts_the_maps_with_and_without_confidence(site, answered):
     site.post(
         f"/studies/{answered.slug}/results/advanced/", {"method": "tspte-tste", "dimensions": 2, "answers": "medians"}
     )
-    assert sorted(answered.runs.values_list("method", flat=True)) == ["reliability", "tspte", "tste"]
+    assert sorted(answered.runs.values_list("method", flat=True)) == ["tspte", "tste"]
 
 
-def test_the_export_page_says_how_to_renew_a_further_method(researcher, site, answered):
+def test_export_renews_a_further_method_that_is_reported(researcher, site, answered):
     researcher.carry_out(answered, "soe")
     Volunteer(answered).answer(judge_by_id)
-    page = site.get(f"/studies/{answered.slug}/export/").text
-    assert ("Repeat the SOE run" in page, "Run all analyses" in page) == (True, False)
+    assert "Update the results" in site.get(f"/studies/{answered.slug}/export/").text
+    site.post(f"/studies/{answered.slug}/results/renew/")
+    assert answered.runs.filter(method="soe", status="queued").count() == 1

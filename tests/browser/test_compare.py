@@ -41,7 +41,7 @@ def test_a_researcher_writes_a_questionnaire_and_previews_it(researcher, dashboa
     dashboard.goto(f"/studies/{study.slug}/questionnaire/")
     for label, text in [("Question", "Which hand?"), ("Short name", "hand"), ("Options", "Left")]:
         dashboard.get_by_label(label, exact=True).fill(text)
-    dashboard.get_by_label("Asked").select_option("before")
+    dashboard.get_by_label("Asked", exact=True).select_option("before")
     dashboard.get_by_role("button", name="Add a question").click()
     dashboard.get_by_role("button", name="Save").click()
     expect(dashboard.get_by_text("needs 2 to 20 options")).to_be_visible()
@@ -116,7 +116,7 @@ def test_the_report_works_offline_and_keeps_names_as_text(open_page, tmp_path, h
     expect(page.get_by_role("status")).to_have_text(f"Nearest to {name}:")
     expect(page.locator(".neighbours img")).to_have_count(6 if has_images else 0)
     nearest = page.locator(".neighbours button").first
-    nearest_name = nearest.inner_text()
+    nearest_name = nearest.inner_text().splitlines()[0]
     nearest.click()
     expect(page.get_by_role("status")).to_have_text(f"Nearest to {nearest_name}:")
     expect(page.locator(".neighbours")).to_contain_text(name)

@@ -31,11 +31,11 @@ RULES_OF_APPEARANCE = [
 OPERATORS_WORDS = re.compile(r"pip install|\bseed\b|\brun \d+|\s--[a-z]+", re.IGNORECASE)
 
 # The annotators' pages have tests of their own, and the others lead to a file or to another page.
-NOT_PAGES = {"task", "preview", "map-file", "download", "run", "export-table", "export-figure"}
+NOT_PAGES = {"task", "preview", "map-file", "download", "run", "run-state", "export-table", "export-figure"}
 # These need a link, or someone who is not logged in.
 BEFORE_LOGIN = {"login", "reset", "setup", "invitation", "password_reset_confirm"}
 DOCUMENTS = {"help", "api:docs"}
-FOR_OPERATORS = {"status", "advanced", "runs", "run-state", *DOCUMENTS}
+FOR_OPERATORS = {"status", "advanced", "runs", *DOCUMENTS}
 
 
 def list_routes(patterns=urls.urlpatterns):
@@ -77,7 +77,9 @@ def list_faults(page, name, address):
         faults.append(f"{height} px tall")
     page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
     if name not in FOR_OPERATORS:
-        faults += OPERATORS_WORDS.findall(page.locator("main").inner_text())
+        words = OPERATORS_WORDS.findall(page.locator("main").inner_text())
+        # A methods text does name its seed.
+        faults += [word for word in words if (name, word) != ("export", "seed")]
     faults += list_violations(page)
     page.set_viewport_size(PHONE)
     page.emulate_media(color_scheme="dark")

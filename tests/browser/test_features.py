@@ -7,12 +7,11 @@ from tests.analysis.test_features import work
 def test_a_table_of_features_is_uploaded_and_then_places_new_items(researcher, dashboard):
     study, page = researcher.import_table(ANSWERS), dashboard
     file = {"name": "sizes.csv", "mimeType": "text/csv", "buffer": TABLE.to_csv().encode()}
-    page.goto(f"/studies/{study.slug}/")
-    page.get_by_text("Upload your own item features").click()
+    page.goto(f"/studies/{study.slug}/results/advanced/")
     page.get_by_label("Table of features").set_input_files(file)
     expect(page.get_by_label("Use item features from sizes.csv")).to_be_checked()
     work()
-    page.reload()
+    page.get_by_role("link", name="Results", exact=True).click()
 
     page.get_by_role("link", name="Place new items").click()
     page.get_by_label("Table of new items").set_input_files(file)

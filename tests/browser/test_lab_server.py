@@ -42,6 +42,7 @@ def test_from_the_first_account_and_a_dropped_folder_to_a_map(browser, server, t
     page.get_by_role("button", name="Create account").click()
     page.get_by_role("link", name="New study").click()
     page.get_by_label("Title").fill("Lutes")
+    page.get_by_text("Wording and length").click()
     page.get_by_label("Number of queries").fill(str(N_TRIALS))
     page.get_by_role("button", name="Create").click()
     page.wait_for_url("**/images/")

@@ -10,6 +10,7 @@ def test_edited_instructions_follow_the_task_and_the_medium_up_to_launch(researc
     # The form shows before its script has loaded.
     dashboard.wait_for_url("**/new/")
     dashboard.get_by_label("Title").fill("Trees")
+    dashboard.get_by_text("Wording and length").click()
     instructions = dashboard.get_by_label("Instructions")
     dashboard.get_by_role("radio", name="Choice").check()
     instructions.fill(f"{instructions.input_value()} Think of the wood.")

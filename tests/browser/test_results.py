@@ -53,7 +53,7 @@ def test_a_new_result_keeps_the_search_colours_and_axes(dashboard, researcher, s
     expect(page.get_by_label("Find")).to_have_value("4.png")
     expect(page.get_by_label("Find")).to_be_focused()
     expect(page.get_by_label("Up")).to_have_value("3")
-    expect(page.locator(".legend li")).to_have_text(["0", "1", "2"])
+    expect(page.locator(".map-legend li")).to_have_text(["0", "1", "2"])
 
 
 def test_the_live_map_keeps_the_readers_choices_while_its_dimensions_change(dashboard, researcher, study):
@@ -140,6 +140,7 @@ def test_choosing_an_adaptive_study_and_when_it_closes(dashboard, researcher):
     page.get_by_label("Close after this many answers").fill("1200")
     assert list_violations(page) == []
     page.get_by_role("button", name="Save").click()
+    page.locator(".menu-opener").click()
     page.get_by_role("link", name="Task and wording").click()
     page.get_by_label("Number of queries").fill("900")
     page.get_by_role("button", name="Save").click()

@@ -48,7 +48,8 @@ def test_a_study_runs_to_its_archive_and_nothing_speaks_of_images(researcher, si
     files = {name: archive.read(name) for name in archive.namelist()}
     texts |= {name: content.decode() for name, content in files.items() if name.endswith((".txt", ".md"))}
     found = {
-        name: find_images(re.sub(r"<picture>|</picture>|\"circles\"|circle-", "", text)) for name, text in texts.items()
+        name: find_images(re.sub(r"<picture>|</picture>|<circle |\"circles\"|circle-", "", text))
+        for name, text in texts.items()
     }
     if medium == "video":
         found = {name: [one for one in places if "circle" not in one] for name, places in found.items()}

@@ -65,6 +65,9 @@ def check_roles(clients, method, url, is_owners):
         return False
     is_readable = method == "get" and not url.endswith(HIDDEN_FROM_VIEWERS)
     expected = {"editor": 403 if is_owners else status["owner"], "viewer": status["owner"] if is_readable else 403}
+    if is_readable and url.endswith("/results/advanced/"):
+        # A viewer cannot start runs, and is led on to their history.
+        expected["viewer"] = 302
     assert status == {"owner": status["owner"], **expected, "outsider": 404}, (method, url)
     assert status["owner"] in (200, 201, 202, 204, 302, 400, 409, 415), (method, url)
     assert b"secret-id" not in replies["viewer"][1], url

@@ -101,7 +101,7 @@ def download_all(researcher, names=(*STUDY_FILES, *WORDED_FILES)):
         routes += [f"runs/{run['id']}/{name}" for name in files.get(run["method"], ["map.csv"])]
         routes += [f"runs/{run['id']}/preferences.csv"] * ("preferences" in run["summary"])
     for run in researcher.get("studies/imported/runs/").json():
-        if run["uses_features"] and not run["automatic"]:
+        if run["uses_features"] and not (run["automatic"] or run["self_started"]):
             routes += ["studies/imported/features.csv", f"runs/{run['id']}/new-items.csv"]
     downloads = {route: researcher.get(route).raise_for_status().content for route in routes}
     for item in researcher.get("studies/cats/items/").json()["items"]:

@@ -29,6 +29,9 @@ pytestmark = [pytest.mark.slow, pytest.mark.parametrize("release", RELEASES)]
 def assert_same_download(path, new):
     if path.suffix == ".csv":
         for before, after in zip(parse_csv(path.read_bytes()), parse_csv(new), strict=True):
+            if path.name.endswith("annotators.csv") and after["ending"] == "full" and after["n_answers"] == "0":
+                # Without calibration, the releases counted someone who found the study full as kept.
+                before |= {"status": "excluded", "reason": after["reason"]}
             assert before.items() <= after.items(), path.name
     elif path.name.endswith("maps|"):
         before, after = json.loads(path.read_bytes()), json.loads(new)
