@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-import benchmarks.installation  # noqa: F401
 from benchmarks.crowds import Style, ask, draw_people
 from benchmarks.markdown import print_header, print_row
 from benchmarks.seeds import repeat

@@ -88,7 +88,9 @@ def _find_shifts(curvature: Curvature, groups: Integers, rng: np.random.Generato
     # The first direction is the groups' sum, which is 0.
     excess = 1 - by_chance[1:] / np.maximum(strengths[1:], 1e-30)
     shifts = np.zeros((len(excess), *curvature.diagonal.shape))
-    for number in np.flatnonzero(excess > _LEAST_EXCESS):
+    # Groups that the map ignores have no pull, and their excess is a ratio of rounding errors.
+    has_pull = strengths[1:] > 1e-12 * strengths[-1]
+    for number in np.flatnonzero(has_pull & (excess > _LEAST_EXCESS)):
         pull = excess[number] ** 0.5 * directions[:, 1 + number] @ pulls
         shifts[number] = curvature.solve(pull.reshape(shifts.shape[1:]))
     return shifts

@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import tercet
 from benchmarks.crowds import ask
+from benchmarks.verdicts import judge
 from embedding import designs, simulation
 from tercet.reports import auto
 from tests.commands import run_command
@@ -191,6 +192,11 @@ def test_one_annotator_speaks_only_for_themselves():
 def test_a_majority_of_guessers_is_weighted_down_too():
     result = tercet.fit(simulate(TRUTH[:12, :2], 600, [{"guessing": 1}] * 6 + [{}] * 4, per_query=2))
     assert "6 of the 10 annotators count less than half" in str(result)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_map_that_follows_one_guesser_and_ignores_the_others_has_finite_draws():
+    assert judge(25, 60, 5, guessing=1, seed=3) == "too_early"
 
 
 def test_many_answers_on_too_few_items_for_a_test_still_give_dimensions():
