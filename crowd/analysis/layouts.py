@@ -9,7 +9,7 @@ import numpy as np
 import embedding
 from crowd.analysis.results import find_items, report_on_distances, require_report
 from crowd.errors import Refusal
-from crowd.models import Item, Run
+from crowd.models import Item, Run, Study
 from crowd.models.annotators import make_pseudonym
 from tercet.analyses.single_maps import SingleMap
 from tercet.figures.dendrogram import trace_branches
@@ -55,10 +55,17 @@ def view_maps(run: Run, beside: Run | None = None, annotator: int | None = None)
         return _view_pair(run, report, beside, require_report(beside, MapsReport, "maps"))
     titles = [report.title] if len(maps) == 1 else [f"Map {number}" for number in range(1, len(maps) + 1)]
     regions = report.covariances
-    if isinstance(report.result, SingleMap) and report.result.turn:
-        turn = report.result.turn.values
+    if (turn := find_turn(run)) is not None:
         maps, regions = maps @ turn, None if regions is None else turn.T @ regions @ turn
     return MapView(items, titles, maps, regions, predicted, report.nearest)
+
+
+def find_turn(run: Run) -> np.ndarray | None:
+    """A live picture is turned to lie like the last. A closed study's lies like its figures and tables."""
+    result = run.result
+    if isinstance(result, SingleMap) and result.turn and run.study.state != Study.State.CLOSED:
+        return result.turn.values
+    return None
 
 
 def _view_pair(run: Run, first: MapsReport[Any], beside: Run, second: MapsReport[Any]) -> MapView:

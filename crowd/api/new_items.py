@@ -15,7 +15,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from crowd.analysis.layouts import view_maps
+from crowd.analysis.layouts import find_turn, view_maps
 from crowd.analysis.new_items import list_new_items, place_new_items, remove_new_items, upload_new_items
 from crowd.api.images import MEDIA_TYPES
 from crowd.api.items import RemarkSerializer, describe_item
@@ -25,7 +25,6 @@ from crowd.errors import Refusal
 from crowd.models import NewItem, Study
 from crowd.site.upload_handler import ClosedUpload
 from crowd.studies.access import get_run, get_study
-from tercet.analyses.single_maps import SingleMap
 from tercet.reports.packing import pack_maps
 
 
@@ -84,8 +83,8 @@ def thumbnail(request: Request, slug: str, new_item_id: int) -> HttpResponse:
 @api_view(["GET"])
 def picture(request: Request, run_id: int) -> Response:
     run = get_run(request, run_id)
-    placed, view, result = place_new_items(run), view_maps(run), cast(SingleMap, run.result)
-    points = placed.points if result.turn is None else placed.points @ result.turn.values
+    placed, view, turn = place_new_items(run), view_maps(run), find_turn(run)
+    points = placed.points if turn is None else placed.points @ turn
     return Response(
         {
             "items": [*map(describe_item, view.items), *(_describe(run.study, item) for item in placed.items)],

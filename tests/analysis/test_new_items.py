@@ -13,7 +13,7 @@ from crowd.analysis import new_items
 from crowd.analysis.results import store_result
 from crowd.errors import Refusal
 from crowd.media import image
-from crowd.models import NewItem, Run
+from crowd.models import NewItem, Run, Study
 from tercet.analyses.base import Array
 from tests.analysis.test_feature_tables import ANSWERS, NAMES, TABLE, read_live_run, upload
 from tests.analysis.test_features import work
@@ -153,6 +153,7 @@ def test_new_items_turn_with_the_picture_of_their_map(researcher, with_table):
     send_rows(researcher, study, TABLE[16:])
     stored, turn = Run.objects.get(pk=run), np.array([[0.6, 0.8], [-0.8, 0.6]])
     store_result(stored, replace(stored.result, turn=Array(turn)))
+    Study.objects.update(state=Study.State.OPEN)
     drawn = np.array(researcher.get(f"/api/v1/runs/{run}/new-items/picture/").json()["maps"][0])
     points = pd.concat([download(researcher, run, "map.csv"), download(researcher, run)])[["x1", "x2"]].to_numpy()
     assert drawn == pytest.approx(points @ turn / np.abs(points @ turn).max(), abs=1e-3)

@@ -7,6 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crowd.analysis.findings import has_labels, interpret_run
+from crowd.analysis.layouts import find_turn
 from crowd.analysis.parameters import MAX_DISTANCE_ITEMS, find_obstacle
 from crowd.analysis.results import find_items, report_on_distances, require_report
 from crowd.analysis.workers import lacks_worker
@@ -71,7 +72,7 @@ def show_dimensions(request: HttpRequest, study: Study) -> HttpResponse:
             ShownAxis(axis, [items[row] for row in axis.lowest], [items[row] for row in axis.highest])
             for axis in describe_axes(report)
         ]
-        return {"axes": axes}
+        return {"axes": axes, "is_turned": find_turn(run) is not None}
 
     return _show_view(request, study, "dimensions", describe)
 
