@@ -23,6 +23,7 @@ export async function showHeatmap(root) {
   const pairs = new DataView(decode(encoded.hundredths).buffer);
   const cells = paintCells(shades, items.length);
   const canvas = new ZoomCanvas(root, draw);
+  const redraw = () => canvas.requestDraw();
   const hasLabels = items.some(({ caption }) => caption);
   const highest = d3.max(branches, ([, [distance]]) => distance) || 1;
 
@@ -53,7 +54,11 @@ export async function showHeatmap(root) {
 
     function mark({ caption, thumbnail_url: url }, at, isAbove) {
       const locate = (gap) => (isAbove ? [at, margin - gap] : [margin - gap, at]);
-      if (!caption) return drawThumbnail(context, url, ...locate(2 + size / 2), size);
+      if (!caption) {
+        // Of thousands of items, only a few dozen have a mark.
+        loadThumbnails([url], redraw);
+        return drawThumbnail(context, url, ...locate(2 + size / 2), size);
+      }
       context.save();
       context.translate(...locate(4));
       context.rotate(isAbove ? Math.PI / 2 : 0);
@@ -96,7 +101,6 @@ export async function showHeatmap(root) {
   canvas.zoom.scaleExtent([1, Math.max(2, items.length / 8)]);
   canvas.selection.on("pointermove pointerdown", describeCell).on("click", showMarkedItem);
   root.querySelector("[data-largest]").textContent = `${largest.toFixed(2)} or more: unlike`;
-  loadThumbnails(items.filter(({ caption }) => !caption).map((item) => item.thumbnail_url), () => canvas.requestDraw());
   root.dataset.shown = "";
 }
 
