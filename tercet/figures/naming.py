@@ -117,7 +117,7 @@ def _write_selection(paper: Paper, places: np.ndarray, names: Sequence[Name]) ->
         _write(paper, places[named], boxes[fitted], shown, written, FOR_A_SELECTION.size)
         # In a crowd, a rim tells which dot a name belongs to.
         x, y = paper.to_data(places[named]).T
-        rims = [("black", name.opacity) for name in shown]
+        rims = [(0.0, 0.0, 0.0, name.opacity) for name in shown]
         paper.axes.scatter(x, y, 9, facecolors="none", edgecolors=rims, linewidths=0.5, zorder=5.5)
 
 

@@ -31,6 +31,8 @@ class DistanceReport(FitReport[Distances]):
     @property
     def coverage(self) -> str:
         result = self.result
+        if self.is_from_map and not result.n_unknown_pairs:
+            return f"The map gives a distance for all {result.n_pairs:,} pairs."
         known = f"The answers determine {result.n_known_pairs:,} of {result.n_pairs:,} pairs."
         if not result.n_unknown_pairs:
             return known

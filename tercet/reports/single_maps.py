@@ -61,7 +61,8 @@ class SingleMapReport(MapsReport[S]):
         chance = f"Guessing gets {score.chance:.0%}"
         if not ceiling:
             return Statement(predicts, f"{chance}.")
-        best = f"the best possible map {ceiling.low:.0%} to {ceiling.high:.0%}"
+        low, high = f"{ceiling.low:.0%}", f"{ceiling.high:.0%}"
+        best = f"the best possible map {low}" + ("" if low == high else f" to {high}")
         if f"{ceiling.accuracy:.0%}" == f"{score.accuracy:.0%}":
             return Statement(predicts, f"{chance}, and {best}.")
         # The ceiling is known only for some queries, and must be set against the score on those.

@@ -88,7 +88,7 @@ def test_a_run_that_names_no_method_is_the_recommended_map_and_gives_the_distanc
     assert "Majority answers are easier to predict than single answers" in site.get(f"/runs/{named}/").text
 
     page = site.get(f"/studies/{imported.slug}/results/distances/?run={started['id']}").text
-    assert "The answers determine 190 of 190 pairs." in page
+    assert "The map gives a distance for all 190 pairs." in page
     assert f"/runs/{started['id']}/distances-low.csv" in page
     assert len(researcher.get(f"/api/v1/runs/{started['id']}/heatmap/").json()["branches"]) == 19
     assert b"in the recommended map" in researcher.get(f"/api/v1/runs/{started['id']}/heatmap.svg").getvalue()
@@ -114,10 +114,12 @@ def test_someone_who_withdraws_loses_their_weight(researcher, imported):
     assert (after.annotators.values.tolist(), after.reliability.values.tolist()) == (people[1:], weights[1:])
 
 
-def test_the_regions_turn_with_the_picture(researcher, imported, refresh):
+def test_the_picture_and_its_regions_are_turned_only_until_the_study_closes(researcher, imported, refresh):
     run = refresh(imported)
     fitted, swap = run.result, np.eye(run.result.n_axes)[::-1]
     store_result(run, replace(fitted, turn=Array(swap)))
+    assert researcher.get(f"/api/v1/runs/{run.pk}/maps/").json()["maps"][0] == pytest.approx(fitted.points)
+    Study.objects.update(state=Study.State.OPEN)
     shown = researcher.get(f"/api/v1/runs/{run.pk}/maps/").json()
     assert shown["maps"][0] == pytest.approx(fitted.points[:, ::-1])
     assert shown["regions"] == pytest.approx(fitted.covariances.values[:, ::-1, ::-1])

@@ -123,8 +123,8 @@ def test_the_tables_of_every_release_can_be_erased_from(recording, tmp_path):
     assert (count("answer"), list_ids(copy)[0]) == (n_answers, "P0")
     erase_from_copy(copy, Erased([], [(study, now)], [(study, 1, now)]))
     assert (n_answers - count("answer"), list_ids(copy)[:5]) == (n_own, [""] * 5)
-    summaries = [json.loads(summary) for (summary,) in select(copy, "SELECT summary FROM crowd_run")]
+    summaries = [json.loads(text) for (text,) in select(copy, f"SELECT summary FROM crowd_run WHERE study_id = {key}")]
     assert summaries
-    assert not any("preferences" in summary for summary in summaries)
+    assert not any("preferences" in summary or "annotators" in summary for summary in summaries)
     erase_from_copy(copy, Erased([study], [], []))
     assert (count("study"), select(copy, "PRAGMA foreign_key_check")) == (n_studies - 1, [])

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec import structs
 
 import tercet
 from benchmarks.ceiling import score_true_map
 from benchmarks.crowds import ask, draw_people
+from tercet.reports import report_on_fit
 from tercet.statistics.ceiling import estimate_ceiling
 from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER
 
@@ -91,3 +93,11 @@ def test_shared_queries_give_the_ceiling_where_the_others_were_asked_once():
     assert (ceiling["is_shared"], ceiling["n_answers"]) == (True, 10 * ceiling["n_queries"])
     assert result.report["held_out"] == alone.report["held_out"]
     assert "shared queries, the fit predicted" in str(result)
+
+
+@pytest.mark.parametrize(("low", "high", "words"), [(0.781, 0.889, "78% to 89%."), (0.907, 0.911, "91%.")])
+def test_the_headline_gives_ends_that_round_alike_once(low, high, words):
+    answers = simulate(300, 4)
+    fit = tercet.fit(tabulate(answers), "tste")._report.result
+    fit = structs.replace(fit, ceiling=structs.replace(fit.ceiling, low=low, high=high))
+    assert f"the best possible map {words}" in str(report_on_fit(fit, answers).headline)

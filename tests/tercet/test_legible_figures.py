@@ -180,7 +180,7 @@ def test_the_searched_item_keeps_its_categorys_colour():
     assert sorted(frames) == sorted(colouring.colours)
 
 
-@pytest.mark.parametrize(("variance", "n_drawn", "caption"), [(0.01, 50, "95% regions"), (4, 12, "12 of the 50 items")])
+@pytest.mark.parametrize(("variance", "n_drawn", "caption"), [(0.01, 50, "95% regions"), (4, 20, "20 of the 50 items")])
 def test_regions_are_outlines_and_no_more_than_can_be_told_apart(variance, n_drawn, caption):
     [panel] = plot_maps(Marks(WORDS), scatter(50), ["Map"], make_regions(50, 2, variance)).to_figure().axes
     assert [region.get_facecolor()[3] for region in panel.patches] == [0] * n_drawn
