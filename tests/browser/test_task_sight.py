@@ -109,6 +109,8 @@ def test_a_short_text_starts_level_with_a_long_one(researcher, open_task):
         wait_for_trial(task, number)
         left, right = (option.locator(".text").bounding_box()["y"] for option in list_options(task))
         assert left == right
+        # A second tap in the same place would count as a double tap.
+        task.page.wait_for_timeout(GLANCE_MS)
         list_options(task)[0].tap()
 
 
