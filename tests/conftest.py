@@ -19,10 +19,10 @@ hypothesis_settings.load_profile("seeded")
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if depends_on_database(item):
-            item.add_marker("database")
         if starts_programs(item) and not item.get_closest_marker("journey"):
             item.add_marker("slow")
+        if depends_on_database(item):
+            item.add_marker("database")
     yield
     # Longest first, so that no process is left with a long test while the others are idle.
     items.sort(key=lambda item: not starts_programs(item))
@@ -38,11 +38,11 @@ def starts_programs(item):
 
 
 def depends_on_database(item):
-    """Tests of a real server are too long to repeat by default, so they carry the marker where it matters."""
+    """Slow tests are too long to repeat by default, so they carry the marker where it matters."""
     fixtures = set(item.fixturenames)
     stores = fixtures & {"db", "transactional_db", "live_server"} or item.get_closest_marker("django_db")
     # The task page's tests are about JavaScript. Those in tests/collection cover the routes that it calls.
-    return stores and not fixtures & {"open_task", "driver"}
+    return stores and not fixtures & {"open_task", "driver"} and not item.get_closest_marker("slow")
 
 
 @pytest.fixture(autouse=True)

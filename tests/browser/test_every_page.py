@@ -133,6 +133,7 @@ def finished(researcher):
     return study
 
 
+@pytest.mark.database
 @pytest.mark.usefixtures("_few_draws")
 def test_the_pages_after_logging_in(dashboard, researcher, site, finished):
     User.objects.filter(pk=researcher.user.pk).update(is_superuser=True)

@@ -44,6 +44,7 @@ def simulate(n_answers, rng):
 
 
 @pytest.mark.slow
+@pytest.mark.database
 def test_it_gets_adaptive_queries(researcher):
     study = researcher.launch(12, task=TASK.name, design="adaptive", n_queries=300, trials_per_annotator=200)
     Chooser(study).finish(judge)

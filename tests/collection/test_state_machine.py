@@ -55,6 +55,7 @@ def launch_study(researcher):
 
 
 @pytest.mark.slow
+@pytest.mark.database
 def test_the_quota_rules_hold_through_any_order_of_events(researcher, wait):
     class Collecting(RuleBasedStateMachine):
         def __init__(self):

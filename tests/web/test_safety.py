@@ -20,6 +20,7 @@ def log_in(client, username, password, address="127.0.0.1"):
 
 
 @pytest.mark.slow
+@pytest.mark.database
 def test_one_address_joins_a_thousand_times_and_those_who_are_in_go_on(researcher, wait):
     study = researcher.launch(n_queries=10, answers_per_query=1)
     first = Volunteer(study, external_id="first", join_key="k" * 16)
