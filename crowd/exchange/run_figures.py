@@ -56,32 +56,37 @@ def plot_run(
         if item_id is not None and item_id not in ids:
             raise Refusal(f"This run has no item {item_id}.")
         picked = None if item_id is None else ids.index(item_id)
-        return replace(
-            mark_items(items, layout), colouring=colour_items(items, colour) if colour else None, picked=picked
-        )
+        colouring = colour_items(items, colour) if colour else None
+        return replace(mark_items(items, layout), colouring=colouring, coloured_by=colour, picked=picked)
 
     report = report_on_fit(run)
     if not report.is_spatial:
-        return report.plot(mark(find_items(run, report.result.items.values)))
+        return _name_condition(run, report.plot(mark(find_items(run, report.result.items.values))))
     view = view_maps(run, beside, annotator)
     shown_axes = check_axes(axes, view.maps.shape[2])
     marks, are_aligned = replace(mark(view.items), predicted=view.predicted), bool(beside or annotator)
     shows_regions = item_id is not None or require_report(run, MapsReport, "maps").drawn_regions is not None
     regions = view.regions if shows_regions else None
-    return plot_maps(marks, view.maps, view.titles, regions, are_aligned=are_aligned, shown_axes=shown_axes)
+    plot = plot_maps(marks, view.maps, view.titles, regions, are_aligned=are_aligned, shown_axes=shown_axes)
+    # Maps of two conditions have those in their titles.
+    return plot if beside and beside.condition_id != run.condition_id else _name_condition(run, plot)
 
 
 def plot_finding(run: Run, name: str, *, layout: str = LAYOUTS[0], annotator: int | None = None) -> "Plot":
     finding, part = find_finding(run, name, annotator)
     if not finding.plot:
         raise WrongState(f"This finding has no figure. {finding.sentence}")
-    return finding.plot(mark_names(run.study, part.names, layout))
+    return _name_condition(run, finding.plot(mark_names(run.study, part.names, layout)))
 
 
 def plot_heatmap(run: Run) -> "Plot":
     report = report_on_distances(run)
-    return report.plot(mark_items(find_items(run, report.result.items.values)))
+    return _name_condition(run, report.plot(mark_items(find_items(run, report.result.items.values))))
 
 
 def plot_learning_curve(run: Run) -> "Plot":
-    return require_report(run, TrustReport, "learning curve").plot_curve()
+    return _name_condition(run, require_report(run, TrustReport, "learning curve").plot_curve())
+
+
+def _name_condition(run: Run, plot: "Plot") -> "Plot":
+    return replace(plot, condition=run.condition_name) if run.condition else plot

@@ -162,6 +162,19 @@ def test_a_second_condition_gives_its_own_figures_and_does_not_repeat_the_model(
     assert "A second fit predicted" in night
 
 
+def test_a_figure_names_its_condition_and_the_label_of_its_legend(researcher, study):
+    def draw(run, name):
+        return researcher.get(f"/api/v1/runs/{run.pk}/{name}").getvalue().decode()
+
+    assert "Condition:" not in draw(study.runs.get(is_automatic=True), "figure.svg")
+    refresh(study := researcher.import_table(write_answers(["day", "night"])))
+    researcher.send_table(study, "labels/", "name,parity\n" + "".join(f"i{n},{'ab'[n % 2]}\n" for n in range(9)))
+    night = study.runs.get(is_automatic=True, condition__name="night")
+    assert ">parity</text>" in draw(night, "figure.svg?colour=parity")
+    for name in ("figure.svg", "heatmap.svg", "findings/strips.svg"):
+        assert ">Condition: night</text>" in draw(night, name), name
+
+
 def test_the_page_says_why_there_is_no_map(researcher, site):
     study = researcher.import_table("target,closer,farther\na,b,c\nb,a,d\n")
     assert researcher.carry_out(study, "auto")["status"] == "failed"
