@@ -36,7 +36,7 @@ def plot_weights(weights: np.ndarray, names: Sequence[str], picked: int | None =
         axes.axhline(1, color=QUIET, linewidth=0.6)
         axes.set_yscale("log", base=2)
         axes.set_ylim(1 / extent, extent)
-        axes.yaxis.set_major_formatter("{x:.2g}")
+        axes.yaxis.set_major_formatter("{x:.3g}")
         if n_axes == 1:
             points = _lay_out_ranks(axes, weights)
         elif n_axes == 2:
@@ -71,7 +71,7 @@ def _lay_out_plane(axes: Axes, weights: np.ndarray) -> np.ndarray:
     axes.axvline(1, color=QUIET, linewidth=0.6)
     axes.set_xscale("log", base=2)
     axes.set(xlabel="Weight on x1", ylabel="Weight on x2", xlim=axes.get_ylim())
-    axes.xaxis.set_major_formatter("{x:.2g}")
+    axes.xaxis.set_major_formatter("{x:.3g}")
     return weights[:, None]
 
 
