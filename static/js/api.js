@@ -14,7 +14,18 @@ const followScheme = () => document.documentElement.classList.toggle("dark-mode"
 darkScheme.addEventListener("change", followScheme);
 followScheme();
 
+/** Swagger UI's own layout has a title and a `main` element, and the page has both already. */
+function layOutRoutes({ React }) {
+  const Routes = ({ getComponent, specSelectors }) => {
+    const parts = specSelectors.specStr() ? ["SvgAssets", "AuthorizeBtnContainer", "operations", "Models"] : ["errors"];
+    return React.createElement("div", { className: "swagger-ui" }, ...parts.map((name) => React.createElement(getComponent(name, true))));
+  };
+  return { components: { Routes } };
+}
+
 SwaggerUIBundle({
+  plugins: [layOutRoutes],
+  layout: "Routes",
   url: domNode.dataset.schemaUrl,
   domNode,
   requestInterceptor: addCsrfToken,

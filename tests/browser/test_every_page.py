@@ -70,6 +70,7 @@ def list_faults(page, name, address):
     page.emulate_media(color_scheme="light")
     page.goto(address)
     expect(page.locator(".explorer:not([data-shown]):visible")).to_have_count(0)
+    expect(page.locator("#api:not(:has(.opblock))")).to_have_count(0)
     expect(page.locator("h1").first).to_be_visible()
     faults = []
     height = page.evaluate("document.fonts.ready.then(() => document.documentElement.scrollHeight)")
