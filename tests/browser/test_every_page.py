@@ -134,7 +134,6 @@ def finished(researcher):
     return study
 
 
-@pytest.mark.database
 @pytest.mark.usefixtures("_few_draws")
 def test_the_pages_after_logging_in(dashboard, researcher, site, finished):
     User.objects.filter(pk=researcher.user.pk).update(is_superuser=True)
