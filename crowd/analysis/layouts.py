@@ -11,6 +11,7 @@ from crowd.analysis.results import find_items, report_on_distances, require_repo
 from crowd.errors import Refusal
 from crowd.models import Item, Run, Study
 from crowd.models.annotators import make_pseudonym
+from tercet.analyses.base import AnalysisResult
 from tercet.analyses.single_maps import SingleMap
 from tercet.figures.dendrogram import trace_branches
 from tercet.reports.fits import MapsReport
@@ -55,15 +56,14 @@ def view_maps(run: Run, beside: Run | None = None, annotator: int | None = None)
         return _view_pair(run, report, beside, require_report(beside, MapsReport, "maps"))
     titles = [report.title] if len(maps) == 1 else [f"Map {number}" for number in range(1, len(maps) + 1)]
     regions = report.covariances
-    if (turn := find_turn(run)) is not None:
+    if (turn := find_turn(run.study, report.result)) is not None:
         maps, regions = maps @ turn, None if regions is None else turn.T @ regions @ turn
     return MapView(items, titles, maps, regions, predicted, report.nearest)
 
 
-def find_turn(run: Run) -> np.ndarray | None:
+def find_turn(study: Study, result: AnalysisResult) -> np.ndarray | None:
     """A live picture is turned to lie like the last. A closed study's lies like its figures and tables."""
-    result = run.result
-    if isinstance(result, SingleMap) and result.turn and run.study.state != Study.State.CLOSED:
+    if isinstance(result, SingleMap) and result.turn and study.state != Study.State.CLOSED:
         return result.turn.values
     return None
 

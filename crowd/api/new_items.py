@@ -83,7 +83,7 @@ def thumbnail(request: Request, slug: str, new_item_id: int) -> HttpResponse:
 @api_view(["GET"])
 def picture(request: Request, run_id: int) -> Response:
     run = get_run(request, run_id)
-    placed, view, turn = place_new_items(run), view_maps(run), find_turn(run)
+    placed, view, turn = place_new_items(run), view_maps(run), find_turn(run.study, run.result)
     points = placed.points if turn is None else placed.points @ turn
     return Response(
         {

@@ -72,7 +72,7 @@ def show_dimensions(request: HttpRequest, study: Study) -> HttpResponse:
             ShownAxis(axis, [items[row] for row in axis.lowest], [items[row] for row in axis.highest])
             for axis in describe_axes(report)
         ]
-        return {"axes": axes, "is_turned": find_turn(run) is not None}
+        return {"axes": axes, "is_turned": find_turn(study, report.result) is not None}
 
     return _show_view(request, study, "dimensions", describe)
 
