@@ -93,14 +93,16 @@ def test_figures_follow_each_new_table_of_labels(researcher, dashboard, tmp_path
     Run.objects.filter(pk=researcher.carry_out(study, "tste")["id"]).update(is_automatic=True)
     dashboard.set_viewport_size({"width": width, "height": 800})
     dashboard.goto(f"/studies/{study.slug}/results/labels/")
+    # Otherwise the earlier figure may still be on its way.
+    load_images = "Promise.all([...document.images].map((image) => image.decode()))"
+    dashboard.evaluate(load_images)
     for label in ("warmth", "weight"):
-        # Otherwise the earlier figure may still be on its way.
-        dashboard.evaluate("Promise.all([...document.images].map((image) => image.decode()))")
         TRUTH.a.rename(label).to_csv(tmp_path / "labels.csv")
         with dashboard.expect_response(re.compile(r"strips\.svg")) as figure:
             dashboard.locator("input[type=file]").set_input_files(tmp_path / "labels.csv")
         assert label in figure.value.text()
         expect(dashboard.get_by_text(f"labelled with: {label}")).to_be_visible()
+        dashboard.evaluate(load_images)
 
 
 @pytest.mark.parametrize("has_images", [False, True])
