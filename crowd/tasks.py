@@ -17,7 +17,7 @@ from crowd.analysis.renewal import renew_closed_studies
 from crowd.analysis.spare_time import share_workers
 from crowd.analysis.tallies import update_tallies
 from crowd.models import Run
-from crowd.site.celery import app
+from crowd.site.celery import app, reaches_broker
 from crowd.site.processes import name_worker
 from crowd.studies.erasure import finish_erasures
 from crowd.studies.file_removal import finish_removals
@@ -84,15 +84,6 @@ def reconcile(dead_workers: Collection[str] = ()) -> set[str]:
     finish_erasures()
     finish_removals()
     return stuck_workers
-
-
-def reaches_broker() -> bool:
-    try:
-        with app.connection_for_write() as broker:
-            broker.ensure_connection(max_retries=0)
-    except Exception:  # Each transport has its own errors.
-        return False
-    return True
 
 
 def _send_run(run: Run) -> None:

@@ -7,10 +7,11 @@ from django.core.cache import cache
 from django.utils import timezone
 from hypothesis import settings as hypothesis_settings
 
+from tests.mailbox import mail_port, mailbox  # noqa: F401
 from tests.people import Researcher
 
 # These start a browser or a real server, which takes seconds.
-SLOW_FIXTURES = {"browser", "driver", "make_server"}
+SLOW_FIXTURES = {"browser", "driver", "make_server", "object_store"}
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 hypothesis_settings.load_profile("seeded")

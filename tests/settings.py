@@ -8,6 +8,8 @@ for _name in [name for name in os.environ if name.startswith("TERCET_") and not 
     del os.environ[_name]
 os.environ["TERCET_DATA_DIR"] = _folder.name
 os.environ["TERCET_DATABASE_URL"] = os.environ.get("TERCET_TEST_DATABASE_URL", "")
+# No test may reach the real service. Nothing listens on this port.
+os.environ["TERCET_PROLIFIC_URL"] = "http://127.0.0.1:1"
 
 from crowd.site.settings import *  # noqa: E402, F403
 from crowd.site.settings import DATA_DIR, DATABASES  # noqa: E402

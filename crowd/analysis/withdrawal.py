@@ -18,7 +18,7 @@ def withdraw_annotator(*, annotator: Annotator, by: str = "") -> None:
         for run in study.runs.filter(status=Run.Status.DONE):
             forget_withdrawn(run)
         log_change(study, by, f"{annotator.pseudonym} withdrew, and their answers were removed.")
-        erase_from_disk()
+        erase_from_disk(since=annotator.consented_at)
 
 
 def uses_withdrawn_answers(run: Run) -> bool:

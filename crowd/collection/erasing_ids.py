@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from crowd.collection.outcomes import find_payment
 from crowd.errors import WrongState
-from crowd.models import Annotator, Study
+from crowd.models import Annotator, Payout, ProlificReport, Study
 from crowd.studies.access import list_pilot_ids
 from crowd.studies.erasure import erase_from_disk
 from crowd.studies.history import log_change
@@ -45,10 +45,13 @@ def erase_external_ids(*, study: Study, by: str = "", is_confirmed: bool = False
             if one.state != Study.State.CLOSED:
                 move_study(study=one, state=Study.State.CLOSED, by=by)
             _select_with_id(one).update(external_id="")
+            ProlificReport.objects.filter(recruitment__study=one).update(submissions=[])
+            # Without the ids, they can be neither sent nor looked for.
+            _select_open_payouts(one).delete()
             Study.objects.filter(pk=one.pk).update(ids_erased_at=timezone.now())
             log_change(one, by, f"Erased {count(n_ids, 'participant id')}.")
         if with_ids:
-            erase_from_disk()
+            erase_from_disk(since=min(one.created_at for one, _ in with_ids))
     return sum(n_ids for _, n_ids in with_ids)
 
 
@@ -64,12 +67,18 @@ def _list_unsettled(study: Study, is_pilot: bool) -> Iterator[str]:
         yield f"{count(n_answering, noun)} may still be answering."
     if n_undecided:
         yield f"You have not decided whether to pay {count(n_undecided, noun)}."
+    if n_payouts := _select_open_payouts(study).count():
+        yield f"Prolific has not confirmed {count(n_payouts, 'payment')} yet."
     if study.state != Study.State.CLOSED:
         yield f"A pilot is still {study.state}, and will be closed for good."
 
 
 def _select_with_id(study: Study) -> QuerySet[Annotator]:
     return study.annotators.exclude(external_id="")
+
+
+def _select_open_payouts(study: Study) -> QuerySet[Payout]:
+    return Payout.objects.filter(recruitment__study=study, state__in=[Payout.State.WAITING, Payout.State.SENT])
 
 
 def _select_pilots(study: Study) -> QuerySet[Study]:

@@ -41,6 +41,11 @@ def find_shortage(study: Study, condition_ids: Collection[int]) -> str:
     return "busy" if reserved.exists() else "full"
 
 
+def is_full(study: Study) -> bool:
+    """Whether answers, and not just reservations, use every quota."""
+    return find_shortage(study, list(study.conditions.values_list("id", flat=True))) == "full"
+
+
 def update_status(study: Study, annotator: Annotator, reserved_until: datetime | None, has_trials: bool = True) -> None:
     """Derive an annotator's status anew, and correct the quotas that they use.
 

@@ -5,12 +5,13 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO, Any, TypedDict
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from typing import Any, TypedDict
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
@@ -24,13 +25,19 @@ from crowd.models.items import FILE_FIELDS
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-# An open invitation's key would let whoever reads the backup join a study.
-NOT_KEPT = {"crowd_worker", "crowd_erasure", "crowd_invitation"}
+# These would let whoever reads the backup join a study, or spend on Prolific.
+SECRET = {"crowd_invitation", "crowd_prolificaccount"}
+TRANSIENT = {f"crowd_{name}" for name in ("worker", "erasure", "backuperasure", "duty", "notice", "prolificreport")}
+NOT_KEPT = SECRET | TRANSIENT
+# Its times change while nothing else does.
+RECOUNTED = "crowd_tally"
 # A row can be larger, and then comes alone.
 BYTES_AT_ONCE = 10**6
 MAX_ROWS_AT_ONCE = 2_000
 # In base 64, pieces of a multiple of three bytes join up without padding.
 PIECE_BYTES = 3 * 2**18
+
+Write = Callable[[bytes], object]
 
 
 class Table(TypedDict):
@@ -69,6 +76,22 @@ def write_backup(path: Path) -> Manifest:
     return manifest
 
 
+def has_changed_since(path: Path) -> bool:
+    """Whether any table differs from that of this backup. An item's file never changes under its name."""
+    try:
+        with ZipFile(path) as archive:
+            stored = {member.filename: member.CRC for member in archive.infolist()}
+    except (BadZipFile, OSError):
+        return True
+    with _read_snapshot():
+        models = list_models(find_migration() or "")
+        return any(
+            _compute_checksum(model) != stored.get(f"tables/{table}.jsonl")
+            for table, model in models.items()
+            if table != RECOUNTED
+        )
+
+
 def describe_backup(manifest: Manifest) -> str:
     rows = {table.removeprefix("crowd_"): about["n_rows"] for table, about in manifest["tables"].items()}
     # Before migration 0004, imported answers had a table of their own.
@@ -104,8 +127,10 @@ def _fill(archive: ZipFile) -> Manifest:
             raise Refusal("This installation holds nothing to back up. Check TERCET_DATA_DIR and TERCET_DATABASE_URL.")
         if ("crowd", migration) not in MigrationLoader(None).disk_migrations:
             raise Refusal("A newer Tercet has upgraded this database. Back it up with that version.")
-        models = list_models(migration)
-        tables = {table: _write_table(archive, table, model) for table, model in models.items()}
+        tables = {}
+        for table, model in list_models(migration).items():
+            with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as file:
+                tables[table] = _write_table(file.write, model)
         images = sorted(list_images())
     manifest: Manifest = {
         "format_version": FORMAT_VERSION,
@@ -135,19 +160,29 @@ def _read_snapshot() -> Iterator[None]:
             connection.rollback()
 
 
-def _write_table(archive: ZipFile, table: str, model: Any) -> Table:
+def _write_table(write: Write, model: Any) -> Table:
     fields, n_rows = model._meta.concrete_fields, 0
     columns = [field.attname for field in fields]
     rows_at_once = _count_rows_at_once(model)
     has_long_bytes = rows_at_once < MAX_ROWS_AT_ONCE and any(isinstance(field, BinaryField) for field in fields)
-    with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as file:
-        for row in model.objects.order_by("pk").values_list(*columns).iterator(rows_at_once):
-            if has_long_bytes:
-                _write_in_pieces(file, row)
-            else:
-                file.write(f"{ENCODER.encode(row)}\n".encode())
-            n_rows += 1
+    for row in model.objects.order_by("pk").values_list(*columns).iterator(rows_at_once):
+        if has_long_bytes:
+            _write_in_pieces(write, row)
+        else:
+            write(f"{ENCODER.encode(row)}\n".encode())
+        n_rows += 1
     return {"columns": columns, "n_rows": n_rows}
+
+
+def _compute_checksum(model: Any) -> int:
+    checksum = 0
+
+    def add(content: bytes) -> None:
+        nonlocal checksum
+        checksum = zlib.crc32(content, checksum)
+
+    _write_table(add, model)
+    return checksum
 
 
 def _count_rows_at_once(model: Any) -> int:
@@ -161,18 +196,18 @@ def _count_rows_at_once(model: Any) -> int:
     return min(MAX_ROWS_AT_ONCE, 1 + BYTES_AT_ONCE // max(1, row_bytes))
 
 
-def _write_in_pieces(file: IO[bytes], row: tuple[Any, ...]) -> None:
+def _write_in_pieces(write: Write, row: tuple[Any, ...]) -> None:
     """Write its JSON line without making copies of its bytes."""
     for place, value in enumerate(row):
-        file.write(b"," if place else b"[")
+        write(b"," if place else b"[")
         if isinstance(value, bytes | memoryview):
-            file.write(b'"')
+            write(b'"')
             for start in range(0, len(value), PIECE_BYTES):
-                file.write(base64.b64encode(value[start : start + PIECE_BYTES]))
-            file.write(b'"')
+                write(base64.b64encode(value[start : start + PIECE_BYTES]))
+            write(b'"')
         else:
-            file.write(ENCODER.encode(value).encode())
-    file.write(b"]\n")
+            write(ENCODER.encode(value).encode())
+    write(b"]\n")
 
 
 def _write_image(archive: ZipFile, name: str) -> bool:

@@ -1,12 +1,14 @@
 """Who is to be paid. These are the only files with participant ids, and exclusion plays no part in them."""
 
 from collections.abc import Iterator
-from decimal import ROUND_UP, Decimal
+from decimal import Decimal
+from math import ceil
+from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
 
 from crowd.collection.outcomes import find_payment, name_outcome
-from crowd.models import Annotator, Study
+from crowd.models import Annotator, Payout, Study
 from crowd.studies.access import require_collection
 from tercet.files.csv_writing import write_csv, write_lines
 
@@ -23,6 +25,15 @@ COLUMNS = [
     "payment",
 ]
 CENT = Decimal("0.01")
+
+
+class Bonus(NamedTuple):
+    """In cents."""
+
+    annotator: Annotator
+    total: int
+    # Less what Tercet has paid, or is paying, through Prolific.
+    due: int
 
 
 def export_payments(study: Study) -> Iterator[bytes]:
@@ -44,16 +55,23 @@ def export_approvals(study: Study) -> Iterator[bytes]:
 
 
 def export_bonuses(study: Study, per_person: Decimal, per_answer: Decimal) -> Iterator[bytes]:
-    """One `id,amount` per line, as Prolific expects. A bonus is for work, so it takes at least one answer.
+    """One `id,amount` per line, as Prolific expects."""
+    bonuses = list_bonuses(study, per_person, per_answer)
+    return write_lines([[bonus.annotator.external_id, bonus.due * CENT] for bonus in bonuses])
 
-    Those who await a decision get only the amount per answer.
-    """
-    amounts = [
-        (person, per_person * (payment == Payment.APPROVED) + per_answer * person.n_paid_answers)
-        for person in _list_payees(study)
-        if (payment := find_payment(person)) in (Payment.APPROVED, Payment.UNDECIDED) and person.n_paid_answers
-    ]
-    return write_lines([[person.external_id, owed.quantize(CENT, ROUND_UP)] for person, owed in amounts if owed])
+
+def list_bonuses(study: Study, per_person: Decimal, per_answer: Decimal) -> list[Bonus]:
+    """A bonus is for work, so it takes at least one answer. Those who await a decision get only that per answer."""
+    payouts = Payout.objects.filter(recruitment__study=study, kind=Payout.Kind.BONUS)
+    covered = dict(payouts.exclude(state=Payout.State.CANCELLED).values_list("annotator").annotate(Sum("amount")))
+    bonuses = []
+    for person in _list_payees(study):
+        payment = find_payment(person)
+        if payment in (Payment.APPROVED, Payment.UNDECIDED) and person.n_paid_answers:
+            fixed = per_person if payment == Payment.APPROVED else 0
+            total = ceil((fixed + per_answer * person.n_paid_answers) / CENT)
+            bonuses.append(Bonus(person, total, total - covered.get(person.pk, 0)))
+    return [bonus for bonus in bonuses if bonus.due > 0]
 
 
 def _count_minutes(person: Annotator) -> float | None:

@@ -38,6 +38,11 @@ def explain_faults(purpose: str) -> Iterator[None]:
         connection.close()
 
 
+def is_up_to_date() -> bool:
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
+
 def upgrade_database() -> None:
     executor = MigrationExecutor(connection)
     applied, known = executor.loader.applied_migrations, executor.loader.disk_migrations
@@ -50,7 +55,7 @@ def upgrade_database() -> None:
     call_command("migrate", verbosity=0)
     if len(list_copies()) > 1:
         # Older copies may hold what was erased under a release that left them alone.
-        erase_from_disk()
+        erase_from_disk(since=None)
 
 
 def _copy_sqlite() -> None:

@@ -13,6 +13,7 @@ from tercet.cli.flags import list_entries
 SITE_COMMANDS = {
     "serve": "Run the site and its workers",
     "work": "Run workers, and no site",
+    "doctor": "Check that the site is ready for real annotators",
     "backup": "Write the database and the items to one file",
     "restore": "Fill this installation from a backup",
     "token": "Print a user's API token",

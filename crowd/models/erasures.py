@@ -12,3 +12,15 @@ class Erasure(models.Model):
 
     def __str__(self) -> str:
         return f"erasure {self.pk}"
+
+
+class BackupErasure(models.Model):
+    """A deletion of personal data that automatic backups may still hold. It goes when none does."""
+
+    # When the data first existed. Earlier backups cannot hold it.
+    since = models.DateTimeField()
+    # Whether only the off-site copies are left to do.
+    is_done_here = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"erasure {self.pk} from backups"

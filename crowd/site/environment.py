@@ -92,6 +92,13 @@ def read_email(public_url: str) -> dict[str, Any]:
     return {"DEFAULT_FROM_EMAIL": f"tercet@{urlsplit(public_url).hostname}", "EMAIL_TIMEOUT": 10} | email
 
 
+def read_offsite() -> tuple[str, str]:
+    repository, password = (os.environ.get(f"TERCET_OFFSITE_{name}", "") for name in ("REPOSITORY", "PASSWORD"))
+    if repository and not password:
+        raise Refusal("TERCET_OFFSITE_REPOSITORY needs TERCET_OFFSITE_PASSWORD, which encrypts the copies.")
+    return repository, password
+
+
 def read_integer(name: str, *, default: int, lowest: int, highest: int) -> int:
     text = os.environ.get(name) or str(default)
     if not text.isdecimal() or not lowest <= int(text) <= highest:

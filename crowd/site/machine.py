@@ -4,6 +4,7 @@ import sqlite3
 from pathlib import Path
 
 import psutil
+from django.conf import settings
 from django.db import connection
 
 from crowd.errors import Refusal
@@ -17,6 +18,8 @@ NETWORK_FILE_SYSTEMS = {
     *["nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "webdav", "davfs", "sshfs", "rclone", "s3fs"],
     *["lustre", "gpfs", "beegfs", "ceph", "glusterfs", "9p", "drvfs", "vboxsf"],
 }
+# What a container has outside its volumes.
+TEMPORARY_FILE_SYSTEMS = {"overlay", "overlayfs", "tmpfs"}
 
 
 def check_sqlite() -> None:
@@ -36,6 +39,11 @@ def list_warnings() -> list[str]:
                 f"The database in {folder} is on a network file system ({kind}), where SQLite can lose answers. "
                 "Move the data folder to a local disk and set TERCET_DATA_DIR, or use PostgreSQL."
             )
+    if settings.PUBLIC_URL and _find_file_system(settings.DATA_DIR.resolve()) in TEMPORARY_FILE_SYSTEMS:
+        warnings.append(
+            f"The data folder {settings.DATA_DIR} is temporary, and would be lost with its container or at a restart. "
+            "Mount a volume there, or set TERCET_DATA_DIR to a folder on one."
+        )
     if (n_connections := raise_file_limit()) < ENOUGH_CONNECTIONS:
         warnings.append(
             f"The limit on open files allows only {n_connections:,} connections at once, and a browser opens several. "

@@ -7,6 +7,9 @@ from crowd.site.data_folder import open_data_folder
 DATA_DIR, SECRET_KEY = open_data_folder()
 PUBLIC_URL = environment.read_public_url()
 BROKER_URL = os.environ.get("TERCET_BROKER_URL", "")
+OFFSITE_REPOSITORY, OFFSITE_PASSWORD = environment.read_offsite()
+# The tests point this at their stand-in.
+PROLIFIC_URL = os.environ.get("TERCET_PROLIFIC_URL") or "https://api.prolific.com"
 # By medium.
 FEATURE_MODELS = {
     "image": os.environ.get("TERCET_FEATURE_MODEL", ""),

@@ -12,7 +12,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.http import urlsafe_base64_encode
 
 from crowd.errors import Refusal
-from crowd.models import AccountChange, User
+from crowd.models import AccountChange, ProlificAccount, User
 from crowd.models.users import hash_api_key, make_api_key
 from tercet.wording import count
 
@@ -73,6 +73,16 @@ def set_password(*, account: User, password: str, by: str) -> None:
     with transaction.atomic():
         account.save(update_fields=["password"])
         log_account_change(by, f"Set the password of {account}.")
+        if by != account.username:
+            forget_prolific_token(account)
+
+
+def forget_prolific_token(account: User) -> bool:
+    """Also when a password is set without the old one, or an administrator could log in and spend.
+
+    Return whether there was a token.
+    """
+    return bool(ProlificAccount.objects.filter(user=account).delete()[0])
 
 
 def find_deletion_obstacle(account: User) -> str:

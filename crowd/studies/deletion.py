@@ -5,7 +5,7 @@ from collections.abc import Collection
 from django.utils import timezone
 
 from crowd.errors import WrongState
-from crowd.models import Study
+from crowd.models import Payout, ProlificReport, Study
 from crowd.models.runs import ACTIVE
 from crowd.studies.file_removal import remove_study_files
 from crowd.studies.history import log_change
@@ -28,12 +28,21 @@ def delete_study(*, study: Study, confirmation: str = "", with_pilots: Collectio
                 f"Deleting a launched {kind} destroys its answers. Confirm with this study's slug, {study.slug}."
             )
         for each in doomed:
+            _require_nothing_under_way(each)
             for pilot in each.pilots.exclude(slug__in=[other.slug for other in doomed]):
                 _release_pilot(pilot)
             _hide(each)
     for each in doomed:
         purge(each, erases=True)
     return list(Study.objects.filter(pk__in=[pilot.pk for pilot in pilots]).order_by("id"))
+
+
+def _require_nothing_under_way(study: Study) -> None:
+    # With a fault, Tercet could never learn that recruiting has stopped.
+    if ProlificReport.objects.filter(recruitment__study=study, status="ACTIVE", fault="").exists():
+        raise WrongState("Prolific is still sending people. Close the study, which pauses Prolific, and try again.")
+    if Payout.objects.filter(recruitment__study=study, state=Payout.State.WAITING).exists():
+        raise WrongState("Payments are still waiting to be sent to Prolific. Wait for them, or cancel them.")
 
 
 def _release_pilot(pilot: Study) -> None:

@@ -3,7 +3,7 @@
 `secure_delete` zeroes a deleted row, but only in the log: the file keeps the old page until a checkpoint, and the log
 keeps older versions until it is truncated. Pages also keep stray copies of rows that were once moved, which only
 VACUUM removes. Either step can be impossible for a while, so a row records what is still to do.
-The copies made before upgrades lose the same data.
+The copies made before upgrades lose the same data, and `crowd.upkeep.backups` replaces the backups that hold it.
 """
 
 import logging
@@ -11,6 +11,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from django.db.models import Max, QuerySet
 from filelock import FileLock, Timeout
 
 from crowd.errors import WrongState
-from crowd.models import Annotator, Erasure, Run, Study
+from crowd.models import Annotator, BackupErasure, Erasure, Run, Study
 from crowd.studies.upgrade_copies import Erased, erase_from_copy, list_copies
 
 logger = logging.getLogger(__name__)
@@ -32,8 +33,10 @@ CHECKPOINT_WAIT_MS = 100
 LOCK_WAIT_SECONDS = 2
 
 
-def erase_from_disk(*, deleted: Study | None = None) -> None:
-    """Call this in the transaction that deletes the data."""
+def erase_from_disk(*, since: datetime | None, deleted: Study | None = None) -> None:
+    """Call this in the transaction that deletes the data. Backups that were made from `since` on may hold it."""
+    if since:
+        BackupErasure.objects.create(since=since)
     # An installation that has moved to PostgreSQL may still have copies from its time on SQLite.
     is_on_postgresql = connection.vendor != "sqlite"
     Erasure.objects.create(

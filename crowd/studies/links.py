@@ -19,5 +19,9 @@ def make_panel_link(request: HttpRequest, study: Study, condition: str = "") -> 
     return make_study_link(request, study) + query
 
 
+def make_public_panel_link(study: Study) -> str:
+    return settings.PUBLIC_URL + reverse("task", args=[study.slug]) + write_link_query(study.collection)
+
+
 def make_link(request: HttpRequest, path: str) -> str:
     return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 
 from crowd.errors import Refusal
-from crowd.models import Collection
+from crowd.models import Collection, Study
 
 OUTCOMES = {
     "completed": "Finished",
@@ -103,6 +103,10 @@ def find_exit(collection: Collection, outcome: str, external_id: str = "") -> Ex
         text = re.sub(r"(?<=[?&]survey_code=)[^&#]*", "{id}", text)
     codes = parse_qs(urlsplit(text).query).get("cc", []) if collection.panel == Collection.Panel.PROLIFIC else []
     return {"code": next(iter(codes), None), "url": text.replace("{id}", quote(external_id, safe=""))}
+
+
+def find_code(study: Study, outcome: str) -> str | None:
+    return (find_exit(study.collection, outcome) or {}).get("code")
 
 
 def is_paid_by_panel(collection: Collection, outcome: str) -> bool:

@@ -133,6 +133,14 @@ def spell_amount(amount: float, currency: str, decimals: int = 0) -> str:
     return f"{currency}\N{NO-BREAK SPACE}{number}" if currency else number
 
 
+def spell_cents(cents: int, currency: str = "") -> str:
+    return spell_amount(cents / 100, currency, decimals=2)
+
+
+def estimate_screening_minutes(study: Study) -> float:
+    return _estimate_minutes(study.collection, count_calibration(study), _estimate_pace(study)[0])
+
+
 def estimate_duration(study: Study) -> int:
     """The whole minutes that annotators are told, which are those of the plan."""
     n_queries = plan_design(study).n_queries if study.is_draft else study.collection.n_queries or 0

@@ -147,7 +147,7 @@ def purge(hidden: Study, *, erases: bool, seconds: float = inf) -> None:
     with transaction.atomic():
         Study.with_hidden.filter(pk=hidden.pk).delete()
         if erases:
-            erase_from_disk(deleted=hidden)
+            erase_from_disk(since=hidden.created_at, deleted=hidden)
 
 
 def purge_abandoned(seconds: float) -> None:

@@ -71,6 +71,9 @@ def _erase(copy: sqlite3.Connection, erased: Erased) -> None:
             # Earlier releases let a study reopen and collect more ids.
             people = "study_id = ? AND consented_at <= ? AND external_id != ''"
             copy.execute(f"UPDATE crowd_annotator SET external_id = '' WHERE {people}", [study[0], _spell(moment)])
+            if _list_columns(copy, "crowd_prolificreport"):
+                own = f"recruitment_id IN (SELECT id FROM crowd_recruitment WHERE study_id = {study[0]:d})"
+                _delete(copy, "crowd_prolificreport", own)
     for study, number, moment in erased.withdrawals:
         if is_in_copy(study):
             _withdraw(copy, study[0], number, moment)

@@ -14,8 +14,9 @@ from django.views.decorators.cache import never_cache
 from crowd.errors import TooMany
 from crowd.models import Study, User
 from crowd.models.users import hash_api_key
+from crowd.prolific.tokens import find_account
 from crowd.site.rate_limits import RateLimit
-from crowd.studies.accounts import accepts_setup_key
+from crowd.studies.accounts import accepts_setup_key, forget_prolific_token
 from crowd.studies.links import make_link
 from crowd.web.reset_mail import ResetForm
 
@@ -40,7 +41,7 @@ class NewAccountForm(UserCreationForm):
 
 
 class EmailForm(forms.Form):
-    email = forms.EmailField(required=False, max_length=254, help_text="Used only to reset your password.")
+    email = forms.EmailField(required=False, max_length=254, help_text="For password resets and news of your studies.")
 
 
 class TokenForm(forms.Form):
@@ -74,6 +75,11 @@ class ChangePassword(PlainPasswordHelp, views.PasswordChangeView):
 
 class SetPassword(PlainPasswordHelp, views.PasswordResetConfirmView):
     template_name = "registration/new_password.html"
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        if forget_prolific_token(form.user):
+            messages.warning(self.request, "For safety, enter your Prolific token again under “Your account”.")
+        return super().form_valid(form)
 
 
 def needs_setup() -> bool:
@@ -112,6 +118,7 @@ def show_account(request: HttpRequest) -> HttpResponse:
     key = request.COOKIES.get(NEW_KEY_COOKIE, "")
     context = {
         "email_form": settings.SENDS_EMAIL and email_form,
+        "prolific_account": find_account(user),
         "token_form": token_form,
         "new_key": user.api_tokens.filter(key_hash=hash_api_key(key)).exists() and key,
         "tokens": user.api_tokens.order_by("id"),

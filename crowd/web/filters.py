@@ -6,6 +6,7 @@ from crowd.analysis.new_items import can_place
 from crowd.analysis.results import report_on
 from crowd.analysis.workers import lacks_worker
 from crowd.models import Condition
+from crowd.studies.planning import spell_cents
 from crowd.web.decorators import has_page, list_versions
 from crowd.web.help import render_help_link
 from crowd.web.help_sections import find_help_section
@@ -16,6 +17,7 @@ register.filter("report", report_on)
 register.filter("can_place", can_place)
 register.filter("lacks_worker", lacks_worker)
 register.filter("has_page", has_page)
+register.filter("money", spell_cents)
 register.filter("place", find_place)
 register.filter("design_menu", make_design_menu)
 register.filter("is_draft_setting", is_draft_setting)

@@ -1,26 +1,15 @@
-"""Whether the database can store answers, and what pages say when it cannot."""
+"""What monitors ask, and what pages say when the database cannot store answers."""
 
-import logging
 import sys
-from datetime import timedelta
 
-from django.contrib.sessions.backends.db import SessionStore
-from django.core.cache import cache
-from django.db import Error as DatabaseError
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
-from django.utils import timezone
+from django.views.decorators.cache import never_cache
 from django.views.defaults import server_error
 
-from crowd.collection.write_failures import find_last_write_failure
-from crowd.models import Answer
-
-logger = logging.getLogger(__name__)
-
-FAILURE_COUNTS_FOR = timedelta(seconds=15)
-# Anyone can ask, and each trial write takes SQLite's one lock.
-WRITE_EVERY_SECONDS = 2
+from crowd.upkeep.address import read_challenge
+from crowd.upkeep.storage import can_store_answers
 
 
 def check_health(request: HttpRequest) -> HttpResponse:
@@ -30,24 +19,10 @@ def check_health(request: HttpRequest) -> HttpResponse:
     return HttpResponse("The database cannot store answers.\n", status=503, content_type="text/plain")
 
 
-def can_store_answers() -> bool:
-    # A full disk may still take a write as small as ours, so real requests count too.
-    if (failed_at := find_last_write_failure()) and timedelta(0) <= timezone.now() - failed_at < FAILURE_COUNTS_FOR:
-        return False
-    try:
-        Answer.objects.exists()
-        cache.get_or_set("database-takes-writes", _try_writing, WRITE_EVERY_SECONDS)
-    except DatabaseError as error:
-        logger.error("The database failed its health check: %s", error)
-        return False
-    return True
-
-
-@transaction.atomic
-def _try_writing() -> bool:
-    (session := SessionStore()).create()
-    session.delete()
-    return True
+@never_cache
+def answer_challenge(request: HttpRequest, key: str) -> HttpResponse:
+    text = read_challenge(key)
+    return HttpResponse(text, status=200 if text else 404, content_type="text/plain")
 
 
 def show_server_error(request: HttpRequest) -> HttpResponse:

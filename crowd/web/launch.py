@@ -14,7 +14,9 @@ from crowd.web.decorators import collection_page, show_refusal, study_page
 from crowd.web.design_choice import list_cards, list_offers
 from crowd.web.features import describe_feature_choice
 from crowd.web.payments import render_payments
+from crowd.web.prolific.recruiting import offers_codes
 from crowd.web.query_pictures import picture_first_queries
+from crowd.web.readiness import list_checks
 from crowd.web.settings_forms import BudgetForm
 from tercet.designs import DESIGNS, USUAL_DESIGNS
 
@@ -67,6 +69,8 @@ def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResp
         "warnings": list_launch_warnings(study),
         "blockers": [todo for todo in todos if todo.blocks_launch],
         "todos": [todo for todo in todos if not todo.blocks_launch],
+        "offers_codes": offers_codes(request, study),
+        **list_checks(study),
     }
     return render(request, "launch/launch.html", context)
 

@@ -16,6 +16,7 @@ from crowd.studies.links import make_panel_link, make_study_link
 from crowd.studies.planning import estimate_spending, spell_amount
 from crowd.web.decorators import choose_shown_condition, collection_page
 from crowd.web.live_map import LiveMap, describe_live_map
+from crowd.web.prolific.recruiting import describe_recruitment, offers_draft
 from crowd.web.response_chart import lay_out_bars
 from tercet.reports.forecast import NO_FORECAST_YET
 
@@ -62,6 +63,8 @@ def _show_collection(request: HttpRequest, study: Study) -> HttpResponse:
         "conditions": conditions,
         "shown": next(one for one in conditions if one.condition == chosen),
         "no_forecast": NO_FORECAST_YET,
+        "shown_recruitment": describe_recruitment(study),
+        "offers_draft": offers_draft(request, study),
         "write_failure": find_write_failure(study),
     }
     return render(request, "collect/collect.html", context)

@@ -12,6 +12,7 @@ from crowd.errors import Refusal
 from crowd.models import Annotator, Role, Study
 from crowd.studies.erasure import has_erased_ids
 from crowd.web.decorators import launched_study_page, show_refusal
+from crowd.web.prolific.paying import describe_payouts
 from crowd.web.settings_forms import BudgetForm
 
 PAGE_SIZE = 15
@@ -54,7 +55,7 @@ def render_payments(request: HttpRequest, study: Study, form: BudgetForm) -> Htt
         "status": status,
         "sought": sought,
     }
-    return render(request, "collect/payments.html", context)
+    return render(request, "collect/payments.html", context | describe_payouts(request, study))
 
 
 def _decide(request: HttpRequest, study: Study) -> Annotator:

@@ -6,7 +6,10 @@ from crowd.models import Role, Study
 from crowd.web.decorators import has_page
 
 # By the part of the address that follows the study's own. All other pages are about the design.
-PLACES = {"": "collect", "payments": "collect", "results": "results", "people": "people", "export": "export"}
+PLACES = {
+    **dict.fromkeys(["", "prolific", "payments"], "collect"),
+    **{name: name for name in ("results", "people", "export")},
+}
 # Each group's pages, by the names of their routes.
 DESIGN_MENU = {
     "What is asked": {

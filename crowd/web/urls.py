@@ -24,19 +24,23 @@ from crowd.web import (
     studies,
     task,
 )
+from crowd.web.prolific import account, paying, recruiting
 
 urlpatterns = [
     path("healthz", health.check_health),
+    path("healthz/<slug:key>", health.answer_challenge, name="challenge"),
     path("s/<slug:slug>/", task.show_task, name="task"),
     path("login/", accounts.LogIn.as_view(extra_context={"needs_setup": accounts.needs_setup}), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("setup/<slug:key>/", accounts.make_first_account, name="setup"),
     path("download/", login_detour.start_download, name="download"),
     path("status/", status.show_status, name="status"),
+    path("status/backups/<str:name>", status.send_backup, name="backup"),
     path("help/", help.show_help, name="help"),
     path("help/<path:address>", help.show_help, name="help"),
     path("account/", accounts.show_account, name="account"),
     path("account/password/", accounts.ChangePassword.as_view(), name="change-password"),
+    path("account/prolific/", account.change_account, name="prolific-account"),
     path("accounts/", administration.show_accounts, name="accounts"),
     path("accounts/new/", administration.add_account, name="add-account"),
     path("accounts/changes/", administration.show_account_changes, name="account-changes"),
@@ -60,6 +64,9 @@ urlpatterns = [
     path("studies/<slug:slug>/changes/", settings.show_changes, name="changes"),
     path("studies/<slug:slug>/sharing/", lab.share_study, name="sharing"),
     path("studies/<slug:slug>/payments/", payments.show_payments, name="payments"),
+    path("studies/<slug:slug>/payments/prolific/", paying.pay, name="pay"),
+    path("studies/<slug:slug>/prolific/", recruiting.show_recruiting, name="prolific"),
+    path("studies/<slug:slug>/prolific/codes/", recruiting.use_prolific, name="use-prolific"),
     path("studies/<slug:slug>/preview/", task.show_preview, name="preview"),
     path("studies/<slug:slug>/budget/", launch.set_budget, name="budget"),
     path("studies/<slug:slug>/manage/", studies.manage_study, name="manage"),

@@ -1,9 +1,25 @@
 import { Idiomorph } from "../vendor/idiomorph/idiomorph.esm.js";
 
 const TIMEOUT_MS = 30_000;
+const POLL_MS = 3_000;
+const ACTIVE_POLL_MS = 1_000;
+// However large the study, an open page takes at most a tenth of one server thread.
+const PAUSE_FACTOR = 10;
 
 /** The markup last put into each region. CSRF tokens differ in every reply, so they are left out. */
 const shown = new Map();
+
+/** Refresh a page that has a `data-live-url` for as long as it is open, and call `then` after each time. */
+export async function keepCurrent(then) {
+  const live = document.querySelector("[data-live-url]");
+  for (let spent = 0; live; ) {
+    await sleep(Math.max(document.querySelector("[data-active]") ? ACTIVE_POLL_MS : POLL_MS, PAUSE_FACTOR * spent));
+    if (document.hidden) continue;
+    const started = performance.now();
+    await refreshRegions(live.dataset.liveUrl || location.href).then(then).catch(console.warn);
+    spent = Math.min(performance.now() - started, 6_000);
+  }
+}
 
 /** Bring each `data-live` region of the page up to its version at `url`, where that differs. */
 export async function refreshRegions(url) {

@@ -1,13 +1,8 @@
 import "./copy.js";
-import { refreshRegions, sleep } from "./live.js";
+import { keepCurrent } from "./live.js";
 import { showHeatmap } from "./maps/heatmap.js";
 import { recallPage, rememberPage } from "./maps/page_memory.js";
 import { RunExplorer } from "./maps/run_explorer.js";
-
-const POLL_MS = 3_000;
-const ACTIVE_POLL_MS = 1_000;
-// However large the study, an open page takes at most a tenth of one server thread.
-const PAUSE_FACTOR = 10;
 
 const explorers = new Map([...document.querySelectorAll(".explorer")].map((root) => [root, new RunExplorer(root)]));
 const listResults = () => [...document.querySelectorAll("[data-result]")].map(({ dataset }) => dataset.result).join();
@@ -34,11 +29,4 @@ await showResults().catch(console.warn);
 // The browser cannot do this itself, since the maps arrive after the page.
 if (scroll) scrollTo(0, scroll);
 
-const live = document.querySelector("[data-live-url]");
-for (let spent = 0; live; ) {
-  await sleep(Math.max(document.querySelector("[data-active]") ? ACTIVE_POLL_MS : POLL_MS, PAUSE_FACTOR * spent));
-  if (document.hidden) continue;
-  const started = performance.now();
-  await refreshRegions(live.dataset.liveUrl || location.href).then(showResults).catch(console.warn);
-  spent = Math.min(performance.now() - started, 6_000);
-}
+await keepCurrent(showResults);

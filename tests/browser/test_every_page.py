@@ -32,6 +32,9 @@ OPERATORS_WORDS = re.compile(r"pip install|\bseed\b|\brun \d+|\s--[a-z]+", re.IG
 
 # The annotators' pages have tests of their own, and the others lead to a file or to another page.
 NOT_PAGES = {"task", "preview", "map-file", "download", "run", "run-state", "export-table", "export-figure"}
+NOT_PAGES |= {"challenge", "backup"}
+# These need a study on Prolific, and `test_prolific` checks them.
+ON_PROLIFIC = {"pay"}
 # These need a link, or someone who is not logged in.
 BEFORE_LOGIN = {"login", "reset", "setup", "invitation", "password_reset_confirm"}
 DOCUMENTS = {"help", "api:docs"}
@@ -142,7 +145,7 @@ def test_the_pages_after_logging_in(dashboard, researcher, site, finished):
     pages, others = find_pages(site, arguments | {"slug": finished.slug})
     of_draft, _ = find_pages(site, {"slug": draft.slug})
     of_import, _ = find_pages(site, {"slug": imported.slug})
-    assert {*pages, *of_draft, *others, *NOT_PAGES, *BEFORE_LOGIN} == set(list_routes())
+    assert {*pages, *of_draft, *others, *NOT_PAGES, *BEFORE_LOGIN, *ON_PROLIFIC} == set(list_routes())
 
     check_pages(dashboard, pages | {"api:docs": reverse("api:docs")})
     # Most of Design looks the same before the launch.

@@ -26,7 +26,7 @@ def fill(server, researcher):
     labels = "name,weight,age\n" + "".join(f"é {n}.png,{n / 3},{n % 2}\n" for n in range(10))
     researcher.post("studies/cats/labels/", files={"file": ("labels.csv", labels.encode())}).raise_for_status()
     researcher.post("studies/cats/launch/").raise_for_status()
-    people = [take_part(server, number) for number in range(5)]
+    people = [take_part(server, f"P{number}") for number in range(5)]
     researcher.patch("studies/cats/annotators/2/", json={"override": "exclude"}).raise_for_status()
     researcher.post("withdrawals/", json={"receipt": people[2]["receipt"]}).raise_for_status()
 
@@ -41,7 +41,7 @@ def fill(server, researcher):
     researcher.post("studies/adaptive/items/", files=[("files", (f"{n}.png", draw(n))) for n in range(8)])
     researcher.post("studies/adaptive/launch/").raise_for_status()
     for number in range(2):
-        take_part(server, number, "adaptive")
+        take_part(server, f"P{number}", "adaptive")
         wait_until(lambda: has_current_map(researcher, "adaptive"))
     mixture = researcher.post("studies/cats/runs/", json={"method": "mixture", "maps": 2}).json()
     for run in [mixture, *researcher.post("studies/cats/runs/standard/").json()]:
@@ -63,9 +63,9 @@ def place_new_items(researcher):
     send("new-items", range(7, 9)).raise_for_status()
 
 
-def take_part(server, number, slug="cats"):
+def take_part(server, person, slug="cats"):
     with server.connect() as client:
-        body = {"consent": True, "external_id": f"P{number}"}
+        body = {"consent": True, "external_id": person}
         joined = state = client.post(f"studies/{slug}/annotators/", json=body).json()
         client.headers["Authorization"] = f"Bearer {joined['token']}"
         while state["trials"]:

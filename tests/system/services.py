@@ -1,4 +1,4 @@
-"""A PostgreSQL and a Redis of the test's own, on loopback."""
+"""A PostgreSQL, a Redis and an S3 server of the test's own, on loopback."""
 
 import os
 import shutil
@@ -83,5 +83,28 @@ class Redis:
         wait_until(lambda: is_listening(self.port))
 
     def crash(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class ObjectStore:
+    """MinIO, which speaks S3."""
+
+    keys = {"AWS_ACCESS_KEY_ID": "for-tests", "AWS_SECRET_ACCESS_KEY": "a secret for tests"}
+
+    def __init__(self, folder):
+        self.folder, self.port = folder, find_free_port()
+        self.repository = f"s3:http://127.0.0.1:{self.port}/backups"
+
+    def __enter__(self):
+        user, password = self.keys.values()
+        settings = {"ROOT_USER": user, "ROOT_PASSWORD": password, "BROWSER": "off", "UPDATE": "off"}
+        environment = {f"MINIO_{name}": value for name, value in settings.items()} | {"HOME": str(self.folder.parent)}
+        command = [require_program("minio"), "server", "--quiet", "--address", f"127.0.0.1:{self.port}", self.folder]
+        self.process = subprocess.Popen(command, env=environment)
+        wait_until(lambda: is_listening(self.port))
+        return self
+
+    def __exit__(self, *_):
         self.process.kill()
         self.process.wait()

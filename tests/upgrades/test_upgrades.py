@@ -13,7 +13,12 @@ from tests.system.installation import STUDY_FILES, download_all
 from tests.system.server import assert_one_line, finish_run, start_run
 from tests.upgrades.record import RECORDINGS
 
-each_recording = pytest.mark.parametrize("recording", sorted(RECORDINGS.glob("*.zip")), ids=lambda path: path.stem)
+RECORDED = sorted(RECORDINGS.glob("*.zip"))
+RELEASED = [RECORDINGS / "0002_adaptive_studies.zip", RECORDINGS / "0007_media_and_presentation.zip"]
+
+
+def with_each(recordings):
+    return pytest.mark.parametrize("recording", recordings, ids=lambda path: path.stem)
 
 
 def assert_keeps_columns(path, new, ignored=()):
@@ -38,7 +43,7 @@ def assert_opens_whole(server, recorded):
         assert client.post("withdrawals/", json={"receipt": keys["receipt"]}).status_code == 204
 
 
-@each_recording
+@with_each(RECORDED)
 def test_a_data_folder_opens(make_server, recording):
     server = make_server("old", on_postgres=False, is_new=True)
     shutil.unpack_archive(recording, server.folder)
@@ -49,8 +54,9 @@ def test_a_data_folder_opens(make_server, recording):
 
 
 @pytest.mark.database
-@each_recording
+@with_each([*RELEASED, RECORDED[-1]])
 def test_a_backup_restores(new_server, recording, tmp_path):
+    """Every recording takes the same path here, and the test above covers the migrations from each."""
     shutil.unpack_archive(recording, tmp_path / "recorded")
     new_server.run("restore", str(tmp_path / "recorded" / "backup.zip")).check_returncode()
     assert_opens_whole(new_server, tmp_path / "recorded")

@@ -1,45 +1,11 @@
 """From the request for a link to logging in, through a real mail server on loopback."""
 
 import re
-from email import message_from_bytes, policy
 
-import pytest
-from aiosmtpd.controller import Controller
 from django.core.management import call_command
 from django.test import Client
 
-from crowd.site.environment import read_email
-from tests.system.server import find_free_port
-
 PASSWORD = "another long password"
-
-
-class Mailbox:
-    def __init__(self):
-        self.messages, self.reply = [], "250 OK"
-
-    async def handle_DATA(self, server, session, envelope):
-        self.messages.append((envelope.rcpt_tos, message_from_bytes(envelope.content, policy=policy.default)))
-        return self.reply
-
-
-@pytest.fixture
-def mail_port(settings, monkeypatch, site):
-    port = find_free_port()
-    monkeypatch.setenv("TERCET_EMAIL_URL", f"smtp://127.0.0.1:{port}")
-    settings.SENDS_EMAIL, settings.PUBLIC_URL = True, "https://lab.example"
-    for name, value in read_email(settings.PUBLIC_URL).items():
-        setattr(settings, name, value)
-    site.post("/account/", {"action": "email", "email": "owner@lab.example"})
-    return port
-
-
-@pytest.fixture
-def mailbox(mail_port):
-    server = Controller(mailbox := Mailbox(), "127.0.0.1", mail_port, server_hostname="localhost", ready_timeout=60)
-    server.start()
-    yield mailbox
-    server.stop()
 
 
 def log_in(password):
@@ -64,8 +30,8 @@ def test_a_mailed_link_sets_the_password_once_and_lifts_the_lockout(mailbox, out
     ask_for_link("nobody@lab.example")
     ask_for_link()
     ((recipients, message),) = mailbox.messages
-    assert (recipients, message["From"]) == (["owner@lab.example"], "tercet@lab.example")
-    link, browser = re.search(r"https://lab\.example(/reset/\S+)", message.get_content())[1], Client()
+    assert (recipients, message["From"]) == (["owner@lab.example"], "tercet@localhost")
+    link, browser = re.search(r"https://localhost:1(/reset/\S+)", message.get_content())[1], Client()
     assert log_in("a long password") == 429
     browser.post(browser.get(link).url, {"new_password1": PASSWORD, "new_password2": PASSWORD})
     assert (log_in("a long password"), log_in(PASSWORD)) == (200, 302)
@@ -80,14 +46,14 @@ def test_the_command_lifts_the_lockout_too(researcher, monkeypatch):
     assert log_in(PASSWORD) == 302
 
 
-def test_status_shows_a_refused_message(mailbox, outsider):
+def test_status_shows_a_refused_message_for_a_week(mailbox, outsider, wait):
     mailbox.reply = "554 Relaying is not allowed"
     ask_for_link()
     assert "Relaying is not allowed" in read_status(outsider)
-
-
-def test_status_shows_for_a_week_that_the_mail_server_was_down(mail_port, outsider, wait):
-    ask_for_link()
-    assert "ConnectionRefusedError" in read_status(outsider)
     wait(days=8)
     assert "could not be sent" not in read_status(outsider)
+
+
+def test_status_shows_that_the_mail_server_is_down(mail_port, outsider):
+    ask_for_link()
+    assert "ConnectionRefusedError" in read_status(outsider)

@@ -8,8 +8,8 @@ from crowd.errors import Refusal
 from crowd.management.database import explain_faults
 from crowd.management.installation import open_installation
 from crowd.management.supervision import listen_for_stop, supervise
+from crowd.site.celery import reaches_broker
 from crowd.site.supervisor import Supervisor
-from crowd.tasks import reaches_broker
 
 
 class Command(BaseCommand):
