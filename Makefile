@@ -5,7 +5,7 @@ JOBS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 KERNEL := embedding/__pycache__/kernel-compiled
 
-.PHONY: run test test-all lint record pictures
+.PHONY: run test test-all test-install lint record pictures
 
 run: .venv/.run
 	$(BIN)/tercet serve --demo $(ARGS)
@@ -16,6 +16,10 @@ test test-all: export OPENBLAS_NUM_THREADS := 1
 test: SELECTION := -m "not slow"
 test test-all: .venv/.dev $(KERNEL)
 	$(BIN)/pytest --numprocesses $(JOBS) --maxschedchunk 1 $(SELECTION) $(ARGS)
+
+# It boots fresh systems, as root, and takes about a quarter of an hour.
+test-install: .venv/.dev
+	$(BIN)/pytest -s -o faulthandler_timeout=3600 tests/installation/rehearse.py $(ARGS)
 
 record: .venv/.dev
 	$(BIN)/pytest tests/upgrades/record.py

@@ -6,6 +6,7 @@ x-tercet: &tercet
     args:
       EXTRAS: ${TERCET_EXTRAS:-postgres,media}
   init: true
+  user: tercet
   restart: unless-stopped
   environment:
     TERCET_PUBLIC_URL: https://${TERCET_DOMAIN:?set TERCET_DOMAIN in .env, such as tercet.example.org}
@@ -14,6 +15,10 @@ x-tercet: &tercet
     PGPASSWORD: ${TERCET_DATABASE_PASSWORD:?set TERCET_DATABASE_PASSWORD in .env}
     TERCET_BROKER_URL: redis://redis:6379/0
     TERCET_EMAIL_URL: ${TERCET_EMAIL_URL:-}
+    TERCET_OFFSITE_REPOSITORY: ${TERCET_OFFSITE_REPOSITORY:-}
+    TERCET_OFFSITE_PASSWORD: ${TERCET_OFFSITE_PASSWORD:-}
+    AWS_ACCESS_KEY_ID: ${AWS_ACCESS_KEY_ID:-}
+    AWS_SECRET_ACCESS_KEY: ${AWS_SECRET_ACCESS_KEY:-}
     TERCET_FEATURE_MODEL: ${TERCET_FEATURE_MODEL:-}
     TERCET_TEXT_FEATURE_MODEL: ${TERCET_TEXT_FEATURE_MODEL:-}
   volumes:
