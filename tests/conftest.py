@@ -32,6 +32,7 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     # Otherwise each full garbage collection walks through every module and test again.
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def starts_programs(item):

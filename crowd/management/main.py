@@ -45,17 +45,24 @@ def _dispatch(arguments: list[str]) -> None:
         case [name, *_] if name in cli.COMMANDS:
             _run_on_files(arguments)
         case _:
-            from django.core.management import execute_from_command_line
-
-            # Django would hide a refusal from the settings behind a traceback.
-            import_module(os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowd.site.settings"))
-            execute_from_command_line()
+            _run_on_site()
 
 
 def _run_on_files(arguments: list[str]) -> None:
     # Searching the libraries' objects for cycles, as they load and again at exit, would slow a small fit by a third.
     gc.set_threshold(500_000)
     cli.run(arguments)
+    gc.freeze()
+
+
+def _run_on_site() -> None:
+    # Otherwise searching for cycles takes a third of a migration or a restore.
+    gc.set_threshold(50_000)
+    from django.core.management import execute_from_command_line
+
+    # Django would hide a refusal from the settings behind a traceback.
+    import_module(os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowd.site.settings"))
+    execute_from_command_line()
     gc.freeze()
 
 

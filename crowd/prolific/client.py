@@ -20,8 +20,8 @@ TIMEOUT_SECONDS = 20
 PAGE_SIZE = 200
 PAUSE_SECONDS = 30
 MAX_PAUSE_SECONDS = 3_600
-# Prolific's advice for one request.
-MAX_BONUSES = 200
+# Prolific allows 200. Each person is looked up first, and a whole batch must fit within its rate limit.
+MAX_BONUSES = 50
 PROLIFIC_ID = re.compile(r"\b[0-9a-f]{24}\b")
 
 

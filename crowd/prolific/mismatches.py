@@ -58,7 +58,7 @@ def list_mismatches(study: Study, report: ProlificReport) -> list[Mismatch]:
             if fault:
                 mismatches.append(Mismatch(annotator.external_id, annotator, *fault))
     for participant_id, (submission, *_) in there.items():
-        advice = "Ask them on Prolific what happened. It approves by itself after some weeks."
+        advice = "Ask them what happened. Prolific approves them by itself after some weeks."
         if submission.status == AWAITING:
             mismatches.append(Mismatch(participant_id, None, "Submitted there, with nothing here.", advice))
         elif submission.status == APPROVED:
@@ -76,7 +76,7 @@ def _compare(annotator: Annotator, status: str | None) -> tuple[str, str] | None
         advice = "They are owed their pay. Approve them on Prolific, or ask its support to."
         return f"{here} here, but {spell_status(status)} there.", advice
     if status == AWAITING and payment == Payment.UNPAID:
-        advice = "Ask them on Prolific to return it. Otherwise it approves by itself after some weeks."
+        advice = "Ask them to return the submission, or Prolific approves it by itself after some weeks."
         return "Not to be paid here, but awaiting review there.", advice
     if status == AWAITING and payment == Payment.UNDECIDED and not annotator.ending:
         return "Submitted there, but never finished here.", "Decide under Payment."

@@ -12,7 +12,7 @@ from crowd.collection.outcomes import find_payment
 from crowd.exchange.payments import list_bonuses
 from crowd.models import Annotator, Payout, Recruitment, Study, User
 from crowd.prolific.client import MAX_BONUSES
-from crowd.prolific.following import AWAITING, read_report
+from crowd.prolific.following import APPROVED, AWAITING, find_recruitment, read_report
 from crowd.prolific.mismatches import UNDER_WAY, group_submissions
 from crowd.prolific.tokens import connect, require_payer
 from crowd.studies.history import log_change
@@ -88,6 +88,16 @@ def confirm_payment(
             bonuses = spell_cents(sum(line.bonus for line in lines), recruitment.currency)
             log_change(study, str(by), f"Confirmed {approvals} and bonuses of {bonuses} on Prolific.")
     return lines
+
+
+def list_paid(study: Study) -> set[str]:
+    """The ids of those who have their reward, whether Tercet or the researcher approved them."""
+    if not (recruitment := find_recruitment(study)):
+        return set()
+    there = group_submissions(read_report(recruitment))
+    approvals = recruitment.payouts.filter(kind=Kind.APPROVAL, state=State.PAID)
+    by_hand = {participant for participant, (submission, *_) in there.items() if submission.status == APPROVED}
+    return by_hand | set(approvals.values_list("annotator__external_id", flat=True))
 
 
 def select_overdue(recruitment: Recruitment) -> QuerySet[Payout]:

@@ -1,6 +1,6 @@
 """The ZIPs in the data folder's `backups`: their names, and which of them are kept."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -38,6 +38,14 @@ def choose_kept(names: Iterable[str]) -> list[str]:
 
 def may_hold_erased(name: str, since: datetime | None) -> bool:
     return since is not None and name >= since.strftime(NAME_FORMAT)
+
+
+def describe_backups() -> Iterator[tuple[str, datetime | None, int]]:
+    """The name, time and size of each that can be downloaded."""
+    for path in list_clean_backups():
+        # It may just have been replaced.
+        with suppress(FileNotFoundError):
+            yield path.name, read_time(path.name), path.stat().st_size
 
 
 def list_clean_backups() -> list[Path]:

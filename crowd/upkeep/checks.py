@@ -42,8 +42,8 @@ class Check:
     @property
     def verdict(self) -> str:
         if self.is_off:
-            return "off"
-        return "failed" if self.has_failed else "ok"
+            return "Off"
+        return "Failed" if self.has_failed else "OK"
 
 
 def run_checks() -> list[Check]:

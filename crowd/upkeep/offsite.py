@@ -33,7 +33,8 @@ def copy_if_due() -> None:
         erasures = list(BackupErasure.objects.filter(is_done_here=True))
         if settings.OFFSITE_REPOSITORY and not _bring_up_to_date(erasures):
             return
-        BackupErasure.objects.filter(pk__in=[erasure.pk for erasure in erasures]).delete()
+        for erasure in erasures:
+            erasure.delete()
 
 
 def fetch_copy(name: str, folder: Path) -> Path:

@@ -10,12 +10,15 @@ from crowd.collection.outcomes import find_payment
 from crowd.collection.review import decide_payment
 from crowd.errors import Refusal
 from crowd.models import Annotator, Role, Study
+from crowd.prolific.paying import list_paid
 from crowd.studies.erasure import has_erased_ids
+from crowd.studies.panels import is_paid_by_panel
 from crowd.web.decorators import launched_study_page, show_refusal
 from crowd.web.prolific.paying import describe_payouts
 from crowd.web.settings_forms import BudgetForm
 
 PAGE_SIZE = 15
+Payment = Annotator.Payment
 
 
 def _show_payments(request: HttpRequest, study: Study) -> HttpResponse:
@@ -33,9 +36,10 @@ show_payments = launched_study_page(_show_payments, needs=Role.EDITOR)
 
 def render_payments(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResponse:
     with_id = study.annotators.exclude(external_id="").order_by("number")
-    payees = [(person, find_payment(person)) for person in with_id]
+    paid = list_paid(study)
+    payees = [(person, Payment.BY_PANEL if person.external_id in paid else find_payment(person)) for person in with_id]
     counts = Counter(payment for _, payment in payees)
-    statuses = [payment for payment in Annotator.Payment if counts[payment] or payment != Annotator.Payment.BY_PANEL]
+    statuses = [payment for payment in Payment if counts[payment] or payment != Payment.BY_PANEL]
     status, sought = request.GET.get("status", ""), request.GET.get("find", "").strip()
     decided = request.GET.getlist("decided")
     shown = [
@@ -50,7 +54,7 @@ def render_payments(request: HttpRequest, study: Study, form: BudgetForm) -> Htt
         "with_ids": list_studies_with_ids(study),
         "has_erased_ids": has_erased_ids(study),
         "statuses": [(payment, counts[payment]) for payment in statuses] if payees else [],
-        "n_paid_by_panel": counts[Annotator.Payment.BY_PANEL],
+        "has_screen_out_code": is_paid_by_panel(study.collection, "screened_out"),
         "page": Paginator(shown, PAGE_SIZE).get_page(request.GET.get("page")),
         "status": status,
         "sought": sought,
@@ -61,7 +65,7 @@ def render_payments(request: HttpRequest, study: Study, form: BudgetForm) -> Htt
 def _decide(request: HttpRequest, study: Study) -> Annotator:
     number, payment = request.POST.get("number", ""), request.POST.get("payment")
     annotator = study.annotators.filter(number=_read_number(number)).first()
-    if not annotator or payment is None or payment not in ("", *Annotator.Payment.values):
+    if not annotator or payment is None or payment not in ("", *Payment.values):
         raise Refusal("Choose an annotator and a payment status from the list.")
     decide_payment(annotator=annotator, payment=payment, by=str(request.user))
     return annotator

@@ -13,7 +13,7 @@ from crowd.media import clips
 from crowd.models import Annotator, Duty, Run, User
 from crowd.studies.accounts import log_account_change
 from crowd.upkeep import mail
-from crowd.upkeep.backup_folder import list_clean_backups, read_time
+from crowd.upkeep.backup_folder import describe_backups, list_clean_backups
 from crowd.upkeep.backups import request_backup
 from crowd.upkeep.checks import run_checks
 from crowd.web.decorators import administrator_page
@@ -36,7 +36,7 @@ def show_status(request: HttpRequest) -> HttpResponse:
     context = {
         "checks": run_checks(),
         "sends_email": settings.SENDS_EMAIL,
-        "backups": [(path.name, read_time(path.name), path.stat().st_size) for path in list_clean_backups()],
+        "backups": list(describe_backups()),
         "workers": [(worker, running.get(worker.name)) for worker in list_workers()],
         "n_queued": queued.count(),
         "oldest_queued": queued.first(),

@@ -37,7 +37,9 @@ def test_the_confirmation_shows_the_people_and_the_total_and_pays_just_that(lab,
     assert lab.prolific.rewards == dict.fromkeys(people[:2], 30)
     assert lab.prolific.bonuses == dict.fromkeys(people[:2], 107) | {stopped: 2}
     assert lab.prolific.balance == 1_000_000 - 288
-    assert "approved 2 people, and bonuses of GBP 2.16 are paid" in lab.get("payments/")
+    page = lab.get("payments/")
+    assert "approved 2 people, and bonuses of GBP 2.16 are paid" in page
+    assert "To be paid 0 Awaiting your decision 1 Not paid 1 Paid by the panel 2" in page
     assert [lab.prolific.find_submission(one)["status"] for one in (people[2], stopped)] == ["AWAITING REVIEW"] * 2
 
 

@@ -22,7 +22,6 @@ def restore(server, backup, researcher, *options):
     return client
 
 
-@pytest.mark.database
 def test_a_live_backup_gives_the_same_downloads_on_the_other_database_and_back(server, make_server, tmp_path):
     researcher = launch_study(server.start().add_researcher())
     person = fill(server, researcher)

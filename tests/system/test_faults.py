@@ -70,7 +70,6 @@ def test_killing_a_worker_in_mid_fit(server, n_kills, status):
         assert read_attempt(server, run_id) == min(n_kills + 1, 3)
 
 
-@pytest.mark.database
 def test_killing_the_supervisor(server):
     with under_load(server) as (researcher, crowd):
         run_id = catch_in_mid_fit(researcher)

@@ -37,7 +37,7 @@ def test_there_is_a_backup_each_day_on_which_something_changed(researcher, pass_
     assert find_holders(RESPONSE_MS) == [second]
     Tally.objects.create(study=study, counts={}, counted_at=datetime.now(UTC), due_at=datetime.now(UTC))
     assert [len(pass_time(days=1)) for _ in range(2)] == [2, 2]
-    assert (check_backup().verdict, "found nothing new" in check_backup().finding) == ("ok", True)
+    assert (check_backup().verdict, "found nothing new" in check_backup().finding) == ("OK", True)
     assert list_backups()[0].stat().st_mode & 0o777 == 0o600
     # A backup that has rotted is no reason to make none.
     list_backups()[0].write_bytes(b"rotten")
@@ -177,7 +177,7 @@ def test_an_administrator_makes_and_downloads_one(site, researcher, outsider, pa
 
 def test_a_backup_that_is_overdue_fails_the_check(researcher, pass_time, wait):
     researcher.draft()
-    assert check_backup().verdict == "ok"
+    assert check_backup().verdict == "OK"
     wait(hours=3)
     assert check_backup().finding == "There is no backup yet."
     pass_time()

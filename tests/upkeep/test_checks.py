@@ -114,7 +114,7 @@ def test_mail_needs_a_server_and_someone_to_write_to(mailbox, site, outsider, se
     assert "This sender is not allowed" in site.post("/status/", {"action": "mail"}, follow=True).text
     mailbox.reply = "250 OK"
     site.post("/status/", {"action": "mail"})
-    assert (run_checks()[-1].verdict, mailbox.messages[-1][0]) == ("ok", ["admin@lab.example"])
+    assert (run_checks()[-1].verdict, mailbox.messages[-1][0]) == ("OK", ["admin@lab.example"])
 
 
 def test_only_a_paid_launch_shows_the_list_and_it_keeps_the_servers_details_back(site, researcher):

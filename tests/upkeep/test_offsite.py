@@ -48,7 +48,7 @@ def test_a_new_server_restores_from_the_copy_which_has_no_withdrawn_answer(
     assert (check_offsite().has_failed, "wrong password" in check_offsite().advice) == (True, True)
     settings.OFFSITE_PASSWORD = PASSWORD
     pass_time(minutes=11)
-    assert (list_copies(), check_offsite().verdict, BackupErasure.objects.count()) == ([before, newest], "ok", 0)
+    assert (list_copies(), check_offsite().verdict, BackupErasure.objects.count()) == ([before, newest], "OK", 0)
     # Only the first backup's contents and its listing are left of what was there.
     assert len(blobs & set(offsite._run_restic("list", "blobs").splitlines())) <= len(blobs) / 2
     stored = b"".join(path.read_bytes() for path in object_store.folder.rglob("*") if path.is_file())
