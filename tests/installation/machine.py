@@ -101,7 +101,7 @@ class Machine:
         (seed / "vendor-data").write_text("#cloud-config\n" + yaml.safe_dump(provider))
         (seed / "user-data").write_text(user_data or "#cloud-config\n{}\n")
         self.boot()
-        self.run("cloud-init status --wait", check=False)
+        self.run("until [ -e /var/lib/cloud/instance/boot-finished ]; do sleep 1; done")
 
     def boot(self):
         command = [require_program("systemd-nspawn"), "--boot", f"--directory={self.root}", f"--machine={self._name}"]

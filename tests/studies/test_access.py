@@ -14,7 +14,8 @@ from tests.web.test_export import refresh
 
 METHODS = ("get", "post", "put", "patch", "delete")
 OWNER_ONLY = ("/sharing/", "/delete/")
-HIDDEN_FROM_VIEWERS = (*OWNER_ONLY, "/manage/", "/payments/", "/payments.csv", "/approvals.txt", "/bonuses.txt")
+WITH_IDS = ("/payments/", "/prolific/", "/payments.csv", "/approvals.txt", "/bonuses.txt")
+HIDDEN_FROM_VIEWERS = (*OWNER_ONLY, *WITH_IDS, "/manage/")
 
 
 @pytest.fixture

@@ -10,13 +10,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from crowd.errors import Refusal
-from crowd.models import Payout, Recruitment, Study, User
+from crowd.models import Payout, Recruitment, Role, Study, User
 from crowd.prolific import paying
 from crowd.prolific.following import find_recruitment, refresh
 from crowd.prolific.mismatches import list_mismatches
 from crowd.prolific.tokens import require_payer
 from crowd.web.confirmation import Question, ask_first, is_confirmed
-from crowd.web.decorators import collection_page, show_refusal
+from crowd.web.decorators import launched_study_page, show_refusal
 from crowd.web.prolific.waiting import wait_for_prolific
 from tercet.wording import count, list_some
 
@@ -48,8 +48,7 @@ def describe_payouts(request: HttpRequest, study: Study) -> dict[str, object]:
     }
 
 
-@collection_page
-def pay(request: HttpRequest, study: Study) -> HttpResponse:
+def _pay(request: HttpRequest, study: Study) -> HttpResponse:
     user = cast(User, request.user)
     with show_refusal(request):
         if not (recruitment := find_recruitment(study)):
@@ -67,6 +66,9 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
         seen = set(request.POST.get("seen", "").split())
         _report(request, paying.confirm_payment(recruitment=recruitment, by=user, seen=seen, **form.cleaned_data), seen)
     return redirect("payments", study.slug)
+
+
+pay = launched_study_page(_pay, needs=Role.EDITOR)
 
 
 def _review(
