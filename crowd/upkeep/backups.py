@@ -6,7 +6,8 @@ Nothing is edited out of a ZIP. Those that could hold erased data are deleted, o
 import logging
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -28,10 +29,13 @@ logger = logging.getLogger(__name__)
 
 INTERVAL = timedelta(days=1)
 RETRY_PAUSE = timedelta(minutes=10)
+# Of the disk, which uploads and upgrades need too. The newest backup stays even if it is larger.
+MAX_SHARE = 0.25
+WORKSHOP = "unfinished-backup"
 
 
 def back_up_if_due() -> None:
-    with suppress(Timeout), _lock_folder(timeout=0):
+    with suppress(Timeout), _take_folder(timeout=0):
         if measure_disk().is_low:
             _delete_oldest(-measure_disk().spare)
         duty, now = Duty.read(Duty.Name.BACKUP), timezone.now()
@@ -42,7 +46,7 @@ def back_up_if_due() -> None:
 
 
 def back_up_now() -> Path:
-    with _lock_folder(timeout=-1):
+    with _take_folder(timeout=-1):
         return _back_up()
 
 
@@ -85,6 +89,7 @@ def _back_up() -> Path:
     for other in list_backups():
         if other.name not in kept:
             other.unlink()
+    _delete_oldest(sum(one.stat().st_size for one in list_backups()) - int(MAX_SHARE * measure_disk().total))
     _mark_done(erasures)
     Duty.record_success(Duty.Name.BACKUP, covered=closed)
     return path
@@ -92,10 +97,8 @@ def _back_up() -> Path:
 
 def _write() -> Path:
     (folder := locate_copies()).mkdir(mode=0o700, exist_ok=True)
-    # A process that was killed leaves its part behind.
-    shutil.rmtree(workshop := folder / "unfinished-backup", ignore_errors=True)
     _make_room(_estimate_size())
-    workshop.mkdir()
+    (workshop := folder / WORKSHOP).mkdir()
     try:
         write_backup(workshop / "backup.zip")
         # Names must rise, even within a second or after the clock was set back.
@@ -153,5 +156,9 @@ def _mark_done(erasures: list[BackupErasure]) -> None:
     BackupErasure.objects.filter(pk__in=[erasure.pk for erasure in erasures]).update(is_done_here=True)
 
 
-def _lock_folder(timeout: float) -> FileLock:
-    return FileLock(settings.DATA_DIR / "backup.lock", timeout=timeout)
+@contextmanager
+def _take_folder(timeout: float) -> Iterator[None]:
+    with FileLock(settings.DATA_DIR / "backup.lock", timeout=timeout):
+        # A process that was killed leaves its part behind, where no erasure would reach it.
+        shutil.rmtree(locate_copies() / WORKSHOP, ignore_errors=True)
+        yield

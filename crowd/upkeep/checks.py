@@ -18,6 +18,7 @@ from crowd.upkeep.address import find_address_fault
 from crowd.upkeep.backup_folder import list_backups, read_time
 from crowd.upkeep.backups import INTERVAL
 from crowd.upkeep.mail import find_login_fault
+from crowd.upkeep.offsite import is_copied
 from crowd.upkeep.storage import can_store_answers
 
 # The time that a large backup, or its upload, may take.
@@ -92,7 +93,7 @@ def check_offsite() -> Check:
     advice = "Check TERCET_OFFSITE_REPOSITORY, its password and its keys, and press “Back up now” under Status."
     if duty.failed_at:
         return Check(name, f"The off-site copy failed on {_spell(duty.failed_at)}.", f"{duty.fault} {advice}")
-    if backups and backups[0].name in duty.covered:
+    if backups and is_copied(backups[0]):
         return Check(name, "The last backup has an encrypted copy off site.")
     if backups and timezone.now() - (read_time(backups[0].name) or timezone.now()) > GRACE:
         return Check(name, "The last backup has no copy off site yet.", advice)

@@ -13,6 +13,7 @@ from typing import IO
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from filelock import FileLock, Timeout
 
 from crowd.errors import Refusal
@@ -37,6 +38,10 @@ def copy_if_due() -> None:
             erasure.delete()
 
 
+def is_copied(backup: Path) -> bool:
+    return _mark(backup) in Duty.read(Duty.Name.OFFSITE).covered
+
+
 def fetch_copy(name: str, folder: Path) -> Path:
     """Without a name, the newest."""
     if not settings.OFFSITE_REPOSITORY:
@@ -58,11 +63,11 @@ def _bring_up_to_date(erasures: list[BackupErasure]) -> bool:
         return False
     # The daily look finds a place that was emptied, changed or locked.
     is_fresh = duty.done_at and now - duty.done_at < INTERVAL and not duty.failed_at
-    if is_fresh and here[0].name in duty.covered and not erasures and not duty.is_requested:
+    if is_fresh and is_copied(here[0]) and not erasures and not duty.is_requested:
         return True
     Duty.record(Duty.Name.OFFSITE, is_requested=False)
     try:
-        kept = _copy(here, erasures, is_retry=bool(duty.failed_at))
+        _copy(here, erasures, is_retry=bool(duty.failed_at))
     except FileNotFoundError:
         # The backup has just been replaced.
         return False
@@ -70,12 +75,11 @@ def _bring_up_to_date(erasures: list[BackupErasure]) -> bool:
         logger.error("The off-site copy failed: %s", refusal)
         Duty.record_failure(Duty.Name.OFFSITE, str(refusal))
         return False
-    Duty.record_success(Duty.Name.OFFSITE, covered=kept)
+    Duty.record_success(Duty.Name.OFFSITE, covered=[_mark(here[0])])
     return True
 
 
-def _copy(here: list[Path], erasures: list[BackupErasure], is_retry: bool) -> list[str]:
-    """Return the names that are there afterwards."""
+def _copy(here: list[Path], erasures: list[BackupErasure], is_retry: bool) -> None:
     snapshots, newest = _open_repository(), here[0]
     # It removes only the locks of processes that have died.
     _run_restic("unlock")
@@ -91,7 +95,12 @@ def _copy(here: list[Path], erasures: list[BackupErasure], is_retry: bool) -> li
     if doomed or erasures or is_retry:
         # By default, restic would leave some forgotten data in place.
         _run_restic("prune", "--max-unused", "0")
-    return kept
+
+
+def _mark(backup: Path) -> str:
+    """With the settings, since a copy in another place or under another password does not count."""
+    parts = [backup.name, settings.OFFSITE_REPOSITORY, settings.OFFSITE_PASSWORD]
+    return salted_hmac("tercet.offsite", str(parts), algorithm="sha256").hexdigest()
 
 
 def _open_repository() -> dict[str, str]:

@@ -67,6 +67,7 @@ def test_files_of_others_stay_and_a_killed_backup_leaves_nothing(researcher, pas
     (folder / "unfinished-backup").mkdir(parents=True)
     for name in ("tercet.zip", "tercet-mine.zip", "unfinished-backup/backup.zip"):
         (folder / name).touch()
+    assert (pass_time(), (folder / "unfinished-backup").exists()) == ([], False)
     researcher.draft()
     for _ in range(5):
         backups.back_up_now()
@@ -139,19 +140,20 @@ def test_backups_give_way_before_the_disk_fills(researcher, pass_time, monkeypat
     disk = SimpleNamespace(others=0)
 
     def measure(_):
-        """A disk of 10 GB, on which each backup takes 1."""
+        """A disk of 20 GB, on which each backup takes 1."""
         return SimpleNamespace(
-            total=10 * GB, free=10 * GB - disk.others - sum(p.stat().st_size for p in list_backups())
+            total=20 * GB, free=20 * GB - disk.others - sum(p.stat().st_size for p in list_backups())
         )
 
     monkeypatch.setattr(shutil, "disk_usage", measure)
     monkeypatch.setattr(backups, "_estimate_size", lambda: GB)
     monkeypatch.setattr(backups, "write_backup", lambda path: (path.touch(), os.truncate(path, GB)))
     researcher.draft()
-    disk.others = 4 * GB
-    assert [len(pass_time(days=1)) for _ in range(6)] == [1, 2, 3, 4, 4, 4]
+    assert [len(pass_time(days=1)) for _ in range(7)] == [1, 2, 3, 4, 5, 5, 5]
+    disk.others = 14 * GB
+    assert [len(pass_time(days=1)) for _ in range(2)] == [4, 4]
     newest = list_backups()[0].name
-    disk.others = int(7.5 * GB)
+    disk.others = int(17.5 * GB)
     assert [pass_time(), pass_time(days=1)] == [[newest], [newest]]
     assert "too little room" in check_backup().advice
 

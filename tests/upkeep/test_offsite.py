@@ -41,9 +41,10 @@ def test_a_new_server_restores_from_the_copy_which_has_no_withdrawn_answer(
     assert sorted(pass_time()) == list_copies()
     blobs = set(offsite._run_restic("list", "blobs").splitlines())
 
-    person.withdraw()
     # The other place cannot be opened for a while, and the erasure must wait for it.
     settings.OFFSITE_PASSWORD = "wrong"
+    assert "has an encrypted copy" not in check_offsite().finding
+    person.withdraw()
     newest, _ = pass_time()
     assert (check_offsite().has_failed, "wrong password" in check_offsite().advice) == (True, True)
     settings.OFFSITE_PASSWORD = PASSWORD
