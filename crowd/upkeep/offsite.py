@@ -143,5 +143,6 @@ def _run_restic(
     if outcome.returncode:
         # The address may hold a password.
         said = outcome.stderr.decode(errors="replace").replace(settings.OFFSITE_REPOSITORY, "the repository")
-        raise Refusal(f"restic said: {' '.join(said.split())[-300:]}")
+        cause = " ".join(said.partition("Is there a repository")[0].split())[-300:]
+        raise Refusal(f"restic said: {cause.removesuffix('.')}.")
     return outcome.stdout
