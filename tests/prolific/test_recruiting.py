@@ -1,7 +1,10 @@
 import pytest
+from django.db import connection
 
+from crowd.management.database import _copy_sqlite
 from crowd.models import ProlificAccount, ProlificReport, Study
 from crowd.studies.panels import OUTCOMES
+from crowd.studies.upgrade_copies import list_copies
 from tests.people import Volunteer, judge_by_id, route
 from tests.prolific.conftest import Lab
 
@@ -194,3 +197,16 @@ def test_without_a_token_the_manual_way_is_as_before(site, researcher, prolific,
     assert ("Link for the panel" in lab.get(""), "Enter your token" in lab.get("prolific/")) == (True, True)
     assert "pay with the lists" in lab.get("payments/prolific/")
     assert not prolific.calls
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="Only a SQLite database is copied")
+@pytest.mark.django_db(transaction=True)
+def test_erased_ids_leave_the_report_in_a_copy_from_before_an_upgrade(lab):
+    participant = lab.take_part()
+    lab.post("state/", state="closed")
+    lab.pay()
+    _copy_sqlite()
+    (copy,) = list_copies()
+    assert participant.encode() in copy.read_bytes()
+    lab.researcher.post(route(lab.study, "erase-ids/"))
+    assert participant.encode() not in copy.read_bytes()
