@@ -25,7 +25,7 @@ class Unsettled(WrongState):
 
 def list_studies_with_ids(study: Study) -> list[tuple[Study, int]]:
     """Of the study and its pilots, those that have ids, each with their number."""
-    counted = [(one, _select_with_id(one).count()) for one in [study, *_select_pilots(study)]]
+    counted = [(one, _count_ids(one)) for one in [study, *_select_pilots(study)]]
     return [(one, n_ids) for one, n_ids in counted if n_ids]
 
 
@@ -71,6 +71,14 @@ def _list_unsettled(study: Study, is_pilot: bool) -> Iterator[str]:
         yield f"Prolific has not confirmed {count(n_payouts, 'payment')} yet."
     if study.state != Study.State.CLOSED:
         yield f"A pilot is still {study.state}, and will be closed for good."
+
+
+def _count_ids(study: Study) -> int:
+    """Prolific may report people who claim pay and are no annotators."""
+    reports = ProlificReport.objects.filter(recruitment__study=study).values_list("submissions", flat=True)
+    reported = {submission["participant_id"] for submissions in reports for submission in submissions} - {""}
+    with_id = _select_with_id(study)
+    return len(reported.union(with_id.values_list("external_id", flat=True))) if reported else with_id.count()
 
 
 def _select_with_id(study: Study) -> QuerySet[Annotator]:

@@ -183,6 +183,15 @@ def test_erased_ids_do_not_come_back_from_prolific(lab):
     assert (ProlificReport.objects.get().submissions, "have been erased" in lab.get("prolific/")) == ([], True)
 
 
+def test_the_id_of_someone_who_only_claimed_pay_can_be_erased(lab):
+    lab.prolific.submit(lab.prolific.send()[0], "DONE")
+    lab.post("state/", state="closed")
+    lab.pass_time()
+    assert "Erase the participant ids" in lab.get("payments/")
+    assert lab.researcher.post(route(lab.study, "erase-ids/")).json() == {"n_erased": 1}
+    assert ProlificReport.objects.get().submissions == []
+
+
 def test_a_study_is_not_deleted_while_prolific_sends_people(lab):
     address = route(lab.study, f"?confirm={lab.study.slug}")
     assert "still sending people" in lab.researcher.delete(address).text
