@@ -5,6 +5,7 @@ from django.template import Library
 from crowd.analysis.new_items import can_place
 from crowd.analysis.results import report_on
 from crowd.analysis.workers import lacks_worker
+from crowd.collection.outcomes import find_payment
 from crowd.models import Condition
 from crowd.studies.planning import spell_cents
 from crowd.web.decorators import has_page, list_versions
@@ -17,6 +18,7 @@ register.filter("report", report_on)
 register.filter("can_place", can_place)
 register.filter("lacks_worker", lacks_worker)
 register.filter("has_page", has_page)
+register.filter("decision", find_payment)
 register.filter("money", spell_cents)
 register.filter("place", find_place)
 register.filter("design_menu", make_design_menu)

@@ -1,6 +1,7 @@
 """The stand-in counts what each person has really been paid."""
 
 import random
+import re
 
 import pytest
 
@@ -40,6 +41,7 @@ def test_the_confirmation_shows_the_people_and_the_total_and_pays_just_that(lab,
     page = lab.get("payments/")
     assert "approved 2 people, and bonuses of GBP 2.16 are paid" in page
     assert "To be paid 0 Awaiting your decision 1 Not paid 1 Paid by the panel 2" in page
+    assert re.search(r'"Pay A0001"\s+disabled', lab.site.get(f"/studies/{lab.study.slug}/payments/").text)
     assert [lab.prolific.find_submission(one)["status"] for one in (people[2], stopped)] == ["AWAITING REVIEW"] * 2
 
 
