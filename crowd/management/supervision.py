@@ -6,8 +6,10 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
+from filelock import FileLock, Timeout
 
 from crowd import tasks
 from crowd.analysis.recovery import recover_runs
@@ -77,9 +79,11 @@ def _keep_reconciling(supervisor: Supervisor, stopping: threading.Event) -> None
 
 
 def _keep_doing(duty: Callable[[], None], seconds: float, stopping: threading.Event) -> None:
+    """Sites that share a data folder take turns, so no two rounds of one duty overlap."""
     while not stopping.wait(seconds):
         try:
-            duty()
+            with suppress(Timeout), FileLock(settings.DATA_DIR / f"{duty.__name__}.lock", timeout=0):
+                duty()
         except Exception as error:  # Whatever failed, the next round must still come.
             logger.warning("%s failed (%s: %s). Trying again.", duty.__name__, type(error).__name__, error)
         finally:

@@ -1,7 +1,11 @@
 """What the site remembers about looking after itself. No backup holds these rows."""
 
+from datetime import timedelta
+
 from django.db import models
 from django.utils import timezone
+
+RETRY_PAUSE = timedelta(minutes=10)
 
 
 class Duty(models.Model):
@@ -26,6 +30,10 @@ class Duty(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_waiting_to_retry(self) -> bool:
+        return self.failed_at is not None and timezone.now() - self.failed_at < RETRY_PAUSE and not self.is_requested
 
     @classmethod
     def read(cls, name: str) -> "Duty":

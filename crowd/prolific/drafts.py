@@ -1,6 +1,5 @@
 """Making a study's draft on Prolific. Publishing stays there, where the researcher sees the price."""
 
-import secrets
 import string
 from dataclasses import dataclass
 from decimal import ROUND_UP, Decimal
@@ -8,10 +7,12 @@ from html import escape
 from math import ceil
 
 from django.conf import settings
+from django.utils.crypto import get_random_string
 from filelock import FileLock, Timeout
 
 from crowd.collection.review import change_settings
 from crowd.errors import Refusal, WrongState
+from crowd.exchange.payments import CENT
 from crowd.models import Collection, ProlificReport, Recruitment, Study, User
 from crowd.prolific.following import DRAFT, find_recruitment, read_report, refresh
 from crowd.prolific.places import count_people_needed
@@ -22,7 +23,6 @@ from crowd.studies.panels import OUTCOMES, find_code, is_paid_by_panel
 from crowd.studies.planning import estimate_duration, estimate_screening_minutes
 from tercet.wording import count
 
-CENT = Decimal("0.01")
 # Per hour, as Prolific recommends.
 USUAL_PAY = {"GBP": Decimal(9), "USD": Decimal(12)}
 CODE_TYPES = {"completed": "COMPLETED", "failed_attention": "FAILED_ATTENTION_CHECK", "no_consent": "NO_CONSENT"}
@@ -47,7 +47,7 @@ def use_prolific(*, study: Study, by: str) -> Study:
     exits = dict(collection.exits) if collection.panel in ("", Collection.Panel.PROLIFIC) else {}
     for outcome in OUTCOMES:
         if not exits.get(outcome) and (outcome != "screened_out" or collection.screens_out):
-            exits[outcome] = "".join(secrets.choice(string.ascii_uppercase + string.digits) for _ in range(8))
+            exits[outcome] = get_random_string(8, string.ascii_uppercase + string.digits)
     return change_settings(study=study, by=by, panel=Collection.Panel.PROLIFIC, exits=exits)
 
 
@@ -60,12 +60,13 @@ def propose_offer(study: Study, currency: str) -> Offer:
     return Offer(max(1, count_people_needed(study)), minutes, reward, description)
 
 
-def needs_draft(study: Study) -> bool:
-    """Whether it has none, or one that was deleted on Prolific before it was published."""
+def find_counterpart(study: Study) -> tuple[Recruitment, ProlificReport] | None:
+    """Nothing if the study needs a draft: it has none, or one that was deleted on Prolific before it was published."""
     if not (recruitment := find_recruitment(study)):
-        return True
+        return None
     report = read_report(recruitment)
-    return report.is_missing and report.status == DRAFT and not recruitment.payouts.exists()
+    was_deleted = report.is_missing and report.status == DRAFT and not recruitment.payouts.exists()
+    return None if was_deleted else (recruitment, report)
 
 
 def find_obstacle(study: Study) -> str:
@@ -82,7 +83,7 @@ def create_draft(*, study: Study, by: User, offer: Offer, project: str) -> None:
         raise WrongState(obstacle)
     try:
         with FileLock(settings.DATA_DIR / f"prolific-draft-{study.pk}.lock", timeout=WAIT_SECONDS):
-            if needs_draft(study):
+            if not find_counterpart(study):
                 refresh(_create(study, by, offer, project))
     except Timeout:
         raise Refusal("This draft is being created already. Load the page again in a moment.") from None

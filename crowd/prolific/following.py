@@ -7,10 +7,8 @@ from contextlib import suppress
 from datetime import timedelta
 
 import msgspec
-from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
-from filelock import FileLock, Timeout
 
 from crowd.collection.quota import is_full
 from crowd.models import ProlificReport, Recruitment, Study
@@ -54,14 +52,13 @@ def find_reason_to_pause(study: Study) -> str:
 
 
 def follow_recruitments() -> None:
-    with suppress(Timeout), FileLock(settings.DATA_DIR / "prolific-following.lock", timeout=0):
-        is_due = Q(report=None) | Q(report__due_at__lte=timezone.now())
-        linked = Recruitment.objects.exclude(remote_id="").filter(study__purge_at=None).select_related("study")
-        recruiting = linked.filter(report__status=RECRUITING, report__fault="")
-        urgent = [recruitment for recruitment in recruiting if find_reason_to_pause(recruitment.study)]
-        for recruitment in dict.fromkeys([*urgent, *linked.filter(is_due)]):
-            with suppress(ProlificError):
-                refresh(recruitment)
+    is_due = Q(report=None) | Q(report__due_at__lte=timezone.now())
+    linked = Recruitment.objects.exclude(remote_id="").filter(study__purge_at=None).select_related("study")
+    recruiting = linked.filter(report__status=RECRUITING, report__fault="")
+    urgent = [recruitment for recruitment in recruiting if find_reason_to_pause(recruitment.study)]
+    for recruitment in dict.fromkeys([*urgent, *linked.filter(is_due)]):
+        with suppress(ProlificError):
+            refresh(recruitment)
 
 
 def refresh(recruitment: Recruitment) -> ProlificReport:

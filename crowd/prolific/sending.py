@@ -4,14 +4,11 @@ An approval is safe to repeat. Paying a bonus is not, so it is marked as sent, o
 Whatever happens then, it is never sent again unless Prolific said that it did nothing. It is only looked for there.
 """
 
-from contextlib import suppress
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from filelock import FileLock, Timeout
 
 from crowd.collection.outcomes import find_payment
 from crowd.models import Annotator, Payout, ProlificReport, Recruitment
@@ -25,14 +22,13 @@ FIRST_LOOK = timedelta(seconds=10)
 
 
 def carry_out_payouts() -> None:
-    with suppress(Timeout), FileLock(settings.DATA_DIR / "prolific-sending.lock", timeout=0):
-        for recruitment in Recruitment.objects.filter(pk__in=_select_due().values("recruitment"), study__purge_at=None):
-            try:
-                with connect(recruitment) as client:
-                    _Sender(recruitment, client).send()
-            except ProlificError as error:
-                later = timezone.now() + timedelta(seconds=error.pause_seconds)
-                _select_due().filter(recruitment=recruitment).update(due_at=later, fault=str(error))
+    for recruitment in Recruitment.objects.filter(pk__in=_select_due().values("recruitment"), study__purge_at=None):
+        try:
+            with connect(recruitment) as client:
+                _Sender(recruitment, client).send()
+        except ProlificError as error:
+            later = timezone.now() + timedelta(seconds=error.pause_seconds)
+            _select_due().filter(recruitment=recruitment).update(due_at=later, fault=str(error))
 
 
 def _select_due() -> QuerySet[Payout]:

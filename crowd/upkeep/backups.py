@@ -28,7 +28,6 @@ from crowd.upkeep.backup_folder import NAME_FORMAT, choose_kept, list_backups, m
 logger = logging.getLogger(__name__)
 
 INTERVAL = timedelta(days=1)
-RETRY_PAUSE = timedelta(minutes=10)
 # Of the disk, which uploads and upgrades need too. The newest backup stays even if it is larger.
 MAX_SHARE = 0.25
 WORKSHOP = "unfinished-backup"
@@ -36,10 +35,10 @@ WORKSHOP = "unfinished-backup"
 
 def back_up_if_due() -> None:
     with suppress(Timeout), _take_folder(timeout=0):
-        if measure_disk().is_low:
-            _delete_oldest(-measure_disk().spare)
-        duty, now = Duty.read(Duty.Name.BACKUP), timezone.now()
-        if duty.failed_at and now - duty.failed_at < RETRY_PAUSE and not duty.is_requested:
+        if (disk := measure_disk()).is_low:
+            _delete_oldest(-disk.spare)
+        duty = Duty.read(Duty.Name.BACKUP)
+        if duty.is_waiting_to_retry:
             return
         with suppress(Refusal):
             _do_what_is_due(duty)
@@ -51,7 +50,8 @@ def back_up_now() -> Path:
 
 
 def request_backup() -> None:
-    Duty.record(Duty.Name.BACKUP, is_requested=True)
+    for name in (Duty.Name.BACKUP, Duty.Name.OFFSITE):
+        Duty.record(name, is_requested=True)
 
 
 def _do_what_is_due(duty: Duty) -> None:

@@ -1,7 +1,6 @@
 """Telling owners about their studies, and administrators about the server. Each hears of an event once."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -9,13 +8,11 @@ from django.conf import settings
 from django.db.models import Count, Max
 from django.urls import reverse
 from django.utils import timezone
-from filelock import FileLock, Timeout
 
 from crowd.collection.quota import is_full
 from crowd.models import Duty, Notice, Study, User
 from crowd.studies.accounts import list_administrators
 from crowd.upkeep import mail
-from crowd.upkeep.backups import RETRY_PAUSE
 from crowd.upkeep.checks import check_backup, check_disk, check_offsite
 
 # A panel sends people within minutes, and volunteers come when they have time.
@@ -40,16 +37,15 @@ class Event(NamedTuple):
 def send_notices() -> None:
     if not settings.SENDS_EMAIL:
         return
-    with suppress(Timeout), FileLock(settings.DATA_DIR / "notices.lock", timeout=0):
-        events = [event for event in [*_list_server_events(), *_list_study_events()] if event.reader.email]
-        Notice.objects.exclude(key__in=[event.key for event in events]).delete()
-        failed_at, told = Duty.read(Duty.Name.MAIL).failed_at, set(Notice.objects.values_list("key", flat=True))
-        if failed_at and timezone.now() - failed_at < RETRY_PAUSE:
-            return
-        for event in events:
-            text = f"{event.text}\n\n{settings.PUBLIC_URL}{event.path}\n"
-            if event.key not in told and mail.send(f"Tercet: {event.subject}", text, event.reader.email):
-                Notice.objects.create(key=event.key)
+    events = [event for event in [*_list_server_events(), *_list_study_events()] if event.reader.email]
+    Notice.objects.exclude(key__in=[event.key for event in events]).delete()
+    if Duty.read(Duty.Name.MAIL).is_waiting_to_retry:
+        return
+    told = set(Notice.objects.values_list("key", flat=True))
+    for event in events:
+        text = f"{event.text}\n\n{settings.PUBLIC_URL}{event.path}\n"
+        if event.key not in told and mail.send(f"Tercet: {event.subject}", text, event.reader.email):
+            Notice.objects.create(key=event.key)
 
 
 def _list_server_events() -> Iterator[Event]:

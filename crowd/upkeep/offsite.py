@@ -7,19 +7,17 @@ import json
 import logging
 import os
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from django.conf import settings
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
-from filelock import FileLock, Timeout
 
 from crowd.errors import Refusal
 from crowd.models import BackupErasure, Duty
 from crowd.upkeep.backup_folder import choose_kept, list_backups, list_clean_backups, may_hold_erased, read_time
-from crowd.upkeep.backups import INTERVAL, RETRY_PAUSE
+from crowd.upkeep.backups import INTERVAL
 
 logger = logging.getLogger(__name__)
 
@@ -30,12 +28,11 @@ TRANSFER_SECONDS = 12 * 3600
 
 
 def copy_if_due() -> None:
-    with suppress(Timeout), FileLock(settings.DATA_DIR / "offsite.lock", timeout=0):
-        erasures = list(BackupErasure.objects.filter(is_done_here=True))
-        if settings.OFFSITE_REPOSITORY and not _bring_up_to_date(erasures):
-            return
-        for erasure in erasures:
-            erasure.delete()
+    erasures = list(BackupErasure.objects.filter(is_done_here=True))
+    if settings.OFFSITE_REPOSITORY and not _bring_up_to_date(erasures):
+        return
+    for erasure in erasures:
+        erasure.delete()
 
 
 def is_copied(backup: Path) -> bool:
@@ -58,8 +55,7 @@ def fetch_copy(name: str, folder: Path) -> Path:
 def _bring_up_to_date(erasures: list[BackupErasure]) -> bool:
     duty, now = Duty.read(Duty.Name.OFFSITE), timezone.now()
     clean, here = list_clean_backups(), list_backups()
-    is_resting = duty.failed_at and now - duty.failed_at < RETRY_PAUSE and not duty.is_requested
-    if is_resting or not here or clean != here:
+    if duty.is_waiting_to_retry or not here or clean != here:
         return False
     # The daily look finds a place that was emptied, changed or locked.
     is_fresh = duty.done_at and now - duty.done_at < INTERVAL and not duty.failed_at

@@ -10,7 +10,7 @@ from django.utils import timezone
 from crowd.analysis.workers import list_workers
 from crowd.collection.write_failures import find_last_write_failure
 from crowd.media import clips
-from crowd.models import Annotator, Duty, Run, User
+from crowd.models import Annotator, Run, User
 from crowd.studies.accounts import log_account_change
 from crowd.upkeep import mail
 from crowd.upkeep.backup_folder import describe_backups, list_clean_backups
@@ -62,7 +62,6 @@ def _act(request: HttpRequest) -> None:
     address = cast(User, request.user).email
     if request.POST.get("action") == "backup":
         request_backup()
-        Duty.record(Duty.Name.OFFSITE, is_requested=True)
         messages.success(request, "The backup starts within seconds. Load this page again to see it.")
     elif not (settings.SENDS_EMAIL and address):
         messages.error(request, "Enter your email address under “Your account” first.")

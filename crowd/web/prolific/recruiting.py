@@ -82,9 +82,10 @@ class ShownRecruitment:
 
 
 def describe_recruitment(study: Study) -> ShownRecruitment | None:
-    if drafts.needs_draft(study) or not (recruitment := following.find_recruitment(study)):
+    if not (counterpart := drafts.find_counterpart(study)):
         return None
-    following.watch(report := following.read_report(recruitment))
+    recruitment, report = counterpart
+    following.watch(report)
     return ShownRecruitment(study, recruitment, report)
 
 
