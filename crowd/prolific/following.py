@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 import msgspec
+from django.db import OperationalError
 from django.db.models import Q
 from django.utils import timezone
 
@@ -42,7 +43,9 @@ def list_submissions(report: ProlificReport) -> list[Submission]:
 def watch(report: ProlificReport) -> None:
     """Someone is looking, so fetch it again soon."""
     if report.fetched_at and not report.fault and report.due_at > report.fetched_at + WATCHED_INTERVAL:
-        ProlificReport.objects.filter(pk=report.pk).update(due_at=report.fetched_at + WATCHED_INTERVAL)
+        # Collect must open on a full disk, since it says that answers are being refused.
+        with suppress(OperationalError):
+            ProlificReport.objects.filter(pk=report.pk).update(due_at=report.fetched_at + WATCHED_INTERVAL)
 
 
 def find_reason_to_pause(study: Study) -> str:

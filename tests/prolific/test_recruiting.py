@@ -7,6 +7,7 @@ from crowd.studies.panels import OUTCOMES
 from crowd.studies.upgrade_copies import list_copies
 from tests.people import Volunteer, judge_by_id, route
 from tests.prolific.conftest import Lab
+from tests.web.test_status import refuse_writes
 
 
 def list_actions(prolific):
@@ -165,6 +166,12 @@ def test_mismatches_are_named(connected):
     assert dict(page.context["there"]) == {"awaiting review": 4, "returned": 46, "timed out": 1}
     stored = str(ProlificReport.objects.get().submissions)
     assert [participant in stored for participant in (fine, declined, passers_by[0])] == [True, False, False]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_collect_opens_while_the_database_refuses_writes(lab):
+    with refuse_writes():
+        assert "Prolific is recruiting" in lab.get("")
 
 
 def test_a_code_that_was_changed_on_one_side_is_named(lab):
