@@ -18,7 +18,7 @@ from crowd.prolific.tokens import require_payer
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import launched_study_page, show_refusal
 from crowd.web.prolific.waiting import wait_for_prolific
-from tercet.wording import count, list_some
+from tercet.wording import count, join_words
 
 NOTHING_TO_PAY = "Nobody is waiting for an approval or for these bonuses, so nothing was sent."
 
@@ -107,7 +107,7 @@ def _report(request: HttpRequest, lines: list[paying.Line], seen: set[str]) -> N
 
 def _give_up(request: HttpRequest, study: Study, recruitment: Recruitment) -> HttpResponse:
     if not is_confirmed(request) and (overdue := paying.select_overdue(recruitment).select_related("annotator")):
-        people = list_some([payout.annotator.external_id for payout in overdue])
+        people = join_words([payout.annotator.external_id for payout in overdue])
         text = (
             f"Tercet sent bonuses for {people}, and Prolific does not show them. "
             "Look at these submissions on Prolific. If the bonuses are not there either, you can pay them again."
