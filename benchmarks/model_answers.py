@@ -10,7 +10,7 @@ from benchmarks.seeds import repeat
 from tercet.answers import Answers
 from tercet.item_models import AnsweringModel, ItemModel, Model
 from tercet.statistics.models import score_models
-from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, Task
+from tercet.tasks import CHOICE, ODD_ONE_OUT, SLIDER, PickTask
 
 N_ITEMS = 20
 GUESSING = 0.3
@@ -18,7 +18,7 @@ GUESSING = 0.3
 
 def put_queries(view: np.ndarray, people: Answers, share: float, rng: np.random.Generator) -> AnsweringModel:
     """It answers this share of the queries one to three times, by its view of the items, and sometimes guesses."""
-    task = people.task
+    task = people.pick_task
     queries = np.unique(task.list_queries(people.rows), axis=0)
     queries = queries[rng.random(len(queries)) < share]
     queries = queries.repeat(rng.integers(1, 4, len(queries)), axis=0)
@@ -41,7 +41,7 @@ def put_queries(view: np.ndarray, people: Answers, share: float, rng: np.random.
     )
 
 
-def cover(task: Task, n_people: int, share: float, seed: int) -> list[bool]:
+def cover(task: PickTask, n_people: int, share: float, seed: int) -> list[bool]:
     """Whether the intervals of its accuracy, and of its lead over features, hold the values of 300 other people.
 
     And whether two runs of one model are called different.

@@ -17,14 +17,13 @@ from benchmarks.seeds import describe_spread
 from embedding import SPoSE
 from embedding._sparse import match_dimensions
 from tercet.answers import Answers
-from tercet.tasks import TASKS
+from tercet.tasks import ODD_ONE_OUT
 
 N_ANSWERS = 1_460_000
 N_DIMENSIONS = 90
 # As in Hebart et al. (2020).
 TORCH_BATCH, TORCH_RATE, TORCH_PENALTY = 100, 0.001, 0.008
 N_SEEDS = 5
-TASK = TASKS["odd_one_out"]
 
 
 def read_truth(folder: Path) -> pd.DataFrame:
@@ -38,7 +37,7 @@ def simulate(truth: np.ndarray) -> np.ndarray:
             (truth[queries[:, (odd + 1) % 3]] * truth[queries[:, (odd + 2) % 3]]).sum(axis=1) for odd in range(3)
         ]
         odd = (softmax(without, axis=0).cumsum(axis=0)[:2] < rng.random(len(queries))).sum(axis=0)
-        parts.append(TASK.order_by_role(queries, odd))
+        parts.append(ODD_ONE_OUT.order_by_role(queries, odd))
     return np.concatenate(parts)
 
 
@@ -49,12 +48,14 @@ def fit_things(folder: Path) -> list[Any]:
     start = time.perf_counter()
     SPoSE(N_DIMENSIONS, random_state=0).fit(rows, odd_one_out=True)
     alone, start = time.perf_counter() - start, time.perf_counter()
-    answers = Answers(TASK, truth.index.to_numpy(), rows, np.full(len(rows), np.nan), np.ones(len(rows)))
+    answers = Answers(ODD_ONE_OUT, truth.index.to_numpy(), rows, np.full(len(rows), np.nan), np.ones(len(rows)))
     found = tercet.fit(answers, "sparse", dimensions=N_DIMENSIONS).coordinates.loc[truth.index]
     whole = time.perf_counter() - start
     test = tercet.read(folder / "things" / "test.csv")
     points = found.loc[test.items].to_numpy()
-    hits = TASK.mark_hits(test.rows, lambda t: (points[t[:, 0]] * (points[t[:, 1]] - points[t[:, 2]])).sum(axis=1))
+    hits = ODD_ONE_OUT.mark_hits(
+        test.rows, lambda t: (points[t[:, 0]] * (points[t[:, 1]] - points[t[:, 2]])).sum(axis=1)
+    )
     n_matched = int((match_dimensions(truth.to_numpy(), found.to_numpy()) > 0.8).sum())
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1_000
     return [f"{hits.mean():.4f}", found.shape[1], n_matched, megabytes, alone, whole]

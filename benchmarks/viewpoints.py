@@ -7,7 +7,7 @@ import numpy as np
 
 from embedding import designs
 from tercet.answers import Answers
-from tercet.tasks import ODD_ONE_OUT, SLIDER, Task
+from tercet.tasks import ODD_ONE_OUT, SLIDER, PickTask, Task
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Viewpoint:
 
 def ask_each(task: Task, people: Sequence[Viewpoint], rng: np.random.Generator) -> Answers:
     """Give each person their own random queries: of the slider, a plain choice or the odd one out."""
+    assert isinstance(task, PickTask)
     rows, confidence = map(np.concatenate, zip(*(_answer(task, person, rng) for person in people), strict=True))
     who = np.arange(len(people)).repeat([person.n_answers + person.n_repeats for person in people])
     names = tuple(f"p{number:04}" for number in range(len(people)))
@@ -32,7 +33,7 @@ def ask_each(task: Task, people: Sequence[Viewpoint], rng: np.random.Generator) 
     return Answers(task, items, rows, confidence, np.ones(len(rows)), who, annotator_names=names)
 
 
-def _answer(task: Task, person: Viewpoint, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _answer(task: PickTask, person: Viewpoint, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     queries = designs.balanced_random(len(person.positions), person.n_answers, rng)
     queries = np.concatenate([queries, queries[: person.n_repeats]])
     points = person.positions[queries]

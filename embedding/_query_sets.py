@@ -29,6 +29,11 @@ def encode_rows(rows: Integers) -> Integers:
     return codes
 
 
+def number_sets(rows: Integers) -> Integers:
+    """Number the rows from 0 so that those with the same items, in any order, share a number."""
+    return np.unique(encode_rows(np.sort(rows, axis=1)), return_inverse=True)[1]
+
+
 def find_repeated_items(rows: Integers) -> Mask:
     """Mark the rows that hold an item twice."""
     repeats = np.zeros(len(rows), dtype=bool)
@@ -67,13 +72,64 @@ def draw_balanced_sets(
     return _draw_until_enough(deal, n_queries, exclude, n_targets)
 
 
+def draw_around_targets(n_items: int, n_queries: int, rng: np.random.Generator, exclude: Integers) -> Integers:
+    """As `draw_balanced_sets`, for a target and many options.
+
+    Each round puts the items in a ring, and gives each the options at the same steps from it. So every item is the
+    target once, and an option as often as any other.
+    """
+    width = exclude.shape[1]
+    if 2 * (n_queries + len(exclude)) > count_possible(n_items, width, 1):
+        return draw_balanced_sets(n_items, n_queries, rng, exclude, 1)
+
+    def deal_round() -> Integers:
+        steps = np.append(0, 1 + rng.choice(n_items - 1, width - 1, replace=False))
+        return rng.permutation(n_items)[(np.arange(n_items)[:, None] + steps) % n_items]
+
+    def deal(n_rows: int) -> Integers:
+        return np.concatenate([deal_round() for _ in range(n_rows // n_items + 1)])
+
+    return _draw_until_enough(deal, n_queries, exclude, 1)
+
+
+def draw_covering_sets(n_items: int, n_queries: int, rng: np.random.Generator, exclude: Integers) -> Integers:
+    """As `draw_balanced_sets`, but each set is built from the pairs that the earlier ones have shown least often."""
+    width, known = exclude.shape[1], set(map(tuple, exclude.tolist()))
+    if 2 * (n_queries + len(exclude)) > comb(n_items, width):
+        return draw_balanced_sets(n_items, n_queries, rng, exclude)
+    # What another showing of each pair would add. It halves with each.
+    gains = np.ones((n_items, n_items), np.float32)
+    needs, sets, looseness = gains.sum(axis=1, dtype=float), list[tuple[int, ...]](), 1e-3
+    while len(sets) < n_queries:
+        scores, chosen = needs / needs.max() * (0.01 + looseness * rng.random(n_items)), []
+        for _ in range(width):
+            chosen.append(item := int(scores.argmax()))
+            scores += gains[item]
+            scores[item] = -np.inf
+        if (query := tuple(sorted(chosen))) in known:
+            looseness *= 2
+            continue
+        known.add(query)
+        sets.append(query)
+        gains[np.ix_(chosen, chosen)] /= 2
+        needs[chosen], looseness = gains[chosen].sum(axis=1), 1e-3
+        if needs.max() < 1:
+            gains, needs = gains * 2, needs * 2
+    return np.array(sets, dtype=np.int64).reshape(-1, width)
+
+
 def draw_uniformly(
     n_items: int, n_queries: int, rng: np.random.Generator, exclude: Integers, n_targets: int
 ) -> Integers:
     """Draw distinct queries as wide as `exclude` and outside it. Each is as likely as any other."""
 
+    width = exclude.shape[1]
+
     def draw(n_rows: int) -> Integers:
-        return rng.integers(n_items, size=(max(n_rows, len(exclude)), exclude.shape[1]))
+        if width > 3 and width**2 > n_items:
+            # Most rows of independent items would repeat one.
+            return rng.permuted(np.tile(np.arange(n_items), (n_rows, 1)), axis=1)[:, :width]
+        return rng.integers(n_items, size=(max(n_rows, len(exclude)), width))
 
     return _draw_until_enough(draw, n_queries, exclude, n_targets)
 

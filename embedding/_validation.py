@@ -27,6 +27,13 @@ def check_rows(answers: ArrayLike) -> Integers:
     return check_triplets(rows)[0]
 
 
+def check_pairs(pairs: ArrayLike, n_items: int | None) -> tuple[Integers, int]:
+    rows = np.asarray(pairs)
+    if rows.ndim != 2 or rows.shape[1] != 2 or not len(rows):
+        raise ValueError(f"pairs must have shape (n, 2), not {rows.shape}")
+    return _check_items(rows, n_items, "pairs")
+
+
 def _check_items(rows: np.ndarray, n_items: int | None, name: str) -> tuple[Integers, int]:
     if rows.dtype.kind not in "iuf":
         raise ValueError(f"{name} must hold item numbers, not values of type {rows.dtype}")

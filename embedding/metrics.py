@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.special import xlog1py, xlogy
 
 from embedding._geometry import measure_options, rank_neighbours
-from embedding._query_sets import encode_rows
+from embedding._query_sets import number_sets
 from embedding._types import Floats, Integers, Mask, Seed
 from embedding._validation import (
     check_confidence,
@@ -102,7 +102,7 @@ def group_by_query(triplets: ArrayLike) -> Integers:
     >>> group_by_query([[0, 1, 2], [0, 1, 3], [2, 0, 1]]).tolist()
     [0, 1, 0]
     """
-    return np.unique(encode_rows(np.sort(check_rows(triplets), axis=1)), return_inverse=True)[1]
+    return number_sets(check_rows(triplets))
 
 
 def split_by_query(triplets: ArrayLike, test_share: float = 0.2, random_state: Seed = None) -> Mask:

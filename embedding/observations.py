@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embedding._query_sets import encode_rows
+from embedding._query_sets import encode_rows, number_sets
 from embedding._types import Floats, Integers
 
-__all__ = ["CLOSEST_OF_THREE", "TRIPLET", "Choices", "Triplets", "list_implied_triplets"]
+__all__ = ["CLOSEST_OF_THREE", "TRIPLET", "Choices", "Dissimilarities", "Triplets", "list_implied_triplets"]
 
 # Two positions in a row of items.
 Pair = tuple[int, int]
@@ -18,6 +18,7 @@ Pattern = tuple[tuple[Pair, ...], ...]
 
 TRIPLET: Pattern = (((0, 1), (0, 2)),)
 CLOSEST_OF_THREE: Pattern = (((0, 1), (0, 2), (1, 2)),)
+MIN_RATINGS_FOR_A_SCALE = 5
 
 
 class Triplets(NamedTuple):
@@ -42,6 +43,8 @@ class Choices:
         is the closest. Each other pair must share one item with the first.
     confidence, weights, annotators : arrays of shape (n,), optional
         As in the estimators' `fit`.
+    is_subset : bool
+        Whether the first pairs of the choices were picked together, from the other pairs that all the choices share.
 
     Examples
     --------
@@ -57,6 +60,7 @@ class Choices:
     confidence: Floats | None = None
     weights: Floats | None = None
     annotators: np.ndarray | None = None
+    is_subset: bool = False
 
     def to_triplets(self) -> Triplets:
         """Return the triplets that the choices imply. Those of one answer are adjacent."""
@@ -73,8 +77,42 @@ class Choices:
 
     def group_triplets(self) -> Integers:
         """Number the implied triplets from 0 so that those of answers on the same items share a number."""
-        groups = np.unique(encode_rows(np.sort(self.rows, axis=1)), return_inverse=True)[1]
-        return groups.repeat(len(list_implied_triplets(self.pattern)))
+        return number_sets(self.rows).repeat(len(list_implied_triplets(self.pattern)))
+
+
+@dataclass(frozen=True)
+class Dissimilarities:
+    """Numbers that say how unlike pairs of items are. Only `BayesianMap` fits them.
+
+    Attributes
+    ----------
+    pairs : array of shape (n, 2)
+    values : array of shape (n,)
+        Higher for pairs that are less alike.
+    screens : array of shape (n,), optional
+        With it, the values are distances in arrangements, and each numbered screen has a scale of its own. Without it,
+        they are ratings, and each annotator has their own use of the scale.
+    weights, annotators : arrays of shape (n,), optional
+        As in the estimators' `fit`.
+    """
+
+    pairs: Integers
+    values: Floats
+    screens: Integers | None = None
+    weights: Floats | None = None
+    annotators: np.ndarray | None = None
+
+
+def number_units(annotators: Integers, screens: Integers | None = None) -> Integers:
+    """Number the values that share a scale: those of each screen, or else each person's ratings.
+
+    Those who gave too few ratings to show a scale of their own have one together. `annotators` count from 0.
+    """
+    if screens is not None:
+        screens = np.unique(screens, return_inverse=True)[1]
+        return np.unique(encode_rows(np.column_stack([annotators, screens])), return_inverse=True)[1]
+    has_own = np.bincount(annotators)[annotators] >= MIN_RATINGS_FOR_A_SCALE
+    return np.unique(np.where(has_own, annotators, -1), return_inverse=True)[1]
 
 
 @cache

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tercet.comparing import Comparison, compare, list_queries
     from tercet.errors import Refusal
     from tercet.fitting import fit, trust
+    from tercet.matrices import save_rdms
     from tercet.reading import read
     from tercet.results import Result, load
 
@@ -27,6 +28,7 @@ __all__ = [
     "list_queries",
     "load",
     "read",
+    "save_rdms",
     "trust",
 ]
 
@@ -42,6 +44,7 @@ _HOMES = {
     "list_queries": "comparing",
     "load": "results",
     "read": "reading",
+    "save_rdms": "matrices",
     "trust": "fitting",
 }
 

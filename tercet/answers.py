@@ -6,22 +6,23 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-import embedding
-from embedding._query_sets import encode_rows
+from embedding._query_sets import encode_rows, number_sets
 from embedding.observations import Choices
 from tercet.item_features import Features
 from tercet.item_models import Model
 from tercet.source import Source
-from tercet.tasks import Task
+from tercet.tasks import PickTask, Task
 from tercet.wording import count
 
 if TYPE_CHECKING:
     import pandas as pd
 
 HELD_OUT_SHARE = 0.2
+# Where screens are split singly, a study may have few. So many are held out, up to half of them.
+LEAST_HELD_OUT_SCREENS = 4
 # Fewer people cannot show how much people differ. It is an effective number, which three reach if they share the work.
 MIN_SAMPLE_OF_ANNOTATORS = 2.5
-FITTED_COLUMNS = ("rows", "confidence", "weights", "annotators", "n_answers", "is_random")
+FITTED_COLUMNS = ("rows", "confidence", "values", "weights", "annotators", "n_answers", "is_random")
 RECORDED_COLUMNS = ("shown", "response_ms", "touched", "conditions", "kinds", "lines")
 
 
@@ -45,6 +46,8 @@ class Answers:
     annotators: np.ndarray | None = None
     # For cleaned triplets: how many answers each stands for.
     n_answers: np.ndarray | None = None
+    # The numbers of a rating or an arrangement, of shape (n, task.n_values).
+    values: np.ndarray | None = None
     # In an adaptive study: the rows whose query was drawn at random. The others are too hard to be a fair test.
     is_random: np.ndarray | None = None
     # For each of `task.places`, the position in `rows[i]` of the item that was shown there.
@@ -97,7 +100,20 @@ class Answers:
     @property
     def usual_method(self) -> str:
         """The name of the method for one map that can use all these answers, and their confidence if they have it."""
+        if self.task.n_values:
+            return "auto"
         return "tspte" if self.has_confidence and not np.isnan(self.confidence).any() else "tste"
+
+    @property
+    def pick_task(self) -> PickTask:
+        """For what only picks allow, such as counting votes."""
+        assert isinstance(self.task, PickTask)
+        return self.task
+
+    @property
+    def worth(self) -> int:
+        """About how many triplets the decided answers say as much as."""
+        return round(self.task.worth * int(self.is_decided.sum()))
 
     @property
     def total_answers(self) -> int:
@@ -145,6 +161,8 @@ class Answers:
         """By query, response and annotator."""
         rows = self.task.standardise(self.rows, ~self.is_decided)
         keys = [encode_rows(self.task.list_queries(rows)), self.task.rank_responses(rows, self.confidence)]
+        if self.values is not None:
+            keys += list(self.values.T[:4])
         if self.annotators is not None:
             keys.append(self.annotators)
         if by_weight:
@@ -153,20 +171,32 @@ class Answers:
 
     def to_choices(self) -> Choices:
         confidence = None if np.isnan(self.confidence).all() else self.confidence
-        return Choices(self.rows, self.task.pattern, confidence, self.weights, self.annotators)
+        return Choices(self.rows, self.task.pattern, confidence, self.weights, self.annotators, self.task.is_subset)
 
     def hold_out(self, seed: int) -> tuple[Self, Self]:
         """Return rows to fit, and rows to test on, which share no set of items with them.
 
         Call it before a method drops the rows that it cannot use, so that all methods are tested on the same ones.
         """
-        if self.is_random is None or not self.is_random.any():
-            is_held_out = embedding.metrics.split_by_query(self.rows, HELD_OUT_SHARE, seed)
-        else:
-            groups, share = embedding.metrics.group_by_query(self.rows), min(1, HELD_OUT_SHARE / self.is_random.mean())
-            is_drawn = embedding.metrics.split_by_query(self.rows[self.is_random], share, seed)
-            is_held_out = np.isin(groups, groups[self.is_random][is_drawn])
+        sets, share = self.number_sets(), HELD_OUT_SHARE
+        drawn = np.unique(sets)
+        if self.is_random is not None and self.is_random.any():
+            drawn, share = np.unique(sets[self.is_random]), min(1, HELD_OUT_SHARE / self.is_random.mean())
+        n_held_out = round(share * len(drawn))
+        if not self.task.splits_by_items:
+            n_held_out = max(n_held_out, min(LEAST_HELD_OUT_SCREENS, len(drawn) // 2))
+        is_held_out = np.isin(sets, drawn[np.random.default_rng(seed).permutation(len(drawn)) < n_held_out])
         return self.select(~is_held_out), self.select(is_held_out & self.is_fair_test)
+
+    def number_sets(self) -> np.ndarray:
+        """Number the rows from 0 so that those which must stay together in a split share a number."""
+        return number_sets(self.rows) if self.task.splits_by_items else np.arange(len(self))
+
+    def number_people(self) -> np.ndarray:
+        """From 0. Without annotators, all rows are one person's."""
+        if self.annotators is None:
+            return np.zeros(len(self), dtype=int)
+        return np.unique(self.annotators, return_inverse=True)[1]
 
     def number_queries(self, within: np.ndarray | None = None) -> np.ndarray:
         """Give rows that answer the same query, and are equal in `within`, one number."""
@@ -174,18 +204,23 @@ class Answers:
         return numbers if within is None else cross(within, numbers)
 
     def count_queries(self) -> int:
-        return int(self.number_queries().max(initial=-1)) + 1
+        """Screens that are split singly each count as one."""
+        return int(self.number_queries().max(initial=-1)) + 1 if self.task.splits_by_items else len(self)
+
+    def weigh_queries(self) -> int:
+        """About how many different triplets its queries say as much as."""
+        return round(self.task.worth * self.count_queries())
 
     def number_sampled_annotators(self) -> np.ndarray | None:
         """Number the rows' annotators from 0, if they are enough to stand for other people."""
         if self.annotators is None:
             return None
-        people = np.unique(self.annotators, return_inverse=True)[1]
+        people = self.number_people()
         return people if count_effective(people, self.weights) >= MIN_SAMPLE_OF_ANNOTATORS else None
 
     def count_pairs(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each number, count the pairs of its rows, and the pairs that gave the same answer to their query."""
-        alike = cross(numbers, self.task.number_responses(self.rows))
+        alike = cross(numbers, self.pick_task.number_responses(self.rows))
         total = np.bincount(numbers)
         return total * (total - 1) / 2, np.bincount(numbers, (np.bincount(alike)[alike] - 1) / 2)
 

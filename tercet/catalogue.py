@@ -19,7 +19,7 @@ METHOD_PURPOSES = {
 DEFAULT_METHOD = "auto"
 
 # Each is a module in `tercet.tasks`, which holds the task under this name in capitals.
-TASK_NAMES = ("slider", "choice", "odd_one_out", "most_central")
+TASK_NAMES = ("slider", "choice", "odd_one_out", "most_central", "rank", "select", "rating", "arrangement")
 
 # What a column of a file of answers can hold.
 ROLES = {
@@ -27,16 +27,24 @@ ROLES = {
     "left": "Left option",
     "right": "Right option",
     "answer": "Chosen option, side or key",
-    "slider": "Slider or rating",
+    "slider": "Slider position",
     "closer": "Option found closer",
     "farther": "Option found farther",
     "left_votes": "Votes for the left option",
     "right_votes": "Votes for the right option",
-    "item1": "First of three items",
-    "item2": "Second of three items",
-    "item3": "Third of three items",
+    "item1": "First item",
+    "item2": "Second item",
+    "item3": "Third item",
     "odd": "Odd one out",
     "central": "Most central item",
+    "options": "Options of a ranking, as a list",
+    "choices": "Chosen options in order, as a list",
+    "similarity": "Rating, where more is more alike",
+    "dissimilarity": "Rating, where more is less alike",
+    "item": "Item in an arrangement",
+    "x": "Its position across",
+    "y": "Its position up or down",
+    "screen": "Which rows share a screen",
     "swapped": "Whether the two options changed sides",
     "confidence": "Confidence, from 0.5 to 1",
     "weight": "Number of answers that the row stands for",
@@ -48,6 +56,8 @@ ROLES = {
     "excluded": "Whether the row is excluded",
 }
 
+# These take a number, as in option3.
+NUMBERED_ROLES = ("option", "choice")
 # How a model's features are compared.
 SIMILARITIES = {
     "cosine": "the cosine of its features",

@@ -36,7 +36,7 @@ class ItemModel:
     checksum: str = ""
 
     def has_pairs(self, queries: np.ndarray) -> np.ndarray:
-        """For rows of three items, whether the model gives all their similarities."""
+        """For rows of two or three items, whether the model gives all their similarities."""
         if self.similarity not in SQUARE:
             return np.ones(len(queries), dtype=bool)
         return ~np.isnan(self.values[queries, np.roll(queries, 1, axis=1)]).any(axis=1)

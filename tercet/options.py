@@ -1,11 +1,12 @@
 """What a researcher can say about a file, and how we ask for it."""
 
+import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypedDict
 
-from tercet.catalogue import ROLES
+from tercet.catalogue import NUMBERED_ROLES, ROLES
 from tercet.errors import Refusal
 from tercet.files.cells import spell_value
 from tercet.tasks import TASKS
@@ -33,8 +34,9 @@ class Options:
     def __post_init__(self) -> None:
         if self.task and self.task not in TASKS:
             raise Refusal(f"There is no task “{self.task}”. The tasks are {', '.join(TASKS)}.")
-        if strangers := [role for role in self.columns if role not in ROLES]:
-            raise Refusal(f"A column cannot have the role “{strangers[0]}”. The roles are {', '.join(ROLES)}.")
+        if strangers := [role for role in self.columns if not _is_role(role)]:
+            roles = ", ".join([*ROLES, *(f"{stem}1" for stem in NUMBERED_ROLES)])
+            raise Refusal(f"A column cannot have the role “{strangers[0]}”. The roles are {roles}, and so on.")
         n_different = len({end.casefold() for end in self.scale if end})
         if self.scale and not 2 <= n_different == len(self.scale):
             raise Refusal(
@@ -144,6 +146,10 @@ def add_keywords(message: str, suggestions: Sequence[Suggestion]) -> str:
     keywords = {f"  {suggestion}": suggestion.options.to_keywords() for suggestion in suggestions}
     lines = message.split("\n")
     return "\n".join(f"{line}\n    In Python: {keywords[line]}" if line in keywords else line for line in lines)
+
+
+def _is_role(role: str) -> bool:
+    return role in ROLES or bool(re.fullmatch(rf"({'|'.join(NUMBERED_ROLES)})[1-9]\d?", role))
 
 
 def _write_flag(name: str, text: str) -> str:

@@ -65,7 +65,9 @@ class SavedResult(AnalysisResult, frozen=True, kw_only=True, tag="saved-result")
         answers = None
         if self.rows:
             ones = np.ones(len(self.rows.values))
-            answers = Answers(TASKS[self.fit.task], self.fit.items.values, self.rows.values, ones, ones)
+            answers = Answers(
+                TASKS[self.fit.task].resize(self.fit.task_sizes), self.fit.items.values, self.rows.values, ones, ones
+            )
         context = Context(
             name_items=np.ndarray.tolist,
             name_annotators=np.ndarray.tolist,

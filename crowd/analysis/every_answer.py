@@ -1,7 +1,5 @@
 """Everyone's answers with how they were given, as the annotator check reads them."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from crowd.analysis.triplets import ANSWERS_PER_PAGE, find_newest, list_columns, read_pages
@@ -23,7 +21,7 @@ def load_every_answer(study: Study) -> Answers:
     by_id = item_ids.argsort()
     kept = list(study.annotators.filter(status=Annotator.Status.KEPT).values_list("id", flat=True))
     newest = find_newest(Answer.objects.all())
-    pages = []
+    pages, has_places = [], study.has_positions and not task.n_values
     for condition in study.conditions.all():
         stored = condition.answers.filter(kind__in=[Kind.ORDINARY, Kind.REPEAT]).values_list(*FIELDS)
         for page in read_pages(stored, newest, ANSWERS_PER_PAGE):
@@ -43,9 +41,12 @@ def load_every_answer(study: Study) -> Answers:
                     rows.astype(np.int32),
                     confidence,
                     weights=np.array(columns["weight"], dtype=float),
+                    values=task.read_values(shown, responses),
                     annotators=np.array(columns["annotator"]),
                     is_random=~is_adaptive if study.has_adaptive_queries else None,
-                    shown=(shown[:, :, None] == rows[:, None, :]).argmax(axis=2).astype(np.int8),
+                    shown=(shown[:, :, None] == rows[:, None, :]).argmax(axis=2).astype(np.int8)
+                    if has_places
+                    else None,
                     response_ms=np.array(columns["response_ms"], dtype=float),
                     touched=np.array(columns["touched"], dtype=float),
                     conditions=np.full(len(page), condition.number),
@@ -54,5 +55,4 @@ def load_every_answer(study: Study) -> Answers:
             )
     if not pages:
         raise Refusal("Nobody has answered beyond calibration yet.")
-    answers = pages[0].extend(pages[1:])
-    return answers if study.has_positions else replace(answers, shown=None)
+    return pages[0].extend(pages[1:])

@@ -16,7 +16,7 @@ from crowd.studies.items import list_items
 from crowd.studies.locking import lock_study
 from tercet.comparing.models import MAX_MODELS, MAX_NAME_LENGTH, match_model
 from tercet.features import networks
-from tercet.features.model_answers import holds_answers, read_model_answers
+from tercet.features.model_answers import convert_answers, holds_answers, needs_map, read_answers_of_model
 from tercet.features.models import convert_features, read_model_numbers
 from tercet.features.sources import embed_named_texts, read_named_texts
 from tercet.item_models import ANSWERS, AUTO, SQUARE, AnsweringModel, ItemModel, Model
@@ -45,7 +45,13 @@ def upload_model(*, study: Study, path: Path, source: str, name: str = "") -> tu
     opened = open_item_table(path, source, items.tolist())
     model: Model
     if holds_answers(opened):
-        model, kind = read_model_answers(path, study.task_spec, source), ANSWERS
+        answers = read_answers_of_model(path, study.task_spec, source)
+        if needs_map(answers, study.task_spec):
+            raise Refusal(
+                f"{source} holds {answers.task.noun}s, which are compared with this study's answers through their map. "
+                "Import them as a study of their own, and upload its distances.csv here."
+            )
+        model, kind = convert_answers(answers), ANSWERS
     else:
         model, kind = _read(opened)
     model, coverage = match_model(model, items, source), None

@@ -53,6 +53,8 @@ def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dic
 def find_obstacle(study: Study, name: str) -> str:
     """Return why this study cannot have this kind of run, or nothing."""
     method = METHODS.get(name)
+    if method and (obstacle := method.find_obstacle(study.task_spec)):
+        return obstacle
     if method and method.needs_confidence and not study.has_confidence:
         return f"{method.title} needs to know how sure each answer was, and these answers are plain choices."
     if method and method.max_items and study.items.count() > (most := min(method.max_items, MAX_DISTANCE_ITEMS)):

@@ -172,7 +172,7 @@ def _add_weights(study: Study) -> tuple[int, int] | None:
 
 def count_responses(study: Study, collected: QuerySet[Answer]) -> list[tuple[str, int]]:
     task = study.task_spec
-    if not task.procedure:
+    if not (task.procedure and task.procedure.control.chart):
         return []
     stored = collected.values_list("response").annotate(n=Count("id"))
     counts = {task.read_response(unpack_floats(numbers)): n for numbers, n in stored}

@@ -35,7 +35,9 @@ class Snapshot:
 
     def __init__(self, study: Study, *, kind: str = Kind.ORDINARY) -> None:
         self._study, self._kind = study, kind
-        self._record = np.dtype([("rows", "i4", study.task_spec.n_items), *COLUMNS])
+        task = study.task_spec
+        values = [("values", "f8", task.n_values)] if task.n_values else []
+        self._record = np.dtype([("rows", "i4", task.n_items), *values, *COLUMNS])
         self._items = np.array([item.pk for item in list_items(study)], dtype=np.int64)
         # Fixed now, so that what arrives or is excluded during a download cannot reach only its later pages.
         self._newest = {condition.pk: find_newest(condition.answers.all()) for condition in study.conditions.all()}
@@ -58,7 +60,7 @@ class Snapshot:
             records = np.frombuffer(b"".join(self._read(*piece) for piece in pieces), self._record)
             columns: dict[str, Any] = {name: records[name] for name in self._record.names or ()}
             part = Answers(self._study.task_spec, self._items, **columns).sort()
-            part = part if single else _combine(part, self._study)
+            part = part if single or not part.task.combination else _combine(part, self._study)
             is_random = part.is_random if self._study.has_adaptive_queries else None
             yield replace(part, is_random=is_random, conditions=np.full(len(part), condition.number, dtype=np.int8))
 
@@ -76,6 +78,8 @@ class Snapshot:
             shown = by_id[np.searchsorted(self._items[by_id], ids)]
             records = np.empty(len(page), self._record)
             records["rows"], records["confidence"] = task.interpret(shown, numbers)
+            if task.n_values:
+                records["values"] = task.read_values(shown, numbers)
             records["weights"], records["annotators"] = weights, annotators
             records["is_random"] = are_random[0] if are_random else True
             records = records[np.isin(records["annotators"], self._people)]
@@ -104,6 +108,8 @@ def hash_triplets(data: Answers) -> str:
     people = np.empty(0) if data.annotators is None else np.unique(data.annotators, return_inverse=True)[1]
     for column in (np.nan_to_num(data.confidence), data.weights, people):
         digest.update(np.asarray(column, dtype="<f8").tobytes())
+    if data.values is not None:
+        digest.update(np.nan_to_num(data.values).astype("<f8").tobytes())
     return digest.hexdigest()
 
 
@@ -129,7 +135,7 @@ def _combine(single: Answers, study: Study) -> Answers:
     if not len(single):
         return replace(single, annotators=None, n_answers=np.empty(0, dtype=np.int64))
     queries, n_steps = single.number_queries(), count_response_steps(study)
-    result = single.task.combine(queries, single.rows, single.confidence, single.weights, n_steps)
+    result = single.pick_task.combine(queries, single.rows, single.confidence, single.weights, n_steps)
     n_answers, weights = (np.bincount(queries, result.is_used * x)[result.queries] for x in (1, single.weights))
     return Answers(
         single.task,

@@ -12,7 +12,7 @@ from crowd.analysis.queries import export_queries
 from crowd.api.schema import describe_file
 from crowd.api.validation import validate
 from crowd.errors import WrongState
-from crowd.exchange import answer_tables, exports, run_figures, run_files
+from crowd.exchange import answer_tables, exports, rdm_files, run_figures, run_files
 from crowd.exchange.archive import export_archive
 from crowd.exchange.attachments import CONTENT_TYPES, attach
 from crowd.exchange.html_report import export_report
@@ -60,18 +60,33 @@ def _once_launched(export: Callable[[Study], Iterable[bytes]]) -> Callable[[Stud
     return check_first
 
 
+def _of_triplets(export: Callable[[Study], Iterable[bytes]]) -> Callable[[Study], Iterable[bytes]]:
+    return lambda study: export(answer_tables.require_triplets(study))
+
+
 STUDY_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
-    "triplets.csv": ("Each query's combined answers, from the people kept", answer_tables.export_triplets),
+    "triplets.csv": (
+        "Each query's combined answers, from the people kept",
+        _of_triplets(answer_tables.export_triplets),
+    ),
     "single_answers.csv": (
-        "The usable answers as triplets, one a row",
+        "The usable answers, each by itself",
         partial(answer_tables.export_triplets, single=True),
     ),
     "answers.csv": ("Every answer as it was given", answer_tables.export_answers),
     "queries.csv": ("The queries by item name, with an empty column for a model's answers", export_queries),
     "annotators.csv": ("Each annotator's status and measures", exports.export_annotators),
     "items.csv": ("Each item's number, name and labels", exports.export_items),
-    "triplets.npy": ("The cleaned triplets without ties, as integers for cblearn", answer_tables.export_triplet_array),
+    "triplets.npy": (
+        "The cleaned triplets without ties, as integers for cblearn",
+        _of_triplets(answer_tables.export_triplet_array),
+    ),
     "map.csv": ("The map that refreshes by itself", run_files.export_current_maps),
+    "rdms.h5": ("Each condition's distances in that map, for rsatoolbox", rdm_files.export_map_rdms),
+    "rdms-annotators.h5": (
+        "Each person's own dissimilarities, for rsatoolbox",
+        _once_launched(rdm_files.export_own_rdms),
+    ),
     "features.csv": ("Each item's features: the uploaded ones, or else the built-in ones", run_files.export_features),
     "methods.txt": ("A methods paragraph with the study's numbers", _once_launched(_export_methods)),
     "report.html": ("The maps, comparisons and methods in one file that opens offline", _once_launched(export_report)),

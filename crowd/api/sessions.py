@@ -75,7 +75,18 @@ class AnswerSerializer(serializers.Serializer[Any]):
 
     trial = serializers.IntegerField()
     slider = serializers.IntegerField(min_value=-5, max_value=5, required=False, help_text="For the slider.")
-    choice = serializers.IntegerField(required=False, help_text="For the other tasks: the id of the item picked.")
+    choice = serializers.IntegerField(
+        required=False, help_text="For choice and odd one out: the id of the item picked."
+    )
+    choices = serializers.ListField(
+        child=serializers.IntegerField(), required=False, help_text="For rank and select: ids, the most alike first."
+    )
+    rating = serializers.IntegerField(min_value=1, required=False, help_text="From 1, the least alike, to n_steps.")
+    positions = serializers.ListField(
+        child=serializers.ListField(child=serializers.FloatField(), min_length=2, max_length=2),
+        required=False,
+        help_text="For an arrangement: an [x, y] within the unit circle for each of `items`, with y upwards.",
+    )
     response_ms = serializers.FloatField(min_value=0, required=False)
     touched = serializers.BooleanField(required=False)
     shown_ms = serializers.FloatField(min_value=0, required=False, help_text="How long the items were on screen.")
@@ -116,8 +127,8 @@ class SessionSerializer(serializers.Serializer[Any]):
         child=serializers.DictField(),
         help_text=(
             "id, and target, left, right: {id, url, medium}, and text for a text. "
-            "For odd one out: id, and items in the order shown. "
-            "An attention check also has instruction: left, middle or right. "
+            "For rank and select: id, target and options. For the other tasks: id, and items in the order shown. "
+            "An attention check also has instruction, such as left, option3 or highest. "
             "One whose viewing was reported also has viewing: {shown_ms, viewer}."
         ),
     )

@@ -54,7 +54,7 @@ def check_answers(session: Session, submitted: Sequence[Any]) -> list[NewAnswer]
             if trial_id is None or trial_id not in items:
                 raise Refusal("This trial was not given to you.")
             response = control.read(entry.get(control.field), items[trial_id], task.options)
-            details = _read_details(entry, task.n_items)
+            details = _read_details(entry, len(items[trial_id]))
         except Refusal as refusal:
             verdict.rejected.append({"trial": trial_id, "reason": str(refusal)})
             continue

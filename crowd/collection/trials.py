@@ -43,20 +43,14 @@ def give_out_trials(study: Study, sessions: Sequence[Session], served: Sequence[
 
 
 def lay_out(task: Task, kind: str, query_id: int, items: Sequence[int]) -> ReservedTrial:
-    """Put the options in random places."""
-    order = [*range(task.n_targets), *random.sample(task.options, len(task.options))]
-    correct = None
-    if kind == "calibration":
-        correct = order.index(task.chosen)
-    elif kind == "attention":
-        correct = random.choice(task.options)
-    return ReservedTrial(0, query_id, kind, correct, tuple(items[position] for position in order))
+    shown, correct = task.lay_out(kind, query_id, items)
+    return ReservedTrial(0, query_id, kind, correct, tuple(shown))
 
 
 def describe_trial(task: Task, trial: ReservedTrial, items: Mapping[int, Any]) -> dict[str, Any]:
     described = {"id": trial.id, **task.describe_trial([items[pk] for pk in trial.items])}
     if trial.kind == "attention":
-        described["instruction"] = task.places[trial.correct or 0]
+        described["instruction"] = task.name_correct(trial.correct or 0)
     return described
 
 
@@ -66,7 +60,7 @@ def make_up_trials(study: Study, known: Sequence[Sequence[int]], count: int) -> 
     kinds = [
         "attention" if study.collection.n_attention_checks and n == count // 2 else "ordinary" for n in range(count)
     ]
-    trials = [lay_out(task, "calibration", 0, row) for row in random.sample(known, len(known))]
+    trials = [lay_out(task, "calibration", n, row) for n, row in enumerate(random.sample(known, len(known)))]
     trials += [lay_out(task, kind, 0, random.sample(list(items), task.n_items)) for kind in kinds]
     return [describe_trial(task, trial._replace(id=n), items) for n, trial in enumerate(trials, 1)]
 

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from crowd.analysis.triplets import Snapshot, find_newest, list_columns, read_pages
+from crowd.errors import WrongState
 from crowd.formats.streams import write_npy
 from crowd.models import Condition, Query, Study
 from crowd.models.annotators import make_pseudonym
 from crowd.models.answers import Kind, unpack_answers
-from crowd.models.packing import unpack_floats, unpack_integers
+from crowd.models.packing import unpack_integers
 from crowd.studies.query_lists import select_shared_list
 from tercet.answers import Answers
 from tercet.designs import OWN_LIST
@@ -26,13 +27,20 @@ PLAIN = ("trial", "kind", "weight", "touched", "response_ms", "received_at", "sh
 
 
 def list_triplet_columns(study: Study, single: bool) -> list[str]:
+    """Single answers that put pairs in order keep their task's own columns."""
+    task = study.task_spec
     optional = {
         "weight": study.has_weights,
         "sampler": study.has_adaptive_queries,
-        "triplet": len(study.task_spec.implied) > 1,
+        "triplet": task.picks_one and len(task.implied) > 1,
+        "screen": not (task.picks_one or single),
         "condition": study.has_conditions,
     }
-    return [*TRIPLET, "confidence", "annotator" if single else "n_answers", *filter(optional.get, optional)]
+    if single and not task.picks_one:
+        own = task.imported_columns if study.is_imported else task.answer_columns
+        return ["trial", "annotator", *own, *filter(optional.get, optional)]
+    is_combined = task.combination and not single
+    return [*TRIPLET, "confidence", "n_answers" if is_combined else "annotator", *filter(optional.get, optional)]
 
 
 def list_answer_columns(study: Study, is_public: bool = False) -> list[str]:
@@ -43,7 +51,7 @@ def list_answer_columns(study: Study, is_public: bool = False) -> list[str]:
     if study.is_imported:
         columns += [*task.imported_columns, "weight"]
     else:
-        columns += [*task.shown_columns, task.response_column]
+        columns += task.answer_columns
     columns += ["kind", "correct_side", "sampler", "excluded", "simulated", "touched", "response_ms"]
     if not study.is_imported and study.collection.presentation.is_timed:
         columns.append("shown_ms")
@@ -55,6 +63,14 @@ def _title_plays(study: Study) -> list[str]:
     if study.is_imported or not study.medium_spec.plays:
         return []
     return [f"{column}_plays" for column in study.task_spec.shown_columns]
+
+
+def require_triplets(study: Study) -> Study:
+    if not study.task_spec.implied:
+        raise WrongState(
+            f"This study's {study.task_spec.noun}s are no triplets. single_answers.csv has the usable ones."
+        )
+    return study
 
 
 def export_triplets(study: Study, single: bool = False) -> Iterator[bytes]:
@@ -69,16 +85,21 @@ def export_triplet_array(study: Study) -> Iterator[bytes]:
 
 def write_triplets(study: Study, snapshot: Snapshot, single: bool) -> Iterator[bytes]:
     names, columns, conditions = _name_items(study), list_triplet_columns(study, single), list(study.conditions.all())
+    tabulate = _tabulate_screens if "trial" in columns else _tabulate_triplets
 
-    def list_rows(condition: Condition) -> Iterator[Iterable[Sequence[object]]]:
-        people = {pk: make_pseudonym(number) for pk, number in study.annotators.values_list("id", "number")}
-        for part in snapshot.stream(condition, single=single):
-            cells = _tabulate_triplets(part, names, people)
-            cells["condition"] = [condition.name] * len(cells["target"])
-            yield zip(*(cells[name] for name in columns), strict=True)
+    def list_rows() -> Iterator[Iterable[Sequence[object]]]:
+        people, n_before = (
+            {pk: make_pseudonym(number) for pk, number in study.annotators.values_list("id", "number")},
+            0,
+        )
+        for condition in conditions:
+            for part in snapshot.stream(condition, single=single):
+                cells, answers = tabulate(part, names)
+                cells |= _tabulate_details(part, answers, people, n_before)
+                cells["condition"], n_before = [condition.name] * len(answers), n_before + len(part)
+                yield zip(*(cells.get(name, [None] * len(answers)) for name in columns), strict=True)
 
-    rows = chain.from_iterable(page for condition in conditions for page in list_rows(condition))
-    return write_csv(columns, rows, names=[*names.values(), *map(str, conditions)])
+    return write_csv(columns, chain.from_iterable(list_rows()), names=[*names.values(), *map(str, conditions)])
 
 
 def write_triplet_array(snapshot: Snapshot, conditions: Sequence[Condition]) -> Iterator[bytes]:
@@ -101,23 +122,39 @@ def export_answers(study: Study, is_public: bool = False) -> Iterator[bytes]:
         for condition, last in zip(conditions, newest, strict=True):
             for page in read_pages(condition.answers.values_list(*fields), last, PAGE_SIZE):
                 cells = tabulate(dict(zip(fields, list_columns(page), strict=True)))
-                cells["condition"], empty = [condition.name] * len(page), [None] * len(page)
+                cells["condition"], empty = [condition.name] * len(cells["trial"]), [None] * len(cells["trial"])
                 yield zip(*(cells.get(name, empty) for name in columns), strict=True)
 
     return write_csv(columns, chain.from_iterable(list_rows()), names=[*names.values(), *map(str, conditions)])
 
 
-def _tabulate_triplets(part: Answers, names: dict[int, str], people: dict[int, str]) -> dict[str, list[Any]]:
+def _tabulate_triplets(part: Answers, names: dict[int, str]) -> tuple[dict[str, list[Any]], np.ndarray]:
+    """Return the columns of the items, and the position of each line's answer."""
     task = part.task
+    by_role = part.items[task.to_triplets(part.rows)].T.tolist()
+    cells: dict[str, list[Any]] = {role: list(map(names.get, ids)) for role, ids in zip(TRIPLET, by_role, strict=True)}
+    cells["triplet"] = list(range(1, len(task.implied) + 1)) * len(part)
+    return cells, task.repeat_for_triplets(np.arange(len(part)))
+
+
+def _tabulate_screens(part: Answers, names: dict[int, str]) -> tuple[dict[str, list[Any]], np.ndarray]:
+    """As `_tabulate_triplets`, in the task's own columns."""
+    spelt = np.array([names[pk] for pk in part.items.tolist()], dtype=object)
+    cells = {name: column.tolist() for name, column in part.task.tabulate(spelt[part.rows], None, part.values).items()}
+    n_lines = None if part.values is None else part.task.count_lines(part.values)
+    return cells, np.arange(len(part)).repeat(1 if n_lines is None else n_lines)
+
+
+def _tabulate_details(
+    part: Answers, answers: np.ndarray, people: dict[int, str], n_before: int
+) -> dict[str, list[Any]]:
     columns = {"confidence": part.confidence, "n_answers": part.n_answers, "weight": part.weights}
     if part.is_random is not None:
         columns["sampler"] = np.where(part.is_random, "random", "adaptive")
-    cells = {name: task.repeat_for_triplets(values).tolist() for name, values in columns.items() if values is not None}
-    for name, ids in zip(TRIPLET, part.items[task.to_triplets(part.rows)].T.tolist(), strict=True):
-        cells[name] = list(map(names.get, ids))
+    cells = {name: values[answers].tolist() for name, values in columns.items() if values is not None}
     if part.annotators is not None:
-        cells["annotator"] = list(map(people.get, task.repeat_for_triplets(part.annotators).tolist()))
-    return cells | {"triplet": list(range(1, len(task.implied) + 1)) * len(part)}
+        cells["annotator"] = list(map(people.get, part.annotators[answers].tolist()))
+    return cells | dict.fromkeys(("trial", "screen"), (answers + n_before + 1).tolist())
 
 
 def _prepare_answer_cells(
@@ -143,25 +180,28 @@ def _prepare_answer_cells(
         return {"seconds_since_consent": np.round(seconds, 1).tolist()}
 
     def tabulate(stored: dict[str, Any]) -> dict[str, Any]:
-        cells = {name: stored[name] for name in PLAIN}
-        cells |= {name: map(values.get, stored["annotator"]) for name, values in by_person.items()}
         ids, numbers = unpack_answers(task, stored["items"], stored["response"])
         shown = item_names[np.searchsorted(item_ids, ids)]
-        by_place = shown.T.tolist()
-        cells |= dict(zip(task.shown_columns, by_place, strict=True))
+        if (n_lines := task.count_lines(numbers)) is not None:
+            # The lines of one answer are known by its trial.
+            stored["trial"] = stored["id"] if study.is_imported else stored["trial"]
+            stored = {name: np.fromiter(one, object).repeat(n_lines).tolist() for name, one in stored.items()}
+        cells = {name: stored[name] for name in PLAIN}
+        cells |= {name: map(values.get, stored["annotator"]) for name, values in by_person.items()}
         if study.is_imported:
             cells["sampler"] = map({True: "adaptive", False: "random"}.get, stored["is_adaptive"])
-            return cells | _tabulate_imported(study, shown, numbers)
+            return cells | _tabulate_imported(study, shown, numbers) | {"kind": ["imported"] * len(cells["kind"])}
         if titles := _title_plays(study):
             unknown = [None] * task.n_items
             plays = [unknown if packed is None else unpack_integers(packed) for packed in stored["plays"]]
             cells |= dict(zip(titles, zip(*plays, strict=True), strict=True))
-        distinct = {packed: task.read_response(unpack_floats(packed)) for packed in set(stored["response"])}
-        responses = map(distinct.get, stored["response"])
+        checks = zip(stored["kind"], stored["correct"], strict=True)
         return cells | {
-            task.response_column: map(study.procedure.control.write, responses, zip(*by_place, strict=True)),
+            **{name: column.tolist() for name, column in task.spell(shown, numbers).items()},
             **tabulate_times(stored),
-            "correct_side": map(dict(enumerate(task.places)).get, stored["correct"]),
+            "correct_side": [
+                None if correct is None else task.spell_correct(kind, correct) for kind, correct in checks
+            ],
             "sampler": stored.get("query__sampler") or map(samplers.get, stored["kind"]),
         }
 
@@ -178,12 +218,15 @@ def _name_samplers(study: Study) -> dict[str, str]:
 
 def _tabulate_imported(study: Study, shown: np.ndarray, numbers: np.ndarray) -> dict[str, list[object]]:
     task = study.task_spec
+    if not task.picks_one:
+        return {name: column.tolist() for name, column in task.spell(shown, numbers).items()}
     order, confidence = task.interpret(np.tile(np.arange(task.n_items), (len(shown), 1)), numbers)
     # Without positions, the stored order gives the answer, and must not pass for the sides.
     places = order.argsort(axis=1) if study.has_positions else np.full(order.shape, -1)
     columns = task.tabulate(np.take_along_axis(shown, order, axis=1), places)
     columns["confidence"] = np.where(np.isnan(confidence), np.array(None), confidence)
-    return {name: column.tolist() for name, column in columns.items()} | {"kind": ["imported"] * len(shown)}
+    as_shown = dict(zip(task.shown_columns, shown.T, strict=True))
+    return {name: column.tolist() for name, column in (as_shown | columns).items()}
 
 
 def _name_items(study: Study) -> dict[int, str]:

@@ -32,6 +32,8 @@ from tercet.reading.own_tables import describe_reading
 FORMAT_VERSION = 1
 PUBLISHED = [*(name for name, setting in SETTINGS.items() if setting.is_published), "design_seed", "closed_because"]
 SINGLE = "The usable answers as triplets, each by itself."
+SCREENS = "The usable answers, each by itself."
+IMPLIED = "The triplets that each usable answer implies."
 PROFILE = "An answer to the question of this name in settings.json, or a column of the imported table."
 COORDINATE = "A coordinate. Only distances have meaning."
 SPARSE_COORDINATE = "A dimension. Compare items by dot product."
@@ -41,7 +43,7 @@ SQUARE_TABLES = {
     "distances-high": "The upper ends of the 95% intervals of distances.csv.",
 }
 NOTE = (
-    "Triplet judgements. A name that a spreadsheet would run as a formula has an extra apostrophe in front. "
+    "Similarity judgements. A name that a spreadsheet would run as a formula has an extra apostrophe in front. "
     "settings.json gives the command that repeats each result."
 )
 
@@ -81,8 +83,10 @@ def _list_files(study: Study, snapshot: Snapshot) -> Iterator[tuple[str, Iterabl
 
 
 def _list_data(study: Study, snapshot: Snapshot, item_columns: list[str]) -> Iterator[Resource]:
-    combined = f"Each query's {study.task_spec.combination}, from the people kept."
-    for path, about, single in [("triplets.csv", combined, False), ("single_answers.csv", SINGLE, True)]:
+    task = study.task_spec
+    combined = f"Each query's {task.combination}, from the people kept." if task.combination else IMPLIED
+    tables = [("triplets.csv", combined, False)] if task.implied else []
+    for path, about, single in [*tables, ("single_answers.csv", SINGLE if task.picks_one else SCREENS, True)]:
         schema = describe_table(answer_tables.list_triplet_columns(study, single))
         yield path, about, schema, answer_tables.write_triplets(study, snapshot, single)
     answers = describe_table(answer_tables.list_answer_columns(study, is_public=True))
@@ -91,6 +95,8 @@ def _list_data(study: Study, snapshot: Snapshot, item_columns: list[str]) -> Ite
     yield "annotators.csv", "Everyone who took part.", people, exports.export_annotators(study, is_public=True)
     items = describe_table(item_columns, ("string", "A label given by the researchers."))
     yield "items.csv", "The items.", items, exports.export_items(study)
+    if not task.implied:
+        return
     conditions, about = list(study.conditions.all()), "triplets.csv without ties, as item numbers"
     yield "triplets.npy", f"{about}.", None, answer_tables.write_triplet_array(snapshot, conditions)
     for condition in conditions if len(conditions) > 1 else []:
@@ -152,6 +158,7 @@ def _describe_settings(study: Study, runs: list[Run]) -> dict[str, Any]:
         **read_settings(study, ["title"] if study.is_imported else PUBLISHED),
         **({} if study.is_imported else study.collection.presentation._asdict()),
         "task": study.task,
+        **study.task_spec.sizes,
         "medium": study.medium,
         "conditions": describe_conditions(study),
         "shared_queries": name_items(Query.Kind.SHARED),

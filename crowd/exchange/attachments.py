@@ -12,6 +12,7 @@ CONTENT_TYPES = FORMATS | {
     "txt": "text/plain; charset=utf-8",
     "html": "text/html; charset=utf-8",
     "npy": "application/octet-stream",
+    "h5": "application/x-hdf5",
     "zip": "application/zip",
 }
 

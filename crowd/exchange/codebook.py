@@ -1,6 +1,7 @@
 """What each column of the archive's tables means, as Frictionless table schemas."""
 
 from collections.abc import Sequence
+from string import digits
 from typing import Any
 
 from crowd.media import MEDIA
@@ -11,7 +12,8 @@ FIELDS = {
     "confidence": ("number", "From 0.5 (a tie) to 1 (sure): 0.5 + |slider| / 10. Empty for a plain choice."),
     "n_answers": ("integer", "The number of ordinary answers behind the row."),
     "weight": ("number", "The number of answers that the row stands for, as given in the imported table."),
-    "trial": ("integer", "The trial's number. Empty for an imported answer."),
+    "trial": ("integer", "The trial's number. Of imported answers, only arrangements have one in answers.csv."),
+    "screen": ("integer", "Numbers the answers. The triplets that share it come from one, and count as one."),
     "annotator": ("string", "The annotator's pseudonym."),
     "condition": ("string", "The condition's name. settings.json has its question."),
     "triplet": ("integer", "Numbers the adjacent triplets that one answer gives, from 1. They count as one."),
@@ -28,7 +30,7 @@ FIELDS = {
     "seconds_since_consent": ("number", "Seconds from the annotator's consent until the server stored the answer."),
     "correct_side": (
         "string",
-        "For calibration and attention checks, the place of the correct answer: left, middle or right.",
+        "For calibration and attention checks, the place of the correct answer, such as left, option3 or highest.",
     ),
     "simulated": ("boolean", "Whether the annotator is simulated and not a person."),
     "sampler": (
@@ -87,7 +89,9 @@ FIELDS = {
 
 def describe_table(columns: Sequence[str], other: tuple[str, str] | None = None) -> dict[str, Any]:
     """`other` is the type and meaning of columns whose names vary, such as axes or labels."""
-    described = [FIELDS.get(name, other) if other else FIELDS[name] for name in columns]
+    described = [
+        FIELDS.get(name, other) if other else FIELDS.get(name) or FIELDS[f"{name.rstrip(digits)}N"] for name in columns
+    ]
     return {
         "fields": [
             {"name": name, "type": kind, "description": text}

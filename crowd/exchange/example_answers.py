@@ -39,7 +39,12 @@ def _describe(answers: Answers, row: int, images: Sequence[Item | None]) -> dict
     confidence, weight = float(answers.confidence[row]), float(answers.weights[row])
     is_tie = confidence == 0.5
     annotator = make_pseudonym(1 if answers.annotators is None else int(answers.annotators[row]) + 1)
-    words = re.split(r"\{(\d+)\}", f"{annotator} {task.tie_statement if is_tie else task.statement}.")
+    statement = task.state(is_tie, None if answers.values is None else answers.values[row])
+    words = re.split(r"\{(\d+)\}", f"{annotator} {statement}.")
+    places = range(task.n_items) if answers.shown is None else answers.shown[row].tolist()
+    if not task.picks_one:
+        # A whole screen would not fit, so only the items that the sentence names are shown.
+        places = sorted(set(map(int, words[1::2])))
     words[1::2] = [answers.items[items[int(place)]] for place in words[1::2]]
     table, _, line = str(answers.source.name_lines([int(answers.lines[row])])[0]).rpartition(":")
     details = [
@@ -54,6 +59,6 @@ def _describe(answers: Answers, row: int, images: Sequence[Item | None]) -> dict
             "caption": task.caption(place, is_tie),
             "is_chosen": place == task.chosen and not is_tie,
         }
-        for place in (range(task.n_items) if answers.shown is None else answers.shown[row].tolist())
+        for place in places
     ]
     return {"words": words, "items": pictures, "details": " ".join(filter(None, details))}

@@ -12,9 +12,12 @@ from crowd.errors import Refusal
 from crowd.exchange.example_answers import describe_examples
 from crowd.exchange.imports import ImportPlan, name_conditions, suggest_conditions
 from tercet.answers import Answers
+from tercet.catalogue import NUMBERED_ROLES
 from tercet.reading import ROLES, Options, Suggestion
-from tercet.reading.first_rows import read_first_rows
+from tercet.reading.first_rows import FirstRows, read_first_rows
+from tercet.reading.order_columns import GRIDS
 from tercet.tasks import TASKS
+from tercet.tasks.grid import MAX_OPTIONS
 from tercet.wording import join_words
 
 N_SHOWN = 10
@@ -55,7 +58,11 @@ def describe_plan(plan: ImportPlan, files: Sequence[tuple[Path, str]]) -> dict[s
         "notes": notes + _describe_storing(plan),
         "suggestions": describe_suggestions(suggestions),
         "examples": [
-            {"line": line, "names": table.items[row].tolist(), "confidence": None if np.isnan(sure) else float(sure)}
+            {
+                "line": line,
+                "names": list(dict.fromkeys(table.items[row])),
+                "confidence": None if np.isnan(sure) else float(sure),
+            }
             for line, row, sure in zip(first_lines, table.rows, table.confidence, strict=False)
         ],
         "in_words": describe_examples(table, plan.images),
@@ -70,7 +77,18 @@ def describe_first_rows(files: Sequence[tuple[Path, str]], options: Options) -> 
         return {}
     rows = [[cell[:MAX_SHOWN_CHARACTERS] for cell in row] for row in table.rows]
     tasks = {name: name.replace("_", " ").capitalize() for name in TASKS}
-    return {"table": asdict(table) | {"rows": rows}, "choices": {"roles": ROLES, "tasks": tasks}}
+    return {
+        "table": asdict(table) | {"rows": rows},
+        "choices": {"roles": ROLES | _list_numbered_roles(table, options), "tasks": tasks},
+    }
+
+
+def _list_numbered_roles(table: FirstRows, options: Options) -> dict[str, str]:
+    """Such as option3. They would swamp the list of roles for any other table."""
+    if not (options.task in GRIDS or "option1" in table.roles or "choice1" in table.roles):
+        return {}
+    numbers = range(1, min(len(table.headings), MAX_OPTIONS + 1))
+    return {f"{stem}{number}": f"{stem.capitalize()} {number}" for stem in NUMBERED_ROLES for number in numbers}
 
 
 def describe_suggestions(suggestions: Sequence[Suggestion]) -> list[dict[str, Any]]:

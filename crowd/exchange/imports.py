@@ -15,10 +15,12 @@ from crowd.models.answers import Kind
 from crowd.models.conditions import MAX_CONDITION_LENGTH, MAX_CONDITIONS
 from crowd.models.items import MAX_NAME_LENGTH
 from crowd.models.packing import FLOAT, INTEGER, pack_rows
+from crowd.models.studies import TASK_SIZES
 from crowd.studies.feature_tables import find_table_fault
 from crowd.studies.items import MAX_ITEMS
 from crowd.studies.locking import lock_draft
 from crowd.studies.scales import lock_with_shared_scale
+from crowd.studies.settings import apply_settings
 from crowd.studies.staging import Stage, begin_change, open_stage
 from tercet.analyses.groups import BY_CONDITION
 from tercet.answers import Answers
@@ -115,6 +117,7 @@ def import_table(*, study: Study, table: Answers) -> ImportPlan:
             study.collection.delete()
             study.state, study.launched_at = Study.State.CLOSED, timezone.now()
             study.task, study.has_positions = table.task.name, table.shown is not None
+            apply_settings(study, dict.fromkeys(TASK_SIZES) | dict(table.task.sizes))
             study.has_weights = bool((table.weights != 1).any())
             study.has_adaptive_queries = table.is_random is not None
             study.imported_columns, study.revision, study.design_seed = list(plan.columns), 1, None
@@ -146,7 +149,7 @@ def _stage_answers(stage: Stage, table: Answers, item_ids: np.ndarray) -> list[i
         "condition": np.array(conditions)[table.conditions if names else first],
         "annotator": np.array(annotator_ids)[people],
         "items": pack_rows(item_ids[np.take_along_axis(table.rows, order, axis=1)], INTEGER),
-        "response": pack_rows(table.task.record(order, table.confidence), FLOAT),
+        "response": pack_rows(table.task.record(order, table.confidence, table.values), FLOAT),
         "weight": table.weights,
     }
     if table.is_random is not None:

@@ -24,7 +24,7 @@ from tercet.catalogue import DEFAULT_METHOD
 from tercet.designs import Asked
 from tercet.reports.comparisons import list_methods
 from tercet.reports.references import add_references
-from tercet.wording import count, join_words
+from tercet.wording import count, join_words, spell_number
 
 EXCLUSIONS = {"Excluded by you": "by our own decision", "Withdrew": "who withdrew and whose answers were deleted"}
 
@@ -101,9 +101,9 @@ def _note_gaps(study: Study, reported: list[Kind]) -> Iterator[str]:
 def _describe_import(study: Study, counts: Counts) -> Iterator[str]:
     n_people = study.annotators.filter(n_answers__gt=0).count()
     n_items, task = count(study.items.count(), "item"), study.task_spec
-    noun = task.noun.removesuffix(" answer")
+    noun = f"{task.noun.removesuffix(' answer')} judgement" if task.picks_one else task.noun
     yield (
-        f"We imported {count(counts.n_judgements, f'existing {noun} judgement')} of {n_items}"
+        f"We imported {count(counts.n_judgements, f'existing {noun}')} of {n_items}"
         + (f" by {n_people:,} annotators." if n_people > 1 else ", and treated them as one annotator's.")
     )
     if n_excluded := study.annotators.filter(n_answers__gt=0, status=Annotator.Status.EXCLUDED).count():
@@ -182,7 +182,8 @@ def _describe_procedure(study: Study) -> Iterator[str]:
     if collection.approval_number:
         yield f"The study had ethics approval ({collection.approval_number})."
     if collection.has_practice:
-        yield "Three practice trials with feedback taught the task."
+        n_lessons = spell_number(len(study.procedure.lessons))
+        yield f"{n_lessons.capitalize()} practice trials with feedback taught the task."
     if collection.comprehension_question:
         yield "A question on the instructions had to be answered correctly within two tries."
     for part in QUESTIONNAIRE_PARTS:

@@ -14,7 +14,7 @@ import numpy as np
 from crowd.errors import Refusal
 from tercet.files.archives import DAMAGE, NamedFile
 from tercet.files.encoded import Encoded, check_size
-from tercet.tasks import PROCEDURES
+from tercet.tasks import Task
 from tercet.tasks.procedure import Procedure
 
 # The style sheet's --tile.
@@ -129,7 +129,7 @@ class Medium(ABC):
 
 
 @cache
-def adapt_procedure(task: str, medium: Medium) -> Procedure:
+def adapt_procedure(task: Task, medium: Medium) -> Procedure:
     def adapt(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: adapt(text) for key, text in value.items()}
@@ -137,7 +137,8 @@ def adapt_procedure(task: str, medium: Medium) -> Procedure:
             return tuple(map(adapt, value))
         return medium.reword(value) if isinstance(value, str) else value
 
-    return replace(PROCEDURES[task], **{name: adapt(value) for name, value in vars(PROCEDURES[task]).items()})
+    assert task.procedure
+    return replace(task.procedure, **{name: adapt(value) for name, value in vars(task.procedure).items()})
 
 
 @contextmanager

@@ -36,7 +36,7 @@ class Clips(Medium):
         "played": "Played",
         "choose": "Choose",
         "play_first": "You can answer once all have played to the end.",
-        "play_keys": "The keys A, S and D play them.",
+        "play_keys": "The letter on each is the key that plays it.",
         "play_blocked": "Your browser did not start playing. Press the button to start.",
         "cannot_play": "This browser cannot play the study's clips. Please open the link in another one.",
         "volume_heading": "Check your sound",

@@ -6,7 +6,7 @@ from django.db.models import Q
 
 from crowd.models.annotators import Annotator
 from crowd.models.conditions import Condition
-from crowd.models.packing import FLOAT, INTEGER, Packed, unpack_integers, unpack_rows
+from crowd.models.packing import FLOAT, INTEGER, Packed, pack_floats, unpack_integers, unpack_rows
 from crowd.models.queries import Query
 from tercet.tasks import Task
 
@@ -26,7 +26,7 @@ class Showing(models.Model):
     kind = models.CharField(max_length=12, choices=Kind, default=Kind.ORDINARY)
     # Packed ids, in the order of the task's places. Where an imported file does not give that, in that of its roles.
     items = models.BinaryField()
-    # In calibration and attention checks, the position of the item to pick, from 0.
+    # In calibration and attention checks, what the task's control takes as right, such as a position from 0.
     correct = models.SmallIntegerField(null=True)
 
     class Meta:
@@ -90,4 +90,10 @@ class Answer(Showing):
 
 def unpack_answers(task: Task, items: Sequence[Packed], responses: Sequence[Packed]) -> tuple[np.ndarray, np.ndarray]:
     """From the two stored columns to the arguments of `Task.interpret`."""
+    width, size = task.n_items * INTEGER.itemsize, INTEGER.itemsize
+    if task.least_items < task.n_items and any(len(packed) < width for packed in items):
+        # A check may show fewer items. Its last is repeated, without a response.
+        items = [bytes(packed) + bytes(packed[-size:]) * ((width - len(packed)) // size) for packed in items]
+        blank = pack_floats([np.nan] * task.response_width)
+        responses = [bytes(packed) + blank[len(packed) :] for packed in responses]
     return unpack_rows(items, INTEGER, task.n_items), unpack_rows(responses, FLOAT, task.response_width)

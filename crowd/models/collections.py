@@ -6,7 +6,7 @@ from django.db import models
 from crowd.models.presentation import COMMON, Presentation, validate_colour
 from crowd.models.settings import declare, list_settings
 from crowd.models.studies import Study
-from tercet.designs import BALANCED, DESIGNS, ONCE, Design
+from tercet.designs import BALANCED, DESIGNS, Design
 
 MAX_QUERIES = 1_000_000
 # As in Mojsilovic and Ukkonen (2019).
@@ -57,8 +57,7 @@ class Collection(models.Model):
         models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_QUERIES)),
         "settings",
         "Number of queries",
-        f"A query is a set of items to compare. Leave empty for {BALANCED.queries_per_item} per item, "
-        f"or {ONCE.queries_per_item} in the design “{ONCE.noun}”.",
+        "A query is a set of items to compare. Leave empty for a number that suits your items and task.",
         frozen_as="The number of queries",
     )
     answers_per_query = declare(
@@ -69,7 +68,7 @@ class Collection(models.Model):
     trials_per_annotator = declare(
         models.PositiveIntegerField(default=100, validators=_between(1, 100_000)),
         "settings",
-        hint="Not counting calibration. 100 trials take about 8 minutes, or longer if items must be played.",
+        hint="Not counting calibration. The launch page says how long they take.",
     )
 
     # `presentation` has those of these that are in force.

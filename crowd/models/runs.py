@@ -157,7 +157,7 @@ class Run(models.Model):
             return {"models": ", ".join(model["name"] for model in self.parameters["models"])}
         is_combined = self.parameters.get("answers") == "medians"
         chosen = {name: value for name, value in self.parameters.items() if value is not None}
-        return chosen | ({"answers": self.study.task_spec.combination} if is_combined else {})
+        return chosen | ({"answers": self.study.task_spec.combination or "single"} if is_combined else {})
 
     @property
     def is_long(self) -> bool:
@@ -195,7 +195,9 @@ class Run(models.Model):
 
     @property
     def reads_single_answers(self) -> bool:
-        return self.analysis is None or self.analysis.reads_single_answers(self.typed_parameters)
+        if self.analysis is None or not self.study.task_spec.combination:
+            return True
+        return self.analysis.reads_single_answers(self.typed_parameters)
 
     @property
     def is_from_another_version(self) -> bool:

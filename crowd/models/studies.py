@@ -17,11 +17,16 @@ if TYPE_CHECKING:
 
 MAX_QUESTION_LENGTH = 200
 MAX_INSTRUCTIONS_LENGTH = 10_000
+TASK_SIZES = ("n_options", "n_choices", "n_steps", "n_items_per_trial")
 
 
 def list_tasks() -> list[tuple[str, str]]:
     """A function, so that a new task needs no migration."""
     return [(name, procedure.title) for name, procedure in PROCEDURES.items()]
+
+
+def _make_size() -> "models.PositiveSmallIntegerField[int | None, int | None]":
+    return models.PositiveSmallIntegerField(null=True, blank=True)
 
 
 class VisibleStudies(models.Manager["Study"]):
@@ -54,6 +59,17 @@ class Study(models.Model):
     title = declare(models.CharField(max_length=200), "settings", hint="Annotators see it on the first page.")
     task = declare(
         models.CharField(max_length=20, choices=list_tasks, default=SLIDER.name), "settings", frozen_as="The task"
+    )
+    # Each is empty unless the task has that size.
+    n_options = declare(_make_size(), "settings", "Options in a trial", frozen_as="The number of options")
+    n_choices = declare(_make_size(), "settings", "Options to choose", frozen_as="The number of choices")
+    n_steps = declare(_make_size(), "settings", "Steps of the scale", frozen_as="The number of steps")
+    n_items_per_trial = declare(
+        _make_size(),
+        "settings",
+        "Most items in one arrangement",
+        "With more items, each trial shows those whose pairs have been shown least.",
+        frozen_as="The size of an arrangement",
     )
     # These two hold for the conditions that have none of their own.
     question = declare(
@@ -155,12 +171,16 @@ class Study(models.Model):
 
     @property
     def task_spec(self) -> Task:
-        return TASKS[self.task]
+        """A draft with few items shows fewer than it may. A launch stores that size."""
+        task = TASKS[self.task].resize(vars(self))
+        return (
+            task.fit_to(self.items.count()) if task.least_items < task.n_items and self.pk and self.is_draft else task
+        )
 
     @property
     def procedure(self) -> Procedure:
         """Only for a study that collects its answers."""
-        return adapt_procedure(self.task, self.medium_spec)
+        return adapt_procedure(self.task_spec, self.medium_spec)
 
     @property
     def medium_spec(self) -> Medium:

@@ -18,11 +18,18 @@ from crowd.studies.query_lists import add_common_queries, select_queries
 from tercet.files.images import sample_colours
 
 DEFAULT_COUNT = 11
+# Where trials are long and a guess is seldom right. Under 5% of guessers then pass the default rule.
+SHORTER_COUNT, RARE_GUESS = 7, 1 / 3
 N_CANDIDATES = 60
 
 
 # Item ids in the order of the task's roles. An obvious one starts with the same item twice.
 KnownAnswer = tuple[int, ...]
+
+
+def count_usual(study: Study) -> int:
+    task = study.task_spec
+    return SHORTER_COUNT if not task.picks_one and task.guess_rate <= RARE_GUESS else DEFAULT_COUNT
 
 
 def is_obvious(row: KnownAnswer) -> bool:
@@ -31,12 +38,12 @@ def is_obvious(row: KnownAnswer) -> bool:
 
 def spell_query(study: Study, row: KnownAnswer) -> tuple[int, ...]:
     """The same for all answers to one query."""
-    return tuple(study.task_spec.list_queries(np.array([row]))[0].tolist())
+    return tuple(study.task_spec.calibration_task.list_queries(np.array([row]))[0].tolist())
 
 
 def spell_answer(study: Study, row: KnownAnswer) -> KnownAnswer:
     """The same for all equal answers."""
-    return tuple(study.task_spec.standardise(np.array([row]), np.array([False]))[0].tolist())
+    return tuple(study.task_spec.calibration_task.standardise(np.array([row]), np.array([False]))[0].tolist())
 
 
 def list_calibration(study: Study) -> QuerySet[Query]:
@@ -91,7 +98,7 @@ def make_obvious_calibration(*, study: Study) -> None:
         require_enough_items(study)
         known = list_known_answers(study)
         fresh = leave_out_asked(study, propose_obvious(study))
-        set_calibration(study=study, known=[*known, *islice(fresh, max(0, DEFAULT_COUNT - len(known)))])
+        set_calibration(study=study, known=[*known, *islice(fresh, max(0, count_usual(study) - len(known)))])
 
 
 def replace_obvious_calibration(*, study: Study, better: Sequence[KnownAnswer]) -> None:
@@ -108,7 +115,7 @@ def leave_out_asked(study: Study, rows: Sequence[KnownAnswer]) -> Iterator[Known
 
 def propose_obvious(study: Study) -> list[KnownAnswer]:
     """Pair each target with items that are unlike it, since a near copy would make careful annotators fail."""
-    items, n_unlike = list(study.items.all()), study.task_spec.n_items - 2
+    items, n_unlike = list(study.items.all()), study.task_spec.calibration_task.n_items - 2
     sample = random.sample(items, min(N_CANDIDATES, len(items)))
     sketches = np.array([_sketch(item) for item in sample])
     unlikeness = np.linalg.norm(sketches[:, None] - sketches[None], axis=2)

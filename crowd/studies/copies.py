@@ -28,8 +28,6 @@ COPIED += ["medium", "answers_before_adaptive", "n_shared_by_design"]
 PILOT_QUERIES = 60
 PILOT_SETTINGS = {
     "design": BALANCED.name,
-    "n_queries": PILOT_QUERIES,
-    "trials_per_annotator": PILOT_QUERIES,
     "answers_per_query": 5,
     "n_shared_queries": 0,
     "panel": "",
@@ -114,7 +112,9 @@ def copy_study(*, study: Study, owner: User | None, pilot_of: Study | None = Non
 def make_pilot(*, study: Study, by: User) -> Study:
     """Everyone in a pilot answers the same few queries, which shows the ones that all agree on."""
     require_draft(study, "What a pilot tries out")
-    return copy_study(study=study, owner=study.owner or by, title=study.title, pilot_of=study, **PILOT_SETTINGS)
+    n_queries = min(PILOT_QUERIES, study.procedure.defaults.get("trials_per_annotator", PILOT_QUERIES))
+    settings = PILOT_SETTINGS | {"n_queries": n_queries, "trials_per_annotator": n_queries}
+    return copy_study(study=study, owner=study.owner or by, title=study.title, pilot_of=study, **settings)
 
 
 def _find_typed_number(study: Study) -> int | None:
@@ -125,14 +125,14 @@ def _find_typed_number(study: Study) -> int | None:
     if not collection.design_spec.takes_number:
         return None
     unset = vary_settings(study, {"n_queries": None})
-    n_usual = collection.design_spec.queries_per_item * study.items.count()
+    n_usual = study.task_spec.count_usual_queries(study.items.count(), collection.design_spec.queries_per_item)
     is_default = plan_design(unset).n_queries <= collection.n_queries <= n_usual
     return None if is_default else collection.n_queries
 
 
 def _copy_common_queries(study: Study, draft: Study, ids: dict[int, int]) -> None:
     if not study.is_imported and study.collection.n_calibration is not None:
-        rows = _translate(read_rows(calibration.list_calibration(study), study.task_spec), ids)
+        rows = _translate(read_rows(calibration.list_calibration(study), study.task_spec.calibration_task), ids)
         known = calibration.leave_out_conflicts(draft, [tuple(row) for row in rows.tolist()])
         if known or not study.collection.n_calibration:
             calibration.set_calibration(study=draft, known=known)

@@ -39,7 +39,8 @@ class Plan:
 def plan_design(study: Study) -> Plan:
     collection, pool, n_conditions = study.collection, _gather_pool(study), study.conditions.count()
     design = collection.design_spec
-    n_queries = design.count_queries(pool, collection.n_queries or design.queries_per_item * pool.n_items)
+    n_usual = pool.task.count_usual_queries(pool.n_items, design.queries_per_item)
+    n_queries = design.count_queries(pool, collection.n_queries or n_usual)
     is_cut_short = design.takes_number and (collection.n_queries or 0) > n_queries
     n_answers = n_queries * collection.answers_per_query
     n_annotators = max(collection.answers_per_query, ceil(n_answers / collection.trials_per_annotator))
@@ -104,9 +105,15 @@ def add_queries(study: Study, n_before: int) -> None:
         sql.insert(Query, list(columns), list(zip(*(column.tolist() for column in columns.values()), strict=True)))
 
 
+def _list_common_kinds(study: Study) -> list[str]:
+    """Those that an ordinary query could repeat. Some tasks are calibrated with another number of items."""
+    task = study.task_spec
+    return [Query.Kind.SHARED, *([Query.Kind.CALIBRATION] if task.calibration_task.n_items == task.n_items else [])]
+
+
 def _gather_pool(study: Study) -> Pool:
     item_ids = _list_item_ids(study)
-    common = study.queries.filter(kind__in=[Query.Kind.CALIBRATION, Query.Kind.SHARED])
+    common = study.queries.filter(kind__in=_list_common_kinds(study))
     return Pool(
         task=study.task_spec,
         n_items=len(item_ids),
@@ -120,7 +127,8 @@ def _gather_pool(study: Study) -> Pool:
 def _check_lists(study: Study, asked: np.ndarray) -> None:
     """`asked` has the item ids of the design's queries."""
     task = study.task_spec
-    known = task.list_queries(read_rows(select_queries(study, Query.Kind.CALIBRATION), task))
+    calibration = select_queries(study, Query.Kind.CALIBRATION).filter(kind__in=_list_common_kinds(study))
+    known = task.list_queries(read_rows(calibration, task))
     shared = task.list_queries(read_rows(select_shared_list(study), task))
     overlaps = [("Calibration", known, "your shared queries", shared)]
     if study.collection.design_spec.uses_list:

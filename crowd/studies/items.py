@@ -36,8 +36,8 @@ def list_items(study: Study) -> list[Item]:
 
 
 def require_enough_items(study: Study) -> None:
-    if study.items.count() < study.task_spec.n_items:
-        raise Refusal(f"Upload at least {study.task_spec.n_items} {study.noun}s first.")
+    if study.items.count() < study.task_spec.least_items:
+        raise Refusal(f"Upload at least {study.task_spec.least_items} {study.noun}s first.")
 
 
 def require_room(study: Study) -> None:
@@ -120,7 +120,7 @@ def list_uses(item: Item) -> list[str]:
 def _select_showing(study: Study, ids: list[int]) -> QuerySet[Query]:
     """The study's queries that show any of these items."""
     wanted, size, shows_one = [pack_integers([pk]) for pk in ids], INTEGER.itemsize, Q()
-    for position in range(study.task_spec.n_items):
+    for position in range(max(study.task_spec.n_items, study.task_spec.least_items)):
         shows_one |= Q(In(Substr("items", 1 + size * position, size, output_field=BinaryField()), wanted))
     return study.queries.filter(shows_one)
 

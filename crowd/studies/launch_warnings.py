@@ -8,6 +8,8 @@ from crowd.studies import panels, texts
 from crowd.studies.rewording import find_stray_word
 from tercet.wording import count
 
+MOST_ITEMS_ON_A_PHONE = 13
+
 
 class LaunchWarning(NamedTuple):
     text: str
@@ -17,6 +19,12 @@ class LaunchWarning(NamedTuple):
 def list_launch_warnings(study: Study) -> list[LaunchWarning]:
     collection = study.collection
     warnings = _list_stray_words(study)
+    if study.task_spec.n_items > MOST_ITEMS_ON_A_PHONE and not collection.min_screen_width:
+        text = (
+            f"On a phone, a trial's {study.task_spec.n_items} {study.noun}s are each about a fingertip wide. "
+            "If their details matter, set a minimum screen width."
+        )
+        warnings.append(LaunchWarning(text, "presentation"))
     if missing := panels.list_missing_exits(collection):
         outcomes = ", ".join(f"“{panels.OUTCOMES[outcome]}”" for outcome in missing)
         advice = (

@@ -8,6 +8,7 @@ from django.utils.text import slugify
 from crowd.errors import Refusal, WrongState
 from crowd.models import Query, Study, User
 from crowd.models.collections import SETTINGS
+from crowd.models.studies import TASK_SIZES
 from crowd.studies import calibration, design, history, items, query_lists, stopping
 from crowd.studies.access import require_collection
 from crowd.studies.conditions import Wording, complete_conditions, describe_conditions, set_conditions
@@ -15,7 +16,7 @@ from crowd.studies.erasure import require_ids_kept
 from crowd.studies.feature_tables import find_table_fault
 from crowd.studies.locking import call_off_change, lock_study, require_draft
 from crowd.studies.panels import find_exit_fault
-from crowd.studies.presentation import find_presentation_fault
+from crowd.studies.presentation import find_presentation_fault, find_task_fault
 from crowd.studies.rewording import reword_conditions
 from crowd.studies.scales import lock_with_shared_scale
 from crowd.studies.settings import (
@@ -27,8 +28,10 @@ from crowd.studies.settings import (
     list_edits,
     make_blank_draft,
     save_settings,
+    vary_settings,
 )
 from crowd.studies.staging import begin_change, open_stage
+from crowd.studies.task_settings import changes_queries
 
 SLUG_TAKEN = "Another study already has this slug."
 
@@ -76,7 +79,7 @@ def update_study(*, study: Study, by: str = "", conditions: Wording | None = Non
         for edit in edits:
             if edit.name in frozen:
                 require_draft(study, frozen[edit.name])
-        if any(edit.name in ("task", *COLLECTION_FIELDS) for edit in edits):
+        if any(edit.name in ("task", *TASK_SIZES, *COLLECTION_FIELDS) for edit in edits):
             fields = imply_settings(study, fields)
             edits = list_edits(study, fields)
             save_settings(study, fields)
@@ -95,10 +98,10 @@ def _follow_edits(study: Study, edits: list[Edit]) -> None:
     if "n_shared_queries" in old:
         # Another number asks for random ones in place of a list.
         query_lists.select_shared_list(study).delete()
-    if "task" in old:
-        before = Study(task=old["task"], medium=study.medium)
+    if old.keys() & {"task", *TASK_SIZES}:
+        before = vary_settings(study, old)
         reword_conditions(study, before.procedure)
-        if before.task_spec.n_items != study.task_spec.n_items:
+        if changes_queries(before, study):
             query_lists.drop_all_queries(study)
         calibration.drop_conflicts(study)
     if not study.is_draft:
@@ -112,7 +115,8 @@ def launch_study(*, study: Study, by: str = "") -> Study:
         if not study.is_draft:
             raise WrongState("This study is already launched.")
         items.require_enough_items(study)
-        if fault := find_exit_fault(study.collection) or find_presentation_fault(study) or find_table_fault(study):
+        faults = find_exit_fault(study.collection), find_task_fault(study), find_presentation_fault(study)
+        if fault := next(filter(None, faults), "") or find_table_fault(study):
             raise Refusal(fault)
         query_lists.drop_repeated_shared(study)
         if study.collection.n_calibration is None:
@@ -123,6 +127,7 @@ def launch_study(*, study: Study, by: str = "") -> Study:
         n_queries, shared = design.stage_design(study, stage)
         with stage.commit() as study:
             query_lists.add_common_queries(study, Query.Kind.SHARED, shared.tolist(), Query.Sampler.RANDOM)
+            apply_settings(study, dict(study.task_spec.sizes))
             study.state, study.launched_at = Study.State.OPEN, timezone.now()
             study.has_adaptive_queries = study.collection.design_spec.adapts
             study.save()

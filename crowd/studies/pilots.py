@@ -21,6 +21,8 @@ MAX_TIMES = 10_000
 
 def propose_calibration(study: Study) -> list[KnownAnswer]:
     """The queries on which the pilots' kept people gave the same answer in every condition, the surest first."""
+    if study.task_spec.n_values:
+        return []
     wanted, asked = set(map(_spell_wording, study.conditions.all())), _find_like_conditions(study)
     own = dict(study.items.values_list("pixel_hash", "id"))
     theirs = Item.objects.filter(study__pilot_of=study).values_list("id", "pixel_hash")
@@ -29,6 +31,8 @@ def propose_calibration(study: Study) -> list[KnownAnswer]:
     votes: dict[tuple[int, ...], list[tuple[KnownAnswer, float, str]]] = defaultdict(list)
     for items, response, condition in answers.values_list("items", "response", "condition"):
         rows, confidence = study.task_spec.interpret(*unpack_answers(study.task_spec, [items], [response]))
+        # In one order, so that a selection's first choice is not the one that happened to be pressed first.
+        rows = rows if study.task_spec.picks_one else study.task_spec.standardise(rows, np.array([False]))
         row = tuple(ids[key] or 0 for key in rows[0].tolist())
         if all(row):
             sureness = float(np.nan_to_num(confidence[0], nan=1)) - 0.5
@@ -44,6 +48,8 @@ def propose_calibration(study: Study) -> list[KnownAnswer]:
 
 
 def explain_no_proposal(study: Study) -> str:
+    if study.task_spec.n_values:
+        return f"A pilot's {study.task_spec.noun}s give no calibration queries. Use obvious ones, or choose your own."
     if set(map(_spell_wording, study.conditions.all())) - set(_find_like_conditions(study).values()):
         return (
             "No pilot has this study's present task, presentation, question and instructions. "
@@ -56,9 +62,9 @@ def explain_no_proposal(study: Study) -> str:
 def add_proposed_calibration(*, study: Study) -> None:
     with lock_draft(study.pk, "Calibration") as study:
         proposed, known = require_proposals(study), calibration.list_known_answers(study)
-        if len(known) >= calibration.DEFAULT_COUNT:
+        if len(known) >= calibration.count_usual(study):
             raise Refusal(f"Calibration already has {len(known)} queries. Remove some to make room.")
-        calibration.set_calibration(study=study, known=(known + proposed)[: calibration.DEFAULT_COUNT])
+        calibration.set_calibration(study=study, known=(known + proposed)[: calibration.count_usual(study)])
 
 
 def require_proposals(study: Study) -> list[KnownAnswer]:
@@ -74,9 +80,10 @@ def list_response_times(study: Study) -> list[int]:
     items = Item.objects.filter(study__in=pilots, pixel_hash__in=study.items.values("pixel_hash"))
     answers = _select_kept_answers().filter(condition__in=Condition.objects.filter(study__in=pilots), response_ms__gt=0)
     kept = set(items.values_list("id", flat=True))
-    times = (
-        ms or 0 for shown, ms in answers.values_list("items", "response_ms") if kept >= set(unpack_integers(shown))
-    )
+    stored = ((unpack_integers(shown), ms or 0) for shown, ms in answers.values_list("items", "response_ms"))
+    # A check with fewer items is quicker.
+    n_items = study.task_spec.n_items
+    times = (ms for shown, ms in stored if kept >= set(shown) and len(shown) == n_items)
     return list(islice(times, MAX_TIMES))
 
 
@@ -88,7 +95,8 @@ def _list_like_pilots(study: Study) -> list[Study]:
         for one in Collection.objects.filter(study__in=pilots)
         if (one.presentation.viewing_ms, one.presentation.uses_sound) != (shown.viewing_ms, shown.uses_sound)
     ]
-    return list(pilots.exclude(pk__in=unlike))
+    task = study.task_spec
+    return [pilot for pilot in pilots.exclude(pk__in=unlike) if pilot.task_spec is task]
 
 
 def _find_like_conditions(study: Study) -> dict[int, str]:

@@ -6,16 +6,15 @@ from math import ceil, comb, log
 from statistics import median
 
 from crowd.models import Collection, Study
-from crowd.studies.calibration import DEFAULT_COUNT
+from crowd.studies.calibration import count_usual
 from crowd.studies.design import Plan, find_design_fault, plan_design
 from crowd.studies.panels import find_exit_fault
 from crowd.studies.pilots import list_response_times
-from crowd.studies.presentation import find_presentation_fault, measure_waiting
+from crowd.studies.presentation import find_presentation_fault, find_task_fault, measure_waiting
 from crowd.studies.settings import imply_settings, vary_settings
 from embedding.designs import min_answers_to_adapt
 from tercet.designs import ADAPTIVE, USUAL_DESIGNS, Design
 
-SECONDS_PER_TRIAL = 5.0
 SECONDS_PER_QUESTION = 15
 # Reading the first page, and the practice.
 SECONDS_BEFORE_TRIALS = 45
@@ -100,7 +99,11 @@ def plan_budget(study: Study) -> Budget:
         pay = float(collection.hourly_pay) * minutes / 60
         cost = float(collection.hourly_pay) * all_minutes / 60
     factor = THIN_FACTOR * (SHARES_NEEDED["Features"] if study.uses_features else 1)
-    needed = min(ceil(factor * n_items * log(n_items)), study.task_spec.count_queries(n_items) // 2)
+    task = study.task_spec
+    needed = min(ceil(factor * n_items * log(n_items) / task.worth), task.count_queries(n_items) // 2)
+    if not task.splits_by_items:
+        # Every answer to such a query counts, and the usual design shows each pair.
+        needed = min(needed, task.count_usual_queries(n_items, 0) // 2)
     return Budget(
         design=design,
         answers_per_query=collection.answers_per_query,
@@ -171,7 +174,7 @@ def count_calibration(study: Study) -> int:
     if study.collection.n_calibration is not None:
         return study.collection.n_calibration
     n_items = study.items.count()
-    return min(DEFAULT_COUNT, n_items * (n_items - 1))
+    return min(count_usual(study), n_items * (n_items - 1))
 
 
 def rate_rule(study: Study) -> list[dict[str, object]]:
@@ -180,17 +183,19 @@ def rate_rule(study: Study) -> list[dict[str, object]]:
     allowed = range(min(n, study.collection.max_calibration_errors) + 1)
     return [
         {"who": who, "right": p, "kept": sum(comb(n, wrong) * (1 - p) ** wrong * p ** (n - wrong) for wrong in allowed)}
-        for who, p in (SKILLS | {"A guesser": study.task_spec.chance}).items()
+        for who, p in (SKILLS | {"A guesser": study.task_spec.guess_rate}).items()
     ]
 
 
 def list_todos(study: Study) -> list[Todo]:
     collection, todos = study.collection, []
-    if study.items.count() < study.task_spec.n_items:
-        todos.append(Todo(f"Upload at least {study.task_spec.n_items} {study.noun}s.", "items", blocks_launch=True))
+    if study.items.count() < study.task_spec.least_items:
+        todos.append(Todo(f"Upload at least {study.task_spec.least_items} {study.noun}s.", "items", blocks_launch=True))
     elif study.is_draft:
         if fault := find_design_fault(study, plan_design(study).n_queries):
             todos.append(Todo(fault, "launch", blocks_launch=True))
+        if fault := find_task_fault(study):
+            todos.append(Todo(fault, "settings", blocks_launch=True))
         if fault := find_presentation_fault(study):
             todos.append(Todo(fault, "items", blocks_launch=True))
     if fault := find_exit_fault(collection):
@@ -214,7 +219,10 @@ def _count_trials(study: Study, n_queries: int) -> int:
 
 
 def _estimate_minutes(collection: Collection, n_trials: int, seconds_per_trial: float) -> float:
-    besides = SECONDS_BEFORE_TRIALS + SECONDS_PER_QUESTION * len(collection.questionnaire)
+    besides: float = SECONDS_BEFORE_TRIALS + SECONDS_PER_QUESTION * len(collection.questionnaire)
+    if check_seconds := collection.study.procedure.check_seconds:
+        n_checks = min(n_trials, count_calibration(collection.study) + collection.n_attention_checks)
+        besides -= n_checks * max(0, seconds_per_trial - check_seconds)
     return (besides + n_trials * seconds_per_trial) / 60
 
 
@@ -223,4 +231,4 @@ def _estimate_pace(study: Study) -> tuple[float, bool]:
     times = list_response_times(study)
     if len(times) >= MIN_PILOT_ANSWERS:
         return (median(times) + (study.collection.pause_ms or 0)) / 1_000, True
-    return SECONDS_PER_TRIAL + measure_waiting(study), False
+    return study.procedure.seconds + measure_waiting(study), False

@@ -4,11 +4,17 @@ from collections.abc import Iterator
 from statistics import median
 
 from django.db.models import Avg, Max, Min
+from django.db.models.functions import Length
 
 from crowd.media.base import USUAL_BACKDROP
 from crowd.media.clips import EQUAL_LOUDNESS
 from crowd.models import Collection, Study
 from tercet.wording import count, spell_number
+
+# Up to this many characters, texts are set large.
+LONGEST_PHRASE = 40
+# Each has a key that plays it, and phones decode only so many at once.
+MOST_CLIPS = 9
 
 
 def measure_waiting(study: Study) -> float:
@@ -16,7 +22,9 @@ def measure_waiting(study: Study) -> float:
     shown, seconds = study.collection.presentation, 0.0
     if study.medium_spec.plays:
         # With sound, they play one after another.
-        seconds = (study.items.aggregate(mean=Avg("seconds"))["mean"] or 0) * (3 if shown.uses_sound else 1)
+        seconds = (study.items.aggregate(mean=Avg("seconds"))["mean"] or 0) * (
+            study.task_spec.n_items if shown.uses_sound else 1
+        )
     return seconds + (shown.pause_ms or 0) / 1_000
 
 
@@ -34,6 +42,29 @@ def get_backdrop(collection: Collection) -> str:
 
 def has_sound(study: Study) -> bool:
     return study.items.exclude(loudness=None).exists()
+
+
+def has_long_text(study: Study) -> bool:
+    texts = study.items.alias(length=Length("text"))
+    return study.medium_spec.is_written and texts.filter(length__gt=LONGEST_PHRASE).exists()
+
+
+def find_task_fault(study: Study) -> str:
+    """Say why a trial of this task cannot hold the study's items, if it cannot."""
+    task, plays, noun = study.task_spec, study.medium_spec.plays, study.noun
+    if study.procedure.moves_items:
+        if plays:
+            return f"An arrangement cannot hold {noun}s, which must be played. Choose another task, such as Rate."
+        if has_long_text(study):
+            return f"An arrangement has room for texts of up to {LONGEST_PHRASE} characters. Choose another task."
+        if study.collection.presentation.viewing_ms:
+            return "Items cannot be arranged once they have disappeared. Remove the viewing time, under Presentation."
+    if plays and task.n_items > MOST_CLIPS:
+        return (
+            f"A trial holds at most {MOST_CLIPS} {noun}s, since each must play to its end. "
+            f"Lower the number of options from {len(task.options)} to {MOST_CLIPS - task.n_targets} or fewer."
+        )
+    return ""
 
 
 def find_presentation_fault(study: Study) -> str:

@@ -48,6 +48,7 @@ def set_own_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.ndarr
         stage_queries(stage, study.conditions.get(number=1), rows)
         with stage.commit() as study:
             save_settings(study, imply_settings(study, {"design": OWN_LIST.name}) | {"design_seed": None})
+            _fix_size(study)
     return len(rows)
 
 
@@ -60,6 +61,7 @@ def set_shared_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.nd
             )
         select_queries(study, Query.Kind.SHARED).delete()
         add_common_queries(study, Query.Kind.SHARED, rows.tolist())
+        _fix_size(study)
         study.collection.n_shared_queries = len(rows)
         study.collection.save(update_fields=["n_shared_queries"])
     return len(rows)
@@ -87,7 +89,8 @@ def drop_all_queries(study: Study) -> None:
 def add_common_queries(study: Study, kind: str, rows: Sequence[Sequence[int]], sampler: str = "") -> None:
     """Calibration or shared queries, which all conditions ask."""
     condition = study.conditions.get(number=1)
-    packed = pack_queries(np.reshape(rows, (-1, study.task_spec.n_items)), kind).tolist()
+    task = study.task_spec.calibration_task if kind == Query.Kind.CALIBRATION else study.task_spec
+    packed = pack_queries(np.reshape(rows, (-1, task.n_items)), kind).tolist()
     Query.objects.bulk_create(
         Query(condition=condition, kind=kind, items=items, digest=digest_items(items), sampler=sampler)
         for items in packed
@@ -116,6 +119,11 @@ def find_distinct(study: Study, rows: np.ndarray) -> np.ndarray:
     """The positions of the rows that repeat no earlier query."""
     codes = encode_rows(study.task_spec.list_queries(rows))
     return np.sort(np.unique(codes, return_index=True)[1])
+
+
+def _fix_size(study: Study) -> None:
+    """A size that follows the number of items must not outgrow a stored list."""
+    save_settings(study, dict(study.task_spec.sizes))
 
 
 def _shuffle(rows: np.ndarray) -> np.ndarray:

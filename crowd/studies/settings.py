@@ -11,8 +11,10 @@ from crowd.errors import Refusal
 from crowd.models import Collection, Study
 from crowd.models.collections import USUAL_ANSWERS_PER_QUERY
 from crowd.models.presentation import spell_colour
+from crowd.models.studies import TASK_SIZES
 from crowd.studies import panels, texts
 from crowd.studies.rewording import WORDING, reword
+from crowd.studies.task_settings import imply_task_settings
 from tercet.designs import DESIGNS, Design
 
 COLLECTION_FIELDS = {field.name: field for field in Collection._meta.fields}
@@ -85,8 +87,8 @@ def vary_settings(study: Study, changes: dict[str, Any]) -> Study:
 
 def imply_settings(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
     """Add to `changes` what follows from them."""
-    changes = dict(changes)
-    changed = Study(task=changes.get("task", study.task), medium=changes.get("medium", study.medium))
+    changes = dict(imply_task_settings(study, changes))
+    changed = Study(**{name: changes.get(name, getattr(study, name)) for name in ("task", "medium", *TASK_SIZES)})
     if "texts" in changes:
         defaults = texts.list_defaults(changed)
         changes["texts"] = {key: text for key, text in changes["texts"].items() if text != defaults.get(key)}
@@ -139,6 +141,11 @@ def check_settings(study: Study) -> None:
     collection, design = study.collection, study.collection.design_spec
     if obstacle := design.find_obstacle(study.task_spec):
         raise Refusal(f"{obstacle} Choose another design or task.")
+    if collection.closes_when_flat and not study.task_spec.picks_one:
+        raise Refusal(
+            f"There is no forecast for {study.task_spec.noun}s, so the study cannot close when its map stops "
+            "improving. Turn that off under When to stop."
+        )
     if collection.comprehension_question and len(collection.comprehension_options) < 2:
         raise Refusal("A comprehension question needs at least two options.")
     if collection.fixed_answers_per_query not in (None, collection.answers_per_query):

@@ -37,14 +37,14 @@ def show_calibration(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "items": list_items(study),
         "queries": list(zip(picture_known_answers(study, known), _rate(results), strict=False)),
-        "default_count": calibration.DEFAULT_COUNT,
+        "default_count": calibration.count_usual(study),
         "n_proposed": len(proposed),
-        "proposed": picture_known_answers(study, proposed[: calibration.DEFAULT_COUNT]),
+        "proposed": picture_known_answers(study, proposed[: calibration.count_usual(study)]),
         "has_obvious": any(map(calibration.is_obvious, known)),
         "rule": planning.rate_rule(study),
         "n_calibration": planning.count_calibration(study),
         "picks": list(zip(procedure.known_fields, procedure.known_captions, procedure.known_prompts, strict=True)),
-        "min_items": study.task_spec.n_items,
+        "min_items": study.task_spec.least_items,
     }
     return render(request, "studies/calibration.html", context)
 

@@ -6,7 +6,7 @@ from crowd.models import Study
 from crowd.models.collections import USUAL_ANSWERS_PER_QUERY
 from crowd.studies.planning import Budget
 from tercet.designs import BALANCED, DESIGNS, ONCE, USUAL_DESIGNS, Design
-from tercet.wording import spell_number
+from tercet.wording import count, spell_number
 
 # A map is called about as good from this share of the queries that were measured to match it.
 NEARLY = 0.9
@@ -31,7 +31,8 @@ class Offer(NamedTuple):
 
 
 def list_cards(study: Study, budgets: dict[Design, Budget], n_items: int) -> list[Card]:
-    return [_describe_repeats(study, budgets[BALANCED]), _describe_once(study, budgets, n_items)]
+    cards = [_describe_repeats(study, budgets[BALANCED]), _describe_once(study, budgets, n_items)]
+    return [card for card in cards if not card.design.find_obstacle(study.task_spec)]
 
 
 def list_offers(study: Study, budgets: dict[Design, Budget], n_items: int, n_listed: int) -> list[Offer]:
@@ -46,6 +47,10 @@ def list_offers(study: Study, budgets: dict[Design, Budget], n_items: int, n_lis
 
 
 def _describe_repeats(study: Study, budget: Budget) -> Card:
+    if not study.task_spec.combination:
+        people = count(budget.answers_per_query, "person", "people")
+        text = f"Each query goes to {people}. Where there are several, that also shows how far people agree."
+        return Card(BALANCED, f"{people} per query", "For a map and a noise ceiling", text, budget)
     if budget.answers_per_query == 1:
         text = "You have asked for one answer per query. Ask for several to get cleaned triplets."
         return Card(BALANCED, "One answer per query", "Your own numbers", text, budget)
@@ -73,7 +78,7 @@ def _describe_once(study: Study, budgets: dict[Design, Budget], n_items: int) ->
     sentences = []
     # Nothing was measured against more repeats than the usual, and a budget cuts both designs short.
     is_measured = repeated.answers_per_query <= USUAL_ANSWERS_PER_QUERY and repeated.n_affordable is None
-    if is_measured and once.hours < repeated.hours:
+    if is_measured and study.task_spec.picks_one and once.hours < repeated.hours:
         sentences.append(f"About as good a map, for {once.hours / repeated.hours:.0%} of the cost.")
     if once.n_shared_queries:
         sentences.append(

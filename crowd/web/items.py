@@ -12,7 +12,7 @@ from crowd.models import Study
 from crowd.site.middleware import MAX_UPLOAD_BYTES
 from crowd.studies import items
 from crowd.studies.calibration import list_calibration
-from crowd.studies.presentation import find_presentation_fault
+from crowd.studies.presentation import find_presentation_fault, find_task_fault
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import show_refusal, study_page
 from crowd.web.search import read_search
@@ -40,10 +40,10 @@ def show_items(request: HttpRequest, study: Study) -> HttpResponse:
         "items": all_items,
         "page": Paginator(found, ITEMS_PER_PAGE).get_page(request.GET.get("page")),
         "config": config,
-        "min_items": study.task_spec.n_items,
+        "min_items": study.task_spec.least_items,
         "media": [medium for medium in MEDIA.values() if medium is not IMAGE],
         "max_seconds": MAX_SECONDS,
-        "fault": study.is_draft and all_items and find_presentation_fault(study),
+        "fault": study.is_draft and all_items and (find_task_fault(study) or find_presentation_fault(study)),
     }
     return render(request, "studies/items.html", context)
 

@@ -49,7 +49,7 @@ def count_stored_queries(request: HttpRequest, study: Study) -> HttpResponse:
 def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResponse:
     n_items = study.items.count()
     context = {"study": study, "n_items": n_items, "features": describe_feature_choice(study)}
-    if n_items < study.task_spec.n_items:
+    if n_items < study.task_spec.least_items:
         return render(request, "launch/needs_items.html", context)
     chosen, n_listed = study.collection.design_spec, design.count_queries(study)
     budgets, todos = planning.compare_designs(study), planning.list_todos(study)

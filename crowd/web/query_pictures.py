@@ -23,7 +23,7 @@ def picture_first_queries(study: Study, queries: QuerySet[Query]) -> list[list[P
 
 
 def picture_known_answers(study: Study, rows: Sequence[Sequence[int]]) -> list[list[Picture]]:
-    procedure, task = study.procedure, study.task_spec
+    procedure, task = study.procedure, study.task_spec.calibration_task
     is_chosen = [position == task.chosen for position in range(task.n_items)]
     return [
         list(map(Picture, items, procedure.known_captions, procedure.known_fields, is_chosen))

@@ -8,13 +8,15 @@ from django.shortcuts import redirect, render
 from crowd.analysis.closing import close_if_finished, count_paid_answers, find_closing_reason
 from crowd.collection.review import change_settings
 from crowd.models import Role, Study
+from crowd.models.studies import TASK_SIZES
 from crowd.studies.calibration import leave_out_conflicts, list_known_answers
 from crowd.studies.links import make_panel_link
 from crowd.studies.locking import lock_study
 from crowd.studies.planning import count_calibration, rate_rule
-from crowd.studies.presentation import find_presentation_fault
+from crowd.studies.presentation import find_presentation_fault, find_task_fault
 from crowd.studies.query_lists import select_shared_list
 from crowd.studies.settings import list_outdated_texts, vary_settings
+from crowd.studies.task_settings import changes_queries, imply_task_settings
 from crowd.web import settings_forms
 from crowd.web.calibration import remind_of_calibration
 from crowd.web.change_log import word_entry
@@ -65,6 +67,7 @@ def _edit(request: HttpRequest, study: Study, name: str, make_form: type[setting
         # Each template calls those that it shows.
         "n_paid": partial(count_paid_answers, study),
         "fault": partial(find_presentation_fault, study),
+        "task_fault": partial(find_task_fault, study),
         "shared": lambda: picture_first_queries(study, select_shared_list(study)),
         "rule": partial(rate_rule, study),
         "n_calibration": partial(count_calibration, study),
@@ -84,8 +87,8 @@ def _save(request: HttpRequest, study: Study, name: str, form: settings_forms.Se
     changes, question = form.changes, None
     if name == "stopping":
         question = _question_closing(vary_settings(study, changes))
-    elif "task" in changes:
-        question = _question_task(study, changes["task"])
+    elif changes.keys() & {"task", *TASK_SIZES}:
+        question = _question_task(study, vary_settings(study, imply_task_settings(study, changes)))
     if question and not is_confirmed(request):
         return ask_first(request, study, question)
     change_settings(study=study, by=str(request.user), **changes)
@@ -96,12 +99,18 @@ def _save(request: HttpRequest, study: Study, name: str, form: settings_forms.Se
     return redirect(name, study.slug)
 
 
-def _question_task(study: Study, task: str) -> Question | None:
+def _question_task(study: Study, changed: Study) -> Question | None:
     known, losses = list_known_answers(study), []
-    if n_lost := len(known) - len(leave_out_conflicts(Study(task=task), known)):
+    if changes_queries(study, changed):
+        if n_stored := study.queries.count():
+            stored = count(n_stored, "stored query", "stored queries")
+            losses.append(
+                f"A trial then has another number of items, so this removes your {stored}, calibration included."
+            )
+    elif n_lost := len(known) - len(leave_out_conflicts(changed, known)):
         queries = count(n_lost, "calibration query", "calibration queries")
         losses.append(f"It removes {queries} that would repeat or contradict another in the new task.")
-    if outdated := list_outdated_texts(study, task):
+    if outdated := list_outdated_texts(study, changed.task):
         quoted = join_words([f"“{text}”" for text in outdated.values()])
         losses.append(f"The new task's own texts replace what you wrote for the old one: {quoted}")
     return Question("Change the task?", " ".join(losses), "Save and change the task", "settings") if losses else None

@@ -1,5 +1,6 @@
 """A study's settings, with one form per topic."""
 
+import json
 from typing import Any
 
 from django import forms
@@ -9,8 +10,11 @@ from django.http import QueryDict
 from crowd.media.base import adapt_procedure
 from crowd.models import Collection, Study
 from crowd.models.collections import SETTINGS
+from crowd.models.studies import TASK_SIZES
 from crowd.studies import life_cycle, panels, settings, texts
+from crowd.studies.task_settings import LENGTHS, list_usual_lengths
 from crowd.web.merging_form import MergingForm
+from tercet.tasks import PROCEDURES, TASKS
 from tercet.tasks.procedure import Procedure
 
 
@@ -86,8 +90,41 @@ class StudyForm(SettingsForm):
         if study.has_adaptive_queries:
             self.fields["n_queries"].help_text = "Increase it to collect more answers."
 
-    def list_tasks(self) -> list[tuple[Any, Procedure]]:
-        return [(radio, adapt_procedure(radio.data["value"], self.study.medium_spec)) for radio in self["task"]]
+        limits = PROCEDURES.get(self._chosen_task, study.procedure).limits
+        for name in limits:
+            self.fields[name].widget.attrs |= {"min": limits[name][0], "max": limits[name][-1]}
+
+    @property
+    def _chosen_task(self) -> str:
+        return str(self["task"].value() or self.study.task)
+
+    def list_tasks(self) -> list[tuple[Any, Procedure, str]]:
+        """Each with the numbers that the script offers when it is chosen, as JSON."""
+        tasks = []
+        for radio in self["task"]:
+            task = self.study.task_spec if radio.data["value"] == self.study.task else TASKS[radio.data["value"]]
+            procedure, stored = adapt_procedure(task, self.study.medium_spec), vars(self.study)
+            own = stored if task.name == self.study.task else task.sizes
+            sizes = {
+                name: {"value": own[name], "min": some[0], "max": some[-1]} for name, some in procedure.limits.items()
+            }
+            tasks.append((radio, procedure, json.dumps({"sizes": sizes, "lengths": list_usual_lengths(task.name)})))
+        return tasks
+
+    def list_sizes(self) -> list[tuple[forms.BoundField, bool]]:
+        """Each with whether the chosen task has it."""
+        limits = PROCEDURES.get(self._chosen_task, self.study.procedure).limits
+        return [(self[name], name in limits) for name in TASK_SIZES]
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """With a new task, the numbers on the page hold, also those that were not edited."""
+        changes = super().changes
+        sizes = PROCEDURES[changes.get("task", self.study.task)].limits
+        if "task" in changes:
+            names = [name for name in (*sizes, *LENGTHS) if not self.fields[name].disabled]
+            changes |= {name: self.cleaned_data[name] for name in names}
+        return {name: value for name, value in changes.items() if name in sizes or name not in TASK_SIZES}
 
 
 class TitleForm(SettingsForm):
@@ -131,6 +168,10 @@ class QualityForm(SettingsForm):
 
 class StoppingForm(SettingsForm):
     topic = "stopping"
+
+    def list_names(self) -> list[str]:
+        has_forecast = self.study.task_spec.picks_one
+        return [name for name in super().list_names() if has_forecast or name != "closes_when_flat"]
 
 
 class PanelForm(MappingForm):

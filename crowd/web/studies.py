@@ -33,10 +33,11 @@ def show_studies(request: HttpRequest) -> HttpResponse:
 @login_required
 def create_study(request: HttpRequest) -> HttpResponse:
     form = StudyForm(make_blank_draft(), request.POST or None)
-    if not form.is_valid():
-        return render(request, "studies/new.html", {"form": form})
-    study = life_cycle.create_study(owner=cast(User, request.user), **form.changes)
-    return redirect("import" if "imports" in request.POST else "items", study.slug)
+    if form.is_valid():
+        with show_refusal(request):
+            study = life_cycle.create_study(owner=cast(User, request.user), **form.changes)
+            return redirect("import" if "imports" in request.POST else "items", study.slug)
+    return render(request, "studies/new.html", {"form": form})
 
 
 def _offer_copy_and_deletion(request: HttpRequest, study: Study) -> HttpResponse:

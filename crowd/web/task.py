@@ -1,8 +1,8 @@
 import random
 from itertools import chain, repeat
+from string import digits
 from typing import Any
 
-from django.db.models.functions import Length
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.templatetags.static import static
@@ -19,15 +19,13 @@ from crowd.models.annotators import MAX_EXTERNAL_ID_LENGTH
 from crowd.studies import calibration, panels
 from crowd.studies.history import find_consent_version
 from crowd.studies.planning import count_calibration, estimate_duration
-from crowd.studies.presentation import find_typical_loudness
+from crowd.studies.presentation import find_task_fault, find_typical_loudness, has_long_text
 from crowd.studies.questionnaire import MAX_REPLY_LENGTH, PARTS, list_questions
 from crowd.studies.texts import list_texts
 from crowd.web.decorators import collection_page
 
 N_PREVIEW_TRIALS = 6
 PLAY_KEYS = "ASDFGHJKL"
-# Up to this many characters, texts are set large.
-LONGEST_PHRASE = 40
 PREVIEW_ENDINGS = ("completed", "stopped", "failed_comprehension")
 # In place of the default texts that say that answers are saved.
 PREVIEW_TEXTS = {
@@ -61,8 +59,10 @@ def show_task(request: HttpRequest, slug: str) -> HttpResponse:
 @collection_page
 def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
     collection = study.collection
-    if study.items.count() < study.task_spec.n_items:
+    if study.items.count() < study.task_spec.least_items:
         return redirect("items", study.slug)
+    if find_task_fault(study):
+        return redirect("settings", study.slug)
     conditions = _read_conditions(request, study) or list(study.conditions.all())
     known = _foresee_calibration(study)
     preview = {
@@ -123,6 +123,7 @@ def _describe_task(study: Study) -> dict[str, Any]:
     return {
         "control": control.name,
         "field": control.field,
+        "settings": dict(control.settings),
         "places": task.places,
         "nOptions": len(task.options),
         "keys": procedure.keys,
@@ -130,8 +131,10 @@ def _describe_task(study: Study) -> dict[str, Any]:
     }
 
 
-def _has_long_text(study: Study) -> bool:
-    return study.items.alias(length=Length("text")).filter(length__gt=LONGEST_PHRASE).exists()
+def _label(texts: dict[str, str], place: str) -> str:
+    """One text serves places such as option1 and option2."""
+    stem = place.rstrip(digits)
+    return texts.get(place) or texts[stem].replace("{n}", place.removeprefix(stem))
 
 
 def _render(request: HttpRequest, study: Study, conditions: list[Condition], own: dict[str, Any]) -> HttpResponse:
@@ -158,13 +161,13 @@ def _render(request: HttpRequest, study: Study, conditions: list[Condition], own
         "instructions": min(instructions) if len(instructions) == 1 else "",
         "link_fault": texts.get(own.get("linkFault", "")),
         "tiles": [
-            {"place": place, "label": texts[place], "key": keys[0] if keys else "", "play_key": play_key}
+            {"place": place, "label": _label(texts, place), "key": keys[0] if keys else "", "play_key": play_key}
             for place, keys, play_key in zip(
                 task.places, study.procedure.keys, chain(PLAY_KEYS, repeat("")), strict=False
             )
         ],
         "has_players": shown.uses_sound,
-        "has_sentences": study.medium_spec.is_written and _has_long_text(study),
+        "has_sentences": has_long_text(study),
         "screen_width": shown.min_screen_width and texts["screen_width"].replace("{n}", str(shown.min_screen_width)),
         "duration": texts["duration"].replace("{n}", str(estimate_duration(study))),
         "information": render_markdown(collection.information),

@@ -18,10 +18,15 @@ _N_STEPS = 50
 _SIZES = (3, 4, 6, 8, 12, 16, 24)
 # A map gets axes beyond those that count as supported while they explain more than this share of the dissimilarities.
 MAX_LOSS = 0.002
+# As a share of the variance in dissimilarities.
+_LARGE_SPECIFICS = 0.02
 
 
 class Consensus:
-    def __init__(self, model: Model, draws: Floats, kernel: Kernel, rng: np.random.Generator) -> None:
+    def __init__(
+        self, model: Model, draws: Floats, kernel: Kernel, rng: np.random.Generator, specifics: Floats | None = None
+    ) -> None:
+        """`specifics` are added to the mean dissimilarities of the model's pairs."""
         n_items = draws.shape[1]
         counts = model.add_by_pair([block.weights for block in model.blocks])
         if n_items <= 2 * _PAIRS_PER_ITEM:
@@ -40,6 +45,14 @@ class Consensus:
             values = kernel.apply(self._pairs.measure(points)).values
             self._goal += values / len(draws)
             self._variance += float(self._weights @ np.square(values - self._weights @ values)) / len(draws)
+        self._n_steps, self._max_loss = _N_STEPS, MAX_LOSS
+        if specifics is not None:
+            self._goal[numbers[: len(specifics)]] += specifics
+            # They are small, and lie in axes that start from nothing.
+            self._n_steps, self._max_loss = 4 * _N_STEPS, MAX_LOSS / 4
+            if self._weights[numbers[: len(specifics)]] @ np.square(specifics) > _LARGE_SPECIFICS * self._variance:
+                # A kernel that levels off cannot tell far pairs apart, so the distances follow the answers' own scale.
+                self._kernel = kernel._replace(power=max(kernel.power, 0.5)) if model.kernel is None else kernel
 
     def measure_loss(self, points: Floats) -> tuple[float, Floats]:
         """Return the share of a draw's variance in dissimilarities that a map misses, and its gradient."""
@@ -54,7 +67,7 @@ class Consensus:
     def fit(self, start: Floats) -> tuple[Floats, float]:
         """Return the map and its loss."""
         scale = self._pairs.add_by_item(self._weights)[:, None] ** -0.5
-        return Solver(None, 1).descend(self.measure_loss, start.astype(float), scale, _N_STEPS, 1e-7)
+        return Solver(None, 1).descend(self.measure_loss, start.astype(float), scale, self._n_steps, 1e-7)
 
     def fit_fewest(self, mean: Floats, n_least: int) -> Floats:
         """Return the map in the fewest axes, from `n_least` up, that is nearly as close as the one in all."""
@@ -62,6 +75,6 @@ class Consensus:
         for size in [n_least, *(size for size in _SIZES if size > n_least)]:
             if size < mean.shape[1]:
                 points, loss = self.fit(mean[:, :size])
-                if loss < least_loss + MAX_LOSS:
+                if loss < least_loss + self._max_loss:
                     return points
         return widest

@@ -3,7 +3,6 @@
 import numpy as np
 
 from embedding._bayesian.model import Model, State
-from embedding._bayesian.pairs import add_by_pair, find_leads
 from embedding._types import Floats, Integers
 
 _N_SOLVER_STEPS = 12
@@ -60,7 +59,7 @@ class Curvature:
         step, measure = (length * shift).astype(np.float32), self._model.pairs.measure
         changes = self._slopes * (measure(self._points + step) - measure(self._points - step)) / (2 * length)
         responses = [
-            own * ((own * find_leads(changes, block.compared)).sum(axis=0) / block.weights)
+            own * ((own * block.find_leads(changes)).sum(axis=0) / block.weights)
             for block, own in zip(self._model.blocks, self._by_leads, strict=True)
         ]
         return self._pull_back(responses) + self._prior * shift
@@ -68,5 +67,5 @@ class Curvature:
     def _pull_back(self, by_leads: list[Floats]) -> Floats:
         by_value = np.zeros(len(self._model.pairs), np.float32)
         for block, by_lead in zip(self._model.blocks, by_leads, strict=True):
-            add_by_pair(by_lead, block.compared, by_value)
+            block.add_by_pair(by_lead, by_value)
         return self._model.pairs.pull_back(self._points, by_value * self._slopes)

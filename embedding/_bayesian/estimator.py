@@ -1,15 +1,19 @@
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from embedding._bayesian.model import Model
+from embedding._bayesian.measured import ROOT, Guessers, arrange_measured
+from embedding._bayesian.model import Model, State
 from embedding._bayesian.pairs import Pairs, encode_pairs
-from embedding._bayesian.people import is_sample
-from embedding._bayesian.posterior import Posterior
+from embedding._bayesian.people import find_clusters, is_sample, measure_redundancy
+from embedding._bayesian.posterior import MAX_AXES, Posterior
+from embedding._bayesian.repeats import Repeats
 from embedding._bayesian.responses import Responses, arrange_blocks
 from embedding._bayesian.sampling import sample_posterior
+from embedding._bayesian.specifics import choose_correlation, estimate_specifics
 from embedding._bayesian.summary import count_dimensions, flatten_draws, follow_map
 from embedding._estimator import TripletEstimator
 from embedding._features import FeatureSpace
@@ -23,13 +27,16 @@ from embedding._validation import (
     check_integer,
     check_optional_annotators,
     check_optional_confidence,
+    check_pairs,
     check_triplets,
+    check_weights,
 )
-from embedding.observations import TRIPLET, Choices
+from embedding.observations import TRIPLET, Choices, Dissimilarities, number_units
 
-MAX_AXES = 32
 # Features that people ignore still lend the map faint axes, which lengthen short distances. Set by simulation.
 _WIDENING_WITH_FEATURES = 1.1
+# Of the fits that only cross-validate.
+_QUICK_DRAWS = 15
 
 
 class BayesianMap(TripletEstimator):
@@ -124,14 +131,26 @@ class BayesianMap(TripletEstimator):
     def fit_choices(self, choices: Choices, *, features: ArrayLike | None = None) -> Self:
         """Fit answers to any task. With features there may be none, and the maps are then drawn from the prior."""
         table = None if features is None else check_features(features, self.n_items)
-        responses = self._check_choices(choices, table)
+        return self._fit(self._check_choices(choices, table), table)
+
+    @on_one_thread
+    def fit_dissimilarities(self, given: Dissimilarities, *, features: ArrayLike | None = None) -> Self:
+        """Fit ratings of pairs, or the distances in arrangements."""
+        table = None if features is None else check_features(features, self.n_items)
+        return self._fit(self._check_dissimilarities(given, table), table)
+
+    def _fit(self, responses: Responses, table: Floats | None) -> Self:
         rng = np.random.default_rng(self.random_state)
         # With features, unseen items are sampled too, since the draws say which of them to ask about.
         is_sampled = (self.groups_ >= 0) | (table is not None)
         posterior = self._sample(responses, is_sampled, table, rng)
 
         self.samples_annotators_ = is_sample(responses)
-        deviations = posterior.allow_for_people(responses) if self.samples_annotators_ else posterior.deviations
+        clusters = find_clusters(responses)
+        if clusters is None:
+            deviations = posterior.deviations * measure_redundancy(responses) ** 0.5
+        else:
+            deviations = posterior.allow_for_people(clusters)
         self.axis_reliability_ = posterior.measure_reliability(deviations)
         self.n_dimensions_ = count_dimensions(posterior.mean, self.axis_reliability_)
         points = posterior.find_map(self.n_components or max(2, self.n_dimensions_), may_grow=not self.n_components)
@@ -139,10 +158,11 @@ class BayesianMap(TripletEstimator):
         self.embedding_[is_sampled] = points = orient(points, np.zeros(len(points), int))
         follow = partial(flatten_draws, rng=rng) if self.n_components else follow_map
         widening = 1 if table is None else _WIDENING_WITH_FEATURES
-        self.draws_ = _add_unseen(follow(posterior.mean, widening * deviations, points), is_sampled, rng)
+        draws = follow(posterior.mean, widening * deviations, points)
+        if posterior.specifics is not None:
+            draws += points - draws.mean(axis=0)
+        self.draws_ = _add_unseen(draws, is_sampled, rng)
 
-        reliability, self.lapse_ = posterior.rate_annotators()
-        self.reliability_ = reliability[: len(self.annotators_)]
         self.feature_share_ = float(np.mean([state.feature_share for state in posterior.states]))
         self._raw_draws = _add_unseen(posterior.mean + posterior.deviations, is_sampled, rng)
         self._kernel, self._kernels = posterior.kernel, [state.kernel for state in posterior.states]
@@ -200,9 +220,31 @@ class BayesianMap(TripletEstimator):
         self.groups_, self.annotators_ = triplets.report_groups(places_unseen=table is not None), ids
         weights = triplets.weights[:: len(triplets.rows) // n_rows]
         kept = np.flatnonzero(weights)
-        return Responses(
-            choices.rows[kept].astype(np.int32), choices.pattern, confidence[kept], weights[kept], annotators[kept]
-        )
+        columns = confidence[kept], weights[kept], annotators[kept]
+        return Responses(choices.rows[kept].astype(np.int32), choices.pattern, *columns, choices.is_subset)
+
+    def _check_dissimilarities(self, given: Dissimilarities, table: Floats | None) -> Responses:
+        """As `_check_choices`."""
+        pairs, n_items = check_pairs(given.pairs, self.n_items if table is None else len(table))
+        values, weights = np.asarray(given.values, dtype=float), check_weights(given.weights, len(pairs))
+        if values.shape != weights.shape or not np.isfinite(values).all():
+            raise ValueError("each pair needs one finite value")
+        self.annotators_, annotators = check_optional_annotators(given.annotators, len(pairs))
+        units, is_arranged = number_units(annotators, given.screens), given.screens is not None
+        if is_arranged and (values < 0).any():
+            raise ValueError("a distance on a screen cannot be negative")
+        if is_arranged:
+            # Items that all lie on one spot have no scale to take out.
+            weights = weights * (np.bincount(units, values * weights) > 0)[units]
+        # Someone who gave one rating throughout says nothing about any pair.
+        varies = np.bincount(units, values != values[np.unique(units, return_index=True)[1]][units]) > 0
+        weights = weights * np.where(varies, 1, 1e-6)[units]
+        if not len(kept := np.flatnonzero(weights)):
+            raise ValueError("all distances are 0")
+        links = TripletSet(n_items, np.ascontiguousarray(pairs[:, [0, 1, 1]]), np.array(weights))
+        self.groups_ = links.report_groups(places_unseen=table is not None)
+        columns = np.empty(0), weights[kept], annotators[kept]
+        return Responses(pairs[kept], (), *columns, values=values[kept], units=units[kept], is_arranged=is_arranged)
 
     def _sample(
         self, responses: Responses, is_sampled: Mask, table: Floats | None, rng: np.random.Generator
@@ -212,9 +254,32 @@ class BayesianMap(TripletEstimator):
             n_axes = max(n_axes, check_integer("n_components", self.n_components, 1, len(is_sampled)))
         scores = np.empty((is_sampled.sum(), 0)) if table is None else FeatureSpace(table).scores
         rows = (is_sampled.cumsum(dtype=np.int32) - 1)[responses.rows]
-        pairs, blocks = arrange_blocks(responses._replace(rows=rows), len(scores))
+        arrange = arrange_blocks if responses.values is None else arrange_measured
+        pairs, blocks = arrange(responses._replace(rows=rows), len(scores))
         model = Model(pairs, blocks, max(1, len(self.annotators_)), n_axes, scores.astype(np.float32))
-        return Posterior(*sample_posterior(model, rows, self.n_components or 1, n_draws, self.callback, rng), rng)
+        n_least = self.n_components or 1
+        if responses.values is None:
+            sampled = sample_posterior(model, Repeats(model, rows).reweigh, n_least, n_draws, self.callback, rng)
+            posterior = Posterior(*sampled, rng)
+            reliability, self.lapse_ = posterior.rate_annotators()
+            self.reliability_ = reliability[: len(self.annotators_)]
+            return posterior
+        model = replace(model, is_uniform=True, kernel=ROOT if responses.is_arranged else None)
+        guessers = Guessers(model)
+        sampled = sample_posterior(model, guessers.reweigh, n_least, n_draws, self.callback, rng)
+        posterior, self.reliability_ = Posterior(*sampled, rng), guessers.weights.astype(float)
+        self.lapse_ = 1 - float(guessers.weights[responses.annotators].mean())
+
+        def sample_quickly(part: Model) -> list[State]:
+            # The callback can still end the fit.
+            callback = self.callback and (lambda _: self.callback and self.callback(1))
+            narrowed, vectors = sample_posterior(part, lambda _: part.blocks, n_least, _QUICK_DRAWS, callback, rng)
+            return list(map(narrowed.interpret, vectors))
+
+        weighted = replace(model, blocks=sampled[0].blocks)
+        if not self.n_components and (correlation := choose_correlation(weighted, responses, sample_quickly, rng)):
+            posterior.specifics = estimate_specifics(weighted, posterior.states, correlation)
+        return posterior
 
     def _learn_placement(self, table: Floats, rng: np.random.Generator) -> None:
         is_seen = self.groups_ >= 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embedding._bayesian.pairs import Kernel, Pairs, add_by_pair, find_leads
+from embedding._bayesian.pairs import Kernel, Pairs
 from embedding._bayesian.prior import Crowd, Layout, Variables, express_map, pull_back_kernel, read_kernel
 from embedding._bayesian.responses import Block, Habits
 from embedding._types import Floats, Mask
@@ -29,6 +29,10 @@ class Model:
     n_axes: int
     # The items' principal components. Without features, it has no columns.
     scores: Floats
+    # Whether all annotators have the same habits.
+    is_uniform: bool = False
+    # If it is not to be learnt.
+    kernel: Kernel | None = None
 
     def __post_init__(self) -> None:
         n_items, n_components = self.scores.shape
@@ -46,7 +50,12 @@ class Model:
         variables = self.split(vector)
         layout = Layout(variables, self.scores)
         share = float(layout.shares @ np.square(layout.points).mean(axis=0)) if self.scores.size else 0.0
-        return State(layout.points, read_kernel(variables.kernel), Crowd(variables.habits).habits, share)
+        return State(
+            layout.points,
+            self.kernel or read_kernel(variables.kernel),
+            Crowd(variables.habits, self.is_uniform).habits,
+            share,
+        )
 
     def express(self, points: Floats, others: Variables) -> Floats:
         """Return a vector that stands for this map, with the kernel and the habits of `others`."""
@@ -82,25 +91,26 @@ class Model:
     def compute_force(self, vector: Floats) -> Floats:
         """Return the gradient of the log posterior density."""
         variables, force = self.split(vector), np.zeros_like(vector)
-        layout, crowd = Layout(variables, self.scores), Crowd(variables.habits)
-        kernel = read_kernel(variables.kernel)
+        layout, crowd = Layout(variables, self.scores), Crowd(variables.habits, self.is_uniform)
+        kernel = self.kernel or read_kernel(variables.kernel)
         dissimilarities = kernel.apply(self.pairs.measure(layout.points))
         by_value = np.zeros(len(self.pairs), np.float32)
         by_habit = np.zeros((3, self.n_annotators), np.float32)
         by_habits = Habits(*by_habit)
         for block in self.blocks:
-            leads = find_leads(dissimilarities.values, block.compared)
-            add_by_pair(block.differentiate(leads, crowd.habits, by_habits), block.compared, by_value)
+            leads = block.find_leads(dissimilarities.values)
+            block.add_by_pair(block.differentiate(leads, crowd.habits, by_habits), by_value)
 
         by_square, by_kernel = dissimilarities.pull_back(by_value)
         forces = self.split(force)
         layout.pull_back(self.pairs.pull_back(layout.points, by_square), forces)
         crowd.pull_back(by_habit, forces.habits)
-        pull_back_kernel(kernel, by_kernel, forces.kernel)
+        if not self.kernel:
+            pull_back_kernel(kernel, by_kernel, forces.kernel)
         return force - vector
 
     def differentiate_leads(self, state: State) -> list[Floats]:
         """Return, for each block, the log-likelihood's derivatives by its leads."""
         values = state.kernel.apply(self.pairs.measure(state.points)).values
         unused = Habits(*np.zeros((3, self.n_annotators), np.float32))
-        return [block.differentiate(find_leads(values, block.compared), state.habits, unused) for block in self.blocks]
+        return [block.differentiate(block.find_leads(values), state.habits, unused) for block in self.blocks]

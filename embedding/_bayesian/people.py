@@ -39,6 +39,27 @@ def is_sample(responses: Responses) -> bool:
     return bool(len(totals)) and count_effective(totals) >= MIN_SAMPLE_OF_ANNOTATORS
 
 
+def find_clusters(responses: Responses) -> Responses | None:
+    """Return the responses with their clusters as the annotators. For too few people, those are any arrangements."""
+    if is_sample(responses):
+        return responses
+    if not responses.is_arranged or responses.units is None:
+        return None
+    by_screen = responses._replace(annotators=responses.units)
+    return by_screen if is_sample(by_screen) else None
+
+
+def measure_redundancy(responses: Responses) -> float:
+    """The design effect where there are too few clusters to measure it.
+
+    The n (n - 1) / 2 distances in an arrangement come from only 2 n coordinates.
+    """
+    if not responses.is_arranged or responses.units is None:
+        return 1
+    n_pairs = np.bincount(responses.units)[responses.units].mean()
+    return max(1, (2 * float(n_pairs)) ** 0.5 / 4)
+
+
 def allow_for_people(
     model: Model, state: State, responses: Responses, deviations: Floats, rng: np.random.Generator
 ) -> Floats:

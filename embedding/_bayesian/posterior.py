@@ -9,11 +9,23 @@ from embedding._bayesian.model import Model
 from embedding._bayesian.pairs import find_leads
 from embedding._bayesian.people import allow_for_people
 from embedding._bayesian.responses import Responses, SliderBlock
-from embedding._bayesian.summary import MIN_RELIABILITY, average_maps, correct_for_chance, measure_common_share
+from embedding._bayesian.summary import (
+    MIN_RELIABILITY,
+    average_maps,
+    correct_for_chance,
+    find_principal_axes,
+    measure_common_share,
+)
 from embedding._types import Floats
+
+MAX_AXES = 32
+_NEW_AXIS_WIDTH = 0.05
 
 
 class Posterior:
+    # What the final map adds to the dissimilarities of the model's pairs.
+    specifics: Floats | None = None
+
     def __init__(self, model: Model, vectors: list[Floats], rng: np.random.Generator) -> None:
         self._model, self._vectors, self._rng = model, vectors, rng
         self.states = [model.interpret(vector) for vector in vectors]
@@ -40,7 +52,13 @@ class Posterior:
         return measure_common_share(*average_maps(unrelated), self._item_weights)
 
     def find_map(self, n_least: int, *, may_grow: bool) -> Floats:
-        consensus = Consensus(self._model, self.mean + self.deviations, self.kernel, self._rng)
+        consensus = Consensus(self._model, self.mean + self.deviations, self.kernel, self._rng, self.specifics)
+        if may_grow and self.specifics is not None:
+            start = self._rng.normal(0, _NEW_AXIS_WIDTH, (len(self.mean), min(MAX_AXES, len(self.mean) - 1)))
+            start[:, : self.mean.shape[1]] += self.mean
+            widest = consensus.fit(start)[0]
+            widest -= widest.mean(axis=0)
+            return consensus.fit_fewest(widest @ find_principal_axes(widest), n_least)
         # Without any structure, further axes would only fit the draws' own noise.
         if may_grow and self.measure_reliability(self.deviations)[0] > MIN_RELIABILITY:
             return consensus.fit_fewest(self.mean, n_least)

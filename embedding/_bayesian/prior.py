@@ -137,11 +137,11 @@ def _compute_scales(drops: Floats) -> Floats:
 class Crowd:
     """The annotators' habits."""
 
-    def __init__(self, standard: Floats) -> None:
+    def __init__(self, standard: Floats, is_uniform: bool) -> None:
         means = HABIT_MEANS[:, :1] + HABIT_MEANS[:, 1:] * standard[:, :1]
         spreads = np.exp(HABIT_SPREADS[:, :1] + HABIT_SPREADS[:, 1:] * standard[:, 1:2])
         # One person is the whole crowd.
-        self._spreads = spreads * (standard.shape[1] > 3)
+        self._spreads = spreads * (standard.shape[1] > 3 and not is_uniform)
         self._deviations = self._spreads * standard[:, 2:]
         self._raised = np.exp(np.clip(means + self._deviations, -_LARGEST_LOG, _LARGEST_LOG))
         odds, boldness, noise = self._raised

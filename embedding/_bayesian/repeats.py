@@ -13,6 +13,9 @@ from embedding._bayesian.responses import Block
 from embedding._types import Integers
 from embedding.metrics import group_by_query
 
+# Until the pilot has measured it.
+_FIRST_CORRELATION = 0.03
+
 
 class Repeats:
     def __init__(self, model: Model, rows: Integers) -> None:
@@ -24,7 +27,8 @@ class Repeats:
             np.add.at(sizes, self._sets[block.answers], block.weights.astype(float))
         self._n_others = np.maximum(sizes - 1, 0)
 
-    def discount(self, correlation: float) -> list[Block]:
+    def reweigh(self, pilot: State | None) -> list[Block]:
+        correlation = self.estimate_correlation(pilot) if pilot else _FIRST_CORRELATION
         factors = (1 / (1 + correlation * self._n_others)).astype(np.float32)[self._sets]
         return [replace(block, weights=block.weights * factors[block.answers]) for block in self._model.blocks]
 

@@ -3,16 +3,18 @@
 With their probability of a lapse, they respond at random. Otherwise:
 
 - A plain choice picks a pair with the probability q, the softmax of -s.
+- A subset of the pairs is picked in proportion to the product of their exp(-s): the conditional logit model.
 - A slider at the confidence p has 2p - 1 = boldness * (2q - 1) + logistic noise. That is t-SPTE's model, with each
   person's own use of the scale. An answer at the slider's end means "at least this sure".
 """
 
 from dataclasses import dataclass
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
-from embedding._bayesian.pairs import Pairs, encode_pairs
+from embedding._bayesian.pairs import Pairs, add_by_pair, encode_pairs, find_leads
 from embedding._types import Floats, Integers
 from embedding.observations import Pattern
 
@@ -31,6 +33,11 @@ class Responses(NamedTuple):
     confidence: Floats
     weights: Floats
     annotators: Integers
+    is_subset: bool = False
+    # Only of `Dissimilarities`, whose rows are pairs. The values of a unit share a scale.
+    values: Floats | None = None
+    units: Integers | None = None
+    is_arranged: bool = False
 
 
 class Habits(NamedTuple):
@@ -57,6 +64,13 @@ class Block:
     def __post_init__(self) -> None:
         self._starts = self.counts.cumsum() - self.counts
 
+    def find_leads(self, values: Floats) -> Floats:
+        """From the dissimilarities of all pairs to what the responses depend on."""
+        return find_leads(values, self.compared)
+
+    def add_by_pair(self, by_lead: Floats, by_value: Floats) -> None:
+        add_by_pair(by_lead, self.compared, by_value)
+
     def differentiate(self, leads: Floats, habits: Habits, by_habits: Habits) -> Floats:
         """Return the log-likelihood's derivatives by the leads, and add those by the habits."""
         lapse, guess = self._spread(habits.lapse), 1 / len(self.compared)
@@ -72,6 +86,33 @@ class Block:
 
     def _gather(self, values: Floats, totals: Floats) -> None:
         totals[self.people] += np.add.reduceat(values, self._starts)
+
+
+@dataclass
+class SubsetBlock(Block):
+    # So many of the first pairs were picked.
+    n_picked: int
+
+    def differentiate(self, leads: Floats, habits: Habits, by_habits: Habits) -> Floats:
+        n_pairs, n_picked = len(self.compared), self.n_picked
+        # In double precision, since several of them are multiplied.
+        odds = np.exp(-np.vstack([np.zeros(leads.shape[1]), leads.clip(-_LONGEST_LEAD, _LONGEST_LEAD)]))
+        # For each first part of the pairs, the sums over its subsets of each size.
+        sums = np.zeros((n_pairs + 1, n_picked + 1, odds.shape[1]))
+        sums[:, 0] = 1
+        for pair in range(n_pairs):
+            sums[pair + 1, 1:] = sums[pair, 1:] + odds[pair] * sums[pair, :-1]
+        # The same for the last parts gives each pair's probability of being picked.
+        total, later, shares = sums[-1, -1], sums[0, :-1].copy(), np.empty_like(odds)
+        for pair in reversed(range(n_pairs)):
+            shares[pair] = odds[pair] * (sums[pair, :-1] * later[::-1]).sum(axis=0) / total
+            later[1:] += odds[pair] * later[:-1]
+        shares[:n_picked] -= 1
+        lapse, holds = self._spread(habits.lapse), odds[:n_picked].prod(axis=0) / total
+        gap = 1 / comb(n_pairs, n_picked) - holds
+        by_likelihood = self.weights / (holds + lapse * gap)
+        self._gather(by_likelihood * gap, by_habits.lapse)
+        return (by_likelihood * (1 - lapse) * holds * shares[1:]).astype(np.float32)
 
 
 @dataclass
@@ -103,7 +144,7 @@ class SliderBlock(Block):
 
 
 def arrange_blocks(responses: Responses, n_items: int) -> tuple[Pairs, list[Block]]:
-    items, pattern, confidence, weights, annotators = responses
+    items, pattern, confidence, weights, annotators = responses[:5]
     places = sorted({pair for choice in pattern for pair in choice})
     codes = np.array([encode_pairs(items[:, first], items[:, second], n_items) for first, second in places])
     distinct, numbers = np.unique(codes, return_inverse=True)
@@ -122,12 +163,14 @@ def arrange_blocks(responses: Responses, n_items: int) -> tuple[Pairs, list[Bloc
             rows = included[start : start + _BLOCK_ROWS]
             people, counts = np.unique(annotators[rows], return_counts=True)
             columns = compared.take(rows, axis=1), weights[rows].astype(np.float32), rows, people, counts
-            if is_at_end is None:
+            if responses.is_subset:
+                blocks.append(SubsetBlock(*columns, len(pattern)))
+            elif is_at_end is None:
                 blocks.append(Block(*columns))
             else:
                 blocks.append(SliderBlock(*columns, positions[rows].astype(np.float32), is_at_end))
 
-    for choice in pattern:
+    for choice in [(*(one[0] for one in pattern), *pattern[0][1:])] if responses.is_subset else pattern:
         compared = numbers[[places.index(pair) for pair in choice]]
         if has_slider and len(choice) == 2:
             add(compared, np.isnan(confidence), weights)

@@ -5,19 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from embedding._bayesian.model import Model
-from embedding._bayesian.repeats import Repeats
+from embedding._bayesian.model import Model, State
+from embedding._bayesian.responses import Block
 from embedding._bayesian.sampler import Chain
 from embedding._bayesian.summary import find_principal_axes
 from embedding._solver import Callback
-from embedding._types import Floats, Integers
+from embedding._types import Floats
 
 # The length of each stage, in rounds. A round of the last stage gives one draw.
 _UNFOLDING, _PILOT, _SETTLING, _WARMING = 6, 6, 8, 12
 _STEPS_PER_ROUND = 10
 _MANY_CHOICES = 300_000
-# Among answers on the same items, until the pilot has measured it.
-_FIRST_CORRELATION = 0.03
 # An axis is dead if it is narrower than this share of the first. The chain keeps a few, in case they revive.
 _DEAD_WIDTH = 0.05
 _SPARE_AXES = 3
@@ -26,10 +24,16 @@ _AXES_PER_VECTOR = 8
 
 
 def sample_posterior(
-    model: Model, rows: Integers, n_least: int, n_draws: int, callback: Callback | None, rng: np.random.Generator
+    model: Model,
+    reweigh: Callable[[State | None], list[Block]],
+    n_least: int,
+    n_draws: int,
+    callback: Callback | None,
+    rng: np.random.Generator,
 ) -> tuple[Model, list[Floats]]:
-    """Return the model as it was sampled, with repeats discounted, and the draws of its variables.
+    """Return the model as it was sampled, and the draws of its variables.
 
+    `reweigh` gives the blocks with their weights, at first without a map and then from a pilot's.
     Axes that the answers have switched off are dropped on the way, down to `n_least`.
     """
     n_rounds, n_done, is_stopped = _UNFOLDING + _PILOT + _SETTLING + _WARMING + n_draws, 0, False
@@ -45,8 +49,7 @@ def sample_posterior(
             is_stopped = bool(callback and callback(n_done / n_rounds))
         return positions
 
-    repeats = Repeats(model, rows)
-    model = replace(model, blocks=repeats.discount(_FIRST_CORRELATION))
+    model = replace(model, blocks=reweigh(None))
     # A random map predicts nothing, so the answers would first be put down to guessing. Only the map moves at first.
     is_map = model.mark_map()
 
@@ -57,7 +60,7 @@ def sample_posterior(
     model, position = _turn_to_principal_axes(model, position, model.n_axes)
     # The pilot's map is not kept. If repeats agree more than was assumed, it has learnt them by heart.
     pilot = model.interpret(run(model.compute_force, position, _PILOT)[-1])
-    model = replace(model, blocks=repeats.discount(repeats.estimate_correlation(pilot)))
+    model = replace(model, blocks=reweigh(pilot))
     position = run(model.compute_force, position, _SETTLING)[-1]
 
     model, position = _turn_to_principal_axes(model, position, n_least)

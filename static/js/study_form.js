@@ -11,6 +11,20 @@ for (const task of tasks) {
       const [before, after] = [chosen ?? task, task].map(({ dataset }) => dataset[name].split("\n\n"));
       before.forEach((paragraph, index) => (field.value = field.value.replace(paragraph, after[index])));
     }
+    offerNumbers(form, ...[chosen ?? task, task].map(({ dataset }) => JSON.parse(dataset.numbers)));
     chosen = task;
   });
+}
+
+/** Show the new task's sizes. A length follows the task unless the researcher changed it. */
+function offerNumbers(form, before, after) {
+  for (const wrapper of form.querySelectorAll("[data-size]")) {
+    const field = wrapper.querySelector("input");
+    wrapper.hidden = !(field.name in after.sizes);
+    Object.assign(field, after.sizes[field.name] ?? { value: "" });
+  }
+  for (const [name, value] of Object.entries(after.lengths)) {
+    const field = form.elements[name];
+    if (!field.disabled && field.valueAsNumber === before.lengths[name]) field.value = value;
+  }
 }

@@ -15,7 +15,7 @@ const server = config.preview ? (await import("./task/preview.js")).imitateServe
 const medium = await import(`./task/media/${config.medium}.js`);
 const { default: Control } = await import(`./task/controls/${config.task.control}.js`);
 const session = new Session(server, render);
-const practice = new Practice(session, render);
+const practice = new Practice(session, render, Control.passes);
 const takeAnswer = (answer) => (answer.trial < 0 ? practice.judge(answer) : session.submit(answer));
 const trialView = new TrialView(Control, medium, takeAnswer, (viewing) => session.reportViewing(viewing));
 const SCREENS = { welcome: "welcome", volume: "volume", narrow: "narrow", before: "before", after: "after", briefing: "briefing", practice: "trial", comprehension: "comprehension", trial: "trial", waiting: "waiting" };

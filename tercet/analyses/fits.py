@@ -3,13 +3,16 @@
 import warnings
 from abc import abstractmethod
 from dataclasses import dataclass
+from math import ceil
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 
 import msgspec
+import numpy as np
 
 from tercet.analyses.base import Analysis, AnalysisResult, Array, Parameters
 from tercet.answers import Answers
 from tercet.errors import Refusal
+from tercet.judgements import Judgements
 from tercet.methods import METHODS, SETTINGS, Method
 from tercet.methods.base import EstimatorParameters
 from tercet.methods.settings import AUTO, DIMENSIONS
@@ -18,6 +21,7 @@ from tercet.statistics.accuracy import Accuracy
 from tercet.statistics.ceiling import CeilingScore
 from tercet.statistics.held_out import HeldOut, score_held_out
 from tercet.statistics.sizes import SizeChoice, choose_n_maps, read_dimensions
+from tercet.wording import count
 
 if TYPE_CHECKING:
     from embedding import BayesianMap
@@ -52,6 +56,7 @@ class Fit(AnalysisResult, frozen=True, kw_only=True, omit_defaults=True):
 
     method: str
     task: str
+    task_sizes: dict[str, int] = {}
     seed: int
     # With a value for each that the method has, a number in place of "auto", and only the options that were changed.
     parameters: FitParameters
@@ -72,6 +77,8 @@ class Fit(AnalysisResult, frozen=True, kw_only=True, omit_defaults=True):
     n_conditions: int = 1
 
     held_out: Accuracy | None
+    # For ratings and arrangements: the rank correlation of the held-out values with the map's distances.
+    held_out_correlation: float | None = None
     # Where queries were repeated.
     ceiling: CeilingScore | None = None
     # For the size that was "auto".
@@ -195,6 +202,7 @@ def describe_fit(method: Method, estimate: Estimate, parameters: FitParameters, 
     return Fit(
         method=method.name,
         task=given.task.name,
+        task_sizes=dict(given.task.sizes),
         seed=seed,
         parameters=_settle(method, parameters, estimate.parameters),
         items=Array(usable.items),
@@ -209,6 +217,7 @@ def describe_fit(method: Method, estimate: Estimate, parameters: FitParameters, 
         has_annotators=given.annotators is not None,
         n_conditions=max(1, len(given.condition_names)),
         held_out=held_out.score,
+        held_out_correlation=held_out.correlation,
         ceiling=held_out.ceiling,
         evidence=None,
         kernel="gaussian" if getattr(estimate.model, "is_gaussian_", False) else None,
@@ -227,6 +236,10 @@ def count_groups(estimate: Estimate) -> int:
 
 def check_needs(method: Method, answers: Answers) -> None:
     source = answers.source.name if answers.source else "the study"
+    if obstacle := method.find_obstacle(answers.task):
+        raise Refusal(obstacle)
+    if answers.task.n_values and len(np.unique(Judgements.of(answers).values)) < 2:
+        raise Refusal(f"The {answers.task.noun}s in {source} give every pair the same value, so there is no map.")
     if not answers.is_decided.any():
         raise Refusal(f"Every row of {source} is a tie, at confidence 0.5.")
     if method.needs_confidence and not answers.has_confidence:
@@ -243,11 +256,13 @@ def check_enough_answers(method: Method, answers: Answers, n_axes: int, *, expec
     """Items in no usable answer get no position, unless their features give them one."""
     usable = method.select_usable(answers)
     to_place = answers.items if expects_all_items or not len(usable) else usable.items
-    n_decided, needed = int(usable.is_decided.sum()), max(3, len(to_place))
+    n_decided, task = int(usable.is_decided.sum()), answers.task
+    needed = ceil(max(3, len(to_place)) / task.worth)
     if n_decided < needed:
+        which = " that favour one option, one for each item" if task.picks_one else ""
         raise Refusal(
-            f"There are too few answers for a map. It needs at least {needed:,} {answers.task.noun}s that favour one "
-            f"option, one for each item, and there {'is' if n_decided == 1 else 'are'} {n_decided:,} so far."
+            f"There are too few answers for a map. It needs at least {count(needed, task.noun)}{which}, and there "
+            f"{'is' if n_decided == 1 else 'are'} {n_decided:,} so far."
         )
     if n_axes > len(usable.items) and not method.drops_dimensions:
         raise Refusal(f"Only {len(usable.items)} items have answers, too few for this number of dimensions.")

@@ -9,6 +9,7 @@ from tercet.analyses.base import Analysis, AnalysisResult, Array, Parameters
 from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.item_models import SQUARE, AnsweringModel, ItemModel, Model, locate_names
+from tercet.judgements import Judgements
 from tercet.progress import Progress
 from tercet.statistics.ceiling import estimate_ceiling
 from tercet.statistics.model_answers import measure_coverage
@@ -155,7 +156,12 @@ def _select_complete(answers: Answers, models: dict[str, ItemModel], rows: dict[
         is_known &= rows[name] >= 0
     complete = answers.select(is_known[answers.rows].all(axis=1))
     for name, model in models.items():
-        complete = complete.select(model.has_pairs(rows[name][complete.rows]))
+        if answers.task.picks_one:
+            complete = complete.select(model.has_pairs(rows[name][complete.rows]))
+        else:
+            judged = Judgements.of(complete)
+            n_lacking = np.bincount(judged.answers, ~model.has_pairs(rows[name][judged.pairs]), len(complete))
+            complete = complete.select(n_lacking == 0)
     if not complete.is_decided.any():
         lacking = "a pair in each" if is_known.all() else list_some(answers.items[~is_known].tolist())
         n_items = spell_number(answers.task.n_items)

@@ -67,7 +67,7 @@ class MapAnalysis(FitAnalysis[SingleMap]):
     def run(self, answers: Answers, parameters: FitParameters, seed: int, progress: Progress) -> SingleMap:
         if parameters.regions is None:
             parameters = replace(parameters, regions=parameters.dimensions == 1 and self._can_have_intervals(answers))
-        if parameters.regions and answers.count_queries() < MIN_QUERIES_FOR_REGIONS:
+        if parameters.regions and answers.weigh_queries() < MIN_QUERIES_FOR_REGIONS:
             needed = f"{MIN_QUERIES_FOR_REGIONS} different queries"
             raise Refusal(f"--regions needs answers to {needed}, not {answers.count_queries()}.")
         return super().run(answers, parameters, seed, progress)
@@ -76,7 +76,7 @@ class MapAnalysis(FitAnalysis[SingleMap]):
         """Without taking much longer than the researcher expects."""
         if len(answers) > MAX_ANSWERS_FOR_INTERVALS:
             return False
-        return self.method.select_usable(answers).count_queries() >= MIN_QUERIES_FOR_REGIONS
+        return self.method.select_usable(answers).weigh_queries() >= MIN_QUERIES_FOR_REGIONS
 
     def _cost_conclusion(self, answers: Answers, parameters: FitParameters) -> float:
         if parameters.regions:

@@ -1,5 +1,7 @@
 """Whether a map can be believed: does it predict, would more answers help, and how firmly is each item placed."""
 
+from math import ceil
+
 from msgspec.structs import asdict, replace
 
 from tercet.analyses.base import Analysis, Parameters
@@ -19,6 +21,8 @@ from tercet.wording import count
 
 METHOD = METHODS["auto"]
 MIN_QUERIES = 50
+# However much each says, the smallest fit of the learning curve needs one.
+MIN_SCREENS = 10
 
 
 class TrustParameters(Parameters, frozen=True, kw_only=True):
@@ -79,11 +83,11 @@ class TrustAnalysis(Analysis[TrustParameters, Trust]):
 
 def _check_enough_queries(answers: Answers) -> None:
     n_queries = answers.select(answers.is_fair_test).count_queries()
-    if n_queries < MIN_QUERIES:
+    needed = max(MIN_SCREENS, ceil(MIN_QUERIES / answers.task.worth))
+    if n_queries < needed:
         queries = count(n_queries, "different query", "different queries")
         raise Refusal(
-            f"There are too few answers to test a map: {queries}, of {MIN_QUERIES} needed. "
-            "Collect more, and run this again."
+            f"There are too few answers to test a map: {queries}, of {needed} needed. Collect more, and run this again."
         )
 
 

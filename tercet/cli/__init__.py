@@ -22,6 +22,7 @@ COMMANDS = {
     "trust": Command("Test whether a map of the answers can be believed", flags.add_trust),
     "annotators": Command("Check how each annotator answered, and flag doubtful ones", flags.add_annotators),
     "compare": Command("Compare models with people, groups with each other, or labels with a map", flags.add_compare),
+    "rdms": Command("Write dissimilarity matrices for rsatoolbox", flags.add_annotators),
     "queries": Command("List the queries in some answers, for a model to answer", flags.add_queries),
     "features": Command("Compute features of images or texts, for `tercet fit --features`", flags.add_features),
 }

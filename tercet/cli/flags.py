@@ -11,7 +11,9 @@ from tercet.figures.formats import FIRST_AXES, WIDTHS
 
 def _add_files(parser: ArgumentParser, has_seed: bool = True) -> None:
     """For every command that reads files of answers and writes a folder of results."""
-    parser.epilog = list_entries("roles", ROLES)
+    parser.epilog = list_entries(
+        "roles", ROLES | {"option1 ...": "Each option of a ranking", "choice1 ...": "Each choice"}
+    )
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a table, JSON, npy or mat, or a ZIP")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write to")
     if has_seed:

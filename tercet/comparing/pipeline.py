@@ -76,7 +76,7 @@ def compare(
     answers = answers if isinstance(answers, Answers) else read(answers)
     seed, items = int(seed), answers.items.tolist()
     only_compares_conditions = is_by_condition(answers, by) and not models and labels is None
-    cost_of_fit = estimate_fit_cost(len(answers) * len(answers.task.implied), len(items))
+    cost_of_fit = estimate_fit_cost(len(answers) * answers.task.effort, len(items))
     reads_column = isinstance(by, str | int) and not is_by_condition(answers, by)
     costs = [
         SECONDS_TO_READ_A_CELL * len(answers) if reads_column else 0,

@@ -9,7 +9,7 @@ import numpy as np
 
 from embedding._query_sets import encode_rows
 from tercet.answers import Answers
-from tercet.features.model_answers import name_answer_column
+from tercet.features.model_answers import name_answer_columns
 from tercet.files.result_tables import ResultTable
 from tercet.reading import read
 from tercet.reading.set_aside import include_set_aside
@@ -58,12 +58,12 @@ def tabulate_answered_queries(answers: Answers) -> ResultTable:
 
 
 def tabulate_queries(task: Task, names: Sequence[str], conditions: Sequence[Queries]) -> ResultTable:
-    header, spelt = list(task.shown_columns), np.array(names, dtype=object)
+    header, spelt = list(task.shown_columns), np.array([*names, None], dtype=object)
     if len(conditions) > 1:
         header.append("condition")
     if any(queries.is_random is not None for queries in conditions):
         header.append("sampler")
-    header.append(name_answer_column(task))
+    header += name_answer_columns(task)
 
     def list_rows() -> Iterator[Sequence[object]]:
         for queries in conditions:
@@ -74,8 +74,7 @@ def tabulate_queries(task: Task, names: Sequence[str], conditions: Sequence[Quer
                 cells = dict(zip(task.shown_columns, spelt[rows[part]].T.tolist(), strict=True))
                 cells["condition"] = [queries.condition] * n_rows
                 cells["sampler"] = np.where(is_random[part], "random", "adaptive").tolist()
-                cells[header[-1]] = [None] * n_rows
-                yield from zip(*(cells[name] for name in header), strict=True)
+                yield from zip(*(cells.get(name, [None] * n_rows) for name in header), strict=True)
 
     return ResultTable(header, list_rows, [*names, *(queries.condition for queries in conditions)])
 
@@ -92,5 +91,9 @@ def _shuffle_distinct(task: Task, queries: Queries) -> tuple[np.ndarray, np.ndar
     rng = np.random.default_rng(0)
     order = rng.permutation(len(first))
     rows = rows[first[order]]
-    rows[:, task.n_targets :] = rng.permuted(rows[:, task.n_targets :], axis=1)
+    # A smaller screen repeats an item to fill its row. Those places stay empty, at the end.
+    options = rows[:, task.n_targets :]
+    options[:, 1:][np.diff(options) == 0] = -1
+    options[:] = rng.permuted(options, axis=1)
+    options[:] = np.take_along_axis(options, (options < 0).argsort(axis=1, kind="stable"), axis=1)
     return rows, is_random[order]

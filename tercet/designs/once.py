@@ -5,6 +5,7 @@ per item asked once gave as good a map as 40 asked five times.
 """
 
 from tercet.designs.balanced import Balanced
+from tercet.tasks import Task
 
 # Shared queries lengthen every session, so there is one for this many ordinary trials.
 TRIALS_PER_SHARED_QUERY = 4
@@ -20,6 +21,9 @@ class Once(Balanced):
     queries_per_item = 60
     answers_per_query = 1
     answers_rule = "This design asks each query once."
+
+    def find_obstacle(self, task: Task) -> str:
+        return "" if task.splits_by_items else f"Each set of items should get several people's {task.noun}s."
 
     def count_shared_queries(self, n_trials: int) -> int:
         return min(max(FEWEST_SHARED_QUERIES, n_trials // TRIALS_PER_SHARED_QUERY), MOST_SHARED_QUERIES)

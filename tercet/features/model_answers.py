@@ -4,12 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from tercet.analyses.fits import check_needs
 from tercet.answers import Answers
+from tercet.catalogue import DEFAULT_METHOD
 from tercet.errors import Refusal
 from tercet.features.tables import MAX_ITEMS, has_numbers
-from tercet.item_models import AnsweringModel
+from tercet.item_models import AnsweringModel, ItemModel, Model
+from tercet.methods import METHODS
 from tercet.options import AmbiguousReading, Options
-from tercet.reading.headings import find_roles, is_header, simplify_title
+from tercet.progress import Progress
+from tercet.reading.headings import find_order_roles, find_roles, is_header, simplify_title
 from tercet.reading.item_tables import MAX_ROWS_ABOVE, ItemTable
 from tercet.reading.pipeline import read_source
 from tercet.reading.query_lists import names_all_roles
@@ -17,16 +21,19 @@ from tercet.reading.responses import LEAVE_OUT
 from tercet.reading.row_checks import NO_ANSWER
 from tercet.reading.set_aside import include_set_aside
 from tercet.reports.reading import describe_left_out
+from tercet.statistics.distances import measure_distances
 from tercet.tasks import CHOICE, Task
-from tercet.wording import join_words
+from tercet.wording import count, join_words
 
 # A wider table is one of features, or a square one.
 MAX_COLUMNS = 200
 
 
-def name_answer_column(task: Task) -> str:
-    """A model only picks an option, also where people said how sure they were."""
-    return CHOICE.response_column if task.has_confidence else task.response_column
+def name_answer_columns(task: Task) -> tuple[str, ...]:
+    """A model only picks an option, also where people said how sure they were. An arrangement needs other rows."""
+    if task.has_confidence:
+        return CHOICE.response_columns
+    return task.response_columns if set(task.shown_columns) <= set(task.answer_columns) else ()
 
 
 def holds_answers(table: ItemTable) -> bool:
@@ -35,6 +42,8 @@ def holds_answers(table: ItemTable) -> bool:
     width = max(map(len, top))
     if width > MAX_COLUMNS:
         return False
+    if any(_names_screens(cells) for cells in top):
+        return True
     of_items = [column for column in range(width) if _holds_items(table, column)]
     has_three_names = sum(not table.holds_numbers(column) for column in of_items) >= 3
     if not any(is_header(cells) or names_all_roles(cells) for cells in top):
@@ -53,6 +62,13 @@ def holds_answers(table: ItemTable) -> bool:
         "numbers for each item. For features, give the column of items the heading name. For answers, add a column "
         "annotator with the model's name."
     )
+
+
+def _names_screens(cells: list[str]) -> bool:
+    """Of rankings, selections or arrangements. Ratings are read as a list of pairs, and one arrangement as features."""
+    found = find_order_roles(cells).keys() | find_roles(cells).keys()
+    is_arranged = found >= {"item", "x", "y"} and bool(found & {"trial", "screen", "annotator"})
+    return is_arranged or found >= {"target", "option3", "choice1"}
 
 
 def _holds_items(table: ItemTable, column: int) -> bool:
@@ -74,16 +90,42 @@ def _has_row_for_each_item(table: ItemTable) -> bool:
     return True
 
 
-def read_model_answers(source: Any, task: Task, name: str = "") -> AnsweringModel:
+def read_answers_of_model(source: Any, task: Task, name: str = "") -> Answers:
     """`source` is `Answers`, a DataFrame or a path, and `name` what to call the file. `task` is that of the people."""
-    answers = source if isinstance(source, Answers) else _read(source, name, task, Options())
+    return source if isinstance(source, Answers) else _read(source, name, task, Options())
+
+
+def needs_map(answers: Answers, task: Task) -> bool:
+    """Only picks among the same items can be set against people's query by query."""
+    return not task.picks_one or answers.task.roles != task.roles
+
+
+def read_model_answers(source: Any, task: Task, progress: Progress) -> Model:
+    """Answers to another task are compared through the distances in their recommended map."""
+    answers = read_answers_of_model(source, task)
+    if not needs_map(answers, task):
+        return convert_answers(answers)
+    origin, method = answers.source, METHODS[DEFAULT_METHOD]
+    assert origin
+    check_needs(method, answers)
+    if len(answers.condition_names) > 1:
+        raise Refusal(f"{origin.name} has answers from several conditions. Put each in a table of its own.")
+    usable = method.select_usable(answers.standardise())
+    fit = method.fit_quietly(usable, {"random_state": 0}, progress)
+    fitted = f"the recommended map of its {count(len(usable), answers.task.noun)}"
+    return ItemModel(
+        usable.items,
+        measure_distances(fit.embedding_, fit.groups_),
+        "distances",
+        source=origin.name,
+        paths=origin.paths,
+        notes=(f"{origin.name} is compared through the distances in {fitted}.",),
+    )
+
+
+def convert_answers(answers: Answers) -> AnsweringModel:
     origin = answers.source
     assert origin
-    if answers.task.roles != task.roles:
-        raise Refusal(
-            f"{origin.name} answers another task: the model picked {answers.task.pick_name}, and people picked "
-            f"{task.pick_name}. {_describe_form(task)}"
-        )
     answers = include_set_aside(answers, ["shared"])
     kept_lines = set() if answers.kinds is None or answers.lines is None else set(answers.lines.tolist())
     left_out = {reason: [line for line in lines if line not in kept_lines] for reason, lines in origin.left_out.items()}
@@ -112,14 +154,20 @@ def _read(source: Any, name: str, task: Task, options: Options) -> Answers:
         return read_source(source, options, name, keeps_strangers=True)
     except AmbiguousReading as doubt:
         for suggestion in doubt.suggestions:
-            is_settled = suggestion.meaning == LEAVE_OUT or suggestion.options == options.add(task=task.name)
+            # What was ranked first was also selected.
+            tasks = [task.name] if task.name == "rank" else [task.name, "select"]
+            is_settled = suggestion.meaning == LEAVE_OUT or suggestion.options in [
+                options.add(task=one) for one in tasks
+            ]
             if is_settled and suggestion.options != options:
                 return _read(source, name, task, suggestion.options)
         raise Refusal(f"{doubt.cause} {_describe_form(task)}") from None
 
 
 def _describe_form(task: Task) -> str:
+    if not task.picks_one:
+        return f"A model's answers need the columns {join_words(task.answer_columns)}."
     return (
         f"A model's answers need the columns {join_words(task.shown_columns)}, and the name of the item that it picked "
-        f"under {name_answer_column(task)}, as in queries.csv."
+        f"under {name_answer_columns(task)[0]}, as in queries.csv."
     )

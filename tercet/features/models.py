@@ -28,10 +28,10 @@ def read_model(source: Any, similarity: str, names: Sequence[str], task: Task, p
     Only features need a `similarity`, and only answers the people's `task`.
     """
     if isinstance(source, Answers):
-        return read_model_answers(source, task)
+        return read_model_answers(source, task, progress)
     with open_source(source, names) as opened:
         if isinstance(opened, ItemTable) and holds_answers(opened):
-            return read_model_answers(source, task)
+            return read_model_answers(source, task, progress)
         model = read_model_numbers(opened, similarity) if isinstance(opened, ItemTable) else None
         model = model or convert_features(embed_source(opened, "", progress), similarity)
     return replace(model, paths=list_paths(source))

@@ -1,6 +1,5 @@
 """A model that gives a number for each pair of items: as a square table, as a triangle, or as a list of pairs."""
 
-import re
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,14 +8,13 @@ import numpy as np
 from tercet.errors import Refusal
 from tercet.features.tables import Numbers, convert_columns
 from tercet.files.cells import SUMMARY_LABELS
+from tercet.files.pair_tables import find_empty_half, is_symmetric, read_direction
 from tercet.files.tables import Row
 from tercet.item_models import ItemModel
 from tercet.reading.headings import rank_roles
 from tercet.reading.item_tables import ItemTable
 from tercet.wording import join_words, list_some
 
-DISTANCES = re.compile("distan|dissim|(?<![a-z])(dists?|rdms?)(?![a-z])", re.IGNORECASE)
-SIMILARITIES = re.compile("(?<!dis)simil|(?<![a-z])(sims?|rsms?)(?![a-z])", re.IGNORECASE)
 MAX_PAIRS = 2_000_000
 MAX_PAIR_COLUMNS = 10
 MAX_PAIRED_ITEMS = 10_000
@@ -74,17 +72,17 @@ def find_square(numbers: Numbers) -> Square | None:
         if spare := sorted({*names, *headings} - {*named[0], ""}):
             notes += (f"{table.name} is read as a square table, without names that it has once: {list_some(spare)}.",)
         return Square(*named, heading, notes)
-    if values.shape[0] == values.shape[1] >= 3 and (_is_symmetric(values) or _find_empty_half(values)):
+    if values.shape[0] == values.shape[1] >= 3 and (is_symmetric(values) or find_empty_half(values)):
         return Square(names, values, heading, numbers.notes)
     return None
 
 
 def convert_square(square: Square, source: str) -> ItemModel:
     values, notes = square.values, square.notes
-    if half := _find_empty_half(values):
+    if half := find_empty_half(values):
         values = values.copy()
         values[half] = np.nan
-    if not _is_symmetric(values):
+    if not is_symmetric(values):
         notes += (f"{source} is not symmetric, so each pair has the mean of its two cells.",)
     values = np.where(np.isnan(values), values.T, values)
     values = (values + values.T) / 2
@@ -106,7 +104,7 @@ def _choose_ends(table: ItemTable, rows: list[Row], distinct: dict[int, set[str]
     recurring = [
         column
         for column, cells in distinct.items()
-        if len(rows) >= 1.5 * len(cells) and not _read_direction(table.get_title(column))
+        if len(rows) >= 1.5 * len(cells) and not read_direction(table.get_title(column))
     ]
     found = [
         (first, second)
@@ -126,7 +124,7 @@ def _choose_ends(table: ItemTable, rows: list[Row], distinct: dict[int, set[str]
 
 def _choose_value_column(table: ItemTable, columns: list[int]) -> int:
     numeric = [column for column in columns if table.holds_numbers(column) and not table.holds_ids(column)]
-    titled = [column for column in numeric if _read_direction(table.get_title(column))]
+    titled = [column for column in numeric if read_direction(table.get_title(column))]
     if len(found := titled or numeric) != 1:
         has = join_words([table.describe(column) for column in found]) if found else "none"
         raise Refusal(f"{table.name} lists pairs of items, so it needs one column of values. It has {has}.")
@@ -167,34 +165,15 @@ def _arrange_by_name(names: list[str], headings: list[str], values: np.ndarray) 
         every = [item for item in rows | columns if item in rows or item not in SUMMARY_LABELS]
         return every, arrange(every)
     # Numbered items may happen to have numbered features.
-    looks_square = _is_symmetric(square) or (square.shape == values.shape and not np.ptp(square.diagonal()))
+    looks_square = is_symmetric(square) or (square.shape == values.shape and not np.ptp(square.diagonal()))
     return (shared, square) if len(shared) > 2 and (looks_square or not all(map(str.isdecimal, shared))) else None
-
-
-def _find_empty_half(values: np.ndarray) -> tuple[np.ndarray, ...]:
-    """NumPy's and MATLAB's triangles have zeros in their other half."""
-    upper = np.triu_indices(len(values), 1)
-    halves = [half for half in (upper, upper[::-1]) if not values[half].any()]
-    return halves[0] if len(halves) == 1 else ()
-
-
-def _is_symmetric(values: np.ndarray) -> bool:
-    """Wherever both cells of a pair are given."""
-    return bool((np.isclose(values, values.T) | np.isnan(values + values.T)).all())
-
-
-def _read_direction(clue: str) -> str:
-    says_distances, says_similarities = bool(DISTANCES.search(clue)), bool(SIMILARITIES.search(clue))
-    if says_distances == says_similarities:
-        return ""
-    return "distances" if says_distances else "similarities"
 
 
 def _tell_direction(values: np.ndarray, heading: str, source: str) -> str:
     tolerance = 1e-6 * (np.fmax.reduce(values, axis=None) - np.fmin.reduce(values, axis=None))
     if (values.diagonal() > np.fmin.reduce(values, axis=1) + tolerance).any():
         return "similarities"
-    if direction := _read_direction(heading) or _read_direction(source):
+    if direction := read_direction(heading) or read_direction(source):
         return direction
     raise Refusal(
         f"{source} holds either distances, or similarities without each item's similarity to itself. Write “distance” "

@@ -11,6 +11,7 @@ import numpy as np
 
 from tercet.errors import Refusal
 from tercet.files.cells import Record, spell_value
+from tercet.files.pair_tables import unfold_arrays
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +40,7 @@ def load_arrays(name: str, contents: dict[str, bytes]) -> dict[str, np.ndarray]:
         raise
     except Exception as error:  # Both libraries pass on whatever their parsers raise.
         raise Refusal(f"{name} is a damaged NumPy or MATLAB file.") from error
-    return _attach_responses(arrays)
+    return unfold_arrays(name, _attach_responses(arrays))
 
 
 def read_frame(frame: "pd.DataFrame") -> Iterator[Record]:

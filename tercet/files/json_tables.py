@@ -1,4 +1,4 @@
-"""The tables in JSON: lists of records or of rows, as jsPsych, Salmon, NEXT and pandas write them."""
+"""The tables in JSON: lists of records or of rows, as jsPsych, Salmon, NEXT, Meadows and pandas write them."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from typing import Any
 
 from tercet.errors import Refusal
 from tercet.files.cells import Record, spell_value
+from tercet.files.meadows_downloads import is_meadows, list_positions
 from tercet.files.next_downloads import list_next_queries
 
 MAX_CHARACTERS = 250 * 10**6
@@ -30,6 +31,8 @@ def open_json(name: str, text: str) -> dict[str, Callable[[], Iterator[Record]]]
     match _parse(name, text):
         case {"participant_responses": responses}:
             lists = {"": list_next_queries(name, responses)}
+        case document if is_meadows(document):
+            lists = {"": list_positions(name, document)}
         case {"columns": list(headings), "data": list(rows)} if _holds(rows, list):
             lists = {"": [dict(zip(map(str, headings), row, strict=False)) for row in rows]}
         case dict(fields) if columns := _find_columns(fields):

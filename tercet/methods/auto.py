@@ -4,6 +4,7 @@ from typing import Any
 
 from tercet.methods.base import EstimatorParameters, Paper
 from tercet.methods.single_map import MapMethod
+from tercet.tasks import Task
 
 SAMPLER_PAPER = Paper(
     "Leimkuhler and Matthews, 2013",
@@ -16,6 +17,10 @@ RELEVANCE_PAPER = Paper(
 )
 # Enough for a mean map, though not for its intervals.
 QUICK_DRAWS = 20
+
+
+def name_model(task: Task) -> str:
+    return "Bayesian multidimensional scaling" if task.n_values else METHOD.full_name
 
 
 class AutoMethod(MapMethod):
@@ -38,4 +43,5 @@ METHOD = AutoMethod(
     settings={},
     is_standard=True,
     takes_features=True,
+    fits_dissimilarities=True,
 )

@@ -11,8 +11,10 @@ import numpy as np
 import embedding
 from tercet.answers import Answers
 from tercet.catalogue import METHOD_PURPOSES
+from tercet.judgements import Judgements
 from tercet.methods.settings import MAX_DIMENSIONS, Setting
 from tercet.progress import Progress
+from tercet.tasks import Task
 
 # By the names that an estimator in `embedding` has for them.
 EstimatorParameters = dict[str, Any]
@@ -48,6 +50,8 @@ class Method:
     drops_ties: bool = False
     reads_annotators: bool = False
     takes_features: bool = False
+    # Whether it fits ratings and arrangements, which imply no triplets.
+    fits_dissimilarities: bool = False
 
     # Methods of one family share a page of the site.
     family: ClassVar[str]
@@ -59,10 +63,15 @@ class Method:
     # Whether the number of dimensions is only where the fit starts.
     drops_dimensions: ClassVar[bool] = False
 
+    def find_obstacle(self, task: Task) -> str:
+        if task.n_values and not self.fits_dissimilarities:
+            return f"{self.title} fits choices, and {task.noun}s are numbers. The recommended map fits them."
+        return ""
+
     def find_usable(self, answers: Answers) -> np.ndarray:
         if self.needs_confidence:
             return ~np.isnan(answers.confidence)
-        return answers.is_decided if self.drops_ties else np.ones(len(answers), dtype=bool)
+        return answers.is_decided if self.drops_ties or answers.task.n_values else np.ones(len(answers), dtype=bool)
 
     def select_usable(self, answers: Answers) -> Answers:
         return answers.select(self.find_usable(answers)).drop_unseen_items()
@@ -97,9 +106,10 @@ class Method:
 
     def fit(self, answers: Answers, parameters: EstimatorParameters, progress: Progress) -> Any:
         model = getattr(embedding, self.estimator)(n_items=len(answers.items), callback=progress, **parameters)
-        if answers.features and self.takes_features:
-            return model.fit_choices(answers.to_choices(), features=answers.features.values)
-        return model.fit_choices(answers.to_choices())
+        extra = {"features": answers.features.values} if answers.features and self.takes_features else {}
+        if answers.task.n_values:
+            return model.fit_dissimilarities(Judgements.of(answers).to_dissimilarities(), **extra)
+        return model.fit_choices(answers.to_choices(), **extra)
 
     def fit_quietly(self, answers: Answers, parameters: EstimatorParameters, progress: Progress) -> Any:
         """A part of the answers may leave items unseen or apart, which is no fault of the whole."""
@@ -115,6 +125,9 @@ class Method:
         return model.prior_
 
     def mark_hits(self, model: Any, answers: Answers) -> np.ndarray:
+        if answers.task.n_values:
+            judged = Judgements.of(answers)
+            return judged.score(judged.measure_distances(model.embedding_))
         hits = np.empty(len(answers))
         for start in range(0, len(answers), ROWS_PER_PART):
             part, predict = slice(start, start + ROWS_PER_PART), model.predict_proba

@@ -13,10 +13,13 @@ from tercet.errors import Refusal
 from tercet.files.cells import MISSING
 from tercet.files.csv_writing import restore_text
 from tercet.files.names import order_naturally
+from tercet.options import AmbiguousReading, Suggestion
 from tercet.reading.headings import VOTES
 from tercet.reading.loading import Cells, convert_texts
 from tercet.reading.marked_rows import KINDS, is_adaptive
+from tercet.reading.order_columns import GRIDS
 from tercet.reading.row_checks import Rows
+from tercet.reading.screens import count_rows, join_arrangements, join_triplets, size_arrangements
 from tercet.tasks import SLIDER
 
 MAX_ITEMS = 100_000
@@ -30,9 +33,34 @@ def assemble(cells: Cells, rows: Rows) -> Answers:
     if cells.list_columns("file"):
         rows = replace(rows, items=_apply_file_names(cells, rows, tables))
     answers, is_set_aside = _gather(cells, rows, rows.is_usable), rows.is_set_aside
-    if not is_set_aside.any():
-        return answers
-    return replace(answers, set_aside=_gather(cells, rows, is_set_aside, np.array(KINDS, dtype=object)))
+    parts, masks = [answers], [rows.is_usable]
+    if is_set_aside.any():
+        parts.append(_gather(cells, rows, is_set_aside, np.array(KINDS, dtype=object)))
+        masks.append(is_set_aside)
+    if rows.screens is not None:
+        parts = _join_screens(cells, parts, [rows.screens[mask] for mask in masks])
+    return replace(parts[0], set_aside=parts[1]) if len(parts) > 1 else parts[0]
+
+
+def _join_screens(cells: Cells, parts: list[Answers], screens: list[np.ndarray]) -> list[Answers]:
+    """The first part has the usable rows."""
+    layout = cells.layouts[0]
+    if layout.task.n_values:
+        task = size_arrangements(screens, cells.name)
+        return [join_arrangements(part, own, task) for part, own in zip(parts, screens, strict=True)]
+    usable, *others = map(join_triplets, parts, screens)
+    if usable is not None:
+        return [usable, *(other for other in others if other is not None and other.task is usable.task)]
+    sizes = count_rows(screens[0])
+    is_claimed = layout.options.columns.get("screen") or layout.options.task in GRIDS
+    if sizes.max() == 1 or not is_claimed:
+        return parts
+    span = f"{sizes.min():,} to {sizes.max():,}" if np.ptp(sizes) else f"{sizes[0]:,}"
+    raise AmbiguousReading(
+        f"The screens in {layout.quote('screen')} of {cells.name} have {span} usable rows each. They are not all the "
+        "plain triplets of rankings, or of selections, of one size. Read each size by itself, and whole.",
+        [Suggestion("Each row is an answer of its own.", replace(layout.options.add(columns={"screen": ""}), task=""))],
+    )
 
 
 def _gather(cells: Cells, rows: Rows, mask: np.ndarray, kind_names: np.ndarray | None = None) -> Answers:
@@ -57,6 +85,7 @@ def _gather(cells: Cells, rows: Rows, mask: np.ndarray, kind_names: np.ndarray |
         items,
         confidence,
         weights,
+        values=None if rows.values is None else rows.values[kept],
         annotators=annotators if any(annotator_names) else None,
         annotator_names=annotator_names if any(annotator_names) else (),
         conditions=conditions if any(condition_names) else None,
@@ -107,6 +136,7 @@ def _refuse_copies(cells: Cells, rows: Rows, tables: list[slice]) -> None:
     """By what the tables say, so that a copy is found under another name and in another format."""
     details = [cells.columns[role] for role in ("annotator", "condition", "response_ms") if role in cells.columns]
     details += [cells.columns[role] for role in VOTES[3:] if role in cells.columns]
+    details += [] if rows.values is None else [rows.values]
     is_usable, seen = rows.is_usable, dict[bytes, str]()
     for table, layout in zip(tables, cells.layouts, strict=True):
         content = b"".join(

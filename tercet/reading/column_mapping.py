@@ -11,7 +11,18 @@ from tercet.files.cells import MISSING
 from tercet.files.numbers import is_number, read_number
 from tercet.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.header_row import Sheet
-from tercet.reading.headings import CHOICE, ITEMS, ORDERED, TARGET_FORMS, VOTES, WITH_ENDING, find_roles, simplify_title
+from tercet.reading.headings import (
+    CHOICE,
+    ITEMS,
+    ORDERED,
+    TARGET_FORMS,
+    VOTES,
+    WITH_ENDING,
+    find_order_roles,
+    find_roles,
+    simplify_title,
+)
+from tercet.reading.order_columns import Found, Match, match_order_task
 from tercet.reading.other_tasks import MANY_ITEMS, explain_other_task, name_other_task
 from tercet.reading.own_tables import is_own
 from tercet.tasks import CHOICE as CHOICE_TASK
@@ -30,11 +41,8 @@ BESIDE_TARGET_FORMS: dict[tuple[str, ...], list[str]] = {
 MAX_LISTED_COLUMNS = 60
 NAME_THE_COLUMNS = (
     "Give each column its role with --column ROLE=NAME: target, closer, farther; or target, left, right, answer; "
-    "or item1, item2, item3 and odd or central."
+    "or item1, item2, item3 and odd or central. For the other tasks, see --help."
 )
-
-# The positions of the columns that could have each role.
-Found = dict[str, list[int]]
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,8 @@ class Layout:
     # The position of each role's column, and of each column that selects rows.
     columns: dict[str, int]
     filters: dict[str, int]
+    # So many of the form's roles name items.
+    n_items: int = len(ITEMS)
 
     @cached_property
     def is_own(self) -> bool:
@@ -55,7 +65,7 @@ class Layout:
 
     @property
     def item_roles(self) -> tuple[str, ...]:
-        return self.form[: self.task.n_items]
+        return self.form[: self.n_items]
 
     @property
     def option_roles(self) -> tuple[str, ...]:
@@ -63,7 +73,7 @@ class Layout:
 
     @property
     def response_roles(self) -> tuple[str, ...]:
-        return self.form[self.task.n_items :]
+        return self.form[self.n_items :]
 
     @property
     def describes_design(self) -> bool:
@@ -110,11 +120,12 @@ def map_columns(sheet: Sheet, options: Options, filters: list[str], variables: s
         return kept | {role: [index] for role, index in given.items()}
 
     found = apply_options(find_roles(headings))
-    if own := _match_own_headings(sheet, options, given):
-        task, form, required = own
+    if match := _match_own_headings(sheet, options, given) or match_order_task(sheet, options, given):
+        task, form, required, n_items = match
         _check_scale(sheet, options, task, form)
         optional = {role: found[role] for role in OPTIONAL if role in found}
-        return Layout(sheet, options, task, form, _choose_columns(sheet, options, form, required | optional), filtered)
+        columns = _choose_columns(sheet, options, form, required | optional)
+        return Layout(sheet, options, task, form, columns, filtered, n_items)
     plain_roles = apply_options(find_roles(headings, WITH_ENDING)).keys()
     plain_forms = [form for form in TARGET_FORMS if plain_roles >= set(form)]
     task = _find_task(options, given, found, has_target="target" in given or bool(plain_forms))
@@ -129,7 +140,9 @@ def map_columns(sheet: Sheet, options: Options, filters: list[str], variables: s
     if not form:
         raise _ask_for_roles(sheet, options, found, variables)
     _check_form(sheet, options, task, form, found)
-    roles = [*form, *OPTIONAL, *further_roles]
+    if task.has_target and "screen" not in options.columns:
+        found |= {role: columns for role, columns in find_order_roles(headings).items() if role == "screen"}
+    roles = [*form, *OPTIONAL, *further_roles, *(["screen"] if task.has_target else [])]
     columns = _choose_columns(sheet, options, form, {role: found[role] for role in roles if role in found})
     return Layout(sheet, options, task, form, columns, filtered)
 
@@ -166,10 +179,8 @@ def suggest_named_items(layout: Layout) -> list[Suggestion]:
     return []
 
 
-def _match_own_headings(
-    sheet: Sheet, options: Options, given: dict[str, int]
-) -> tuple[Task, tuple[str, ...], Found] | None:
-    """Only answers about three items come in many layouts. Any other task is read from the columns that it writes."""
+def _match_own_headings(sheet: Sheet, options: Options, given: dict[str, int]) -> Match | None:
+    """A pick among more than three items is read from the columns that its task writes."""
     titles = [simplify_title(heading) for heading in sheet.headings]
 
     def locate(role: str) -> list[int]:
@@ -178,13 +189,13 @@ def _match_own_headings(
         return [index for index, title in enumerate(titles) if title == simplify_title(role)]
 
     for task in TASKS.values():
-        if task.n_items == len(ITEMS) or options.task not in ("", task.name):
+        if not task.picks_one or task.n_items == len(ITEMS) or options.task not in ("", task.name):
             continue
         as_shown = (*task.shown_columns, task.response_column)
         for form in (as_shown, task.roles):
             found = {role: locate(role) for role in form}
             if all(found.values()):
-                return task, form, found
+                return Match(task, form, found, task.n_items)
         if options.task:
             raise Refusal(f"For the task {task.name}, {sheet.name} needs the columns {join_words(as_shown)}.")
     return None

@@ -9,11 +9,12 @@ from tercet.catalogue import ROLES
 from tercet.errors import Refusal
 from tercet.files.cells import MISSING
 from tercet.files.names import order_naturally
-from tercet.options import Options
+from tercet.options import AmbiguousReading, Options
 from tercet.reading.column_mapping import map_columns
 from tercet.reading.header_row import Sheet
 from tercet.reading.headings import ITEMS, find_roles
 from tercet.reading.opening import open_origin
+from tercet.reading.order_columns import GRIDS
 
 N_ROWS = 5
 MAX_VALUES = 12
@@ -47,8 +48,11 @@ def _find_roles(sheet: Sheet) -> dict[str, int]:
         return {}
     try:
         return map_columns(sheet, Options(), []).columns
-    except Refusal:
+    except Refusal as refusal:
         found = find_roles(sheet.headings)
+        doubts = refusal.suggestions if isinstance(refusal, AmbiguousReading) else []
+    if doubts and doubts[0].options.task in GRIDS:
+        return map_columns(sheet, doubts[0].options, []).columns
     # A column gets the first of its roles.
     roles = {found[role][0]: role for role in reversed(ROLES) if len(found.get(role, [])) == 1}
     return {role: index for index, role in sorted(roles.items())}

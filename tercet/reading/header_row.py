@@ -14,10 +14,11 @@ from tercet.files.cells import MISSING, Record, spell_value
 from tercet.files.names import FILE_ENDING
 from tercet.files.numbers import is_number
 from tercet.files.tables import SAMPLE_ROWS, Row, Table
-from tercet.reading.headings import WITH_ENDING, find_roles, is_header, simplify_title
+from tercet.reading.headings import WITH_ENDING, find_roles, is_header, is_list_heading, is_order_header, simplify_title
 
 N_SAMPLED = 1_000
 MAX_COLUMNS = 5_000
+MAX_LIST_LENGTH = 40
 # What pandas, R and MATLAB call columns that have no names.
 DEFAULT_HEADINGS = re.compile(r"(unnamed0)?,?((v|x|var|col|column)[01],\3[12],\3[23](,\3\d)*|0,1,2(,\d)*|1,2,3(,\d)*)")
 
@@ -87,18 +88,20 @@ def find_header(table: Table, named: set[str]) -> Sheet:
         raise Refusal(f"{table.name} has more than {MAX_COLUMNS:,} columns. Each answer must have a row of its own.")
     shapes = Counter(filled for row in rows[:SAMPLE_ROWS] if len(filled := _list_filled(row)) >= 3)
     if not shapes:
-        raise Refusal(f"{table.name} has no rows of three or more columns, so it holds no triplets.")
+        raise Refusal(f"{table.name} has no rows of three or more columns, so it holds no answers.")
     for row in rows[:SAMPLE_ROWS]:
         is_named = len(row.cells) >= 3 and named and named <= set(map(simplify_title, row.cells))
-        if row.line == 0 or ((is_named or is_header(row.cells)) and not _recurs(row, rows)):
-            return _lay_out(table, row, rows)
+        if row.line == 0 or (
+            (is_named or is_header(row.cells) or is_order_header(row.cells)) and not _recurs(row, rows)
+        ):
+            return _lay_out(table, row, rows, named)
     used = shapes.most_common(1)[0][0]
     n_cells = max(len(row.cells) for row in rows if _list_filled(row) == used)
     # Shorter and longer rows above this one are a title.
     first = next(row for row in rows if max(3, len(used) / 2) <= len(_list_filled(row)) <= n_cells)
     below = [row for row in rows if row.line > first.line]
     if _looks_like_headings(first.cells, below) or (not table.shape and _numbers_the_columns(first.cells, below)):
-        return _lay_out(table, first, rows)
+        return _lay_out(table, first, rows, named)
     # A lone cell is a title, but anything fuller may be a broken row, which must be reported.
     body = [row for row in rows if row.line >= first.line or len(_list_filled(row)) > 1]
     width = used[-1] + 1
@@ -148,7 +151,7 @@ def _classify(cell: str) -> str:
     return "file" if FILE_ENDING.search(cell) else "words"
 
 
-def _lay_out(table: Table, header: Row, rows: list[Row]) -> Sheet:
+def _lay_out(table: Table, header: Row, rows: list[Row], named: set[str]) -> Sheet:
     # Qualtrics puts the questions' texts and their ids below the header.
     preamble = [row.line for row in rows[:5] if row.cells[0].startswith('{"ImportId"')]
     start = max([header.line, *preamble]) + 1
@@ -162,15 +165,23 @@ def _lay_out(table: Table, header: Row, rows: list[Row]) -> Sheet:
     titles = list(map(simplify_title, headings))
     if DEFAULT_HEADINGS.fullmatch(",".join(titles)):
         return replace(sheet, unnamed=tuple(i for i, title in enumerate(titles) if title not in ("", "unnamed0")))
-    return _split_lists(sheet)
+    return _split_lists(sheet, named)
 
 
-def _split_lists(sheet: Sheet) -> Sheet:
+def _split_lists(sheet: Sheet, named: set[str]) -> Sheet:
     """A column of lists, such as jsPsych's `choices`, gains a column for each place: `choices.1`, `choices.2`."""
     width, lengths = len(sheet.headings), {}
     for index in range(width):
         counts = Counter(len(_read_list(row[index])) for row in sheet.sample if row[index].startswith("["))
-        if counts[2] or counts[3]:
+        heading = sheet.headings[index]
+        may_be_long = is_list_heading(heading) or simplify_title(heading) in named
+        if may_be_long and not counts.total() and re.search("(s|ing|order|ed)$", simplify_title(heading)):
+            counts = Counter(len(_read_list(row[index])) for row in sheet.sample if row[index])
+            counts = counts if counts[0] < counts.total() / 2 else Counter()
+        usual = max(counts.keys() - {0}, key=counts.__getitem__, default=0)
+        if may_be_long and 3 < usual <= MAX_LIST_LENGTH:
+            lengths[index] = usual
+        elif counts[2] or counts[3]:
             lengths[index] = 2 if counts[2] >= counts[3] else 3
     if not lengths:
         return sheet
@@ -192,9 +203,12 @@ def _split_lists(sheet: Sheet) -> Sheet:
 
 @lru_cache(maxsize=4096)
 def _read_list(cell: str) -> list[str]:
-    """As JSON or Python writes it."""
-    if not cell.startswith("[") or cell.count("[") >= 10 or len(cell) >= 10_000:
+    """As JSON or Python writes it, or with a separator."""
+    if cell.count("[") >= 10 or len(cell) >= 10_000:
         return []
+    if not cell.startswith("["):
+        separator = next((sign for sign in "|;>," if sign in cell), "")
+        return [entry.strip() for entry in cell.split(separator)] if separator else []
     try:
         entries = ast.literal_eval(cell) if cell.startswith("['") else json.loads(cell)
         return [spell_value(entry).encode(errors="replace").decode() for entry in entries]

@@ -79,6 +79,22 @@ PATTERNS = {
     "middle": f"{PAD}(middle|mid){PAD}",
     "stimulus": f"{PAD}x?{PAD}",
 }
+# Of rankings, selections, ratings and arrangements.
+CHOSEN = "choice|chosen|(selected|selection|pick(ed)?|click(ed)?|rank(ed|ing)?|response|answer|order)s?"
+NUMBERED_PATTERNS = {
+    "option": rf"{PAD}(option|opt|ref(erence)?|candidate|alternative|comparison|{THING})s?{PAD}(?P<n>\d+)",
+    "choice": rf"(mouse)?(choices|{CHOSEN})(order|names?|items?)?(?P<n>\d+)",
+}
+ORDER_PATTERNS = {
+    "similarity": "(mean)?(similarity|sim)(rating|score)?",
+    "dissimilarity": "(mean)?(dissimilarity|dissim|distance|dist)(rating|score)?",
+    "rating": "(mean)?(rating|score|value)",
+    "item": f"({THING}|label){{1,2}}",
+    "x": "(final)?(pos|position|coord)?x(pos|position|coord|coordinate|px)?",
+    "y": "(final)?(pos|position|coord)?y(pos|position|coord|coordinate|px)?",
+    "trial": "(trial|arrangement)(id|n|no|nr|num|number|index)?",
+    "screen": "screen(id)?",
+}
 EXACT, WITH_ENDING, LOOSE = range(3)
 MAX_LENGTH = 60
 NOT_A_RESPONSE = re.compile("^(un|not|non)|correct|expected|true|answerkey|prac")
@@ -104,6 +120,46 @@ def is_header(cells: Sequence[str]) -> bool:
     n_items = sum(role in found for role in ITEMS)
     is_three_way = n_items >= 2 if found.keys() & {"odd", "central"} else n_items == 3 and "answer" in found
     return is_three_way or any(found.keys() >= set(form) for form in TARGET_FORMS)
+
+
+def is_order_header(cells: Sequence[str]) -> bool:
+    """As `is_header`, for the tasks whose answers put pairs in order."""
+    found = find_order_roles(cells).keys() if len(cells) >= 3 else set[str]()
+    forms = [("target", "option3", "choice1"), ("item", "x", "y")]
+    forms += [("item1", "item2", value) for value in ("similarity", "dissimilarity", "rating")]
+    return any(found >= set(form) for form in forms)
+
+
+def is_list_heading(heading: str) -> bool:
+    """Whether a list under it could be of options or of choices."""
+    title = f"{simplify_title(heading[:MAX_LENGTH])}1"
+    return any(re.fullmatch(pattern, title) for pattern in NUMBERED_PATTERNS.values())
+
+
+def find_order_roles(headings: Sequence[str]) -> dict[str, list[int]]:
+    """As `find_roles`, for those tasks. A heading that is a role's own name comes before others."""
+    ranks: dict[str, dict[int, int]] = defaultdict(dict)
+    for index, heading in enumerate(headings):
+        for role, rank in _rank_order_roles(heading).items():
+            ranks[role][index] = rank
+    found = {role: _keep_best(columns) for role, columns in ranks.items()}
+    shared = find_roles(headings)
+    # There, any column of stimuli stands in for a target.
+    if shared.get("target") == shared.get("stimulus") and "option3" not in found:
+        shared.pop("target", None)
+    if shared.keys() >= {"left", "right"} and "item1" not in shared:
+        shared |= {"item1": shared["left"], "item2": shared["right"]}
+    return found | {role: shared[role] for role in ("target", "answer", *ITEMS) if role in shared}
+
+
+@lru_cache(maxsize=4096)
+def _rank_order_roles(heading: str) -> dict[str, int]:
+    title = simplify_title(heading) if len(heading) <= MAX_LENGTH else ""
+    roles = [role for role, pattern in ORDER_PATTERNS.items() if re.fullmatch(pattern, title)]
+    for stem, pattern in NUMBERED_PATTERNS.items():
+        if numbered := re.fullmatch(pattern, title):
+            roles.append(f"{stem}{int(numbered['n'])}")
+    return {role: EXACT if role == title else LOOSE for role in roles}
 
 
 def find_roles(headings: Sequence[str], loosest: int = LOOSE) -> dict[str, list[int]]:

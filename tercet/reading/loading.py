@@ -33,6 +33,9 @@ LEAST_MS = 100
 INVALID = -1.0
 # The columns of numbers, each with the value of an empty cell.
 NUMBERS = {"confidence": math.nan, "response_ms": math.nan, "weight": 1.0, "left_votes": 0.0, "right_votes": 0.0}
+# These can have any sign, so a cell without a number is NaN.
+MEASUREMENTS = ("similarity", "dissimilarity", "x", "y")
+NUMBERS |= dict.fromkeys(MEASUREMENTS, math.nan)
 # Salmon and NEXT number their items, and give each one's file in a column such as `head_filename`.
 NUMBERED_ITEMS = ("head", "center", "left", "right")
 
@@ -172,7 +175,7 @@ def _load_table(layout: Layout, chunks: Iterator[list[list[str]]], texts: Texts)
     wanted: dict[Key, int] = {role: index for role, index in layout.columns.items() if role not in ("kind", "excluded")}
     wanted |= {("where", name): index for name, index in layout.filters.items()}
     wanted |= {("marks", sheet.quote(index)): index for index in markers}
-    for index in layout.list_unused():
+    for index in layout.list_unused() if layout.task.picks_one else ():
         if is_response_heading(sheet.headings[index], layout.describes_design):
             wanted["responses", sheet.refer(index)] = index
     for title in NUMBERED_ITEMS:
@@ -217,6 +220,7 @@ def _parse_numbers(layout: Layout, role: str, cells: list[str]) -> np.ndarray:
         "response_ms": lambda times: (times < LEAST_MS) == (_find_unit(layout) == "s"),
         "confidence": lambda numbers: numbers <= 1,
         "weight": None,
+        **dict.fromkeys(MEASUREMENTS),
     }
     # A time may have its unit, or be a list of one, as PsychoPy writes it.
     padding = "[]ms \t\r\n" if role == "response_ms" else None
@@ -228,6 +232,8 @@ def _parse_numbers(layout: Layout, role: str, cells: list[str]) -> np.ndarray:
         others=chain.from_iterable(sheet.sample),
         is_plausible=usual.get(role, lambda votes: votes % 1 == 0),
     )
+    if role in MEASUREMENTS:
+        return numbers
     unread, blanks = np.flatnonzero(np.isnan(numbers)), MISSING if role == "confidence" else {""}
     numbers[unread] = [NUMBERS[role] if cells[row] in blanks else INVALID for row in unread]
     return numbers

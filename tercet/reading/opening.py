@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from math import isqrt
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -15,8 +14,9 @@ from tercet.files.cells import FRACTION
 from tercet.files.tables import Table, open_tables
 from tercet.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.header_row import Sheet, find_header
-from tercet.reading.headings import is_header, simplify_title
-from tercet.reading.other_tasks import PAIRS, explain_other_task, name_other_task
+from tercet.reading.headings import is_header, is_order_header, simplify_title
+from tercet.reading.other_tasks import explain_other_task
+from tercet.reading.squares import unfold_square
 from tercet.wording import count, list_some
 
 MAX_TABLES = 10_000
@@ -41,7 +41,7 @@ def open_origin(origin: Any, options: Options) -> Opened:
     """`origin` is a DataFrame, or a list with each file's path and the name to show."""
     named = {simplify_title(name) for name in options.columns.values() if name and not name.isdecimal()}
     if not isinstance(origin, list):
-        return Opened(FRAME_NAME, options.where, [find_header(Table(FRAME_NAME, partial(read_frame, origin)), named)])
+        return Opened(FRAME_NAME, options.where, [find_header(_open_frame(origin), named)])
     if not origin:
         raise Refusal("No file was given.")
     opened = Opened(origin[0][1], dict(options.where))
@@ -70,6 +70,15 @@ def open_origin(origin: Any, options: Options) -> Opened:
     return opened
 
 
+def _open_frame(frame: Any) -> Table:
+    is_square = len(frame) > 3 and set(frame.index) == set(frame.columns) and frame.index.nlevels == 1
+    if is_square:
+        named = frame.rename_axis(frame.index.name or "")
+        if (unfolded := unfold_square(table := Table(FRAME_NAME, partial(read_frame, named)))) is not table:
+            return unfolded
+    return unfold_square(Table(FRAME_NAME, partial(read_frame, frame)))
+
+
 def _name_apart(files: Sequence[tuple[Path, str]]) -> list[tuple[Path, str]]:
     """Files of one name, such as p1/data.csv and p2/data.csv, are told apart by their folders or else by number."""
     n_namesakes = Counter(name for _, name in files)
@@ -93,22 +102,19 @@ def _choose_sheets(name: str, tables: list[Table], named: set[str]) -> tuple[lis
     """Return the tables that look most like answers, and the names of the other files that hold a table."""
     filled = [table for table in tables if next(table.read_rows(), None)]
     if not filled:
-        # The distances between n items are n (n - 1) / 2 numbers.
-        if any(len(table.shape) == 1 and _is_square(8 * table.shape[0] + 1) for table in tables):
-            raise Refusal(name_other_task(name, PAIRS) + _list_variables(tables))
         raise Refusal(f"{name} is empty, or holds no table.{_list_variables(tables)}")
     tables = [table for table in filled if not DOCUMENT.match(PurePosixPath(table.name).name)] or filled
     sheets, refusals = [], []
     for table in tables:
         try:
-            sheets.append(find_header(table, named))
+            sheets.append(find_header(unfold_square(table), named))
         except Refusal as refusal:
             refusals.append(refusal)
     if not sheets:
         raise refusals[0]
     # Our own archive holds the answers in three forms, of which this one loses nothing.
     labelled = {_label(sheet.table, name): sheet for sheet in sheets}
-    if labelled.keys() >= {"triplets.csv", "single_answers.csv", "answers.csv"}:
+    if labelled.keys() >= {"single_answers.csv", "answers.csv", "annotators.csv"}:
         return [labelled["single_answers.csv"]], []
     ratings = [_rate(sheet, named) for sheet in sheets]
     best = max(ratings)
@@ -121,16 +127,15 @@ def _choose_sheets(name: str, tables: list[Table], named: set[str]) -> tuple[lis
     return sheets, [table.name for table in tables if table.name not in taken and not table.part]
 
 
-def _is_square(number: int) -> bool:
-    return isqrt(number) ** 2 == number
-
-
 def _rate(sheet: Sheet, named: set[str]) -> int:
     if is_header(sheet.headings) or (named and named <= set(map(simplify_title, sheet.headings))):
-        return 2
+        return 4
     # Beside its triplets, a MATLAB file often holds coordinates.
     cells = (row[index] for row in sheet.sample for index in sheet.unnamed[:3])
-    return int(len(sheet.unnamed) in (3, 4) and not any(FRACTION.search(cell) and cell[-1].isdigit() for cell in cells))
+    if len(sheet.unnamed) in (3, 4) and not any(FRACTION.search(cell) and cell[-1].isdigit() for cell in cells):
+        return 3
+    # Beside triplets, these could be a map or its distances.
+    return int(is_order_header(sheet.headings))
 
 
 def _ask_which_table(name: str, sheets: list[Sheet], options: Options) -> AmbiguousReading:

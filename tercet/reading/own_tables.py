@@ -16,6 +16,8 @@ THREE_WAY = (ODD_ONE_OUT, MOST_CENTRAL)
 def is_own(sheet: Sheet) -> bool:
     if sheet.headings[:5] == [*TRIPLET, "confidence", "annotator"]:
         return all(re.fullmatch(r"A\d{4,}", row[4]) for row in sheet.sample)
+    if sheet.headings[:2] == ["trial", "annotator"] and "kind" not in sheet.headings:
+        return all(re.fullmatch(r"A\d{4,}", row[1]) for row in sheet.sample)
     is_cleaned = sheet.headings[:5] == [*TRIPLET, "confidence", "n_answers"]
     return is_cleaned or {"trial", "annotator", "kind", "excluded", "touched", "correct_side"} <= set(sheet.headings)
 
@@ -23,7 +25,7 @@ def is_own(sheet: Sheet) -> bool:
 def describe_reading(task: Task) -> Options:
     """The options that read each answer once, from its first row."""
     if task not in THREE_WAY:
-        return Options()
+        return Options() if task.picks_one else Options(task.name)
     columns = {task.roles[position]: column for position, column in zip(task.implied[0], TRIPLET, strict=True)}
     return Options(task.name, columns, {NUMBER: ("1",)})
 

@@ -37,13 +37,13 @@ def read(
     where: Mapping[Any, Any] | None = None,
     scale: str | Sequence[Any] | None = None,
 ) -> Answers:
-    """Read the answers to a triplet, odd-one-out or most-central experiment.
+    """Read the answers to any of the tasks, from triplets to rankings, ratings and arrangements.
 
     Parameters
     ----------
     source : path, list of paths, or DataFrame
         Among several files, each is one annotator unless it has an annotator column.
-    task : {"slider", "choice", "odd_one_out", "most_central"}, optional
+    task : {"slider", "choice", "odd_one_out", "most_central", "rank", "select", "rating", "arrangement"}, optional
         What the rows answer, where the headings do not say.
     columns : dict, optional
         From a role, such as "target", to a heading or a position counted from 1. None says that no column has the role.
@@ -104,7 +104,9 @@ def _read_origin(origin: Any, given: Options, paths: tuple[Path, ...], keeps_str
     cells = load_cells(opened.name, layouts)
     rows = check_rows(cells, keeps_strangers)
     answers = assemble(cells, rows)
-    check_column_order(answers, layouts[0])
+    is_joined = answers.task.n_items > layouts[0].n_items or answers.task.roles != layouts[0].task.roles
+    if layouts[0].task.picks_one and not is_joined:
+        check_column_order(answers, layouts[0])
 
     layout, notes = layouts[0], _list_notes(answers, cells)
     # Left and right beside closer and farther may hold something else than the options.
@@ -112,11 +114,13 @@ def _read_origin(origin: Any, given: Options, paths: tuple[Path, ...], keeps_str
     roles = [role for role in layout.columns if has_sides or role not in ("left", "right")]
     if "swapped" in roles and "swapped" not in given.columns:
         roles.remove("swapped")
+    if "screen" in roles and not is_joined:
+        roles.remove("screen")
     source = Source(
         name=opened.name,
         columns={role: layout.sheet.describe(layout.columns[role]) for role in roles},
         options=_spell_out(layouts, roles),
-        n_usable_rows=int(rows.is_usable.sum()),
+        n_usable_rows=len(answers) if is_joined else int(rows.is_usable.sum()),
         paths=paths,
         origin=origin,
         given=given,

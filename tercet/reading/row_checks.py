@@ -4,19 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from embedding._query_sets import find_repeated_items
+from embedding._query_sets import encode_rows, find_repeated_items
 from tercet.errors import Refusal
 from tercet.files.cells import name_item
 from tercet.files.names import order_naturally
 from tercet.options import AmbiguousReading, Suggestion
+from tercet.reading.chosen_options import locate_choices
 from tercet.reading.column_mapping import Layout, list_columns
 from tercet.reading.headings import CHOICE, ORDERED, VOTES
 from tercet.reading.loading import Cells, convert_texts
 from tercet.reading.marked_rows import ORDINARY, REASONS
 from tercet.reading.responses import MAX_UNREAD_SHARE, TIE, UNREAD, Responses
-from tercet.wording import spell_number
+from tercet.reading.screens import count_rows
+from tercet.tasks import PickTask
+from tercet.tasks.arrangement import LEAST_ITEMS
+from tercet.tasks.rating import DIRECTIONS
+from tercet.wording import join_words, spell_number
 
 MAX_WEIGHT = 10**12
+# Its square must be a number too.
+MAX_VALUE = 1e100
 NO_ANSWER = "has no answer"
 
 
@@ -34,6 +41,10 @@ class Rows:
     reasons: list[str]
     # As `Answers.shown`, and -1 in a row that does not say.
     shown: np.ndarray | None = None
+    # A rating with its direction, or an item's x and y.
+    values: np.ndarray | None = None
+    # Equal for the rows that share a screen.
+    screens: np.ndarray | None = None
 
     @property
     def is_usable(self) -> np.ndarray:
@@ -64,12 +75,23 @@ def check_rows(cells: Cells, keeps_strangers: bool = False) -> Rows:
         rows.reject(~_select(cells, name, codes), f"has another value in “{name}”")
     rows.kinds[rows.faults > 0] = ORDINARY
     rows.reject(np.any([column == 0 for column in items], axis=0), "lacks an item")
-    if not layout.response_roles:
+    if not layout.response_roles and layout.task.picks_one:
         _check_picked_items(cells, rows)
     rows.reject(find_repeated_items(rows.items), "repeats an item")
-    if not keeps_strangers:
+    if not keeps_strangers and len(items) > 1:
         rows.reject(_find_strangers(rows), f"names {spell_number(len(items))} items that no other row has")
+    if layout.task.picks_one:
+        _read_picks(cells, rows)
+    else:
+        _read_orders(cells, rows)
+    if not rows.is_usable.any():
+        causes = [f" Line {cells.name_line(some[0])} {reason}." for reason, some in rows.list_left_out(cells).items()]
+        raise AmbiguousReading(f"{cells.name} has no usable rows.{''.join(causes)}", suggest_marked_rows(cells))
+    return rows
 
+
+def _read_picks(cells: Cells, rows: Rows) -> None:
+    layout = cells.layouts[0]
     if layout.form == ORDERED and cells.columns.keys() >= {"left", "right"}:
         _find_sides(cells, rows)
     elif len(layout.response_roles) == 1:
@@ -82,10 +104,59 @@ def check_rows(cells: Cells, keeps_strangers: bool = False) -> Rows:
             _compare_responses(cells, rows, name)
     if layout.options.task == "choice":
         rows.confidence[rows.confidence > 0.5] = np.nan
-    if not rows.is_usable.any():
-        causes = [f" Line {cells.name_line(some[0])} {reason}." for reason, some in rows.list_left_out(cells).items()]
-        raise AmbiguousReading(f"{cells.name} has no usable rows.{''.join(causes)}", suggest_marked_rows(cells))
-    return rows
+    if "screen" in layout.columns and layout.form != VOTES:
+        rows.screens = _number_screens(cells, rows)
+
+
+def _read_orders(cells: Cells, rows: Rows) -> None:
+    layout = cells.layouts[0]
+    _check_numbers(cells, rows)
+    if not layout.task.n_values:
+        if layout.response_roles:
+            _apply_choices(cells, rows)
+        return
+    rows.values = np.column_stack([cells.get(role) for role in layout.response_roles])
+    largest: np.ndarray = np.abs(rows.values).max(axis=1)
+    rows.reject(~(largest < MAX_VALUE), f"has no number for {join_words(layout.response_roles)}")
+    if layout.task.scales_by_person:
+        rows.values = np.column_stack([rows.values, np.full(len(cells), DIRECTIONS[layout.response_roles[0]])])
+    else:
+        _check_arrangements(cells, rows)
+
+
+def _apply_choices(cells: Cells, rows: Rows) -> None:
+    task, roles = cells.layouts[0].task, cells.layouts[0].response_roles
+    n_given = np.count_nonzero([cells.get_names(role) for role in roles], axis=0)
+    rows.reject(n_given == 0, NO_ANSWER)
+    rows.reject(n_given < len(roles), f"has fewer than {spell_number(len(roles))} choices")
+    places = locate_choices(cells, rows.items[:, 1:], rows.faults == 0)
+    rows.reject((places < 0).any(axis=1), "has a choice that is none of its options")
+    rows.reject(find_repeated_items(places), "has one choice twice")
+    places[rows.faults > 0] = np.arange(len(roles))
+    order = task.interpret(np.broadcast_to(np.arange(task.n_items), rows.items.shape), 1 + places)[0]
+    rows.items, rows.shown = np.take_along_axis(rows.items, order, axis=1), order.argsort(axis=1).astype(np.int8)
+
+
+def _check_arrangements(cells: Cells, rows: Rows) -> None:
+    rows.screens = screens = _number_screens(cells, rows)
+    whole = np.flatnonzero(rows.faults == 0)
+    is_doubled = np.zeros(len(cells), dtype=bool)
+    is_doubled[whole] = count_rows(encode_rows(np.column_stack([screens, rows.items]))[whole]) > 1
+    if len(doubled := np.flatnonzero(is_doubled & rows.is_usable)):
+        item, line = cells.names[rows.items[doubled[0], 0]], cells.name_line(cells.get("line")[doubled[0]])
+        raise AmbiguousReading(
+            f"{cells.name} has “{item}” twice in one arrangement, first on line {line}. The columns trial and "
+            "annotator must tell the arrangements apart, and each must have only the items' final positions."
+        )
+    rows.reject(np.isin(screens, screens[is_doubled]), "is in an arrangement that repeats an item")
+    is_few = np.bincount(screens, rows.faults == 0)[screens] < LEAST_ITEMS
+    rows.reject(is_few, f"is in an arrangement of fewer than {spell_number(LEAST_ITEMS)} items")
+
+
+def _number_screens(cells: Cells, rows: Rows) -> np.ndarray:
+    """Their numbers may start again for each table, person, condition or kind of trial."""
+    keys = [cells.get(role) for role in ("table", "annotator", "condition")] + [rows.kinds, cells.get_names("screen")]
+    return np.unique(encode_rows(np.column_stack(keys)), return_inverse=True)[1]
 
 
 def suggest_marked_rows(cells: Cells) -> list[Suggestion]:
@@ -145,6 +216,7 @@ def _find_sides(cells: Cells, rows: Rows) -> None:
 def _apply_responses(cells: Cells, rows: Rows) -> None:
     layout = cells.layouts[0]
     task, n_options = layout.task, len(layout.option_roles)
+    assert isinstance(task, PickTask)
     responses = Responses(cells, layout.response_roles[0], layout.option_roles, rows.is_usable)
     places, confidence, is_by_name = responses.decode()
     if not is_by_name:

@@ -33,6 +33,7 @@ def include_set_aside(answers: Answers, kinds: Sequence[str]) -> Answers:
         items=np.array(items, dtype=object),
         rows=rows,
         confidence=np.concatenate([part.confidence for part in parts]),
+        values=join(lambda part: part.values, np.nan),
         weights=np.concatenate([part.weights for part in parts]),
         annotators=annotators,
         annotator_names=annotator_names,

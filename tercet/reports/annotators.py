@@ -29,7 +29,7 @@ FLAG_MEANINGS = {
     "disagrees": "A map of the other people predicts their answers clearly worse than it does a typical person's.",
     "unreliable": "Their answers follow the map less than half as closely as a typical person's.",
     "fast": "They usually answered too quickly to have looked at the items.",
-    "one-sided": "They chose one position far more often than chance would, wherever the items were.",
+    "one-sided": "They chose one position or rating far more often than chance would, wherever the items were.",
     "untouched": "They sent most answers without moving the slider.",
     "inconsistent": "When a query came again, they changed their answer nearly as often as a guesser would.",
 }
@@ -156,6 +156,8 @@ class AnnotatorsReport(Report[AnnotatorsResult]):
 
     @property
     def _answers(self) -> str:
+        if TASKS[self.result.task].scoring:
+            return "the comparisons in their answers"
         return "their answers to random queries" if self.result.has_adaptive_queries else "their answers"
 
     def _explain_agreement(self, chance: str) -> str:

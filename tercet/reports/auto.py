@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from embedding.observations import CLOSEST_OF_THREE
 from tercet.analyses.auto import AutoMap
 from tercet.files.result_tables import ResultTable, tabulate, tabulate_pairs
 from tercet.methods.distances import DistanceMethod
@@ -44,9 +43,7 @@ class AutoReport(SingleMapReport[AutoMap]):
 
     @property
     def conversion(self) -> str:
-        if self.task.pattern == CLOSEST_OF_THREE:
-            return "For the Bayesian embedding, each answer was fitted as one choice among three pairs."
-        return super().conversion
+        return self.task.likelihood or super().conversion
 
     @property
     def n_supported(self) -> int:
@@ -184,10 +181,10 @@ class AutoReport(SingleMapReport[AutoMap]):
         return ResultTable(header, list_rows, self.names)
 
     def list_abbreviations(self) -> dict[str, str]:
-        return super().list_abbreviations() | list_abbreviations(self.result)
+        return super().list_abbreviations() | list_abbreviations(self.result, self.task)
 
     def _describe_estimation(self) -> str:
-        return describe_estimation(self.result, self._fitted, self.n_supported)
+        return describe_estimation(self.result, self.task, self._fitted, self.n_supported)
 
 
 def round_outwards(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,29 +3,36 @@
 from tercet.analyses.auto import AutoMap
 from tercet.methods import auto, tste
 from tercet.methods.tspte import SLIDER_PAPER
+from tercet.tasks import Task
 from tercet.wording import count
 
 
-def describe_estimation(result: AutoMap, fitted: str, n_supported: int) -> str:
+def describe_estimation(result: AutoMap, task: Task, fitted: str, n_supported: int) -> str:
     """`fitted` is such as "2,000 single answers"."""
     sentences = [
-        f"We fitted {auto.METHOD.full_name} to {fitted}: {_describe_model(result)}",
+        f"We fitted {auto.name_model(task)} to {fitted}: {_describe_model(result, task)}",
         _describe_sampling(result),
-        _describe_average(result, n_supported),
-        _describe_uncertainty(result),
+        _describe_average(result, task, n_supported),
+        _describe_uncertainty(result, task),
     ]
     return " ".join(sentences)
 
 
-def list_abbreviations(result: AutoMap) -> dict[str, str]:
+def list_abbreviations(result: AutoMap, task: Task) -> dict[str, str]:
     return {
-        f": {_describe_model(result)}": ", as above.",
+        f": {_describe_model(result, task)}": ", as above.",
         f" {_describe_sampling(result)}": "",
-        f" {_describe_uncertainty(result)}": "",
+        f" {_describe_uncertainty(result, task)}": "",
     }
 
 
-def _describe_model(result: AutoMap) -> str:
+def _describe_model(result: AutoMap, task: Task) -> str:
+    if task.n_values:
+        link = " through a kernel of learnt shape" if task.scales_by_person else ""
+        guessers = (
+            ", and annotators who hardly followed a first map were weighted down" if result.has_annotators else ""
+        )
+        return f"each value followed the distance of its two items{link}, with logistic noise{guessers}."
     assert tste.METHOD.paper
     parts = [
         "the probability of a choice depended on the items' distances through a kernel of learnt shape, which "
@@ -49,9 +56,11 @@ def _describe_sampling(result: AutoMap) -> str:
     return f"We drew {result.regions.n_draws} maps from the posterior by {sampler}, {axes}."
 
 
-def _describe_average(result: AutoMap, n_supported: int) -> str:
+def _describe_average(result: AutoMap, task: Task, n_supported: int) -> str:
     size = count(result.n_axes, "dimension")
     text = f"The reported map is the one in {size} that best matches the draws' mean dissimilarities"
+    if task.n_values and result.evidence:
+        text += ", each moved towards its pair's observed mean as far as cross-validation supported"
     if not result.evidence:
         return f"{text}; we chose that number."
     if not n_supported:
@@ -59,11 +68,10 @@ def _describe_average(result: AutoMap, n_supported: int) -> str:
     return f"{text}; the aligned draws agreed on {count(n_supported, 'principal axis', 'principal axes')}."
 
 
-def _describe_uncertainty(result: AutoMap) -> str:
-    text = (
-        "The 95% regions and intervals come from the same draws, with any answers on the same items weighted down by "
-        "their design effect"
-    )
+def _describe_uncertainty(result: AutoMap, task: Task) -> str:
+    text = "The 95% regions and intervals come from the same draws"
+    if not task.n_values:
+        text += ", with any answers on the same items weighted down by their design effect"
     if result.regions.samples_annotators:
         return f"{text}, and were widened by a cluster-robust covariance as far as annotators differed."
     return f"{text}, and hold for these annotators only."

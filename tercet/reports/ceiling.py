@@ -11,6 +11,8 @@ WIDE_RANGE = 0.1
 @dataclass(frozen=True)
 class CeilingReport:
     score: CeilingScore
+    # Whether answers are votes. Otherwise their values are averaged.
+    counts_votes: bool = True
 
     @property
     def span(self) -> str:
@@ -40,8 +42,9 @@ class CeilingReport:
     def describe_methods(self) -> str:
         """It places the fit against the ceiling, so that the text has no second accuracy."""
         predicted = "answer" if self.score.is_one_person else "person"
+        rule = "majority" if self.counts_votes else "mean answer"
         return (
-            f"On the {self._answers}, the noise ceiling is {self.span} (the majority's accuracy without and with the "
+            f"On the {self._answers}, the noise ceiling is {self.span} (the {rule}'s accuracy without and with the "
             f"{predicted} predicted), and the fit was {self._position} that range."
         )
 

@@ -45,7 +45,7 @@ class FitReport(Report[F]):
 
     @property
     def task(self) -> Task:
-        return TASKS[self.result.task]
+        return TASKS[self.result.task].resize(self.result.task_sizes)
 
     @property
     def title(self) -> str:
@@ -69,7 +69,25 @@ class FitReport(Report[F]):
     @property
     def queries(self) -> str:
         """What was tested on."""
+        if not self.task.splits_by_items:
+            return "screens"
         return "random queries" if self.result.has_adaptive_queries else "queries"
+
+    @property
+    def scored(self) -> str:
+        """What accuracy is a share of."""
+        return f"comparisons in the {self.answers}" if self.task.scoring else self.answers
+
+    @property
+    def scoring(self) -> list[str]:
+        """What that means, where it is not plain."""
+        correlation = self.result.held_out_correlation
+        if not (self.task.scoring and self.result.held_out):
+            return []
+        if correlation is None:
+            return [self.task.scoring]
+        held_out = f"the held-out {self.task.noun}s"
+        return [self.task.scoring, f"The map's distances had a rank correlation of {correlation:z.2f} with {held_out}."]
 
     @property
     def prediction(self) -> str:
@@ -79,9 +97,9 @@ class FitReport(Report[F]):
             return f"There are too few {self.queries} to hold some out and test the result. Take it as a first sketch."
         subject = f"The {self.title.lower()}" if " " in self.method.title else self.title
         return (
-            f"{subject} predicted this share of the {self.answers} to {score.n_queries:,} {self.queries} that it had "
-            f"not seen {spell_score_interval(score)}."
-        )
+            f"{subject} predicted this share of the {self.scored} to {score.n_queries:,} {self.queries} that it had "
+            f"not seen {spell_score_interval(score)}. {' '.join(self.scoring)}"
+        ).strip()
 
     @property
     def verdict(self) -> str:
@@ -94,12 +112,12 @@ class FitReport(Report[F]):
 
     @property
     def ceiling(self) -> CeilingReport | None:
-        return CeilingReport(self.result.ceiling) if self.result.ceiling else None
+        return CeilingReport(self.result.ceiling, self.task.picks_one) if self.result.ceiling else None
 
     @property
     def usual_accuracy(self) -> str:
         """What to compare the accuracy with, if there is no ceiling."""
-        if self.ceiling:
+        if self.ceiling or not self.task.usual_accuracy:
             return ""
         return f"Public sets of real answers reach about {self.task.usual_accuracy}."
 
@@ -166,9 +184,10 @@ class FitReport(Report[F]):
             return [*lines, self.prediction]
         score = result.held_out
         lines.append(
-            f"Held-out accuracy: {score.accuracy:.1%} of the {self.answers} to {score.n_queries:,} {self.queries} "
+            f"Held-out accuracy: {score.accuracy:.1%} of the {self.scored} to {score.n_queries:,} {self.queries} "
             f"{spell_score_interval(score)}. {self.verdict}"
         )
+        lines += self.scoring
         if self.ceiling:
             lines.append(self.ceiling.summarise())
         return lines
@@ -186,8 +205,9 @@ class FitReport(Report[F]):
             sentences.append("The answers named no annotators, so all counted as one person's.")
         if result.held_out:
             may_tie = result.has_confidence or result.is_combined
-            predicted = describe_score(result.held_out, self.answers, f"held-out {self.queries}", may_tie=may_tie)
+            predicted = describe_score(result.held_out, self.scored, f"held-out {self.queries}", may_tie=may_tie)
             sentences.append(f"A second fit predicted {predicted}; chance is {spell_chance(self.task.chance)}.")
+            sentences += self.scoring
         sentences += self.describe_ceilings()
         if self.choice:
             sentences.append(self.choice.describe_methods())

@@ -61,8 +61,8 @@ class ModelsReport(ComparisonReport[ModelsResult]):
         if result.on_all_answers:
             findings += _describe_all_answers(result, result.on_all_answers)
         if of_items := {name: model for name, model in ranked.items() if model.similarity != ANSWERS}:
-            findings.append(_describe_correlations(of_items, result.pairs))
-        for number, name in enumerate(result.model_names, start=1):
+            findings.append(_describe_correlations(of_items, result.pairs, TASKS[result.task]))
+        for number, name in enumerate(result.model_names if TASKS[result.task].picks_one else [], start=1):
             findings.append(_describe_disagreements(result, name, number, items))
         return Part("Models against people", items, findings, [*self.list_cautions(), *_list_cautions(result)])
 
@@ -95,7 +95,8 @@ def _describe_accuracy(result: ModelsResult, ranked: Ranked) -> Finding:
     return Finding(
         name="models",
         title="Which model predicts people's answers?",
-        sentence=f"{_state_best(result, ranked, result.chance)}{_account_for_answers(result.tested)} {about_models}",
+        sentence=f"{_state_best(result, ranked, result.chance)}{_account_for_answers(result.tested)} {about_models}"
+        f"{_explain_accuracy(result)}",
         hint=ABOUT_CEILING if result.ceiling else NO_CEILING,
         methods=_describe_scoring(result, ranked),
         table=_tabulate_accuracy(result, ranked, result.models),
@@ -114,7 +115,7 @@ def _describe_all_answers(result: ModelsResult, board: Scoreboard) -> Iterator[F
         sentence=_state_best(board, ranked, result.chance),
         hint=f"These include queries that {answering} did not answer. Do not set them against the scores above.",
         methods=f"On all {_spell_answers(board.tested)}, the accuracy was: {_spell_scores(ranked)}."
-        f"{_describe_ceiling(board, ranked)}",
+        f"{_describe_ceiling(board, ranked, TASKS[result.task])}",
         table=_tabulate_accuracy(board, ranked, result.models),
         plot=lambda _: _plot_accuracy(board, ranked, result.chance),
     )
@@ -167,15 +168,22 @@ def _describe_scoring(result: ModelsResult, ranked: Ranked) -> str:
     return (
         f"We scored {models} by the share of the same {_spell_answers(tested)} that {each} predicted, with "
         f"cluster-robust 95% intervals over {sampled}: {_spell_scores(ranked)}.{coverage}"
-        f"{_account_for_answers(tested)}{_describe_ceiling(result, ranked)}"
+        f"{_account_for_answers(tested)}{_explain_accuracy(result)}"
+        f"{_describe_ceiling(result, ranked, TASKS[result.task])}"
     )
 
 
-def _describe_ceiling(board: Board, ranked: Mapping[str, ScoreWithCeiling]) -> str:
+def _explain_accuracy(result: ModelsResult) -> str:
+    scoring = TASKS[result.task].scoring
+    return scoring and f" An answer is predicted as far as its comparisons are. {scoring}"
+
+
+def _describe_ceiling(board: Board, ranked: Mapping[str, ScoreWithCeiling], task: Task) -> str:
     if not (board.ceiling and board.ceiling_answers):
         return ""
+    rule = "majority" if task.picks_one else "mean answer"
     text = (
-        f" The noise ceiling, {_spell_span(board.ceiling)}, is the accuracy of the majority without and with the "
+        f" The noise ceiling, {_spell_span(board.ceiling)}, is the accuracy of the {rule} without and with the "
         f"person predicted, on the {_spell_answers(board.ceiling_answers)} that several people answered."
     )
     if _has_ceiling_on_fewer_answers(board):
@@ -304,10 +312,13 @@ def _describe_differences(differences: Sequence[Difference]) -> Finding:
     )
 
 
-def _describe_correlations(ranked: Ranked, pairs: PairCount) -> Finding:
+def _describe_correlations(ranked: Ranked, pairs: PairCount, task: Task) -> Finding:
     values = {name: model.rank_correlation for name, model in ranked.items()}
     spelt = join_words([f"{_spell_correlation(value)} for {name}" for name, value in values.items()])
     over = count(pairs.n_pairs, "pair")
+    measure = "the share of answers that found it the closer pair"
+    if task.n_values:
+        measure = f"read from its mean value in the {task.noun}s"
 
     def plot(_: "Marks") -> "Plot":
         from tercet.figures.bars import Bars, plot_bars
@@ -321,11 +332,11 @@ def _describe_correlations(ranked: Ranked, pairs: PairCount) -> Finding:
         name="correlations",
         title="Do the models rank pairs as people do?",
         sentence=f"Over {over} of items, the rank correlation with people's similarities is {spelt}.",
-        hint="The same order gives 1, and an unrelated one 0. People's similarity of a pair is the share of answers "
-        f"that found it the closer pair. The typical pair has {count(round(pairs.median_answers), 'answer')}, and "
+        hint="The same order gives 1, and an unrelated one 0. People's similarity of a pair is "
+        f"{measure}. The typical pair has {count(round(pairs.median_answers), 'answer')}, and "
         "few answers lower every model's value.",
-        methods=f"Spearman's correlation over {over} between a model's similarities and the share of answers that "
-        f"found each pair the closer one was {spelt}.",
+        methods=f"Spearman's correlation over {over} between a model's similarities and people's was {spelt}. "
+        f"People's similarity of a pair was {measure}.",
         table=tabulate_rows(["model", "rank_correlation", "n_pairs"], rows),
         plot=plot,
     )

@@ -56,7 +56,7 @@ class SingleMapReport(MapsReport[S]):
             return Statement("It is too early to tell how good this map is.", "That takes answers to more queries.")
         if score.verdict == "chance":
             return Statement("This map predicts answers no better than chance.", "Do not read anything into it.")
-        answers = self.answers.removeprefix("single ")
+        answers = "the comparisons in answers" if self.task.scoring else self.answers.removeprefix("single ")
         predicts = f"The map predicts {score.accuracy:.0%} of {answers} that it has not seen."
         chance = f"Guessing gets {score.chance:.0%}"
         if not ceiling:
@@ -111,6 +111,8 @@ class SingleMapReport(MapsReport[S]):
         """What more answers would add, or why that is not known."""
         if self.result.forecast:
             return state_gains(self.result.forecast)
+        if not self.task.picks_one:
+            return f"There is no forecast for {self.task.noun}s. The learning curve shows whether more would help."
         return TOO_FEW_TO_FORECAST if self.result.held_out and not self.is_doubtful else NO_FORECAST_YET
 
     def summarise(self) -> list[str]:

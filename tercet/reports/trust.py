@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from tercet.analyses.trust import Trust
+from tercet.methods.auto import name_model
 from tercet.reports.ceiling import CeilingReport
 from tercet.reports.findings import Finding, tabulate_rows
 from tercet.reports.forecast import state_gains
@@ -53,7 +54,7 @@ class TrustReport(SingleMapReport[Trust]):
         if self.result.parameters.dimensions:
             name += f" in {count(self.result.n_axes, 'dimension')}"
         return (
-            f"The {name} predicted {score.accuracy:.1%} of the {self.answers} to {score.n_queries:,} {self.queries} "
+            f"The {name} predicted {score.accuracy:.1%} of the {self.scored} to {score.n_queries:,} {self.queries} "
             f"that it had not seen {spell_score_interval(score)}."
         )
 
@@ -62,7 +63,7 @@ class TrustReport(SingleMapReport[Trust]):
         """That of the cross-validated queries, and that of the shared ones."""
         shared = self.result.shared_queries
         scores = [self.result.ceiling, shared.ceiling if shared else None]
-        return [CeilingReport(score) for score in scores if score]
+        return [CeilingReport(score, self.task.picks_one) for score in scores if score]
 
     @property
     def agreement(self) -> str:
@@ -81,7 +82,7 @@ class TrustReport(SingleMapReport[Trust]):
         score = self.result.shared_queries
         if not score:
             return "No kept annotator has answered a shared query that the map can predict yet."
-        answers = count(score.n_answers, "single answer")
+        answers = ("the comparisons in " if self.task.scoring else "") + count(score.n_answers, "single answer")
         queries = count(score.n_queries, "shared query", "shared queries")
         ties = ", ties aside" if self.result.has_confidence else ""
         predicted = f"It predicted {score.accuracy:.1%} of {answers} to {queries}{ties} {spell_score_interval(score)}."
@@ -112,7 +113,7 @@ class TrustReport(SingleMapReport[Trust]):
         return Statement("It is too early to tell: that takes answers to more queries.", "")
 
     def summarise(self) -> list[str]:
-        lines = [f"{self.prediction} Chance is {spell_chance(self.task.chance)}."]
+        lines = [f"{self.prediction} Chance is {spell_chance(self.task.chance)}.", *self.scoring]
         if self.warning:
             lines.insert(0, str(self.warning))
         if self.result.shared_queries:
@@ -122,17 +123,23 @@ class TrustReport(SingleMapReport[Trust]):
 
     def describe_methods(self) -> list[str]:
         result = self.result
-        predicted = describe_score(result.held_out, self.answers, self.queries, may_tie=result.has_confidence)
+        predicted = describe_score(result.held_out, self.scored, self.queries, may_tie=result.has_confidence)
         size = f"a {result.n_axes}-dimensional map" if result.parameters.dimensions else "a map with learnt dimensions"
         test = "five-fold cross-validation by query" if result.n_tested_folds > 1 else "a held-out fifth of the queries"
         sentences = [
-            f"In {test}, {size}, fitted with {self.method.cited_name}, predicted "
-            f"{predicted}; chance is {spell_chance(self.task.chance)}."
+            f"In {test}, {size}, fitted with {name_model(self.task)}, predicted "
+            f"{predicted}; chance is {spell_chance(self.task.chance)}.",
+            *self.scoring,
         ]
         if self._left_out:
             sentences.append(f"The cross-validation left out {self._left_out}.")
         if shared := result.shared_queries:
-            predicted = describe_score(shared, "single answers", "shared queries", may_tie=result.has_confidence)
+            predicted = describe_score(
+                shared,
+                self.scored if self.task.scoring else "single answers",
+                "shared queries",
+                may_tie=result.has_confidence,
+            )
             if shared.agreement is not None and not shared.ceiling:
                 predicted += f", on which two annotators agreed in {shared.agreement:.1%} of cases"
             sentences.append(f"Fitted without any answer on their items, it predicted {predicted}.")
@@ -192,4 +199,8 @@ class TrustReport(SingleMapReport[Trust]):
             return "Yes, the curve is still rising."
         if self.result.gain.verdict == "flat":
             return "Little: the curve has flattened."
-        return "The curve alone cannot tell." if self.result.forecast else "It is too early to tell."
+        return (
+            "The curve alone cannot tell."
+            if self.result.forecast or not self.task.picks_one
+            else "It is too early to tell."
+        )

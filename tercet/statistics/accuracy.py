@@ -6,7 +6,6 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-import embedding
 from tercet.answers import Answers, count_effective, cross
 
 # Careful people's answers give a map that predicts well from about half as many.
@@ -30,8 +29,8 @@ class Accuracy(msgspec.Struct, frozen=True, kw_only=True):
 def is_ample(data: Answers, n_unknowns: float) -> bool:
     """A map of few queries predicts nothing however good the answers are, so its failure is no evidence."""
     return (
-        data.count_queries() >= AMPLE_QUERIES_PER_ITEM * n_unknowns
-        and data.total_judgements >= AMPLE_ANSWERS_PER_ITEM * n_unknowns
+        data.weigh_queries() >= AMPLE_QUERIES_PER_ITEM * n_unknowns
+        and data.task.worth * data.total_judgements >= AMPLE_ANSWERS_PER_ITEM * n_unknowns
     )
 
 
@@ -69,9 +68,9 @@ def estimate_clustered_interval(
     """
     from scipy.special import stdtrit
 
-    accuracy = float(np.average(hits, weights=test.weights))
+    accuracy = float(np.clip(np.average(hits, weights=test.weights), 0, 1))
     variance, freedom, n_sets = estimate_clustered_variance(test, hits, items)
-    size = accuracy * (1 - accuracy) / variance if variance > 1e-12 else n_sets
+    size = accuracy * (1 - accuracy) / variance if variance > 1e-12 and 0 < accuracy < 1 else n_sets
     # Rounded, so that the order of the rows cannot change it.
     return [round(end, 9) for end in estimate_interval(accuracy, size / inflation, stdtrit(freedom, 0.975))]
 
@@ -81,7 +80,7 @@ def estimate_clustered_variance(
 ) -> tuple[float, float, int]:
     """The variance of the mean value, its degrees of freedom, and the number of sets of three items, or of `items`."""
     # Answers on the same three items are not independent, whichever of them is the target.
-    sets = embedding.metrics.group_by_query(test.rows) if items is None else np.unique(items, return_inverse=True)[1]
+    sets = test.number_sets() if items is None else np.unique(items, return_inverse=True)[1]
     people = test.number_sampled_annotators()
     variance, n_clusters = estimate_variance(values, test.weights, sets), count_effective(sets, test.weights)
     if people is not None:

@@ -2,6 +2,7 @@
 
 That answer is not known, and the majority of those who were asked stands in for it. Without the person who is
 predicted, the majority does worse than the most likely answer would. With them, it does better.
+Where answers put pairs in order, the order of their mean values takes the place of the majority.
 """
 
 from dataclasses import replace
@@ -11,8 +12,12 @@ import msgspec
 import numpy as np
 
 from tercet.answers import Answers, cross
+from tercet.judgements import Judgements
+from tercet.statistics.pairs import average_judgements
 
 MIN_QUERIES = 10
+# Where screens are split singly.
+MIN_SCREENS = 3
 
 
 class Ceiling(NamedTuple):
@@ -36,13 +41,18 @@ class CeilingScore(msgspec.Struct, frozen=True, kw_only=True):
     is_one_person: bool
 
 
-def estimate_ceiling(decided: Answers) -> Ceiling | None:
-    """People in different conditions answered different questions, and so do not predict each other."""
+def estimate_ceiling(decided: Answers, others: Answers | None = None) -> Ceiling | None:
+    """People in different conditions answered different questions, and so do not predict each other.
+
+    `others` are further answers to predict from. They matter only where the same pairs are in different splits.
+    """
     # Combining answers has removed their disagreement.
     if decided.n_answers is not None or not len(decided):
         return None
+    if not decided.task.picks_one:
+        return _estimate_from_means(decided, None if decided.task.splits_by_items else others)
     queries, rows = decided.number_queries(decided.conditions), np.arange(len(decided))
-    picks, n_possible = decided.task.number_responses(decided.rows), len(decided.task.alternatives)
+    picks, n_possible = decided.pick_task.number_responses(decided.rows), len(decided.pick_task.alternatives)
 
     def tally(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """For each answer, the votes for each possible response among the answers with its number."""
@@ -69,11 +79,32 @@ def estimate_ceiling(decided: Answers) -> Ceiling | None:
     return Ceiling(is_covered, low, high) if low > 0 else None
 
 
-def score_against_ceiling(decided: Answers, hits: np.ndarray, *, is_shared: bool = False) -> CeilingScore | None:
+def _estimate_from_means(decided: Answers, others: Answers | None) -> Ceiling | None:
+    everyone = decided if others is None else decided.extend([others])
+    owners = np.arange(len(everyone)) if everyone.annotators is None else everyone.annotators
+    means = average_judgements(everyone, everyone.conditions, owners)
+    is_covered = means.is_covered & (np.arange(len(everyone)) < len(decided))
+    covered = everyone.select(is_covered)
+    if covered.count_queries() < (MIN_QUERIES if decided.task.splits_by_items else MIN_SCREENS):
+        return None
+    judged, is_kept = Judgements.of(covered), is_covered[means.answers]
+    low, high = (
+        np.average(judged.score(mean[is_kept]), weights=covered.weights) for mean in (means.of_others, means.of_all)
+    )
+    return Ceiling(is_covered[: len(decided)], float(low), float(high))
+
+
+def score_against_ceiling(
+    decided: Answers, hits: np.ndarray, *, is_shared: bool = False, others: Answers | None = None
+) -> CeilingScore | None:
     """`hits` are those of a fit that saw no answer to these queries."""
     # The map of one person is limited by how well they agree with themselves.
     is_one_person = decided.annotators is not None and len(np.unique(decided.annotators)) == 1
-    ceiling = estimate_ceiling(replace(decided, annotators=None) if is_one_person else decided)
+    if others is not None and not decided.task.splits_by_items:
+        is_one_person = is_one_person and not np.ptp(decided.extend([others]).number_people())
+    if is_one_person:
+        decided, others = replace(decided, annotators=None), others and replace(others, annotators=None)
+    ceiling = estimate_ceiling(decided, others)
     if not ceiling:
         return None
     covered = decided.select(ceiling.is_covered)

@@ -10,15 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-import embedding
 from tercet.answers import Answers
-from tercet.methods import METHODS
+from tercet.judgements import Judgements
+from tercet.methods import METHODS, Method
+from tercet.methods.base import EstimatorParameters
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import estimate_interval
 from tercet.statistics.costs import estimate_fit_cost
 
 N_FOLDS = 5
 MAX_MAPS = 3
+QUICK_AXES = 8
 MIN_ANSWERS = 10
 # With fewer, nobody's answers give a map by themselves.
 ANSWERS_PER_ITEM_FOR_A_MAP = 3
@@ -61,6 +63,17 @@ class _Prediction:
         return has_no_map or is_clearly_under_half
 
 
+def choose_weighing_method(answers: Answers) -> Method:
+    """One whose map gives guessers little weight."""
+    return METHODS["auto" if answers.task.n_values else "reliability"]
+
+
+def make_quick_parameters(method: Method, answers: Answers, seed: int) -> EstimatorParameters:
+    """For one of many fits that are only scored. A given size spares the recommended method its own validation."""
+    size = {"n_components": min(QUICK_AXES, len(answers.items) - 1)} if answers.task.n_values else {}
+    return method.quicken({"random_state": seed, **size})
+
+
 def list_judging_costs(n_answers: np.ndarray, n_items: int) -> list[float]:
     """Of the groups' maps, and then of each person's, given these people's numbers of answers in rising order."""
 
@@ -87,7 +100,9 @@ def judge_dissenters(
     by_crowd = dict(zip(ids.tolist(), n_predicted / n_decided.clip(1), strict=True))
     consistent: set[int] = set()
     order = n_decided.argsort(kind="stable")
-    of_groups, *of_people = divide_progress(progress, list_judging_costs(n_decided[order], len(data.items)))
+    of_groups, *of_people = divide_progress(
+        progress, list_judging_costs(data.task.worth * n_decided[order], len(data.items))
+    )
     # Each round's map follows the largest group of those who are left.
     for step in divide_progress(of_groups, range(MAX_MAPS, 0, -1)):
         left = data.select(~np.isin(data.annotators, list(consistent)))
@@ -145,19 +160,24 @@ class _CrowdStandard:
 def _test_map(data: Answers, seed: int, progress: Progress) -> dict[int, _Prediction]:
     """Cross-validate one map of these answers, if they are enough for one. The keys are the annotators."""
     assert data.annotators is not None
-    if data.is_decided.sum() < max(MIN_ANSWERS, ANSWERS_PER_ITEM_FOR_A_MAP * len(data.items)):
+    if data.worth < max(MIN_ANSWERS, ANSWERS_PER_ITEM_FOR_A_MAP * len(data.items)):
         return {}
-    sets = embedding.metrics.group_by_query(data.rows)
+    sets, method = data.number_sets(), choose_weighing_method(data)
     support, hits = np.zeros(len(data)), np.full(len(data), data.task.chance)
     folds = (np.random.default_rng(seed).permutation(sets.max() + 1) % N_FOLDS)[sets]
     for fold, step in enumerate(divide_progress(progress, [1] * (folds.max() + 1))):
         train = data.select(folds != fold)
         if train.is_decided.any():
-            # This map gives the guessers among them little weight.
-            model = METHODS["reliability"].fit_quietly(train, {"random_state": seed}, step)
-            of_each = data.task.measure_support(data.rows[folds == fold], model.predict_proba)
-            support[folds == fold] = of_each[0] - of_each.mean(axis=0)
-            hits[folds == fold] = data.task.mark_hits(data.rows[folds == fold], model.predict_proba)
+            is_test = folds == fold
+            model = method.fit_quietly(train, make_quick_parameters(method, data, seed), step)
+            if data.task.picks_one:
+                of_each = data.pick_task.measure_support(data.rows[is_test], model.predict_proba)
+                support[is_test] = of_each[0] - of_each.mean(axis=0)
+            hits[is_test] = method.mark_hits(model, data.select(is_test))
+    if not data.task.picks_one:
+        support = hits - data.task.chance
+    # A few screens cannot show their own spread. A guess's score has a variance of about a quarter over its pairs.
+    variances = None if data.task.splits_by_items else 0.25 / np.bincount(Judgements.of(data).answers)
     predictions = {}
     for annotator in np.unique(data.annotators[data.is_decided]).tolist():
         own = (data.annotators == annotator) & data.is_decided
@@ -165,6 +185,7 @@ def _test_map(data: Answers, seed: int, progress: Progress) -> dict[int, _Predic
         trials = np.unique(sets[own], return_inverse=True)[1]
         # Each counts by how sure the person and the map are. For a guesser, its expected value is 0.
         scores = np.bincount(trials, support[own] * (np.nan_to_num(data.confidence[own], nan=1) - 0.5))
-        z_score = scores.sum() / np.linalg.norm(scores) if scores.any() else 0
-        predictions[annotator] = _Prediction(len(scores), float(z_score), float(hits[own].mean()))
+        spread = np.linalg.norm(scores) if variances is None else np.sqrt(variances[own].sum()) / 2
+        z_score, accuracy = scores.sum() / spread if scores.any() else 0, np.clip(hits[own].mean(), 0, 1)
+        predictions[annotator] = _Prediction(round(data.task.worth * len(scores)), float(z_score), float(accuracy))
     return predictions

@@ -6,7 +6,6 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-import embedding
 from tercet.answers import Answers
 from tercet.methods import Method
 from tercet.methods.base import EstimatorParameters
@@ -75,14 +74,15 @@ def judge_answers(score: Accuracy, on_shared_queries: OnSharedQueries | None) ->
 
 
 def count_queries_needed(task: Task, n_items: int) -> int:
-    return min(round(AMPLE_QUERIES_PER_ITEM * n_items / TRAINING_SHARE), task.count_queries(n_items))
+    n_needed = round(AMPLE_QUERIES_PER_ITEM * n_items / TRAINING_SHARE / task.worth)
+    return min(n_needed, task.count_queries(n_items)) if task.splits_by_items else n_needed
 
 
 def cross_validate(
     method: Method, data: Answers, parameters: EstimatorParameters, seed: int, progress: Progress
 ) -> CrossValidation:
     """Each tested answer is predicted once for each size of training set, by a map that saw no answer on its items."""
-    groups = embedding.metrics.group_by_query(data.rows)
+    groups = data.number_sets()
     n_tests, n_sets = data.is_fair_test.sum(), len(np.unique(groups[data.is_fair_test]))
     needs_one_fold = n_tests >= N_FOLDS * AMPLE_TESTS and n_sets >= N_FOLDS * AMPLE_TESTED_SETS
     plans = _plan_splits(groups, needs_one_fold, seed)
@@ -136,7 +136,7 @@ def _plan_splits(groups: np.ndarray, needs_one_fold: bool, seed: int) -> list[li
 
 def compare_with_agreement(decided: Answers, hits: np.ndarray) -> tuple[Agreement | None, OnSharedQueries | None]:
     """Return how often two different people answered a query alike, and the map's accuracy on those queries."""
-    if decided.annotators is None:
+    if decided.annotators is None or not decided.task.picks_one:
         return None, None
     query = decided.number_queries()
     pairs, agreeing = decided.count_pairs(query)

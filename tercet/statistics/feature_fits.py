@@ -6,7 +6,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-import embedding
 from tercet.answers import Answers
 from tercet.item_features import Features
 from tercet.methods import Method
@@ -95,9 +94,10 @@ def score_new_items(
 ) -> PlacementScore | None:
     """Each answer is predicted once, by a map that saw no answer on one of its items. Too few give None."""
     n_items, rng = len(answers.items), np.random.default_rng(seed)
-    if n_items < MIN_ITEMS:
+    # A large screen would have a held-out item in every fold, and mostly compare the others.
+    if n_items < MIN_ITEMS or not (answers.task.picks_one or answers.task.scales_by_person):
         return None
-    folds, sets = rng.permutation(n_items) % N_FOLDS, embedding.metrics.group_by_query(answers.rows)
+    folds, sets = rng.permutation(n_items) % N_FOLDS, answers.number_sets()
     # The item that each answer is a test of.
     tested = np.sort(answers.rows)[np.arange(len(sets)), rng.integers(answers.task.n_items, size=sets.max() + 1)[sets]]
     hits = np.full(len(answers), np.nan)

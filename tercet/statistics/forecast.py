@@ -12,7 +12,7 @@ import numpy as np
 
 from tercet.answers import Answers
 from tercet.statistics.accuracy import Accuracy, is_ample
-from tercet.tasks import Task
+from tercet.tasks import PickTask
 
 if TYPE_CHECKING:
     from embedding import BayesianMap
@@ -46,7 +46,12 @@ class Forecast(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def forecast_gain(model: "BayesianMap", data: Answers, held_out: Accuracy | None, seed: int) -> Forecast | None:
-    """`model` was fitted to `data`, and `held_out` is its accuracy. Return None until the map beats chance."""
+    """`model` was fitted to `data`, and `held_out` is its accuracy. Return None until the map beats chance.
+
+    It takes the probability of every possible answer, which only picks have.
+    """
+    if not data.task.picks_one:
+        return None
     task, n_items, n_answers, n_queries = data.task, len(data.items), data.total_answers, data.count_queries()
     beats_chance = held_out is not None and held_out.verdict == "above_chance"
     is_small = held_out is None or held_out.n_queries < ENOUGH_TESTS
@@ -74,8 +79,8 @@ def forecast_gain(model: "BayesianMap", data: Answers, held_out: Accuracy | None
 
 def measure_regrets(model: "BayesianMap", data: Answers, probes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """For each draw and probe, how much likelier the draw finds its own likeliest answer than the map's."""
-    shares = _share_out(_fit_link(model, data, rng) * _score(model, data.task, probes), model.lapse_)
-    picks = data.task.measure_support(probes, model.predict_proba).argmax(axis=0)
+    shares = _share_out(_fit_link(model, data, rng) * _score(model, data.pick_task, probes), model.lapse_)
+    picks = data.pick_task.measure_support(probes, model.predict_proba).argmax(axis=0)
     return shares.max(axis=0) - np.take_along_axis(shares, picks[None, None], axis=0)[0]
 
 
@@ -84,7 +89,7 @@ def bound_gain(gain: float) -> tuple[float, float]:
     return gain / RANGE_FACTOR, gain * RANGE_FACTOR
 
 
-def _score(model: "BayesianMap", task: Task, rows: np.ndarray) -> np.ndarray:
+def _score(model: "BayesianMap", task: PickTask, rows: np.ndarray) -> np.ndarray:
     """For each possible answer, draw and row. With two answers, the scores differ by the log odds."""
     scores = []
     for order in task.alternatives:
@@ -108,7 +113,7 @@ def _fit_link(model: "BayesianMap", data: Answers, rng: np.random.Generator) -> 
     from scipy.optimize import minimize_scalar
 
     sample = rng.permutation(np.flatnonzero(data.is_decided))[:N_PROBES]
-    scores, weights = _score(model, data.task, data.rows[sample]), data.weights[sample]
+    scores, weights = _score(model, data.pick_task, data.rows[sample]), data.weights[sample]
 
     def measure_loss(slope: float) -> float:
         return -np.log(_share_out(slope * scores, model.lapse_)[0] + 1e-9).mean(axis=0) @ weights

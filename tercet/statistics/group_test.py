@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-import embedding
+from embedding._query_sets import number_sets
 from tercet.answers import Answers, cross
 from tercet.progress import Progress, divide_progress
 
@@ -103,7 +103,7 @@ def _keep_one_answer_per_query(answers: Answers, is_tested: np.ndarray, seed: in
     """Of each group's tested answers on the same three items, mark one at random."""
     assert answers.conditions is not None
     shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(is_tested))
-    sets = cross(embedding.metrics.group_by_query(answers.rows), answers.conditions)
+    sets = cross(number_sets(answers.rows), answers.conditions)
     is_kept = np.zeros(len(answers), dtype=bool)
     is_kept[shuffled[np.unique(sets[shuffled], return_index=True)[1]]] = True
     return is_kept

@@ -90,7 +90,7 @@ def _count_people(part: Answers) -> int | None:
 
 
 def _can_map(part: Answers) -> bool:
-    return int(part.is_decided.sum()) >= max(3, _count_items(part))
+    return part.worth >= max(3, _count_items(part))
 
 
 def _keep_usable(answers: Answers) -> tuple[Answers, dict[str, LeftOutReason]]:
@@ -121,7 +121,7 @@ def _place(model: Any) -> np.ndarray:
 
 
 def _estimate_cost(answers: Answers, n_axes: int, share: float = 1) -> float:
-    return estimate_fit_cost(share * len(answers) * len(answers.task.implied), len(answers.items), n_axes)
+    return estimate_fit_cost(share * len(answers) * answers.task.effort, len(answers.items), n_axes)
 
 
 def _list_map_costs(answers: Answers, parts: list[Answers]) -> list[float]:
@@ -137,10 +137,25 @@ def _list_split_costs(parts: list[Answers]) -> list[float]:
 
 def _map_groups(method: Method, answers: Answers, parts: list[Answers], seed: int, progress: Progress) -> np.ndarray:
     """Each is turned and resized to match the map of everyone, at a radius of 1."""
-    first_step, *steps = divide_progress(progress, _list_map_costs(answers, parts))
-    common = method.fit_quietly(answers, {"random_state": seed}, first_step).embedding_
-    maps = []
-    for part, step in zip(parts, steps, strict=True):
+    steps = list(divide_progress(progress, _list_map_costs(answers, parts)))
+    fit_maps = _fit_and_flatten if answers.task.n_values else _fit_in_a_plane
+    common, maps = fit_maps(method, answers, parts, seed, steps)
+    is_common = ~np.isnan(maps).any(axis=(0, 2))
+    if is_common.sum() < MIN_COMMON_ITEMS:
+        raise Refusal(f"The groups have only {count(int(is_common.sum()), 'item')} in common, too few to compare.")
+    for points in maps:
+        is_placed = ~np.isnan(points[:, 0])
+        goal = common[is_placed] - common[is_placed].mean(axis=0)
+        points[is_placed] = common[is_placed] + measure_shifts(points[is_placed] - points[is_placed].mean(axis=0), goal)
+    return np.array(maps) / max(float(np.sqrt((common[is_common] ** 2).sum(axis=1).mean())), 1e-300)
+
+
+def _fit_in_a_plane(
+    method: Method, answers: Answers, parts: list[Answers], seed: int, steps: list[Progress]
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Return the map of everyone, and each group's."""
+    common, maps = method.fit_quietly(answers, {"random_state": seed}, steps[0]).embedding_, []
+    for part, step in zip(parts, steps[1:], strict=True):
         from_common, from_random = divide_progress(step, [1, 2])
         # Two random starts may end in different arrangements that fit equally well, which would look like a finding.
         fits = [
@@ -150,14 +165,20 @@ def _map_groups(method: Method, answers: Answers, parts: list[Answers], seed: in
         rows, confidence, weights, _ = part.to_choices().to_triplets()
         scores = [weights @ embedding.metrics.log_likelihood(fit.predict_proba(rows), confidence) for fit in fits]
         maps.append(_place(fits[int(scores[1] > scores[0] + len(answers.items))]))
-    is_common = ~np.isnan(maps).any(axis=(0, 2))
-    if is_common.sum() < MIN_COMMON_ITEMS:
-        raise Refusal(f"The groups have only {count(int(is_common.sum()), 'item')} in common, too few to compare.")
+    return common, maps
+
+
+def _fit_and_flatten(
+    method: Method, answers: Answers, parts: list[Answers], seed: int, steps: list[Progress]
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """As `_fit_in_a_plane`, for a method that takes no start. All maps are seen from the same side."""
+    parameters = method.quicken({"n_components": _count_axes(answers), "random_state": seed})
+    fits = [method.fit_quietly(part, parameters, step) for part, step in zip([answers, *parts], steps, strict=True)]
+    common, maps = fits[0].embedding_, list(map(_place, fits[1:]))
     for points in maps:
         is_placed = ~np.isnan(points[:, 0])
-        goal = common[is_placed] - common[is_placed].mean(axis=0)
-        points[is_placed] = common[is_placed] + measure_shifts(points[is_placed] - points[is_placed].mean(axis=0), goal)
-    return np.array(maps) / max(float(np.sqrt((common[is_common] ** 2).sum(axis=1).mean())), 1e-300)
+        points[is_placed] = embedding.metrics.align(points[is_placed], common[is_placed])
+    return common[:, :2], [points[:, :2] for points in maps]
 
 
 def measure_shifts(other: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -181,7 +202,8 @@ def _correlate_halves(
     def rank_distances(half: Answers, step: Progress) -> Ranking:
         if not _can_map(half):
             return Ranking(np.full(len(first), np.nan))
-        points = _place(method.fit_quietly(half, {"n_components": _count_axes(half), "random_state": rng}, step))
+        parameters = method.quicken({"n_components": _count_axes(half), "random_state": rng})
+        points = _place(method.fit_quietly(half, parameters, step))
         return Ranking(np.linalg.norm(points[first] - points[second], axis=1))
 
     found: dict[tuple[int, int], list[float | None]] = {
@@ -212,7 +234,9 @@ def _choose_pairs(n_items: int, rng: np.random.Generator) -> tuple[np.ndarray, n
 def _halve(part: Answers, rng: np.random.Generator) -> list[Answers]:
     """By person, or by query if there is only one."""
     is_crowd = part.annotators is not None and np.ptp(part.annotators) > 0
-    ids: Any = part.annotators if is_crowd else part.number_queries()
+    ids: Any = (
+        part.annotators if is_crowd else part.number_queries() if part.task.splits_by_items else part.number_sets()
+    )
     units = np.unique(ids, return_inverse=True)[1]
     sides = rng.permutation(units.max() + 1)[units] % 2
     return [part.select(sides == side) for side in (0, 1)]

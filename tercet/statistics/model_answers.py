@@ -33,7 +33,7 @@ class Votes(NamedTuple):
 
 def count_votes(answers: Answers, model: AnsweringModel) -> Votes:
     """A query is the same in any order of its options. If both name conditions, it must be in the same one."""
-    task, model = answers.task, model.align(answers.items, locate_names(answers.items, model.items))
+    task, model = answers.pick_task, model.align(answers.items, locate_names(answers.items, model.items))
     queries = task.list_queries(np.concatenate([answers.rows, model.rows]))
     if answers.conditions is not None and model.conditions is not None:
         renamed = locate_names(np.array(answers.condition_names), np.array(model.condition_names))

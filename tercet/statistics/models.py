@@ -1,6 +1,6 @@
 """How well models predict people's answers. No map is fitted, so the models get no help from the answers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
 from math import comb
@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-import embedding
 from tercet.answers import Answers
 from tercet.errors import Refusal
 from tercet.item_models import (
@@ -22,11 +21,12 @@ from tercet.item_models import (
     Model,
     choose_similarity,
 )
+from tercet.judgements import Judgements
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import estimate_clustered_interval, estimate_clustered_variance
 from tercet.statistics.ceiling import estimate_ceiling
 from tercet.statistics.model_answers import Coverage, count_votes
-from tercet.statistics.pairs import correlate_ranks, locate_pair, number_pairs, rate_pairs
+from tercet.statistics.pairs import correlate_ranks, estimate_directly, locate_pair, number_pairs
 from tercet.wording import join_words
 
 N_DISAGREEMENTS = 20
@@ -121,7 +121,7 @@ class Prediction(NamedTuple):
     """For each answer: the credit for it, the item that the model picks, and by how much."""
 
     hits: np.ndarray
-    picks: np.ndarray
+    picks: np.ndarray | None
     margins: np.ndarray
 
 
@@ -130,9 +130,9 @@ def score_models(answers: Answers, models: Mapping[str, Model], progress: Progre
     # In units of one pass over the answers.
     costs = [2, *[3] * len(models), len(models) + comb(len(models), 2)]
     _, *predicting, scoring = divide_progress(progress, costs)
-    pairs, numbers = number_pairs(answers)
-    human, totals = rate_pairs(answers, numbers, len(pairs))
-    test, numbers = answers.select(answers.is_decided), numbers[answers.is_decided]
+    pairs, unlikeness, totals = estimate_directly(answers)
+    test = answers.select(answers.is_decided)
+    predict = _prepare_predictions(test)
     facts: dict[str, dict[str, Any]] = {}
     hits, is_common = {}, np.ones(len(test), dtype=bool)
     for (name, model), step in zip(models.items(), predicting, strict=True):
@@ -142,10 +142,10 @@ def score_models(answers: Answers, models: Mapping[str, Model], progress: Progre
             is_common &= is_predicted
             facts[name] = {"similarity": ANSWERS}
         else:
-            model, is_from_answers = _settle_measure(test, model, pairs, numbers)
-            similarities = model.measure(*pairs.T)
-            is_predicted, prediction = np.ones(len(test), dtype=bool), _predict(test, similarities[numbers])
-            facts[name] = _describe_item_model(model, is_from_answers, correlate_ranks(similarities, human))
+            model, is_from_answers = _settle_measure(test, model, predict)
+            is_predicted, prediction = np.ones(len(test), dtype=bool), predict(model)
+            correlation = correlate_ranks(model.measure(*pairs.T), -unlikeness)
+            facts[name] = _describe_item_model(model, is_from_answers, correlation)
         step(0.5)
         if not is_common.any():
             raise _refuse_without_common_answers(test, models)
@@ -154,7 +154,9 @@ def score_models(answers: Answers, models: Mapping[str, Model], progress: Progre
             "source": model.source,
             "notes": list(model.notes),
             "undecided_share": float(np.mean(prediction.margins[is_predicted] == 0)),
-            "disagreements": list(_find_disagreements(test, prediction.picks, prediction.margins)),
+            "disagreements": []
+            if prediction.picks is None
+            else list(_find_disagreements(test, prediction.picks, prediction.margins)),
         }
         step(1)
 
@@ -221,7 +223,9 @@ def _score_together(test: Answers, hits: Mapping[str, np.ndarray], progress: Pro
     )
 
 
-def _settle_measure(test: Answers, model: ItemModel, pairs: np.ndarray, numbers: np.ndarray) -> tuple[ItemModel, bool]:
+def _settle_measure(
+    test: Answers, model: ItemModel, predict: Callable[[ItemModel], Prediction]
+) -> tuple[ItemModel, bool]:
     """Replace AUTO by the measure that suits the table, and say whether the answers overruled it.
 
     A narrow table does not show whether its columns share a unit. Taking the best measure would flatter the score, so
@@ -234,11 +238,11 @@ def _settle_measure(test: Answers, model: ItemModel, pairs: np.ndarray, numbers:
     if model.values.shape[1] >= MIN_EMBEDDING_COLUMNS or test.count_queries() < 4 * MIN_QUERIES:
         return usual, False
     hits = {
-        measure: _predict(test, replace(model, similarity=measure).measure(*pairs.T)[numbers]).hits
-        for measure in ("euclidean", "standardised", "cosine")
+        measure: predict(replace(model, similarity=measure)).hits for measure in ("euclidean", "standardised", "cosine")
     }
     gains = {measure: found - hits[usual.similarity] for measure, found in hits.items()}
-    is_first = embedding.metrics.split_by_query(test.rows, 0.5, 0)
+    sets = test.number_sets()
+    is_first = (np.random.default_rng(0).permutation(sets.max() + 1) < round((sets.max() + 1) / 2))[sets]
     leads = [
         {measure: _measure_clear_lead(test.select(half), gain[half]) for measure, gain in gains.items()}
         for half in (is_first, ~is_first)
@@ -271,9 +275,23 @@ def _score_hits(test: Answers, hits: np.ndarray) -> Score:
     return Score(accuracy=accuracy, interval=estimate_clustered_interval(test, hits))
 
 
+def _prepare_predictions(test: Answers) -> Callable[[ItemModel], Prediction]:
+    if test.task.picks_one:
+        pairs, numbers = number_pairs(test)
+        return lambda model: _predict(test, model.measure(*pairs.T)[numbers])
+    judged = Judgements.of(test)
+    pairs, numbers = judged.number_pairs()
+
+    def predict_orders(model: ItemModel) -> Prediction:
+        similarities = model.measure(*pairs.T)
+        return Prediction(judged.score(-similarities[numbers]), None, np.full(len(test), np.ptp(similarities)))
+
+    return predict_orders
+
+
 def _predict(test: Answers, similarities: np.ndarray) -> Prediction:
     """From the similarities of each answer's pairs."""
-    task, orders = test.task, test.task.alternatives
+    task, orders = test.task, test.pick_task.alternatives
     # An answer is as well supported as the least clear of its triplets.
     support = np.full((len(test), len(orders)), np.inf)
     for number, order in enumerate(orders):
@@ -293,7 +311,7 @@ def _look_up_answers(test: Answers, model: AnsweringModel) -> tuple[np.ndarray, 
 def _pick_best(test: Answers, support: np.ndarray, margins: np.ndarray) -> Prediction:
     """`support` has a column for each of the task's alternatives. Those that are equally good share the credit."""
     is_best = support == support.max(axis=1, keepdims=True)
-    picks = test.rows[np.arange(len(test)), test.task.alternatives[support.argmax(axis=1), test.task.chosen]]
+    picks = test.rows[np.arange(len(test)), test.pick_task.alternatives[support.argmax(axis=1), test.task.chosen]]
     return Prediction(is_best[:, 0] / is_best.sum(axis=1), picks, margins)
 
 

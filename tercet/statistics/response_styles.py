@@ -14,7 +14,7 @@ class ResponseStyle(NamedTuple):
     n_answers: int
     median_ms: float | None
     # The answers that picked an item in a known place. Of those, the shares in the first place and outside the
-    # person's favourite place.
+    # person's favourite place. A rating's place is its step.
     n_placed: int
     left_share: float | None
     elsewhere_share: float | None
@@ -38,22 +38,24 @@ def measure_response_styles(answers: Answers) -> dict[int, ResponseStyle]:
 def _is_in_order_of_roles(answers: Answers) -> bool:
     """A table that did not know the places may list the picked item in the same column throughout."""
     chosen = answers.task.chosen
-    return answers.shown is not None and bool((answers.shown[:, chosen] == chosen).all())
+    return answers.shown is not None and chosen >= 0 and bool((answers.shown[:, chosen] == chosen).all())
 
 
 def _measure_style(own: Answers) -> ResponseStyle:
     task = own.task
     picks = np.zeros(task.n_items, dtype=int)
-    if own.shown is not None:
+    if task.scales_by_person and own.values is not None:
+        picks = np.unique(own.values[:, 0], return_counts=True)[1]
+    elif own.shown is not None:
         picks = (own.shown[own.is_decided] == task.chosen).sum(axis=0)
     times = np.empty(0) if own.response_ms is None else own.response_ms[~np.isnan(own.response_ms)]
-    is_graded = ~np.isnan(own.confidence)
+    is_graded = ~np.isnan(own.confidence) & task.picks_one
     touched = np.empty(0) if own.touched is None else own.touched[is_graded & ~np.isnan(own.touched)]
     return ResponseStyle(
         n_answers=len(own),
         median_ms=float(np.median(times)) if len(times) else None,
         n_placed=int(picks.sum()),
-        left_share=divide(picks[task.options[0]], picks.sum()),
+        left_share=divide(picks[task.options[0]], picks.sum()) if task.picks_one else None,
         elsewhere_share=divide(picks.sum() - picks.max(), picks.sum()),
         end_share=divide((own.confidence == 1).sum(), is_graded.sum()),
         centre_share=divide((own.confidence == 0.5).sum(), is_graded.sum()),

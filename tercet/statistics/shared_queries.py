@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec.structs import asdict
 
-import embedding
+from embedding._query_sets import number_sets
 from tercet.answers import Answers
 from tercet.methods import Method
 from tercet.methods.base import EstimatorParameters
@@ -35,7 +35,7 @@ def select_shared_answers(answers: Answers) -> Answers | None:
 
 def find_same_items(answers: Answers, others: Answers) -> np.ndarray:
     """Mark the answers whose set of items is also that of one of the others."""
-    sets = embedding.metrics.group_by_query(np.concatenate([answers.rows, others.rows]))
+    sets = number_sets(np.concatenate([answers.rows, others.rows]))
     return np.isin(sets[: len(answers)], sets[len(answers) :])
 
 

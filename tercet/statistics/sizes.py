@@ -43,7 +43,7 @@ class SizeChoice(msgspec.Struct, frozen=True, kw_only=True):
 
 def read_dimensions(model: "embedding.BayesianMap", data: Answers) -> SizeChoice:
     """From a fit to `data` that learnt them."""
-    choice = embedding.selection.DimensionChoice.of_map(model, data.count_queries())
+    choice = embedding.selection.DimensionChoice.of_map(model, data.weigh_queries())
     return SizeChoice(
         best=choice.best,
         is_conclusive=choice.is_conclusive,
@@ -53,7 +53,7 @@ def read_dimensions(model: "embedding.BayesianMap", data: Answers) -> SizeChoice
 
 
 def choose_n_maps(data: Answers, n_dimensions: int, seed: int, progress: Progress) -> SizeChoice:
-    if embedding.metrics.group_by_query(data.rows).max() < MIN_HELD_OUT:
+    if data.number_sets().max() < MIN_HELD_OUT:
         raise Refusal("There are too few different queries to choose a size by testing. Give a number instead.")
     people = np.zeros(len(data.rows)) if data.annotators is None else data.annotators
     sample = _sample_people(data, np.unique(people, return_inverse=True)[1], seed)
@@ -88,6 +88,7 @@ def choose_n_maps(data: Answers, n_dimensions: int, seed: int, progress: Progres
 def _sample_people(data: Answers, people: np.ndarray, seed: int) -> Answers:
     """Whole people in random order, up to the limit, since a preference shows only in many answers of one person."""
     n_rows, rng = max(MAX_ROWS, MAX_ROWS_PER_ITEM * len(data.items)), np.random.default_rng(seed)
+    n_rows = n_rows if data.task.picks_one else n_rows // len(data.task.implied)
     if len(data.rows) <= n_rows:
         return data
     order = np.lexsort((rng.random(len(people)), rng.permutation(people.max() + 1)[people]))

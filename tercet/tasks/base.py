@@ -1,10 +1,12 @@
-"""What every task defines. `pick` has most of it for tasks in which the annotator picks one item."""
+"""What every task defines. `pick` has most of it where the annotator picks one item, and `order` for the others."""
 
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from math import ceil, comb
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,23 +19,18 @@ from tercet.tasks.procedure import Procedure, Response
 Predict = Callable[[np.ndarray], np.ndarray]
 
 
-class Combined(NamedTuple):
-    """One answer for each query that has a result."""
-
-    queries: np.ndarray
-    rows: np.ndarray
-    confidence: np.ndarray
-    # Which of the single answers had a say.
-    is_used: np.ndarray
-
-
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Task(ABC):
-    """An answer is a row of items, whose order says what the annotator found, and perhaps a confidence."""
+    """An answer is a row of items, whose order says what the annotator found, and perhaps a confidence or values."""
 
     name: str
     # What one answer is called.
     noun: str
+    # Of a task that comes in several sizes: its own, and the function that takes them as keywords.
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    make: Callable[..., "Task"] | None = None
+    # About how many triplets one answer says as much as.
+    worth: float = 1
 
     # Where a trial shows its items. The targets come first, and the options after them in random order.
     places: tuple[str, ...]
@@ -41,10 +38,18 @@ class Task(ABC):
     # The meaning of an answer's items, in the order of `Answers.rows`. The targets come first here too.
     roles: tuple[str, ...]
     # The position among them of the item that the answer singles out.
-    chosen: int
-    # What an answer tells an estimator, in positions among `roles`.
-    pattern: Pattern
+    chosen: int = -1
+    # What an answer tells an estimator, as in `Choices`. The positions are among `roles`.
+    pattern: Pattern = ()
+    is_subset: bool = False
     has_confidence: bool = False
+    # Without a pattern, an answer has this many numbers beside its items, and gives `Dissimilarities`.
+    n_values: ClassVar[int] = 0
+    # Whether those are on a scale for each annotator, and not for each screen.
+    scales_by_person: ClassVar[bool] = False
+    # Whether answers on the same items stay together in a split. Otherwise each screen is by itself.
+    splits_by_items: ClassVar[bool] = True
+    picks_one: ClassVar[bool] = False
 
     # In a table of answers: the headings of the items as they were shown, and that of the response.
     shown_columns: tuple[str, ...]
@@ -53,25 +58,36 @@ class Task(ABC):
     column_meanings: Mapping[str, tuple[str, str]]
 
     # What an annotator said, with {0}, {1} and so on for the items, and what they said with a tie.
-    statement: str
+    statement: str = ""
     tie_statement: str = ""
     # What people pick, such as "the odd item".
     pick_name: str
-    # How repeated answers to a query become one.
-    combination: str
-    # For the methods text, if answers are not fitted as they are.
+    # How repeated answers to a query become one, if they can.
+    combination: str = ""
+    # For the methods text: how most methods fit an answer that is no triplet, and how the recommended one does.
     conversion: str = ""
-    # The held-out accuracy of maps of public answers.
-    usual_accuracy: str
+    likelihood: str = ""
+    # The held-out accuracy of maps of public answers, if enough are known.
+    usual_accuracy: str = ""
     # What a random design keeps in balance.
     balance: str = "each item shown about equally often"
 
     # Without one, answers to the task can be read but not collected.
     procedure: Procedure | None = None
 
-    def __reduce__(self) -> tuple[Callable[[str], "Task"], tuple[str]]:
+    def __reduce__(self) -> tuple[Callable[..., "Task"], tuple[str, Mapping[str, int]]]:
         """Tasks are compared by identity, so one that is sent to another process must arrive as that process's own."""
-        return _find_task, (self.name,)
+        return _find_task, (self.name, self.sizes)
+
+    def resize(self, sizes: Mapping[str, int | None]) -> "Task":
+        """A size that is missing gets its default, and one that the task lacks is ignored."""
+        if not self.make:
+            return self
+        return self.make(**{name: sizes[name] for name in self.sizes if sizes.get(name) is not None})
+
+    def fit_to(self, n_items: int) -> "Task":
+        """The task as a study of this many items has it."""
+        return self
 
     # Queries
 
@@ -79,6 +95,11 @@ class Task(ABC):
     def n_items(self) -> int:
         """In one trial."""
         return len(self.places)
+
+    @property
+    def least_items(self) -> int:
+        """That a study needs."""
+        return max(3, self.n_items)
 
     @cached_property
     def options(self) -> tuple[int, ...]:
@@ -91,7 +112,7 @@ class Task(ABC):
     @property
     def can_adapt(self) -> bool:
         """Adaptive queries need an answer that is one choice among pairs."""
-        return len(self.pattern) == 1
+        return self.picks_one and len(self.pattern) == 1
 
     @property
     def no_queries(self) -> np.ndarray:
@@ -104,6 +125,10 @@ class Task(ABC):
     def count_queries(self, n_items: int) -> int:
         """How many different ones there are."""
         return _query_sets.count_possible(n_items, self.n_items, self.n_targets)
+
+    def count_usual_queries(self, n_items: int, triplets_per_item: int) -> int:
+        """As many as say what this many triplets would."""
+        return ceil(triplets_per_item * n_items / self.worth)
 
     def count_balanced_queries(self, n_items: int, exclude: np.ndarray) -> int:
         """The most that `draw_balanced_queries` can give."""
@@ -118,6 +143,36 @@ class Task(ABC):
         rng = np.random.default_rng([seed, 1])
         return _query_sets.draw_uniformly(n_items, n_queries, rng, exclude, self.n_targets)
 
+    # Trials
+
+    @property
+    def calibration_task(self) -> "Task":
+        """A calibration query is stored as an answer to this task."""
+        return self
+
+    @property
+    def guess_rate(self) -> float:
+        """How often a guess is right in calibration."""
+        return self.chance
+
+    def lay_out(self, kind: str, query_id: int, items: Sequence[int]) -> tuple[Sequence[int], int | None]:
+        """Put a query's options in random places. For a check, also return what the control is to take as correct."""
+        order = [*range(self.n_targets), *random.sample(self.options, len(self.options))]
+        correct = None
+        if kind == "calibration":
+            correct = order.index(self.chosen)
+        elif kind == "attention":
+            correct = random.choice(self.options)
+        return [items[position] for position in order], correct
+
+    def name_correct(self, correct: int) -> str:
+        """An attention check's instruction."""
+        return self.places[correct]
+
+    def spell_correct(self, kind: str, correct: int) -> str:
+        """For answers.csv."""
+        return self.name_correct(correct)
+
     def describe_trial(self, items: Sequence[object]) -> dict[str, object]:
         """The API's form of a trial's items, which come in the order of `places`."""
         if self.has_target:
@@ -128,36 +183,16 @@ class Task(ABC):
 
     @property
     @abstractmethod
-    def alternatives(self) -> np.ndarray:
-        """Every answer that a query can get, as an order of the items of the answer that it got, which comes first."""
-
-    @property
     def chance(self) -> float:
-        return 1 / len(self.alternatives)
+        """The accuracy of guessing."""
 
     @abstractmethod
-    def number_responses(self, rows: np.ndarray) -> np.ndarray:
-        """Number the different answers to each query, from 0 and below the number of `alternatives`."""
-
     def rank_responses(self, rows: np.ndarray, confidence: np.ndarray) -> np.ndarray:
         """A number by which the answers to one query can be sorted."""
-        return self.number_responses(rows)
 
     @abstractmethod
     def standardise(self, rows: np.ndarray, is_tie: np.ndarray) -> np.ndarray:
         """Order the items that an answer does not tell apart, so that equal answers have equal rows."""
-
-    @abstractmethod
-    def combine(
-        self, queries: np.ndarray, rows: np.ndarray, confidence: np.ndarray, weights: np.ndarray, n_steps: int = 0
-    ) -> Combined:
-        """`queries` numbers the rows from 0, in order. With `n_steps`, confidences are multiples of its inverse."""
-
-    def order_by_role(self, shown: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        """From the items as they were shown, and the position of the one that was picked, to rows."""
-        places = np.arange(self.n_items)
-        orders = np.array([np.insert(np.delete(places, place), self.chosen, place) for place in places])
-        return np.take_along_axis(shown, orders[chosen], axis=1)
 
     # Responses, which the site stores as numbers beside the items as they were shown
 
@@ -173,8 +208,12 @@ class Task(ABC):
     def interpret(self, shown: np.ndarray, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From the items as they were shown, and the responses' numbers, to the rows and confidence of `Answers`."""
 
+    def read_values(self, shown: np.ndarray, responses: np.ndarray) -> np.ndarray | None:
+        """As `interpret`, for the values of `Answers`."""
+        return None
+
     @abstractmethod
-    def record(self, shown: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    def record(self, shown: np.ndarray, confidence: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
         """The responses' numbers for answers that were read from a file. The arguments are as in `Answers`."""
 
     # Scoring
@@ -184,33 +223,52 @@ class Task(ABC):
         """The triplets that an answer implies, as positions among its items."""
         return list_implied_triplets(self.pattern)
 
+    @property
+    def effort(self) -> int:
+        """About how many triplets take as long to fit as one answer."""
+        return len(self.implied) or comb(self.n_items, 2)
+
     def to_triplets(self, rows: np.ndarray) -> np.ndarray:
         return Choices(rows, self.pattern).to_triplets().rows
 
     def repeat_for_triplets(self, column: np.ndarray) -> np.ndarray:
         return column.repeat(len(self.implied))
 
-    def measure_support(self, rows: np.ndarray, predict: Predict) -> np.ndarray:
-        """How well a map supports each answer, and below that each of its other `alternatives`.
-
-        An answer is as well supported as the least likely of its triplets. In a single map, only one has them all hold.
-        """
-        support = []
-        for order in self.alternatives:
-            of_triplets = [predict(rows[:, order[list(triplet)]]) for triplet in self.implied]
-            support.append(np.min(of_triplets, axis=0))
-        return np.array(support)
-
     def mark_hits(self, rows: np.ndarray, predict: Predict) -> np.ndarray:
-        """1 for an answer that was predicted and 0 for one that was not. Equally likely answers share the 1."""
-        support = np.nan_to_num(self.measure_support(rows, predict), nan=0.5)
-        is_best = support == support.max(axis=0)
-        return is_best[0] / is_best.sum(axis=0)
+        """For a task with a pattern, how much of each answer was predicted, from 0 to 1."""
+        raise NotImplementedError
+
+    @property
+    def scoring(self) -> str:
+        """What accuracy is the share of, unless it is of the answers themselves."""
+        return ""
 
     # Tables and pictures
 
+    @property
+    def response_columns(self) -> tuple[str, ...]:
+        return (self.response_column,)
+
+    @property
+    def answer_columns(self) -> tuple[str, ...]:
+        """The headings in answers.csv that say what a collected answer was."""
+        return (*self.shown_columns, *self.response_columns)
+
     @abstractmethod
-    def tabulate(self, names: np.ndarray, shown: np.ndarray | None) -> dict[str, np.ndarray]:
+    def spell(self, names: np.ndarray, responses: np.ndarray) -> dict[str, np.ndarray]:
+        """Those columns, from the items as they were shown and the responses' numbers."""
+
+    def count_lines(self, responses: np.ndarray) -> np.ndarray | None:
+        """How many lines each answer takes in those columns, if it is not one."""
+        return None
+
+    def state(self, is_tie: bool, values: np.ndarray | None) -> str:
+        return self.tie_statement if is_tie else self.statement
+
+    @abstractmethod
+    def tabulate(
+        self, names: np.ndarray, shown: np.ndarray | None, values: np.ndarray | None = None
+    ) -> dict[str, np.ndarray]:
         """The columns that say what these answers were. `shown` is as in `Answers`, with -1 in rows that do not say."""
 
     def caption(self, position: int, is_tie: bool = False) -> str:
@@ -221,10 +279,10 @@ class Task(ABC):
     @property
     def imported_columns(self) -> tuple[str, ...]:
         """The headings in answers.csv that say what an imported answer was."""
-        return (*self.shown_columns, self.response_column)
+        return self.answer_columns
 
 
-def _find_task(name: str) -> Task:
+def _find_task(name: str, sizes: Mapping[str, int]) -> Task:
     from tercet.tasks import TASKS
 
-    return TASKS[name]
+    return TASKS[name].resize(sizes)

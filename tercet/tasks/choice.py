@@ -12,7 +12,7 @@ SHARED_TEXTS = {
 }
 PROCEDURE = Procedure(
     title="Choice",
-    summary="Which of two is more like the target? One tap.",
+    summary="Which of two is closer? One tap, for the quickest trials.",
     control=Buttons(),
     layout="under-target",
     question="Which image is more like the one on top?",

@@ -7,7 +7,7 @@ from tercet.tasks.three_way import SHOWN_MEANINGS, ThreeWayTask
 
 PROCEDURE = Procedure(
     title="Odd one out",
-    summary="Which of three is least like the others? One tap.",
+    summary="Which of three differs most? To compare with THINGS.",
     control=Buttons(),
     layout="in-a-row",
     question="Which image is the odd one out?",
@@ -62,5 +62,6 @@ ODD_ONE_OUT = ThreeWayTask(
     column_meanings=SHOWN_MEANINGS | {"odd": ("string", "The item chosen as the odd one out.")},
     pick_name="the odd item",
     conversion="Each answer was fitted as two triplets: the other items are closer to each other than to the odd one.",
+    likelihood="For the Bayesian embedding, each answer was fitted as one choice among three pairs.",
     procedure=PROCEDURE,
 )

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 
@@ -22,18 +23,20 @@ class Control(ABC, Generic[R]):
     name: ClassVar[str]
     # The key of an answer that holds the response.
     field: ClassVar[str]
-    # The template in `studies/responses` that draws `tally`.
+    # The template in `studies/responses` that draws `tally`, if there is anything to draw.
     chart: ClassVar[str] = "positions"
     # Confidences are multiples of its inverse, if there are any.
     n_steps: ClassVar[int] = 0
+    # For its script and its template.
+    settings: Mapping[str, Any] = MappingProxyType({})
 
     @abstractmethod
     def read(self, value: object, items: Sequence[int], options: Sequence[int]) -> R:
         """Take what a client sent about these items, of which those at `options` can be picked, or refuse it."""
 
-    @abstractmethod
     def write(self, response: R, names: Sequence[str]) -> object:
-        """The response as a cell of answers.csv."""
+        """The response as a cell of answers.csv, where it is one pick."""
+        raise NotImplementedError
 
     @abstractmethod
     def is_correct(self, response: R, correct: int | None) -> bool:
@@ -55,7 +58,7 @@ class Lesson(NamedTuple):
     text: str
     # The circles' sizes, from 1 to 5.
     circles: tuple[int, ...]
-    # The range of responses that pass. A circle's id is its position.
+    # The range of responses that pass, or the circle that they must single out. A circle's id is its position.
     lowest: int
     highest: int
 
@@ -66,7 +69,7 @@ class Procedure:
     # Under its picture, where a researcher chooses a task.
     summary: str
     control: Control[Any]
-    # The class that the style sheet arranges the items by: under-target or in-a-row.
+    # The class that the style sheet arranges the items by: under-target, in-a-row, grid or arena.
     layout: str
     question: str
     instructions: str
@@ -90,3 +93,13 @@ class Procedure:
     # Captions for the items of a query without a known answer, and what a row of a list of such queries holds.
     captions: tuple[str, ...]
     list_hint: str
+
+    # The values that a study can give to each of the task's sizes.
+    limits: Mapping[str, range] = field(default_factory=dict)
+    # A guess at a trial's length until a pilot has timed it, and at that of a check if it is shorter.
+    seconds: float = 5
+    check_seconds: float | None = None
+    # Settings of a collection whose usual values do not suit it.
+    defaults: Mapping[str, int] = field(default_factory=dict)
+    # Whether annotators move the items about, which then must be small and stay in sight.
+    moves_items: bool = False

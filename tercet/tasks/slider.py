@@ -52,7 +52,7 @@ def locate(response: Pick) -> int:
 PROCEDURE = replace(
     choice.PROCEDURE,
     title="Slider",
-    summary="Which of two is more like the target, and how sure are you?",
+    summary="Which of two is closer, and how sure are you? Best if in doubt.",
     control=Slider(),
     instructions=(
         "You will see one image on top and two below it. Move the slider towards the lower image that is more like "

@@ -9,8 +9,8 @@ from embedding import designs
 from embedding._medians import take_medians
 from embedding._types import Seed
 from embedding.observations import TRIPLET, Pattern
-from tercet.tasks.base import Combined, Predict
-from tercet.tasks.pick import PickTask
+from tercet.tasks.base import Predict
+from tercet.tasks.pick import Combined, PickTask
 
 MEANINGS = {
     "target": ("string", "The item that the other two are compared with. In a trial, it is shown on top."),
@@ -80,7 +80,9 @@ class TargetTask(PickTask):
     def describe_trial(self, items: Sequence[object]) -> dict[str, object]:
         return dict(zip(self.places, items, strict=True))
 
-    def tabulate(self, names: np.ndarray, shown: np.ndarray | None) -> dict[str, np.ndarray]:
+    def tabulate(
+        self, names: np.ndarray, shown: np.ndarray | None, values: np.ndarray | None = None
+    ) -> dict[str, np.ndarray]:
         columns = dict(zip(self.roles, names.T, strict=True))
         if shown is None:
             return columns

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from crowd.analysis.comparisons import list_groupings
+from crowd.analysis.parameters import find_obstacle
 from crowd.analysis.results import report_on, require_report
 from crowd.models import Role, Run, Study
 from crowd.web.live_map import LiveMap
@@ -83,6 +84,7 @@ SEVERAL_WAYS = Question(
     "Do people compare in several ways?",
     ("mixture",),
     lambda runs: questions.answer_several_ways(*_report(runs)),
+    applies=lambda study: not find_obstacle(study, "mixture"),
 )
 GROUPS_DIFFER = Question(
     "groups",

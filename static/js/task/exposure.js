@@ -1,5 +1,6 @@
 import { byId, config } from "./config.js";
 import { isDialogOpen, watchDialogs } from "./focus.js";
+import { listItems } from "./items.js";
 import { Storage } from "./storage.js";
 
 const { viewing_ms: limitMs, is_timed: isTimed } = config.presentation;
@@ -52,7 +53,7 @@ export class Exposure {
   start(trial) {
     const saved = this.#storage.get("");
     const viewer = Math.floor(Math.random() * 2 ** 31);
-    this.#had = { viewer, ...(saved?.trial === trial.id ? saved : { trial: trial.id, ms: 0, isOver: false, plays: config.task.places.map(() => 0) }) };
+    this.#had = { viewer, ...(saved?.trial === trial.id ? saved : { trial: trial.id, ms: 0, isOver: false, plays: listItems(trial).map(() => 0) }) };
     this.#coverBehindDialog();
     if (this.#had.isOver) return this.#onOver(false);
     if (isTimed) this.#frame = requestAnimationFrame((now) => this.#count(now));

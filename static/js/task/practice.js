@@ -3,17 +3,22 @@ import { byId, config, say } from "./config.js";
 const LESSONS = config.task.lessons;
 const GAP_PX = 8;
 
+const isInRange = (answer, { lowest, highest }) => lowest <= answer[config.task.field] && answer[config.task.field] <= highest;
+
 /** Trials that teach the task. Their answers never leave the browser. */
 export class Practice {
   #session;
+  #passes;
   #nTries = 0;
 
   /**
    * @param {import("./session.js").Session} session It remembers how far the practice has come.
    * @param {() => void} onChange
+   * @param {(answer: object, lesson: object) => boolean} passes The control's own test, if its response is no number.
    */
-  constructor(session, onChange) {
+  constructor(session, onChange, passes = isInRange) {
     this.#session = session;
+    this.#passes = passes;
     byId("feedback").addEventListener("close", () => {
       const { lesson, passed } = byId("feedback").dataset;
       if (passed === "true") session.nPractised = Math.max(this.#index, Number(lesson) + 1);
@@ -42,9 +47,9 @@ export class Practice {
 
   /** @param {import("./session.js").Answer} answer */
   judge(answer) {
-    const { text, lowest, highest } = LESSONS[this.#index];
+    const { text } = LESSONS[this.#index];
     const dialog = byId("feedback");
-    const passed = lowest <= answer[config.task.field] && answer[config.task.field] <= highest;
+    const passed = this.#passes(answer, LESSONS[this.#index]);
     Object.assign(dialog.dataset, { lesson: this.#index, passed });
     dialog.querySelector("h2").textContent = say(passed ? "practice_right" : "practice_wrong");
     dialog.querySelector("p").textContent = say(text);

@@ -44,6 +44,10 @@ export class TrialView {
     return this.#allowedAt === null ? null : performance.now() - this.#allowedAt;
   }
 
+  get trial() {
+    return this.#trial;
+  }
+
   get items() {
     return listItems(this.#trial);
   }
