@@ -4,7 +4,7 @@ import ast
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
@@ -81,12 +81,14 @@ class Sheet:
         return found[0]
 
 
-def find_header(table: Table, named: set[str]) -> Sheet:
-    """`named` are the headings that options mention, simplified."""
+def find_header(table: Table, named: set[str], lists: Collection[str] = ()) -> Sheet:
+    """`named` are the headings that options mention, simplified. `lists` are those of them that hold lists."""
     rows = list(islice(table.read_rows(), N_SAMPLED))
     if any(len(row.cells) > MAX_COLUMNS for row in rows):
         raise Refusal(f"{table.name} has more than {MAX_COLUMNS:,} columns. Each answer must have a row of its own.")
     shapes = Counter(filled for row in rows[:SAMPLE_ROWS] if len(filled := _list_filled(row)) >= 3)
+    if not shapes and rows and is_order_header(rows[0].cells):
+        return _lay_out(table, rows[0], rows, lists)
     if not shapes:
         raise Refusal(f"{table.name} has no rows of three or more columns, so it holds no answers.")
     for row in rows[:SAMPLE_ROWS]:
@@ -94,14 +96,14 @@ def find_header(table: Table, named: set[str]) -> Sheet:
         if row.line == 0 or (
             (is_named or is_header(row.cells) or is_order_header(row.cells)) and not _recurs(row, rows)
         ):
-            return _lay_out(table, row, rows, named)
+            return _lay_out(table, row, rows, lists)
     used = shapes.most_common(1)[0][0]
     n_cells = max(len(row.cells) for row in rows if _list_filled(row) == used)
     # Shorter and longer rows above this one are a title.
     first = next(row for row in rows if max(3, len(used) / 2) <= len(_list_filled(row)) <= n_cells)
     below = [row for row in rows if row.line > first.line]
     if _looks_like_headings(first.cells, below) or (not table.shape and _numbers_the_columns(first.cells, below)):
-        return _lay_out(table, first, rows, named)
+        return _lay_out(table, first, rows, lists)
     # A lone cell is a title, but anything fuller may be a broken row, which must be reported.
     body = [row for row in rows if row.line >= first.line or len(_list_filled(row)) > 1]
     width = used[-1] + 1
@@ -151,7 +153,7 @@ def _classify(cell: str) -> str:
     return "file" if FILE_ENDING.search(cell) else "words"
 
 
-def _lay_out(table: Table, header: Row, rows: list[Row], named: set[str]) -> Sheet:
+def _lay_out(table: Table, header: Row, rows: list[Row], lists: Collection[str]) -> Sheet:
     # Qualtrics puts the questions' texts and their ids below the header.
     preamble = [row.line for row in rows[:5] if row.cells[0].startswith('{"ImportId"')]
     start = max([header.line, *preamble]) + 1
@@ -165,21 +167,20 @@ def _lay_out(table: Table, header: Row, rows: list[Row], named: set[str]) -> She
     titles = list(map(simplify_title, headings))
     if DEFAULT_HEADINGS.fullmatch(",".join(titles)):
         return replace(sheet, unnamed=tuple(i for i, title in enumerate(titles) if title not in ("", "unnamed0")))
-    return _split_lists(sheet, named)
+    return _split_lists(sheet, lists)
 
 
-def _split_lists(sheet: Sheet, named: set[str]) -> Sheet:
+def _split_lists(sheet: Sheet, lists: Collection[str]) -> Sheet:
     """A column of lists, such as jsPsych's `choices`, gains a column for each place: `choices.1`, `choices.2`."""
     width, lengths = len(sheet.headings), {}
     for index in range(width):
         counts = Counter(len(_read_list(row[index])) for row in sheet.sample if row[index].startswith("["))
-        heading = sheet.headings[index]
-        may_be_long = is_list_heading(heading) or simplify_title(heading) in named
-        if may_be_long and not counts.total() and re.search("(s|ing|order|ed)$", simplify_title(heading)):
+        is_list = simplify_title(sheet.headings[index]) in lists or is_list_heading(sheet.headings[index])
+        if is_list and not counts.total():
             counts = Counter(len(_read_list(row[index])) for row in sheet.sample if row[index])
             counts = counts if counts[0] < counts.total() / 2 else Counter()
         usual = max(counts.keys() - {0}, key=counts.__getitem__, default=0)
-        if may_be_long and 3 < usual <= MAX_LIST_LENGTH:
+        if is_list and 3 < usual <= MAX_LIST_LENGTH:
             lengths[index] = usual
         elif counts[2] or counts[3]:
             lengths[index] = 2 if counts[2] >= counts[3] else 3

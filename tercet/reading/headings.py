@@ -85,6 +85,10 @@ NUMBERED_PATTERNS = {
     "option": rf"{PAD}(option|opt|ref(erence)?|candidate|alternative|comparison|{THING})s?{PAD}(?P<n>\d+)",
     "choice": rf"(mouse)?(choices|{CHOSEN})(order|names?|items?)?(?P<n>\d+)",
 }
+LIST_HEADING = re.compile(
+    "options|candidates|references|alternatives|choices|selections|picks|clicks|ranking|ranked|selected|"
+    "(mouse)?(click(ed)?|choice|chosen|rank(ed)?|select(ed|ion)|response)(order|names?|items)"
+)
 ORDER_PATTERNS = {
     "similarity": "(mean)?(similarity|sim)(rating|score)?",
     "dissimilarity": "(mean)?(dissimilarity|dissim|distance|dist)(rating|score)?",
@@ -124,16 +128,17 @@ def is_header(cells: Sequence[str]) -> bool:
 
 def is_order_header(cells: Sequence[str]) -> bool:
     """As `is_header`, for the tasks whose answers put pairs in order."""
-    found = find_order_roles(cells).keys() if len(cells) >= 3 else set[str]()
+    found = find_order_roles(cells).keys()
+    if "target" in found and any(map(is_list_heading, cells)):
+        return True
     forms = [("target", "option3", "choice1"), ("item", "x", "y")]
     forms += [("item1", "item2", value) for value in ("similarity", "dissimilarity", "rating")]
     return any(found >= set(form) for form in forms)
 
 
 def is_list_heading(heading: str) -> bool:
-    """Whether a list under it could be of options or of choices."""
-    title = f"{simplify_title(heading[:MAX_LENGTH])}1"
-    return any(re.fullmatch(pattern, title) for pattern in NUMBERED_PATTERNS.values())
+    """Whether it names several options or choices."""
+    return bool(LIST_HEADING.fullmatch(simplify_title(heading[:MAX_LENGTH])))
 
 
 def find_order_roles(headings: Sequence[str]) -> dict[str, list[int]]:

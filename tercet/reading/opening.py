@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -40,8 +40,10 @@ class Opened:
 def open_origin(origin: Any, options: Options) -> Opened:
     """`origin` is a DataFrame, or a list with each file's path and the name to show."""
     named = {simplify_title(name) for name in options.columns.values() if name and not name.isdecimal()}
+    lists = {simplify_title(options.columns[role]) for role in ("options", "choices") if role in options.columns}
+    find = partial(find_header, named=named, lists=lists)
     if not isinstance(origin, list):
-        return Opened(FRAME_NAME, options.where, [find_header(_open_frame(origin), named)])
+        return Opened(FRAME_NAME, options.where, [find(_open_frame(origin))])
     if not origin:
         raise Refusal("No file was given.")
     opened = Opened(origin[0][1], dict(options.where))
@@ -56,7 +58,7 @@ def open_origin(origin: Any, options: Options) -> Opened:
         if picked:
             opened.where.pop(TABLE, None)
         opened.variables = _list_variables(tables)
-        sheets, skipped = _choose_sheets(name, picked or tables, named)
+        sheets, skipped = _choose_sheets(name, picked or tables, named, find)
         if not picked and len({sheet.table.file for sheet in sheets}) < len(sheets):
             raise _ask_which_table(name, sheets, options)
         opened.sheets += sheets
@@ -98,7 +100,9 @@ def _list_variables(tables: list[Table]) -> str:
     return f" The file's variables are {list_some(arrays, 20)}." if arrays else ""
 
 
-def _choose_sheets(name: str, tables: list[Table], named: set[str]) -> tuple[list[Sheet], list[str]]:
+def _choose_sheets(
+    name: str, tables: list[Table], named: set[str], find: Callable[[Table], Sheet]
+) -> tuple[list[Sheet], list[str]]:
     """Return the tables that look most like answers, and the names of the other files that hold a table."""
     filled = [table for table in tables if next(table.read_rows(), None)]
     if not filled:
@@ -107,7 +111,7 @@ def _choose_sheets(name: str, tables: list[Table], named: set[str]) -> tuple[lis
     sheets, refusals = [], []
     for table in tables:
         try:
-            sheets.append(find_header(unfold_square(table), named))
+            sheets.append(find(unfold_square(table)))
         except Refusal as refusal:
             refusals.append(refusal)
     if not sheets:

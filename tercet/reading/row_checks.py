@@ -130,7 +130,7 @@ def _apply_choices(cells: Cells, rows: Rows) -> None:
     rows.reject(n_given == 0, NO_ANSWER)
     rows.reject(n_given < len(roles), f"has fewer than {spell_number(len(roles))} choices")
     places = locate_choices(cells, rows.items[:, 1:], rows.faults == 0)
-    rows.reject((places < 0).any(axis=1), "has a choice that is none of its options")
+    rows.reject(places.min(axis=1) < 0, "has a choice that is none of its options")
     rows.reject(find_repeated_items(places), "has one choice twice")
     places[rows.faults > 0] = np.arange(len(roles))
     order = task.interpret(np.broadcast_to(np.arange(task.n_items), rows.items.shape), 1 + places)[0]

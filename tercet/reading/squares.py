@@ -46,16 +46,26 @@ Found = tuple[list[str], list[int], np.ndarray, str]
 def _find_named(table: Table, rows: list[Row]) -> Found | None:
     """The rows start with the headings. A triangle may have one item only as a row, and another only as a column."""
     for place, header in enumerate(rows[:MAX_OTHER_ROWS]):
+        if place and sum(map(bool, rows[place - 1].cells)) > 2:
+            return None
         indent = 0 if header.cells[0] or any(row.cells[0] for row in rows[place + 1 :]) else 1
         body = [Row(row.line, row.cells[indent:]) for row in rows[place + 1 :] if row.get(indent) not in SUMMARY_LABELS]
         body = [row for row in body if row.get(0) and all(map(_is_value, row.cells[1:]))]
         starts, cells = [row.cells[0] for row in body], header.cells[indent:]
         # R leaves out the top left cell.
-        has_corner = not body or cells[0] not in starts or len(cells) >= max(len(row.cells) for row in body)
+        has_corner = not body or len(cells) >= max(len(row.cells) for row in body) or cells[0] not in starts
         headings = cells[1:] if has_corner else cells
+        if has_corner and is_number(cells[0]):
+            # In a square without names, the first row equals the first column too.
+            return None
         named = [heading for heading in headings if heading and heading not in SUMMARY_LABELS]
         n_shared = len(set(named) & set(starts))
-        if n_shared < 3 or n_shared < len(named) - 1 or len(named) < 4 or len(set(starts)) < len(starts):
+        if (
+            n_shared < 3
+            or n_shared < len(named) - 1
+            or len(named) < (4 if cells[0] else 3)
+            or len(set(starts)) < len(starts)
+        ):
             continue
         if len(set(named)) < len(named):
             raise Refusal(f"{table.name} is a square table, but two of its columns have the same name.")

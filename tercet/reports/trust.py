@@ -125,9 +125,10 @@ class TrustReport(SingleMapReport[Trust]):
         result = self.result
         predicted = describe_score(result.held_out, self.scored, self.queries, may_tie=result.has_confidence)
         size = f"a {result.n_axes}-dimensional map" if result.parameters.dimensions else "a map with learnt dimensions"
+        model = name_model(self.task) if self.task.n_values else self.method.cited_name
         test = "five-fold cross-validation by query" if result.n_tested_folds > 1 else "a held-out fifth of the queries"
         sentences = [
-            f"In {test}, {size}, fitted with {name_model(self.task)}, predicted "
+            f"In {test}, {size}, fitted with {model}, predicted "
             f"{predicted}; chance is {spell_chance(self.task.chance)}.",
             *self.scoring,
         ]

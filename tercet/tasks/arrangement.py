@@ -184,7 +184,7 @@ def _make(size: int) -> ArrangementTask:
         summary="Drag alike ones together. For each person's own map.",
         control=Arena(),
         layout="arena",
-        question="Arrange the images so that alike ones are close together.",
+        question="How would you arrange these images, with alike ones close together?",
         instructions=(
             "You will see several images and a circle. Drag them all into the circle, alike ones close together and "
             "unlike ones far apart.\n\nIf you can't tell, go with your first impression."

@@ -158,3 +158,24 @@ def test_a_trial_of_each_medium_is_answered_by_keyboard(researcher, task, medium
     task.find("Thank you")
     plays = study.answers.get().plays
     assert (list_sliders(study), bool(plays and unpack_integers(plays)[2])) == ([1], study.medium_spec.plays)
+
+
+def test_an_arrangement_is_dragged_and_a_ranking_is_clicked(researcher, task):
+    task.open(study := researcher.launch(3, task="arrangement"))
+    task.press("I agree")
+    task.find("Drag 3 more")
+    circle = task.driver.find_element(By.CLASS_NAME, "circle")
+    for tile, offset in zip(task.driver.find_elements(By.CLASS_NAME, "tile"), (-110, 0, 110), strict=True):
+        task.act().click_and_hold(tile).move_to_element_with_offset(circle, offset, 0).release().perform()
+    task.press("Confirm")
+    task.find("Thank you")
+    left, middle, right = (x for x, _ in people.read_response(study.answers.get()).points)
+    assert left < -0.3 < middle < 0.3 < right
+    task.open(study := researcher.launch(task="rank", n_options=4, trials_per_annotator=1))
+    task.press("I agree")
+    task.find("Choose 2 more")
+    wait_until(lambda: task.driver.find_elements(By.CSS_SELECTOR, ".tile img"))
+    tiles = task.driver.find_elements(By.CLASS_NAME, "tile")
+    task.act().click(tiles[3]).click(tiles[1]).send_keys(Keys.ENTER).perform()
+    task.find("Thank you")
+    assert people.read_response(study.answers.get()).positions == (3, 1)

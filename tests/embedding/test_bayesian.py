@@ -51,7 +51,7 @@ def compute_log_posterior(given, model, vector):
     squares = cdist(state.points, state.points, "sqeuclidean")
     dissimilarities = sharpness * (offset + 2) / 2 * (((offset + squares) / (offset + 2)) ** power - 1) / power
     has_slider = ((given.confidence > 0.5) & (given.confidence < 1)).any()
-    for row, confidence, weight, person in zip(given.rows, *given[2:], strict=True):
+    for row, confidence, weight, person in zip(given.rows, *given[2:5], strict=True):
         lapse, boldness, noise = (habit[person] for habit in state.habits)
         for choice in given.pattern:
             picks = softmax([-dissimilarities[row[first], row[second]] for first, second in choice])

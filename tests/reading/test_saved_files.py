@@ -220,16 +220,15 @@ def test_unusable_rows_are_reported_by_line_and_the_rest_are_read(read):
         (b"\xd0\xcf\x11\xe0\0\0\0\0", "Save it as CSV"),
         ('{"participant_responses": {"p": [{"q": [1, 2, 3]}]}}', "target_indices"),
         ('{"a":' * 100_000, "cannot be read as JSON"),
-        ("target,option1,option2,option3,answer\na,b,c,d,b\n", "more than three items"),
+        ("target,option1,option2,option3\na,b,c,d\n", "which column holds the responses"),
         ("item1,item2,item3,item4,odd\na,b,c,d,b\n", "more than three items"),
-        (",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n", "distances or similarities"),
-        ("item1,item2,similarity\na,b,3\n", "distances or similarities"),
-        ("trial,item,x,y\n1,a,0.5,0.5\n", "arrangements"),
+        (",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n", "whether a high one means alike"),
+        ("trial,item,x,y\n1,a,0.5,0.5\n", "fewer than three items"),
         ("item1,item2,item3,rater1,rater2\na,b,c,1,3\n", "a column for each person: rater1 and rater2"),
         ("item1,item2,z,odd\n" + "".join(f"a{n},b{n},c{n},{n % 3 + 1}\n" for n in range(20)), "points? to an item"),
         ("target,left,right,answer\n" + "a,b,c,1\nb,c,a,2\n" * 20 + "a,b,c,3\n" * 5, "“1”, “2” and “3”"),
     ],
-    ids=range(29),
+    ids=range(28),
 )
 def test_a_file_that_cannot_be_read_surely_gets_its_cause_named(read, content, cause):
     with pytest.raises(Refusal, match=cause):

@@ -99,14 +99,7 @@ def test_a_doubt_names_its_cause_and_options_that_work_as_printed(name):
         ("more-labs/sides-swapped-by-column.csv", "“side_order” may say which option was on which side"),
         ("more-labs/one-column-per-person.txt", "rater1, rater2, rater3 and rater4"),
         ("more-labs/options-sorted-no-answers.csv", "always in sorted order"),
-        ("more-labs/rank-eight.csv", "rankings"),
-        ("more-labs/square-ratings.csv", "distances or similarities"),
-        ("more-labs/arrangement-vector.mat", "distances or similarities"),
         ("more-labs/piles.csv", "pile sorts"),
-        ("animals-ranked.csv", "rankings"),
-        ("shapecolor-ratings.csv", "distances or similarities"),
-        ("foreign/meadows-trials.json", "arrangements"),
-        ("foreign/meadows-distances.mat", "distances or similarities"),
     ],
 )
 def test_a_refusal_names_the_true_cause_and_offers_no_misreading(name, cause):

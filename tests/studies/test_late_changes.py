@@ -7,7 +7,7 @@ from crowd.media import MEDIA
 from crowd.media.base import adapt_procedure
 from crowd.models import Query, Study
 from crowd.studies.rewording import reword
-from tercet.tasks import PROCEDURES
+from tercet.tasks import PROCEDURES, TASKS
 from tests.people import Volunteer, judge_by_id, name_queries, route
 
 OWN = "Judge by mood alone."
@@ -39,7 +39,7 @@ def make(researcher, study, kind):
 
 
 def test_an_added_sentence_survives_every_change_of_task_and_medium():
-    defaults = [adapt_procedure(task, medium) for task in PROCEDURES for medium in MEDIA.values()]
+    defaults = [adapt_procedure(TASKS[task], medium) for task in PROCEDURES for medium in MEDIA.values()]
     edits = [
         lambda text: f"{text} {OWN}",
         lambda text: f"{OWN}\n\n{text}",

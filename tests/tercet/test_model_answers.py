@@ -148,7 +148,6 @@ def test_what_cannot_be_scored_says_why():
     filled = fill_in(queries)
     faults = {
         "none that people were asked": {"m": fill_in(tercet.list_queries(people.query("target == 'n0'")))},
-        "another task: the model picked the odd item": {"m": answer(ODD_ONE_OUT)},
         "has no usable rows.*under choice": {"m": queries},
         "which column holds the responses": {"m": filled.rename(columns={"choice": "gpt"})},
         "which three columns hold the items": {"m": filled.set_axis(list("wxyz"), axis=1)},
@@ -163,8 +162,6 @@ def test_what_cannot_be_scored_says_why():
         with pytest.raises(tercet.Refusal, match=message) as refusal:
             compare(people.query("target != 'n0'"), **models)
         assert "--" not in str(refusal.value)
-    with pytest.raises(tercet.Refusal, match="another task: the model picked the closer option"):
-        compare(answer(ODD_ONE_OUT), m=filled)
 
 
 def test_features_with_the_headings_of_answers_stay_features():

@@ -57,9 +57,8 @@ def test_studies_are_paged_and_found_and_a_closed_one_opens_on_its_results(resea
     monkeypatch.setattr(studies, "STUDIES_PER_PAGE", 1)
     study = researcher.launch()
     researcher.post(route(study, "close/"))
-    created = site.post(
-        "/new/", site.get("/new/").context["form"].initial | {"title": "Lutes", "n_queries": "", "imports": ""}
-    )
+    filled = {name: value or "" for name, value in site.get("/new/").context["form"].initial.items()}
+    created = site.post("/new/", filled | {"title": "Lutes", "imports": ""})
     assert created.url == f"/studies/{Study.objects.get(title='Lutes').slug}/import/"
     results = f'href="/studies/{study.slug}/results/"'
     assert [results in site.get("/", query).text for query in ({}, {"page": 2}, {"q": "guitar"})] == [False, True, True]
