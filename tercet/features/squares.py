@@ -27,6 +27,7 @@ class Square(NamedTuple):
     # The heading that may say what the values are.
     heading: str
     notes: tuple[str, ...] = ()
+    is_listed: bool = False
 
 
 def read_pairs(table: ItemTable) -> Square | None:
@@ -51,7 +52,7 @@ def read_pairs(table: ItemTable) -> Square | None:
     totals, counts = (np.bincount(places, weights, len(items) ** 2) for weights in (values[is_given], None))
     means = np.divide(totals, counts, out=np.full(len(counts), np.nan), where=counts > 0)
     notes = (f"{table.name} lists some pairs more than once, so each has its mean.",) if counts.max() > 1 else ()
-    return Square(items, means.reshape(len(items), -1), table.get_title(column), notes)
+    return Square(items, means.reshape(len(items), -1), table.get_title(column), notes, is_listed=True)
 
 
 def find_square(numbers: Numbers) -> Square | None:
@@ -83,7 +84,8 @@ def convert_square(square: Square, source: str) -> ItemModel:
         values = values.copy()
         values[half] = np.nan
     if not is_symmetric(values):
-        notes += (f"{source} is not symmetric, so each pair has the mean of its two cells.",)
+        cause = "lists pairs in both orders" if square.is_listed else "is not symmetric"
+        notes += (f"{source} {cause}, so each pair has the mean of its two cells.",)
     values = np.where(np.isnan(values), values.T, values)
     values = (values + values.T) / 2
     kind = _tell_direction(values, square.heading, source)

@@ -1,9 +1,11 @@
 """Which columns hold a ranking, a selection, a rating or an arrangement."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
 from tercet.errors import Refusal
+from tercet.files.cells import MISSING
 from tercet.options import AmbiguousReading, Options, Suggestion
 from tercet.reading.header_row import Sheet
 from tercet.reading.headings import find_order_roles, simplify_title
@@ -74,11 +76,18 @@ def _match_grid(sheet: Sheet, options: Options, found: Found) -> Match | None:
     else:
         form, columns = task.answer_columns, shown + chosen
     roles = {role: [index] for role, index in zip(form[1:], columns, strict=True)}
+    # These show which rows have another size.
+    for stem, some in [("option", shown), ("choice", chosen)]:
+        source = sheet.headings[some[0]].removesuffix(".1")
+        if source != sheet.headings[some[0]] and source in sheet.headings:
+            roles[f"{stem}s"] = [sheet.headings.index(source)]
+        elif (further := f"{stem}{len(some) + 1}") in found:
+            roles[further] = found[further][:1]
     return Match(task, form, roles | {"target": found["target"]}, task.n_items)
 
 
 def _list_numbered(sheet: Sheet, found: Found, stem: str) -> list[int]:
-    """The columns of option1, option2 and so on, without empty ones at the end."""
+    """The columns of option1, option2 and so on, as far as most rows fill them."""
     if f"{stem}s" in found:
         # A list in one cell has been given a column for each place.
         places = name_columns(f"{sheet.headings[found[f'{stem}s'][0]]}.", MAX_OPTIONS)
@@ -91,9 +100,8 @@ def _list_numbered(sheet: Sheet, found: Found, stem: str) -> list[int]:
     # Of several series, such as the clicked places and their items, the one with the most different cells has names.
     rivals = [list(columns) for columns in zip(*series, strict=False)]
     columns = max(rivals, key=lambda some: len(sheet.list_values(some[0])), default=[])
-    while columns and not sheet.list_values(columns[-1]):
-        columns.pop()
-    return columns
+    sizes = Counter(sum(row[column] not in MISSING for column in columns) for row in sheet.sample)
+    return columns[: max(sizes.keys() - {0}, key=lambda size: (sizes[size], size), default=0)]
 
 
 def _match_rating(sheet: Sheet, options: Options, found: Found) -> Match | None:

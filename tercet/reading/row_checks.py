@@ -74,6 +74,8 @@ def check_rows(cells: Cells, keeps_strangers: bool = False) -> Rows:
     for name, codes in cells.list_columns("where").items():
         rows.reject(~_select(cells, name, codes), f"has another value in “{name}”")
     rows.kinds[rows.faults > 0] = ORDINARY
+    if not layout.task.picks_one and not layout.task.n_values:
+        _check_sizes(cells, rows)
     rows.reject(np.any([column == 0 for column in items], axis=0), "lacks an item")
     if not layout.response_roles and layout.task.picks_one:
         _check_picked_items(cells, rows)
@@ -122,6 +124,15 @@ def _read_orders(cells: Cells, rows: Rows) -> None:
         rows.values = np.column_stack([rows.values, np.full(len(cells), DIRECTIONS[layout.response_roles[0]])])
     else:
         _check_arrangements(cells, rows)
+
+
+def _check_sizes(cells: Cells, rows: Rows) -> None:
+    layout = cells.layouts[0]
+    for stem, roles in [("option", layout.option_roles), ("choice", layout.response_roles or layout.option_roles)]:
+        is_longer = cells.get_names(f"{stem}{len(roles) + 1}") > 0
+        # A list of another length fills none of its places.
+        is_unsplit = (cells.get_names(f"{stem}s") > 0) & (cells.get_names(roles[0]) == 0)
+        rows.reject(is_longer | is_unsplit, f"has another number of {stem}s than most rows")
 
 
 def _apply_choices(cells: Cells, rows: Rows) -> None:

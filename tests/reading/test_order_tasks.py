@@ -104,6 +104,22 @@ def test_faulty_rows_are_left_out_with_their_reasons(read):
     assert ratings.source.left_out == {"has no number for similarity": [4], "repeats an item": [5]}
 
 
+@pytest.mark.parametrize(
+    ("header", "usual", "others"),
+    [
+        ("option1,option2,option3,option4,choice1,choice2,choice3", "a,b,c,,a,b,", ["a,b,c,d,a,b,", "a,b,c,,a,b,c"]),
+        ("options,choices", "a|b|c,a|b", ["a|b|c|d,a|b", "a|b|c,a|b|c"]),
+    ],
+)
+def test_rows_of_another_size_cost_no_usual_one(read, header, usual, others):
+    answers = read("\n".join([f"target,{header}", *(f"t,{row}" for row in [*others, *[usual] * 30])]), task="rank")
+    assert (len(answers), answers.task.sizes) == (30, {"n_options": 3, "n_choices": 2})
+    assert answers.source.left_out == {
+        "has another number of options than most rows": [2],
+        "has another number of choices than most rows": [3],
+    }
+
+
 def test_squares_triangles_and_vectors_give_each_pair_once(read, tmp_path):
     square = pd.DataFrame(SQUARE, NAMES, NAMES)
     lower = square.where(np.tri(5, k=-1, dtype=bool))
