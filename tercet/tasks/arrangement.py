@@ -185,19 +185,20 @@ def _make(size: int) -> ArrangementTask:
         control=Arena(),
         layout="arena",
         question="How would you arrange these images, with alike ones close together?",
+        # Not "circle", which stands for a practice item and changes with the medium.
         instructions=(
-            "You will see several images and a circle. Drag them all into the circle, alike ones close together and "
+            "You will see several images and a ring. Drag them all into the ring, alike ones close together and "
             "unlike ones far apart.\n\nIf you can't tell, go with your first impression."
         ),
         stray_words=("odd one", "on top", "slider"),
         texts={
-            "place_more": "Drag {n} more into the circle, or tap one and then its place.",
+            "place_more": "Drag {n} more into the ring, or tap one and then its place.",
             "placed_all": "Move any image again, or confirm.",
             "undo": "Undo",
             "confirm": "Confirm",
             "keyboard": "With a keyboard: Tab goes to an image, the arrow keys move it, and Backspace undoes.",
-            "attention_left": "Attention check: ignore the images and put them all in the left half of the circle.",
-            "attention_right": "Attention check: ignore the images and put them all in the right half of the circle.",
+            "attention_left": "Attention check: ignore the images and put them all in the left half of the ring.",
+            "attention_right": "Attention check: ignore the images and put them all in the right half of the ring.",
             "practice_question": "Practice: arrange the circles so that alike ones are close together.",
             "practice_pair": "Two circles are the same size, so they go closer to each other than to the third.",
             "item": "Image {n}",
@@ -207,8 +208,8 @@ def _make(size: int) -> ArrangementTask:
         lessons=[Lesson("practice_pair", (4, 1, 4), 1, 1), Lesson("practice_pair", (5, 2, 2), 0, 0)],
         keys=[(str(number),) for number in range(1, size + 1)],
         method=(
-            f"In each trial, participants dragged {size} of {{n_items}} images into a circle, under {{question}} "
-            "The images started outside it, in random order. Calibration and attention checks had three."
+            f"In each trial, participants dragged {size} of {{n_items}} images into a circular arena, under "
+            "{question} The images started outside it, in random order. Calibration and attention checks had three."
         ),
         reading=("", ""),
         known_captions=("Alike", "Alike", "Unlike"),

@@ -1,6 +1,7 @@
 """Studies that rank, select, rate or arrange, from their settings to their files."""
 
 import io
+import re
 import zipfile
 from collections import Counter
 
@@ -15,6 +16,7 @@ from crowd.analysis.runs import refresh_map
 from crowd.analysis.triplets import hash_triplets, load_triplets
 from crowd.models import Study
 from tests.media.examples import make_files
+from tests.media.uploading import upload
 from tests.orderers import SIZES, Orderer, each_task, respond
 from tests.people import name_queries, route
 
@@ -165,3 +167,12 @@ def test_the_standard_analyses_the_pages_and_the_archive(researcher, site, task,
         repeated.report["held_out"]
         == researcher.carry_out(study, "auto", seed=repeated.report["seed"])["summary"]["held_out"]
     )
+
+
+def test_only_the_practice_of_an_arrangement_of_texts_speaks_of_rows(researcher):
+    study = upload(researcher, make_files("text"), researcher.draft(task="arrangement"))[0]
+    texts = {"instructions": study.instructions, "method": study.procedure.method, **study.procedure.texts}
+    assert {key for key, text in texts.items() if re.search(r"\brows?\b", text)} == {
+        "practice_question",
+        "practice_pair",
+    }
