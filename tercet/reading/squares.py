@@ -8,6 +8,7 @@ import numpy as np
 
 from tercet.errors import Refusal
 from tercet.files.cells import MISSING, SUMMARY_LABELS, Record, spell_value
+from tercet.files.names import fold_name
 from tercet.files.numbers import is_number, read_numbers
 from tercet.files.pair_tables import LEAST_ITEMS, find_empty_half, is_symmetric, list_cells, name_numbers
 from tercet.files.tables import Row, Table
@@ -54,7 +55,8 @@ def _find_named(table: Table, rows: list[Row]) -> Found | None:
         starts, cells = [row.cells[0] for row in body], header.cells[indent:]
         # R leaves out the top left cell.
         has_corner = not body or len(cells) >= max(len(row.cells) for row in body) or cells[0] not in starts
-        headings = cells[1:] if has_corner else cells
+        spellings = {fold_name(start): start for start in starts} | {start: start for start in starts}
+        headings = [spellings.get(cell) or spellings.get(fold_name(cell), cell) for cell in cells[has_corner:]]
         if has_corner and is_number(cells[0]):
             # In a square without names, the first row equals the first column too.
             return None

@@ -127,6 +127,7 @@ def test_squares_triangles_and_vectors_give_each_pair_once(read, tmp_path):
         square.to_csv(),
         "A title\n\n" + square.to_csv(sep=";", decimal=","),
         square.to_csv(index_label=False),
+        square.iloc[:, ::-1].rename(columns=str.upper).to_csv(),
         square.to_csv(index=False),
         lower.to_csv(),
         lower.iloc[1:, :-1].to_csv(na_rep="-"),

@@ -24,7 +24,7 @@ function listFindings(plan) {
     `Columns: ${Object.entries(plan.columns).map(([role, title]) => `“${title}” as ${role}`).join(", ")}.`,
     plan.n_with_confidence
       ? `${count(plan.n_with_confidence, "row")} with a confidence.`
-      : "These are plain choices, which do not say how sure people were.",
+      : "No row says how sure people were.",
     ...plan.notes,
   ];
 }
