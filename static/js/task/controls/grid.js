@@ -2,6 +2,8 @@ import { byId, config, say, setText } from "../config.js";
 import { bringIntoSight, isKeyTaken } from "../focus.js";
 
 const { nChoices, isOrdered } = config.task.settings;
+/** An option that plays has a button under it. */
+const BUTTON_PX = 49;
 
 /** Options in a grid, of which several are chosen and then confirmed. */
 export default class Grid {
@@ -47,7 +49,8 @@ export default class Grid {
   /** Those that make the items largest. The target has a row of its own. */
   #chooseColumns({ width, height }) {
     const n = this.#buttons.length;
-    const measure = (columns) => Math.min(width / columns, height / (Math.ceil(n / columns) + 1));
+    const below = this.#buttons[0].matches(".choose") ? BUTTON_PX : 0;
+    const measure = (columns) => Math.min(width / columns, (height + below) / (Math.ceil(n / columns) + 1) - below);
     const counts = Array.from({ length: n }, (_, index) => index + 1);
     const columns = counts.reduce((best, other) => (measure(other) > measure(best) + 1 ? other : best));
     byId("stage").style.setProperty("--across", columns);
