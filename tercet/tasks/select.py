@@ -28,7 +28,7 @@ def _make(n_options: int, n_choices: int) -> GridTask:
         False,
         TEXTS,
         title="Select",
-        summary="Tap the closest few in a grid. For simple pictures.",
+        summary="Tap the closest few in a grid. For simple items.",
         instructions=(
             "You will see one image on top and several below it. Choose the lower images that are most like the one "
             "on top, in any order.\n\nIf you can't tell, go with your first impression."
