@@ -17,7 +17,7 @@ from embedding._types import Seed
 from tercet.errors import Refusal
 from tercet.tasks.base import Task
 from tercet.tasks.odd_one_out import ODD_ONE_OUT
-from tercet.tasks.order import OrderTask
+from tercet.tasks.order import ValueTask
 from tercet.tasks.procedure import Control, Lesson, Procedure
 
 # Calibration and attention checks have so many too, which keeps them short.
@@ -68,7 +68,7 @@ def _is_inside(point: Any) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ArrangementTask(OrderTask):
+class ArrangementTask(ValueTask):
     # Everyone may arrange the same items, and each pair is in several sets anyway.
     splits_by_items: ClassVar[bool] = False
 
@@ -119,10 +119,6 @@ class ArrangementTask(OrderTask):
     def standardise(self, rows: np.ndarray, is_tie: np.ndarray) -> np.ndarray:
         return rows
 
-    @property
-    def response_width(self) -> int:
-        return self.n_values
-
     def read_response(self, numbers: Sequence[float]) -> Positions:
         return Positions(tuple(zip(numbers[::2], numbers[1::2], strict=True)))
 
@@ -138,10 +134,6 @@ class ArrangementTask(OrderTask):
         order = np.lexsort([shown, np.isnan(responses[:, ::2])], axis=1)
         points = responses.reshape(len(shown), self.n_items, 2)
         return np.take_along_axis(points, order[..., None], axis=1).reshape(responses.shape)
-
-    def record(self, shown: np.ndarray, confidence: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
-        assert values is not None
-        return values
 
     def count_lines(self, responses: np.ndarray) -> np.ndarray:
         return (~np.isnan(responses[:, ::2])).sum(axis=1)
@@ -168,9 +160,6 @@ class ArrangementTask(OrderTask):
         _, pairs, distances = self.judge_pairs(np.arange(self.n_items)[None], values[None])
         (a, b), (c, d) = pairs[distances.argmin()], pairs[distances.argmax()]
         return f"put {{{a}}} and {{{b}}} the closest together, and {{{c}}} and {{{d}}} the farthest apart"
-
-    def caption(self, position: int, is_tie: bool = False) -> str:
-        return ""
 
 
 def make(n_items_per_trial: int = 20) -> ArrangementTask:

@@ -43,3 +43,19 @@ class OrderTask(Task):
         shown = in_order if shown is None else np.where(shown < 0, in_order, shown)
         responses = self.record(shown, np.full(len(names), np.nan), values)
         return self.spell(np.take_along_axis(names, shown, axis=1), responses)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ValueTask(OrderTask):
+    """An answer is its `n_values` numbers, and chooses no item."""
+
+    @property
+    def response_width(self) -> int:
+        return self.n_values
+
+    def record(self, shown: np.ndarray, confidence: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
+        assert values is not None
+        return values
+
+    def caption(self, position: int, is_tie: bool = False) -> str:
+        return ""

@@ -11,7 +11,7 @@ import numpy as np
 from tercet.errors import Refusal
 from tercet.tasks.base import Task
 from tercet.tasks.choice import CHOICE
-from tercet.tasks.order import OrderTask
+from tercet.tasks.order import ValueTask
 from tercet.tasks.procedure import Control, Lesson, Procedure
 
 DIRECTIONS = {"similarity": 1.0, "dissimilarity": -1.0}
@@ -54,7 +54,7 @@ class Scale(Control[Rating]):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class RatingTask(OrderTask):
+class RatingTask(ValueTask):
     n_values: ClassVar[int] = len(Rating._fields)
     scales_by_person: ClassVar[bool] = True
 
@@ -81,10 +81,6 @@ class RatingTask(OrderTask):
     def standardise(self, rows: np.ndarray, is_tie: np.ndarray) -> np.ndarray:
         return np.sort(rows, axis=1)
 
-    @property
-    def response_width(self) -> int:
-        return self.n_values
-
     def read_response(self, numbers: Sequence[float]) -> Rating:
         return Rating(*numbers)
 
@@ -93,10 +89,6 @@ class RatingTask(OrderTask):
 
     def read_values(self, shown: np.ndarray, responses: np.ndarray) -> np.ndarray:
         return responses
-
-    def record(self, shown: np.ndarray, confidence: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
-        assert values is not None
-        return values
 
     def spell(self, names: np.ndarray, responses: np.ndarray) -> dict[str, np.ndarray]:
         numbers, directions = responses.T
@@ -111,9 +103,6 @@ class RatingTask(OrderTask):
     def state(self, is_tie: bool, values: np.ndarray | None) -> str:
         assert values is not None
         return f"gave {{0}} and {{1}} a {'similarity' if values[1] > 0 else 'dissimilarity'} of {values[0]:g}"
-
-    def caption(self, position: int, is_tie: bool = False) -> str:
-        return ""
 
 
 def make(n_steps: int = 7) -> RatingTask:
