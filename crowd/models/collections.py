@@ -63,7 +63,7 @@ class Collection(models.Model):
     answers_per_query = declare(
         models.PositiveIntegerField(default=USUAL_ANSWERS_PER_QUERY, validators=_between(1, 1_000)),
         "settings",
-        hint="How many annotators answer each query. Their answers are combined into one.",
+        hint="How many annotators answer each query.",
     )
     trials_per_annotator = declare(
         models.PositiveIntegerField(default=100, validators=_between(1, 100_000)),
