@@ -23,7 +23,7 @@ LEAST_HELD_OUT_SCREENS = 4
 # Fewer people cannot show how much people differ. It is an effective number, which three reach if they share the work.
 MIN_SAMPLE_OF_ANNOTATORS = 2.5
 FITTED_COLUMNS = ("rows", "confidence", "values", "weights", "annotators", "n_answers", "is_random")
-RECORDED_COLUMNS = ("shown", "response_ms", "touched", "conditions", "kinds", "lines")
+RECORDED_COLUMNS = ("shown", "response_ms", "touched", "conditions", "sessions", "kinds", "lines")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,12 +57,15 @@ class Answers:
     touched: np.ndarray | None = None
     # Positions in `condition_names`.
     conditions: np.ndarray | None = None
+    # Positions in `session_names`, where the same people answered more than once.
+    sessions: np.ndarray | None = None
     # Where not all are "ordinary": "practice", "calibration", "attention", "repeat", "shared" or "excluded".
     kinds: np.ndarray | None = None
     # For `source.name_lines`.
     lines: np.ndarray | None = None
     annotator_names: tuple[str, ...] = ()
     condition_names: tuple[str, ...] = ()
+    session_names: tuple[str, ...] = ()
     # Answers that were given but are not to be fitted. They have their own items and names.
     set_aside: "Answers | None" = None
     source: Source | None = None

@@ -9,8 +9,10 @@ from crowd.models.items import Item
 from crowd.models.lab import Invitation, Membership, Role
 from crowd.models.model_tables import ModelTable
 from crowd.models.new_items import NewItem
+from crowd.models.pictures import Picture
 from crowd.models.prolific import Payout, ProlificAccount, ProlificReport, Recruitment
 from crowd.models.queries import Query
+from crowd.models.registrations import Registration
 from crowd.models.renewals import Renewal
 from crowd.models.results import ItemFeatures, RunArrays, Tally
 from crowd.models.runs import Run
@@ -40,11 +42,13 @@ __all__ = [
     "NewItem",
     "Notice",
     "Payout",
+    "Picture",
     "Profile",
     "ProlificAccount",
     "ProlificReport",
     "Query",
     "Recruitment",
+    "Registration",
     "Renewal",
     "Role",
     "Run",

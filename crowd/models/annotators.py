@@ -30,6 +30,8 @@ def make_pseudonym(number: int) -> str:
 
 
 class Annotator(models.Model):
+    """A person in one session. Their rows for other sessions have the same number and participant id."""
+
     class Status(models.TextChoices):
         PENDING = "pending"
         KEPT = "kept"
@@ -55,9 +57,16 @@ class Annotator(models.Model):
         BY_PANEL = "by_panel", "Paid by the panel"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="annotators", db_index=False)
-    # It never changes. Empty for imported annotators, who may have answered in several.
+    # With `blocks`, that of their present block. Empty for imported annotators, who may have answered in several.
     condition = models.ForeignKey(Condition, models.DO_NOTHING, null=True, related_name="annotators", db_index=False)
     number = models.PositiveIntegerField()
+    session = models.PositiveSmallIntegerField(default=1)
+    # The packed ids of the conditions that they do one after another. Empty if they do only one.
+    blocks = models.BinaryField(default=b"")
+    # The ordinary trials that they are promised in each block. If it is empty, they answer while the quotas last.
+    block_length = models.PositiveIntegerField(null=True)
+    # The packed ids of the present block's queries in their order, where these are fixed beforehand.
+    schedule = models.BinaryField(default=b"")
     # The default is the hash of no token, for those who never use the task page.
     token_hash = models.CharField(max_length=64, unique=True, default=make_token)
     external_id = models.CharField(max_length=MAX_EXTERNAL_ID_LENGTH, blank=True)
@@ -96,9 +105,11 @@ class Annotator(models.Model):
     class Meta:
         indexes = [models.Index(fields=["study", "reserved_until"], name="annotator_expiry")]
         constraints = [
-            models.UniqueConstraint(fields=["study", "number"], name="annotator_number_once"),
+            models.UniqueConstraint(fields=["study", "number", "session"], name="annotator_number_once"),
             models.UniqueConstraint(
-                fields=["study", "external_id"], condition=~Q(external_id=""), name="annotator_external_id_once"
+                fields=["study", "external_id", "session"],
+                condition=~Q(external_id=""),
+                name="annotator_external_id_once",
             ),
         ]
 

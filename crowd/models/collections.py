@@ -1,5 +1,7 @@
 """How a study collects its answers."""
 
+import random
+
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
@@ -13,6 +15,7 @@ MAX_QUERIES = 1_000_000
 USUAL_ANSWERS_PER_QUERY = 5
 MAX_CALIBRATION_QUERIES = 100
 MAX_SHARED_QUERIES = 1_000
+MAX_PASSES = 50
 
 DEFAULT_CONSENT = (
     "Taking part is voluntary, and you can stop at any time. We store your answers, when you gave them and how long "
@@ -35,6 +38,10 @@ def list_designs() -> list[tuple[str, str]]:
     return [(name, design.title) for name, design in DESIGNS.items()]
 
 
+def draw_seed() -> int:
+    return random.randrange(2**31)
+
+
 class Collection(models.Model):
     """A study's design, presentation, consent, checks, stopping rules and panel. An imported study has none.
 
@@ -46,6 +53,10 @@ class Collection(models.Model):
         SONA = "sona", "SONA"
         CONNECT = "connect", "CloudResearch Connect"
         OTHER = "other", "Another panel"
+
+    class Assignment(models.TextChoices):
+        BETWEEN = "between", "Each annotator does one condition"
+        WITHIN = "within", "Everyone does every condition, one block after another"
 
     study = models.OneToOneField(Study, models.CASCADE, related_name="collection")
 
@@ -69,6 +80,34 @@ class Collection(models.Model):
         models.PositiveIntegerField(default=100, validators=_between(1, 100_000)),
         "settings",
         hint="Not counting calibration. The launch page says how long they take.",
+    )
+    n_passes = declare(
+        models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_PASSES)),
+        "passes",
+        "Ask everyone the whole list, this many times",
+        "Each time in a new random order. Leave empty to share the list out among the annotators.",
+        frozen_as="The number of times that the list is asked",
+    )
+    # It decides which queries a launch draws, here or on another installation.
+    seed = models.PositiveIntegerField(default=draw_seed)
+
+    assignment = declare(
+        models.CharField(max_length=10, choices=Assignment, default=Assignment.BETWEEN),
+        "assignment",
+        "Who does which condition",
+        frozen_as="The assignment to conditions",
+    )
+    break_seconds = declare(
+        models.PositiveIntegerField(default=0, validators=_between(0, 1_800)),
+        "assignment",
+        "Least break between blocks (seconds)",
+        "If everyone does every condition. With 0, they go on when they are ready.",
+        frozen_as="The break",
+    )
+    # See `crowd.studies.sessions`.
+    sessions = declare(
+        models.JSONField(default=list, blank=True),
+        hint="Up to 12 of {name, min_gap_hours}, in their order. The same people return for each.",
     )
 
     # `presentation` has those of these that are in force.
@@ -126,6 +165,13 @@ class Collection(models.Model):
         "Minimum screen width (CSS pixels)",
         "A narrower window cannot start, and is told so before consent. 1000 keeps out phones.",
         frozen_as="The minimum screen width",
+    )
+    full_screen = declare(
+        models.BooleanField(default=False),
+        "presentation",
+        "Show the trials in full screen",
+        "Where the browser allows it. An annotator can always leave it.",
+        frozen_as="The full screen",
     )
 
     information = declare(
@@ -300,6 +346,19 @@ class Collection(models.Model):
     @property
     def design_spec(self) -> Design:
         return DESIGNS[self.design]
+
+    @property
+    def is_within(self) -> bool:
+        return self.assignment == self.Assignment.WITHIN
+
+    @property
+    def has_sessions(self) -> bool:
+        """Whether there are several. With one, nothing mentions it."""
+        return len(self.sessions) > 1
+
+    @property
+    def n_sessions(self) -> int:
+        return len(self.sessions) or 1
 
     @property
     def fixed_answers_per_query(self) -> int | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.core.exceptions import ValidationError
 
 # Every medium has these.
-COMMON = ("background", "pause_ms", "min_screen_width")
+COMMON = ("background", "pause_ms", "min_screen_width", "full_screen")
 
 
 class Presentation(NamedTuple):
@@ -17,6 +17,7 @@ class Presentation(NamedTuple):
     viewing_ms: int | None = None
     pause_ms: int | None = None
     min_screen_width: int | None = None
+    full_screen: bool = False
     uses_sound: bool = False
     equalises_loudness: bool = False
 

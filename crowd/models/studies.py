@@ -13,7 +13,7 @@ from tercet.tasks import PROCEDURES, SLIDER, TASKS, Task
 from tercet.tasks.procedure import Procedure
 
 if TYPE_CHECKING:
-    from crowd.models import Answer, Query
+    from crowd.models import Answer, Condition, Query
 
 MAX_QUESTION_LENGTH = 200
 MAX_INSTRUCTIONS_LENGTH = 10_000
@@ -49,6 +49,9 @@ class Study(models.Model):
     is_demo = models.BooleanField(default=False)
     # A pilot is a study of its own, so its answers cannot reach the other's results.
     pilot_of = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="pilots")
+    # A throw-away copy of a draft, with simulated answers only. It stays marked if that draft is deleted.
+    is_rehearsal = models.BooleanField(default=False)
+    rehearsal_of = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="rehearsals")
 
     # That of its items, so the first one sets it.
     medium = models.CharField(max_length=10, default=IMAGE.name)
@@ -198,13 +201,27 @@ class Study(models.Model):
 
     @property
     def has_conditions(self) -> bool:
-        """Whether there are several. With one, nothing mentions it."""
+        """Whether there are several, each with its own results. A launched study's sessions count too."""
         return self.conditions.count() > 1
+
+    @property
+    def base_conditions(self) -> "models.QuerySet[Condition]":
+        """One row for each that the researcher set up, whatever the number of sessions."""
+        return self.conditions.filter(session=1)
+
+    @property
+    def has_sessions(self) -> bool:
+        return not self.is_imported and self.collection.has_sessions
+
+    @property
+    def n_blocks(self) -> int:
+        """How many conditions one annotator does in a session."""
+        return self.base_conditions.count() if self.collection.is_within else 1
 
     @property
     def assigns_conditions(self) -> bool:
         """Whether each annotator is in one of several. An imported one may have answered in all."""
-        return self.has_conditions and not self.is_imported
+        return not self.is_imported and not self.collection.is_within and self.base_conditions.count() > 1
 
     @property
     def queries(self) -> "models.QuerySet[Query]":

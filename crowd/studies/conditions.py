@@ -13,7 +13,10 @@ Wording = Sequence[Mapping[str, str]]
 
 def describe_conditions(study: Study) -> list[dict[str, str]]:
     """As `set_conditions` takes them."""
-    return [{field: getattr(condition, field) for field in FIELDS} for condition in study.conditions.all()]
+    return [
+        {"name": one.base_name, "question": one.question, "instructions": one.instructions}
+        for one in study.base_conditions
+    ]
 
 
 def complete_conditions(given: Wording) -> list[dict[str, str]]:

@@ -72,7 +72,7 @@ def count_queries(study: Study) -> int:
 
 def stage_design(study: Study, stage: Stage) -> tuple[int, np.ndarray]:
     """Give every condition the same queries. Return their number, and the shared queries that were drawn."""
-    design, seed, n_queries = study.collection.design_spec, study.design_seed or 0, plan_design(study).n_queries
+    design, seed, n_queries = study.collection.design_spec, study.collection.seed, plan_design(study).n_queries
     if fault := find_design_fault(study, n_queries):
         raise Refusal(fault)
     pool, item_ids, conditions = _gather_pool(study), _list_item_ids(study), list(study.conditions.all())
@@ -100,7 +100,7 @@ def add_queries(study: Study, n_before: int) -> None:
         n_possible = design.count_queries(pool, n_added)
         if n_possible < n_added:
             raise Refusal(f"These items allow only {n_possible:,} more queries.")
-        rows = item_ids[design.draw_queries(pool, n_added, study.design_seed or 0)]
+        rows = item_ids[design.draw_queries(pool, n_added, study.collection.seed)]
         columns = query_lists.tabulate_queries(condition, rows, design.marks)
         sql.insert(Query, list(columns), list(zip(*(column.tolist() for column in columns.values()), strict=True)))
 

@@ -129,6 +129,7 @@ def launch_study(*, study: Study, by: str = "") -> Study:
             query_lists.add_common_queries(study, Query.Kind.SHARED, shared.tolist(), Query.Sampler.RANDOM)
             apply_settings(study, dict(study.task_spec.sizes))
             study.state, study.launched_at = Study.State.OPEN, timezone.now()
+            study.design_seed = study.collection.seed
             study.has_adaptive_queries = study.collection.design_spec.adapts
             study.save()
             save_settings(study, {"n_queries": n_queries})

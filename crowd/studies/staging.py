@@ -50,7 +50,10 @@ class Stage:
 
     def add_condition(self, like: Condition) -> Condition:
         """It will replace the draft's condition of the same number."""
-        fields = {name: getattr(like, name) for name in ("number", "name", "question", "instructions")}
+        fields = {
+            name: getattr(like, name)
+            for name in ("number", "name", "session", "session_name", "question", "instructions")
+        }
         return self.hidden.conditions.create(**fields)
 
     def insert(self, model: type[models.Model], n_rows: int, columns: Mapping[str, Any]) -> None:

@@ -94,5 +94,8 @@ urlpatterns = [
     path("studies/<slug:slug>/export/figure/", export.send_figure, name="export-figure"),
     path("studies/<slug:slug>/export/<slug:name>.csv", export.send_map_table, name="export-table"),
     path("studies/<slug:slug>/results/renew/", export.renew, name="renew-results"),
+    path("", include("crowd.web.pictures")),
+    path("", include("crowd.web.planner")),
+    path("", include("crowd.web.sessions")),
     path("", include("crowd.web.results.urls")),
 ]

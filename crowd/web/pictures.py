@@ -1,0 +1,5 @@
+"""Pictures in a study's instructions."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []
