@@ -201,6 +201,12 @@ class Answers:
             return np.zeros(len(self), dtype=int)
         return np.unique(self.annotators, return_inverse=True)[1]
 
+    def count_returning(self, groups: np.ndarray) -> int:
+        """How many people have answers in more than one of these groups, such as sessions."""
+        people = self.number_people()
+        first_rows = np.unique(cross(people, groups), return_index=True)[1]
+        return int((np.bincount(people[first_rows]) > 1).sum())
+
     def number_queries(self, within: np.ndarray | None = None) -> np.ndarray:
         """Give rows that answer the same query, and are equal in `within`, one number."""
         numbers = np.unique(encode_rows(self.task.list_queries(self.rows)), return_inverse=True)[1]

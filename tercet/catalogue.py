@@ -50,6 +50,7 @@ ROLES = {
     "weight": "Number of answers that the row stands for",
     "annotator": "Annotator",
     "condition": "Condition",
+    "session": "Session, if people came back",
     "response_ms": "Response time",
     "sampler": "How the query was chosen",
     "kind": "Kind of trial, such as practice",

@@ -39,6 +39,7 @@ def _list_details(answers: Answers) -> dict[str, np.ndarray]:
         "weight": None if (answers.weights == 1).all() else answers.weights,
         "annotator": _name(answers.annotators, answers.annotator_names),
         "condition": _name(answers.conditions, answers.condition_names),
+        "session": _name(answers.sessions, answers.session_names),
         "response_ms": answers.response_ms,
         "sampler": None if answers.is_random is None else _name(answers.is_random.astype(int), ["adaptive", "random"]),
     }

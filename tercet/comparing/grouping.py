@@ -1,5 +1,6 @@
 """Which group each answer is in."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,16 +21,24 @@ MAX_LEVELS = 8
 
 
 def is_by_condition(answers: Answers, by: Any) -> bool:
-    names = ("condition", _name_conditions(answers).casefold())
-    return answers.conditions is not None and isinstance(by, str) and by.strip().casefold() in names
+    return answers.conditions is not None and _names_role(answers, by, "condition")
+
+
+def is_by_session(answers: Answers, by: Any) -> bool:
+    return answers.sessions is not None and _names_role(answers, by, "session")
 
 
 def form_groups(answers: Answers, by: Any, progress: Progress) -> tuple[Answers, GroupParameters]:
     """What the comparison of groups is run with. `by` is as for `tercet.compare`."""
     if is_by_condition(answers, by):
-        name, is_quantity = _name_conditions(answers), len(answers.condition_names) > MAX_GROUPS
+        name, is_quantity = _name_column(answers, "condition"), len(answers.condition_names) > MAX_GROUPS
         values = np.array(answers.condition_names, dtype=object)[answers.conditions]
         return divide(answers, name, values, is_quantity), GroupParameters(by=name)
+    if is_by_session(answers, by):
+        name = _name_column(answers, "session")
+        values = np.array(answers.session_names, dtype=object)[answers.sessions]
+        is_quantity = len(answers.session_names) > MAX_GROUPS
+        return divide(answers, name, values, is_quantity, answers.session_names), GroupParameters(by=name)
     if isinstance(by, str | int):
         name = str(by)
         values = read_column(answers, name.strip(), progress)
@@ -43,10 +52,13 @@ def form_groups(answers: Answers, by: Any, progress: Progress) -> tuple[Answers,
     return divide(answers, name, values), GroupParameters(by=name)
 
 
-def divide(answers: Answers, by: str, values: np.ndarray, is_quantity: bool | None = None) -> Answers:
+def divide(
+    answers: Answers, by: str, values: np.ndarray, is_quantity: bool | None = None, order: Sequence[str] = ()
+) -> Answers:
     """Return the answers with their groups in place of their conditions, and -1 for those without a group.
 
     `values` has a text for each answer. A quantity is split at the median of the people's values.
+    Groups that `order` names come in that order.
     """
     texts = sorted(set(values))
     positions = {text: position for position, text in enumerate(texts)}
@@ -65,14 +77,19 @@ def divide(answers: Answers, by: str, values: np.ndarray, is_quantity: bool | No
         first: dict[object, str] = {}
         spelt = [first.setdefault(numbers.get(text, text.casefold()), text) for text in spelt]
     names = sorted(set(spelt) - {""}, key=lambda name: (name.startswith("over "), order_naturally(name)))
+    names.sort(key=lambda name: order.index(name) if name in order else len(order))
     if not 2 <= len(names) <= MAX_GROUPS:
         raise Refusal(f"A comparison takes 2 to {MAX_GROUPS} groups, and “{by}” gives {len(names):,}.")
     groups = np.array([names.index(text) if text else -1 for text in spelt])
     return replace(answers, conditions=groups[codes], condition_names=tuple(names))
 
 
-def _name_conditions(answers: Answers) -> str:
-    return answers.source.columns.get("condition", "condition") if answers.source else "condition"
+def _names_role(answers: Answers, by: Any, role: str) -> bool:
+    return isinstance(by, str) and by.strip().casefold() in (role, _name_column(answers, role).casefold())
+
+
+def _name_column(answers: Answers, role: str) -> str:
+    return answers.source.columns.get(role, role) if answers.source else role
 
 
 def _split(values: np.ndarray, sample: np.ndarray) -> list[str]:

@@ -20,6 +20,7 @@ from tercet.reading.marked_rows import KINDS, is_adaptive
 from tercet.reading.order_columns import GRIDS
 from tercet.reading.row_checks import Rows
 from tercet.reading.screens import count_rows, join_arrangements, join_triplets, size_arrangements
+from tercet.reading.sessions import add_sessions
 from tercet.tasks import SLIDER
 
 MAX_ITEMS = 100_000
@@ -39,6 +40,7 @@ def assemble(cells: Cells, rows: Rows) -> Answers:
         masks.append(is_set_aside)
     if rows.screens is not None:
         parts = _join_screens(cells, parts, [rows.screens[mask] for mask in masks])
+    parts = add_sessions(cells, parts)
     return replace(parts[0], set_aside=parts[1]) if len(parts) > 1 else parts[0]
 
 
@@ -134,8 +136,8 @@ def _name_annotators(cells: Cells, kept: np.ndarray | slice) -> tuple[np.ndarray
 
 def _refuse_copies(cells: Cells, rows: Rows, tables: list[slice]) -> None:
     """By what the tables say, so that a copy is found under another name and in another format."""
-    details = [cells.columns[role] for role in ("annotator", "condition", "response_ms") if role in cells.columns]
-    details += [cells.columns[role] for role in VOTES[3:] if role in cells.columns]
+    roles = ("annotator", "condition", "session", "response_ms", *VOTES[3:])
+    details = [cells.columns[role] for role in roles if role in cells.columns]
     details += [] if rows.values is None else [rows.values]
     is_usable, seen = rows.is_usable, dict[bytes, str]()
     for table, layout in zip(tables, cells.layouts, strict=True):

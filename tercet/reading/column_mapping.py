@@ -33,7 +33,7 @@ from tercet.wording import join_words
 PICKS = {task.response_column: task for task in (ODD_ONE_OUT, MOST_CENTRAL)}
 PICK_NAMES = {"odd": "the odd one out", "central": "the most central item"}
 RESPONSES = {"closer", "farther", "slider", "answer", "left_votes", "right_votes"}
-OPTIONAL = ("weight", "sampler", "kind", "excluded", "annotator", "condition", "response_ms")
+OPTIONAL = ("weight", "sampler", "kind", "excluded", "annotator", "condition", "session", "response_ms")
 BESIDE_TARGET_FORMS: dict[tuple[str, ...], list[str]] = {
     ORDERED: ["confidence", "left", "right"],
     CHOICE: ["confidence", "swapped"],

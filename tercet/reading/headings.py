@@ -70,6 +70,8 @@ PATTERNS = {
     },
     "annotator": f"(answer|input|data|mturk|amt)({'|'.join(PEOPLE)})(id)?",
     "condition": "(input|spreadsheet|data)condition",
+    # Not `session_id`, which on Prolific names one person's visit.
+    "session": "session(name|number|num|no|nr)?",
     "response_ms": "(answer)?(rt|latency|(response|reaction|resp)time)(in)?(ms|msec|s|secs?|(milli)?seconds)?",
     "swapped": "(is|was)?(sides?|lr|leftright|positions?)?(swap|swapped|flip|flipped|reversed|mirrored)(sides?|lr)?|"
     "(sides?|lr|leftright)order",

@@ -49,7 +49,7 @@ def find_markers(layout: Layout) -> dict[int, Callable[[str], int]]:
     patterns = {}
     # `--column kind=` turns the search off.
     if layout.options.columns.get("kind") != "" and not sheet.unnamed and not layout.is_own:
-        for index in layout.list_unused() + [index for role, index in columns.items() if role == "condition"]:
+        for index in layout.list_unused() + [columns[role] for role in ("condition", "session") if role in columns]:
             values = sheet.list_values(index)
             has_practice = len(values) <= 4 and "practice" in map(str.casefold, values)
             patterns[index] = _look_up(sheet.headings[index], MARKS, OF_ANY if has_practice else {})

@@ -116,6 +116,8 @@ def _read_origin(origin: Any, given: Options, paths: tuple[Path, ...], keeps_str
         roles.remove("swapped")
     if "screen" in roles and not is_joined:
         roles.remove("screen")
+    if "session" in roles and answers.sessions is None:
+        roles.remove("session")
     source = Source(
         name=opened.name,
         columns={role: layout.sheet.describe(layout.columns[role]) for role in roles},

@@ -165,8 +165,9 @@ def _check_arrangements(cells: Cells, rows: Rows) -> None:
 
 
 def _number_screens(cells: Cells, rows: Rows) -> np.ndarray:
-    """Their numbers may start again for each table, person, condition or kind of trial."""
-    keys = [cells.get(role) for role in ("table", "annotator", "condition")] + [rows.kinds, cells.get_names("screen")]
+    """Their numbers may start again for each table, person, condition, session or kind of trial."""
+    keys = [cells.get(role) for role in ("table", "annotator", "condition", "session")]
+    keys += [rows.kinds, cells.get_names("screen")]
     return np.unique(encode_rows(np.column_stack(keys)), return_inverse=True)[1]
 
 

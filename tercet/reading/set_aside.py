@@ -39,6 +39,7 @@ def include_set_aside(answers: Answers, kinds: Sequence[str]) -> Answers:
         annotator_names=annotator_names,
         conditions=conditions,
         condition_names=condition_names,
+        sessions=join(lambda part: part.sessions, 0),
         is_random=join(lambda part: part.is_random, True),
         shown=None if answers.shown is None or aside.shown is None else np.concatenate([answers.shown, aside.shown]),
         response_ms=join(lambda part: part.response_ms, np.nan),

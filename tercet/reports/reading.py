@@ -20,6 +20,7 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     n_triplets: int
     n_judgements: int
     conditions: list[str]
+    sessions: list[str] = []
     source: str = "the answers"
     # The heading of each role's column.
     columns: dict[str, str] = {}
@@ -41,6 +42,10 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
             lines.append(f"By their weights, they stand for {self.n_judgements:,} judgements.")
         if is_pooled and len(self.conditions) > 1:
             lines.append(f"The answers from {len(self.conditions):,} conditions were pooled.")
+        if is_pooled and len(self.sessions) > 1:
+            lines.append(
+                f"The answers from {len(self.sessions):,} sessions were pooled. --by session keeps them apart."
+            )
         lines += [describe_left_out(reason, numbers) for reason, numbers in (self.left_out | self.not_fitted).items()]
         if self.unseen_items:
             lines.append(f"Only in rows left out, so without a position: {', '.join(self.unseen_items[:LINES_SHOWN])}")
@@ -55,6 +60,7 @@ def describe_reading(answers: Answers) -> Reading:
         n_triplets=len(answers),
         n_judgements=answers.total_judgements,
         conditions=list(answers.condition_names),
+        sessions=[name for name in _list_sessions(answers) if name],
     )
     source = answers.source
     if source is None:
@@ -70,6 +76,10 @@ def describe_reading(answers: Answers) -> Reading:
         notes=source.notes,
         warnings=source.warnings,
     )
+
+
+def _list_sessions(answers: Answers) -> list[str]:
+    return [] if answers.sessions is None else [answers.session_names[at] for at in np.unique(answers.sessions)]
 
 
 def name_unusable_lines(answers: Answers, is_usable: np.ndarray, reason: str) -> Lines:
