@@ -9,6 +9,7 @@ from django.db.models.functions import Length
 from crowd.media.base import USUAL_BACKDROP
 from crowd.media.clips import EQUAL_LOUDNESS
 from crowd.models import Collection, Study
+from crowd.studies.pictures import find_picture_fault
 from tercet.wording import count, spell_number
 
 # Up to this many characters, texts are set large.
@@ -80,7 +81,7 @@ def find_presentation_fault(study: Study) -> str:
         )
     if study.collection.presentation.uses_sound and not has_sound(study):
         return "The study is to play sound, but all its items are silent."
-    return ""
+    return find_picture_fault(study)
 
 
 def describe_presentation(study: Study) -> Iterator[str]:
@@ -111,5 +112,7 @@ def describe_presentation(study: Study) -> Iterator[str]:
         yield f"A blank pause of at least {shown.pause_ms:,} ms came before each trial."
     if shown.viewing_ms:
         yield f"The items disappeared after {shown.viewing_ms:,} ms, or at the answer if that came earlier."
+    if shown.full_screen:
+        yield "The page went into full screen where the browser allowed it, and participants were free to leave it."
     if shown.min_screen_width:
         yield f"Taking part needed a browser window at least {shown.min_screen_width:,} CSS pixels wide."
