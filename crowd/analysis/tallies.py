@@ -152,7 +152,7 @@ def _count_conditions(
             "name": condition.name,
             "annotators": {status: people.get((condition.pk, status), 0) for status in Annotator.Status.values},
             "n_usable": n_usable.get(condition.pk, 0),
-            "n_wanted": (plan.n_queries or 0) * plan.answers_per_query,
+            "n_wanted": plan.n_wanted_answers,
             "n_places_filled": sum(
                 min(n, plan.answers_per_query) * count for (pk, n), count in queries.items() if pk == condition.pk
             ),

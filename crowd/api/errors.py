@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from crowd.collection.joining import QuotasFull
+from crowd.collection.returning import NotDue
 from crowd.collection.sessions import NotOpen, UnknownToken
 from crowd.collection.write_failures import record_write_failure
 from crowd.errors import Refusal, TooMany, WrongState
@@ -31,6 +32,8 @@ def reply_to_error(error: Exception, context: dict[str, Any]) -> Response | None
         return Response({"detail": str(error), **more}, 409)
     if isinstance(error, QuotasFull):
         return Response({"detail": str(error), "state": "open", "shortage": error.shortage}, 409)
+    if isinstance(error, NotDue):
+        return Response({"detail": str(error), **error.facts}, 409)
     if isinstance(error, UnknownToken):
         return Response({"detail": str(error)}, 401, headers={"WWW-Authenticate": "Bearer"})
     if isinstance(error, TooMany):

@@ -58,6 +58,12 @@ class JoinSerializer(serializers.Serializer[Any]):
         allow_null=True,
         help_text="A condition's name. By default, the one with the fewest people. Whoever resumes keeps theirs.",
     )
+    session = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        help_text="A session's name, by default the first. Someone who is not due for it gets 409 with `not_due`.",
+    )
     consent_version = serializers.IntegerField(min_value=1, required=False, help_text="By default, the newest.")
     can_wait = serializers.BooleanField(
         required=False,
@@ -129,11 +135,14 @@ class SessionSerializer(serializers.Serializer[Any]):
             "id, and target, left, right: {id, url, medium}, and text for a text. "
             "For rank and select: id, target and options. For the other tasks: id, and items in the order shown. "
             "An attention check also has instruction, such as left, option3 or highest. "
+            "With the assignment within, each has its question. "
             "One whose viewing was reported also has viewing: {shown_ms, viewer}."
         ),
     )
     question = serializers.CharField(required=False, help_text="Returned on joining: that of the person's condition.")
     instructions = serializers.CharField(required=False, allow_blank=True, help_text="Likewise, if it has a name.")
+    block = serializers.DictField(allow_null=True, help_text="With within: {number, total, question, instructions}.")
+    next_session = serializers.DictField(allow_null=True, help_text="{name, url, opens_at}, once they have finished.")
     exit = serializers.DictField(allow_null=True, help_text="{code, url}, once the session has ended.")
     debrief = serializers.CharField(allow_null=True, allow_blank=True, help_text="HTML, once the session has ended.")
     comprehension_attempt = serializers.IntegerField(allow_null=True, help_text="The next attempt's number, if any.")
@@ -257,6 +266,7 @@ def describe_session(session: Session) -> tuple[dict[str, Any], int]:
     asks = owes_comprehension(study.collection, annotator) and not annotator.ending
     return {
         "trials": session.trials,
+        "block": session.block,
         "done": bool(annotator.ending),
         "rejected": session.verdict.rejected,
         "already_answered": session.verdict.already_answered,
@@ -264,7 +274,7 @@ def describe_session(session: Session) -> tuple[dict[str, Any], int]:
         "debrief": render_markdown(study.collection.debrief) if annotator.ending else None,
         "comprehension_attempt": annotator.comprehension_errors + 1 if asks else None,
         "questionnaire": find_due_part(study.collection, annotator),
-        "progress": {"answered": annotator.n_answers, "total": study.collection.session_length},
+        "progress": {"answered": annotator.n_answers, "total": session.length},
     }, 200
 
 
@@ -272,7 +282,7 @@ def describe_admission(admission: Admission) -> tuple[dict[str, Any], int]:
     reply = {"token": admission.token} | ({"receipt": admission.receipt} if admission.receipt else {})
     if condition := admission.condition:
         reply["question"] = condition.shown_question
-        reply |= {"instructions": condition.shown_instructions} if condition.name else {}
+        reply |= {"instructions": condition.shown_instructions} if condition.base_name else {}
     return reply | describe_session(admission.session)[0], 201 if admission.is_new else 200
 
 

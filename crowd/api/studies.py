@@ -21,6 +21,7 @@ from crowd.studies.deletion import delete_study
 from crowd.studies.items import require_enough_items
 from crowd.studies.links import make_panel_link, make_study_link
 from crowd.studies.questionnaire import clean_questionnaire
+from crowd.studies.sessions import clean_sessions
 
 
 class ConditionSerializer(serializers.ModelSerializer[Condition]):
@@ -58,6 +59,7 @@ class StudySerializer(serializers.ModelSerializer[Study]):
 
     validate_texts = staticmethod(settings.clean_texts)
     validate_questionnaire = staticmethod(clean_questionnaire)
+    validate_sessions = staticmethod(clean_sessions)
     validate_exits = staticmethod(settings.clean_exits)
     validate_comprehension_options = staticmethod(settings.clean_options)
 
@@ -77,7 +79,7 @@ class StudySerializer(serializers.ModelSerializer[Study]):
 
     def to_representation(self, study: Study) -> Any:
         if not study.is_imported:
-            return super().to_representation(study)
+            return super().to_representation(study) | {"conditions": conditions.describe_conditions(study)}
         shown = make_copy(study)
         shown.collection = _make_stand_in()
         return super().to_representation(shown) | {"imported": True}

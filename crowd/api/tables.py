@@ -56,6 +56,7 @@ class LabelsSerializer(serializers.Serializer[Any]):
 class QueriesSerializer(serializers.Serializer[Any]):
     n_queries = serializers.IntegerField()
     n_repeats = serializers.IntegerField()
+    n_passes = serializers.IntegerField(required=False, help_text="If everyone is asked the whole list: how often.")
 
 
 @extend_schema(summary="Show how files of answers would be imported", request=ANSWER_FILES, responses=OBJECT)
@@ -114,7 +115,11 @@ def _set_list(request: Request, slug: str, store: Callable[..., int]) -> Respons
     items = list_items(study)
     rows = read_queries(path, name, [item.name for item in items], MAX_QUERIES, study.task_spec)
     n_queries = store(study=study, queries=np.take([item.pk for item in items], rows))
-    return Response({"n_queries": n_queries, "n_repeats": len(rows) - n_queries})
+    reply = {"n_queries": n_queries, "n_repeats": len(rows) - n_queries}
+    study.refresh_from_db()
+    if store is set_own_queries and study.collection.n_passes:
+        reply["n_passes"] = study.collection.n_passes
+    return Response(reply)
 
 
 def take_files(request: Request) -> list[tuple[Path, str]]:

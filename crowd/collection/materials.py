@@ -14,8 +14,15 @@ class Materials:
     conditions: dict[int, Condition]
     # By item id, as a trial shows it.
     items: dict[int, dict[str, object]]
-    # The calibration and the shared queries: by kind, and then by id, their items.
-    common_queries: dict[str, dict[int, tuple[int, ...]]]
+    # The calibration and the shared queries: by kind and condition, and then by id, their items.
+    common_queries: dict[tuple[str, int], dict[int, tuple[int, ...]]]
+
+    def list_conditions(self, session: int) -> list[Condition]:
+        return [condition for condition in self.conditions.values() if condition.session == session]
+
+    def list_common_queries(self, kind: str, condition_id: int) -> dict[int, tuple[int, ...]]:
+        """The first condition holds those of all that have no copies of their own."""
+        return self.common_queries.get((kind, condition_id)) or self.common_queries[kind, next(iter(self.conditions))]
 
 
 def get_materials(study: Study) -> Materials:
@@ -34,8 +41,8 @@ def describe_items(study_id: int) -> dict[int, dict[str, object]]:
 @lru_cache(maxsize=32)
 def _load(study_id: int, launched_at: datetime | None) -> Materials:
     conditions = {one.pk: one for one in Condition.objects.filter(study=study_id).select_related("study")}
-    common = {}
-    for kind in (Query.Kind.CALIBRATION.value, Query.Kind.SHARED.value):
-        rows = Query.objects.filter(condition__in=conditions, kind=kind).values_list("id", "items")
-        common[kind] = {pk: unpack_integers(items) for pk, items in rows}
+    common: dict[tuple[str, int], dict[int, tuple[int, ...]]] = {}
+    queries = Query.objects.filter(condition__in=conditions, kind__in=[Query.Kind.CALIBRATION, Query.Kind.SHARED])
+    for kind, condition_id, pk, items in queries.values_list("kind", "condition", "id", "items"):
+        common.setdefault((kind, condition_id), {})[pk] = unpack_integers(items)
     return Materials(conditions, describe_items(study_id), common)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from crowd.collection.quota import find_shortage
+from crowd.collection.returning import describe_next_session
 from crowd.models import Annotator, Collection, Study
 from crowd.studies.erasure import has_erased_ids
 from crowd.studies.panels import CUT_SHORT, PRESETS, Exit, find_exit, is_paid_by_panel
@@ -22,6 +23,7 @@ class Outcome:
     message: str | None = None
     exit: Exit | None = None
     advice: str | None = None
+    next_session: dict[str, str | None] | None = None
 
 
 def name_outcome(annotator: Annotator) -> str:
@@ -52,12 +54,13 @@ def describe_outcome(study: Study, annotator: Annotator) -> Outcome:
     message = _explain_full(study, annotator) if ending == Ending.FULL else ending
     # A withdrawal leaves the first ending's exit, since the work was done.
     outcome = name_outcome(annotator)
-    way_out = find_exit(study.collection, outcome, annotator.external_id)
-    return Outcome(ending, message, way_out, None if way_out else advise(study.collection, outcome))
+    way_out = find_exit(study.collection, outcome, annotator.external_id, annotator.session)
+    advice = None if way_out else advise(study.collection, outcome)
+    return Outcome(ending, message, way_out, advice, describe_next_session(study, annotator))
 
 
-def describe_declining(collection: Collection, external_id: str) -> Outcome:
-    way_out = find_exit(collection, "no_consent", external_id)
+def describe_declining(collection: Collection, external_id: str, session: int = 1) -> Outcome:
+    way_out = find_exit(collection, "no_consent", external_id, session)
     return Outcome(None, "declined", way_out, None if way_out else advise(collection))
 
 

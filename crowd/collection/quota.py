@@ -87,10 +87,13 @@ def reserve_queries(study: Study, wishes: Sequence[tuple[Annotator, int, set[int
     """
     dealt: list[list[Offer]] = []
     wanted: Counter[Any] = Counter()
+    quotas: dict[Any, int] = {}
     for annotator, n_wanted, _ in wishes:
         wanted[annotator.condition_id] += n_wanted
+        # In one condition and session, everyone is promised their trials or nobody is.
+        quotas[annotator.condition_id] = UNLIMITED_QUOTA if annotator.block_length else get_quota(study)
     # Ids follow the design's rounds, so queries with equal counts go out balanced over the items.
-    piles = {pk: sql.list_emptiest_queries(pk, get_quota(study), n) for pk, n in wanted.items() if n}
+    piles = {pk: sql.list_emptiest_queries(pk, quotas[pk], n) for pk, n in wanted.items() if n}
     remaining = {pk: iter(pile) for pk, pile in piles.items() if pile}
     for annotator, n_wanted, reserved in wishes:
         hand = islice(remaining.get(annotator.condition_id, ()), n_wanted)
@@ -99,21 +102,24 @@ def reserve_queries(study: Study, wishes: Sequence[tuple[Annotator, int, set[int
     answered = set(map(tuple, sql.select(Answer, ["annotator", "query"], ["annotator", "kind", "query"], pairs)))
     for (annotator, _, _), offers in zip(wishes, dealt, strict=True):
         offers[:] = [offer for offer in offers if (annotator.pk, offer[0]) not in answered]
-    _count_as_reserved((wish[0], offers) for wish, offers in zip(wishes, dealt, strict=True))
+    count_as_reserved((wish[0], offers) for wish, offers in zip(wishes, dealt, strict=True))
 
     for (annotator, n_wanted, reserved), offers in zip(wishes, dealt, strict=True):
         if (n_missing := n_wanted - len(offers)) and annotator.condition_id in remaining:
             had, condition_id = reserved | {pk for pk, _ in offers}, annotator.condition_id or 0
-            rows = sql.list_emptiest_queries(condition_id, get_quota(study), n_missing + len(had), annotator.pk)
+            rows = sql.list_emptiest_queries(condition_id, quotas[condition_id], n_missing + len(had), annotator.pk)
             more = [(pk, unpack_integers(items)) for _, pk, items in rows if pk not in had][:n_missing]
-            _count_as_reserved([(annotator, more)])
+            count_as_reserved([(annotator, more)])
             offers += more
     return dealt
 
 
-def _count_as_reserved(dealt: Iterable[tuple[Annotator, list[Offer]]]) -> None:
-    """No query may come twice."""
-    rows = [(pk, int(_find_counted(annotator)[1]), True) for annotator, offers in dealt for pk, _ in offers]
+def count_as_reserved(dealt: Iterable[tuple[Annotator, list[Offer]]]) -> None:
+    added: Counter[int] = Counter()
+    for annotator, offers in dealt:
+        for pk, _ in offers:
+            added[pk] += _find_counted(annotator)[1]
+    rows = [(pk, n, True) for pk, n in added.items()]
     sql.update(Query, ["quota_used", "was_given"], rows, adding="quota_used")
 
 

@@ -11,8 +11,9 @@ from crowd.models import Annotator
 LOOKALIKES = str.maketrans("018", "OIB")
 
 
-def make_receipt(study_id: int, join_key: str) -> str:
-    letters = base64.b32encode(hashlib.sha256(f"{study_id}:{join_key}".encode()).digest()).decode()
+def make_receipt(study_id: int, join_key: str, session: int = 1) -> str:
+    scope = f"{study_id}/{session}" if session > 1 else study_id
+    letters = base64.b32encode(hashlib.sha256(f"{scope}:{join_key}".encode()).digest()).decode()
     return "-".join(letters[start : start + 4] for start in range(0, 16, 4))
 
 

@@ -82,7 +82,7 @@ def advance(study: Study, sessions: Sequence[Session], answers: Sequence[NewAnsw
     if study.is_open:
         give_out_trials(study, active, [session.annotator.pk for session in sessions])
     for session in active:
-        if not session.reserved and (study.is_open or session.annotator.n_answers >= study.collection.session_length):
+        if not session.reserved and (study.is_open or session.annotator.n_answers >= session.length):
             end_session(session.annotator, Ending.COMPLETED)
             update_status(study, session.annotator, None, has_trials=False)
 
@@ -90,10 +90,25 @@ def advance(study: Study, sessions: Sequence[Session], answers: Sequence[NewAnsw
     for session in sessions:
         session.outcome = describe_outcome(study, session.annotator)
         if not session.annotator.ending:
-            items = get_materials(study).items
-            session.trials = [describe_trial(study.task_spec, trial, items) for trial in session.reserved]
+            _describe_trials(session)
     if study.collection.presentation.viewing_ms:
         add_viewings(sessions)
+
+
+def _describe_trials(session: Session) -> None:
+    study, annotator, materials = session.study, session.annotator, get_materials(session.study)
+    session.trials = [describe_trial(study.task_spec, trial, materials.items) for trial in session.reserved]
+    if study.collection.is_within:
+        condition = materials.conditions[annotator.condition_id or 0]
+        for trial in session.trials:
+            trial["question"] = condition.shown_question
+        if annotator.blocks:
+            session.block = {
+                "number": annotator.block + 1,
+                "total": len(annotator.block_ids),
+                "question": condition.shown_question,
+                "instructions": condition.shown_instructions,
+            }
 
 
 def answer_comprehension(session: Session, *, attempt: int, choice: str) -> None:

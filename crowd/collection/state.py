@@ -15,7 +15,8 @@ CHANGING_FIELDS = (
 )
 LOADED_FIELDS = (
     *("id", "token_hash", "study", "condition", "external_id", "ending", "override", "withdrawn_at", "reserved_until"),
-    *("n_withdrawn_answers", "questionnaire_done", *CHANGING_FIELDS),
+    *("n_withdrawn_answers", "questionnaire_done", "number", "session", "blocks", "block_length", "schedule"),
+    *CHANGING_FIELDS,
 )
 
 
@@ -49,9 +50,21 @@ class Session:
     annotator: Annotator
     reserved: list[ReservedTrial] = field(default_factory=list)
     verdict: Verdict = field(default_factory=Verdict)
-    # These two are set last, so that a reply needs no database.
+    # These three are set last, so that a reply needs no database.
     outcome: Outcome = field(default_factory=Outcome)
     trials: list[dict[str, Any]] = field(default_factory=list)
+    block: dict[str, Any] | None = None
+
+    @property
+    def block_length(self) -> int:
+        return self.annotator.block_length or self.study.collection.n_ordinary_trials
+
+    @property
+    def length(self) -> int:
+        """The most trials that they get, of all kinds."""
+        collection = self.study.collection
+        n_later = collection.count_later_trials(self.block_length, len(self.annotator.block_ids))
+        return (collection.n_calibration or 0) + n_later
 
 
 def load_sessions(study: Study, token_hashes: Sequence[str]) -> dict[str, Session]:

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 from typing import Any
 
+from crowd.collection.blocks import read_schedule, start_next_block
 from crowd.collection.materials import describe_items, get_materials
-from crowd.collection.quota import Offer, expire_reservations, reserve_queries
+from crowd.collection.quota import Offer, count_as_reserved, expire_reservations, reserve_queries
 from crowd.collection.state import TRIAL_FIELDS, ReservedTrial, Session
-from crowd.models import Answer, Collection, Study, Trial, sql
+from crowd.models import Answer, Study, Trial, sql
 from crowd.models.packing import pack_integers, unpack_integers
 from tercet.tasks import Task
 
@@ -22,6 +23,11 @@ ECHOES = ("attention", "repeat")
 def give_out_trials(study: Study, sessions: Sequence[Session], served: Sequence[int]) -> None:
     """Fill each session's reserved trials. Needs the study's lock. `served` has the ids of everyone in the batch."""
     plans = [list(_plan_kinds(session)) for session in sessions]
+    for position, session in enumerate(sessions):
+        # A block is answered to its end first, so that no trial is ever shown under another's question.
+        if not (plans[position] or session.reserved) and session.annotator.block + 1 < len(session.annotator.block_ids):
+            start_next_block(study, session.annotator)
+            plans[position] = list(_plan_kinds(session))
     offers = _take_ordinary_queries(study, sessions, plans, served)
     for position, own in enumerate(offers):
         if len(own) < plans[position].count("ordinary"):
@@ -68,10 +74,13 @@ def make_up_trials(study: Study, known: Sequence[Sequence[int]], count: int) -> 
 def _take_ordinary_queries(
     study: Study, sessions: Sequence[Session], plans: Sequence[list[str]], served: Sequence[int]
 ) -> list[list[Offer]]:
-    wishes = [
-        (session.annotator, kinds.count("ordinary"), {trial.query for trial in session.reserved})
-        for session, kinds in zip(sessions, plans, strict=True)
-    ]
+    scheduled, wishes = [], []
+    for session, kinds in zip(sessions, plans, strict=True):
+        annotator, n_wanted = session.annotator, kinds.count("ordinary")
+        own = read_schedule(annotator, _count_given(session)["ordinary"], n_wanted) if annotator.schedule else []
+        scheduled.append((annotator, own))
+        wishes.append((annotator, n_wanted - len(own), {trial.query for trial in session.reserved}))
+    count_as_reserved(scheduled)
     offers = reserve_queries(study, wishes)
     lacking = [
         (annotator, n_wanted - len(own), reserved | {pk for pk, _ in own})
@@ -79,13 +88,13 @@ def _take_ordinary_queries(
     ]
     # The supervisor expires reservations every second, so a request looks only when it runs short of queries.
     if any(n_missing for _, n_missing, _ in lacking) and expire_reservations(study, but=served):
-        return [own + more for own, more in zip(offers, reserve_queries(study, lacking), strict=True)]
-    return offers
+        offers = [own + more for own, more in zip(offers, reserve_queries(study, lacking), strict=True)]
+    return [own + dealt for (_, own), dealt in zip(scheduled, offers, strict=True)]
 
 
-def _plan_kinds(session: Session, n_ordinary: float = inf) -> Iterator[str]:
-    """The kinds of the trials that the session lacks, if there are this many ordinary queries for it."""
-    annotator, study = session.annotator, session.study
+def _count_given(session: Session) -> dict[str, int]:
+    """By kind, answered or not."""
+    annotator = session.annotator
     given = {
         "ordinary": annotator.n_ordinary_answers,
         "calibration": annotator.n_calibration_answers,
@@ -95,34 +104,44 @@ def _plan_kinds(session: Session, n_ordinary: float = inf) -> Iterator[str]:
     }
     for trial in session.reserved:
         given[trial.kind] += 1
+    return given
+
+
+def _plan_kinds(session: Session, n_ordinary: float = inf) -> Iterator[str]:
+    """The kinds of the trials that the session lacks, if there are this many ordinary queries for it."""
+    given, n_shared = _count_given(session), session.study.collection.n_shared_queries * (session.annotator.block + 1)
     for _ in range(RESERVED_TRIALS - len(session.reserved)):
-        kind = _choose_kind(study.collection, given)
+        kind = _choose_kind(session, given)
         if kind == "ordinary" and (n_ordinary := n_ordinary - 1) < 0:
             # Everyone gets the shared queries, also if their session is cut short.
-            kind = "shared" if given["shared"] < study.collection.n_shared_queries else ""
+            kind = "shared" if given["shared"] < n_shared else ""
         if not kind:
             return
         given[kind] += 1
         yield kind
 
 
-def _choose_kind(collection: Collection, given: Mapping[str, int]) -> str:
+def _choose_kind(session: Session, given: Mapping[str, int]) -> str:
+    collection, annotator = session.study.collection, session.annotator
     if given["calibration"] < (collection.n_calibration or 0):
         return "calibration"
-    length, n_ordinary = collection.n_ordinary_trials, given["ordinary"]
-    # Checks and shared queries divide the session evenly. Repeats end with it, far from their originals.
-    for kind, planned, spare, most in (
-        ("attention", min(collection.n_attention_checks, length), 1, n_ordinary),
-        ("repeat", min(collection.n_repeats, length), 0, n_ordinary),
-        ("shared", collection.n_shared_queries, 1, inf),
-    ):
-        if given[kind] < min(planned, most) and n_ordinary * (planned + spare) >= (given[kind] + 1) * length:
+    block, block_length, n_ordinary = annotator.block, session.block_length, given["ordinary"]
+    length = block_length * len(annotator.block_ids)
+    # Checks divide the session evenly. Repeats end with it, far from their originals.
+    for kind, wanted, spare in (("attention", collection.n_attention_checks, 1), ("repeat", collection.n_repeats, 0)):
+        planned = min(wanted, length)
+        if given[kind] < min(planned, n_ordinary) and n_ordinary * (planned + spare) >= (given[kind] + 1) * length:
             return kind
-    return "ordinary" if n_ordinary < length else ""
+    # Shared queries divide each block.
+    planned, n_in_block = collection.n_shared_queries, n_ordinary - block * block_length
+    n_shared = given["shared"] - block * planned
+    if n_shared < planned and n_in_block * (planned + 1) >= (n_shared + 1) * block_length:
+        return "shared"
+    return "ordinary" if n_in_block < block_length else ""
 
 
 def _read_answered(sessions: Sequence[Session], plans: Sequence[list[str]]) -> dict[int, list[ReservedTrial]]:
-    """By annotator, the answered trials that choosing queries of the planned kinds depends on, oldest first."""
+    """By annotator, the trials of this block that choosing queries of the planned kinds depends on, oldest first."""
     keys = {
         (session.annotator.pk, needed)
         for session, kinds in zip(sessions, plans, strict=True)
@@ -131,9 +150,13 @@ def _read_answered(sessions: Sequence[Session], plans: Sequence[list[str]]) -> d
         if kind != "ordinary" and session.annotator.n_answers
     }
     answered = defaultdict(list)
-    rows = sql.select(Answer, ["trial", "annotator", "query", "kind", "items"], ["annotator", "kind"], list(keys))
-    for pk, annotator_id, query, kind, items in sorted(rows):
-        answered[annotator_id].append(ReservedTrial(pk, query, kind, None, unpack_integers(items)))
+    conditions = {session.annotator.pk: session.annotator.condition_id for session in sessions}
+    fields = ["trial", "annotator", "condition", "query", "kind", "items"]
+    for pk, annotator_id, condition_id, query, kind, items in sorted(
+        sql.select(Answer, fields, ["annotator", "kind"], list(keys))
+    ):
+        if condition_id == conditions[annotator_id]:
+            answered[annotator_id].append(ReservedTrial(pk, query, kind, None, unpack_integers(items)))
     return answered
 
 
@@ -142,7 +165,7 @@ def _choose_query(session: Session, kind: str, answered: list[ReservedTrial]) ->
     if kind in ECHOES:
         candidates = {trial.query: trial.items for trial in had if trial.kind == "ordinary"}
     else:
-        candidates = dict(get_materials(session.study).common_queries[kind])
+        candidates = get_materials(session.study).list_common_queries(kind, session.annotator.condition_id or 0)
     used = {trial.query for trial in had if trial.kind == kind}
     left = [offer for offer in candidates.items() if offer[0] not in used]
     return left[0] if kind == "repeat" else random.choice(left)

@@ -34,8 +34,7 @@ def list_triplet_columns(study: Study, single: bool) -> list[str]:
         "sampler": study.has_adaptive_queries,
         "triplet": task.picks_one and len(task.implied) > 1,
         "screen": not (task.picks_one or single),
-        "condition": study.has_conditions,
-    }
+    } | _mark_divisions(study)
     if single and not task.picks_one:
         own = task.imported_columns if study.is_imported else task.answer_columns
         return ["trial", "annotator", *own, *filter(optional.get, optional)]
@@ -43,11 +42,23 @@ def list_triplet_columns(study: Study, single: bool) -> list[str]:
     return [*TRIPLET, "confidence", "n_answers" if is_combined else "annotator", *filter(optional.get, optional)]
 
 
+def _mark_divisions(study: Study) -> dict[str, bool]:
+    """Whether each of the columns that say where an answer belongs is needed."""
+    return {"condition": study.base_conditions.count() > 1, "session": study.has_sessions}
+
+
+def _tabulate_division(condition: Condition, n_rows: int) -> dict[str, Any]:
+    return {"condition": [condition.base_name] * n_rows, "session": [condition.session_name] * n_rows}
+
+
+def _list_names(items: dict[int, str], conditions: Sequence[Condition]) -> list[str]:
+    return [*items.values(), *(name for one in conditions for name in (one.base_name, one.session_name))]
+
+
 def list_answer_columns(study: Study, is_public: bool = False) -> list[str]:
     """Who answered, what, and then how."""
     task, columns = study.task_spec, ["trial", "annotator"]
-    if study.has_conditions:
-        columns.append("condition")
+    columns += [name for name, is_needed in _mark_divisions(study).items() if is_needed]
     if study.is_imported:
         columns += [*task.imported_columns, "weight"]
     else:
@@ -96,10 +107,11 @@ def write_triplets(study: Study, snapshot: Snapshot, single: bool) -> Iterator[b
             for part in snapshot.stream(condition, single=single):
                 cells, answers = tabulate(part, names)
                 cells |= _tabulate_details(part, answers, people, n_before)
-                cells["condition"], n_before = [condition.name] * len(answers), n_before + len(part)
+                cells |= _tabulate_division(condition, len(answers))
+                n_before += len(part)
                 yield zip(*(cells.get(name, [None] * len(answers)) for name in columns), strict=True)
 
-    return write_csv(columns, chain.from_iterable(list_rows()), names=[*names.values(), *map(str, conditions)])
+    return write_csv(columns, chain.from_iterable(list_rows()), names=_list_names(names, conditions))
 
 
 def write_triplet_array(snapshot: Snapshot, conditions: Sequence[Condition]) -> Iterator[bytes]:
@@ -122,10 +134,11 @@ def export_answers(study: Study, is_public: bool = False) -> Iterator[bytes]:
         for condition, last in zip(conditions, newest, strict=True):
             for page in read_pages(condition.answers.values_list(*fields), last, PAGE_SIZE):
                 cells = tabulate(dict(zip(fields, list_columns(page), strict=True)))
-                cells["condition"], empty = [condition.name] * len(cells["trial"]), [None] * len(cells["trial"])
+                empty = [None] * len(cells["trial"])
+                cells |= _tabulate_division(condition, len(empty))
                 yield zip(*(cells.get(name, empty) for name in columns), strict=True)
 
-    return write_csv(columns, chain.from_iterable(list_rows()), names=[*names.values(), *map(str, conditions)])
+    return write_csv(columns, chain.from_iterable(list_rows()), names=_list_names(names, conditions))
 
 
 def _tabulate_triplets(part: Answers, names: dict[int, str]) -> tuple[dict[str, list[Any]], np.ndarray]:

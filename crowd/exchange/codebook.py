@@ -16,6 +16,8 @@ FIELDS = {
     "screen": ("integer", "Numbers the answers. The triplets that share it come from one, and count as one."),
     "annotator": ("string", "The annotator's pseudonym."),
     "condition": ("string", "The condition's name. settings.json has its question."),
+    "session": ("string", "The session's name. A person has the same pseudonym in each."),
+    "order": ("string", "The conditions in the order in which the annotator got them, separated by semicolons."),
     "triplet": ("integer", "Numbers the adjacent triplets that one answer gives, from 1. They count as one."),
     "kind": ("string", "ordinary, imported, shared, calibration, attention or repeat. Maps use only the first two."),
     "excluded": ("boolean", "Whether the annotator's answers are left out of the results."),

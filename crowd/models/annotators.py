@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from crowd.models.conditions import Condition
+from crowd.models.packing import unpack_integers
 from crowd.models.studies import Study
 
 MAX_EXTERNAL_ID_LENGTH = 200
@@ -119,6 +120,15 @@ class Annotator(models.Model):
     @property
     def pseudonym(self) -> str:
         return make_pseudonym(self.number)
+
+    @property
+    def block_ids(self) -> tuple[int, ...]:
+        return unpack_integers(self.blocks) or (self.condition_id or 0,)
+
+    @property
+    def block(self) -> int:
+        """The place of their present block, from 0."""
+        return self.block_ids.index(self.condition_id or 0)
 
     @property
     def session_label(self) -> str:

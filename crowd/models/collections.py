@@ -16,6 +16,7 @@ USUAL_ANSWERS_PER_QUERY = 5
 MAX_CALIBRATION_QUERIES = 100
 MAX_SHARED_QUERIES = 1_000
 MAX_PASSES = 50
+MAX_SESSIONS = 12
 
 DEFAULT_CONSENT = (
     "Taking part is voluntary, and you can stop at any time. We store your answers, when you gave them and how long "
@@ -107,7 +108,7 @@ class Collection(models.Model):
     # See `crowd.studies.sessions`.
     sessions = declare(
         models.JSONField(default=list, blank=True),
-        hint="Up to 12 of {name, min_gap_hours}, in their order. The same people return for each.",
+        hint=f"Up to {MAX_SESSIONS} of {{name, min_gap_hours}}, in their order. The same people return for each.",
     )
 
     # `presentation` has those of these that are in force.
@@ -360,6 +361,24 @@ class Collection(models.Model):
     def n_sessions(self) -> int:
         return len(self.sessions) or 1
 
+    def name_session(self, number: int) -> str:
+        """Empty unless there are several."""
+        return self.sessions[number - 1]["name"] if self.has_sessions else ""
+
+    @property
+    def asks_whole_list(self) -> bool:
+        return bool(self.n_passes) and self.design_spec.uses_list
+
+    @property
+    def n_copies(self) -> int:
+        """How often one annotator may get a query. It is stored once for each time."""
+        return self.n_passes if self.n_passes and self.asks_whole_list else 1
+
+    @property
+    def n_wanted_answers(self) -> int:
+        """In one condition and session of a launched study."""
+        return (self.n_queries or 0) * self.n_copies * self.answers_per_query
+
     @property
     def fixed_answers_per_query(self) -> int | None:
         """After a launch, more answers to each query are the only way to lengthen a study that does not adapt."""
@@ -379,13 +398,17 @@ class Collection(models.Model):
 
     @property
     def n_ordinary_trials(self) -> int:
-        return min(self.trials_per_annotator, self.n_queries or MAX_QUERIES)
+        """Of one annotator in one condition and session."""
+        return self.count_ordinary_trials(self.n_queries or MAX_QUERIES)
 
-    @property
-    def session_length(self) -> int:
-        """The most trials that one annotator gets, of all kinds."""
-        extras = sum(min(count, self.n_ordinary_trials) for count in (self.n_attention_checks, self.n_repeats))
-        return (self.n_calibration or 0) + self.n_ordinary_trials + extras + self.n_shared_queries
+    def count_ordinary_trials(self, n_queries: int) -> int:
+        return n_queries * self.n_copies if self.asks_whole_list else min(self.trials_per_annotator, n_queries)
+
+    def count_later_trials(self, block_length: int, n_blocks: int) -> int:
+        """Those of all kinds in a session, after its calibration."""
+        n_ordinary = n_blocks * block_length
+        extras = sum(min(count, n_ordinary) for count in (self.n_attention_checks, self.n_repeats))
+        return n_ordinary + extras + n_blocks * self.n_shared_queries
 
 
 SETTINGS = list_settings(Study) | list_settings(Collection)

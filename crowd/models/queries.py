@@ -66,6 +66,7 @@ def pack_queries(rows: np.ndarray, kind: str = Query.Kind.ORDINARY) -> np.ndarra
 
 
 def digest_items(items: bytes) -> bytes:
+    """`query_lists.stage_queries` varies it between the copies of a list that is asked several times."""
     return sha256(items).digest()[:4]
 
 

@@ -209,12 +209,14 @@ class Run(models.Model):
         if self.condition:
             # An imported annotator belongs to no condition, and may have answered in any.
             has_answered = Exists(self.condition.answers.filter(annotator=OuterRef("pk")))
-            people = people.filter(Q(condition=self.condition) | Q(has_answered, condition=None))
+            does_all = ~Q(blocks=b"") & Q(session=self.condition.session)
+            people = people.filter(Q(condition=self.condition) | Q(has_answered, condition=None) | does_all)
         if self.analysis and self.analysis.reads_everyone:
             # It reads excluded people too, who may withdraw.
             is_read |= Q(n_withdrawn_answers__gt=0)
         people = people.annotate(n=N_ORDINARY_ANSWERS + F("n_shared_answers")).filter(is_read)
-        return hashlib.sha256(str(list(people.order_by("number").values_list("number", "n"))).encode()).hexdigest()
+        fields = ["number", "n", "session"] if self.study.has_sessions else ["number", "n"]
+        return hashlib.sha256(str(list(people.order_by("number", "session").values_list(*fields))).encode()).hexdigest()
 
     def list_alike(self) -> "models.QuerySet[Run]":
         """The ordinary runs of its kind and condition."""

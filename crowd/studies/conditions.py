@@ -42,10 +42,11 @@ def set_conditions(study: Study, conditions: Wording) -> None:
     study.conditions.filter(number__gt=len(conditions)).delete()
 
 
-def find_condition(conditions: Sequence[Condition], name: str) -> Condition | None:
-    exact = [condition for condition in conditions if condition.name == name]
+def find_condition(conditions: Sequence[Condition], name: str, *, by_base_name: bool = False) -> Condition | None:
+    names = {condition: condition.base_name if by_base_name else condition.name for condition in conditions}
+    exact = [condition for condition, own in names.items() if own == name]
     wanted = " ".join(name.split()).casefold()
-    return next(iter(exact or [condition for condition in conditions if condition.name.casefold() == wanted]), None)
+    return next(iter(exact or [condition for condition, own in names.items() if own.casefold() == wanted]), None)
 
 
 def require_condition(study: Study, name: str) -> Condition:

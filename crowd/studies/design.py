@@ -12,6 +12,7 @@ from crowd.models import Query, Study, sql
 from crowd.models.collections import MAX_QUERIES
 from crowd.studies import query_lists
 from crowd.studies.query_lists import read_rows, select_queries, select_shared_list
+from crowd.studies.sessions import cross_with_sessions, find_sessions_fault
 from crowd.studies.staging import Stage
 from embedding._query_sets import encode_rows, find_repeated_items
 from tercet.designs import Pool
@@ -19,41 +20,67 @@ from tercet.wording import count
 
 # Storing added queries blocks the study's answers, so their number is limited.
 MAX_ADDED_QUERIES = 20_000
+# A day of answering.
+MAX_WHOLE_LIST = 10_000
 
 
 @dataclass(frozen=True)
 class Plan:
     # In each condition.
     n_queries: int
-    # In all conditions together.
+    # In all conditions and sessions together.
     n_answers: int
     n_annotators: int
     is_cut_short: bool
     n_conditions: int
+    n_sessions: int
+    # The conditions that one annotator does.
+    n_blocks: int
+
+    @property
+    def n_groups(self) -> int:
+        """Of annotators who do different conditions."""
+        return self.n_conditions // self.n_blocks
 
     @property
     def n_answers_per_condition(self) -> int:
-        return self.n_answers // self.n_conditions
+        """In one session."""
+        return self.n_answers // (self.n_conditions * self.n_sessions)
 
 
 def plan_design(study: Study) -> Plan:
-    collection, pool, n_conditions = study.collection, _gather_pool(study), study.conditions.count()
+    collection, pool, n_conditions = study.collection, _gather_pool(study), study.base_conditions.count()
     design = collection.design_spec
     n_usual = pool.task.count_usual_queries(pool.n_items, design.queries_per_item)
     n_queries = design.count_queries(pool, collection.n_queries or n_usual)
     is_cut_short = design.takes_number and (collection.n_queries or 0) > n_queries
-    n_answers = n_queries * collection.answers_per_query
-    n_annotators = max(collection.answers_per_query, ceil(n_answers / collection.trials_per_annotator))
-    return Plan(n_queries, n_conditions * n_answers, n_conditions * n_annotators, is_cut_short, n_conditions)
+    n_answers, n_blocks = n_queries * collection.n_copies * collection.answers_per_query, study.n_blocks
+    n_annotators = max(
+        collection.answers_per_query, ceil(n_answers / (collection.count_ordinary_trials(n_queries) or 1))
+    )
+    return Plan(
+        n_queries=n_queries,
+        n_answers=n_conditions * collection.n_sessions * n_answers,
+        n_annotators=n_conditions // n_blocks * n_annotators,
+        is_cut_short=is_cut_short,
+        n_conditions=n_conditions,
+        n_sessions=collection.n_sessions,
+        n_blocks=n_blocks,
+    )
 
 
 def find_design_fault(study: Study, n_queries: int) -> str:
     """Say why a design of this size cannot be launched, if it cannot."""
-    design, n_shared = study.collection.design_spec, study.collection.n_shared_queries
-    n_all = n_queries * study.conditions.count()
+    collection, design, n_shared = study.collection, study.collection.design_spec, study.collection.n_shared_queries
+    if fault := find_sessions_fault(study):
+        return fault
+    if collection.asks_whole_list and (length := collection.count_ordinary_trials(n_queries)) > MAX_WHOLE_LIST:
+        return f"The whole list would be {length:,} trials for each annotator, but can be at most {MAX_WHOLE_LIST:,}."
+    n_all = n_queries * collection.n_copies * study.base_conditions.count() * collection.n_sessions
     if n_all > MAX_QUERIES:
         subject = "This design" if design.takes_number else capfirst(design.noun)
-        where = " over all conditions" if n_all > n_queries else ""
+        parts = "conditions and sessions" if collection.has_sessions else "conditions"
+        where = f" over all {parts}" if n_all > n_queries else ""
         return f"{subject} has {n_all:,} queries{where}, but a study can have at most {MAX_QUERIES:,}."
     if not n_queries and design.uses_list:
         return "Upload your list of queries first, or choose another design."
@@ -67,7 +94,7 @@ def find_design_fault(study: Study, n_queries: int) -> str:
 
 def count_queries(study: Study) -> int:
     """In each condition. A draft has none but its own list, which it keeps until another design is launched."""
-    return select_queries(study).count()
+    return select_queries(study).count() // (1 if study.is_draft else study.collection.n_copies)
 
 
 def stage_design(study: Study, stage: Stage) -> tuple[int, np.ndarray]:
@@ -75,14 +102,15 @@ def stage_design(study: Study, stage: Stage) -> tuple[int, np.ndarray]:
     design, seed, n_queries = study.collection.design_spec, study.collection.seed, plan_design(study).n_queries
     if fault := find_design_fault(study, n_queries):
         raise Refusal(fault)
-    pool, item_ids, conditions = _gather_pool(study), _list_item_ids(study), list(study.conditions.all())
+    pool, item_ids, n_copies = _gather_pool(study), _list_item_ids(study), study.collection.n_copies
+    conditions = cross_with_sessions(study.collection, list(study.conditions.all()))
     rows = design.draw_queries(pool, n_queries, seed)
     _check_lists(study, item_ids[rows])
     # The first condition has the list already, unless a change of task made some of its rows repeat others.
-    if design.uses_list and len(rows) == n_queries:
+    if design.uses_list and len(rows) == n_queries and n_copies == 1 and not study.has_sessions:
         conditions = conditions[1:]
     for condition in conditions:
-        query_lists.stage_queries(stage, condition, item_ids[rows], design.marks)
+        query_lists.stage_queries(stage, condition, item_ids[rows], design.marks, n_copies)
     shared = pool.task.draw_any_queries(pool.n_items, pool.n_kept_free, seed, np.concatenate([pool.reserved, rows]))
     return len(rows), item_ids[shared]
 

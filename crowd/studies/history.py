@@ -23,9 +23,14 @@ def log_change(study: Study, by: str, description: str) -> None:
 
 def log_settings(study: Study, by: str, edits: Iterable[Edit]) -> None:
     """Call `record_consent` first, so that an entry names the version that it made."""
-    for name, before, after in edits:
+    for name, before, after in () if study.is_draft else edits:
         label = name_setting(name)
-        if isinstance(after, dict):
+        if name == "sessions":
+            for old, new in zip(before, after, strict=True):
+                if old != new:
+                    change = describe_change(old["min_gap_hours"], new["min_gap_hours"])
+                    log_change(study, by, f"Least hours before the session “{new['name']}”: {change}")
+        elif isinstance(after, dict):
             for key in sorted(key for key in before | after if before.get(key) != after.get(key)):
                 log_change(study, by, f"{label}, {key}: {describe_change(before.get(key), after.get(key))}")
         else:

@@ -19,6 +19,7 @@ from crowd.studies.panels import find_exit_fault
 from crowd.studies.presentation import find_presentation_fault, find_task_fault
 from crowd.studies.rewording import reword_conditions
 from crowd.studies.scales import lock_with_shared_scale
+from crowd.studies.sessions import list_names
 from crowd.studies.settings import (
     COLLECTION_FIELDS,
     Edit,
@@ -79,6 +80,8 @@ def update_study(*, study: Study, by: str = "", conditions: Wording | None = Non
         for edit in edits:
             if edit.name in frozen:
                 require_draft(study, frozen[edit.name])
+            elif edit.name == "sessions" and [one["name"] for one in edit.after] != list_names(study.collection):
+                require_draft(study, "The list of sessions")
         if any(edit.name in ("task", *TASK_SIZES, *COLLECTION_FIELDS) for edit in edits):
             fields = imply_settings(study, fields)
             edits = list_edits(study, fields)
@@ -127,6 +130,8 @@ def launch_study(*, study: Study, by: str = "") -> Study:
         n_queries, shared = design.stage_design(study, stage)
         with stage.commit() as study:
             query_lists.add_common_queries(study, Query.Kind.SHARED, shared.tolist(), Query.Sampler.RANDOM)
+            if study.collection.is_within:
+                query_lists.copy_shared_queries(study)
             apply_settings(study, dict(study.task_spec.sizes))
             study.state, study.launched_at = Study.State.OPEN, timezone.now()
             study.design_seed = study.collection.seed

@@ -1,6 +1,7 @@
 """Recruitment panels: the link carries a participant id, and each outcome has a completion code or URL."""
 
 import re
+import secrets
 from dataclasses import dataclass
 from urllib.parse import parse_qs, quote, urlsplit
 
@@ -9,6 +10,7 @@ from django.core.validators import URLValidator
 
 from crowd.errors import Refusal
 from crowd.models import Collection, Study
+from crowd.models.collections import MAX_SESSIONS
 
 OUTCOMES = {
     "completed": "Finished",
@@ -19,6 +21,8 @@ OUTCOMES = {
     "stopped": "Stopped early",
     "no_consent": "Did not consent",
 }
+# By the session's number, the key of the exit for those who finish it.
+COMPLETIONS = {1: "completed"} | {number: f"completed_{number}" for number in range(2, MAX_SESSIONS + 1)}
 # Those who had answered when the study closed. They share the code of "full", if it has one.
 CUT_SHORT = "cut_short"
 MAX_EXIT_LENGTH = 1_000
@@ -87,10 +91,13 @@ def check_exit(text: str) -> None:
         raise ValidationError(f"A URL can have at most {MAX_EXIT_LENGTH:,} characters.")
 
 
-def find_exit(collection: Collection, outcome: str, external_id: str = "") -> Exit | None:
-    text = collection.exits.get("full" if outcome == CUT_SHORT else outcome)
+def find_exit(collection: Collection, outcome: str, external_id: str = "", session: int = 1) -> Exit | None:
+    exits = collection.exits | {
+        "completed": collection.exits.get(COMPLETIONS[session], collection.exits.get("completed"))
+    }
+    text = exits.get("full" if outcome == CUT_SHORT else outcome)
     if not text and outcome in PRESETS[collection.panel].like_completed:
-        text = collection.exits.get("completed")
+        text = exits["completed"]
     if not text:
         return None
     if not _is_address(text):
@@ -103,6 +110,15 @@ def find_exit(collection: Collection, outcome: str, external_id: str = "") -> Ex
         text = re.sub(r"(?<=[?&]survey_code=)[^&#]*", "{id}", text)
     codes = parse_qs(urlsplit(text).query).get("cc", []) if collection.panel == Collection.Panel.PROLIFIC else []
     return {"code": next(iter(codes), None), "url": text.replace("{id}", quote(external_id, safe=""))}
+
+
+def complete_exits(changed: Collection, stored: dict[str, str]) -> dict[str, str]:
+    """If the first session has a code, each later one gets its own, or the first's would claim the pay for all."""
+    later = [COMPLETIONS[number] for number in range(2, changed.n_sessions + 1)]
+    exits = {key: text for key, text in changed.exits.items() if key in OUTCOMES or key in later}
+    if (find_exit(changed, "completed") or {}).get("code"):
+        return {key: stored.get(key) or secrets.token_hex(4).upper() for key in later} | exits
+    return exits
 
 
 def find_code(study: Study, outcome: str) -> str | None:

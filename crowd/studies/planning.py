@@ -8,7 +8,7 @@ from statistics import median
 from crowd.models import Collection, Study
 from crowd.studies.calibration import count_usual
 from crowd.studies.design import Plan, find_design_fault, plan_design
-from crowd.studies.panels import find_exit_fault
+from crowd.studies.panels import COMPLETIONS, find_exit_fault
 from crowd.studies.pilots import list_response_times
 from crowd.studies.presentation import find_presentation_fault, find_task_fault, measure_waiting
 from crowd.studies.settings import imply_settings, vary_settings
@@ -18,6 +18,7 @@ from tercet.designs import ADAPTIVE, USUAL_DESIGNS, Design
 SECONDS_PER_QUESTION = 15
 # Reading the first page, and the practice.
 SECONDS_BEFORE_TRIALS = 45
+SECONDS_BETWEEN_BLOCKS = 15
 MIN_PILOT_ANSWERS = 30
 # A 2-D map needs about N ln N noise-free triplets in theory, and a few times as many real answers.
 THIN_FACTOR = 4
@@ -34,6 +35,7 @@ class Budget:
     n_people: int
     seconds_per_trial: float
     is_timed_by_pilot: bool
+    # Of one session, as is the pay per person.
     minutes: float
     # Of everyone's time together.
     hours: float
@@ -51,11 +53,12 @@ class Budget:
 
     @property
     def n_answers_per_condition(self) -> int:
-        return self.n_answers // self.design.n_conditions
+        """In one session."""
+        return self.n_answers // (self.design.n_conditions * self.design.n_sessions)
 
     @property
     def n_people_per_condition(self) -> int:
-        return ceil(self.n_people / self.design.n_conditions)
+        return ceil(self.n_people / self.design.n_groups)
 
     @property
     def shown_cost(self) -> str:
@@ -81,17 +84,19 @@ class Todo:
 def plan_budget(study: Study) -> Budget:
     collection, design, n_items = study.collection, plan_design(study), study.items.count()
     pace, is_timed = _estimate_pace(study)
-    n_per_condition = ceil(100 * design.n_annotators / design.n_conditions / (100 - collection.expected_exclusions))
-    n_people = design.n_conditions * n_per_condition
+    n_per_group = ceil(100 * design.n_annotators / design.n_groups / (100 - collection.expected_exclusions))
+    n_people = design.n_groups * n_per_group
     n_excluded, n_trials = n_people - design.n_annotators, _count_trials(study, design.n_queries)
     n_trials_excluded = count_calibration(study) if collection.screens_out else n_trials
     minutes = _estimate_minutes(collection, n_trials, pace)
     minutes_excluded = _estimate_minutes(collection, n_trials_excluded, pace)
-    all_minutes = design.n_annotators * minutes + n_excluded * minutes_excluded
-    n_paid, n_affordable = design.n_annotators * n_trials + n_excluded * n_trials_excluded, None
+    # Those who are excluded are not invited back.
+    n_kept_sessions = design.n_annotators * design.n_sessions
+    all_minutes = n_kept_sessions * minutes + n_excluded * minutes_excluded
+    n_paid, n_affordable = n_kept_sessions * n_trials + n_excluded * n_trials_excluded, None
     if collection.answer_budget and collection.answer_budget < n_paid:
         share = Fraction(collection.answer_budget, n_paid)
-        n_ordinary = design.n_annotators * min(collection.trials_per_annotator, design.n_queries)
+        n_ordinary = n_kept_sessions * design.n_blocks * collection.count_ordinary_trials(design.n_queries)
         n_affordable = min(design.n_answers, int(share * n_ordinary))
         n_people, all_minutes = ceil(share * n_people), share * all_minutes
     pay = cost = None
@@ -162,7 +167,7 @@ def estimate_savings(study: Study) -> dict[str, object]:
     """The answers that each choice needs to match the usual number of random queries, asked once each."""
     n_items = study.items.count()
     per_condition = min(ADAPTIVE.queries_per_item * n_items, study.task_spec.count_queries(n_items))
-    n_random = study.conditions.count() * per_condition
+    n_random = study.base_conditions.count() * study.collection.n_sessions * per_condition
     choices = [(label, ceil(float(f"{share * n_random:.2g}"))) for label, share in SHARES_NEEDED.items()]
     if SHARES_NEEDED["Adaptive queries"] * per_condition <= min_answers_to_adapt(n_items):
         # So small a study would end before its queries start to adapt.
@@ -202,6 +207,8 @@ def list_todos(study: Study) -> list[Todo]:
         todos.append(Todo(fault, "panel", blocks_launch=True))
     if collection.panel and collection.screens_out and not collection.exits.get("screened_out"):
         todos.append(Todo("Add a separate code for annotators who are screened out.", "panel"))
+    if collection.exits.get("completed") and collection.has_sessions and COMPLETIONS[2] not in collection.exits:
+        todos.append(Todo("Give each later session a completion URL of its own.", "panel"))
     if not collection.contact:
         todos.append(Todo("Name a contact for participants' questions.", "consent"))
     if not collection.approval_number:
@@ -213,13 +220,14 @@ def list_todos(study: Study) -> list[Todo]:
 
 def _count_trials(study: Study, n_queries: int) -> int:
     collection = study.collection
-    n_ordinary = min(collection.trials_per_annotator, n_queries)
-    n_extras = min(collection.n_attention_checks, n_ordinary) + min(collection.n_repeats, n_ordinary)
-    return count_calibration(study) + n_ordinary + n_extras + collection.n_shared_queries
+    n_later = collection.count_later_trials(collection.count_ordinary_trials(n_queries), study.n_blocks)
+    return count_calibration(study) + n_later
 
 
 def _estimate_minutes(collection: Collection, n_trials: int, seconds_per_trial: float) -> float:
     besides: float = SECONDS_BEFORE_TRIALS + SECONDS_PER_QUESTION * len(collection.questionnaire)
+    if collection.is_within and n_trials > count_calibration(collection.study):
+        besides += (collection.study.n_blocks - 1) * max(collection.break_seconds, SECONDS_BETWEEN_BLOCKS)
     if check_seconds := collection.study.procedure.check_seconds:
         n_checks = min(n_trials, count_calibration(collection.study) + collection.n_attention_checks)
         besides -= n_checks * max(0, seconds_per_trial - check_seconds)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from crowd.errors import Refusal
 from crowd.models import Condition, Query, Study
-from crowd.models.collections import MAX_SHARED_QUERIES
+from crowd.models.collections import MAX_PASSES, MAX_SHARED_QUERIES
 from crowd.models.packing import INTEGER, unpack_rows
 from crowd.models.queries import digest_items, pack_queries
 from crowd.studies.locking import lock_draft
@@ -33,12 +33,21 @@ def read_rows(queries: QuerySet[Query], task: Task) -> np.ndarray:
     return unpack_rows(list(queries.order_by("id").values_list("items", flat=True)), INTEGER, task.n_items)
 
 
+def read_own_list(study: Study) -> np.ndarray:
+    """Once, however often a launch has stored it."""
+    rows = read_rows(select_queries(study), study.task_spec)
+    return rows if study.is_draft else rows[: len(rows) // study.collection.n_copies]
+
+
 def select_shared_list(study: Study) -> QuerySet[Query]:
     return select_queries(study, Query.Kind.SHARED).exclude(sampler=Query.Sampler.RANDOM)
 
 
 def set_own_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.ndarray) -> int:
-    """Take rows of item ids, target first, and return how many are distinct."""
+    """Take rows of item ids, target first, and return how many are distinct.
+
+    A list that has every row several times over is meant for each person in full.
+    """
     with lock_draft(study.pk, "The list of queries") as study:
         begin_change(study)
     rows = _check_rows(study, queries)
@@ -47,9 +56,20 @@ def set_own_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.ndarr
     with open_stage(study) as stage:
         stage_queries(stage, study.conditions.get(number=1), rows)
         with stage.commit() as study:
-            save_settings(study, imply_settings(study, {"design": OWN_LIST.name}) | {"design_seed": None})
+            changes = {"design": OWN_LIST.name, "n_passes": _count_passes(queries) or study.collection.n_passes}
+            save_settings(study, imply_settings(study, changes) | {"design_seed": None})
             _fix_size(study)
     return len(rows)
+
+
+def _count_passes(queries: Sequence[Sequence[int]] | np.ndarray) -> int | None:
+    """Rows that differ in the order of their options count as the same, unless no row is repeated as it stands."""
+    rows = np.array(queries, dtype=np.int64)
+    if len(rows) < 2 or len(np.unique(encode_rows(rows))) == len(rows):
+        return None
+    rows[:, 1:].sort(axis=1)
+    counts = np.unique(encode_rows(rows), return_counts=True)[1]
+    return int(counts[0]) if len(counts) > 1 and counts.min() == counts.max() <= MAX_PASSES else None
 
 
 def set_shared_queries(*, study: Study, queries: Sequence[Sequence[int]] | np.ndarray) -> int:
@@ -97,8 +117,21 @@ def add_common_queries(study: Study, kind: str, rows: Sequence[Sequence[int]], s
     )
 
 
-def stage_queries(stage: Stage, like: Condition, rows: np.ndarray, marks: Sequence[str] = ("",)) -> None:
-    stage.insert(Query, len(rows), tabulate_queries(stage.add_condition(like), rows, marks))
+def copy_shared_queries(study: Study) -> None:
+    """Into every condition, for annotators who do several, since nobody can answer one stored query twice."""
+    shared = list(select_queries(study, Query.Kind.SHARED).order_by("id").values("kind", "items", "digest", "sampler"))
+    others = study.conditions.exclude(number=1)
+    Query.objects.bulk_create(Query(condition=condition, **query) for condition in others for query in shared)
+
+
+def stage_queries(
+    stage: Stage, like: Condition, rows: np.ndarray, marks: Sequence[str] = ("",), n_copies: int = 1
+) -> None:
+    columns = tabulate_queries(stage.add_condition(like), rows, marks)
+    for copy in range(n_copies):
+        # Another digest lets a copy pass the constraint that keeps queries distinct.
+        digests = (columns["digest"].view(">u4") + np.uint32(copy)).astype(">u4").view("V4")
+        stage.insert(Query, len(rows), columns | {"digest": digests})
 
 
 def tabulate_queries(condition: Condition, rows: np.ndarray, marks: Sequence[str] = ("",)) -> dict[str, np.ndarray]:

@@ -18,6 +18,7 @@ from crowd.studies.task_settings import imply_task_settings
 from tercet.designs import DESIGNS, Design
 
 COLLECTION_FIELDS = {field.name: field for field in Collection._meta.fields}
+EXIT_SETTINGS = {"panel", "exits", "sessions"}
 MAX_OPTIONS = 10
 MAX_OPTION_LENGTH = 300
 
@@ -33,7 +34,7 @@ def clean_texts(given: Any) -> dict[str, str]:
 
 
 def clean_exits(given: Any) -> dict[str, str]:
-    exits = _clean_mapping(given, panels.OUTCOMES, panels.MAX_EXIT_LENGTH)
+    exits = _clean_mapping(given, [*panels.OUTCOMES, *list(panels.COMPLETIONS.values())[1:]], panels.MAX_EXIT_LENGTH)
     for text in exits.values():
         panels.check_exit(text)
     return exits
@@ -101,6 +102,11 @@ def imply_settings(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
     if outdated := list_outdated_texts(study, changed.task):
         given = changes.get("texts", study.collection.texts)
         changes["texts"] = {key: text for key, text in given.items() if outdated.get(key) != text}
+    if changes.keys() & {"exits", "sessions"}:
+        planned = Collection(
+            **read_settings(study, EXIT_SETTINGS) | {name: changes[name] for name in changes.keys() & EXIT_SETTINGS}
+        )
+        changes["exits"] = panels.complete_exits(planned, study.collection.exits)
     if "currency" in changes:
         changes["currency"] = changes["currency"].upper()
     if "design" in changes and changes["design"] != study.collection.design:

@@ -3,8 +3,9 @@ import { count, listLines, say, sendTable } from "./table_forms.js";
 
 const N_SKIPPED_SHOWN = 5;
 
-const describeList = ({ n_queries, n_repeats }) =>
-  `Your list has ${count(n_queries, "query", "queries")}.` + (n_repeats ? ` ${count(n_repeats, "repeat")} left out.` : "");
+const describeList = ({ n_queries, n_repeats, n_passes }) =>
+  `Your list has ${count(n_queries, "query", "queries")}.` +
+  (n_passes ? ` Everyone is asked all of them ${count(n_passes, "time")}.` : n_repeats ? ` ${count(n_repeats, "repeat")} left out.` : "");
 const describeCoverage = (name, { n_queries, n_shared_queries: n_shared }) =>
   `${name} answers ${count(n_queries, "query", "queries")}, of which this study has ${n_shared.toLocaleString("en")}.`;
 const SENTENCES = {
