@@ -7,7 +7,7 @@ from crowd.collection.quota import mark_answers_changed
 from crowd.collection.state import Session
 from crowd.errors import Refusal
 from crowd.models import Annotator, Collection, Profile
-from crowd.studies.questionnaire import MAX_REPLY_LENGTH, Question, list_questions
+from crowd.studies.questionnaire import MAX_REPLY_LENGTH, Question, list_questions, list_required
 
 MAX_NUMBER = 10**12
 
@@ -34,6 +34,10 @@ def answer_questionnaire(session: Session, *, part: str, answers: Mapping[str, o
     values = {name: text for name, reply in answers.items() if (text := _read_reply(questions[name], reply))}
     if annotator.withdrawn_at:
         return
+    missing = [name for name in list_required(questions.values()) if name not in values]
+    # A part is stored only with all its required replies, so one that is stored lacks none.
+    if missing and not annotator.profiles.filter(part=part).exists():
+        raise Refusal(f"These questions need an answer: {', '.join(missing)}.")
     if values:
         profile, _ = annotator.profiles.get_or_create(part=part, defaults={"values": {}})
         if values.keys() - profile.values.keys():

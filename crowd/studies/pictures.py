@@ -3,9 +3,13 @@
 import io
 import re
 import unicodedata
+from collections.abc import Iterable
+
+from django.core.files.uploadedfile import UploadedFile
 
 from crowd.errors import Refusal
 from crowd.models import Picture, Study
+from crowd.site.upload_handler import ClosedUpload
 from crowd.studies.locking import lock_draft, require_draft
 from tercet.files.encoded import check_size
 
@@ -32,6 +36,19 @@ def store_picture(study: Study, name: str, content: bytes) -> Picture:
         if study.pictures.exclude(name=name).count() >= MAX_PICTURES:
             raise Refusal(f"{name} was not added, since a study can have at most {MAX_PICTURES} pictures.")
         return study.pictures.update_or_create(name=name, defaults=shown._asdict())[0]
+
+
+def store_uploads(study: Study, uploads: Iterable[UploadedFile]) -> list[str]:
+    """Store those that can be used, and say why each of the others cannot."""
+    faults = []
+    for upload in uploads:
+        assert isinstance(upload, ClosedUpload)
+        try:
+            with upload.path.open("rb") as file:
+                store_picture(study, upload.name or "", file.read(MAX_PICTURE_BYTES + 1))
+        except Refusal as refusal:
+            faults.append(str(refusal))
+    return faults
 
 
 def remove_picture(study: Study, name: str) -> None:

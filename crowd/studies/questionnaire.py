@@ -1,7 +1,7 @@
-"""The optional questions before or after the trials, and what is known of annotators from them or from an import."""
+"""The questions before or after the trials, and what is known of annotators from them or from an import."""
 
 from collections.abc import Iterable
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from django.core.exceptions import ValidationError
 
@@ -25,6 +25,8 @@ class Question(TypedDict):
     options: list[str]
     # One of `PARTS`.
     when: str
+    # Stored only if true.
+    required: NotRequired[bool]
 
 
 FIELDS = tuple(Question.__annotations__)
@@ -54,11 +56,21 @@ def clean_question(given: Any) -> Question:
         raise ValidationError(f"A single choice needs 2 to {MAX_OPTIONS} options, all different.")
     if kind != "choice" and options:
         raise ValidationError("Only a single choice has options. Remove them, or change the kind of answer.")
-    return {"name": name, "text": text, "kind": kind, "options": options, "when": when}
+    if not isinstance(given.get("required", False), bool):
+        raise ValidationError("required is true or false.")
+    question: Question = {"name": name, "text": text, "kind": kind, "options": options, "when": when}
+    if given.get("required"):
+        question["required"] = True
+    return question
 
 
 def list_questions(collection: Collection, part: str) -> list[Question]:
     return [question for question in collection.questionnaire if question["when"] == part]
+
+
+def list_required(questions: Iterable[Question]) -> list[str]:
+    """Their names."""
+    return [question["name"] for question in questions if question.get("required")]
 
 
 def read_profiles(study: Study, names: Iterable[str]) -> dict[str, dict[int, str]]:

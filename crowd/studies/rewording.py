@@ -38,7 +38,7 @@ def reword_conditions(study: Study, old: Procedure) -> None:
 def find_stray_word(study: Study, text: str) -> str:
     """A word for something that this study's annotators will not see. Only its author can say what was meant."""
     words = list(study.procedure.stray_words)
-    if study.medium != IMAGE.name:
+    if study.medium != IMAGE.name and not study.pictures.exists():
         words += ["images?", "pictures?"]
     found = re.search(rf"\b({'|'.join(words)})\b", text, re.IGNORECASE)
     return found[0] if found else ""

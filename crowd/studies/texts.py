@@ -1,7 +1,9 @@
 """Every fixed text that annotators see, in groups. A study may reword any of them."""
 
+from collections.abc import Mapping
+
 from crowd.media import MEDIA
-from crowd.models import Study
+from crowd.models import Collection, Study
 from tercet.tasks import PROCEDURES
 
 MAX_TEXT_LENGTH = 1_000
@@ -37,6 +39,8 @@ GROUPS = {
         "instructions": "Instructions",
         "back": "Back to the images",
         "progress": "Progress",
+        "full_screen_heading": "Full screen",
+        "full_screen_notice": "This study uses the full screen if your browser allows it. You can always leave it.",
         "seen_elsewhere": "These images were already shown in another window. Please answer from memory.",
     },
     "Practice and comprehension": {
@@ -56,6 +60,44 @@ GROUPS = {
         "questionnaire_number": "Please enter a number such as 1000 or 2.5, or leave this empty.",
         "questionnaire_send": "Send",
         "questionnaire_skip": "Skip these questions",
+        "required_mark": "(required)",
+        "required_some": "You may leave out those that are not marked as required.",
+        "required_missing": "Please answer this question.",
+        "required_number": "Please enter a number such as 1000 or 2.5.",
+        "required_stop": "Stop without answering",
+    },
+    "Blocks": {
+        "block_heading": "Part {n} of {total}",
+        "block_changed": "A new part begins. Please read its question and instructions.",
+        "break_left": "Please take a break. You can continue in {time}.",
+    },
+    "Sessions": {
+        "session_count": "Session {n} of {total}",
+        "session_no_id": "This is a later session. Please open the personal link that you got after your last one.",
+        "session_unknown": "Your link names a session that this study does not have. Please check it.",
+        "session_next": "Your next session: {session}",
+        "session_opens": "It opens on {time}.",
+        "session_link": "Keep this personal link, and do not share it. You need it for that session.",
+        "session_invitation": "You get to it through the site that sent you here.",
+        "session_id": "Your participant id",
+        "session_withdraw": "Each session has its own receipt code, which withdraws the answers of that session only.",
+        "too_early_heading": "This session is not open for you yet",
+        "too_early": "Please come back to this link on {time} or later.",
+        "out_of_order_heading": "An earlier session comes first",
+        "out_of_order": (
+            "We have no finished session “{session}” under your participant id. Please do that one first. "
+            "If you have done it, check that your link or id is the right one."
+        ),
+        "not_eligible_heading": "You cannot take part in this session",
+        "not_eligible": "It is only for those who finished the sessions before it, and one of yours ended early.",
+    },
+    "In the lab": {
+        "lab_id": "Participant id",
+        "lab_optional_id": "If you were given none, leave this empty, and you get one at the end.",
+        "lab_wrong_id": "The participant id is missing or not valid. Please check it.",
+        "lab_next": "Start the next participant",
+        "lab_unfinished_heading": "Someone has started on this computer",
+        "lab_unfinished": "If that was you, continue. If they have left, stop, and the next participant can start.",
     },
     "Stopping and withdrawing": {
         "stop": "Stop",
@@ -123,11 +165,13 @@ KEYS = list(COMMON | {key: "" for texts in OWN for key in texts})
 
 
 def list_groups(study: Study) -> dict[str, dict[str, str]]:
-    medium = study.medium_spec
-    groups = {"The task": study.procedure.texts if study.task in PROCEDURES else {}, "Playing": medium.texts} | GROUPS
-    return {
-        title: {key: medium.reword(text) for key, text in group.items()} for title, group in groups.items() if group
+    """Without the texts of sessions, blocks and other options that this study does not have."""
+    hidden = _list_hidden(study.collection) if hasattr(study, "collection") else ()
+    groups = {
+        title: {key: text for key, text in group.items() if not key.startswith(hidden)}
+        for title, group in _list_all_groups(study).items()
     }
+    return {title: group for title, group in groups.items() if group}
 
 
 def list_defaults(study: Study) -> dict[str, str]:
@@ -135,7 +179,8 @@ def list_defaults(study: Study) -> dict[str, str]:
 
 
 def list_texts(study: Study) -> dict[str, str]:
-    return list_defaults(study) | study.collection.texts
+    defaults = {key: text for group in _list_all_groups(study).values() for key, text in group.items()}
+    return defaults | study.collection.texts
 
 
 def list_untranslated(study: Study) -> list[str]:
@@ -153,6 +198,35 @@ def list_untranslated(study: Study) -> list[str]:
         ("screened_out",): collection.screens_out,
         ("advice_", "missing_id"): collection.panel,
         ("exit_", "no_place"): collection.exits,
+        # Only the lab's link leads to these, so someone who has translated none of them is not reminded.
+        ("lab_", "session_id"): any(key.startswith("lab_") for key in collection.texts),
     }
-    unused = tuple(prefix for prefixes, used in is_used.items() if not used for prefix in prefixes)
+    unused = _list_unused(is_used)
     return [key for key in list_defaults(study) if key not in collection.texts and not key.startswith(unused)]
+
+
+def _list_all_groups(study: Study) -> dict[str, dict[str, str]]:
+    medium = study.medium_spec
+    groups = {"The task": study.procedure.texts if study.task in PROCEDURES else {}, "Playing": medium.texts} | GROUPS
+    return {title: {key: medium.reword(text) for key, text in group.items()} for title, group in groups.items()}
+
+
+def _list_hidden(collection: Collection) -> tuple[str, ...]:
+    return _list_unused(
+        {
+            ("required_",): any(question.get("required") for question in collection.questionnaire),
+            ("full_screen_",): collection.full_screen,
+            ("block_",): collection.is_within,
+            ("break_",): collection.is_within and collection.break_seconds,
+            ("session_", "too_early", "out_of_order", "not_eligible"): collection.has_sessions,
+            ("session_invitation",): collection.panel,
+            ("session_link", "session_id", "session_no_id"): not collection.panel,
+            ("lab_id", "lab_wrong_id"): collection.panel or collection.has_sessions,
+            ("lab_optional_id",): collection.has_sessions and not collection.panel,
+        }
+    )
+
+
+def _list_unused(is_used: Mapping[tuple[str, ...], object]) -> tuple[str, ...]:
+    """The beginnings of keys."""
+    return tuple(prefix for prefixes, used in is_used.items() if not used for prefix in prefixes)

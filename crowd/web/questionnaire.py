@@ -30,6 +30,9 @@ class QuestionForm(forms.Form):
         widget=forms.Textarea({"rows": 3, "dir": "auto"}),
     )
     when = forms.ChoiceField(label="Asked", choices=Profile.Part.choices[:2], initial=Profile.Part.AFTER)
+    required = forms.BooleanField(
+        required=False, label="Required", help_text="It cannot be skipped, though an annotator can always stop."
+    )
 
     def has_changed(self) -> bool:
         """A row with nothing typed in it is left out."""

@@ -2,6 +2,7 @@ import random
 from itertools import chain, repeat
 from string import digits
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from crowd.collection.joining import find_linked_condition
-from crowd.collection.outcomes import advise, describe_declining, describe_outcome, receives_latecomers
+from crowd.collection.outcomes import Outcome, advise, describe_declining, describe_outcome, receives_latecomers
 from crowd.collection.trials import make_up_trials
 from crowd.errors import Refusal
 from crowd.formats.markdown import render_markdown
@@ -20,11 +21,13 @@ from crowd.studies import calibration, panels
 from crowd.studies.history import find_consent_version
 from crowd.studies.planning import count_calibration, estimate_duration
 from crowd.studies.presentation import find_task_fault, find_typical_loudness, has_long_text
-from crowd.studies.questionnaire import MAX_REPLY_LENGTH, PARTS, list_questions
+from crowd.studies.questionnaire import MAX_REPLY_LENGTH, PARTS, Question, list_questions, list_required
 from crowd.studies.texts import list_texts
 from crowd.web.decorators import collection_page
 
 N_PREVIEW_TRIALS = 6
+N_PREVIEW_TRIALS_PER_BLOCK = 3
+LONGEST_PREVIEW_BREAK_SECONDS = 5
 PLAY_KEYS = "ASDFGHJKL"
 PREVIEW_ENDINGS = ("completed", "stopped", "failed_comprehension")
 # In place of the default texts that say that answers are saved.
@@ -40,20 +43,26 @@ def show_task(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Collection.objects.select_related("study"), study__slug=slug, study__purge_at=None).study
     if study.is_draft:
         return render(request, "task/not_started.html", {"study": study, "texts": list_texts(study)}, status=404)
+    session = 1
     external_id, conditions = _read_id(request, study), _read_conditions(request, study)
     config = {
         # Those whom a panel still sends are asked for consent, since their id is stored with their code.
         "state": Study.State.OPEN if receives_latecomers(study) else study.state,
         "externalId": external_id or "",
         "condition": conditions[0].name if len(conditions) == 1 else "",
-        "linkFault": "missing_id" if external_id is None else "" if conditions else "unknown_condition",
+        "linkFault": "missing_id" if external_id is None else "",
+        "storageKey": study.slug if session == 1 else f"{study.slug}@{session}",
         "consentVersion": find_consent_version(study),
         "joinUrl": reverse("api:annotators", args=[study.slug]),
         "arrivalUrl": reverse("api:arrivals", args=[study.slug]),
         "declining": vars(describe_declining(study.collection, external_id or "")),
         "closedAdvice": advise(study.collection),
     }
-    return _render(request, study, conditions, config)
+    if request.GET.get("lab") == "1":
+        config |= _describe_lab(request, study, session)
+    if not conditions:
+        config["linkFault"] = config["linkFault"] or "unknown_condition"
+    return _render(request, study, conditions, session, config)
 
 
 @collection_page
@@ -66,7 +75,7 @@ def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
     conditions = _read_conditions(request, study) or list(study.conditions.all())
     known = _foresee_calibration(study)
     preview = {
-        "trials": make_up_trials(study, known, N_PREVIEW_TRIALS),
+        **_make_up_blocks(study, conditions, known),
         "nCalibration": len(known),
         "wording": {"question": conditions[0].shown_question, "instructions": conditions[0].shown_instructions},
         "rightOption": collection.comprehension_question and collection.comprehension_options[0],
@@ -80,7 +89,34 @@ def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
     config: dict[str, Any] = {"state": "open", "externalId": "", "joinUrl": "join", "preview": preview}
     config["declining"] = vars(describe_declining(collection, "PREVIEW"))
     config["texts"] = list_texts(study) | PREVIEW_TEXTS | collection.texts
-    return _render(request, study, conditions, config)
+    config["breakSeconds"] = min(collection.break_seconds, LONGEST_PREVIEW_BREAK_SECONDS)
+    return _render(request, study, conditions, 1, config)
+
+
+def _make_up_blocks(study: Study, conditions: list[Condition], known: list[calibration.KnownAnswer]) -> dict[str, Any]:
+    if not (study.collection.is_within and len(conditions) > 1):
+        return {"trials": make_up_trials(study, known, N_PREVIEW_TRIALS), "blocks": []}
+    blocks = [
+        {"number": n, "total": len(conditions), "question": one.shown_question, "instructions": one.shown_instructions}
+        for n, one in enumerate(conditions, 1)
+    ]
+    trials = make_up_trials(study, known, N_PREVIEW_TRIALS_PER_BLOCK * len(blocks))
+    for position, trial in enumerate(trials):
+        trial["block"] = 1 + max(0, position - len(known)) // N_PREVIEW_TRIALS_PER_BLOCK
+    return {"trials": trials, "blocks": blocks}
+
+
+def _describe_lab(request: HttpRequest, study: Study, session: int) -> dict[str, Any]:
+    """One link serves everyone there, so an id is typed into the first page and not read from the link."""
+    kept = {name: request.GET[name] for name in ("session", "condition") if request.GET.get(name)}
+    return {
+        "labUrl": f"{request.path}?{urlencode(kept | {'lab': 1})}",
+        "storageKey": f"{study.slug}@{session}@lab",
+        "externalId": "",
+        "linkFault": "",
+        # A panel's exit needs an id, which someone who declines has not given.
+        "declining": vars(Outcome(message="declined")),
+    }
 
 
 def _foresee_calibration(study: Study) -> list[calibration.KnownAnswer]:
@@ -137,7 +173,26 @@ def _label(texts: dict[str, str], place: str) -> str:
     return texts.get(place) or texts[stem].replace("{n}", place.removeprefix(stem))
 
 
-def _render(request: HttpRequest, study: Study, conditions: list[Condition], own: dict[str, Any]) -> HttpResponse:
+def _count_session(collection: Collection, texts: dict[str, str], session: int) -> str:
+    if not collection.has_sessions:
+        return ""
+    return texts["session_count"].replace("{n}", str(session)).replace("{total}", str(collection.n_sessions))
+
+
+def _describe_id_field(collection: Collection, session: int) -> dict[str, Any] | None:
+    """In the lab. A first session takes the lab's own id, if there is one, for the later ones to ask for."""
+    if not (collection.panel or collection.has_sessions):
+        return None
+    return {"is_required": bool(collection.panel) or session > 1, "longest": MAX_EXTERNAL_ID_LENGTH}
+
+
+def _describe_form(questions: list[Question]) -> dict[str, Any]:
+    return {"questions": questions, "n_required": len(list_required(questions))}
+
+
+def _render(
+    request: HttpRequest, study: Study, conditions: list[Condition], session: int, own: dict[str, Any]
+) -> HttpResponse:
     collection = study.collection
     texts, task, shown = list_texts(study), study.task_spec, collection.presentation
     # Where conditions differ in their instructions, a person learns theirs after joining.
@@ -149,16 +204,21 @@ def _render(request: HttpRequest, study: Study, conditions: list[Condition], own
         "loudness": find_typical_loudness(study) if shown.uses_sound else None,
         "question": conditions[0].shown_question if len(conditions) == 1 else study.question,
         "needsBriefing": len(instructions) > 1,
+        "instructions": min(instructions) if len(instructions) == 1 else "",
+        "picturesUrl": study.pictures.exists() and reverse("picture", args=[study.slug, "_"]).removesuffix("_"),
+        "idParameter": panels.name_id_parameter(collection),
     }
-    config = {
+    config: dict[str, Any] = {
         f"{name}Url": reverse(f"api:{name}")
         for name in ("answers", "stop", "comprehension", "questionnaire", "withdrawals")
     }
+    config["breakSeconds"] = collection.break_seconds
     context = {
         "study": study,
         "config": {"slug": study.slug, "title": study.title, "state": study.state, "texts": texts, **config, **own},
         "texts": texts,
-        "instructions": min(instructions) if len(instructions) == 1 else "",
+        "session_count": _count_session(collection, texts, session),
+        "lab_id": "labUrl" in own and _describe_id_field(collection, session),
         "link_fault": texts.get(own.get("linkFault", "")),
         "tiles": [
             {"place": place, "label": _label(texts, place), "key": keys[0] if keys else "", "play_key": play_key}
@@ -172,7 +232,7 @@ def _render(request: HttpRequest, study: Study, conditions: list[Condition], own
         "duration": texts["duration"].replace("{n}", str(estimate_duration(study))),
         "information": render_markdown(collection.information),
         "consent": render_markdown(collection.consent),
-        "questionnaires": {part: list_questions(collection, part) for part in PARTS},
+        "questionnaires": {part: _describe_form(list_questions(collection, part)) for part in PARTS},
         "longest_reply": MAX_REPLY_LENGTH,
         "options": random.sample(collection.comprehension_options, len(collection.comprehension_options)),
     }

@@ -1,7 +1,11 @@
 import { isTooNarrow, setAppearance } from "./task/appearance.js";
+import { showBriefing } from "./task/briefing.js";
 import { byId, config, say, setText } from "./task/config.js";
 import { showEnd, showReceipt } from "./task/end_view.js";
 import { offerFocus } from "./task/focus.js";
+import { enterFullScreen, lacksFullScreen, leaveFullScreen } from "./task/full_screen.js";
+import { showInstructions } from "./task/instructions.js";
+import { mayStartNext, readId, watchLab } from "./task/lab.js";
 import { Practice } from "./task/practice.js";
 import { guardPresses } from "./task/presses.js";
 import { restoreDraft, watchQuestionnaires } from "./task/questionnaire.js";
@@ -18,25 +22,27 @@ const session = new Session(server, render);
 const practice = new Practice(session, render, Control.passes);
 const takeAnswer = (answer) => (answer.trial < 0 ? practice.judge(answer) : session.submit(answer));
 const trialView = new TrialView(Control, medium, takeAnswer, (viewing) => session.reportViewing(viewing));
-const SCREENS = { welcome: "welcome", volume: "volume", narrow: "narrow", before: "before", after: "after", briefing: "briefing", practice: "trial", comprehension: "comprehension", trial: "trial", waiting: "waiting" };
+const SCREENS = ["welcome", "unfinished", "full_screen", "volume", "narrow", "before", "after", "briefing", "comprehension", "trial", "waiting"];
 /** "declined" or "withdrawn", once chosen on this page, or "welcome" for someone who says that they took part before. */
 let choice = null;
 let isJoining = false;
 let hasAskedToJoin = false;
 let shownAttempt = 1;
-let shownInstructions;
+/** The screen that someone who had joined before this page was loaded must first pass, if any. */
+let interlude = session.hasJoined && (config.labUrl ? "unfinished" : lacksFullScreen() && "full_screen");
 
 /** Someone who took part in another browser may be owed a code. The page does not know who did, since anyone can type an id. */
 function mayHaveTakenPart(step) {
-  return Boolean(config.externalId) && !session.hasJoined && !hasAskedToJoin && ["closed", "paused", "withdrawn"].includes(step);
+  return Boolean(config.externalId || byId("lab-id")) && !session.hasJoined && !hasAskedToJoin && ["closed", "paused", "withdrawn"].includes(step);
 }
 
-/** Return a key of SCREENS, or else the outcome for the last page. */
+/** Return one of SCREENS or "practice", or else the outcome for the last page. */
 function chooseStep() {
   if (choice === "declined" && session.hasJoined) return "declined_again";
   if (choice) return choice;
   if (!session.hasJoined) return session.state === "open" ? "welcome" : session.state;
   if (session.state === "open" && session.trials.length) {
+    if (interlude) return interlude;
     if (!session.hasSetVolume) return "volume";
     if (session.questionnaire === "before") return "before";
     if (!session.isBriefed) return "briefing";
@@ -46,20 +52,25 @@ function chooseStep() {
   }
   // Every step below says that the answers are saved.
   if (session.nUnsaved) return "waiting";
-  if (session.questionnaire === "after") return "after";
+  if (session.questionnaire === "after") return interlude === "unfinished" ? interlude : "after";
   return session.parting.message ?? session.ending ?? (session.state === "open" ? "waiting" : session.state);
 }
 
 function chooseParting(step) {
   if (step === "declined") return config.declining;
+  if (step === session.notDue.not_due) return session.notDue;
   return step === "closed" && !session.ending ? { ...session.parting, advice: config.closedAdvice } : session.parting;
 }
 
 function render() {
   const step = chooseStep();
-  const name = SCREENS[step] ?? "end";
-  renderInstructions();
+  const name = step === "practice" ? "trial" : SCREENS.includes(step) ? step : "end";
+  showInstructions(session.wording.instructions);
+  if (name === "briefing") showBriefing(session);
   if (name === "end") showEnd(step, chooseParting(step));
+  if (name === "end") leaveFullScreen();
+  if (config.labUrl) byId("next-participant").hidden = !mayStartNext(session);
+  if (config.presentation.full_screen) byId("full-screen").hidden = !lacksFullScreen();
   byId("took-part").hidden = !mayHaveTakenPart(step);
   showReceipt(step === "withdrawn" ? undefined : session.receipt, session.hasJoined && step !== "withdrawn");
   for (const screen of document.querySelectorAll("[data-screen]")) {
@@ -88,23 +99,16 @@ function render() {
   setText(byId("waiting-reason"), session.isFailing ? `${say("unreachable")} ${unsaved}` : say("waiting"));
 }
 
-function renderInstructions() {
-  if (session.wording.instructions === shownInstructions) return;
-  shownInstructions = session.wording.instructions;
-  const paragraphs = (shownInstructions ?? "").split(/\n\s*\n/);
-  for (const element of document.querySelectorAll("[data-instructions]")) {
-    element.replaceChildren(...paragraphs.map((innerText) => Object.assign(document.createElement("p"), { innerText })));
-  }
-}
-
 function renderTrial(source) {
   const { answered, total } = source.progress;
-  const [{ instruction }] = source.trials;
-  const { question } = session.wording;
+  const [{ instruction, question = session.wording.question }] = source.trials;
   const count = { n: answered + 1, total: Math.max(total, answered + source.trials.length) };
   Object.assign(byId("progress"), { max: total, value: answered });
   setText(byId("count"), say(source === practice ? "practice_count" : "count", count));
-  setText(byId("question"), source === practice ? say("practice_question") : instruction ? say(`attention_${instruction}`) : question);
+  const [reminder, demand] = byId("question").children;
+  // Where the question changes from block to block, an attention check does not take it out of view.
+  setText(reminder, instruction && session.block ? `${question} ` : "");
+  setText(demand, source === practice ? say("practice_question") : instruction ? say(`attention_${instruction}`) : question);
   byId("question").classList.toggle("instruction", Boolean(instruction));
 }
 
@@ -122,9 +126,15 @@ async function attempt(button, notice, request) {
 }
 
 byId("consent").addEventListener("click", async () => {
+  if (byId("lab-id")?.required && !readId()) {
+    complain(byId("join-error"), "lab_wrong_id");
+    byId("lab-id").focus();
+    return;
+  }
   isJoining = true;
   await attempt(byId("consent"), byId("join-error"), async () => {
-    await session.join();
+    await enterFullScreen();
+    await session.join(readId());
     hasAskedToJoin = true;
     if (choice === "welcome") choice = null;
   });
@@ -141,6 +151,16 @@ byId("briefed").addEventListener("click", () => {
   session.isBriefed = true;
   render();
 });
+for (const button of document.querySelectorAll("[data-resumes]")) {
+  button.addEventListener("click", async () => {
+    await enterFullScreen();
+    interlude = null;
+    render();
+    if (button.id === "full-screen") trialView.focus();
+  });
+}
+document.addEventListener("fullscreenchange", render);
+if (config.labUrl) watchLab(session);
 byId("decline").addEventListener("click", () => {
   choice = "declined";
   render();

@@ -96,3 +96,21 @@ def test_a_wrong_question_is_refused(researcher, change):
 def test_the_questions_are_fixed_at_launch_and_copied(researcher, study):
     assert researcher.patch(route(study), {"questionnaire": []}).status_code == 409
     assert researcher.post(route(study, "copy/")).json()["questionnaire"] == study.collection.questionnaire
+
+
+def test_a_required_question_cannot_be_left_out_and_withholds_no_code(researcher):
+    questions = [QUESTIONS[1] | {"required": True}, QUESTIONS[2] | {"required": False}]
+    study = researcher.launch(questionnaire=questions, trials_per_annotator=2, exits={"completed": "C0DE"})
+    assert [one.get("required") for one in researcher.get(route(study)).json()["questionnaire"]] == [True, None]
+    person = Volunteer(study).finish()
+    assert (person.state["questionnaire"], person.state["exit"]["code"]) == ("after", "C0DE")
+    assert reply(person, "after", remark="Hello").json()["detail"] == "These questions need an answer: degrees."
+    assert not Profile.objects.exists()
+    assert reply(person, "after", degrees=0).json()["questionnaire"] is None
+    assert reply(person, "after", remark="Hello").status_code == 200
+    assert Profile.objects.get().values == {"degrees": "0", "remark": "Hello"}
+
+
+def test_required_is_true_or_false(researcher):
+    questions = [QUESTIONS[1] | {"required": "no"}]
+    assert researcher.patch(route(researcher.draft()), {"questionnaire": questions}).status_code == 400

@@ -9,7 +9,7 @@ const { viewing_ms: limitMs, is_timed: isTimed } = config.presentation;
 
 /** How much someone has had of one trial. It outlasts a reload and a change of browser, which would otherwise give a second look. */
 export class Exposure {
-  #storage = new Storage(`tercet/exposure/${config.slug}/`);
+  #storage = new Storage(`tercet/exposure/${config.storageKey}/`);
   #had = null;
   #frame;
   /** When the last frame with the items began, or null while they are not on screen. */

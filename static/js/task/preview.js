@@ -2,7 +2,7 @@ import { config } from "./config.js";
 
 /** Return a stand-in for the server that keeps a preview's session in memory. */
 export function imitateServer() {
-  const { outcomes, debrief, rightOption, wording, parts, trials: all } = config.preview;
+  const { outcomes, debrief, rightOption, wording, blocks, parts, trials: all } = config.preview;
   let trials = all;
   let ending = null;
   let hasWithdrawn = false;
@@ -16,11 +16,13 @@ export function imitateServer() {
     if (url === config.withdrawalsUrl) ending ??= "stopped";
     hasWithdrawn ||= url === config.withdrawalsUrl;
     if (!trials.length) ending ??= "completed";
+    const number = ending ? undefined : trials[0].block;
     const body = {
       token: "preview",
       receipt: "ABCD-EFGH-IJKL-MNOP",
       ...wording,
-      trials: ending ? [] : trials,
+      trials: ending ? [] : trials.filter((trial) => trial.block === number),
+      block: blocks[number - 1] ?? null,
       ...outcomes[ending],
       ...(hasWithdrawn && { ending: "withdrawn", message: "withdrawn" }),
       already_answered: [],

@@ -3,6 +3,8 @@ import { guardAgainstDoublePress } from "./presses.js";
 
 // "1,000" and "1.000" could each be one or a thousand, so three decimals are asked for again.
 const NUMBER = /^-?(\d{1,12}|\d{0,12}\.(\d{1,2}|\d{4,})|0\.\d{3})$/;
+// What the server takes for no reply.
+const BLANK = /^[\s\0\x1c-\x1f\x85]*$/;
 
 /** With a decimal comma, and in full-width, Arabic or Persian digits. */
 function spellNumber(text) {
@@ -16,14 +18,23 @@ const findField = (question) => question.querySelector(":checked, textarea, [dat
 
 function readAnswer(question) {
   const field = findField(question);
-  if (!field?.value.trim()) return [];
+  if (BLANK.test(field?.value ?? "")) return [];
   const value = field.matches("[data-number]") ? Number(spellNumber(field.value)) : field.value.toWellFormed?.() ?? field.value;
   return [[question.dataset.name, value]];
 }
 
-function checkNumber(field) {
-  const isWrong = field.matches("[data-number]") && field.value.trim() && !NUMBER.test(spellNumber(field.value));
-  field.setCustomValidity(isWrong ? say("questionnaire_number") : "");
+/** The key of the text that says what is wrong with the question's reply, if anything is. */
+function findFault(question) {
+  const field = findField(question);
+  const isRequired = Boolean(question.querySelector("[required]"));
+  if (BLANK.test(field?.value ?? "")) return isRequired && "required_missing";
+  const isWrong = field.matches("[data-number]") && !NUMBER.test(spellNumber(field.value));
+  return isWrong && (isRequired ? "required_number" : "questionnaire_number");
+}
+
+function check(question) {
+  const fault = findFault(question);
+  question.querySelector("input, textarea").setCustomValidity(fault ? say(fault) : "");
 }
 
 /** A browser would send the form, and with it the questions below as unanswered. @param {KeyboardEvent} event */
@@ -45,9 +56,9 @@ export function restoreDraft(form, draft) {
     for (const field of question.querySelectorAll("input, textarea")) {
       if (field.type === "radio") field.checked = field.value === value;
       else field.value = value;
-      checkNumber(field);
     }
   }
+  listQuestions(form).forEach(check);
 }
 
 /** @param {import("./session.js").Session} session */
@@ -56,13 +67,15 @@ export function watchQuestionnaires(session) {
     const part = form.dataset.screen;
     form.addEventListener("keydown", moveOnAtEnter);
     form.addEventListener("input", ({ target }) => {
-      checkNumber(target);
+      check(target.closest("[data-name]"));
       session.draft = { ...session.draft, [target.closest("[data-name]").dataset.name]: target.value };
     });
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       session.answerQuestionnaire(part, Object.fromEntries(listQuestions(form).flatMap(readAnswer)));
     });
-    form.querySelector("[data-skips]").addEventListener("click", () => session.answerQuestionnaire(part, {}));
+    form.querySelector("[data-skips]")?.addEventListener("click", () => session.answerQuestionnaire(part, {}));
+    // The trials are over and saved, so stopping leads to the same last page.
+    form.querySelector("[data-stops]")?.addEventListener("click", () => session.stop());
   }
 }

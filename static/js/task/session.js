@@ -1,4 +1,5 @@
 import { config } from "./config.js";
+import { startAfresh } from "./lab.js";
 import { isPageGone } from "./requests.js";
 import { Storage } from "./storage.js";
 
@@ -8,21 +9,23 @@ const POLL_MS = 10_000;
 
 /**
  * @typedef {{id: number, url: string, text?: string}} Item
- * @typedef {{id: number, target?: Item, left?: Item, right?: Item, items?: Item[], instruction?: string, viewing?: {shown_ms: number, viewer: number}}} Trial
+ * @typedef {{id: number, target?: Item, left?: Item, right?: Item, items?: Item[], question?: string, instruction?: string, viewing?: {shown_ms: number, viewer: number}}} Trial
  * @typedef {{trial: number, response_ms: number, slider?: number, touched?: boolean, choice?: number, shown_ms?: number, plays?: number[]}} Answer
  */
 
 /** One person's exchange with the server. An answer leaves the outbox only once the server has it. */
 export class Session {
-  /** The study's state as last heard, or "busy" or "full" while it has no place, or "gone". */
+  /** The study's state as last heard, or "busy" or "full" while it has no place, or "gone", or why a session is not due. */
   state = config.state;
+  /** What the server said of a session that is not due. @type {{session?: string, opens_at?: string}} */
+  notDue = {};
   isFailing = false;
   /** Whether the last answer gave way to one from another window. */
   wasAnsweredElsewhere = false;
   #post;
   #onChange;
-  #saved = new Storage(`tercet/session/${config.slug}/`);
-  #joinKeys = new Storage(`tercet/join/${config.slug}/`);
+  #saved = new Storage(`tercet/session/${config.storageKey}/`);
+  #joinKeys = new Storage(`tercet/join/${config.storageKey}/`);
   #reply;
   #outbox;
   /** The questionnaire's parts that the server does not have yet. */
@@ -44,7 +47,7 @@ export class Session {
     this.#onChange = onChange;
     this.#adopt(this.#saved.get(config.externalId));
     // Someone who was turned away with nothing has nothing to lose by asking again.
-    if (this.ending === "full" && !this.#reply.exit && !config.externalId) this.#forget();
+    if (this.ending === "full" && !this.#reply.exit && !config.externalId && !config.labUrl) this.forget();
     window.addEventListener("storage", () => this.#followOtherTabs());
   }
 
@@ -91,7 +94,7 @@ export class Session {
   /** The part that is due, if any. */
   get questionnaire() {
     const part = this.#reply.questionnaire;
-    return part && !this.#forms.get(part) && !this.#reply.answeredParts?.includes(part) ? part : null;
+    return part && !this.#reply.wantsToStop && !this.#forms.get(part) && !this.#reply.answeredParts?.includes(part) ? part : null;
   }
 
   /** What was typed into the part that is due, by question. @returns {Object<string, string>} */
@@ -103,17 +106,28 @@ export class Session {
     if (this.hasJoined && this.questionnaire) this.#drafts.set(this.questionnaire, draft);
   }
 
-  /** The question and instructions of the person's condition. Without conditions, the page has the instructions already. */
+  /** @returns {?{number: number, total: number, question: string, instructions: string}} */
+  get block() {
+    return this.#reply?.block;
+  }
+
+  get breakLeftMs() {
+    return Math.max(0, (this.#reply?.breakEndsAt ?? 0) - Date.now());
+  }
+
+  /** The question and instructions of the person's block or condition, or else those that everyone has. */
   get wording() {
-    return { question: this.#reply?.question ?? config.question, instructions: this.#reply?.instructions };
+    const own = this.block ?? this.#reply;
+    return { question: own?.question ?? config.question, instructions: own?.instructions ?? config.instructions };
   }
 
   get isBriefed() {
+    if (this.block) return this.#reply.briefedBlock === this.block.number;
     return !config.needsBriefing || Boolean(this.#reply.isBriefed);
   }
 
   set isBriefed(isBriefed) {
-    if (this.hasJoined) this.#remember({ ...this.#reply, isBriefed });
+    if (this.hasJoined) this.#remember({ ...this.#reply, isBriefed, briefedBlock: this.block?.number });
   }
 
   get hasSetVolume() {
@@ -133,21 +147,23 @@ export class Session {
   }
 
   /** This and the next throw an error whose message is the key of a text. */
-  async join() {
+  async join(id) {
     // With one key for the browser, neither a lost reply nor a second tab makes a second annotator.
-    const key = this.#joinKeys.get(config.externalId) ?? crypto.getRandomValues(new Uint32Array(4)).join("-").padEnd(16, "-");
-    this.#joinKeys.set(config.externalId, key);
-    const joining = { consent: true, external_id: config.externalId, join_key: key, consent_version: config.consentVersion };
+    const key = this.#joinKeys.get(id) ?? crypto.getRandomValues(new Uint32Array(4)).join("-").padEnd(16, "-");
+    this.#joinKeys.set(id, key);
+    const joining = { consent: true, external_id: id, session: config.session, join_key: key, consent_version: config.consentVersion };
     const { status, body } = await this.#post(config.joinUrl, { ...joining, condition: config.condition, can_wait: true });
     if (body.token) {
       this.state = "open";
-      this.#remember({ ...this.#reply, ...body });
-    } else if (status === 409) this.state = body.shortage ?? body.state;
+      this.#remember({ ...this.#reply, ...body, typedId: id });
+    } else if (status === 409 && body.not_due) [this.state, this.notDue] = [body.not_due, body];
+    else if (status === 409) this.state = body.shortage ?? body.state;
     else if (status === 404) this.state = "gone";
-    else throw new Error(status === 400 ? "missing_id" : "no_connection");
+    else if (status === 400) throw new Error(config.labUrl ? "lab_wrong_id" : "missing_id");
+    else throw new Error("no_connection");
     this.#onChange();
     if (this.hasJoined) this.#scheduleNext();
-    else if (status === 409 && this.state !== "closed") this.#joinLater();
+    else if (status === 409 && this.state !== "closed" && !body.not_due) this.#joinLater(id);
   }
 
   async answerComprehension(choice) {
@@ -187,6 +203,13 @@ export class Session {
     this.send();
   }
 
+  forget() {
+    this.#dropDrafts();
+    this.#saved.remove(config.externalId);
+    this.#joinKeys.remove(this.#reply?.typedId ?? config.externalId);
+    this.#adopt(null);
+  }
+
   /** One request at a time, so that an old reply never replaces a newer one. */
   async send() {
     if (this.#isSending || !this.hasJoined) return;
@@ -198,6 +221,11 @@ export class Session {
     const viewing = form ? undefined : this.#viewing;
     const { status, body } = await this.#post(url, form ?? { answers, viewing }, this.#reply.token);
     if (viewing === this.#viewing && status > 0 && status < 500) this.#viewing = undefined;
+    // A late reply must not bring back someone who was forgotten meanwhile.
+    if (!this.hasJoined) {
+      this.#isSending = false;
+      return;
+    }
     // A paused study stores a form too. One that was refused must not hold up the answers behind it.
     if (form && [200, 400, 409].includes(status)) {
       this.#remember({ ...this.#reply, answeredParts: [...(this.#reply.answeredParts ?? []), form.part] });
@@ -223,7 +251,7 @@ export class Session {
     } else if (status === 401 && body.detail) {
       // The study was deleted, or the installation was reset and no longer knows this person.
       if (await isPageGone()) this.state = "gone";
-      this.#forget();
+      this.forget();
     } else {
       this.isFailing = true;
     }
@@ -246,8 +274,8 @@ export class Session {
   }
 
   /** A tab that nobody is looking at would take places and leave them unanswered. */
-  #joinLater() {
-    this.#later(() => (document.hidden ? this.#joinLater() : this.join().catch(() => this.#joinLater())), POLL_MS);
+  #joinLater(id) {
+    this.#later(() => (document.hidden ? this.#joinLater(id) : this.join(id).catch(() => this.#joinLater(id))), POLL_MS);
   }
 
   #later(action, ms) {
@@ -258,6 +286,8 @@ export class Session {
   /** A tab that fell behind would show a trial that is answered, or ask for consent again. */
   #followOtherTabs() {
     const saved = this.#saved.get(config.externalId);
+    // The next participant has begun in another tab.
+    if (config.labUrl && this.hasJoined && saved?.token !== this.#reply.token && !this.nUnsaved) return startAfresh();
     if (!saved) return;
     if (!this.hasJoined) this.state = "open";
     this.#adopt(saved);
@@ -266,14 +296,9 @@ export class Session {
     if (this.nUnsaved && !this.isFailing) this.#later(() => this.send(), POLL_MS);
   }
 
-  #forget() {
-    this.#dropDrafts();
-    this.#saved.remove(config.externalId);
-    this.#joinKeys.remove(config.externalId);
-    this.#adopt(null);
-  }
-
   #remember(reply) {
+    // Someone who goes on in another browser may be in the middle of a block, and gets no second break.
+    if (reply.block?.number > this.block?.number) reply.breakEndsAt = Date.now() + 1_000 * config.breakSeconds;
     this.#saved.set(config.externalId, reply);
     this.#adopt(reply);
     this.#dropDrafts(this.questionnaire);

@@ -43,11 +43,19 @@ export class Storage {
     attempt(() => localStorage.removeItem(this.#prefix + key));
   }
 
+  clear() {
+    for (const key of this.#listKeys()) this.remove(key);
+  }
+
   values() {
+    return this.#listKeys().map((key) => this.get(key)).filter(Boolean);
+  }
+
+  #listKeys() {
     const stored = (attempt(() => Object.keys(localStorage)) ?? [])
       .filter((key) => key.startsWith(this.#prefix))
       .map((key) => key.slice(this.#prefix.length));
-    return [...new Set([...stored, ...this.#memory.keys()])].map((key) => this.get(key)).filter(Boolean);
+    return [...new Set([...stored, ...this.#memory.keys()])];
   }
 }
 
