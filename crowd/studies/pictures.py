@@ -3,7 +3,6 @@
 import io
 import re
 import unicodedata
-from collections.abc import Iterable
 
 from django.core.files.uploadedfile import UploadedFile
 
@@ -38,17 +37,10 @@ def store_picture(study: Study, name: str, content: bytes) -> Picture:
         return study.pictures.update_or_create(name=name, defaults=shown._asdict())[0]
 
 
-def store_uploads(study: Study, uploads: Iterable[UploadedFile]) -> list[str]:
-    """Store those that can be used, and say why each of the others cannot."""
-    faults = []
-    for upload in uploads:
-        assert isinstance(upload, ClosedUpload)
-        try:
-            with upload.path.open("rb") as file:
-                store_picture(study, upload.name or "", file.read(MAX_PICTURE_BYTES + 1))
-        except Refusal as refusal:
-            faults.append(str(refusal))
-    return faults
+def store_upload(study: Study, upload: UploadedFile) -> Picture:
+    assert isinstance(upload, ClosedUpload)
+    with upload.path.open("rb") as file:
+        return store_picture(study, upload.name or "", file.read(MAX_PICTURE_BYTES + 1))
 
 
 def remove_picture(study: Study, name: str) -> None:
@@ -63,7 +55,7 @@ def list_picture_names(study: Study) -> list[str]:
 def find_picture_fault(study: Study) -> str:
     """Say which line of the instructions would not show its picture, if any."""
     names = list_picture_names(study)
-    for condition in study.conditions.all():
+    for condition in study.base_conditions:
         whose = f"The instructions of “{condition.name}”" if condition.instructions else "The instructions"
         for line in re.split(r"\r\n?|\n", unicodedata.normalize("NFC", condition.shown_instructions)):
             if found := PICTURE_LINE.fullmatch(line):

@@ -1,5 +1,7 @@
 """Pictures in a study's instructions."""
 
+from collections.abc import Callable
+from functools import partial
 from mimetypes import types_map
 
 from django.http import HttpRequest, HttpResponse
@@ -28,10 +30,13 @@ def send_picture(request: HttpRequest, slug: str, name: str) -> HttpResponse:
 @collection_page
 def change_pictures(request: HttpRequest, study: Study) -> HttpResponse:
     """Return only the list, so that what is typed into the form around it stays."""
-    faults = pictures.store_uploads(study, request.FILES.getlist("file"))
-    if "remove" in request.POST:
+    changes: list[Callable[[], object]] = []
+    changes += [partial(pictures.store_upload, study, upload) for upload in request.FILES.getlist("file")]
+    changes += [partial(pictures.remove_picture, study, name) for name in request.POST.getlist("remove")]
+    faults = []
+    for change in changes:
         try:
-            pictures.remove_picture(study, request.POST["remove"])
+            change()
         except Refusal as refusal:
             faults.append(str(refusal))
     return render(request, "settings/picture_list.html", {"study": study, "faults": faults})

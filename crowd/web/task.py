@@ -22,6 +22,7 @@ from crowd.studies.history import find_consent_version
 from crowd.studies.planning import count_calibration, estimate_duration
 from crowd.studies.presentation import find_task_fault, find_typical_loudness, has_long_text
 from crowd.studies.questionnaire import MAX_REPLY_LENGTH, PARTS, Question, list_questions, list_required
+from crowd.studies.sessions import find_session
 from crowd.studies.texts import list_texts
 from crowd.web.decorators import collection_page
 
@@ -41,27 +42,33 @@ PREVIEW_TEXTS = {
 def show_task(request: HttpRequest, slug: str) -> HttpResponse:
     """Anyone can type an id into the link, so nothing here may depend on whether it took part."""
     study = get_object_or_404(Collection.objects.select_related("study"), study__slug=slug, study__purge_at=None).study
-    if study.is_draft:
+    if study.is_draft or study.is_rehearsal:
         return render(request, "task/not_started.html", {"study": study, "texts": list_texts(study)}, status=404)
-    session = 1
-    external_id, conditions = _read_id(request, study), _read_conditions(request, study)
+    session, is_lab = _read_session(request, study), request.GET.get("lab") == "1"
+    external_id = "" if is_lab else _read_id(request, study)
+    conditions = _read_conditions(request, study, session)
+    faults = {
+        "session_unknown": not session,
+        "missing_id": external_id is None,
+        "session_no_id": session > 1 and not (external_id or is_lab),
+        "unknown_condition": not conditions,
+    }
     config = {
         # Those whom a panel still sends are asked for consent, since their id is stored with their code.
         "state": Study.State.OPEN if receives_latecomers(study) else study.state,
         "externalId": external_id or "",
-        "condition": conditions[0].name if len(conditions) == 1 else "",
-        "linkFault": "missing_id" if external_id is None else "",
+        "session": study.collection.name_session(session) if session else "",
+        "condition": conditions[0].base_name if len(conditions) == 1 else "",
+        "linkFault": next((key for key, applies in faults.items() if applies), ""),
         "storageKey": study.slug if session == 1 else f"{study.slug}@{session}",
         "consentVersion": find_consent_version(study),
         "joinUrl": reverse("api:annotators", args=[study.slug]),
         "arrivalUrl": reverse("api:arrivals", args=[study.slug]),
-        "declining": vars(describe_declining(study.collection, external_id or "")),
+        "declining": vars(describe_declining(study.collection, external_id or "", session or 1)),
         "closedAdvice": advise(study.collection),
     }
-    if request.GET.get("lab") == "1":
+    if is_lab:
         config |= _describe_lab(request, study, session)
-    if not conditions:
-        config["linkFault"] = config["linkFault"] or "unknown_condition"
     return _render(request, study, conditions, session, config)
 
 
@@ -72,7 +79,8 @@ def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("items", study.slug)
     if find_task_fault(study):
         return redirect("settings", study.slug)
-    conditions = _read_conditions(request, study) or list(study.conditions.all())
+    conditions = _read_conditions(request, study, 1) or list(study.base_conditions)
+    session = _read_session(request, study) or 1
     known = _foresee_calibration(study)
     preview = {
         **_make_up_blocks(study, conditions, known),
@@ -80,17 +88,17 @@ def show_preview(request: HttpRequest, study: Study) -> HttpResponse:
         "wording": {"question": conditions[0].shown_question, "instructions": conditions[0].shown_instructions},
         "rightOption": collection.comprehension_question and collection.comprehension_options[0],
         "outcomes": {
-            ending: vars(describe_outcome(study, Annotator(ending=ending, external_id="PREVIEW")))
+            ending: vars(describe_outcome(study, Annotator(ending=ending, external_id="PREVIEW", session=session)))
             for ending in PREVIEW_ENDINGS
         },
         "debrief": render_markdown(collection.debrief),
         "parts": [part for part in PARTS if list_questions(collection, part)],
     }
     config: dict[str, Any] = {"state": "open", "externalId": "", "joinUrl": "join", "preview": preview}
-    config["declining"] = vars(describe_declining(collection, "PREVIEW"))
+    config["declining"] = vars(describe_declining(collection, "PREVIEW", session))
     config["texts"] = list_texts(study) | PREVIEW_TEXTS | collection.texts
     config["breakSeconds"] = min(collection.break_seconds, LONGEST_PREVIEW_BREAK_SECONDS)
-    return _render(request, study, conditions, 1, config)
+    return _render(request, study, conditions, session, config)
 
 
 def _make_up_blocks(study: Study, conditions: list[Condition], known: list[calibration.KnownAnswer]) -> dict[str, Any]:
@@ -112,8 +120,6 @@ def _describe_lab(request: HttpRequest, study: Study, session: int) -> dict[str,
     return {
         "labUrl": f"{request.path}?{urlencode(kept | {'lab': 1})}",
         "storageKey": f"{study.slug}@{session}@lab",
-        "externalId": "",
-        "linkFault": "",
         # A panel's exit needs an id, which someone who declines has not given.
         "declining": vars(Outcome(message="declined")),
     }
@@ -137,10 +143,21 @@ def _read_id(request: HttpRequest, study: Study) -> str | None:
         return None
 
 
-def _read_conditions(request: HttpRequest, study: Study) -> list[Condition]:
-    """Those that the link allows. None, if joining would refuse it."""
+def _read_session(request: HttpRequest, study: Study) -> int:
+    """Return 0 for an unknown name. Without sessions, a `session` in the link is some panel's own parameter."""
     try:
-        return find_linked_condition(list(study.conditions.all()), request.GET.get("condition", ""))
+        return find_session(study.collection, request.GET.get("session", "") if study.has_sessions else "")
+    except Refusal:
+        return 0
+
+
+def _read_conditions(request: HttpRequest, study: Study, session: int) -> list[Condition]:
+    """Those that the link allows. None, if joining would refuse it."""
+    # Whoever returns keeps their condition.
+    link_decides = session == 1 and not study.collection.is_within
+    name = request.GET.get("condition", "") if link_decides else ""
+    try:
+        return find_linked_condition(list(study.base_conditions), name)
     except Refusal:
         return []
 
@@ -174,7 +191,7 @@ def _label(texts: dict[str, str], place: str) -> str:
 
 
 def _count_session(collection: Collection, texts: dict[str, str], session: int) -> str:
-    if not collection.has_sessions:
+    if not (collection.has_sessions and session):
         return ""
     return texts["session_count"].replace("{n}", str(session)).replace("{total}", str(collection.n_sessions))
 

@@ -4,7 +4,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from PIL import Image
+from rest_framework.test import APIRequestFactory, force_authenticate
 
+from crowd.api.pictures import pictures as api_view
 from crowd.errors import Refusal
 from crowd.studies import pictures
 from tests.files import draw
@@ -65,3 +67,17 @@ def test_a_line_that_would_show_no_picture_stops_the_launch(researcher, line, fa
     study = researcher.draft(4, conditions=[{"name": "a"}, {"name": "b", "instructions": line}])
     pictures.store_picture(study, "lute.png", draw(1))
     assert fault in researcher.post(route(study, "launch/")).json()["detail"]
+
+
+def test_the_api_adds_lists_and_removes(researcher, site):
+    study, factory = researcher.draft(), APIRequestFactory()
+
+    def send(request):
+        force_authenticate(request, researcher.user)
+        return api_view(request, slug=study.slug)
+
+    added = send(factory.post("/", {"file": SimpleUploadedFile("a b.png", draw(1))}, format="multipart"))
+    assert (added.status_code, added.data[0]["name"]) == (201, "a b.png")
+    assert site.get(added.data[0]["url"]).status_code == 200
+    assert send(factory.delete("/?name=a+b.png")).status_code == 204
+    assert send(factory.get("/")).data == []

@@ -38,7 +38,7 @@ function showNextSession({ name, url, opens_at: opensAt }) {
   setText(find("a"), link?.href ?? "");
   find("a").hidden = !link;
   // Following it on a lab's computer would leave the id in its history.
-  if (link && !config.labUrl) find("a").href = link.href;
+  if (link && !config.labUrl && !config.preview) find("a").href = link.href;
   // The lab's link asks for the id next time.
   find("[data-id]").hidden = !(link && config.labUrl);
   setText(find("code"), link?.searchParams.get(config.idParameter) ?? "");
