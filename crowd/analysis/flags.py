@@ -28,7 +28,7 @@ def read_diagnoses(check: Run | None) -> dict[int, Diagnosis]:
 
 
 def list_annotators(study: Study) -> QuerySet[Annotator]:
-    return study.annotators.order_by("number").select_related("condition")
+    return study.annotators.order_by("number", "session").select_related("condition")
 
 
 def list_excludable(study: Study) -> QuerySet[Annotator]:
@@ -38,17 +38,20 @@ def list_excludable(study: Study) -> QuerySet[Annotator]:
     return list_annotators(study).filter(pk__in=ids, override="", status=Annotator.Status.KEPT)
 
 
-def exclude_flagged(*, study: Study, among: Collection[int] | None = None, by: str = "") -> list[Annotator]:
+def exclude_flagged(
+    *, study: Study, among: Collection[int] | None = None, session: int | None = None, by: str = ""
+) -> list[Annotator]:
     """`among` has the numbers that a page listed, so that a newer check cannot add anyone unseen."""
     with lock_study(study.pk):
-        people = [person for person in list_excludable(study) if among is None or person.number in among]
+        flagged = list_excludable(study).filter(session=session) if session else list_excludable(study)
+        people = [person for person in flagged if among is None or person.number in among]
         override_annotators(study=study, annotators=people, override=Annotator.Override.EXCLUDE, by=by)
     return people
 
 
-def undo_exclusion(*, study: Study, among: Collection[int], by: str = "") -> list[Annotator]:
+def undo_exclusion(*, study: Study, among: Collection[int], session: int = 1, by: str = "") -> list[Annotator]:
     with lock_study(study.pk):
-        excluded = study.annotators.filter(override=Annotator.Override.EXCLUDE).order_by("number")
+        excluded = study.annotators.filter(override=Annotator.Override.EXCLUDE, session=session).order_by("number")
         people = [person for person in excluded if person.number in among]
         override_annotators(study=study, annotators=people, override="", by=by)
     return people

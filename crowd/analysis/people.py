@@ -45,6 +45,7 @@ class Selection(NamedTuple):
     flag: str = ""
     # Its number.
     condition: int | None = None
+    session: int = 1
     # A pseudonym, or part of a participant id.
     sought: str = ""
     sort: str = "annotator"
@@ -59,15 +60,16 @@ class Selection(NamedTuple):
         return SERIOUS if self.flag == ANY_FLAG else frozenset({self.flag} & FLAG_TITLES.keys())
 
 
-def count_people(study: Study) -> dict[str, int]:
+def count_people(study: Study, session: int = 1) -> dict[str, int]:
     """By each of `STATUSES`."""
-    counts = dict(study.annotators.annotate(shown=SHOWN_STATUS).values_list("shown").annotate(Count("id")))
+    people = study.annotators.filter(session=session)
+    counts = dict(people.annotate(shown=SHOWN_STATUS).values_list("shown").annotate(Count("id")))
     return {status: counts.get(status, 0) for status in STATUSES}
 
 
 def select_people(study: Study, selection: Selection, check: AnnotatorsResult | None, also: int = 0) -> list[int]:
     """Return their ids in order. Those without a value come last, and the annotator `also` passes every filter."""
-    people = study.annotators.alias(shown=SHOWN_STATUS)
+    people = study.annotators.filter(session=selection.session).alias(shown=SHOWN_STATUS)
     if conditions := _list_conditions(study, selection):
         people = people.filter(Q(*conditions) | Q(pk=also))
     ids = np.array(_order(study, people, selection).values_list("pk", flat=True), dtype=np.int64)

@@ -13,7 +13,7 @@ from django.utils import timezone
 from crowd.analysis.sources import read_plan
 from crowd.models import Annotator, Answer, Collection, Query, Study, Tally
 from crowd.models.answers import Kind
-from crowd.models.packing import unpack_floats
+from crowd.models.packing import unpack_floats, unpack_integers
 from crowd.studies.calibration import list_calibration
 
 LARGE_FROM_ANSWERS = 20_000
@@ -145,8 +145,10 @@ def _count_conditions(
 ) -> list[ConditionCounts]:
     """`queries` counts them by condition and number of usable answers."""
     n_usable = dict(usable.values_list("condition").annotate(Count("id")))
-    by_status = study.annotators.values_list("condition", "status").annotate(n=Count("id"))
-    people = {(condition, status): n for condition, status, n in by_status}
+    people: Counter[tuple[int, str]] = Counter()
+    for own, blocks, status, n in study.annotators.values_list("condition", "blocks", "status").annotate(Count("id")):
+        for condition_id in unpack_integers(blocks) or [own]:
+            people[condition_id, status] += n
     return [
         {
             "name": condition.name,
@@ -191,7 +193,7 @@ def _count_calibration(study: Study) -> list[list[int]]:
 
 def _take_fingerprint(study: Study) -> str:
     statuses = {status: Count("id", filter=Q(status=status)) for status in Annotator.Status.values}
-    people = study.annotators.aggregate(Max("number"), Sum("n_answers"), Count("reserved_until"), **statuses)
+    people = study.annotators.aggregate(Max("id"), Sum("n_answers"), Count("reserved_until"), **statuses)
     plan = read_plan(study)
     return str([study.revision, plan.n_queries, plan.answers_per_query, plan.n_arrivals, *people.values()])
 

@@ -17,7 +17,7 @@ def withdraw_annotator(*, annotator: Annotator, by: str = "") -> None:
         Tally.objects.filter(study=study).update(due_at=annotator.withdrawn_at)
         for run in study.runs.filter(status=Run.Status.DONE):
             forget_withdrawn(run)
-        log_change(study, by, f"{annotator.pseudonym} withdrew, and their answers were removed.")
+        log_change(study, by, f"{annotator.full_name} withdrew, and their answers were removed.")
         erase_from_disk(since=annotator.consented_at)
 
 
@@ -29,9 +29,14 @@ def uses_withdrawn_answers(run: Run) -> bool:
 
 def forget_withdrawn(run: Run) -> None:
     """A run keeps no answers. What it keeps of single people is their measures, preferences and weights."""
-    gone = list(run.study.annotators.exclude(withdrawn_at=None).values_list("id", flat=True))
+    withdrawn = run.study.annotators.exclude(withdrawn_at=None)
+    gone = list(withdrawn.values_list("id", flat=True))
     if not gone or not run.has_result:
         return
+    if run.study.has_sessions:
+        # A result across sessions has one row for a person, which rests on any session that it could still read.
+        numbers = withdrawn.filter(withdrawn_at__gte=run.started_at or run.created_at).values("number")
+        gone += run.study.annotators.filter(number__in=numbers).values_list("id", flat=True)
     result = run.result
     remaining = result.without_annotators(gone)
     if remaining is not result:

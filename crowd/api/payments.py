@@ -17,6 +17,10 @@ from crowd.exchange import payments
 from crowd.exchange.attachments import attach
 from crowd.models import Role
 from crowd.studies.access import get_study
+from crowd.studies.sessions import require_session
+
+SESSION_HINT = "Its name. With sessions, the lists to pay from need it."
+SESSION = OpenApiParameter("session", description=SESSION_HINT)
 
 
 def _make_amount(help_text: str) -> serializers.DecimalField:
@@ -26,18 +30,26 @@ def _make_amount(help_text: str) -> serializers.DecimalField:
 class BonusSerializer(serializers.Serializer[Any]):
     per_person = _make_amount("The bonus per approved annotator who answered.")
     per_answer = _make_amount("The bonus per answer, for the approved and undecided.")
+    session = serializers.CharField(default="", allow_blank=True, help_text=SESSION_HINT)
 
 
-@extend_schema(summary="List the participant ids with their outcomes", responses=describe_file("text/csv"))
+@extend_schema(
+    summary="List the participant ids with their outcomes", parameters=[SESSION], responses=describe_file("text/csv")
+)
 @api_view(["GET"])
 def list_payments(request: Request, slug: str) -> StreamingHttpResponse:
-    return attach("payments.csv", payments.export_payments(get_study(request, slug, Role.EDITOR)))
+    study, name = get_study(request, slug, Role.EDITOR), request.query_params.get("session", "")
+    return attach("payments.csv", payments.export_payments(study, require_session(study, name) if name else None))
 
 
-@extend_schema(summary="List the ids to approve, one per line", responses=describe_file("text/plain"))
+@extend_schema(
+    summary="List the ids to approve, one per line", parameters=[SESSION], responses=describe_file("text/plain")
+)
 @api_view(["GET"])
 def list_approvals(request: Request, slug: str) -> StreamingHttpResponse:
-    return attach("approvals.txt", payments.export_approvals(get_study(request, slug, Role.EDITOR)))
+    study = get_study(request, slug, Role.EDITOR)
+    session = require_session(study, request.query_params.get("session", ""))
+    return attach("approvals.txt", payments.export_approvals(study, session))
 
 
 @extend_schema(
@@ -46,7 +58,8 @@ def list_approvals(request: Request, slug: str) -> StreamingHttpResponse:
 @api_view(["GET"])
 def list_bonuses(request: Request, slug: str) -> StreamingHttpResponse:
     study = get_study(request, slug, Role.EDITOR)
-    lines = payments.export_bonuses(study, **validate(BonusSerializer(data=request.query_params)))
+    asked = validate(BonusSerializer(data=request.query_params))
+    lines = payments.export_bonuses(study, require_session(study, asked.pop("session")), **asked)
     # Panels accept only plain numbers in the list, so its name has to carry the currency.
     currency = study.collection.currency
     return attach(f"bonuses-{currency}.txt" if currency else "bonuses.txt", lines)

@@ -2,8 +2,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
-from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from django.shortcuts import get_list_or_404
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -18,9 +18,13 @@ from crowd.api.validation import validate
 from crowd.collection.outcomes import find_payment
 from crowd.collection.review import decide_payment, override_annotators
 from crowd.collection.screening import judge_annotator
+from crowd.errors import Refusal
 from crowd.models import Annotator
 from crowd.studies.access import get_study
+from crowd.studies.sessions import require_session
 from tercet.statistics.diagnostics import MEASURES
+
+SESSION = OpenApiParameter("session", description="Its name. By default, all of the person's sessions.")
 
 
 class DiagnosisSerializer(serializers.Serializer[Any]):
@@ -35,7 +39,12 @@ class AnnotatorSerializer(serializers.ModelSerializer[Annotator]):
     annotator = serializers.CharField(source="pseudonym")
     n_answers = serializers.IntegerField(source="n_ordinary_answers")
     simulated = serializers.BooleanField(source="is_simulated")
-    condition = serializers.CharField(source="condition.name", allow_null=True, help_text="Null if imported.")
+    condition = serializers.CharField(
+        source="condition.base_name",
+        allow_null=True,
+        help_text="Null if imported. With within, their present or last one.",
+    )
+    session = serializers.CharField(source="session_name", help_text="Empty unless there are several.")
     reason = serializers.SerializerMethodField()
     payment = serializers.SerializerMethodField()
     diagnosis = serializers.SerializerMethodField()
@@ -45,7 +54,7 @@ class AnnotatorSerializer(serializers.ModelSerializer[Annotator]):
         fields = [
             *["number", "annotator", "status", "reason", "override", "ending", "simulated"],
             *["n_answers", "calibration_right", "calibration_wrong", "attention_right", "attention_wrong"],
-            *["consent_version", "consented_at", "withdrawn_at", "diagnosis", "payment", "condition"],
+            *["consent_version", "consented_at", "withdrawn_at", "diagnosis", "payment", "condition", "session"],
         ]
 
     @extend_schema_field(DiagnosisSerializer(allow_null=True))
@@ -112,24 +121,41 @@ def exclude_flagged(request: Request, slug: str) -> Response:
 
 @extend_schema(
     summary="Keep or exclude one annotator, or set their payment status",
+    parameters=[SESSION],
     request=OverrideSerializer,
     responses=AnnotatorSerializer,
 )
 @api_view(["PATCH"])
 def annotator(request: Request, slug: str, number: int) -> Response:
-    annotator = get_object_or_404(get_study(request, slug).annotators, number=number)
+    rows = _get_rows(request, slug, number)
     fields = validate(OverrideSerializer(data=request.data))
+    if "payment" in fields and len(rows) > 1:
+        raise Refusal("Each session is paid by itself. Say which is meant, with ?session= and its name.")
+    annotator = rows[0]
     by = str(request.user)
     if "override" in fields:
-        override_annotators(study=annotator.study, annotators=[annotator], override=fields["override"], by=by)
+        override_annotators(study=annotator.study, annotators=rows, override=fields["override"], by=by)
     if "payment" in fields:
         decide_payment(annotator=annotator, payment=fields["payment"], by=by)
     return Response(AnnotatorSerializer(annotator).data)
 
 
-@extend_schema(summary="Delete an annotator's answers on request", request=None, responses=AnnotatorSerializer)
+@extend_schema(
+    summary="Delete an annotator's answers on request",
+    parameters=[SESSION],
+    request=None,
+    responses=AnnotatorSerializer,
+)
 @api_view(["POST"])
 def withdraw(request: Request, slug: str, number: int) -> Response:
-    annotator = get_object_or_404(get_study(request, slug).annotators, number=number)
-    withdraw_annotator(annotator=annotator, by=str(request.user))
-    return Response(AnnotatorSerializer(annotator).data)
+    rows = _get_rows(request, slug, number)
+    for annotator in rows:
+        withdraw_annotator(annotator=annotator, by=str(request.user))
+    return Response(AnnotatorSerializer(rows[0]).data)
+
+
+def _get_rows(request: Request, slug: str, number: int) -> list[Annotator]:
+    """A person in the session that the request names, or else in all."""
+    study, name = get_study(request, slug), request.query_params.get("session", "")
+    rows = study.annotators.filter(number=number).order_by("session")
+    return get_list_or_404(rows.filter(session=require_session(study, name)) if name else rows)

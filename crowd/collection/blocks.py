@@ -6,9 +6,11 @@ Half of such a session is of little use. So the quotas decide who may start, and
 import random
 from collections import Counter
 from collections.abc import Sequence
+from math import ceil
 
 from django.db.models import Count, Q, QuerySet, Sum
 
+from crowd.collection.materials import get_materials
 from crowd.collection.quota import Offer, count_free_queries, find_shortage
 from crowd.models import Annotator, Answer, Query, Study, sql
 from crowd.models.answers import Kind
@@ -35,6 +37,12 @@ def measure_room(study: Study, condition_ids: Sequence[int]) -> tuple[int, str]:
     return length if collection.asks_whole_list else min(length, n_spare if n_spare > 0 else n_free), ""
 
 
+def count_open_places(study: Study, condition_ids: Sequence[int]) -> int:
+    """How many more people it takes to do these conditions, if all who are answering finish."""
+    n_promised = _select_staying(condition_ids).aggregate(n=Sum("block_length", default=0))["n"]
+    return max(0, ceil((study.collection.n_wanted_answers - n_promised) / study.collection.n_ordinary_trials))
+
+
 def choose_order(condition_ids: Sequence[int]) -> list[int]:
     """The counterbalanced order that the fewest people have, so that those who leave or are excluded are replaced."""
     stored = _select_staying(condition_ids).values_list("blocks").annotate(Count("id"))
@@ -44,6 +52,13 @@ def choose_order(condition_ids: Sequence[int]) -> list[int]:
         n_by_start[order[0]] += n
     orders = [tuple(condition_ids[place] for place in order) for order in list_orders(len(condition_ids))]
     return list(min(orders, key=lambda order: (n_by_order[order], n_by_start[order[0]], random.random())))
+
+
+def name_blocks(annotator: Annotator) -> list[str]:
+    """Their conditions in order, or nothing if they do only one."""
+    if not annotator.blocks:
+        return []
+    return [get_materials(annotator.study).conditions[pk].base_name for pk in annotator.block_ids]
 
 
 def make_schedule(study: Study, annotator: Annotator) -> bytes:

@@ -42,8 +42,8 @@ def find_shortage(study: Study, condition_ids: Collection[int]) -> str:
 
 
 def is_full(study: Study) -> bool:
-    """Whether answers, and not just reservations, use every quota."""
-    return find_shortage(study, list(study.conditions.values_list("id", flat=True))) == "full"
+    """Whether answers, and not just reservations, use every quota of the session that newcomers join."""
+    return find_shortage(study, list(study.base_conditions.values_list("id", flat=True))) == "full"
 
 
 def update_status(study: Study, annotator: Annotator, reserved_until: datetime | None, has_trials: bool = True) -> None:

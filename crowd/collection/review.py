@@ -38,7 +38,7 @@ def override_annotators(*, study: Study, annotators: Iterable[Annotator], overri
                 annotator.override = override
                 annotator.save(update_fields=["override"])
                 save_status(study, annotator, annotator.reserved_until)
-                log_change(study, by, OVERRIDES[override].format(annotator.pseudonym))
+                log_change(study, by, OVERRIDES[override].format(annotator.full_name))
 
 
 def decide_payment(*, annotator: Annotator, payment: str, by: str = "") -> None:
@@ -49,7 +49,7 @@ def decide_payment(*, annotator: Annotator, payment: str, by: str = "") -> None:
             annotator.payment = payment
             annotator.save(update_fields=["payment"])
             decision = f"“{annotator.get_payment_display()}”" if payment else "follow the rule"
-            log_change(study, by, f"Set the payment of {annotator.pseudonym} to {decision}.")
+            log_change(study, by, f"Set the payment of {annotator.full_name} to {decision}.")
 
 
 def expire_reservations_now(*, study_id: int) -> None:

@@ -193,7 +193,10 @@ def _write_command(run: Run) -> str | None:
     source = "single_answers.csv" if run.reads_single_answers else "triplets.csv"
     options = describe_reading(run.study.task_spec)
     if run.condition and run.condition_name:
-        options = options.add(where={"condition": (run.condition.name,)})
+        given = {"condition": run.condition.base_name, "session": run.condition.session_name}
+        if run.study.base_conditions.count() == 1:
+            del given["condition"]
+        options = options.add(where={column: (value,) for column, value in given.items() if value})
     elif run.study.has_conditions:
         flags.append("--pool")
     words = [source, options.to_flags(), "--method", run.method, *flags, f"--seed {run.seed}"]

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from crowd.analysis.flags import find_latest_check, list_annotators, read_diagnoses
 from crowd.analysis.sources import read_question_kinds
 from crowd.analysis.triplets import find_newest, read_pages
+from crowd.collection.blocks import name_blocks
 from crowd.collection.screening import judge_annotator
 from crowd.models import Item, Run, Study
 from crowd.studies.items import list_items, list_label_columns
@@ -30,7 +31,18 @@ MEASURES = [
 ]
 CHECKS = ["calibration_right", "calibration_wrong", "attention_right", "attention_wrong"]
 ANNOTATOR_COLUMNS = [
-    *["annotator", "condition", "simulated", "consent_version", "consented_at", "status", "reason", "ending"],
+    *[
+        "annotator",
+        "session",
+        "condition",
+        "order",
+        "simulated",
+        "consent_version",
+        "consented_at",
+        "status",
+        "reason",
+        "ending",
+    ],
     "n_answers",
     *CHECKS,
     *MEASURES,
@@ -41,7 +53,12 @@ STORED = ["consent_version", "status", "ending", *CHECKS]
 
 def list_annotator_columns(study: Study, is_public: bool = False) -> list[str]:
     # A clock time could be matched to a panel's records of who took part when.
-    is_wanted = {"consented_at": not is_public, "condition": study.assigns_conditions}
+    is_wanted = {
+        "consented_at": not is_public,
+        "condition": study.assigns_conditions,
+        "session": study.has_sessions,
+        "order": study.n_blocks > 1,
+    }
     columns = [name for name in ANNOTATOR_COLUMNS if is_wanted.get(name, True)]
     return columns + list(list_profile_columns(study, is_public))
 
@@ -67,17 +84,19 @@ def export_annotators(study: Study, is_public: bool = False) -> Iterator[bytes]:
     diagnoses, people = read_diagnoses(find_latest_check(study)), study.annotators.values_list("id")
     columns, own = list_annotator_columns(study, is_public), list_profile_columns(study, is_public)
     profiles = read_profiles(study, own.values())
-    conditions = dict(study.conditions.values_list("id", "name")) if "condition" in columns else {}
+    conditions = {condition.pk: condition.base_name for condition in study.conditions.all()}
     numeric = {name for name, kind in read_question_kinds(study).items() if kind == "number"}
 
     def list_rows() -> Iterator[list[object]]:
         for page in read_pages(people, find_newest(people), PEOPLE_PER_PAGE):
-            for person in list_annotators(study).filter(id__range=(page[0][0], page[-1][0])):
+            for person in list_annotators(study).filter(id__range=(page[0][0], page[-1][0])).order_by("id"):
                 diagnosis = diagnoses.get(person.pk)
                 consented_at = person.consent_version and person.consented_at.isoformat(timespec="seconds")
                 cells: dict[str, object] = {
                     "annotator": person.pseudonym,
                     "condition": conditions.get(person.condition_id or 0),
+                    "session": person.session_name,
+                    "order": "; ".join(name_blocks(person)),
                     "simulated": person.is_simulated,
                     "consented_at": consented_at,
                     "reason": judge_annotator(study, person)[1],
@@ -89,8 +108,9 @@ def export_annotators(study: Study, is_public: bool = False) -> Iterator[bytes]:
                     cells[heading] = _convert(profiles[name].get(person.pk), name in numeric)
                 yield [cells[name] for name in columns]
 
+    sessions = study.conditions.values_list("session_name", flat=True)
     texts = [text for values in profiles.values() for text in values.values()]
-    return write_csv(columns, list_rows(), names=[*conditions.values(), *own.values(), *texts])
+    return write_csv(columns, list_rows(), names=[*conditions.values(), *sessions, *own.values(), *texts])
 
 
 def _convert(text: str | None, is_number: bool) -> object:

@@ -12,6 +12,7 @@ from crowd.analysis.reporting import LABELS, Kind, count_excluded_by_check, list
 from crowd.analysis.results import report_on
 from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
+from crowd.exchange.procedure_text import describe_attendance, describe_conditions_and_sessions, name_division
 from crowd.models import Annotator, Collection, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS
 from crowd.studies.planning import spell_amount
@@ -41,7 +42,8 @@ def write_methods(study: Study, kinds: list[Kind] | None = None) -> str:
     previous: dict[str, Run] = {}
     for name, group in groupby(published, lambda pair: pair[1].condition_name):
         results = list(group)
-        opening = f"In the condition “{name}”:" if results[0][1].condition else "In all conditions together:"
+        condition = results[0][1].condition
+        opening = f"In {name_division(condition)}:" if condition else "In all conditions together:"
         described = list(_describe_results(results, previous))
         paragraphs.append([opening, *described] if name else described)
         previous = {run.kind: run for _, run in results}
@@ -117,17 +119,12 @@ def _describe_import(study: Study, counts: Counts) -> Iterator[str]:
 def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:
     if not counts.n_answers:
         yield "[Nobody has answered yet, so this describes what is planned.]"
-    conditions = list(study.conditions.all())
+    conditions = list(study.base_conditions)
     questions = {condition.shown_question for condition in conditions}
     question = f"the question “{min(questions)}”" if len(questions) == 1 else "their condition's question."
     yield study.procedure.method.format(n_items=f"{study.items.count():,}", question=question)
     yield from describe_presentation(study)
-    if len(conditions) > 1:
-        named = [f"“{one.name}”" + f" (“{one.shown_question}”)" * (len(questions) > 1) for one in conditions]
-        yield (
-            f"Each person was in one of {len(conditions)} conditions: {join_words(named)}. Unless their link named "
-            "it, they were assigned to the one with the fewest kept or active people."
-        )
+    yield from describe_conditions_and_sessions(study)
     yield from _describe_design(study, counts)
     yield from _describe_procedure(study)
     yield from _describe_people(study, counts)
@@ -154,7 +151,7 @@ def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
     asked = Asked(
         task=study.task_spec,
         n_queries=study.collection.n_queries or 0,
-        has_conditions=study.has_conditions,
+        has_conditions=study.base_conditions.count() > 1,
         n_answers=counts.n_usable,
         n_adaptive=counts.n_adaptive,
         rules=study.query_rules,
@@ -162,6 +159,13 @@ def _describe_design(study: Study, counts: Counts) -> Iterator[str]:
         uses_features=all(study.query_features),
     )
     yield study.collection.design_spec.describe(asked)
+    if study.collection.asks_whole_list:
+        times = (
+            "once, in random order"
+            if study.collection.n_copies == 1
+            else f"{study.collection.n_copies} times, each time in a new random order"
+        )
+        yield f"Each person was asked the whole list {times}."
     if study.collection.n_shared_queries:
         source = "chosen by the researchers" if select_shared_list(study).exists() else "drawn at random"
         yield (
@@ -210,18 +214,25 @@ def _describe_procedure(study: Study) -> Iterator[str]:
 
 
 def _describe_people(study: Study, counts: Counts) -> Iterator[str]:
+    if study.has_sessions:
+        yield from describe_attendance(study)
     n_kept, kept = counts.annotators["kept"], study.annotators.filter(status=Annotator.Status.KEPT)
-    sentence = (
-        f"Of {count(counts.flow['consented'], 'person', 'people')} who consented, {n_kept:,} "
-        f"{'was' if n_kept == 1 else 'were'} kept"
+    # With sessions, each of a person's is screened by itself.
+    unit = "session" if study.has_sessions else "person"
+    n_consented = counts.flow["consented"]
+    begun = (
+        f"{count(n_consented, 'session')} begun"
+        if study.has_sessions
+        else f"{count(n_consented, 'person', 'people')} who consented"
     )
+    sentence = f"Of {begun}, {n_kept:,} {'was' if n_kept == 1 else 'were'} kept"
     if not counts.n_usable:
         yield f"{sentence}, and there are no usable answers."
     else:
         each = kept.aggregate(low=Min(N_ORDINARY_ANSWERS), high=Max(N_ORDINARY_ANSWERS))
         per_query, n_queries = zip(*counts.queries_by_answers, strict=True)
         yield (
-            f"{sentence}; they gave {count(counts.n_usable, 'answer')} ({_span(**each)} per person) to "
+            f"{sentence}; they gave {count(counts.n_usable, 'answer')} ({_span(**each)} per {unit}) to "
             f"{count(sum(n_queries), 'query', 'queries')} ({_span(min(per_query), max(per_query))} per query)."
         )
     if len(counts.conditions) > 1:
@@ -234,7 +245,7 @@ def _describe_people(study: Study, counts: Counts) -> Iterator[str]:
     excluded = study.annotators.filter(status=Annotator.Status.EXCLUDED)
     if reasons := Counter(judge_annotator(study, person)[1] for person in excluded.iterator()):
         parts = [f"{n:,} {EXCLUSIONS.get(why, f'who {why.lower()}')}" for why, n in sorted(reasons.items())]
-        yield f"We excluded {join_words(parts)}."
+        yield f"We excluded {'the sessions of ' if study.has_sessions else ''}{join_words(parts)}."
     if n_pending := counts.annotators["pending"]:
         yield f"[Still being screened: {count(n_pending, 'person', 'people')}.]"
     if n_overridden := kept.filter(override=Annotator.Override.KEEP).count():

@@ -1,4 +1,5 @@
 import secrets
+from urllib.parse import urlencode
 
 from django.db import models
 from django.db.models import F, Q
@@ -120,6 +121,20 @@ class Annotator(models.Model):
     @property
     def pseudonym(self) -> str:
         return make_pseudonym(self.number)
+
+    @property
+    def session_name(self) -> str:
+        """Empty unless the study has several."""
+        return self.study.collection.name_session(self.session) if self.study.has_sessions else ""
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.pseudonym} ({self.session_name})" if self.session_name else self.pseudonym
+
+    @property
+    def session_query(self) -> str:
+        """For the end of an address that names them by their number."""
+        return f"?{urlencode({'session': self.session_name})}" if self.session > 1 else ""
 
     @property
     def block_ids(self) -> tuple[int, ...]:

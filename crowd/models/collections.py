@@ -85,8 +85,7 @@ class Collection(models.Model):
     n_passes = declare(
         models.PositiveIntegerField(null=True, blank=True, validators=_between(1, MAX_PASSES)),
         "passes",
-        "Ask everyone the whole list, this many times",
-        "Each time in a new random order. Leave empty to share the list out among the annotators.",
+        hint="With your own list: how often everyone is asked all of it. If empty, it is shared out.",
         frozen_as="The number of times that the list is asked",
     )
     # It decides which queries a launch draws, here or on another installation.

@@ -216,7 +216,7 @@ class Study(models.Model):
     @property
     def n_blocks(self) -> int:
         """How many conditions one annotator does in a session."""
-        return self.base_conditions.count() if self.collection.is_within else 1
+        return self.base_conditions.count() if not self.is_imported and self.collection.is_within else 1
 
     @property
     def assigns_conditions(self) -> bool:

@@ -50,7 +50,7 @@ def list_mismatches(study: Study, report: ProlificReport) -> list[Mismatch]:
     if not report.fetched_at or has_erased_ids(study):
         return []
     there, mismatches = group_submissions(report), []
-    for annotator in study.annotators.exclude(external_id="").order_by("number"):
+    for annotator in study.annotators.filter(session=1).exclude(external_id="").order_by("number"):
         submissions = there.pop(annotator.external_id, None)
         # The report says nothing of what happened after it.
         if (annotator.ended_at or annotator.consented_at) <= report.fetched_at:

@@ -48,7 +48,7 @@ def plan_payment(study: Study, recruitment: Recruitment, per_person: Decimal, pe
     unsettled = set(live.filter(kind=Kind.BONUS).exclude(state=State.PAID).values_list("annotator", flat=True))
     bonuses = {bonus.annotator.pk: bonus for bonus in list_bonuses(study, per_person, per_answer)}
     lines = []
-    for annotator in study.annotators.exclude(external_id="").order_by("number"):
+    for annotator in study.annotators.filter(session=1).exclude(external_id="").order_by("number"):
         submission = there.get(annotator.external_id, [None])[0]
         if submission is None or submission.status in UNDER_WAY:
             continue

@@ -4,6 +4,7 @@ from math import ceil
 
 from django.db.models import F, Max, Sum
 
+from crowd.collection.blocks import count_open_places
 from crowd.errors import Refusal
 from crowd.models import Annotator, Condition, ProlificReport, Query, Recruitment, Study, Trial, User
 from crowd.models.annotators import N_ORDINARY_ANSWERS
@@ -17,7 +18,12 @@ MAX_PLACES = 100_000
 
 def count_people_needed(study: Study) -> int:
     """Beyond those who are answering, if nobody else is excluded or leaves."""
-    return sum(_count_for_condition(study, condition) for condition in study.conditions.all())
+    conditions = list(study.base_conditions)
+    if study.n_blocks > 1:
+        return count_open_places(study, [condition.pk for condition in conditions])
+    if study.collection.asks_whole_list:
+        return sum(count_open_places(study, [condition.pk]) for condition in conditions)
+    return sum(_count_for_condition(study, condition) for condition in conditions)
 
 
 def count_places_taken(report: ProlificReport) -> int:

@@ -67,12 +67,16 @@ def _erase_from_copies() -> None:
         return
     deleted = Erasure.objects.values_list("deleted_study_id", "deleted_study_created_at")
     withdrawn = Annotator.objects.exclude(withdrawn_at=None)
-    people = withdrawn.values_list("study", "study__created_at", "number", "withdrawn_at")
+    people = withdrawn.values_list("study", "study__created_at", "number", "session", "withdrawn_at")
     id_erasures = Study.with_hidden.exclude(ids_erased_at=None).values_list("id", "created_at", "ids_erased_at")
     erased = Erased(
         deleted_studies=[(study_id, created_at) for study_id, created_at in deleted if study_id and created_at],
         id_erasures=[((study_id, created_at), moment) for study_id, created_at, moment in id_erasures if moment],
-        withdrawals=[((key, created_at), number, moment) for key, created_at, number, moment in people if moment],
+        withdrawals=[
+            ((key, created_at), number, session, moment)
+            for key, created_at, number, session, moment in people
+            if moment
+        ],
     )
     for copy in copies:
         erase_from_copy(copy, erased)

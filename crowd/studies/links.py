@@ -26,6 +26,13 @@ def make_session_path(study: Study, session: int, external_id: str) -> str:
     return f"{reverse('task', args=[study.slug])}?{urlencode(query)}"
 
 
+def list_lab_links(request: HttpRequest, study: Study) -> list[tuple[str, str]]:
+    """With each session's name. The first page asks for an id where one is needed."""
+    link, collection = make_study_link(request, study), study.collection
+    names = [collection.name_session(number) for number in range(1, collection.n_sessions + 1)]
+    return [(name, f"{link}?{urlencode({'lab': 1} | ({'session': name} if name else {}))}") for name in names]
+
+
 def _write_query(study: Study, condition: str, session: int) -> str:
     query = write_link_query(study.collection)
     given = {"condition": condition, "session": study.collection.name_session(session)}

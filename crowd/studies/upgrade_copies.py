@@ -27,8 +27,8 @@ class Erased:
     deleted_studies: Collection[StudyKey]
     # Each study whose ids were erased, and when.
     id_erasures: Collection[tuple[StudyKey, datetime]]
-    # Each withdrawn annotator's study and number, and when they withdrew.
-    withdrawals: Collection[tuple[StudyKey, int, datetime]]
+    # Each withdrawn annotator's study, number and session, and when they withdrew.
+    withdrawals: Collection[tuple[StudyKey, int, int, datetime]]
 
 
 def locate_copies() -> Path:
@@ -74,17 +74,18 @@ def _erase(copy: sqlite3.Connection, erased: Erased) -> None:
             if _list_columns(copy, "crowd_prolificreport"):
                 own = f"recruitment_id IN (SELECT id FROM crowd_recruitment WHERE study_id = {study[0]:d})"
                 _delete(copy, "crowd_prolificreport", own)
-    for study, number, moment in erased.withdrawals:
+    for study, number, session, moment in erased.withdrawals:
         if is_in_copy(study):
-            _withdraw(copy, study[0], number, moment)
+            _withdraw(copy, study[0], number, session, moment)
 
 
-def _withdraw(copy: sqlite3.Connection, study_id: int, number: int, moment: datetime) -> None:
+def _withdraw(copy: sqlite3.Connection, study_id: int, number: int, session: int, moment: datetime) -> None:
     """Leave the person as a withdrawal on the site does, so that the copy can still be put to use."""
+    stored_session = "session" if "session" in _list_columns(copy, "crowd_annotator") else "1"
     found = copy.execute(
         "SELECT id, status != 'excluded', holds_until IS NOT NULL FROM crowd_annotator "
-        "WHERE study_id = ? AND number = ? AND withdrawn_at IS NULL",
-        [study_id, number],
+        f"WHERE study_id = ? AND number = ? AND {stored_session} = ? AND withdrawn_at IS NULL",
+        [study_id, number, session],
     ).fetchone()
     if not found:
         return

@@ -24,6 +24,7 @@ from crowd.tasks import send_on_commit
 from crowd.web import people_table
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import go_back, launched_study_page, show_refusal
+from crowd.web.session_choice import read_session
 from tercet.analyses.annotators import ANNOTATORS
 from tercet.reports.annotators import FLAG_TITLES, SERIOUS, AnnotatorsReport
 from tercet.wording import count, join_words, list_some
@@ -55,13 +56,13 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
             change_settings(study=study, by=str(request.user), **form.cleaned_data)
             messages.success(request, "The new rule now applies to everyone. No answer was deleted.")
         return redirect("annotators", study.slug)
-    check, selection = find_check(request, study), people_table.read_selection(request)
-    report, people, counts = check.report, count_people(study), read_counts(study)[0]
+    check, selection = find_check(request, study), people_table.read_selection(request, study)
+    report, people, counts = check.report, count_people(study, selection.session), read_counts(study)[0]
     ids = select_people(study, selection, report.result if report else None)
     page = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
     measures = people_table.list_measures(request, selection, report)
     is_anonymous = _is_anonymous(study)
-    excludable = dict(flags.list_excludable(study).values_list("pk", "number"))
+    excludable = dict(flags.list_excludable(study).filter(session=selection.session).values_list("pk", "number"))
     context = {
         "study": study,
         "form": form,
@@ -76,8 +77,11 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
         "selection": selection,
         "statuses": [(status, STATUSES[status], n) for status, n in people.items() if n or status == selection.status],
         "flag_choices": _list_flag_choices(report, selection),
-        "conditions": list(study.conditions.all()),
-        "kept_parameters": [(name, request.GET[name]) for name in ("sort", "measures", "check") if name in request.GET],
+        "conditions": [] if study.n_blocks > 1 else list(study.conditions.filter(session=selection.session)),
+        "session": study.has_sessions and study.collection.name_session(selection.session),
+        "kept_parameters": [
+            (name, request.GET[name]) for name in ("sort", "measures", "check", "session") if name in request.GET
+        ],
         "n_excludable": len(excludable),
         "page": page,
         "view": people_table.keep_view(request).urlencode(),
@@ -101,15 +105,17 @@ def show_annotators(request: HttpRequest, study: Study) -> HttpResponse:
 def check(request: HttpRequest, study: Study) -> HttpResponse:
     action, by, listed = request.POST.get("action"), str(request.user), request.POST.get("numbers")
     numbers = None if listed is None else set(map(int, re.findall(r"[0-9]{1,9}", listed)))
+    session = read_session(request, study)
+    same_session = {"session": study.collection.name_session(session)} if session > 1 else {}
     if action == "exclude":
         # A second press excludes nobody, and must leave the first one undoable.
-        if excluded := flags.exclude_flagged(study=study, among=numbers, by=by):
+        if excluded := flags.exclude_flagged(study=study, among=numbers, session=session, by=by):
             request.session[_name_undo(study)] = [person.number for person in excluded]
-        return redirect(reverse("annotators", args=[study.slug], query={"excluded": 1}))
+        return redirect(reverse("annotators", args=[study.slug], query={"excluded": 1, **same_session}))
     if action == "undo":
-        restored = flags.undo_exclusion(study=study, among=numbers or (), by=by)
+        restored = flags.undo_exclusion(study=study, among=numbers or (), session=session, by=by)
         messages.success(request, f"Undid the exclusion of {count(len(restored), 'annotator')}.")
-        return redirect("annotators", study.slug)
+        return redirect(reverse("annotators", args=[study.slug], query=same_session))
     with show_refusal(request):
         send_on_commit(create_run(study=study, method=ANNOTATORS.name))
     return go_back(request, study)

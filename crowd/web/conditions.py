@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
 from crowd.models import Condition, Role, Study
 from crowd.models.conditions import MAX_CONDITIONS
@@ -13,6 +14,8 @@ from crowd.studies.locking import lock_study
 from crowd.web.calibration import remind_of_calibration
 from crowd.web.decorators import collection_page, show_refusal
 from crowd.web.merging_form import digest_rows, require_unchanged
+from crowd.web.settings import save_small_form
+from crowd.web.settings_forms import AssignmentForm
 
 
 class ConditionForm(forms.ModelForm):
@@ -52,8 +55,15 @@ def edit_conditions(request: HttpRequest, study: Study) -> HttpResponse:
         "blank_form": blank,
         "shown": digest_rows(stored),
         "most": MAX_CONDITIONS,
+        "assignment": AssignmentForm(study),
     }
     return render(request, "settings/conditions.html", context)
+
+
+@require_POST
+@collection_page
+def set_assignment(request: HttpRequest, study: Study) -> HttpResponse:
+    return save_small_form(request, study, AssignmentForm, "conditions")
 
 
 def _save(request: HttpRequest, study: Study, rows: Wording) -> None:

@@ -12,12 +12,13 @@ from crowd.analysis.tallies import ConditionCounts, Counts, read_counts
 from crowd.collection.write_failures import find_write_failure
 from crowd.formats.qr_codes import draw_qr_code
 from crowd.models import Condition, Study
-from crowd.studies.links import make_panel_link, make_study_link
+from crowd.studies.links import list_lab_links, make_panel_link, make_study_link
 from crowd.studies.planning import estimate_spending, spell_amount
 from crowd.web.decorators import choose_shown_condition, collection_page
 from crowd.web.live_map import LiveMap, describe_live_map
 from crowd.web.prolific.recruiting import describe_recruitment, offers_draft
 from crowd.web.response_chart import lay_out_bars
+from crowd.web.sessions import list_progress
 from tercet.reports.forecast import NO_FORECAST_YET
 
 STAGES = ("arrived", "consented", "calibrated", "finished", "kept")
@@ -41,17 +42,21 @@ def _show_collection(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("items", study.slug)
     counts, tally = read_counts(study)
     conditions = [
-        ShownCondition(one, make_panel_link(request, study, one.name), counted, describe_live_map(one))
+        ShownCondition(one, make_panel_link(request, study, one.base_name), counted, describe_live_map(one))
         for one, counted in zip(study.conditions.all(), counts.conditions, strict=True)
     ]
     chosen, people, n_paid = choose_shown_condition(request, study), count_people(study), count_paid_answers(study)
-    spent = estimate_spending(study, sum(people.values()) - people["turned_away"], n_paid)
+    sessions = list_progress(request, study)
+    n_visits = sum(people.values()) - people["turned_away"] + sum(session.n_begun for session in sessions[1:])
+    spent = estimate_spending(study, n_visits, n_paid)
     is_flat = all(one.is_flat for one in conditions)
     context = {
         "study": study,
         "headline": _state_headline(study, counts, is_flat),
         "may_stop": study.is_open and (is_flat or counts.is_complete),
         "link": make_panel_link(request, study),
+        "lab_links": list_lab_links(request, study),
+        "sessions": sessions,
         "is_local": urlsplit(make_study_link(request, study)).hostname in LOCAL_HOSTS,
         "progress": counts,
         "tally": tally,

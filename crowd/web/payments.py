@@ -15,6 +15,7 @@ from crowd.studies.erasure import has_erased_ids
 from crowd.studies.panels import is_paid_by_panel
 from crowd.web.decorators import launched_study_page, show_refusal
 from crowd.web.prolific.paying import describe_payouts
+from crowd.web.session_choice import read_session
 from crowd.web.settings_forms import BudgetForm
 
 PAGE_SIZE = 15
@@ -35,8 +36,10 @@ show_payments = launched_study_page(_show_payments, needs=Role.EDITOR)
 
 
 def render_payments(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResponse:
-    with_id = study.annotators.exclude(external_id="").order_by("number")
-    paid = list_paid(study)
+    session = read_session(request, study)
+    with_id = study.annotators.filter(session=session).exclude(external_id="").order_by("number")
+    # Prolific has a study of its own for each later session, which Tercet does not follow.
+    paid, payouts = (list_paid(study), describe_payouts(request, study)) if session == 1 else (set(), {})
     payees = [(person, Payment.BY_PANEL if person.external_id in paid else find_payment(person)) for person in with_id]
     counts = Counter(payment for _, payment in payees)
     statuses = [payment for payment in Payment if counts[payment] or payment != Payment.BY_PANEL]
@@ -51,6 +54,7 @@ def render_payments(request: HttpRequest, study: Study, form: BudgetForm) -> Htt
     context = {
         "study": study,
         "form": form,
+        "session": study.collection.name_session(session),
         "with_ids": list_studies_with_ids(study),
         "has_erased_ids": has_erased_ids(study),
         "statuses": [(payment, counts[payment]) for payment in statuses] if payees else [],
@@ -59,12 +63,12 @@ def render_payments(request: HttpRequest, study: Study, form: BudgetForm) -> Htt
         "status": status,
         "sought": sought,
     }
-    return render(request, "collect/payments.html", context | describe_payouts(request, study))
+    return render(request, "collect/payments.html", context | payouts)
 
 
 def _decide(request: HttpRequest, study: Study) -> Annotator:
     number, payment = request.POST.get("number", ""), request.POST.get("payment")
-    annotator = study.annotators.filter(number=_read_number(number)).first()
+    annotator = study.annotators.filter(number=_read_number(number), session=read_session(request, study)).first()
     if not annotator or payment is None or payment not in ("", *Payment.values):
         raise Refusal("Choose an annotator and a payment status from the list.")
     decide_payment(annotator=annotator, payment=payment, by=str(request.user))

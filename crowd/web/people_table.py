@@ -11,6 +11,7 @@ from crowd.analysis.sources import read_plan
 from crowd.analysis.tallies import Counts, count_judgements
 from crowd.collection.screening import judge_annotator
 from crowd.models import Annotator, Study
+from crowd.web.session_choice import read_session
 from tercet.reports.annotators import FLAG_MEANINGS, FLAG_TITLES, SERIOUS, AnnotatorsReport, spell_measure
 from tercet.statistics.diagnostics import Diagnosis
 
@@ -72,7 +73,7 @@ class Row(NamedTuple):
         return choices
 
 
-def read_selection(request: HttpRequest) -> Selection:
+def read_selection(request: HttpRequest, study: Study) -> Selection:
     """What is not understood is left out."""
     status, flag, condition, sort = (request.GET.get(name, "") for name in ("status", "flag", "condition", "sort"))
     column = sort.removeprefix("-")
@@ -80,6 +81,7 @@ def read_selection(request: HttpRequest) -> Selection:
         status=status if status in STATUSES else "",
         flag=flag if flag in (ANY_FLAG, *FLAG_TITLES) else "",
         condition=int(condition) if re.fullmatch(r"[0-9]{1,4}", condition) else None,
+        session=read_session(request, study),
         sought="".join(filter(str.isprintable, request.GET.get("find", ""))).strip()[:200],
         sort=column if column in SORTS else "annotator",
         is_descending=column in SORTS and sort != column,

@@ -5,12 +5,14 @@ from typing import NamedTuple
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from crowd.analysis.people import select_people
 from crowd.analysis.sources import read_plan
 from crowd.analysis.tallies import count_responses, read_counts
 from crowd.analysis.withdrawal import withdraw_annotator
+from crowd.collection.blocks import name_blocks
 from crowd.collection.review import override_annotators
 from crowd.models import Annotator, Study
 from crowd.models.answers import Kind
@@ -19,6 +21,7 @@ from crowd.web.annotators import PAGE_SIZE, find_check
 from crowd.web.confirmation import Question, ask_first, is_confirmed
 from crowd.web.decorators import go_back, launched_study_page
 from crowd.web.response_chart import Bar, lay_out_bars
+from crowd.web.session_choice import read_session
 from tercet.reports.annotators import AnnotatorsReport, spell_measure
 
 
@@ -32,17 +35,21 @@ class Measure(NamedTuple):
 
 @launched_study_page
 def show_person(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    person, check = _get_person(study, number), find_check(request, study)
+    person, check = _get_person(request, study, number), find_check(request, study)
     report = check.report
     names = list(report.columns) if report else []
     (row,) = people_table.list_rows(study, [person.pk], read_counts(study)[0], report, names)
     # Previous and Next go through the table as it was left, even if a decision has just taken this person out of it.
-    ids = select_people(study, people_table.read_selection(request), report.result if report else None, also=person.pk)
+    ids = select_people(
+        study, people_table.read_selection(request, study), report.result if report else None, also=person.pk
+    )
     position = ids.index(person.pk)
     context = {
         "study": study,
         "person": person,
         "row": row,
+        "order": name_blocks(person),
+        "other_sessions": study.annotators.filter(number=number).exclude(pk=person.pk).order_by("session"),
         "check": check,
         "measures": _list_measures(report, row) if report and report.result.list_diagnoses([person.pk]) else [],
         "bars": _chart_responses(study, person),
@@ -59,7 +66,7 @@ def show_person(request: HttpRequest, study: Study, number: int) -> HttpResponse
 @require_POST
 @launched_study_page
 def override(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    person, choice = _get_person(study, number), request.POST.get("override")
+    person, choice = _get_person(request, study, number), request.POST.get("override")
     if choice is not None and choice in ("", *Annotator.Override.values):
         override_annotators(study=study, annotators=[person], override=choice, by=str(request.user))
     return go_back(request, study, f"#{person.pseudonym}")
@@ -68,17 +75,17 @@ def override(request: HttpRequest, study: Study, number: int) -> HttpResponse:
 @require_POST
 @launched_study_page
 def withdraw(request: HttpRequest, study: Study, number: int) -> HttpResponse:
-    person = _get_person(study, number)
+    person = _get_person(request, study, number)
     if not person.withdrawn_at and not is_confirmed(request):
-        title, text = f"Delete the answers of {person.pseudonym}?", "This cannot be undone."
+        title, text = f"Delete the answers of {person.full_name}?", "This cannot be undone."
         return ask_first(request, study, Question(title, text, "Delete them for good", "annotators"))
     withdraw_annotator(annotator=person, by=str(request.user))
-    messages.success(request, f"The answers of {person.pseudonym} have been deleted.")
-    return redirect("annotator", study.slug, number)
+    messages.success(request, f"The answers of {person.full_name} have been deleted.")
+    return redirect(reverse("annotator", args=[study.slug, number]) + person.session_query)
 
 
-def _get_person(study: Study, number: int) -> Annotator:
-    return get_object_or_404(study.annotators, number=number)
+def _get_person(request: HttpRequest, study: Study, number: int) -> Annotator:
+    return get_object_or_404(study.annotators, number=number, session=read_session(request, study))
 
 
 def _list_measures(report: AnnotatorsReport, row: people_table.Row) -> list[Measure]:

@@ -7,7 +7,7 @@ from crowd.web.decorators import has_page
 
 # By the part of the address that follows the study's own. All other pages are about the design.
 PLACES = {
-    **dict.fromkeys(["", "prolific", "payments"], "collect"),
+    **dict.fromkeys(["", "prolific", "payments", "due"], "collect"),
     **{name: name for name in ("results", "people", "export")},
 }
 # Each group's pages, by the names of their routes.
@@ -25,7 +25,7 @@ DESIGN_MENU = {
         "questionnaire": "Questionnaire",
         "texts": "Texts and language",
     },
-    "Collecting": {"quality": "Quality", "stopping": "When to stop", "panel": "Panel"},
+    "Collecting": {"sessions": "Sessions", "quality": "Quality", "stopping": "When to stop", "panel": "Panel"},
     "This study": {"sharing": "Colleagues", "changes": "Changes", "manage": "Copy or delete"},
 }
 
@@ -67,7 +67,9 @@ def _applies(study: Study, name: str) -> bool:
         case "items" | "calibration" | "changes":
             return not study.is_draft
         case "conditions":
-            return study.is_draft or study.has_conditions
+            return study.is_draft or study.base_conditions.count() > 1
+        case "sessions":
+            return study.is_draft or study.has_sessions
         case "questionnaire":
             return study.is_draft or bool(study.collection.questionnaire)
         case "panel":

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 
 from crowd.analysis.closing import close_if_finished, count_paid_answers, find_closing_reason
 from crowd.collection.review import change_settings
+from crowd.errors import Refusal
 from crowd.models import Role, Study
 from crowd.models.studies import TASK_SIZES
 from crowd.studies.calibration import leave_out_conflicts, list_known_answers
@@ -74,6 +75,18 @@ def _edit(request: HttpRequest, study: Study, name: str, make_form: type[setting
         "link": partial(make_panel_link, request, study),
     }
     return render_study(request, study, f"settings/{name}.html", context)
+
+
+def save_small_form(
+    request: HttpRequest, study: Study, make_form: type[settings_forms.SettingsForm], page: str
+) -> HttpResponse:
+    """For a form of a field or two on another page, which then shows any fault as a message."""
+    with show_refusal(request), lock_study(study.pk) as current:
+        if not (form := make_form(current, request.POST)).is_valid():
+            raise Refusal(str(next(iter(form.errors.values()))[0]))
+        change_settings(study=study, by=str(request.user), **form.changes)
+        messages.success(request, "Settings saved.")
+    return redirect(page, study.slug)
 
 
 @study_page

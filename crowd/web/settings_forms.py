@@ -11,7 +11,7 @@ from crowd.media.base import adapt_procedure
 from crowd.models import Collection, Study
 from crowd.models.collections import SETTINGS
 from crowd.models.studies import TASK_SIZES
-from crowd.studies import life_cycle, panels, settings, texts
+from crowd.studies import life_cycle, panels, sessions, settings, texts
 from crowd.studies.task_settings import LENGTHS, list_usual_lengths
 from crowd.web.merging_form import MergingForm
 from tercet.tasks import PROCEDURES, TASKS
@@ -162,6 +162,14 @@ class TrainingForm(SettingsForm):
     comprehension_options = Lines(required=False, widget=forms.Textarea({"rows": 4, "dir": "auto"}))
 
 
+class AssignmentForm(SettingsForm):
+    topic = "assignment"
+
+
+class PassesForm(SettingsForm):
+    topic = "passes"
+
+
 class QualityForm(SettingsForm):
     topic = "quality"
 
@@ -181,7 +189,11 @@ class PanelForm(MappingForm):
     def __init__(self, study: Study, data: QueryDict | None = None) -> None:
         super().__init__(study, data)
         self.fields["panel"].widget.choices = [("", "None: volunteers"), *Collection.Panel.choices]
-        for key, label in panels.OUTCOMES.items():
+        labels = dict(panels.OUTCOMES)
+        if study.has_sessions:
+            for number, name in enumerate(sessions.list_names(study.collection), start=1):
+                labels[panels.COMPLETIONS[number]] = f"Finished the session “{name}”"
+        for key, label in sorted(labels.items(), key=lambda entry: entry[0] not in panels.COMPLETIONS.values()):
             self.add_entry(key, label=label, initial=study.collection.exits.get(key), validators=[panels.check_exit])
 
 

@@ -1,14 +1,17 @@
 """The same people again: sessions, blocks and whole lists. All answers are simulated."""
 
+import random
 from collections import Counter
 from datetime import timedelta
-from itertools import combinations, pairwise
+from itertools import combinations, count, pairwise
 
 import pytest
 import time_machine
+from django.db.models import F
 from django.utils import timezone
 from rest_framework.test import APIClient
 
+from crowd.models import Trial
 from tercet.designs.counterbalancing import list_orders
 from tests.people import Volunteer, judge_by_id, list_places, make_answer, route
 
@@ -200,3 +203,47 @@ def test_a_list_with_repeats_is_asked_in_full_of_everyone(researcher):
     progress = researcher.get(route(study, "progress/")).json()
     assert (progress["n_wanted"], progress["n_places_filled"]) == (120, 90)
     assert len(researcher.download(study, "single_answers.csv")) == 90
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_quotas_stay_true_while_people_answer_leave_and_are_excluded_at_random(researcher, seed):
+    rng = random.Random(seed)
+    n_conditions, design = rng.randint(1, 3), rng.choice(["balanced", "adaptive"])
+    settings = {name: rng.randint(0, 7) for name in ("n_attention_checks", "n_repeats", "n_shared_queries")}
+    study = researcher.launch(
+        design=design,
+        conditions=[{"name": f"c{n}"} for n in range(n_conditions)],
+        assignment=rng.choice(["within", "within", "between"]),
+        sessions=SESSIONS,
+        n_queries=rng.randint(3, 15),
+        trials_per_annotator=rng.randint(1, 7),
+        max_attention_errors=20,
+        **settings,
+    )
+    active, names = {}, map(str, count())
+    for _ in range(70):
+        if not active or rng.random() < 0.1:
+            name = next(names)
+            active[name] = Volunteer(study, external_id=name)
+        name = rng.choice(list(active))
+        person, luck = active[name], rng.random()
+        if luck < 0.03:
+            person.state = person.post("/api/v1/stop/").json()
+        elif luck < 0.06:
+            number = study.annotators.filter(external_id=name)[0].number
+            researcher.patch(route(study, f"annotators/{number}/"), {"override": rng.choice(["exclude", ""])})
+        else:
+            assert person.send(*map(make_answer, person.trials[: rng.randint(1, 5)])).status_code == 200
+        if person.state["done"]:
+            del active[name]
+            if person.state["next_session"]:
+                active[name] = Volunteer(study, external_id=name, session="after")
+    counted = study.annotators.exclude(status="excluded")
+    used = Counter(study.answers.filter(annotator__in=counted, kind="ordinary").values_list("query", flat=True))
+    reserved = Trial.objects.filter(annotator__in=counted.exclude(reserved_until=None), kind="ordinary")
+    used.update(reserved.values_list("query", flat=True))
+    assert dict(study.queries.filter(quota_used__gt=0).values_list("id", "quota_used")) == used
+    assert not study.answers.filter(kind="ordinary").exclude(condition=F("query__condition")).exists()
+    for person in study.annotators.filter(ending="completed", block_length__isnull=False):
+        by_condition = Counter(person.answers.filter(kind="ordinary").values_list("condition", flat=True))
+        assert by_condition == dict.fromkeys(person.block_ids, person.block_length)

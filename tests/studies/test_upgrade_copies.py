@@ -119,9 +119,9 @@ def test_the_tables_of_every_release_can_be_erased_from(recording, tmp_path):
     n_answers, n_studies = count("answer"), count("study")
 
     namesake = (key, now)
-    erase_from_copy(copy, Erased([namesake], [(namesake, now)], [(namesake, 1, now)]))
+    erase_from_copy(copy, Erased([namesake], [(namesake, now)], [(namesake, 1, 1, now)]))
     assert (count("answer"), list_ids(copy)[0]) == (n_answers, "P0")
-    erase_from_copy(copy, Erased([], [(study, now)], [(study, 1, now)]))
+    erase_from_copy(copy, Erased([], [(study, now)], [(study, 1, 1, now)]))
     assert (n_answers - count("answer"), list_ids(copy)[:5]) == (n_own, [""] * 5)
     summaries = [json.loads(text) for (text,) in select(copy, f"SELECT summary FROM crowd_run WHERE study_id = {key}")]
     assert summaries

@@ -35,7 +35,7 @@ def test_the_menu_shows_only_what_applies(researcher, site, client):
     draft, study = researcher.draft(3), researcher.launch()
     before = read_links(site.get(f"/studies/{draft.slug}/consent/"), "Settings").keys()
     after = read_links(site.get(f"/studies/{study.slug}/consent/"), "Design").keys()
-    assert before - after == {"Conditions", "Questionnaire", "Panel"}
+    assert before - after == {"Conditions", "Questionnaire", "Sessions", "Panel"}
     assert after - before == {"Images", "Calibration", "Changes"}
     client.force_login(researcher.share(study, "viewer").user)
     page = client.get(f"/studies/{study.slug}/consent/")
