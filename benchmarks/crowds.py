@@ -71,6 +71,15 @@ def ask_three_way(
     n_items = len(people[0][0])
     queries = designs.balanced_random(n_items, n_queries, rng).repeat(per_query, axis=0)
     who = rng.random((n_queries, len(people))).argsort(axis=1)[:, :per_query].ravel()
+    rows = pick_of_three(task, people, who, queries, rng)
+    names = tuple(f"p{number:04}" for number in range(len(people)))
+    plain = np.full(len(rows), np.nan)
+    return Answers(task, np.arange(n_items), rows, plain, np.ones(len(rows)), who, annotator_names=names)
+
+
+def pick_of_three(
+    task: Task, people: Sequence[Person], who: np.ndarray, queries: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
     points = np.array([positions for positions, _ in people])[who[:, None], queries]
     # For each item, the distance between the other two.
     opposite = np.linalg.norm(np.roll(points, 1, axis=1) - np.roll(points, 2, axis=1), axis=2)
@@ -78,10 +87,7 @@ def ask_three_way(
     picked = opposite.argmin(axis=1) if task is ODD_ONE_OUT else opposite.argmax(axis=1)
     is_guess = rng.random(len(who)) < np.array([style.get("guessing", 0) for _, style in people])[who]
     picked[is_guess] = rng.integers(3, size=is_guess.sum())
-    rows = np.take_along_axis(queries, (picked[:, None] + np.arange(3) - task.chosen) % 3, axis=1)
-    names = tuple(f"p{number:04}" for number in range(len(people)))
-    plain = np.full(len(rows), np.nan)
-    return Answers(task, np.arange(n_items), rows, plain, np.ones(len(rows)), who, annotator_names=names)
+    return np.take_along_axis(queries, (picked[:, None] + np.arange(3) - task.chosen) % 3, axis=1)
 
 
 def write_table(data: Answers) -> str:

@@ -24,6 +24,7 @@ from tercet.judgements import Judgements
 from tercet.methods import METHODS
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.costs import estimate_fit_cost
+from tercet.statistics.pairing import separate_scales
 from tercet.statistics.pairs import list_places
 from tercet.tasks import PickTask
 
@@ -91,6 +92,7 @@ def fit_held_out_maps(
 ) -> HeldOutMaps:
     """A map that had seen an answer would seem to predict it, even if it was a guess."""
     rng = np.random.default_rng(seed)
+    answers = separate_scales(answers)
     sets = answers.number_sets()
     n_folds = _count_folds(int(is_tested.sum()), len(answers.items))
     folds = rng.permutation(sets.max() + 1)[sets] % n_folds
@@ -113,7 +115,7 @@ def measure_departures(
     test: Answers, groups: np.ndarray, cells: np.ndarray, held_out: HeldOutMaps, progress: Progress
 ) -> Departures:
     """`groups` and `cells` number the rows from 0."""
-    judged = None if test.task.picks_one else Judgements.of(test)
+    judged = None if test.task.picks_one else Judgements.of(separate_scales(test))
     # The answer behind each row of pairs.
     owners = np.arange(len(test)) if judged is None else judged.answers
     ends = np.sort(test.rows[:, _order_places(test.pick_task)] if judged is None else judged.pairs[:, None], axis=2)
