@@ -23,7 +23,7 @@ LEAST_HELD_OUT_SCREENS = 4
 # Fewer people cannot show how much people differ. It is an effective number, which three reach if they share the work.
 MIN_SAMPLE_OF_ANNOTATORS = 2.5
 FITTED_COLUMNS = ("rows", "confidence", "values", "weights", "annotators", "n_answers", "is_random")
-RECORDED_COLUMNS = ("shown", "response_ms", "touched", "conditions", "sessions", "kinds", "lines")
+RECORDED_COLUMNS = ("shown", "response_ms", "touched", "conditions", "sessions", "strata", "kinds", "lines")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +59,8 @@ class Answers:
     conditions: np.ndarray | None = None
     # Positions in `session_names`, where the same people answered more than once.
     sessions: np.ndarray | None = None
+    # Positions in `stratum_names`, where groups are to be compared within each condition or session by itself.
+    strata: np.ndarray | None = None
     # Where not all are "ordinary": "practice", "calibration", "attention", "repeat", "shared" or "excluded".
     kinds: np.ndarray | None = None
     # For `source.name_lines`.
@@ -66,6 +68,9 @@ class Answers:
     annotator_names: tuple[str, ...] = ()
     condition_names: tuple[str, ...] = ()
     session_names: tuple[str, ...] = ()
+    stratum_names: tuple[str, ...] = ()
+    # What the strata are: "condition" or "session".
+    stratified_by: str = ""
     # Answers that were given but are not to be fitted. They have their own items and names.
     set_aside: "Answers | None" = None
     source: Source | None = None

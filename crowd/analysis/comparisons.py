@@ -7,15 +7,16 @@ import numpy as np
 
 from crowd.analysis.features import find_feature_obstacle, load_built_in_features
 from crowd.analysis.model_tables import BUILT_IN, list_model_tables, load_model
-from crowd.analysis.sources import read_question_kinds
+from crowd.analysis.sessions import separate_sessions
+from crowd.analysis.sources import read_plan, read_question_kinds
 from crowd.errors import Refusal
 from crowd.models import Annotator, Run, Study
 from crowd.studies.items import list_items
 from crowd.studies.questionnaire import read_profiles
-from tercet.analyses.groups import BY_CONDITION
+from tercet.analyses.groups import BY_CONDITION, BY_SESSION
 from tercet.analyses.models import ModelChoice
 from tercet.answers import Answers
-from tercet.comparing.grouping import divide
+from tercet.comparing.grouping import divide, form_groups, stratify_by_condition
 from tercet.comparing.models import attach_models
 from tercet.features.models import convert_features
 from tercet.item_models import AUTO, Model
@@ -25,8 +26,27 @@ from tercet.wording import join_words
 
 def list_groupings(study: Study) -> list[str]:
     asked = [name for name, kind in read_question_kinds(study).items() if kind != "text"]
-    conditions = [BY_CONDITION] if study.has_conditions else []
-    return [*conditions, *asked, *study.imported_columns]
+    return list(dict.fromkeys([*list_designed_groupings(study), *asked, *study.imported_columns]))
+
+
+def list_designed_groupings(study: Study) -> list[str]:
+    """Those that the study was set up to compare. A closed study does so by itself."""
+    sessions = [BY_SESSION] if study.has_sessions else []
+    return [*sessions, BY_CONDITION] if study.base_conditions.count() > 1 else sessions
+
+
+def list_paired_groupings(study: Study) -> list[str]:
+    """Those in which the same people are in every group."""
+    return [by for by in list_designed_groupings(study) if by == BY_SESSION or read_plan(study).is_within]
+
+
+def title_groups(study: Study) -> str:
+    """The question that its comparisons answer."""
+    if not list_paired_groupings(study):
+        return "Do groups differ?"
+    designed = list_designed_groupings(study)
+    compared = [f"{by}s" for by in designed] + (["groups"] if list_groupings(study) != designed else [])
+    return f"Did the {' or '.join(compared)} differ?"
 
 
 def check_grouping(study: Study, by: str) -> str:
@@ -75,19 +95,45 @@ def _name_conditions(study: Study, snapshot: Answers) -> Answers:
     return replace(snapshot, conditions=positions, condition_names=tuple(names.values()))
 
 
-def add_groups(run: Run, snapshot: Answers, _: Progress) -> Answers:
+def add_groups(run: Run, snapshot: Answers, progress: Progress) -> Answers:
     study, by = run.study, run.parameters["by"]
+    if study.has_sessions and by in (BY_CONDITION, BY_SESSION):
+        return _form_groups_with_sessions(study, snapshot, by, progress)
     if by == BY_CONDITION:
         keys, groups = snapshot.conditions, dict(study.conditions.values_list("number", "name"))
         kind: str | None = "choice"
     else:
-        keys, groups = snapshot.annotators, read_profiles(study, [by])[by]
+        keys, groups = snapshot.annotators, _read_values(study, by)
         # An imported column has none.
         kind = read_question_kinds(study).get(by)
     assert keys is not None
     values = np.array([groups.get(key, "") for key in keys.tolist()], dtype=object)
     is_quantity = None if kind is None else kind == "number"
+    if by == BY_SESSION:
+        # A question or an imported column may have this name, and its run then reads all conditions.
+        snapshot = stratify_by_condition(_name_conditions(study, snapshot))
     return _drop_nameless_annotator(study, divide(snapshot, by, values, is_quantity))
+
+
+def _form_groups_with_sessions(study: Study, snapshot: Answers, by: str, progress: Progress) -> Answers:
+    named = separate_sessions(study, snapshot)
+    assert named.sessions is not None
+    if by == BY_SESSION and len(np.unique(named.sessions)) < 2:
+        raise Refusal("Sessions can be compared once people have finished two of them.")
+    return form_groups(named, by, progress)[0]
+
+
+def _read_values(study: Study, name: str) -> dict[int, str]:
+    """By annotator id. In a session where someone gave no reply, their earliest one holds."""
+    values = read_profiles(study, [name])[name]
+    if not study.has_sessions:
+        return values
+    numbers = dict(study.annotators.order_by("id").values_list("id", "number"))
+    earliest: dict[int, str] = {}
+    for key, number in numbers.items():
+        if values.get(key):
+            earliest.setdefault(number, values[key])
+    return {key: values.get(key) or earliest.get(number, "") for key, number in numbers.items()}
 
 
 def _drop_nameless_annotator(study: Study, answers: Answers) -> Answers:

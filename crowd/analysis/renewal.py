@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
+from crowd.analysis.comparisons import list_designed_groupings
 from crowd.analysis.parameters import complete_parameters, list_standard
 from crowd.analysis.reporting import list_kinds
 from crowd.analysis.runs import annotate_features, choose_seed, find_latest_runs, reads_all_conditions, refresh_map
@@ -141,9 +142,9 @@ def _plan_runs(study: Study, *, retries: bool) -> Iterator[Run]:
 def _list_standard_runs(study: Study) -> Iterator[Run]:
     conditions = list(study.conditions.all())
     seeds = {condition: choose_seed(study, condition) for condition in conditions}
-    comparisons = [GROUPS.name] if len(conditions) > 1 else []
-    for method in [*list_standard(study), *comparisons]:
-        parameters = complete_parameters(study, method, {})
+    comparisons = [(GROUPS.name, {"by": by}) for by in list_designed_groupings(study)]
+    for method, given in [*((method, {}) for method in list_standard(study)), *comparisons]:
+        parameters = complete_parameters(study, method, given)
         if reads_all_conditions(method, parameters):
             yield Run(study=study, method=method, parameters=parameters, seed=seeds[conditions[0]])
             continue

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 
+from crowd.analysis.comparisons import list_paired_groupings
 from crowd.analysis.findings import choose_map, has_labels
 from crowd.analysis.flags import report_on_check
 from crowd.analysis.runs import list_reported_runs
@@ -95,6 +96,8 @@ def _choose_usual(study: Study, by_kind: dict[str, list[Run]]) -> set[str]:
     usual = {main_map.kind if main_map else DEFAULT_METHOD}
     if any(count_excluded_by_check(check) for check in by_kind.get(ANNOTATORS.name, [])):
         usual.add(ANNOTATORS.name)
+    # People are asked twice for the sake of this comparison.
+    usual |= {f"{GROUPS.name}:{by}" for by in list_paired_groupings(study)}
     asked = study.runs.filter(method__in=[MODELS.name, GROUPS.name], is_self_started=False, status=Run.Status.DONE)
     return usual | {run.kind for run in asked.defer("summary")}
 

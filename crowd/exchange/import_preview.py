@@ -104,6 +104,8 @@ def _describe_storing(plan: ImportPlan) -> list[str]:
         notes.append(f"Accuracy will be measured on the {table.is_random.sum():,} answers to random queries.")
     if len(names := name_conditions(table)) > 1:
         notes.append(f"This study keeps the conditions apart, and gives each its own map: {join_words(names)}.")
+    if table.sessions is not None:
+        notes.append("The sessions are taken together. To compare them, give their column the role Condition.")
     if plan.columns:
         notes.append(f"Kept with each annotator, for comparing groups: {join_words(list(plan.columns))}.")
     return notes

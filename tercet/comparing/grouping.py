@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tercet.analyses.groups import GroupParameters
+from tercet.analyses.groups import BY_CONDITION, BY_SESSION, GroupParameters
 from tercet.answers import Answers, cross
 from tercet.errors import Refusal
 from tercet.files.cells import MISSING, spell_value
@@ -28,17 +28,21 @@ def is_by_session(answers: Answers, by: Any) -> bool:
     return answers.sessions is not None and _names_role(answers, by, "session")
 
 
-def form_groups(answers: Answers, by: Any, progress: Progress) -> tuple[Answers, GroupParameters]:
-    """What the comparison of groups is run with. `by` is as for `tercet.compare`."""
+def form_groups(
+    answers: Answers, by: Any, progress: Progress, *, pool: bool = False
+) -> tuple[Answers, GroupParameters]:
+    """What the comparison of groups is run with. `by` and `pool` are as for `tercet.compare`."""
     if is_by_condition(answers, by):
         name, is_quantity = _name_column(answers, "condition"), len(answers.condition_names) > MAX_GROUPS
         values = np.array(answers.condition_names, dtype=object)[answers.conditions]
-        return divide(answers, name, values, is_quantity), GroupParameters(by=name)
+        return divide(answers if pool else _stratify_by_session(answers), name, values, is_quantity), GroupParameters(
+            by=name
+        )
     if is_by_session(answers, by):
-        name = _name_column(answers, "session")
+        name, is_quantity = _name_column(answers, "session"), len(answers.session_names) > MAX_GROUPS
         values = np.array(answers.session_names, dtype=object)[answers.sessions]
-        is_quantity = len(answers.session_names) > MAX_GROUPS
-        return divide(answers, name, values, is_quantity, answers.session_names), GroupParameters(by=name)
+        apart = answers if pool else stratify_by_condition(answers)
+        return divide(apart, name, values, is_quantity, answers.session_names), GroupParameters(by=name)
     if isinstance(by, str | int):
         name = str(by)
         values = read_column(answers, name.strip(), progress)
@@ -50,6 +54,23 @@ def form_groups(answers: Answers, by: Any, progress: Progress) -> tuple[Answers,
     else:
         raise Refusal("`by` must name a column or, if the answers have annotators, give each annotator's group.")
     return divide(answers, name, values), GroupParameters(by=name)
+
+
+def stratify_by_condition(answers: Answers) -> Answers:
+    if len(answers.condition_names) < 2:
+        return answers
+    return replace(
+        answers, strata=answers.conditions, stratum_names=answers.condition_names, stratified_by=BY_CONDITION
+    )
+
+
+def _stratify_by_session(answers: Answers) -> Answers:
+    """Only if people did a condition again. Where each session had another condition, the pairs lie across sessions."""
+    if answers.sessions is None or answers.conditions is None or answers.annotators is None:
+        return answers
+    if not replace(answers, annotators=cross(answers.annotators, answers.conditions)).count_returning(answers.sessions):
+        return answers
+    return replace(answers, strata=answers.sessions, stratum_names=answers.session_names, stratified_by=BY_SESSION)
 
 
 def divide(

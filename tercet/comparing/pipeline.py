@@ -10,7 +10,7 @@ from tercet.analyses.models import MODELS, ModelParameters, find_ceiling
 from tercet.answers import Answers
 from tercet.catalogue import DEFAULT_METHOD
 from tercet.comparing.comparison import Comparison, LabelledFit
-from tercet.comparing.grouping import form_groups, is_by_condition
+from tercet.comparing.grouping import form_groups, is_by_condition, is_by_session
 from tercet.comparing.labelling import read_item_labels
 from tercet.comparing.models import attach_models, estimate_reading_costs, read_models
 from tercet.errors import Refusal
@@ -53,12 +53,15 @@ def compare(
         cosine for more. Columns in different units are standardised.
     by : str, dict or Series, optional
         A column of the table that was read, or each annotator's group. Many different numbers are split at the median.
+        If the same people are in every group, as with "session", each is compared with themselves. Sessions are
+        compared within each condition, and conditions within each session.
     labels : DataFrame or path, optional
         A table with the items' names, and numbers or categories. They are related to the map of `tercet.fit`.
     dimensions : int or "auto", optional
         Of that map. By default, as many as the answers support.
     pool : bool
-        Take several conditions together. Without it, they can only be compared with each other.
+        Take several conditions together, or several sessions when conditions are compared. Without it, conditions can
+        only be compared with each other, or each from session to session.
     seed : int
     callback : callable, optional
         As for `tercet.fit`.
@@ -75,9 +78,10 @@ def compare(
         raise Refusal("--dimensions is for the map that --labels are related to.")
     answers = answers if isinstance(answers, Answers) else read(answers)
     seed, items = int(seed), answers.items.tolist()
-    only_compares_conditions = is_by_condition(answers, by) and not models and labels is None
+    is_by_role = is_by_condition(answers, by) or is_by_session(answers, by)
+    keeps_conditions_apart = is_by_role and not models and labels is None
     cost_of_fit = estimate_fit_cost(len(answers) * answers.task.effort, len(items))
-    reads_column = isinstance(by, str | int) and not is_by_condition(answers, by)
+    reads_column = isinstance(by, str | int) and not is_by_role
     costs = [
         SECONDS_TO_READ_A_CELL * len(answers) if reads_column else 0,
         sum(estimate_reading_costs(models or {}, len(items))),
@@ -88,8 +92,8 @@ def compare(
     dividing, reading, scoring, testing, fitting = divide_progress(callback or (lambda _: None), costs)
 
     # Whatever can be refused quickly comes first.
-    grouping = None if by is None else form_groups(answers, by, dividing)
-    check_conditions(answers, pool or only_compares_conditions)
+    grouping = None if by is None else form_groups(answers, by, dividing, pool=pool)
+    check_conditions(answers, pool or keeps_conditions_apart)
     item_labels = None if labels is None else read_item_labels(labels, items)
     item_models = read_models(models or {}, similarity, answers, reading)
 

@@ -1,20 +1,22 @@
 """Groups against each other, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import nan
 from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
 
-from tercet.analyses.groups import GroupFacts, GroupsResult
+from tercet.analyses.base import Array
+from tercet.analyses.groups import BY_CONDITION, BY_SESSION, GroupFacts, GroupsResult
 from tercet.files.names import order_naturally
 from tercet.reports.base import Part
 from tercet.reports.comparisons import ComparisonReport
 from tercet.reports.findings import Finding, tabulate_rows
-from tercet.statistics.group_test import MIN_PEOPLE, Noise, NoTestReason
-from tercet.statistics.groups import GroupSize, LeftOutReason, Likeness
+from tercet.statistics.group_test import MIN_PAIRED_PEOPLE, MIN_PEOPLE, Noise, NoTestReason
+from tercet.statistics.groups import GroupSize, LeftOutReason, Likeness, measure_moves
 from tercet.wording import count, join_words, spell_p_value
 
 if TYPE_CHECKING:
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 N_MOVERS = 5
 MAX_BARS = 30
+MAX_MAPS = 20
+NOT_TESTED = "We did not test the difference."
 LEFT_OUT_REASONS: dict[LeftOutReason, str] = {
     "too_few_answers": "too few answers for a map",
     "too_few_people": f"fewer than {MIN_PEOPLE} people",
@@ -42,11 +46,96 @@ class GroupsReport(ComparisonReport[GroupsResult]):
     @cached_property
     def part(self) -> Part:
         names, facts = self.context.name_items(self.result.items.values), self.result.groups
-        findings = [_describe_test(self.result), _describe_maps(self.result, names), _describe_likeness(facts)]
-        cautions = [f"The group “{name}” is left out, since it has {why}." for name, why in _list_left_out(facts)]
-        if facts.n_without_group:
-            cautions.append(f"Left out {_spell_ungrouped(facts)}.")
-        return Part("Groups against each other", names, findings, [*self.list_cautions(), *cautions])
+        describe = _describe_strata if facts.strata else _describe_all
+        cautions = _list_omissions(facts)
+        for stratum in facts.strata:
+            cautions += [f"In “{stratum.name}”: {one}" for one in _list_omissions(stratum.facts, with_ungrouped=False)]
+        cautions += [f"“{name}” is left out. {reason}" for name, reason in facts.strata_left_out.items()]
+        title = f"{name_groups(facts).capitalize()} against each other"
+        return Part(title, names, describe(self.result, names), [*self.list_cautions(), *cautions])
+
+
+def name_groups(facts: GroupFacts) -> str:
+    by = facts.by.casefold()
+    return f"{by}s" if by in (BY_CONDITION, BY_SESSION) and (facts.strata or facts.pairing) else "groups"
+
+
+def explain_no_test(facts: GroupFacts) -> str:
+    facts = facts.strata[0].facts if facts.strata else facts
+    needed = MIN_PAIRED_PEOPLE if len(facts.groups) == 2 else MIN_PEOPLE
+    if facts.pairing and facts.pairing.n_people < needed:
+        return (
+            f"there are too few people: a paired test needs {needed} who answered in {_spell_all(facts)}, "
+            f"and {facts.pairing.n_people} did"
+        )
+    assert facts.not_tested_because
+    return NO_TEST_REASONS[facts.not_tested_because].format(fewest=facts.fewest_people)
+
+
+def _spell_all(facts: GroupFacts) -> str:
+    return f"{'both' if len(facts.groups) == 2 else f'all {len(facts.groups)}'} {name_groups(facts)}"
+
+
+def _spell_unpaired(facts: GroupFacts) -> str:
+    if not (facts.pairing and facts.pairing.n_left_out):
+        return ""
+    return f"{count(facts.pairing.n_left_out, 'person', 'people')} who did not answer in {_spell_all(facts)}"
+
+
+def _list_omissions(facts: GroupFacts, *, with_ungrouped: bool = True) -> list[str]:
+    notes = [f"The group “{name}” is left out, since it has {why}." for name, why in _list_left_out(facts)]
+    if unpaired := _spell_unpaired(facts):
+        notes.append(f"Left out {unpaired}.")
+    if facts.n_without_group and with_ungrouped:
+        notes.append(f"Left out {_spell_ungrouped(facts)}.")
+    return notes
+
+
+def _describe_all(result: GroupsResult, names: Sequence[str]) -> list[Finding]:
+    return [_describe_test(result), _describe_maps(result, names), _describe_likeness(result.groups)]
+
+
+def _describe_strata(result: GroupsResult, names: Sequence[str]) -> list[Finding]:
+    """Each finding has every stratum's sentence and rows, and one figure."""
+    facts, start, found = result.groups, 0, {}
+    for stratum in facts.strata:
+        maps = result.maps.values[start : start + len(stratum.facts.groups)]
+        start += len(maps)
+        own = msgspec.structs.replace(result, groups=stratum.facts, maps=Array(maps), shifts=Array(measure_moves(maps)))
+        found[stratum.name] = _describe_all(own, names)
+    within = facts.stratified_by
+    test, moves, likeness = (
+        _merge(dict(zip(found, alike, strict=True)), within) for alike in zip(*found.values(), strict=True)
+    )
+    n_tests = sum(stratum.facts.p_value is not None for stratum in facts.strata)
+    corrected = f" The p-values allow for {n_tests} tests, by Holm's correction." if n_tests > 1 else ""
+    clearest = next(stratum.name for stratum in facts.strata if stratum.facts.p_value == facts.p_value)
+    of_all = _describe_maps(result, names)
+    return [
+        replace(
+            test,
+            title=_ask(facts),
+            hint=test.hint + corrected,
+            methods=f"{_describe_stratified_method(facts, within)}{corrected}",
+            plot=_plot_test(result, f" in {clearest}"),
+        ),
+        replace(moves, hint=of_all.hint, methods=of_all.methods, plot=of_all.plot),
+        replace(likeness, plot=_describe_likeness(facts).plot),
+    ]
+
+
+def _merge(findings: dict[str, Finding], heading: str) -> Finding:
+    widest = max(findings.values(), key=lambda finding: len(finding.table.header))
+    width = len(widest.table.header)
+    rows = [
+        [*row, *[None] * (width - len(row)), name] for name, one in findings.items() for row in one.table.list_rows()
+    ]
+    return replace(
+        widest,
+        sentence=" ".join(f"In “{name}”: {finding.sentence}" for name, finding in findings.items()),
+        methods=" ".join(f"In “{name}”: {one.methods}" for name, one in findings.items() if one.methods),
+        table=tabulate_rows([*widest.table.header, heading], rows),
+    )
 
 
 def _list_left_out(facts: GroupFacts) -> list[tuple[str, str]]:
@@ -63,7 +152,10 @@ def _spell_group(group: GroupSize) -> str:
 
 
 def _describe_groups(facts: GroupFacts) -> str:
-    sentences = [f"We compared groups by {facts.by}: {join_words([_spell_group(group) for group in facts.groups])}."]
+    compared = "the same people" if facts.pairing else "groups"
+    sentences = [f"We compared {compared} by {facts.by}: {join_words([_spell_group(one) for one in facts.groups])}."]
+    if unpaired := _spell_unpaired(facts):
+        sentences.append(f"We left out {unpaired}.")
     sentences += [f"We left out the group “{name}”, which had {why}." for name, why in _list_left_out(facts)]
     if facts.n_without_group:
         sentences.append(f"We left out {_spell_ungrouped(facts)}.")
@@ -73,41 +165,57 @@ def _describe_groups(facts: GroupFacts) -> str:
 def _describe_test(result: GroupsResult) -> Finding:
     facts = result.groups
     p_value, noise = facts.p_value, facts.noise
-    name, title = "group-test", f"Do the groups by {facts.by} differ?"
+    name, title = "group-test", _ask(facts)
     header = ["group", "n_people", "n_answers", "p_value"]
     rows = [[group.name, group.n_people, group.n_answers, p_value] for group in facts.groups]
     if facts.not_tested_because:
-        reason = NO_TEST_REASONS[facts.not_tested_because].format(fewest=facts.fewest_people)
         return Finding(
             name=name,
             title=title,
-            sentence=f"There is no test of the difference, because {reason}.",
-            methods=f"{_describe_groups(facts)} We did not test the difference.",
+            sentence=f"There is no test of the difference, because {explain_no_test(facts)}.",
+            methods=f"{_describe_groups(facts)} {NOT_TESTED}",
             table=tabulate_rows(header, rows),
             plot=None,
         )
     assert p_value is not None
     assert noise is not None
-
-    def plot(_: "Marks") -> "Plot":
-        from tercet.figures.people import plot_permutations
-
-        return plot_permutations(result.permutations.values, spell_p_value(p_value))
-
     rows = [[*row, accuracy, noise.p_value] for row, accuracy in zip(rows, noise.accuracies, strict=True)]
     return Finding(
         name=name,
         title=title,
-        sentence=f"{_state_difference(p_value)} {_state_noise(facts, p_value, noise)}",
+        sentence=f"{_state_difference(facts, p_value)} {_state_noise(facts, p_value, noise)}",
         hint="By convention, p < 0.05 counts as a difference. A larger p does not show that the groups are alike, and "
         "of twenty comparisons between groups that are alike, one falls below 0.05.",
-        methods=f"{_describe_groups(facts)} {_describe_method(facts, p_value, noise)}",
+        methods=f"{_describe_groups(facts)} {_describe_procedure(facts)}: {_describe_outcome(facts, p_value, noise)}",
         table=tabulate_rows([*header, "accuracy", "noise_p_value"], rows),
-        plot=plot,
+        plot=_plot_test(result),
     )
 
 
-def _state_difference(p_value: float) -> str:
+def _ask(facts: GroupFacts) -> str:
+    groups = name_groups(facts)
+    return f"Do the groups by {facts.by} differ?" if groups == "groups" else f"Did the {groups} differ?"
+
+
+def _plot_test(result: GroupsResult, where: str = "") -> "Callable[[Marks], Plot] | None":
+    p_value = result.groups.p_value
+    if p_value is None:
+        return None
+
+    def plot(_: "Marks") -> "Plot":
+        from tercet.figures.people import plot_permutations
+
+        return plot_permutations(result.permutations.values, spell_p_value(p_value) + where)
+
+    return plot
+
+
+def _state_difference(facts: GroupFacts, p_value: float) -> str:
+    if facts.pairing:
+        claim = f"same {facts.pairing.n_people:,} people see the items differently from one {facts.by} to another"
+        if p_value < 0.05:
+            return f"The {claim}, in a way that noise does not explain (paired test, {spell_p_value(p_value)})."
+        return f"There is no clear sign that the {claim} (paired test, {spell_p_value(p_value)})."
     if p_value < 0.05:
         return f"The groups see the items differently, in a way that noise does not explain ({spell_p_value(p_value)})."
     return f"There is no clear sign that the groups see the items differently ({spell_p_value(p_value)})."
@@ -121,21 +229,49 @@ def _state_noise(facts: GroupFacts, p_value: float, noise: Noise) -> str:
         f"({spell_p_value(noise.p_value)})"
     )
     if noise.p_value >= 0.05:
-        return f"No group is clearly noisier: {shares}."
+        return f"No {name_groups(facts).removesuffix('s')} is clearly noisier: {shares}."
     if p_value < 0.05:
         return f"Also, {shares}. That may come from noise, or from the difference itself."
+    if facts.pairing:
+        return f"They were less noisy in “{highest}”, which is not a change of view: {shares}."
     return f"They do differ in noise, such as guessing: {shares}."
 
 
-def _describe_method(facts: GroupFacts, p_value: float, noise: Noise) -> str:
+def _describe_procedure(facts: GroupFacts) -> str:
+    """Without its full stop."""
     permuted = "random teams of people" if facts.are_in_teams else "people"
-    within = ", and within each person who was in several groups" if facts.n_in_several_groups else ""
+    if facts.pairing:
+        whose = "random team's" if facts.are_in_teams else "person's"
+        how = f"with a paired test, by {facts.n_permutations:,} permutations of each {whose} own {name_groups(facts)}"
+    else:
+        within = ", and within each person who was in several groups" if facts.n_in_several_groups else ""
+        how = f"by {facts.n_permutations:,} permutations of {permuted} between the groups{within}"
+    return (
+        f"We tested the difference {how}. The statistic was the studentised agreement within groups in their "
+        f"residuals from a cross-validated {facts.n_axes}-dimensional t-STE map of everyone, allowing for each group's "
+        "level of noise"
+    )
+
+
+def _describe_stratified_method(whole: GroupFacts, within: str) -> str:
+    tested = [stratum.facts for stratum in whole.strata if stratum.facts.noise]
+    sentences = [f"We compared the {name_groups(whole)} within each {within}."]
+    sentences += dict.fromkeys(f"{_describe_procedure(facts)}." for facts in tested)
+    for stratum in whole.strata:
+        facts = stratum.facts
+        sentences.append(f"In “{stratum.name}”: {_describe_groups(facts)}")
+        if facts.p_value and facts.noise:
+            sentences.append(f"The test gave {_describe_outcome(facts, facts.p_value, facts.noise)}")
+        else:
+            sentences.append(NOT_TESTED)
+    sentences += [f"We left out “{name}”, which had too few answers to compare." for name in whole.strata_left_out]
+    return " ".join(sentences)
+
+
+def _describe_outcome(facts: GroupFacts, p_value: float, noise: Noise) -> str:
     accuracies = join_words([f"{accuracy:.1%}" for accuracy in noise.accuracies])
     text = (
-        f"We tested the difference by {facts.n_permutations:,} permutations of {permuted} between the "
-        f"groups{within}. The statistic was the studentised agreement within groups in their residuals from a "
-        f"cross-validated {facts.n_axes}-dimensional t-STE map of everyone, allowing for each group's level of "
-        f"noise: {spell_p_value(p_value)}. That map predicted {accuracies} of the groups' answers "
+        f"{spell_p_value(p_value)}. That map predicted {accuracies} of the {name_groups(facts)}' answers "
         f"(Welch's statistic under the same permutations: {spell_p_value(noise.p_value)}). "
         f"The tests read {count(facts.n_tested_answers, 'answer')}"
     )
@@ -159,7 +295,9 @@ def _describe_maps(result: GroupsResult, names: Sequence[str]) -> Finding:
         from tercet.figures.maps import plot_maps
 
         titles = [f"{facts.by}: {_spell_group(group)}" for group in facts.groups]
-        return plot_maps(replace(marks, numbered=movers), maps, titles, are_aligned=True)
+        if facts.strata:
+            titles = [_spell_group(group) for group in facts.groups]
+        return plot_maps(replace(marks, numbered=movers), maps[:MAX_MAPS], titles[:MAX_MAPS], are_aligned=True)
 
     rows = [
         [names[item], group.name, *points[item].tolist(), float(shifts[item])]
@@ -184,7 +322,8 @@ def _describe_maps(result: GroupsResult, names: Sequence[str]) -> Finding:
 def _describe_likeness(facts: GroupFacts) -> Finding:
     between = _spell_range([pair.correlation for pair in facts.likeness if _is_between(pair)])
     within = _spell_range([pair.correlation for pair in facts.likeness if not _is_between(pair)])
-    spelt = f"{between} between groups, and {within} between two halves of one group"
+    groups = name_groups(facts)
+    spelt = f"{between} between {groups}, and {within} between two halves of one {groups.removesuffix('s')}"
     is_known = any(pair.correlation is not None for pair in facts.likeness)
     if is_known:
         sentence = f"The correlation of the similarities is {spelt}."
@@ -211,7 +350,7 @@ def _describe_likeness(facts: GroupFacts) -> Finding:
     rows = [[*pair.groups, pair.correlation] for pair in facts.likeness]
     return Finding(
         name="group-likeness",
-        title="How alike are the groups' similarities?",
+        title=f"How alike are the {name_groups(facts)}' similarities?",
         sentence=sentence,
         hint="Groups that see the items alike agree about as well as the halves of one group, whose value shows what "
         "noise allows. A smaller group agrees less, with itself and with others.",

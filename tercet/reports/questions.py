@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from tercet.analyses.groups import GroupFacts
 from tercet.reports.forecast import spell_gain
-from tercet.reports.groups import NO_TEST_REASONS, GroupsReport
+from tercet.reports.groups import GroupsReport, explain_no_test
 from tercet.reports.models import ModelsReport
 from tercet.reports.several_maps import SeveralMapsReport
 from tercet.reports.single_maps import SingleMapReport
@@ -77,20 +78,36 @@ def answer_groups(reports: Sequence[GroupsReport]) -> Statement:
     facts = [report.result.groups for report in reports]
     p_values = {one.by: one.p_value for one in facts if one.p_value is not None and not one.not_tested_because}
     if not p_values:
-        assert facts[0].not_tested_because
-        reason = NO_TEST_REASONS[facts[0].not_tested_because].format(fewest=facts[0].fewest_people)
-        return Statement("This cannot be tested.", f"By {facts[0].by}, {reason}.")
-    spelt = {by: f"{by} ({spell_p_value(p_value)})" for by, p_value in p_values.items()}
+        return Statement("This cannot be tested.", f"By {facts[0].by}, {explain_no_test(facts[0])}.")
+    spelt = {one.by: _spell_grouping(one, p_values[one.by]) for one in facts if one.by in p_values}
     clear = [spelt[by] for by, p_value in p_values.items() if p_value < SIGNIFICANCE]
     unclear = list_some([text for text in spelt.values() if text not in clear], N_GROUPINGS_NAMED)
     if not clear:
-        return Statement("There is no clear sign of it.", f"They were compared by {unclear}.")
+        return Statement("There is no clear sign of it.", f"They were compared by {unclear}.{_note_noise(facts)}")
     if len(spelt) == 1:
         return Statement(f"Yes, by {clear[0]}.", "Noise does not explain the difference.")
     detail = f"There is no clear sign by {unclear}. " if len(clear) < len(spelt) else ""
     return Statement(
         f"Yes, by {list_some(clear, N_GROUPINGS_NAMED)}.", f"{detail}The p-values do not allow for {len(spelt)} tests."
     )
+
+
+def _spell_grouping(facts: GroupFacts, p_value: float) -> str:
+    clear = [
+        f"“{stratum.name}” ({spell_p_value(stratum.facts.p_value)})"
+        for stratum in facts.strata
+        if stratum.facts.p_value and stratum.facts.p_value < SIGNIFICANCE
+    ]
+    if clear:
+        return f"{facts.by} in {list_some(clear, N_GROUPINGS_NAMED)}"
+    return f"{facts.by} ({spell_p_value(p_value)})"
+
+
+def _note_noise(groupings: Sequence[GroupFacts]) -> str:
+    """Practice makes people less noisy, which a researcher could take for a change."""
+    parts = [part for whole in groupings for part in [whole, *(stratum.facts for stratum in whole.strata)]]
+    noisy = [part.by for part in parts if part.pairing and part.noise and part.noise.p_value < SIGNIFICANCE]
+    return f" How noisy people were does differ by {join_words(list(dict.fromkeys(noisy)))}." if noisy else ""
 
 
 def answer_models(report: ModelsReport) -> Statement:

@@ -13,6 +13,8 @@ from tercet.answers import Answers, cross
 from tercet.progress import Progress, divide_progress
 
 MIN_PEOPLE = 5
+# Five people's two sessions can be swapped in only 16 different ways, and so cannot give p < 0.05.
+MIN_PAIRED_PEOPLE = 6
 NoTestReason = Literal["no_annotators", "too_few_people", "too_few_splits", "different_queries", "noise_ignored"]
 
 

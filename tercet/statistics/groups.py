@@ -15,6 +15,7 @@ from tercet.methods import METHODS, Method
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.costs import estimate_fit_cost
 from tercet.statistics.group_test import MIN_PEOPLE, GroupTest, assess_difference, estimate_test_costs
+from tercet.statistics.pairing import Pairing, keep_paired
 from tercet.statistics.pairs import Ranking
 from tercet.wording import count, join_words
 
@@ -50,6 +51,7 @@ class GroupComparison(NamedTuple):
     test: GroupTest
     permutations: np.ndarray
     likeness: list[Likeness]
+    pairing: Pairing | None
 
 
 def compare_groups(answers: Answers, seed: int, progress: Progress) -> GroupComparison:
@@ -58,18 +60,26 @@ def compare_groups(answers: Answers, seed: int, progress: Progress) -> GroupComp
     # In one order, so that the order of the rows cannot change a result.
     answers = answers.select(answers.conditions.argsort(kind="stable")).sort(by_weight=True)
     answers, left_out = _keep_usable(answers)
+    answers, pairing = keep_paired(answers)
     parts, names = _split(answers), answers.condition_names
+    if pairing and not all(map(_can_map, parts)):
+        raise Refusal(
+            f"Only {count(pairing.n_people, 'person', 'people')} answered in all of "
+            f"{join_words([f'“{name}”' for name in names])}, with too few answers for a map of each."
+        )
     method, n_axes = METHODS[answers.usual_method], _count_axes(answers)
     costs = [_list_map_costs(answers, parts), estimate_test_costs(answers, n_axes), _list_split_costs(parts)]
     mapping, testing, halving = divide_progress(progress, [sum(steps) for steps in costs])
 
     maps = _map_groups(method, answers, parts, seed, mapping)
     test, permutations = assess_difference(answers, n_axes, seed, testing)
-    likeness = _correlate_halves(method, parts, names, np.random.default_rng(seed), halving)
+    is_paired = pairing is not None and pairing.n_people > 1
+    likeness = _correlate_halves(method, parts, names, is_paired, np.random.default_rng(seed), halving)
     sizes = [
         GroupSize(name, _count_people(part), part.total_judgements) for name, part in zip(names, parts, strict=True)
     ]
-    return GroupComparison(sizes, left_out, method, n_axes, maps, _measure_moves(maps), test, permutations, likeness)
+    shifts = measure_moves(maps)
+    return GroupComparison(sizes, left_out, method, n_axes, maps, shifts, test, permutations, likeness, pairing)
 
 
 def _split(answers: Answers) -> list[Answers]:
@@ -187,13 +197,18 @@ def measure_shifts(other: np.ndarray, points: np.ndarray) -> np.ndarray:
     return embedding.metrics.align(resized, points) - points
 
 
-def _measure_moves(maps: np.ndarray) -> np.ndarray:
+def measure_moves(maps: np.ndarray) -> np.ndarray:
     """Each item's largest distance between two groups' maps."""
     return np.fmax.reduce([np.linalg.norm(first - second, axis=1) for first, second in combinations(maps, 2)])
 
 
 def _correlate_halves(
-    method: Method, parts: list[Answers], names: Sequence[str], rng: np.random.Generator, progress: Progress
+    method: Method,
+    parts: list[Answers],
+    names: Sequence[str],
+    is_paired: bool,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> list[Likeness]:
     """Halves are set against halves throughout, since maps of more answers agree better."""
     first, second = _choose_pairs(len(parts[0].items), rng)
@@ -210,7 +225,12 @@ def _correlate_halves(
         pair: [] for pair in combinations_with_replacement(range(len(parts)), 2)
     }
     for _ in range(N_SPLITS):
-        halves = [list(map(rank_distances, _halve(part, rng), divide_progress(next(steps), [1, 1]))) for part in parts]
+        # The same people are halved alike in every group, so that nobody is set against themselves.
+        shared_seed = rng.integers(2**31) if is_paired else None
+        halves = []
+        for part in parts:
+            split = _halve(part, np.random.default_rng(shared_seed) if is_paired else rng)
+            halves.append(list(map(rank_distances, split, divide_progress(next(steps), [1, 1]))))
         for (one, other), values in found.items():
             values.append(halves[one][0].correlate(halves[other][1]))
             if one != other:

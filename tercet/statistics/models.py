@@ -25,6 +25,7 @@ from tercet.judgements import Judgements
 from tercet.progress import Progress, divide_progress
 from tercet.statistics.accuracy import estimate_clustered_interval, estimate_clustered_variance
 from tercet.statistics.ceiling import estimate_ceiling
+from tercet.statistics.holm import apply_holm
 from tercet.statistics.model_answers import Coverage, count_votes
 from tercet.statistics.pairs import correlate_ranks, estimate_directly, locate_pair, number_pairs
 from tercet.wording import join_words
@@ -354,12 +355,5 @@ def _compare_pairs(test: Answers, hits: Mapping[str, np.ndarray], progress: Prog
         interval = [mean - half, mean + half]
         found.append(Difference(models=[better, worse], difference=mean, interval=interval, p_value=p_value))
         progress(len(found) / comb(len(ranked), 2))
-    adjusted = _apply_holm([difference.p_value for difference in found])
+    adjusted = apply_holm([difference.p_value for difference in found])
     return [msgspec.structs.replace(one, p_value=p_value) for one, p_value in zip(found, adjusted, strict=True)]
-
-
-def _apply_holm(p_values: list[float]) -> list[float]:
-    order = np.argsort(p_values, kind="stable")
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
-    return adjusted.clip(max=1).tolist()

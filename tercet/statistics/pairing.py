@@ -26,7 +26,7 @@ def keep_paired(answers: Answers) -> tuple[Answers, Pairing | None]:
     people = answers.number_people()
     is_present = np.zeros((people.max() + 1, answers.conditions.max() + 1), dtype=bool)
     is_present[people, answers.conditions] = True
-    is_complete = is_present.all(axis=1)
+    is_complete = is_present.min(axis=1)
     if 2 * is_complete.sum() < is_present.sum(axis=0).min():
         return answers, None
     return answers.select(is_complete[people]), Pairing(int(is_complete.sum()), int((~is_complete).sum()))

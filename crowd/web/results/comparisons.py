@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from crowd.analysis.comparisons import list_groupings
+from crowd.analysis.comparisons import list_groupings, list_paired_groupings
 from crowd.analysis.features import offers_built_in_features
 from crowd.analysis.model_tables import BUILT_IN, list_missing_items, list_model_tables
 from crowd.models import ModelTable, Run, Study
@@ -14,7 +14,7 @@ from crowd.web.results.layouts import lay_out_answer
 from crowd.web.results.pages import Context, Page
 from crowd.web.results.questions import GROUPS_DIFFER, MODEL_FITS, list_replaced_models
 from crowd.web.results.views import read_id
-from tercet.analyses.groups import BY_CONDITION, GROUPS
+from tercet.analyses.groups import BY_CONDITION, BY_SESSION, GROUPS
 from tercet.analyses.models import MODELS
 from tercet.item_models import AUTO, CHOICES, SQUARE
 
@@ -71,7 +71,12 @@ def show_groups(request: HttpRequest, study: Study) -> HttpResponse:
     if by not in groupings:
         by = next((name for name in groupings if name in compared), groupings[0] if groupings else "")
     outcome = page.outcomes.select(GROUPS.name, by=by)
-    choice = {"groupings": groupings, "by": by, "is_by_condition": by == BY_CONDITION}
+    choice = {
+        "groupings": groupings,
+        "by": by,
+        "reads_all": by in (BY_CONDITION, BY_SESSION),
+        "is_paired": by in list_paired_groupings(study),
+    }
     return page.respond(
         "groups",
         outcome,

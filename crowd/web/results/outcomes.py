@@ -6,13 +6,14 @@ from functools import cached_property
 
 from django.db.models import Q
 
+from crowd.analysis.comparisons import list_designed_groupings
 from crowd.analysis.renewal import is_renewal_pending
 from crowd.analysis.reporting import list_kinds
 from crowd.analysis.runs import find_latest_runs
 from crowd.analysis.workers import lacks_worker
 from crowd.models import Condition, Run
 from tercet.analyses import ANALYSES
-from tercet.analyses.groups import BY_CONDITION, GROUPS
+from tercet.analyses.groups import GROUPS
 from tercet.analyses.models import MODELS
 
 
@@ -91,7 +92,7 @@ class Outcomes:
 
         newest, done = pick(self._newest), pick(self._done)
         is_standard = all(ANALYSES[method].is_standard for method in methods)
-        if GROUPS.name in methods and self._study.has_conditions and by in (None, BY_CONDITION):
+        if GROUPS.name in methods and any(by in (None, name) for name in list_designed_groupings(self._study)):
             is_standard = True
         return Outcome(newest, done, self._is_pending and self._will_renew(newest, done, is_standard))
 

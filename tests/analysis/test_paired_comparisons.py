@@ -1,0 +1,63 @@
+"""A study's sessions and blocks against each other. The answers are simulated."""
+
+import pytest
+
+from crowd.analysis import parameters
+from crowd.analysis.execution import execute_run
+from crowd.analysis.renewal import QUIET_PERIOD, renew_closed_studies
+from tests.people import Volunteer, judge_by_id, route
+
+pytestmark = pytest.mark.django_db(transaction=True)
+SESSIONS = [{"name": "before"}, {"name": "after"}]
+DESIGN = {"n_queries": 60, "answers_per_query": 4, "trials_per_annotator": 24}
+
+
+def test_a_closed_study_compares_its_sessions_and_blocks_by_itself(researcher, site, wait, monkeypatch):
+    monkeypatch.setattr(parameters, "STANDARD", ())
+    conditions = [{"name": "shape"}, {"name": "colour"}]
+    study = researcher.launch(8, sessions=SESSIONS, conditions=conditions, assignment="within", **DESIGN)
+    for session, names in [("before", "abcdefgh"), ("after", "gfedcba")]:
+        for name in names:
+            Volunteer(study, external_id=name, session=session).finish(judge_by_id)
+    researcher.post(route(study, "close/"))
+    renew_closed_studies()
+    wait(seconds=QUIET_PERIOD.total_seconds() + 1)
+    renew_closed_studies()
+    for run in study.runs.filter(method="groups"):
+        execute_run(run.pk, "worker")
+    found = {
+        run.parameters["by"]: [(one.name, one.facts.pairing.n_people) for one in run.result.groups.strata]
+        for run in study.runs.filter(method="groups", condition=None)
+    }
+    assert found == {"session": [("shape", 7), ("colour", 7)], "condition": [("before", 8), ("after", 7)]}
+
+    page = site.get(f"/studies/{study.slug}/results/groups/").text
+    assert "Did the sessions differ?" in page
+    assert "Left out 1 person who did not answer in both sessions" in page
+    assert "Did the conditions differ?" in site.get(f"/studies/{study.slug}/results/groups/?by=condition").text
+    methods = researcher.get(route(study, "methods.txt")).getvalue().decode()
+    assert "We compared the sessions within each condition. We tested the difference with a paired test" in methods
+    assert researcher.get(route(study, "archive.zip")).getvalue().startswith(b"PK")
+
+
+def test_a_reply_from_the_first_session_forms_groups_in_the_second(researcher):
+    questionnaire = [{"name": "hand", "text": "Hand?", "kind": "choice", "options": ["left", "right"]}]
+    study = researcher.launch(8, sessions=SESSIONS, questionnaire=questionnaire, **DESIGN)
+    hands = {"a": "left", "b": "left", "c": "right"}
+    for name, hand in hands.items():
+        person = Volunteer(study, external_id=name).finish(judge_by_id)
+        person.post("/api/v1/questionnaire/", {"part": "after", "answers": {"hand": hand}})
+    assert "once people have finished two" in researcher.carry_out(study, "groups", by="session")["error"]
+    for name in hands:
+        Volunteer(study, external_id=name, session="after").finish(judge_by_id)
+    groups = researcher.carry_out(study, "groups", by="hand", condition="after")["summary"]["groups"]["groups"]
+    assert [(group["name"], group["n_people"]) for group in groups] == [("left", 2), ("right", 1)]
+
+
+def test_an_imported_column_may_still_be_called_session(researcher):
+    rows = [
+        f"{c},{c - 1},{a},p{n},{'am' if n % 2 else 'pm'}\n" for n in range(4) for c in range(2, 7) for a in range(c - 1)
+    ]
+    study = researcher.import_table("target,closer,farther,annotator,session\n" + "".join(rows))
+    groups = researcher.carry_out(study, "groups", by="session")["summary"]["groups"]["groups"]
+    assert [group["name"] for group in groups] == ["am", "pm"]
