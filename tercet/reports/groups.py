@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from math import nan
+from math import factorial, nan
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -48,8 +48,7 @@ class GroupsReport(ComparisonReport[GroupsResult]):
         names, facts = self.context.name_items(self.result.items.values), self.result.groups
         describe = _describe_strata if facts.strata else _describe_all
         cautions = _list_omissions(facts)
-        for stratum in facts.strata:
-            cautions += [f"In “{stratum.name}”: {one}" for one in _list_omissions(stratum.facts, with_ungrouped=False)]
+        cautions += _list_cautions_of_strata(facts)
         cautions += [f"“{name}” is left out. {reason}" for name, reason in facts.strata_left_out.items()]
         title = f"{name_groups(facts).capitalize()} against each other"
         return Part(title, names, describe(self.result, names), [*self.list_cautions(), *cautions])
@@ -91,6 +90,25 @@ def _list_omissions(facts: GroupFacts, *, with_ungrouped: bool = True) -> list[s
     return notes
 
 
+def _count_tests(facts: GroupFacts) -> int:
+    return sum(stratum.facts.p_value is not None for stratum in facts.strata)
+
+
+def _list_cautions_of_strata(whole: GroupFacts) -> list[str]:
+    """One that holds for several is given once."""
+    places: dict[str, list[str]] = {}
+    for stratum in whole.strata:
+        facts = stratum.facts
+        cautions = _list_omissions(facts, with_ungrouped=False)
+        if facts.pairing and facts.p_value:
+            least_p_value = (1 / factorial(len(facts.groups))) ** (facts.pairing.n_people - 1)
+            if least_p_value * _count_tests(whole) >= 0.05:
+                cautions.append("With so few people and several tests, even a large change may not reach p < 0.05.")
+        for caution in cautions:
+            places.setdefault(caution, []).append(f"“{stratum.name}”")
+    return [f"In {join_words(names)}: {caution}" for caution, names in places.items()]
+
+
 def _describe_all(result: GroupsResult, names: Sequence[str]) -> list[Finding]:
     return [_describe_test(result), _describe_maps(result, names), _describe_likeness(result.groups)]
 
@@ -107,7 +125,7 @@ def _describe_strata(result: GroupsResult, names: Sequence[str]) -> list[Finding
     test, moves, likeness = (
         _merge(dict(zip(found, alike, strict=True)), within) for alike in zip(*found.values(), strict=True)
     )
-    n_tests = sum(stratum.facts.p_value is not None for stratum in facts.strata)
+    n_tests = _count_tests(facts)
     corrected = f" The p-values allow for {n_tests} tests, by Holm's correction." if n_tests > 1 else ""
     clearest = next(stratum.name for stratum in facts.strata if stratum.facts.p_value == facts.p_value)
     of_all = _describe_maps(result, names)
@@ -119,7 +137,12 @@ def _describe_strata(result: GroupsResult, names: Sequence[str]) -> list[Finding
             methods=f"{_describe_stratified_method(facts, within)}{corrected}",
             plot=_plot_test(result, f" in {clearest}"),
         ),
-        replace(moves, hint=of_all.hint, methods=of_all.methods, plot=of_all.plot),
+        replace(
+            moves,
+            hint=f"{of_all.hint} The numbers mark the items that move most in “{clearest}”.",
+            methods=of_all.methods,
+            plot=of_all.plot,
+        ),
         replace(likeness, plot=_describe_likeness(facts).plot),
     ]
 
@@ -305,12 +328,15 @@ def _describe_maps(result: GroupsResult, names: Sequence[str]) -> Finding:
         for group, points in zip(facts.groups, maps, strict=True)
         if not np.isnan(points[item, 0])
     ]
+    sentence = (
+        f"The items that move most are {join_words([names[item] for item in movers])}: by "
+        f"{shifts[movers[-1]]:.2f} to {shifts[movers[0]]:.2f} times the map's radius, where the typical item moves by "
+        f"{np.nanmedian(shifts):.2f}."
+    )
     return Finding(
         name="group-maps",
         title="Which items move?",
-        sentence=f"The items that move most are {join_words([names[item] for item in movers])}: by "
-        f"{shifts[movers[-1]]:.2f} to {shifts[movers[0]]:.2f} times the map's radius, where the typical item moves by "
-        f"{np.nanmedian(shifts):.2f}.",
+        sentence=sentence if round(shifts[movers[0]], 2) else "No item moves.",
         hint=f"The maps are turned and resized to match. {warning}",
         methods=f"We fitted a 2-dimensional map to each group's single answers with {facts.method}, and aligned "
         "each to the map of all by Procrustes rotation at equal size.",

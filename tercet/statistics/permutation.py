@@ -70,7 +70,9 @@ def permute_people(test: Answers, held_out: HeldOutMaps, seed: int, progress: Pr
     departures = measure_departures(test, groups, cells, held_out, progress)
     sizes, are_strangers = departures.sizes, owners[:, None] != owners
     scores = _score_agreement(departures.products, departures.squares, departures.care, sizes, are_strangers, dealt)
-    scores = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-12)
+    # If everyone repeats their answers exactly, the permutations differ only by rounding, which must not be ranked.
+    spreads = scores.std(axis=0)
+    scores = np.divide(scores - scores.mean(axis=0), spreads, out=np.zeros_like(scores), where=spreads > 1e-9)
     asked = departures.query_products[None]
     of_queries = _score_agreement(asked, sizes[None], np.ones(len(sizes)), sizes, are_strangers, dealt)
     return PermutationTest(

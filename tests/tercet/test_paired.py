@@ -45,7 +45,7 @@ def test_those_who_stayed_are_compared_and_the_moved_items_are_named():
     comparison = tercet.compare(tabulate(n_moved=2, n_dropouts=5, per_person=150), by="session")
     assert comparison.table("group-test")[["group", "n_people"]].values.tolist() == [["before", 12], ["after", 12]]
     assert "The same 12 people see the items differently from one session to another" in str(comparison)
-    assert comparison.table("group-maps").index[0] in ("0", "1")
+    assert {"0", "1"} <= set(comparison.table("group-maps").index.unique()[:5])
     methods = comparison.report["methods_text"]
     assert "We left out 5 people who did not answer in both sessions" in methods
     assert "with a paired test" in methods
@@ -63,6 +63,13 @@ def test_too_few_people_get_maps_and_the_reason(n_people, n_sessions, needed):
     assert f"a paired test needs {needed} who answered in " in str(comparison)
     assert f"sessions, and {n_people} did" in str(comparison)
     assert comparison.table("group-maps")["group"].nunique() == n_sessions
+
+
+def test_answers_that_are_repeated_exactly_show_no_change():
+    comparison = tercet.compare(tabulate(memory=1), by="session")
+    assert comparison.report["groups"]["p_value"] == 1
+    assert "No item moves." in str(comparison)
+    assert comparison.plot("group-test").axes
 
 
 def test_one_person_in_both_groups_does_not_make_a_paired_study():
@@ -90,6 +97,11 @@ def test_conditions_are_compared_within_each_session_that_has_both(two_by_two):
     comparison = tercet.compare(two_by_two.query("condition == 'colour' or session == 'before'"), by="condition")
     assert [stratum["name"] for stratum in comparison.report["groups"]["strata"]] == ["before"]
     assert "Note: “after” is left out." in str(comparison)
+
+
+def test_six_people_are_told_that_two_tests_need_more(two_by_two):
+    text = str(tercet.compare(two_by_two.query("annotator < 6"), by="session"))
+    assert "In “colour” and “shape”: With so few people and several tests" in text
 
 
 def test_a_condition_in_each_session_is_paired_across_sessions():
