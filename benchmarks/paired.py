@@ -119,6 +119,7 @@ UNCHANGED = {
     "Practice: 40% fewer guesses": vary(guessing=0.4),
     "Practice: a third of the noise": vary(noise=3),
     "Practice, 40 people": vary(guessing=0.2, noise=3, n_people=40),
+    "Practice, 60 people with 300 answers": vary(noise=3, n_people=60, per_person=300),
     "Practice, one list for everyone": vary(guessing=0.2, noise=3, queries="everyone"),
     "Practice, memory and dropouts, three sessions": vary(guessing=0.3, memory=0.3, n_dropouts=6, n_sessions=3),
     **{f"Practice, {name}": vary(guessing=0.3, noise=2, **task) for name, task in OTHER_TASKS.items()},

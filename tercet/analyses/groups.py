@@ -107,7 +107,7 @@ def _compare(answers: Answers, by: str, seed: int, progress: Progress) -> Groups
 
 
 def _join_strata(results: dict[str, GroupsResult], left_out: dict[str, str], stratified_by: str) -> GroupsResult:
-    """The whole has every stratum's groups and maps, and the test and shifts of the one with the clearest difference."""
+    """The whole has every stratum's groups and maps, and the test and shifts of the one that differs most clearly."""
     strata = _correct_p_values({name: result.groups for name, result in results.items()})
     clearest = min(strata, key=lambda name: strata[name].p_value or np.inf)
     facts = replace(
