@@ -8,19 +8,28 @@ from typing import Any
 import numpy as np
 
 from crowd.analysis.triplets import ANSWERS_PER_PAGE, find_newest, list_columns, read_pages
-from crowd.errors import WrongState
 from crowd.models import Condition, Query, Study
 from crowd.models.packing import INTEGER, unpack_rows
+from crowd.studies.foresight import foresee_queries
 from crowd.studies.items import list_items
 from crowd.studies.query_lists import select_queries
+from crowd.studies.sessions import cross_with_sessions
 from tercet.answers import Answers
 from tercet.comparing.queries import Queries, tabulate_queries
 
 
 def export_queries(study: Study) -> Iterator[bytes]:
-    if study.is_draft and not (study.collection.design_spec.uses_list and select_queries(study).exists()):
-        raise WrongState("The study has no queries yet. Launch it, or upload your own list.")
-    return tabulate_queries(study.task_spec, *load_queries(study)).write()
+    return tabulate_queries(study.task_spec, *(_foresee if study.is_draft else load_queries)(study)).write()
+
+
+def _foresee(study: Study) -> tuple[list[str], list[Queries]]:
+    """As `load_queries` will give them once the draft is launched."""
+    items, rows = list_items(study), np.concatenate(foresee_queries(study))
+    ids = np.array([item.pk for item in items])
+    rows = ids.argsort()[np.searchsorted(np.sort(ids), rows)]
+    marks = np.ones(len(rows), dtype=bool) if study.collection.design_spec.adapts else None
+    conditions = cross_with_sessions(study.collection, list(study.conditions.all()))
+    return [item.name for item in items], [Queries(one.name, rows, marks) for one in conditions]
 
 
 def load_queries(study: Study) -> tuple[list[str], list[Queries]]:

@@ -17,6 +17,8 @@ from crowd.exchange.archive import export_archive
 from crowd.exchange.attachments import CONTENT_TYPES, attach
 from crowd.exchange.html_report import export_report
 from crowd.exchange.methods_text import write_methods
+from crowd.exchange.preregistration import write_preregistration
+from crowd.exchange.study_file.writing import export_study_file
 from crowd.models import Study
 from crowd.studies.access import get_run, get_study
 from crowd.studies.conditions import require_condition
@@ -49,6 +51,10 @@ class ConditionNameSerializer(serializers.Serializer[Any]):
 
 def _export_methods(study: Study) -> Iterable[bytes]:
     return [f"{write_methods(study)}\n".encode()]
+
+
+def _export_preregistration(study: Study) -> Iterable[bytes]:
+    return [f"{write_preregistration(study)}\n".encode()]
 
 
 def _once_launched(export: Callable[[Study], Iterable[bytes]]) -> Callable[[Study], Iterable[bytes]]:
@@ -89,6 +95,8 @@ STUDY_FILES: dict[str, tuple[str, Callable[[Any], Iterable[bytes]]]] = {
     ),
     "features.csv": ("Each item's features: the uploaded ones, or else the built-in ones", run_files.export_features),
     "methods.txt": ("A methods paragraph with the study's numbers", _once_launched(_export_methods)),
+    "preregistration.txt": ("A draft's plan, or after launch the one that was registered", _export_preregistration),
+    "study.zip": ("Items, settings and queries, without anyone's answers, to open elsewhere", export_study_file),
     "report.html": ("The maps, comparisons and methods in one file that opens offline", _once_launched(export_report)),
     "archive.zip": ("Data, items, results, codebook, settings and methods", _once_launched(export_archive)),
 }

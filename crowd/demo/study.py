@@ -6,9 +6,7 @@ import numpy as np
 from django.conf import settings
 from django.db import transaction
 
-from crowd.collection.joining import Application
-from crowd.collection.requests import serve
-from crowd.collection.sessions import Visit
+from crowd.demo.annotators import Person, take_part
 from crowd.demo.drawings import draw_all
 from crowd.media.image import convert_image
 from crowd.models import Study, User
@@ -16,7 +14,6 @@ from crowd.studies import items, life_cycle
 
 N_CAREFUL = 30
 N_GUESSERS = 4
-SLIDER_NOISE = 1.0
 
 
 def add_demo() -> Study | None:
@@ -46,26 +43,5 @@ def _create_demo() -> Study:
     study = life_cycle.launch_study(study=study)
     rng = np.random.default_rng(0)
     for guesses in rng.permutation([False] * N_CAREFUL + [True] * N_GUESSERS):
-        session = serve(study.slug, Application(is_simulated=True)).session
-        while session.trials:
-            answers = []
-            for trial in session.reserved:
-                target, *options = (positions[item_id] for item_id in trial.items)
-                answers.append(_simulate_answer(trial.id, target, options, guesses, rng))
-            session = serve(study.slug, Visit(session.annotator.token_hash, answers))
+        take_part(study, [Person(lambda _: positions, guesses)], rng)
     return study
-
-
-def _simulate_answer(
-    trial_id: int, target: np.ndarray, options: list[np.ndarray], guesses: bool, rng: np.random.Generator
-) -> dict[str, float]:
-    """From the positions of the target, and of the left and the right option."""
-    left, right = (1 + ((target - option) ** 2).sum() for option in options)
-    leaning = rng.uniform(-5.5, 5.5) if guesses else rng.normal(10 * left / (left + right) - 5, SLIDER_NOISE)
-    response_ms = float(rng.lognormal(np.log(600 if guesses else 3_500), 0.3))
-    return {
-        "trial": trial_id,
-        "slider": int(np.clip(round(leaning), -5, 5)),
-        "touched": True,
-        "response_ms": response_ms,
-    }

@@ -16,6 +16,8 @@ from tercet.reports.fits import MapsReport
 from tercet.reports.trust import TrustReport
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from tercet.figures.marks import Marks
     from tercet.figures.plots import Plot
 
@@ -69,7 +71,8 @@ def plot_run(
     regions = view.regions if shows_regions else None
     plot = plot_maps(marks, view.maps, view.titles, regions, are_aligned=are_aligned, shown_axes=shown_axes)
     # Maps of two conditions have those in their titles.
-    return plot if beside and beside.condition_id != run.condition_id else _name_condition(run, plot)
+    is_named = beside and beside.condition_id != run.condition_id
+    return mark_simulated(run.study, plot) if is_named else _name_condition(run, plot)
 
 
 def plot_finding(run: Run, name: str, *, layout: str = LAYOUTS[0], annotator: int | None = None) -> "Plot":
@@ -89,4 +92,15 @@ def plot_learning_curve(run: Run) -> "Plot":
 
 
 def _name_condition(run: Run, plot: "Plot") -> "Plot":
-    return replace(plot, condition=run.condition_name) if run.condition else plot
+    return mark_simulated(run.study, replace(plot, condition=run.condition_name) if run.condition else plot)
+
+
+def mark_simulated(study: Study, plot: "Plot") -> "Plot":
+    """Across the middle, so that it cannot be cropped off."""
+
+    def draw(figure: "Figure") -> None:
+        plot.draw(figure)
+        size = min(7 * figure.get_figwidth(), 16 * figure.get_figheight())
+        figure.text(0.5, 0.5, "Simulated", size=size, alpha=0.2, rotation=20, ha="center", va="center", in_layout=False)
+
+    return replace(plot, draw=draw) if study.is_rehearsal else plot

@@ -122,6 +122,12 @@ def _name(text: str) -> str:
     return name if len(name) <= NAME_LENGTH else f"{name[: NAME_LENGTH - 1]}…"
 
 
+def prepare_text(text: str) -> Prepared:
+    if not _clean(text):
+        raise Refusal("It holds no text.")
+    return _prepare(NamedText(0, "", text), "")
+
+
 def _prepare(given: NamedText, note: str) -> Prepared:
     if given.fault:
         raise Refusal(given.fault)

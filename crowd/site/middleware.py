@@ -14,6 +14,7 @@ UPLOAD_ROUTES = (
     "/shared-queries/",
     "/import/",
     "/import/preview/",
+    "/from-file/",
 )
 # The task page plays clips from memory.
 CONTENT_POLICY = (

@@ -50,6 +50,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "crowd.web.login_detour.guide_through_login",
+    "crowd.web.simulated_files.mark_names",
 ]
 if PUBLIC_URL.startswith("https:"):
     MIDDLEWARE.insert(0, "crowd.site.middleware.assume_https")

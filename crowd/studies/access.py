@@ -13,6 +13,8 @@ from crowd.models import Item, Role, Run, Study, User
 Visitor = AbstractBaseUser | AnonymousUser
 
 COLLECTS_NOTHING = "An imported study collects no answers."
+# A key of `request.META`, which the API's request shares with Django's.
+SHOWS_REHEARSAL = "tercet.shows_rehearsal"
 REFUSALS = {
     Role.EDITOR: "You can view this study. Only its owner and its editors can do this.",
     Role.OWNER: "Only the study's owner can do this.",
@@ -26,7 +28,10 @@ def list_studies(visitor: Visitor) -> QuerySet[Study]:
     own = Q(owner=visitor) | Q(pk__in=shared)
     if visitor.is_superuser:
         own |= Q(is_demo=True)
-    return Study.objects.filter(own | Q(pk__in=list_pilot_ids(Study.objects.filter(own)))).select_related("collection")
+    own |= Q(pk__in=list_pilot_ids(Study.objects.filter(own)))
+    # A rehearsal is closed once it is full.
+    rehearsals = Q(rehearsal_of__in=Study.objects.filter(own), state=Study.State.CLOSED)
+    return Study.objects.filter(own | rehearsals).select_related("collection")
 
 
 def list_pilot_ids(studies: QuerySet[Study]) -> list[int]:
@@ -39,9 +44,9 @@ def list_pilot_ids(studies: QuerySet[Study]) -> list[int]:
 
 
 def find_main_study(study: Study) -> Study:
-    """The study whose team this one has. A pilot has none of its own."""
-    while study.pilot_of:
-        study = study.pilot_of
+    """The study whose team this one has. A pilot or a rehearsal has none of its own."""
+    while parent := study.pilot_of or study.rehearsal_of:
+        study = parent
     return study
 
 
@@ -77,7 +82,7 @@ def require_collection(study: Study, refusal: str = COLLECTS_NOTHING) -> None:
 
 def is_public(study: Study) -> bool:
     """Whether its items' keys are enough to see them, since an annotator's browser sends no token with a file."""
-    return not (study.is_draft or study.is_imported)
+    return not (study.is_draft or study.is_imported or study.is_rehearsal)
 
 
 def get_item(visitor: Visitor, key: str) -> Item:
@@ -96,6 +101,8 @@ def _require_role(request: HttpRequest, study: Study, needs: Role | None) -> Non
     user = request.user
     assert isinstance(user, User)
     study.role = find_role(study, user)
+    if study.is_rehearsal:
+        request.META[SHOWS_REHEARSAL] = True
     needs = needs or (Role.VIEWER if request.method in ("GET", "HEAD") else Role.EDITOR)
     if not includes_role(study.role, needs):
         raise PermissionDenied(REFUSALS[needs])

@@ -96,9 +96,18 @@ def make_obvious_calibration(*, study: Study) -> None:
     """Add queries that show one item twice, until calibration has the default count."""
     with lock_draft(study.pk, "Calibration"):
         require_enough_items(study)
-        known = list_known_answers(study)
-        fresh = leave_out_asked(study, propose_obvious(study))
-        set_calibration(study=study, known=[*known, *islice(fresh, max(0, count_usual(study) - len(known)))])
+        set_calibration(study=study, known=_fill_with_obvious(study))
+
+
+def foresee_calibration(study: Study) -> list[KnownAnswer]:
+    """What a draft will have once it is launched, or what a launched study has."""
+    is_automatic = study.collection.n_calibration is None and study.items.count() >= study.task_spec.least_items
+    return _fill_with_obvious(study) if is_automatic else list_known_answers(study)
+
+
+def _fill_with_obvious(study: Study) -> list[KnownAnswer]:
+    known, fresh = list_known_answers(study), leave_out_asked(study, propose_obvious(study))
+    return [*known, *islice(fresh, max(0, count_usual(study) - len(known)))]
 
 
 def replace_obvious_calibration(*, study: Study, better: Sequence[KnownAnswer]) -> None:
@@ -115,15 +124,16 @@ def leave_out_asked(study: Study, rows: Sequence[KnownAnswer]) -> Iterator[Known
 
 def propose_obvious(study: Study) -> list[KnownAnswer]:
     """Pair each target with items that are unlike it, since a near copy would make careful annotators fail."""
-    items, n_unlike = list(study.items.all()), study.task_spec.calibration_task.n_items - 2
-    sample = random.sample(items, min(N_CANDIDATES, len(items)))
+    items, n_unlike = list(study.items.order_by("id")), study.task_spec.calibration_task.n_items - 2
+    rng = random.Random(study.collection.seed)
+    sample = rng.sample(items, min(N_CANDIDATES, len(items)))
     sketches = np.array([_sketch(item) for item in sample])
     unlikeness = np.linalg.norm(sketches[:, None] - sketches[None], axis=2)
     np.fill_diagonal(unlikeness, -1)
-    rankings = np.argsort(-unlikeness, axis=1)[:, :-1].tolist()
+    rankings = np.argsort(-unlikeness, axis=1, kind="stable")[:, :-1].tolist()
     # Drawing from the most unlike third keeps one odd item from being the wrong option every time.
     third = len(sample) // 3
-    rankings = [random.sample(ranking[:third], third) + ranking[third:] for ranking in rankings]
+    rankings = [rng.sample(ranking[:third], third) + ranking[third:] for ranking in rankings]
     return [
         (target.pk, target.pk, *(sample[index].pk for index in ranking[rank : rank + n_unlike]))
         for rank in range(len(sample) - n_unlike)

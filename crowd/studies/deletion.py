@@ -1,7 +1,10 @@
 """Deleting a study with all that it holds."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
+from django.db.models import QuerySet
+from django.http import Http404
 from django.utils import timezone
 
 from crowd.errors import WrongState
@@ -19,6 +22,9 @@ def delete_study(*, study: Study, confirmation: str = "", with_pilots: Collectio
 
     Its pilots hold paid answers too, and go only if `with_pilots` has their slugs. Return those that stay.
     """
+    if study.is_rehearsal:
+        discard_rehearsals(Study.objects.filter(pk=study.pk))
+        return []
     with lock_study(study.pk) as study:
         pilots = list(study.pilots.select_for_update(no_key=True).order_by("id"))
         doomed = [*(pilot for pilot in pilots if pilot.slug in with_pilots), study]
@@ -27,14 +33,25 @@ def delete_study(*, study: Study, confirmation: str = "", with_pilots: Collectio
             raise WrongState(
                 f"Deleting a launched {kind} destroys its answers. Confirm with this study's slug, {study.slug}."
             )
-        for each in doomed:
+        rehearsals = list(Study.objects.filter(rehearsal_of__in=doomed))
+        for each in [*rehearsals, *doomed]:
             _require_nothing_under_way(each)
             for pilot in each.pilots.exclude(slug__in=[other.slug for other in doomed]):
                 _release_pilot(pilot)
             _hide(each)
-    for each in doomed:
-        purge(each, erases=True)
+    for each in [*rehearsals, *doomed]:
+        purge(each, erases=not each.is_rehearsal)
     return list(Study.objects.filter(pk__in=[pilot.pk for pilot in pilots]).order_by("id"))
+
+
+def discard_rehearsals(rehearsals: QuerySet[Study]) -> None:
+    """They hold no person's data, so nothing has to be erased from the disk or from backups."""
+    for pk in list(rehearsals.filter(is_rehearsal=True).values_list("pk", flat=True)):
+        # Another request may have come first.
+        with suppress(Http404):
+            with lock_study(pk) as rehearsal:
+                _hide(rehearsal)
+            purge(rehearsal, erases=False)
 
 
 def _require_nothing_under_way(study: Study) -> None:

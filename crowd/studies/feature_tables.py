@@ -46,10 +46,7 @@ def upload_feature_table(*, study: Study, path: Path, source: str, by: str = "")
             f"{source} has {kept.values.size:,} numbers, and a study takes at most {MAX_VALUES:,}. "
             "Keep fewer columns, such as the leading principal components."
         )
-    content = io.BytesIO()
-    np.savez(content, items=kept.items.astype(str), columns=np.array(kept.columns, dtype=str), values=kept.values)
-    fields = {"source": source, "n_features": len(kept.columns), "notes": list(kept.notes)}
-    fields |= {"checksum": _compute_checksum(features, rows), "content": content.getvalue()}
+    fields = _pack(kept, source, _compute_checksum(features, rows))
     with lock_study(study.pk) as study:
         if _list_names(study) != names:
             raise WrongState(INTERRUPTED)
@@ -85,14 +82,29 @@ def open_feature_table(path: Path, source: str, names: Sequence[str]) -> ItemTab
 
 def read_table_features(study: Study, names: Sequence[str]) -> Features | None:
     """The features of the items of these names, if the study has a table."""
+    if not (features := read_whole_table(study)):
+        return None
+    matched = features.select(find_feature_rows(list(names), features, "items"))
+    return replace(matched, items=np.array(names, dtype=object))
+
+
+def read_whole_table(study: Study) -> Features | None:
+    """With any rows that fit no item."""
     table = FeatureTable.objects.filter(study=study).first()
     if table is None:
         return None
     with np.load(io.BytesIO(table.content)) as stored:
         items, columns = stored["items"].astype(object), tuple(stored["columns"].tolist())
-        features = Features(items, stored["values"], table.source, columns=columns)
-    matched = features.select(find_feature_rows(list(names), features, "items"))
-    return replace(matched, items=np.array(names, dtype=object), notes=tuple(table.notes))
+        return Features(items, stored["values"], table.source, notes=tuple(table.notes), columns=columns)
+
+
+def store_whole_table(draft: Study, features: Features) -> None:
+    """For a new draft. Its launch checks that every item has a row."""
+    try:
+        rows = find_feature_rows(_list_names(draft), features, "items")
+    except Refusal:
+        rows = np.arange(len(features.items))
+    FeatureTable.objects.create(study=draft, **_pack(features, features.source, _compute_checksum(features, rows)))
 
 
 def find_table_fault(study: Study, names: Sequence[str] | None = None) -> str:
@@ -108,6 +120,14 @@ def copy_feature_table(study: Study, copy: Study) -> None:
     if table := FeatureTable.objects.filter(study=study).first():
         table.pk, table.study = None, copy
         table.save(force_insert=True)
+
+
+def _pack(features: Features, source: str, checksum: str) -> dict[str, object]:
+    """The fields of a `FeatureTable`."""
+    columns = np.array(features.columns, dtype=str)
+    np.savez(content := io.BytesIO(), items=features.items.astype(str), columns=columns, values=features.values)
+    fields = {"source": source, "n_features": len(columns), "notes": list(features.notes)}
+    return fields | {"checksum": checksum, "content": content.getvalue()}
 
 
 def _list_names(study: Study) -> list[str]:

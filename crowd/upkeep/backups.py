@@ -148,7 +148,7 @@ def _delete_oldest(n_bytes: int) -> None:
 
 
 def _list_closed_studies() -> list[int]:
-    closed = Study.objects.filter(state=Study.State.CLOSED, is_demo=False, collection__isnull=False)
+    closed = Study.objects.filter(state=Study.State.CLOSED, is_demo=False, is_rehearsal=False, collection__isnull=False)
     return list(closed.order_by("id").values_list("id", flat=True))
 
 

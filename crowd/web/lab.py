@@ -24,7 +24,7 @@ class SharingForm(forms.Form):
 
 
 def _share_study(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.pilot_of_id:
+    if study.pilot_of_id or study.rehearsal_of_id:
         return render(request, "settings/sharing.html", {"study": study, "main_study": find_main_study(study)})
     if (form := SharingForm(request.POST or None)).is_valid():
         role, member, invitation = (form.cleaned_data[name] for name in ("role", "member", "invitation"))

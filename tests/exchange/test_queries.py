@@ -49,7 +49,7 @@ def test_each_condition_lists_its_ordinary_and_shared_queries_but_no_calibration
 
     # The conditions' names are also those of items.
     draft = researcher.draft(9, task=task)
-    assert researcher.get(route(draft, "queries.csv")).status_code == 409
+    assert researcher.get(route(researcher.draft(2), "queries.csv")).status_code == 409
     reply = researcher.send_table(draft, "queries/", researcher.get(route(study, "queries.csv")).getvalue())
     assert reply.status_code == 200, reply.json()
     assert list_asked(study, researcher.download(draft, "queries.csv")) == sorted(set(list_asked(study, rows)))
