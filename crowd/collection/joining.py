@@ -175,6 +175,8 @@ class _Entrance:
             block_length=place.block_length,
             number=earlier.number if earlier else next(self._numbers),
             session=session_number,
+            # The researcher's decision was about the person.
+            override=earlier.override if earlier and earlier.override == Annotator.Override.EXCLUDE else "",
             external_id=external_id or (make_up_id() if study.collection.has_sessions else ""),
             receipt_hash=receipt_hash,
             token_hash=hash_token(derive_token(receipt_hash)),

@@ -79,3 +79,8 @@ def list_awaited(study: Study, session: int) -> list[Awaited]:
     finished = study.annotators.filter(session=session - 1, ending=Annotator.Ending.COMPLETED)
     people = finished.filter(~Exists(has_ended), status=Annotator.Status.KEPT).exclude(external_id="")
     return [Awaited(one, find_opening(study.collection, one)) for one in people.order_by("ended_at", "number")]
+
+
+def count_awaited(study: Study) -> int:
+    """For any session."""
+    return sum(len(list_awaited(study, session)) for session in range(2, study.collection.n_sessions + 1))

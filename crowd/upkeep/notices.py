@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from crowd.collection.quota import is_full
+from crowd.collection.returning import count_awaited
 from crowd.models import Duty, Notice, Study, User
 from crowd.studies.accounts import list_administrators
 from crowd.upkeep import mail
@@ -77,6 +78,11 @@ def _find_news(study: Study) -> tuple[str, str, str] | None:
     on_panel = " Check that your panel has stopped recruiting, and pay everyone." if study.collection.panel else ""
     if not study.is_open:
         return "closed", "has closed", f"It closed by itself, because {study.collection.closed_because}.{on_panel}"
+    if count_awaited(study):
+        # Closing would end the study between two sessions, and silence is to be expected there.
+        stop = " Check that your panel has stopped recruiting for it." if study.collection.panel else ""
+        text = f"Keep the study open, since people are still due for a later session.{stop}"
+        return ("first full", "has a full first session", text) if is_full(study) else None
     if is_full(study):
         return "full", "is full", f"Every planned answer is in. Close the study to get its results.{on_panel}"
     # Someone who reopens a study knows that it was silent.

@@ -10,6 +10,7 @@ SECTIONS = {
     "study#attention-checks-and-repeats": ["quality", "training"],
     "study#conditions": ["conditions"],
     "study#colleagues": ["sharing", "changes", "manage"],
+    "sessions#sessions": ["sessions", "due"],
     "presentation": ["presentation"],
     "presentation#consent": ["consent"],
     "presentation#questionnaire": ["questionnaire"],

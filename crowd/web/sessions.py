@@ -78,6 +78,8 @@ def edit_sessions(request: HttpRequest, study: Study) -> HttpResponse:
             _save(request, study, [form.cleaned_data for form in formset if form.has_changed()])
             messages.success(request, "Sessions saved.")
             return redirect("sessions", study.slug)
+    if formset.forms:
+        formset[0].fields["min_gap_hours"].help_text = "The first session has none."
     for form in formset:
         form.fields["name"].widget.attrs["readonly"] = not study.is_draft
         for field in form.fields.values():

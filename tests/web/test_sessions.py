@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from crowd.exchange.methods_text import write_methods
 from crowd.prolific.places import count_people_needed
+from crowd.upkeep.notices import _find_news
 from tests.collection.test_sessions import CONDITIONS, SMALL, TRIADS
 from tests.files import parse_csv
 from tests.people import Volunteer, judge_by_id, route
@@ -102,3 +103,17 @@ def test_the_archive_and_the_methods_describe_the_design(researcher, study):
 
 def test_a_panel_needs_one_person_for_all_blocks_and_sessions(study):
     assert count_people_needed(study) == 1
+
+
+def test_an_exclusion_by_name_holds_for_a_later_session(researcher, study):
+    researcher.patch(route(study, "annotators/2/"), {"override": "exclude"})
+    Volunteer(study, external_id="bob", **LATER).finish()
+    assert study.annotators.get(number=2, session=2).status == "excluded"
+
+
+def test_the_owner_is_not_told_to_close_between_sessions(study):
+    Volunteer(study, external_id="dan").finish()
+    assert _find_news(study)[1] == "has a full first session"
+    for name in ("bob", "cat", "dan"):
+        Volunteer(study, external_id=name, **LATER).finish()
+    assert _find_news(study)[1] == "is full"
