@@ -30,7 +30,7 @@ def test_a_volunteer_returns_by_their_personal_link_and_not_before_it_is_time(re
     study.annotators.update(ended_at=datetime(2100, 3, 1, 10, 0, 1, tzinfo=UTC))
     page.goto(link)
     press(page, "I agree, start")
-    expect(page.locator("#end-text")).to_contain_text("March 2 at 7:01")
+    expect(page.locator("#end-text")).to_contain_text("March 2, 2100 at 7:01")
     expect(page.locator("#exit-code")).to_be_hidden()
 
     study.annotators.update(ended_at=datetime(2020, 1, 1, tzinfo=UTC))

@@ -47,7 +47,7 @@ function showNextSession({ name, url, opens_at: opensAt }) {
 /** In the browser's time zone, and rounded up to the minute, so that someone who comes on time is not early. */
 function spellTime(iso) {
   const time = new Date(Math.ceil(new Date(iso) / 60_000) * 60_000);
-  const parts = { weekday: "long", day: "numeric", month: "long", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
+  const parts = { weekday: "long", day: "numeric", month: "long", year: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
   try {
     return time.toLocaleString(document.documentElement.lang, parts);
   } catch {
