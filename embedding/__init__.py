@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from embedding._distances import DistanceEstimator
     from embedding._gnmds import GNMDS
     from embedding._mixture import AnnotatorMixture
+    from embedding._mlds import MLDS
     from embedding._mvte import MVTE
     from embedding._personal import PersonalWeights
     from embedding._reliability import AnnotatorReliability
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CKL",
     "GNMDS",
+    "MLDS",
     "MVTE",
     "SOE",
     "TSPTE",
@@ -50,6 +52,7 @@ _HOMES = {
     "GNMDS": "_gnmds",
     "SPoSE": "_sparse",
     "CKL": "_ckl",
+    "MLDS": "_mlds",
     "MVTE": "_mvte",
     "AnnotatorMixture": "_mixture",
     "AnnotatorReliability": "_reliability",

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tercet.matrices import save_rdms
     from tercet.reading import read
     from tercet.results import Result, load
+    from tercet.separate_results import SeparateResults
 
 __all__ = [
     "AnnotatorCheck",
@@ -22,6 +23,7 @@ __all__ = [
     "Comparison",
     "Refusal",
     "Result",
+    "SeparateResults",
     "check_annotators",
     "compare",
     "fit",
@@ -38,6 +40,7 @@ _HOMES = {
     "Comparison": "comparing",
     "Refusal": "errors",
     "Result": "results",
+    "SeparateResults": "separate_results",
     "check_annotators": "checking",
     "compare": "comparing",
     "fit": "fitting",

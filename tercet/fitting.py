@@ -11,6 +11,7 @@ import numpy as np
 
 from tercet.analyses import FITS
 from tercet.analyses.fits import FitParameters, check_needs
+from tercet.analyses.separate_fits import MLDS, Request, fit_separately
 from tercet.analyses.trust import TRUST, TrustParameters
 from tercet.answers import Answers
 from tercet.catalogue import DEFAULT_METHOD
@@ -24,12 +25,16 @@ from tercet.progress import Progress, divide_progress
 from tercet.reading import read
 from tercet.reports.reading import describe_reading
 from tercet.results import Result
+from tercet.separate_results import SeparateResults
+from tercet.separating import find_grouping, find_levels
 from tercet.wording import join_words, list_some
 
 if TYPE_CHECKING:
     import pandas as pd
 
 OWN_FLAGS = {"n_components": "--dimensions", "n_maps": "--maps", "random_state": "--seed"}
+# As in `embedding.MLDS`, whose import takes seconds.
+MAX_LAPSE = 0.4
 NO_ANNOTATORS = "The file has no annotator column, so all rows count as one person's."
 
 
@@ -44,8 +49,10 @@ def fit(
     regions: bool | None = None,
     parameters: Mapping[str, Any] | None = None,
     pool: bool = False,
+    by: str | None = None,
+    levels: "pd.DataFrame | pd.Series | Mapping[str, float] | str | PathLike[str] | None" = None,
     callback: Progress | None = None,
-) -> Result:
+) -> Result | SeparateResults:
     """Fit all the answers, and measure the accuracy of a second fit on queries that it has not seen.
 
     Parameters
@@ -55,6 +62,7 @@ def fit(
     method : str
         One of those that `tercet fit --help` lists. The default, "auto", is the mean of many plausible maps. It learns
         its dimensions and each annotator's weight, and gives the uncertainty of positions, distances and neighbours.
+        "mlds" is a difference scale, for triads of items that have physical values.
     dimensions, maps : int or "auto", optional
         "auto" takes as many as the answers support, which the default method does anyway. The other methods that have
         them use 2 by default. For "sparse", `dimensions` is the number to start from, by default 30.
@@ -69,6 +77,11 @@ def fit(
         Other parameters of the method's estimator in `embedding`, such as `{"penalty": 0.5}` for "tste".
     pool : bool
         Fit answers from several conditions together, which is otherwise refused.
+    by : str, optional
+        "annotator", "session", "condition" or another column. Each gets a map or scale of its own, in each condition
+        unless they are pooled. The maps are aligned, and people who repeated queries get a test-retest reliability.
+    levels : mapping, Series, DataFrame or path, optional
+        For "mlds": each item's physical value. By default it is the number in the item's name.
     callback : callable, optional
         Called with the share that is done, from 0 to 1. It can end the fit by raising.
 
@@ -77,8 +90,10 @@ def fit(
     Refusal
         If an argument is wrong, or the method does not suit the answers.
     """
-    asked = check_request(method, dimensions, maps, seed, regions, parameters or {}, features is not None)
+    asked = check_fit(method, dimensions, maps, seed, regions, parameters or {}, features is not None, by, levels)
     answers = answers if isinstance(answers, Answers) else read(answers)
+    if by is not None or method == MLDS:
+        return _fit_by(answers, by, Request(method, asked), levels, int(seed), pool, callback or (lambda _: None))
     check_conditions(answers, pool)
     # Before any features, which may take minutes to compute.
     check_needs(METHODS[method], answers)
@@ -92,6 +107,20 @@ def fit(
     for warning in found.warnings:
         warnings.warn(warning, stacklevel=2)
     return Result.of_fit(found, answers, reading)
+
+
+def _fit_by(
+    answers: Answers, by: str | None, request: Request, levels: object, seed: int, pool: bool, progress: Progress
+) -> SeparateResults:
+    if by is None:
+        check_conditions(answers, pool)
+    grouping, inputs = find_grouping(answers, by), list(answers.source.paths if answers.source else ())
+    if request.method == MLDS:
+        found, paths = find_levels(answers, levels)
+        request, inputs = request._replace(levels=found), [*inputs, *paths]
+    pools = pool or bool(grouping and grouping.by == "condition")
+    fits = fit_separately(answers, grouping, request, seed, progress, pools=pools)
+    return SeparateResults(fits, answers, describe_reading(answers), inputs)
 
 
 def trust(
@@ -128,6 +157,42 @@ def trust(
     return Result.of_fit(found, answers, describe_reading(answers))
 
 
+def check_fit(
+    name: str,
+    dimensions: object,
+    maps: object,
+    seed: object,
+    regions: bool | None,
+    parameters: Mapping[str, Any],
+    has_features: bool,
+    by: object,
+    levels: object,
+) -> FitParameters:
+    """As `check_request`, for a fit that may also be separate or a difference scale."""
+    if by is not None and not (isinstance(by, str) and by.strip()):
+        raise Refusal("--by takes the name of a column, such as annotator, session or condition.")
+    if name == MLDS:
+        check_seed(seed)
+        if dimensions not in (None, 1) or maps not in (None, 1) or has_features:
+            raise Refusal("A difference scale is one map with one dimension, and takes no features.")
+        lapse = parameters.get("lapse") or 0
+        if parameters.keys() - {"lapse"} or not (isinstance(lapse, int | float) and 0 <= lapse <= MAX_LAPSE):
+            raise Refusal(f"A difference scale has one parameter: lapse, from 0 to {MAX_LAPSE}.")
+        return FitParameters(options=dict(parameters))
+    if levels is not None:
+        raise Refusal(f"--levels is for difference scales. Add --method {MLDS}.")
+    asked = check_request(name, dimensions, maps, seed, regions, parameters, has_features)
+    if by is None:
+        return asked
+    if METHODS[name].family != "maps":
+        raise Refusal(f"--by is for the methods that give one map, and not for {METHODS[name].title}.")
+    if has_features or regions:
+        raise Refusal("--by takes no --features or --regions. For those, fit one part at a time with --where.")
+    if asked.dimensions == AUTO and name != DEFAULT_METHOD:
+        raise Refusal(f"With --by, give {METHODS[name].title} a number of dimensions, or use the default method.")
+    return msgspec.structs.replace(asked, dimensions=None) if asked.dimensions == AUTO else asked
+
+
 def check_request(
     name: str,
     dimensions: object,
@@ -139,7 +204,7 @@ def check_request(
 ) -> FitParameters:
     """It needs no answers, so a command can refuse before it reads them."""
     if name not in METHODS:
-        raise Refusal(f"There is no method {name!r}. The methods are {join_words(list(METHODS))}.")
+        raise Refusal(f"There is no method {name!r}. The methods are {join_words([*METHODS, MLDS])}.")
     method = METHODS[name]
     check_seed(seed)
     if regions and method.family != "maps":

@@ -93,6 +93,12 @@ def read_saved(folder: Path) -> SavedResult:
     path = folder / FILE_NAME if folder.is_dir() else folder
     if not folder.exists():
         raise Refusal(f"There is no folder {folder}.")
+    if _holds_separate_fits(folder):
+        # A file of an earlier result may still lie there.
+        raise Refusal(
+            f"{folder} holds separate results or a difference scale, which cannot be loaded. Read its tables, such as "
+            "map.csv, as they are."
+        )
     if not path.exists() and (folder / "report.json").exists():
         raise Refusal(
             f"{folder} has no {FILE_NAME}, so it was written by an earlier version of Tercet, or by another command "
@@ -110,6 +116,13 @@ def read_saved(folder: Path) -> SavedResult:
         raise
     except Exception as error:  # ZIP, JSON, NumPy and the reports each have their own errors.
         raise Refusal(f"{path} is damaged. Copy it again from where it came, or fit the answers again.") from error
+
+
+def _holds_separate_fits(folder: Path) -> bool:
+    try:
+        return "n_fits" in json.loads((folder / "report.json").read_bytes())
+    except (OSError, ValueError, TypeError):
+        return False
 
 
 def _decode(content: bytes, path: Path) -> SavedResult:

@@ -18,6 +18,7 @@ from django.utils import timezone
 from crowd.analysis.comparisons import add_groups, add_models
 from crowd.analysis.every_answer import load_every_answer
 from crowd.analysis.features import load_features
+from crowd.analysis.individuals import add_people
 from crowd.analysis.new_items import complete_new_items, list_new_items
 from crowd.analysis.refresh import copy_fit, find_same_fit, prepare_features, refresh_study
 from crowd.analysis.renewal import delete_superseded
@@ -33,6 +34,7 @@ from crowd.studies.locking import lock_study
 from tercet.analyses.base import AnalysisResult
 from tercet.analyses.groups import GROUPS
 from tercet.analyses.models import MODELS
+from tercet.analyses.separate_fits import INDIVIDUALS
 from tercet.answers import Answers
 from tercet.progress import OptionalStep
 
@@ -41,7 +43,7 @@ logger = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 0.5
 STUCK_AFTER_SECONDS = 20
 # For the analyses that need more of the study than its answers.
-PREPARATIONS = {MODELS.name: add_models, GROUPS.name: add_groups}
+PREPARATIONS = {MODELS.name: add_models, GROUPS.name: add_groups, INDIVIDUALS.name: add_people}
 
 
 class AttemptEnded(Exception):

@@ -5,11 +5,13 @@ from typing import Any
 import msgspec
 
 from crowd.analysis.comparisons import check_grouping, complete_models
+from crowd.analysis.individuals import asks_again, check_levels
 from crowd.errors import Refusal
 from crowd.models import Run, Study
 from tercet.analyses import ANALYSES
 from tercet.analyses.groups import BY_CONDITION, GROUPS
 from tercet.analyses.models import MODELS
+from tercet.analyses.separate_fits import INDIVIDUALS
 from tercet.methods import METHODS
 from tercet.methods.settings import AUTO, MAX_DIMENSIONS
 
@@ -24,7 +26,8 @@ STANDARD = tuple(name for name, analysis in ANALYSES.items() if analysis.is_stan
 def list_standard(study: Study) -> list[str]:
     """What a closed study computes by itself. t-STE is there only beside t-SPTE, to show what confidence adds."""
     possible = [name for name in STANDARD if not find_obstacle(study, name)]
-    return [name for name in possible if name != "tste" or "tspte" in possible]
+    standard = [name for name in possible if name != "tste" or "tspte" in possible]
+    return [*standard, INDIVIDUALS.name] if asks_again(study) else standard
 
 
 def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -39,6 +42,8 @@ def complete_parameters(study: Study, method: str, given: dict[str, Any]) -> dic
         return {"models": complete_models(study, given.get("models"))}
     if method == GROUPS.name:
         return {"by": check_grouping(study, given.get("by", BY_CONDITION))}
+    if method == INDIVIDUALS.name:
+        check_levels(study, given.get("levels", AUTO))
     fitting = METHODS.get(method)
     most = fitting.max_dimensions if fitting and fitting.drops_dimensions else min(MAX_DIMENSIONS, study.items.count())
     if not 1 <= given.get("dimensions", 1) <= most:

@@ -49,6 +49,10 @@ class NewRunSerializer(serializers.Serializer[Any]):
     by = serializers.CharField(
         required=False, help_text="For groups: condition, a question's name or an imported column."
     )
+    levels = serializers.CharField(
+        required=False,
+        help_text="For individuals, where the items' physical values are: a label's heading, names, none or auto.",
+    )
     seed = serializers.IntegerField(required=False, min_value=0, max_value=MAX_SEED)
     uses_features = serializers.BooleanField(default=None, allow_null=True, help_text="By default, as the study does.")
 

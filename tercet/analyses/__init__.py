@@ -12,6 +12,7 @@ from tercet.analyses.distances import DistanceAnalysis, Distances
 from tercet.analyses.fits import Fit, FitAnalysis
 from tercet.analyses.groups import GROUPS
 from tercet.analyses.models import MODELS
+from tercet.analyses.separate_fits import INDIVIDUALS
 from tercet.analyses.several_maps import SeveralMaps, SeveralMapsAnalysis
 from tercet.analyses.single_maps import (
     MapAnalysis,
@@ -54,5 +55,6 @@ _ALL: list[Analysis[Any, Any]] = [
     *(fit for fit in FITS.values() if fit.is_slow),
     MODELS,
     GROUPS,
+    INDIVIDUALS,
 ]
 ANALYSES = {analysis.name: analysis for analysis in _ALL}

@@ -3,7 +3,7 @@ from argparse import Namespace
 from tercet.cli.steps import read_answers, save, show_progress
 from tercet.features import read_features
 from tercet.figures.formats import NoSuchAxes, check_axes
-from tercet.fitting import check_conditions, check_request, fit
+from tercet.fitting import check_conditions, check_fit, fit
 from tercet.methods import METHODS
 from tercet.methods.settings import MAX_DIMENSIONS
 
@@ -11,15 +11,17 @@ from tercet.methods.settings import MAX_DIMENSIONS
 def run(flags: Namespace) -> None:
     parameters = dict(flags.param)
     has_features = flags.features is not None
-    check_request(flags.method, flags.dimensions, flags.maps, flags.seed, flags.regions, parameters, has_features)
+    sizes = flags.dimensions, flags.maps
+    check_fit(flags.method, *sizes, flags.seed, flags.regions, parameters, has_features, flags.by, flags.levels)
     check_axes(flags.axes, MAX_DIMENSIONS)
     answers = read_answers(flags)
-    check_conditions(answers, flags.pool)
+    if flags.by is None:
+        check_conditions(answers, flags.pool)
     features = None
     if has_features:
         with show_progress("Features") as progress:
             features = read_features(flags.features, progress, answers.items.tolist())
-    with show_progress(METHODS[flags.method].title) as progress:
+    with show_progress(METHODS[flags.method].title if flags.method in METHODS else "Difference scaling") as progress:
         result = fit(
             answers,
             flags.method,
@@ -30,6 +32,8 @@ def run(flags: Namespace) -> None:
             regions=flags.regions,
             parameters=parameters,
             pool=flags.pool,
+            by=flags.by,
+            levels=flags.levels,
             callback=progress,
         )
     try:

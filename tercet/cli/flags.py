@@ -42,9 +42,10 @@ def add_answers(parser: ArgumentParser) -> None:
 
 def add_fit(parser: ArgumentParser) -> None:
     add_answers(parser)
-    parser.epilog = f"{list_entries('methods', METHOD_PURPOSES)}\n\n{parser.epilog}"
+    methods = METHOD_PURPOSES | {"mlds": "a difference scale, from triads of items with physical values"}
+    parser.epilog = f"{list_entries('methods', methods)}\n\n{parser.epilog}"
     parser.add_argument(
-        "--method", default=DEFAULT_METHOD, choices=METHOD_PURPOSES, metavar="M", help="see below; default %(default)s"
+        "--method", default=DEFAULT_METHOD, choices=methods, metavar="M", help="see below; default %(default)s"
     )
     parser.add_argument(
         "--dimensions",
@@ -54,6 +55,12 @@ def add_fit(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--axes", type=int, nargs=2, default=FIRST_AXES, metavar="N", help="the two dimensions to draw; default 1 2"
+    )
+    parser.add_argument(
+        "--by", metavar="COLUMN", help="an aligned result for each annotator, session, condition or other group"
+    )
+    parser.add_argument(
+        "--levels", type=Path, metavar="TABLE", help="for mlds, the items' physical values; default from their names"
     )
     parser.add_argument("--maps", type=_read_size, metavar="K", help="default 2, or auto")
     parser.add_argument(

@@ -19,7 +19,7 @@ from tercet.reading import Options, read_files
 from tercet.saving import open_marks
 
 if TYPE_CHECKING:
-    from tercet import Comparison, Result
+    from tercet import Comparison, Result, SeparateResults
 
 
 def read_answers(flags: Namespace) -> Answers:
@@ -31,7 +31,7 @@ def read_answers(flags: Namespace) -> Answers:
     return answers
 
 
-def save(result: "Result | Comparison", flags: Namespace, **options: Any) -> None:
+def save(result: "Result | SeparateResults | Comparison", flags: Namespace, **options: Any) -> None:
     earlier = _list_earlier_files(flags.out)
     with explain_os_error(f"Cannot write to {flags.out}"):
         result.save(flags.out, images=flags.images, width=flags.width, format=flags.vector or "png", **options)

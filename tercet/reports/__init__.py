@@ -9,6 +9,7 @@ from tercet.analyses.distances import Distances
 from tercet.analyses.fits import Fit
 from tercet.analyses.groups import GroupsResult
 from tercet.analyses.models import ModelsResult
+from tercet.analyses.separate_fits import Individuals
 from tercet.analyses.several_maps import SeveralMaps
 from tercet.analyses.single_maps import PersonalMap, ReliabilityMap, SingleMap
 from tercet.analyses.sparse import SparseFit
@@ -21,6 +22,7 @@ from tercet.reports.distances import DistanceReport
 from tercet.reports.fits import FitReport
 from tercet.reports.groups import GroupsReport
 from tercet.reports.models import ModelsReport
+from tercet.reports.separate_fits import SeparateReport
 from tercet.reports.several_maps import SeveralMapsReport
 from tercet.reports.single_maps import PersonalReport, ReliabilityReport, SingleMapReport
 from tercet.reports.sparse import SparseReport
@@ -40,6 +42,7 @@ _REPORTS: dict[type[AnalysisResult], type[Report[Any]]] = {
     AnnotatorsResult: AnnotatorsReport,
     ModelsResult: ModelsReport,
     GroupsResult: GroupsReport,
+    Individuals: SeparateReport,
 }
 
 

@@ -24,6 +24,8 @@ class Finding:
     plot: "Callable[[Marks], Plot] | None"
     # The picture without annotators' names, if `plot` has them.
     anonymous_plot: "Callable[[Marks], Plot] | None" = None
+    # Whether its table is about single people, although it has no picture.
+    names_people: bool = False
 
     @property
     def has_plot(self) -> bool:

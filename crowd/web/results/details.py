@@ -3,16 +3,25 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from crowd.analysis.individuals import list_level_sources
 from crowd.analysis.runs import read_current_map
 from crowd.models import Condition, Study
 from crowd.web.decorators import launched_study_page
 from crowd.web.live_map import locate_files
 from crowd.web.results.layouts import lay_out, lay_out_answer
 from crowd.web.results.pages import Context, Page
-from crowd.web.results.questions import CONFIDENCE, SEVERAL_WAYS, TRUSTED, Question, are_paired
+from crowd.web.results.questions import (
+    CONFIDENCE,
+    OWN_RESULTS,
+    SEVERAL_WAYS,
+    TRUSTED,
+    Question,
+    are_paired,
+    find_own_results,
+)
 from crowd.web.results.views import show_latest
 from tercet.analyses.auto import AutoMap
-from tercet.methods.settings import MAX_DIMENSIONS
+from tercet.methods.settings import AUTO, MAX_DIMENSIONS
 
 MVTE, PERSONAL = "mvte", "personal"
 
@@ -48,6 +57,17 @@ def show_individuals(request: HttpRequest, study: Study) -> HttpResponse:
         outcome,
         lambda: page.start(PERSONAL, dimensions=_count_supported_dimensions(page.condition)),
         lambda: lay_out(next(iter(outcome.done), None), request.GET),
+    )
+
+
+@launched_study_page
+def show_own_results(request: HttpRequest, study: Study) -> HttpResponse:
+    page, outcome = Page(request, study), find_own_results(study)
+    return page.respond(
+        "own_results",
+        outcome,
+        lambda: page.start(*OWN_RESULTS.methods, levels=request.POST.get("levels", AUTO)),
+        lambda: lay_out_answer(OWN_RESULTS, outcome, request.GET) | {"sources": list_level_sources(study)},
     )
 
 

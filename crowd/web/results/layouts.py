@@ -17,6 +17,7 @@ from crowd.web.results.questions import Question
 from tercet.analyses.several_maps import RatedItem
 from tercet.reports.comparisons import ComparisonReport
 from tercet.reports.distances import DistanceReport
+from tercet.reports.separate_fits import SeparateReport
 from tercet.reports.several_maps import SeveralMapsReport
 from tercet.reports.single_maps import PersonalReport, SingleMapReport
 from tercet.reports.sparse import SparseReport
@@ -33,10 +34,10 @@ def lay_out(run: Run | None, asked: QueryDict | None = None) -> Context:
     return context | describe(run, report, asked or QueryDict())
 
 
-def lay_out_answer(question: Question, outcome: Outcome) -> Context:
+def lay_out_answer(question: Question, outcome: Outcome, asked: QueryDict | None = None) -> Context:
     if not outcome.done:
         return {"question": question}
-    return lay_out(outcome.done[0]) | {"question": question, "answer": question.answer(outcome.done)}
+    return lay_out(outcome.done[0], asked) | {"question": question, "answer": question.answer(outcome.done)}
 
 
 def _lay_out_several_maps(run: Run, report: SeveralMapsReport, _: QueryDict) -> Context:
@@ -68,12 +69,20 @@ def _lay_out_trust(run: Run, report: TrustReport, _: QueryDict) -> Context:
 
 
 def _lay_out_individuals(run: Run, report: PersonalReport, asked: QueryDict) -> Context:
-    weighted = set(report.people)
+    return {"part": next(iter(report.list_parts()), None)} | _choose_person(run, set(report.people), asked)
+
+
+def _lay_out_own_results(run: Run, report: SeparateReport, asked: QueryDict) -> Context:
+    fitted = {report.people[person] for person, _ in report.cells}
+    context = {"part": report.part, "cautions": [*report.part.cautions, *report.name_left_out()]}
+    return context | _choose_person(run, fitted, asked, needs_one=False)
+
+
+def _choose_person(run: Run, names: set[str], asked: QueryDict, *, needs_one: bool = True) -> Context:
     numbers = run.study.annotators.order_by("number").values_list("number", flat=True)
-    people = {str(number): make_pseudonym(number) for number in numbers if make_pseudonym(number) in weighted}
-    chosen = asked["annotator"] if asked.get("annotator") in people else next(iter(people), None)
+    people = {str(number): make_pseudonym(number) for number in numbers if make_pseudonym(number) in names}
+    chosen = asked["annotator"] if asked.get("annotator") in people else next(iter(people if needs_one else ()), None)
     return {
-        "part": next(iter(report.list_parts()), None),
         "people": people,
         "annotator": chosen,
         # For the address of the figure.
@@ -88,5 +97,6 @@ _KINDS: dict[type, tuple[str, Callable[[Run, Any, QueryDict], Context]]] = {
     SeveralMapsReport: ("several_maps", _lay_out_several_maps),
     SparseReport: ("sparse", lambda run, *_: {"dimensions": list_dimensions(run), "longest_name": MAX_NAME_LENGTH}),
     DistanceReport: ("distances", lambda run, *_: {"distances": report_on_distances(run)}),
+    SeparateReport: ("own_results", _lay_out_own_results),
     ComparisonReport: ("comparison", lambda _, report, __: {"part": report.part}),
 }

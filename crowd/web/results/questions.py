@@ -4,17 +4,22 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from crowd.analysis.comparisons import list_groupings
+from crowd.analysis.individuals import asks_again
 from crowd.analysis.parameters import find_obstacle
+from crowd.analysis.renewal import is_renewal_pending
 from crowd.analysis.results import report_on, require_report
+from crowd.analysis.runs import find_latest_runs
 from crowd.models import Role, Run, Study
 from crowd.web.live_map import LiveMap
 from crowd.web.results.outcomes import Outcome, Outcomes, State
 from tercet.analyses.groups import GROUPS
 from tercet.analyses.models import MODELS
+from tercet.analyses.separate_fits import INDIVIDUALS
 from tercet.analyses.trust import TRUST
 from tercet.reports import questions
 from tercet.reports.fits import FitReport
 from tercet.reports.models import ModelsReport
+from tercet.reports.separate_fits import SeparateReport
 from tercet.reports.statements import Statement
 
 WITH_AND_WITHOUT_CONFIDENCE = ("tspte", "tste")
@@ -101,7 +106,23 @@ MODEL_FITS = Question(
     lambda runs: questions.answer_models(*_report(runs)),
     need="Choose a model, such as a network's features, to compare with people.",
 )
-QUESTIONS = (TRUSTED, CONFIDENCE, SEVERAL_WAYS, GROUPS_DIFFER, MODEL_FITS)
+# Any other study reaches its page from that of the several ways.
+OWN_RESULTS = Question(
+    "own-results",
+    "What does each annotator see?",
+    (INDIVIDUALS.name,),
+    lambda runs: require_report(runs[0], SeparateReport, "results of single annotators").state(),
+    applies=asks_again,
+)
+QUESTIONS = (OWN_RESULTS, TRUSTED, CONFIDENCE, SEVERAL_WAYS, GROUPS_DIFFER, MODEL_FITS)
+
+
+def find_own_results(study: Study) -> Outcome:
+    """One run reads all conditions and sessions."""
+    newest = find_latest_runs(study, OWN_RESULTS.methods)
+    done = find_latest_runs(study, OWN_RESULTS.methods, status=Run.Status.DONE)
+    is_due = asks_again(study) and all(run.is_out_of_date for run in newest)
+    return Outcome(newest, done, is_due and is_renewal_pending(study))
 
 
 def list_lines(live: LiveMap) -> list[Line]:
@@ -109,7 +130,7 @@ def list_lines(live: LiveMap) -> list[Line]:
     has_too_few = _has_too_few_answers(live)
     lines = []
     for question in QUESTIONS:
-        outcome = outcomes.select(*question.methods)
+        outcome = find_own_results(study) if question is OWN_RESULTS else outcomes.select(*question.methods)
         is_for_editors = question.need and outcome.state == State.MISSING
         if not (outcome.done or question.applies(study)) or (is_for_editors and study.role == Role.VIEWER):
             continue

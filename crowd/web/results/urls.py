@@ -19,6 +19,7 @@ urlpatterns = [
     path(f"{RESULTS}ways/", details.show_mixture, name="several-maps"),
     path(f"{RESULTS}ways/mvte/", details.show_mvte, name="mvte"),
     path(f"{RESULTS}ways/individuals/", details.show_individuals, name="individuals"),
+    path(f"{RESULTS}annotators/", details.show_own_results, name="own-results"),
     path(f"{RESULTS}groups/", comparisons.show_groups, name="groups"),
     path(f"{RESULTS}models/", comparisons.show_models, name="models"),
     path(f"{RESULTS}advanced/", runs.show_methods, name="advanced"),
