@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import chdtri, ndtr, ndtri, stdtrit
 
 from embedding._estimator import TripletEstimator
 from embedding._probit import Evaluation, Probit
@@ -124,6 +124,10 @@ class MLDS(TripletEstimator):
             residuals = weights * signs * model.measure_slopes(signs * (design @ coefficients)[numbers])
             spreads.append(_spread_between_people(design, numbers, residuals, people, covariance))
         self._anchor(coefficients, spreads, seen, n_items)
+        if self.is_separated_ and self.sigma_ > 0:
+            # Standard errors grow without noise, so the likelihood is set against that of guesses instead.
+            gain = replace(model, is_penalised=False).evaluate(coefficients).value + weights.sum() * np.log(2)
+            self.is_clear_ |= bool(2 * gain > chdtri(len(coefficients), 0.05))
         return self
 
     def predict_proba(self, triplets: ArrayLike) -> Floats:

@@ -8,10 +8,12 @@ from scipy.special import log_ndtr, xlogy
 
 from embedding._types import Floats
 
-MAX_STEPS = 100
+MAX_STEPS, MAX_HALVINGS = 100, 60
 TOLERANCE = 1e-10
 # It keeps the information invertible where the answers leave a direction free.
 RIDGE = 1e-9
+# Far beyond any effect on a probability. Larger margins would overflow.
+MAX_MARGIN = 1e3
 
 
 class Evaluation(NamedTuple):
@@ -32,7 +34,7 @@ class Probit:
 
     def evaluate(self, coefficients: Floats) -> Evaluation:
         """The log-likelihood with any penalty, its gradient, and Fisher's information."""
-        margins = self.design @ coefficients
+        margins = (self.design @ coefficients).clip(-MAX_MARGIN, MAX_MARGIN)
         log_yes, log_no = self._log_probability(margins), self._log_probability(-margins)
         up, down = self.measure_slopes(margins), self.measure_slopes(-margins)
         weights = (self.n_yes + self.n_no) * up * down
@@ -49,7 +51,9 @@ class Probit:
         best, found = start, self.evaluate(start)
         for _ in range(MAX_STEPS):
             step = np.linalg.solve(found.information, found.gradient)
-            while step @ found.gradient > tolerance:
+            for _ in range(MAX_HALVINGS):
+                if not step @ found.gradient > tolerance:
+                    return best, found
                 if (tried := self.evaluate(best + step)).value > found.value:
                     break
                 step /= 2

@@ -26,7 +26,7 @@ from tercet.reading import read
 from tercet.reports.reading import describe_reading
 from tercet.results import Result
 from tercet.separate_results import SeparateResults
-from tercet.separating import find_grouping, find_levels
+from tercet.separating import find_grouping, find_levels, is_difference_design
 from tercet.wording import join_words, list_some
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 OWN_FLAGS = {"n_components": "--dimensions", "n_maps": "--maps", "random_state": "--seed"}
 # As in `embedding.MLDS`, whose import takes seconds.
 MAX_LAPSE = 0.4
+TRIADS = f"By the numbers in the names, these queries are triads. --method {MLDS} fits those better than a map."
 NO_ANNOTATORS = "The file has no annotator column, so all rows count as one person's."
 
 
@@ -80,6 +81,7 @@ def fit(
     by : str, optional
         "annotator", "session", "condition" or another column. Each gets a map or scale of its own, in each condition
         unless they are pooled. The maps are aligned, and people who repeated queries get a test-retest reliability.
+        If the items' names are physical values and the queries are triads, "auto" gives difference scales.
     levels : mapping, Series, DataFrame or path, optional
         For "mlds": each item's physical value. By default it is the number in the item's name.
     callback : callable, optional
@@ -106,6 +108,8 @@ def fit(
         found = msgspec.structs.replace(found, warnings=[*found.warnings, NO_ANNOTATORS])
     for warning in found.warnings:
         warnings.warn(warning, stacklevel=2)
+    if is_difference_design(answers):
+        reading = msgspec.structs.replace(reading, notes=[*reading.notes, TRIADS])
     return Result.of_fit(found, answers, reading)
 
 
@@ -115,6 +119,9 @@ def _fit_by(
     if by is None:
         check_conditions(answers, pool)
     grouping, inputs = find_grouping(answers, by), list(answers.source.paths if answers.source else ())
+    is_open = request in (Request(), Request(parameters=FitParameters(dimensions=1)))
+    if is_open and is_difference_design(answers):
+        request = Request(MLDS)
     if request.method == MLDS:
         found, paths = find_levels(answers, levels)
         request, inputs = request._replace(levels=found), [*inputs, *paths]

@@ -15,6 +15,7 @@ from tercet.files.names import order_naturally
 from tercet.reading.item_tables import open_item_table
 from tercet.reading.label_tables import read_labels
 from tercet.reading.other_columns import read_column
+from tercet.statistics.separate_fits import are_triads
 from tercet.wording import list_some
 
 OWN_HEADINGS = ("item", "level", "scale", "low", "high", "x1", "x2")
@@ -47,6 +48,15 @@ def _group(by: str, values: np.ndarray, order: tuple[str, ...] = ()) -> Grouping
         raise Refusal(f"The column “{by}” is empty.")
     positions = {name: position for position, name in enumerate(names)}
     return Grouping(by, names, np.array([positions.get(value, -1) for value in values]))
+
+
+def is_difference_design(answers: Answers) -> bool:
+    """Whether the items' names are physical values, by which the queries are triads."""
+    seen = answers.drop_unseen_items()
+    try:
+        return are_triads(seen, np.array(read_levels_from_names(seen.items.tolist())))
+    except Refusal:
+        return False
 
 
 def find_levels(answers: Answers, source: Any) -> tuple[Levels, tuple[Path, ...]]:

@@ -9,17 +9,15 @@ from crowd.analysis.sources import read_plan
 from crowd.errors import Refusal
 from crowd.models import Item, Run, Study
 from crowd.studies.items import arrange_labels, list_items, list_label_columns
-from tercet.analyses.separate_fits import LevelledAnswers, Levels
+from tercet.analyses.separate_fits import Levels, StudyAnswers
 from tercet.answers import Answers
 from tercet.files.levels import read_levels_from_label, read_levels_from_names
 from tercet.methods.settings import AUTO
 from tercet.progress import Progress
-from tercet.statistics.separate_fits import MAX_LEVELS, find_triads, shows_triads
+from tercet.statistics.separate_fits import MAX_LEVELS, are_triads, shows_triads
 
 # Beside "auto" and a label's heading, what a run's `levels` can be. Without levels, it fits maps.
 NAMES, NONE = "names", "none"
-# A third of random queries are triads in any order of the items, so numbered files alone do not make a scale.
-MIN_SHARE_OF_TRIADS = 0.9
 
 
 def asks_again(study: Study) -> bool:
@@ -43,20 +41,24 @@ def add_people(run: Run, snapshot: Answers, _: Progress) -> Answers:
     if study.is_imported and not study.annotators.exclude(external_id="").exists():
         snapshot = replace(snapshot, annotators=None)
     answers = separate_sessions(study, snapshot)
-    if source == NONE or not len(answers):
-        return answers
-    if source == AUTO:
-        found = (levels for _, levels in _find_levels(study))
-        levels = next((one for one in found if _count_triads(answers, one) >= MIN_SHARE_OF_TRIADS * len(answers)), None)
-    else:
-        levels = _read_levels(list_items(study), source)
-    if levels is None:
-        return answers
-    return LevelledAnswers(**{one.name: getattr(answers, one.name) for one in fields(answers)}, levels=levels)
+    ids: dict[int, list[int]] = {}
+    # Whoever withdrew since the snapshot is still among them, and is removed from the stored result.
+    for number, key in study.annotators.exclude(withdrawn_at__lt=run.started_at).values_list("number", "id"):
+        ids.setdefault(number, []).append(key)
+    return StudyAnswers(
+        **{one.name: getattr(answers, one.name) for one in fields(answers)},
+        levels=_choose_levels(study, source, answers),
+        aliases={key: own for own in ids.values() for key in own},
+    )
 
 
-def _count_triads(answers: Answers, levels: Levels) -> int:
-    return int(find_triads(answers, levels.arrange(answers)).sum())
+def _choose_levels(study: Study, source: str, answers: Answers) -> Levels | None:
+    if source == NONE:
+        return None
+    if source != AUTO:
+        return _read_levels(list_items(study), source)
+    found = (levels for _, levels in _find_levels(study))
+    return next((one for one in found if are_triads(answers, one.arrange(answers))), None)
 
 
 def _find_levels(study: Study) -> Iterator[tuple[str, Levels]]:

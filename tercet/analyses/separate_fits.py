@@ -1,9 +1,10 @@
 """One aligned map or difference scale for each annotator, or each group of answers, with test-retest reliability."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+import msgspec
 import numpy as np
 
 from tercet.analyses.base import Analysis, AnalysisResult, AnnotatorArray, Array, Parameters
@@ -76,6 +77,13 @@ class Individuals(SeparateFits, frozen=True, kw_only=True, tag="individuals/1"):
     records: AnnotatorArray
     maps: AnnotatorArray
     margins: AnnotatorArray | None
+    # In a study, a person has an id in each session, and may withdraw from any one.
+    aliases: AnnotatorArray | None = None
+
+    def without_annotators(self, gone: Collection[int]) -> Self:
+        if self.annotators and self.aliases:
+            gone = self.annotators.values[np.isin(self.aliases.values, list(gone)).any(axis=1)].tolist()
+        return super().without_annotators(gone)
 
 
 def fit_separately(
@@ -163,10 +171,12 @@ def _measure_everyone(answers: Answers) -> np.ndarray | None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LevelledAnswers(Answers):
-    """Answers about items that have physical values."""
+class StudyAnswers(Answers):
+    """With what only a study knows."""
 
-    levels: Levels = field(kw_only=True)
+    levels: Levels | None = None
+    # By each person's id in `annotators`: the ids that they have in all sessions.
+    aliases: Mapping[int, Sequence[int]] = field(default_factory=dict)
 
 
 class IndividualParameters(Parameters, frozen=True, kw_only=True):
@@ -181,15 +191,19 @@ class IndividualAnalysis(Analysis[IndividualParameters, Individuals]):
         return True
 
     def run(self, answers: Answers, parameters: IndividualParameters, seed: int, progress: Progress) -> Individuals:
-        """`LevelledAnswers` give difference scales, and others maps."""
+        """Answers with physical values give difference scales, and others maps."""
+        assert isinstance(answers, StudyAnswers)
         if not len(answers):
             raise Refusal("There are no usable answers yet.")
         request = Request(parameters=FitParameters(dimensions=parameters.dimensions))
-        if isinstance(answers, LevelledAnswers):
+        if answers.levels:
             request = Request(MLDS, levels=answers.levels)
         result = fit_separately(answers, None, request, seed, progress)
         assert isinstance(result, Individuals)
-        return result
+        assert result.annotators
+        own = [answers.aliases[person] for person in result.annotators.values.tolist()]
+        width = max(map(len, own))
+        return msgspec.structs.replace(result, aliases=AnnotatorArray(np.array([np.resize(ids, width) for ids in own])))
 
 
 INDIVIDUALS = IndividualAnalysis(

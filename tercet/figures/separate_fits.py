@@ -114,7 +114,7 @@ def plot_small_maps(maps: np.ndarray, titles: Sequence[str], caption: str) -> Pl
     # From blue to yellow and from dark to light, which colour-blind people see too.
     hues = np.outer(1 - across, [0, 0.3, 1]) + np.outer(across, [1, 0.7, 0])
     colours = hues * (0.35 + 0.5 * up[:, None]) + 0.15 * up[:, None]
-    extent = 1.1 * np.nanquantile(abs(panels), 0.995)
+    extent = 1.08 * np.nanmax(abs(panels))
 
     def draw(figure: Figure) -> None:
         width = figure.get_figwidth()

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 MAX_LARGE_MAPS, MAX_SMALL_MAPS = 6, 29
 # For each item and dimension. A map of fewer is mostly noise.
 AMPLE_TRIPLETS = 5
-REASONS = {Status.TOO_FEW: "too few answers", Status.GUESSING: "answers that are like guesses, or reversed"}
+REASONS = {Status.TOO_FEW: "too few answers", Status.GUESSING: "answers no better than guesses, or reversed"}
 OF_MAPS = ("accuracy", "correlation")
 OF_SCALES = ("sigma", "sigma_low", "sigma_high", "lapse", "is_separated")
 
@@ -206,7 +206,7 @@ class SeparateReport(ComparisonReport[SeparateFits]):
         n_used = int(fitted["n_answers"].sum())
         methods = [
             f"We fitted a perceptual scale to the triads of {self._spell_scope()} by maximum likelihood difference "
-            f"scaling ({MLDS_PAPER.citation}), with a probit model on {count(n_used, 'answer')}."
+            f"scaling ({MLDS_PAPER.citation}), with a probit model on {count(n_used, 'choice')}."
             f"{unused}{self._spell_omissions()} Scales were {anchors}, and the judgement noise (sigma) was "
             f"{noise}. The 95% intervals are from the delta method.",
             *self._describe_model(),
@@ -225,6 +225,8 @@ class SeparateReport(ComparisonReport[SeparateFits]):
 
     def _describe_model(self) -> Iterator[str]:
         fitted = self._fitted
+        if self.task.has_confidence:
+            yield "The model read only which option was favoured, and not how strongly."
         if fitted["samples_annotators"].any():
             yield "Where three or more people were pooled, they allow for differences between people."
         if (lapse := self.result.options.get("lapse")) is not None:
@@ -311,9 +313,9 @@ class SeparateReport(ComparisonReport[SeparateFits]):
         own = np.array([result.maps.values[cell] for cell in cells[:MAX_SMALL_MAPS]])
         if len(cells) <= MAX_LARGE_MAPS:
             return plot_maps(marks, own, titles, are_aligned=True, shown_axes=shown)
-        caption = (
-            f"Dimensions {shown[0] + 1} and {shown[1] + 1} of {self.n_axes}. An item has the same colour in every map."
-        )
+        caption = "An item has the same colour in every map."
+        if self.n_axes > 2:
+            caption = f"Dimensions {shown[0] + 1} and {shown[1] + 1} of {self.n_axes}. {caption}"
         if len(cells) > len(own):
             caption += f" These are the first {len(own)} of {len(cells):,} maps."
         first = cells[0][1]

@@ -20,6 +20,8 @@ FEW_FITS = 12
 MAX_COORDINATES = 30_000_000
 MAX_LEVELS = 200
 MIN_PLACED = 3
+# A third of random queries are triads in any order of the items, so numbered files alone do not make a scale.
+MIN_SHARE_OF_TRIADS = 0.9
 
 
 class Status(IntEnum):
@@ -167,6 +169,13 @@ def find_triads(answers: Answers, levels: np.ndarray) -> np.ndarray:
     from embedding._mlds import find_triads
 
     return find_triads(levels[answers.rows])
+
+
+def are_triads(answers: Answers, levels: np.ndarray) -> bool:
+    """Whether the queries were made for difference scaling. They say little about the order, which a map must find."""
+    if not shows_triads(answers.task) or len(levels) > MAX_LEVELS:
+        return False
+    return bool(find_triads(answers, levels).sum() >= MIN_SHARE_OF_TRIADS * len(answers))
 
 
 def fit_scales(
