@@ -10,6 +10,8 @@ from embedding import MLDS
 N_SEEDS = 200
 N_LEVELS = 10
 LEVELS = np.linspace(0, 1, N_LEVELS)
+# A title, the exponent, sigma, the passes, the observer's faults, and the estimator's lapse rate.
+Case = tuple[str, float, float, int, dict[str, float], float | None]
 
 
 def answer_triads(
@@ -59,7 +61,8 @@ def main() -> None:
         "Separated",
         "Clear",
     )
-    cases = [(f"exponent {exponent}", exponent, 0.1, 5, {}, None) for exponent in (0.5, 1, 2)] + [
+    cases: list[Case] = [
+        *((f"exponent {exponent}", exponent, 0.1, 5, {}, None) for exponent in (0.5, 1, 2)),
         ("one pass", 0.5, 0.1, 1, {}, None),
         ("sigma 0.3", 2, 0.3, 5, {}, None),
         ("no noise", 0.5, 0, 5, {}, None),

@@ -26,8 +26,8 @@ class Evaluation(NamedTuple):
 class Probit:
     design: Floats
     # For each row of the design, how often each response was given.
-    n_yes: Floats
-    n_no: Floats
+    n_yes: np.ndarray
+    n_no: np.ndarray
     lapse: float = 0
     # Whether to add the log of Jeffreys' prior, which keeps the maximum finite (Firth, 1993).
     is_penalised: bool = False

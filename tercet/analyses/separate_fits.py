@@ -142,13 +142,15 @@ def fit_separately(
 def explain_failure(records: np.ndarray, n_items: int, *, is_scale: bool) -> str:
     """Why nothing was fitted."""
     most = int(records["n_answers"].max(initial=0))
-    if (records["status"] == Status.GUESSING).any():
+    if (records["status"] == Status.GUESSING).sum() > (records["status"] == Status.TOO_FEW).sum():
         return (
             "The answers give no scale, since they follow the physical values no better than guesses. Check those "
             "values, and that the chosen option is the one that is more alike."
         )
     if is_scale:
-        return f"There are too few different triads for a scale of {n_items:,} items: at most {most:,} answers in one."
+        return (
+            f"There are too few different triads for a scale of {n_items:,} items. The most answers for one: {most:,}."
+        )
     return (
         f"There are too few answers for separate maps. Each needs what {n_items:,} triplets say, one for each item, "
         f"and the most answers for one map are {most:,}."

@@ -121,7 +121,7 @@ def plot_small_maps(maps: np.ndarray, titles: Sequence[str], caption: str) -> Pl
         n_columns = round(width / SMALL_MAP)
         for number, (points, title) in enumerate(zip(panels, titles, strict=True)):
             axes = figure.add_subplot(ceil(len(panels) / n_columns), n_columns, number + 1, xticks=[], yticks=[])
-            axes.scatter(*points.T, c=colours, s=min(14, max(1, 400 / len(points))), linewidths=0)
+            axes.scatter(points[:, 0], points[:, 1], c=colours, s=min(14, max(1, 400 / len(points))), linewidths=0)
             axes.set(xlim=(-extent, extent), ylim=(-extent, extent), aspect="equal")
             axes.set_title(fit_to(title, SMALL_MAP - 0.2, 7), size=7, loc="left", pad=2)
             axes.spines[:].set(color=QUIET if number else "black", linewidth=0.6)

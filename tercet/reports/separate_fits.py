@@ -268,7 +268,7 @@ class SeparateReport(ComparisonReport[SeparateFits]):
             reason = REASONS.get(record["status"], "")
             rows.append([*self._identify((part, condition)), int(record["n_answers"]), *numbers, reason])
         sentence = f"Fitted: {len(fitted):,} of {len(rows):,}"
-        sentence += f", with {_spell_range(fitted['n_answers'], ',.0f')} answers each." if len(fitted) else "."
+        sentence += f". Answers for each: {_spell_range(fitted['n_answers'], ',.0f')}." if len(fitted) else "."
         if not np.isnan(fitted["accuracy"]).all():
             accuracy = _spell_range(fitted["accuracy"], ".0%")
             sentence += f" Held-out accuracy is {accuracy}, where chance is {self.task.chance:.0%}."

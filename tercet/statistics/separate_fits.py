@@ -124,7 +124,7 @@ def _fit_common(answers: Answers, method: Method, parameters: EstimatorParameter
     parameters = parameters | {"n_components": whole.shape[1]}
     return np.array(
         [
-            _align(_fit_map(answers.select(answers.conditions == number), method, parameters, step), whole)
+            _align(_fit_map(answers.select(answers.columns["conditions"] == number), method, parameters, step), whole)
             for number, step in enumerate(steps)
         ]
     )
