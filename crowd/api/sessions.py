@@ -116,7 +116,9 @@ class ComprehensionSerializer(serializers.Serializer[Any]):
 
 class QuestionnaireSerializer(serializers.Serializer[Any]):
     part = serializers.ChoiceField(PARTS)
-    answers = serializers.DictField(default=dict, help_text="By the question's name. Any or all may be left out.")
+    answers = serializers.DictField(
+        default=dict, help_text="By the question's name. Those that are not required may be left out."
+    )
 
 
 class ReceiptSerializer(serializers.Serializer[Any]):

@@ -80,6 +80,9 @@ def _list_files(study: Study, snapshot: Snapshot) -> Iterator[tuple[str, Iterabl
         if path:
             with item.shown_file.open() as file:
                 yield path, [file.read()]
+    for picture in study.pictures.order_by("name"):
+        ending = "" if picture.name.lower().endswith(f".{picture.extension}") else f".{picture.extension}"
+        yield f"instructions/{picture.name}{ending}", [bytes(picture.content)]
 
 
 def _list_data(study: Study, snapshot: Snapshot, item_columns: list[str]) -> Iterator[Resource]:

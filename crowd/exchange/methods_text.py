@@ -19,7 +19,7 @@ from crowd.studies.planning import spell_amount
 from crowd.studies.presentation import describe_presentation
 from crowd.studies.query_lists import select_shared_list
 from crowd.studies.questionnaire import PARTS as QUESTIONNAIRE_PARTS
-from crowd.studies.questionnaire import list_questions
+from crowd.studies.questionnaire import list_questions, list_required
 from tercet.analyses import ANALYSES
 from tercet.catalogue import DEFAULT_METHOD
 from tercet.designs import Asked
@@ -191,7 +191,14 @@ def _describe_procedure(study: Study) -> Iterator[str]:
     if collection.comprehension_question:
         yield "A question on the instructions had to be answered correctly within two tries."
     for part in QUESTIONNAIRE_PARTS:
-        if names := [question["name"] for question in list_questions(collection, part)]:
+        questions = list_questions(collection, part)
+        names = [question["name"] for question in questions]
+        if required := list_required(questions):
+            yield (
+                f"A questionnaire {part} the trials asked about {join_words(names)}; an answer about "
+                f"{join_words(required)} was required, though participants could stop."
+            )
+        elif names:
             yield f"An optional questionnaire {part} the trials asked about {join_words(names)}."
     # A changed limit applies to everyone, so today's is the one by which people were excluded.
     if collection.n_calibration:

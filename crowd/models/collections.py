@@ -234,7 +234,7 @@ class Collection(models.Model):
     # See `crowd.studies.questionnaire`.
     questionnaire = declare(
         models.JSONField(default=list, blank=True),
-        hint="Up to 12 of {name, text, kind: choice, number or text, options, when: before or after}.",
+        hint="Up to 12 of {name, text, kind: choice, number or text, options, when: before or after, required}.",
         frozen_as="The questionnaire",
     )
     publishes_free_text = declare(

@@ -9,6 +9,7 @@ from crowd.models import Collection, Study
 from crowd.studies.calibration import count_usual
 from crowd.studies.design import Plan, find_design_fault, plan_design
 from crowd.studies.panels import COMPLETIONS, find_exit_fault
+from crowd.studies.pictures import find_picture_fault
 from crowd.studies.pilots import list_response_times
 from crowd.studies.presentation import find_presentation_fault, find_task_fault, measure_waiting
 from crowd.studies.settings import imply_settings, vary_settings
@@ -202,7 +203,7 @@ def list_todos(study: Study) -> list[Todo]:
         if fault := find_task_fault(study):
             todos.append(Todo(fault, "settings", blocks_launch=True))
         if fault := find_presentation_fault(study):
-            todos.append(Todo(fault, "items", blocks_launch=True))
+            todos.append(Todo(fault, "settings" if fault == find_picture_fault(study) else "items", blocks_launch=True))
     if fault := find_exit_fault(collection):
         todos.append(Todo(fault, "panel", blocks_launch=True))
     if collection.panel and collection.screens_out and not collection.exits.get("screened_out"):
