@@ -17,6 +17,8 @@ from crowd.studies.locking import lock_draft
 # In each condition.
 MIN_UNANIMOUS = 3
 MAX_TIMES = 10_000
+# Of all the items that a study or its pilot has, the share that both must have for their maps to be alike.
+MIN_COMMON_ITEMS = 0.5
 
 
 def propose_calibration(study: Study) -> list[KnownAnswer]:
@@ -85,6 +87,18 @@ def list_response_times(study: Study) -> list[int]:
     n_items = study.task_spec.n_items
     times = (ms for shown, ms in stored if kept >= set(shown) and len(shown) == n_items)
     return list(islice(times, MAX_TIMES))
+
+
+def list_telling_conditions(study: Study) -> list[list[Condition]]:
+    """For each pilot with mostly the study's items, the conditions that asked the same. An import does not say."""
+    own, asked = set(study.items.values_list("pixel_hash", flat=True)), _find_like_conditions(study)
+    found = []
+    for pilot in _list_like_pilots(study):
+        theirs = set(pilot.items.values_list("pixel_hash", flat=True))
+        conditions = [one for one in pilot.conditions.all() if pilot.is_imported or one.pk in asked]
+        if conditions and not pilot.is_draft and len(own & theirs) >= MIN_COMMON_ITEMS * len(own | theirs):
+            found.append(conditions)
+    return found
 
 
 def _list_like_pilots(study: Study) -> list[Study]:

@@ -1,12 +1,16 @@
 """Positions for the small SVG charts in pages."""
 
 from collections.abc import Sequence
+from math import ceil, floor, log10
 from typing import NamedTuple
 
+from tercet.statistics.outlook import Band
 from tercet.statistics.sizes import SizeChoice
 
 MAX_LABELLED_POINTS = 7
 LEFT, RIGHT, TOP, BOTTOM = 70, 400, 22, 160
+BAND_LEFT, BAND_RIGHT, BAND_TOP, BAND_BOTTOM = 44, 404, 28, 228
+MOST_TICKS = 5
 
 
 class Point(NamedTuple):
@@ -75,3 +79,40 @@ def lay_out_choice(choice: SizeChoice) -> Curve:
 def lay_out_shares(shares: Sequence[float]) -> list[dict[str, int]]:
     edges = [round(100 * sum(shares[:index])) for index in range(len(shares) + 1)]
     return [{"x": edges[index], "width": edges[index + 1] - edges[index]} for index in range(len(shares))]
+
+
+class BandChart(NamedTuple):
+    # As the `points` of SVG shapes.
+    outline: str
+    middle: str
+    # Positions with their labels.
+    amounts: list[tuple[int, str]]
+    shares: list[tuple[int, str]]
+    chance: int
+    mark: Point
+
+
+def lay_out_band(points: Sequence[tuple[float, Band]], marked: tuple[float, Band], chance: float) -> BandChart:
+    """Accuracy against an amount. The band starts at chance, where nothing is spent."""
+    points, most = [(0, Band(chance, chance, chance)), *points], points[-1][0]
+    lowest, highest = floor(10 * chance), max(floor(10 * chance) + 1, ceil(10 * max(band.high for _, band in points)))
+
+    def across(amount: float) -> int:
+        return round(BAND_LEFT + (BAND_RIGHT - BAND_LEFT) * amount / most)
+
+    def up(share: float) -> float:
+        return BAND_BOTTOM - (BAND_BOTTOM - BAND_TOP) * (10 * share - lowest) / (highest - lowest)
+
+    lows, middles, highs = ([f"{across(amount)},{up(band[end]):.1f}" for amount, band in points] for end in range(3))
+    unit = 10 ** max(0, floor(log10(most / MOST_TICKS)))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor * MOST_TICKS >= most)
+    amount, band = marked
+    bottom, middle, top = (round(up(end)) for end in band)
+    return BandChart(
+        outline=" ".join(lows + highs[::-1]),
+        middle=" ".join(middles),
+        amounts=[(across(tick), f"{tick:,}") for tick in range(0, int(most) + 1, step)],
+        shares=[(round(up(tenths / 10)), f"{tenths / 10:.0%}") for tenths in range(lowest, highest + 1)],
+        chance=round(up(chance)),
+        mark=Point(across(amount), middle, top, bottom, tick="", value="", is_best=True, is_labelled=True),
+    )

@@ -1,0 +1,106 @@
+"""What the planner says that a draft's answers would buy. All answers here are simulated."""
+
+import random
+
+import numpy as np
+import pytest
+
+from benchmarks.crowds import ask, draw_people
+from crowd.analysis.execution import execute_run
+from crowd.analysis.outlook import look_ahead
+from crowd.analysis.runs import refresh_map
+from crowd.models import Study
+from tercet.tasks import PROCEDURES
+from tests.people import Volunteer, judge_by_id, route
+from tests.studies.test_pilots import make_pilot
+
+TWO = [{"name": "colour"}, {"name": "shape"}]
+
+
+def show(site, study, **stated):
+    reply = site.get(f"/studies/{study.slug}/launch/outlook/", stated, follow=True)
+    assert reply.status_code == 200
+    return reply.text
+
+
+def look(study):
+    return look_ahead(Study.objects.get(pk=study.pk))
+
+
+def run_pilot(researcher, study, judge):
+    pilot = make_pilot(researcher, study)
+    researcher.post(route(pilot, "launch/"))
+    for _ in range(5):
+        Volunteer(pilot).finish(judge)
+    return pilot
+
+
+def test_a_first_study_gets_accuracy_and_no_power(researcher, site):
+    study = researcher.draft(20)
+    assert "What accuracy would this plan buy?" in site.get(f"/studies/{study.slug}/launch/").text
+    page, outlook = show(site, study), look(study)
+    assert "The range comes from 11 public data sets" in page
+    assert "Would it find a change?" not in page
+    assert ">Annotators</text>" in page
+    assert 0.65 < outlook.find_accuracy().low < 0.75 < 0.82 < outlook.find_accuracy().high < 0.9
+    assert outlook.find_accuracy(0.25).middle < outlook.find_accuracy().middle < outlook.find_accuracy(2).middle
+    researcher.patch(route(study), {"hourly_pay": 12, "currency": "EUR"})
+    assert ">Cost in EUR</text>" in show(site, study)
+
+
+@pytest.mark.parametrize("task", PROCEDURES)
+def test_every_task_has_an_outlook_and_says_if_data_are_few(researcher, site, task):
+    page = show(site, researcher.draft(16, task=task, conditions=TWO))
+    assert "the test would find this change in" in page
+    assert ("a rough guide" in page or "No public data set used a slider" in page) == (task != "choice")
+
+
+def test_a_pilots_agreement_moves_the_range(researcher, site):
+    study = researcher.draft(12)
+    public = look(study).find_accuracy()
+    pilot = run_pilot(researcher, study, judge_by_id)
+    assert look(study).find_accuracy().low > public.middle
+    assert "how well people agreed in your pilot" in show(site, study)
+
+    pilot.pilot_of = None
+    pilot.save()
+    run_pilot(researcher, study, lambda trial: random.choice([-3, 3]))
+    assert look(study).find_accuracy().high < public.low
+
+    researcher.patch(route(study), {"question": "Which is heavier?"})
+    assert look(study).find_accuracy() == public
+    assert "Your pilot does not narrow it" in show(site, study)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_imported_pilot_speaks_through_its_map(researcher, site):
+    study, rng = researcher.draft(20, task="choice"), np.random.default_rng(0)
+    answers = ask(draw_people(rng.normal(size=(20, 2)), 10, 0.3, rng), 1_500, 1, rng, is_plain=True)
+    table = "\n".join(["target,closer,farther", *(",".join(f"{item}.png" for item in row) for row in answers.rows)])
+    public, pilot = look(study).find_accuracy(), make_pilot(researcher, study)
+    assert researcher.send_table(pilot, "import/", table).status_code == 201
+    refresh_map(study_id=pilot.pk, at_once=True)
+    execute_run((run := pilot.runs.get(is_automatic=True)).pk, "worker")
+    run.refresh_from_db()
+    low, _, high = look(study).find_accuracy()
+    assert low < run.result.held_out.accuracy < high < low + (public.high - public.low) / 2
+    assert "the accuracy of your pilot" in show(site, study)
+
+
+def test_power_is_for_the_stated_change_and_bad_ones_are_refused(researcher, site):
+    study = researcher.draft(20, conditions=TWO)
+    assert "with 40 annotators in each, the test would find this change in about 99%" in show(
+        site, study, distance=100, n_moved=10
+    )
+    assert "about 99%" not in show(site, study, distance=10, n_moved=1)
+    for stated in ({"n_moved": 11}, {"n_moved": ""}, {"distance": "far"}, {"distance": 0}):
+        page = show(site, study, **stated)
+        assert ("field-error" in page, "would find this change" in page) == (True, False)
+    researcher.patch(route(study), {"n_queries": 100, "answers_per_query": 2})
+    assert "Two conditions cannot be tested with 2 annotators in each" in show(site, study)
+
+
+def test_only_a_draft_with_items_has_an_outlook(researcher, site):
+    assert "Upload at least 3" in show(site, researcher.draft(2))
+    assert "Expect the map" not in show(site, researcher.launch())
+    assert "Expect the map" in show(site, researcher.draft(4))
