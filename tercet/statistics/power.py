@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from tercet.statistics.group_test import MIN_PEOPLE
+from tercet.statistics.group_test import MIN_PAIRED_PEOPLE, MIN_PEOPLE
 from tercet.tasks import Task
 
 LEVEL = 0.05
@@ -38,8 +38,7 @@ class Comparison:
 
     @property
     def least_people(self) -> int:
-        """Five people can swap their two turns in too few ways to reach the level."""
-        return MIN_PEOPLE + self.is_paired
+        return MIN_PAIRED_PEOPLE if self.is_paired else MIN_PEOPLE
 
 
 class Change(NamedTuple):

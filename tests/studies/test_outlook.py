@@ -29,6 +29,7 @@ def look(study):
 
 def run_pilot(researcher, study, judge):
     pilot = make_pilot(researcher, study)
+    researcher.put(route(pilot, "calibration/"), [])
     researcher.post(route(pilot, "launch/"))
     for _ in range(5):
         Volunteer(pilot).finish(judge)
@@ -98,6 +99,17 @@ def test_power_is_for_the_stated_change_and_bad_ones_are_refused(researcher, sit
         assert ("field-error" in page, "would find this change" in page) == (True, False)
     researcher.patch(route(study), {"n_queries": 100, "answers_per_query": 2})
     assert "Two conditions cannot be tested with 2 annotators in each" in show(site, study)
+
+
+def test_sessions_and_blocks_are_compared_in_the_same_people(researcher):
+    sessions = [{"name": "before"}, {"name": "after"}]
+    between, within = (
+        look(researcher.draft(20, conditions=TWO, sessions=sessions, assignment=assignment)).comparisons
+        for assignment in ("between", "within")
+    )
+    assert [(plan.is_paired, plan.n_people, plan.n_answers) for plan in (*between.values(), *within.values())] == [
+        (is_paired, 40, 4_000) for is_paired in (False, True, True, True)
+    ]
 
 
 def test_only_a_draft_with_items_has_an_outlook(researcher, site):
