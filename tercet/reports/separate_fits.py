@@ -166,9 +166,9 @@ class SeparateReport(ComparisonReport[SeparateFits]):
         if not result.by:
             scope = "all answers together"
         if result.conditions:
-            return f"{scope}, separately in each condition"
+            return f"{scope} within each condition"
         if result.retest_conditions and result.by != "condition":
-            return f"{scope}, with the conditions pooled"
+            return f"{scope} (with the conditions pooled)"
         return scope
 
     def _spell_omissions(self) -> str:

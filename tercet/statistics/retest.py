@@ -18,7 +18,8 @@ Estimate = tuple[int, float, float, float]
 
 
 def has_sessions(answers: Answers) -> bool:
-    return answers.sessions is not None and len(np.unique(answers.sessions)) > 1
+    """Whether anyone came back for another."""
+    return answers.sessions is not None and answers.count_returning(answers.sessions) > 0
 
 
 def measure_retest(own: Answers, *, between_sessions: bool) -> Estimate:

@@ -114,3 +114,19 @@ def test_random_queries_give_maps_in_each_condition_and_only_on_request(research
     assert fitted == {(person, name) for person in ("A0001", "A0002") for name in ("shape", "colour")}
     assert "&amp;annotator=2" in open_page(researcher, study, "annotators/?annotator=2")
     assert b"Everyone, colour" in researcher.get(f"/api/v1/runs/{run['id']}/findings/map.svg?annotator=2").getvalue()
+
+
+def test_people_with_too_few_answers_for_a_map_still_get_their_reliability(researcher):
+    study = researcher.launch(12, sessions=SESSIONS, n_queries=12, answers_per_query=1, trials_per_annotator=5)
+    for session in ("before", "after"):
+        Volunteer(study, external_id="a", session=session).finish()
+    run = researcher.carry_out(study, "individuals")
+    assert [row["n_queries"] for row in read_finding(researcher, run["id"], "retest")] == ["5"]
+    page = open_page(researcher, study, "annotators/")
+    assert "Nobody has a map yet." in page
+    assert "Left out for too few answers: “A0001”." in page
+
+
+def test_an_import_that_names_nobody_has_no_results_of_single_people(researcher):
+    study = researcher.import_table("target,closer,farther\n" + "b,a,c\nc,b,d\nb,a,d\n" * 5)
+    assert "do not say who gave them" in researcher.carry_out(study, "individuals")["error"]
