@@ -152,7 +152,7 @@ def explain_failure(records: np.ndarray, n_items: int, *, is_scale: bool) -> str
             f"There are too few different triads for a scale of {n_items:,} items. The most answers for one: {most:,}."
         )
     return (
-        f"There are too few answers for separate maps. Each needs what {n_items:,} triplets say, one for each item, "
+        f"There are too few answers for separate maps. Each needs as much as {n_items:,} different triplets, "
         f"and the most answers for one map are {most:,}."
     )
 

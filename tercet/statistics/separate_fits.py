@@ -89,7 +89,8 @@ def fit_maps(
     for cell, own in split_answers(answers, parts):
         usable = method.select_usable(own)
         records[cell]["n_answers"], records[cell]["status"] = usable.total_judgements, Status.TOO_FEW
-        if usable.worth >= n_items and len(usable.items) > (parameters["n_components"] or 2):
+        n_different = usable.select(usable.is_decided).weigh_queries() if usable.worth else 0
+        if n_different >= n_items and len(usable.items) > (parameters["n_components"] or 2):
             enough[cell] = own
     if not enough:
         return Estimates(records, _make_maps(records, n_items, 0))
