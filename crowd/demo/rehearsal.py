@@ -6,6 +6,7 @@ It has no owner and no panel, which keeps it from notices and from Prolific. Its
 import secrets
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -23,6 +24,8 @@ from crowd.studies.items import arrange_labels, require_enough_items
 from crowd.studies.locking import lock_study
 from crowd.studies.planning import count_calibration, plan_budget
 from crowd.studies.sessions import list_names
+from tercet.files.levels import read_levels_from_label, read_levels_from_names
+from tercet.statistics.separate_fits import shows_triads
 
 MAX_ANSWERS = 20_000
 MAX_PEOPLE = 200
@@ -111,7 +114,7 @@ def _make_up_views(study: Study, rng: np.random.Generator) -> dict[int, Position
     """By condition. Each weighs two made-up dimensions differently, and a few items move after the first session."""
     items = list(study.items.order_by("id"))
     points = rng.uniform(0, EXTENT, (len(items), 2))
-    if (levels := _find_levels(items)) is not None:
+    if (levels := _find_levels(study, items)) is not None:
         points = np.column_stack([8 * np.sqrt(levels), points[:, 1] / 10])
     moved = points.copy()
     if levels is None:
@@ -126,11 +129,14 @@ def _make_up_views(study: Study, rng: np.random.Generator) -> dict[int, Position
     return views
 
 
-def _find_levels(items: list[Item]) -> np.ndarray | None:
-    """From 0 to 1, if the items' only label is a number that differs for each, as on a physical scale."""
-    columns = list(arrange_labels(items).values())
-    with suppress(ValueError):
-        levels = np.array(columns, dtype=float)
-        if len(columns) == 1 and np.isfinite(levels).all() and len(np.unique(levels)) == len(items):
-            return (levels[0] - levels.min()) / np.ptp(levels)
+def _find_levels(study: Study, items: list[Item]) -> np.ndarray | None:
+    """From 0 to 1, if an own list of triads asks about items whose labels or names put them on a physical scale."""
+    if not (study.collection.design_spec.uses_list and shows_triads(study.task_spec)):
+        return None
+    names = [item.name for item in items]
+    readers = [partial(read_levels_from_label, names, cells, title) for title, cells in arrange_labels(items).items()]
+    for read in [*readers, partial(read_levels_from_names, names)]:
+        with suppress(Refusal):
+            levels = np.array(read())
+            return (levels - levels.min()) / np.ptp(levels)
     return None

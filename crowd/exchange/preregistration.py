@@ -78,6 +78,8 @@ def _list_analyses(study: Study) -> dict[str, str]:
         analyses[f"{GROUPS.name}:condition"] = "the comparison of the conditions"
     if study.has_sessions:
         analyses[f"{GROUPS.name}:session"] = "the comparison of the sessions"
+    if study.collection.asks_whole_list:
+        analyses["individuals"] = "each annotator's own result"
     return analyses
 
 
@@ -221,4 +223,9 @@ def _describe_analysis(study: Study) -> Iterator[str]:
         yield f"We will test whether the conditions differ by permuting them {how}, at a level of 0.05."
     if study.has_sessions:
         yield "We will test whether the sessions differ by permuting them within each person, at a level of 0.05."
+    if study.collection.asks_whole_list:
+        yield (
+            "We will fit each person's answers by themselves too: a difference scale if the queries are triads of "
+            "items on a physical scale, and otherwise a map."
+        )
     yield "Any other analysis will be reported as exploratory."

@@ -67,6 +67,16 @@ def test_everyone_answers_the_whole_list(researcher):
     assert [person.n_ordinary_answers for person in rehearse(researcher, study).annotators.all()] == [6, 6]
 
 
+def test_observers_of_a_physical_scale_see_its_square_root(researcher):
+    study = researcher.draft(9, task="choice", n_passes=20, answers_per_query=1)
+    # In the first, the two intervals are physically equal. In the second, the lower is the shorter.
+    researcher.send_table(study, "queries/", "target,a,b\n2.png,0.png,4.png\n3.png,0.png,7.png")
+    answers = researcher.download(rehearse(researcher, study), "answers.csv")
+    choices = [row["choice"] for row in answers if row["kind"] == "ordinary"]
+    assert len(choices) == 40
+    assert choices.count("0.png") <= 4
+
+
 @pytest.mark.django_db(transaction=True)
 def test_results_and_files_say_that_they_are_simulated(researcher, site):
     copy = rehearse(researcher, researcher.draft(8, task="odd_one_out", n_queries=50, answers_per_query=3))
