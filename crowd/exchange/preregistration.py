@@ -13,7 +13,7 @@ from crowd.models.collections import SETTINGS
 from crowd.studies import foresight, registration
 from crowd.studies.access import require_collection
 from crowd.studies.design import Plan
-from crowd.studies.locking import lock_study
+from crowd.studies.locking import call_off_change, lock_study
 from crowd.studies.planning import Budget, count_calibration, plan_budget
 from crowd.studies.query_lists import select_shared_list
 from tercet.analyses.groups import GROUPS
@@ -60,6 +60,7 @@ def register(*, study: Study, checksum: str = "") -> Registration:
         old = registration.find_registration(study)
         if old and (old.text, old.plan["registered"]) == (text, plan["registered"]):
             return old
+        call_off_change(study)
         fields = {"text": text, "plan": plan, "registered_at": timezone.now()}
         return Registration.objects.update_or_create(study=study, defaults=fields)[0]
 
@@ -68,6 +69,7 @@ def withdraw_registration(*, study: Study) -> None:
     with lock_study(study.pk) as study:
         if not study.is_draft:
             raise WrongState("After launch, the registered plan stays.")
+        call_off_change(study)
         Registration.objects.filter(study=study).delete()
 
 

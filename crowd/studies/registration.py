@@ -19,6 +19,7 @@ from crowd.studies.calibration import foresee_calibration
 from crowd.studies.conditions import describe_conditions
 from crowd.studies.design import plan_design
 from crowd.studies.history import name_setting
+from crowd.studies.locking import lock_study
 from crowd.studies.settings import read_settings
 
 Facts = dict[str, Any]
@@ -68,12 +69,15 @@ def find_registration(study: Study) -> Registration | None:
 
 
 def record_plan(study: Study) -> None:
-    """For a launch. Needs the draft's lock."""
-    row = Registration.objects.filter(study=study).first() or Registration(study=study, text="", plan={})
-    row.plan["launched"] = gather_facts(study)
-    if not row.text:
-        row.registered_at = timezone.now()
-    row.save()
+    """For a launch. A long list is read without the lock, since any change calls the launch off."""
+    facts = gather_facts(study)
+    with lock_study(study.pk) as current:
+        if current.is_draft:
+            row = Registration.objects.filter(study=study).first() or Registration(study=current, text="", plan={})
+            row.plan["launched"] = facts
+            if not row.text:
+                row.registered_at = timezone.now()
+            row.save()
 
 
 def list_changes_before_launch(study: Study, registration: Registration) -> list[str]:
