@@ -23,7 +23,7 @@ NAMES, NONE = "names", "none"
 def asks_again(study: Study) -> bool:
     """Whether each person is meant to answer enough for a result of their own, or the same queries more than once."""
     plan = read_plan(study)
-    return plan.has_sessions or bool(plan.n_passes)
+    return plan.has_sessions or plan.asks_whole_list
 
 
 def check_levels(study: Study, source: str) -> None:

@@ -7,6 +7,7 @@ from math import inf
 from crowd.analysis.comparisons import list_paired_groupings
 from crowd.analysis.findings import choose_map, has_labels
 from crowd.analysis.flags import report_on_check
+from crowd.analysis.individuals import asks_again
 from crowd.analysis.runs import list_reported_runs
 from crowd.analysis.withdrawal import uses_withdrawn_answers
 from crowd.models import Annotator, Condition, Run, Study
@@ -14,6 +15,7 @@ from tercet.analyses import ANALYSES
 from tercet.analyses.annotators import ANNOTATORS
 from tercet.analyses.groups import GROUPS
 from tercet.analyses.models import MODELS
+from tercet.analyses.separate_fits import INDIVIDUALS
 from tercet.catalogue import DEFAULT_METHOD
 
 # The one kind without runs of its own. It reads the labels off the map that is reported.
@@ -98,6 +100,8 @@ def _choose_usual(study: Study, by_kind: dict[str, list[Run]]) -> set[str]:
         usual.add(ANNOTATORS.name)
     # People are asked twice for the sake of this comparison.
     usual |= {f"{GROUPS.name}:{by}" for by in list_paired_groupings(study)}
+    if asks_again(study):
+        usual.add(INDIVIDUALS.name)
     asked = study.runs.filter(method__in=[MODELS.name, GROUPS.name], is_self_started=False, status=Run.Status.DONE)
     return usual | {run.kind for run in asked.defer("summary")}
 

@@ -47,7 +47,7 @@ class NewRunSerializer(serializers.Serializer[Any]):
         many=True, required=False, help_text="For models. By default, all that were uploaded."
     )
     by = serializers.CharField(
-        required=False, help_text="For groups: condition, a question's name or an imported column."
+        required=False, help_text="For groups: session, condition, a question's name or an imported column."
     )
     levels = serializers.CharField(
         required=False,

@@ -63,6 +63,11 @@ class StudySerializer(serializers.ModelSerializer[Study]):
     validate_exits = staticmethod(settings.clean_exits)
     validate_comprehension_options = staticmethod(settings.clean_options)
 
+    def validate_slug(self, slug: str) -> str:
+        if slug == "from-file":
+            raise serializers.ValidationError("This is an address of the API. Choose another slug.")
+        return slug
+
     def build_field(self, field_name: str, *args: Any) -> Any:
         """The collection's fields stand beside the study's own."""
         if field_name not in settings.COLLECTION_FIELDS:

@@ -12,6 +12,7 @@ from crowd.analysis.reporting import LABELS, Kind, count_excluded_by_check, list
 from crowd.analysis.results import report_on
 from crowd.analysis.tallies import Counts, read_current_counts
 from crowd.collection.screening import judge_annotator
+from crowd.exchange.deviations import describe_deviations
 from crowd.exchange.procedure_text import describe_attendance, describe_conditions_and_sessions, name_division
 from crowd.models import Annotator, Collection, Run, Study
 from crowd.models.annotators import N_ORDINARY_ANSWERS
@@ -36,6 +37,8 @@ def write_methods(study: Study, kinds: list[Kind] | None = None) -> str:
     current = [(kind, run) for kind, run in order_by_condition(kinds) if run not in kind.stale_runs]
     published = [(kind, run) for kind, run in current if run.is_published]
     sentences = [*(_describe_import if study.is_imported else _describe_collection)(study, counts)]
+    if study.is_rehearsal:
+        sentences.insert(0, "[This is a rehearsal. All its answers are simulated.]")
     sentences += [sentence for _, run in current if not run.is_published for sentence in _describe_check(run)]
     sentences += _describe_preparation(study, counts, [run for _, run in published])
     paragraphs = [sentences]
@@ -49,6 +52,7 @@ def write_methods(study: Study, kinds: list[Kind] | None = None) -> str:
         previous = {run.kind: run for _, run in results}
     versions = sorted({run.version for _, run in current}) or [version("tercet")]
     paragraphs[-1] += _note_gaps(study, [kind for kind in kinds if kind.is_reported])
+    paragraphs[-1] += describe_deviations(study)
     paragraphs[-1].append(f"We used Tercet {join_words(versions)}.")
     # An empty line sets off only the references.
     return add_references("\n".join(" ".join(paragraph) for paragraph in paragraphs))

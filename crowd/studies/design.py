@@ -97,22 +97,29 @@ def count_queries(study: Study) -> int:
     return select_queries(study).count() // (1 if study.is_draft else study.collection.n_copies)
 
 
-def stage_design(study: Study, stage: Stage) -> tuple[int, np.ndarray]:
-    """Give every condition the same queries. Return their number, and the shared queries that were drawn."""
-    design, seed, n_queries = study.collection.design_spec, study.collection.seed, plan_design(study).n_queries
+def draw_design(study: Study) -> tuple[np.ndarray, np.ndarray]:
+    """A draft's ordinary queries, and the shared ones that are drawn, as rows of item ids. The seed decides them."""
+    n_queries, seed = plan_design(study).n_queries, study.collection.seed
     if fault := find_design_fault(study, n_queries):
         raise Refusal(fault)
-    pool, item_ids, n_copies = _gather_pool(study), _list_item_ids(study), study.collection.n_copies
+    pool, item_ids = _gather_pool(study), _list_item_ids(study)
+    rows = study.collection.design_spec.draw_queries(pool, n_queries, seed)
+    shared = pool.task.draw_any_queries(pool.n_items, pool.n_kept_free, seed, np.concatenate([pool.reserved, rows]))
+    return item_ids[rows], item_ids[shared]
+
+
+def stage_design(study: Study, stage: Stage) -> tuple[int, np.ndarray]:
+    """Give every condition the same queries. Return their number, and the shared queries that were drawn."""
+    design, n_copies = study.collection.design_spec, study.collection.n_copies
+    rows, shared = draw_design(study)
+    _check_lists(study, rows)
     conditions = cross_with_sessions(study.collection, list(study.conditions.all()))
-    rows = design.draw_queries(pool, n_queries, seed)
-    _check_lists(study, item_ids[rows])
     # The first condition has the list already, unless a change of task made some of its rows repeat others.
-    if design.uses_list and len(rows) == n_queries and n_copies == 1 and not study.has_sessions:
+    if design.uses_list and len(rows) == count_queries(study) and n_copies == 1 and not study.has_sessions:
         conditions = conditions[1:]
     for condition in conditions:
-        query_lists.stage_queries(stage, condition, item_ids[rows], design.marks, n_copies)
-    shared = pool.task.draw_any_queries(pool.n_items, pool.n_kept_free, seed, np.concatenate([pool.reserved, rows]))
-    return len(rows), item_ids[shared]
+        query_lists.stage_queries(stage, condition, rows, design.marks, n_copies)
+    return len(rows), shared
 
 
 def add_queries(study: Study, n_before: int) -> None:

@@ -19,7 +19,5 @@ def foresee_queries(study: Study) -> tuple[np.ndarray, np.ndarray]:
     """The ordinary and the shared ones, as rows of item ids. Automatic calibration repeats an item, so takes none."""
     if obstacle := find_obstacle(study):
         raise WrongState(obstacle)
-    pool, item_ids, seed = design._gather_pool(study), design._list_item_ids(study), study.collection.seed
-    rows = study.collection.design_spec.draw_queries(pool, design.plan_design(study).n_queries, seed)
-    drawn = pool.task.draw_any_queries(pool.n_items, pool.n_kept_free, seed, np.concatenate([pool.reserved, rows]))
-    return item_ids[rows], np.concatenate([read_rows(select_shared_list(study), pool.task), item_ids[drawn]])
+    rows, drawn = design.draw_design(study)
+    return rows, np.concatenate([read_rows(select_shared_list(study), study.task_spec), drawn])

@@ -17,6 +17,7 @@ from crowd.studies.feature_tables import find_table_fault
 from crowd.studies.locking import call_off_change, lock_study, require_draft
 from crowd.studies.panels import find_exit_fault
 from crowd.studies.presentation import find_presentation_fault, find_task_fault
+from crowd.studies.registration import record_plan
 from crowd.studies.rewording import reword_conditions
 from crowd.studies.scales import lock_with_shared_scale
 from crowd.studies.sessions import list_names
@@ -126,6 +127,7 @@ def launch_study(*, study: Study, by: str = "") -> Study:
             calibration.make_obvious_calibration(study=study)
             study.refresh_from_db()
         begin_change(study)
+    record_plan(study)
     with open_stage(study) as stage:
         n_queries, shared = design.stage_design(study, stage)
         with stage.commit() as study:
@@ -151,6 +153,8 @@ def move_study(*, study: Study, state: str, by: str = "") -> Study:
         require_collection(study)
         if state == study.state:
             return study
+        if study.is_rehearsal and state != Study.State.CLOSED:
+            raise WrongState("A rehearsal cannot be reopened.")
         require_ids_kept(study)
         changes = stopping.lift_closing_rule(study.collection) | {"state": state}
         edits = list_edits(study, changes)

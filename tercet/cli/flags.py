@@ -105,7 +105,7 @@ def add_compare(parser: ArgumentParser) -> None:
         metavar="S",
         help="how features are compared: auto (default), cosine, dot, euclidean or standardised",
     )
-    parser.add_argument("--by", metavar="COLUMN", help="the column that says which group an answer is in")
+    parser.add_argument("--by", metavar="COLUMN", help="session, condition, or another column that forms groups")
     parser.add_argument("--labels", type=Path, metavar="TABLE", help="numbers or categories for the items")
     parser.add_argument(
         "--dimensions", type=_read_size, metavar="D", help="of the map for --labels; by default the answers decide"

@@ -81,7 +81,8 @@ def answer_groups(reports: Sequence[GroupsReport]) -> Statement:
         return Statement("This cannot be tested.", f"By {facts[0].by}, {explain_no_test(facts[0])}.")
     spelt = {one.by: _spell_grouping(one, p_values[one.by]) for one in facts if one.by in p_values}
     clear = [spelt[by] for by, p_value in p_values.items() if p_value < SIGNIFICANCE]
-    unclear = list_some([text for text in spelt.values() if text not in clear], N_GROUPINGS_NAMED)
+    others = [text for text in spelt.values() if text not in clear]
+    unclear = list_some(others, N_GROUPINGS_NAMED) if others else ""
     if not clear:
         return Statement("There is no clear sign of it.", f"They were compared by {unclear}.{_note_noise(facts)}")
     if len(spelt) == 1:

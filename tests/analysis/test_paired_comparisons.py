@@ -31,6 +31,9 @@ def test_a_closed_study_compares_its_sessions_and_blocks_by_itself(researcher, s
     }
     assert found == {"session": [("shape", 7), ("colour", 7)], "condition": [("before", 8), ("after", 7)]}
 
+    line = site.get(f"/studies/{study.slug}/results/").context["lines"][0]
+    assert line.question.title == "Did the sessions or conditions differ?"
+    assert line.text.answer == "There is no clear sign of it."
     page = site.get(f"/studies/{study.slug}/results/groups/").text
     assert "Did the sessions differ?" in page
     assert "Left out 1 person who did not answer in both sessions" in page

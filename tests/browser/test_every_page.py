@@ -32,7 +32,7 @@ OPERATORS_WORDS = re.compile(r"pip install|\bseed\b|\brun \d+|\s--[a-z]+", re.IG
 
 # The annotators' pages have tests of their own, and the others lead to a file or to another page.
 NOT_PAGES = {"task", "preview", "map-file", "download", "run", "run-state", "export-table", "export-figure"}
-NOT_PAGES |= {"challenge", "backup"}
+NOT_PAGES |= {"challenge", "backup", "picture"}
 # These need a study on Prolific, and `test_prolific` checks them.
 ON_PROLIFIC = {"pay"}
 # These need a link, or someone who is not logged in.

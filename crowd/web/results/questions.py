@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from crowd.analysis.comparisons import list_groupings
+from crowd.analysis.comparisons import list_groupings, list_paired_groupings, title_groups
 from crowd.analysis.individuals import asks_again
 from crowd.analysis.parameters import find_obstacle
 from crowd.analysis.renewal import is_renewal_pending
@@ -125,11 +125,19 @@ def find_own_results(study: Study) -> Outcome:
     return Outcome(newest, done, is_due and is_renewal_pending(study))
 
 
+def _list_questions(study: Study) -> Sequence[Question]:
+    """Where people are asked twice, whether they changed is what the study is for."""
+    if not list_paired_groupings(study):
+        return QUESTIONS
+    change = GROUPS_DIFFER._replace(title=title_groups(study), need="Compare them now, or when the study closes.")
+    return [change, *(question for question in QUESTIONS if question is not GROUPS_DIFFER)]
+
+
 def list_lines(live: LiveMap) -> list[Line]:
     study, outcomes = live.condition.study, Outcomes(live.condition)
     has_too_few = _has_too_few_answers(live)
     lines = []
-    for question in QUESTIONS:
+    for question in _list_questions(study):
         outcome = find_own_results(study) if question is OWN_RESULTS else outcomes.select(*question.methods)
         is_for_editors = question.need and outcome.state == State.MISSING
         if not (outcome.done or question.applies(study)) or (is_for_editors and study.role == Role.VIEWER):
