@@ -43,10 +43,11 @@ def write_methods(study: Study, kinds: list[Kind] | None = None) -> str:
     sentences += _describe_preparation(study, counts, [run for _, run in published])
     paragraphs = [sentences]
     previous: dict[str, Run] = {}
+    everything = "sessions" if study.has_sessions else "conditions"
     for name, group in groupby(published, lambda pair: pair[1].condition_name):
         results = list(group)
         condition = results[0][1].condition
-        opening = f"In {name_division(condition)}:" if condition else "In all conditions together:"
+        opening = f"In {name_division(condition)}:" if condition else f"In all {everything} together:"
         described = list(_describe_results(results, previous))
         paragraphs.append([opening, *described] if name else described)
         previous = {run.kind: run for _, run in results}
@@ -242,10 +243,12 @@ def _describe_people(study: Study, counts: Counts) -> Iterator[str]:
     else:
         each = kept.aggregate(low=Min(N_ORDINARY_ANSWERS), high=Max(N_ORDINARY_ANSWERS))
         per_query, n_queries = zip(*counts.queries_by_answers, strict=True)
-        yield (
-            f"{sentence}; they gave {count(counts.n_usable, 'answer')} ({_span(**each)} per {unit}) to "
-            f"{count(sum(n_queries), 'query', 'queries')} ({_span(min(per_query), max(per_query))} per query)."
-        )
+        sentence += f"; they gave {count(counts.n_usable, 'answer')} ({_span(**each)} per {unit})"
+        # Otherwise the stored queries are copies of each other, and their number would mislead.
+        if study.collection.n_copies == study.collection.n_sessions == 1:
+            sentence += f" to {count(sum(n_queries), 'query', 'queries')}"
+            sentence += f" ({_span(min(per_query), max(per_query))} per query)"
+        yield f"{sentence}."
     if len(counts.conditions) > 1:
         sizes = [
             f"{count(one['annotators']['kept'], 'person', 'people')} with {count(one['n_usable'], 'answer')} in "

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from django.utils import timezone
 
+from crowd.analysis.individuals import asks_again
 from crowd.collection.screening import COMPREHENSION_TRIES
 from crowd.errors import Refusal, WrongState
 from crowd.models import Collection, Registration, Study
@@ -17,6 +18,7 @@ from crowd.studies.locking import call_off_change, lock_study
 from crowd.studies.planning import Budget, count_calibration, plan_budget
 from crowd.studies.query_lists import select_shared_list
 from tercet.analyses.groups import GROUPS
+from tercet.analyses.separate_fits import INDIVIDUALS
 from tercet.catalogue import DEFAULT_METHOD
 from tercet.reports.references import add_references
 from tercet.wording import count, join_words
@@ -82,6 +84,8 @@ def _list_analyses(study: Study) -> dict[str, str]:
         analyses[f"{GROUPS.name}:session"] = "the comparison of the sessions"
     if study.collection.asks_whole_list:
         analyses["individuals"] = "each annotator's own result"
+    if asks_again(study):
+        analyses[INDIVIDUALS.name] = "each person's own result"
     return analyses
 
 
@@ -109,7 +113,7 @@ def _describe_conditions(study: Study) -> Iterator[str]:
     if len(conditions) == 1:
         yield f"The question will be “{conditions[0].shown_question}”"
     elif collection.is_within:
-        yield f"Everyone will do all {len(conditions)} conditions, in blocks of counterbalanced order: {named}."
+        yield f"Everyone will do each of {len(conditions)} conditions, in blocks of counterbalanced order: {named}."
         if collection.break_seconds:
             yield f"A break of at least {count(collection.break_seconds, 'second')} will separate the blocks."
     else:
@@ -171,7 +175,11 @@ def _describe_sample(study: Study, budget: Budget) -> Iterator[str]:
 
 def _describe_stopping(study: Study) -> Iterator[str]:
     collection = study.collection
-    yield "We will stop when every query has its planned number of usable answers."
+    if study.has_sessions:
+        yield "We will stop recruiting when every query has its planned number of usable answers in the first session."
+        yield "[Say how long people have to return.]"
+    else:
+        yield "We will stop when every query has its planned number of usable answers."
     if collection.answer_budget:
         yield (
             f"The study will close sooner if it reaches {count(collection.answer_budget, 'answer')}, counting checks "
@@ -229,5 +237,10 @@ def _describe_analysis(study: Study) -> Iterator[str]:
         yield (
             "We will fit each person's answers by themselves too: a difference scale if the queries are triads of "
             "items on a physical scale, and otherwise a map."
+        )
+    if asks_again(study):
+        yield (
+            "We will fit each person's own map, or their difference scale if the queries are triads on a physical "
+            "scale, and report their test-retest reliability."
         )
     yield "Any other analysis will be reported as exploratory."

@@ -26,9 +26,10 @@ def describe_conditions_and_sessions(study: Study) -> Iterator[str]:
         ]
     )
     if study.n_blocks > 1:
+        every = "both" if len(conditions) == 2 else f"all {len(conditions)}"
         pause = f", with a break of at least {count(collection.break_seconds, 'second')} between blocks"
         yield (
-            f"Each person did all {len(conditions)} conditions, one block each: {named}. The order of the blocks was "
+            f"Each person did {every} conditions, one block each: {named}. The order of the blocks was "
             f"counterbalanced by a Williams design{pause if collection.break_seconds else ''}."
         )
         yield from _describe_orders(study)
@@ -71,5 +72,5 @@ def describe_attendance(study: Study) -> Iterator[str]:
 def _describe_orders(study: Study) -> Iterator[str]:
     kept = study.annotators.filter(session=1, status=Annotator.Status.KEPT).exclude(blocks=b"")
     if firsts := Counter(name_blocks(person)[0] for person in kept):
-        starts = [f"{n:,} with “{name}”" for name, n in sorted(firsts.items())]
-        yield f"Of the people kept, the numbers who began with each condition were {join_words(starts)}."
+        starts = [f"{n:,} began with “{name}”" for name, n in sorted(firsts.items())]
+        yield f"Of the people kept, {join_words(starts)}."

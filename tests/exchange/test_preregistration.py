@@ -34,7 +34,7 @@ def test_the_text_states_the_plan(researcher):
     )
     text = read(researcher, study)
     for passage in (
-        "Everyone will do all 2 conditions",
+        "Everyone will do each of 2 conditions",
         "“before” and “after” (at least 24 h later)",
         "“Viewing time (ms)”: 500",
         "800 usable answers: 5 answers to each query in each session. That takes about 10 people.",

@@ -96,7 +96,7 @@ def test_the_archive_and_the_methods_describe_the_design(researcher, study):
     assert people[0]["order"] == people[-1]["order"] != people[1]["order"]
     assert json.loads(archive.read("settings.json"))["assignment"] == "within"
     text = write_methods(study)
-    assert "Each person did all 2 conditions" in text
+    assert "Each person did both conditions" in text
     assert "3 people consented to the session “before”, and 3 finished it." in text
     assert "Of 4 sessions begun, 4 were kept" in text
 
