@@ -10,6 +10,7 @@ from crowd.models import Condition, Study
 from crowd.studies.items import require_enough_items
 from crowd.studies.pilots import list_telling_conditions
 from crowd.studies.planning import Budget, plan_budget
+from tercet.designs.adaptive import RANDOM_EVERY
 from tercet.reports.outlook import list_doubts
 from tercet.statistics import outlook
 from tercet.statistics.outlook import Band, Evidence
@@ -97,6 +98,9 @@ def _list_comparisons(
 ) -> dict[Literal["conditions", "sessions"], Comparison]:
     """Each is between two maps, and counts only the annotators who are expected to be kept."""
     collection, n_answers = study.collection, budget.n_answers_per_condition
+    if collection.design_spec.adapts:
+        # The test leaves out adaptive queries, which follow each group's own answers.
+        n_answers //= RANDOM_EVERY
 
     def compare(*, is_paired: bool) -> Comparison:
         return Comparison(

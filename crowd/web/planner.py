@@ -47,10 +47,10 @@ def show_outlook(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _describe_accuracy(study: Study, outlook: Outlook) -> dict[str, object]:
     budget, task, planned = outlook.budget, study.task_spec, outlook.find_accuracy()
-    amount, axis = budget.n_people, "Annotators"
+    amount, axis = float(budget.n_people), "Annotators"
     price = count(budget.n_people, "annotator")
     if budget.cost:
-        amount, axis = round(budget.cost) or 1, f"Cost in {budget.currency}" if budget.currency else "Cost"
+        amount, axis = budget.cost, f"Cost before fees ({budget.currency})" if budget.currency else "Cost before fees"
         price = f"{price}, {budget.shown_cost}"
     points = [(step.multiple * amount, step.accuracy) for step in outlook.steps]
     return {
@@ -73,7 +73,7 @@ def _describe_power(request: HttpRequest, study: Study, outlook: Outlook) -> dic
     if form.is_valid():
         change = Change(form.cleaned_data["n_moved"], form.cleaned_data["distance"] / 100)
         powers = [words.describe_power(plan, change, between) for between, plan in outlook.comparisons.items()]
-    source = words.describe_power_source(next(iter(outlook.comparisons.values())))
+    source = words.describe_power_source(outlook.n_items, study.collection.design_spec)
     return {"form": form, "powers": powers, "power_source": source}
 
 

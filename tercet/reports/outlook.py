@@ -58,12 +58,16 @@ def describe_source(pilot: Evidence | None, *, has_pilots: bool) -> str:
 def list_doubts(task: Task, n_items: int, design: Design, *, uses_features: bool) -> list[str]:
     """Where the public data sets say little about this study."""
     curves, doubts = load_curves(), []
-    n_own = sum(curve.task == task.name for curve in curves)
+    reached = [spell_share(curve.accuracies[-1]) for curve in curves if curve.task == task.name]
     if task.has_confidence:
         doubts.append("No public data set used a slider. The range is for plain choices, which may need more answers.")
-    elif n_own < ENOUGH_SETS:
-        few = f"Only {spell_number(n_own)}" if n_own else "None"
-        doubts.append(f"{few} of the data sets used this task, so the range rests on other tasks and is a rough guide.")
+    elif len(reached) < ENOUGH_SETS:
+        few = "None of the data sets used this task."
+        if reached:
+            few = (
+                f"Only {spell_number(len(reached))} of the data sets used this task, and reached {join_words(reached)}."
+            )
+        doubts.append(f"{few} So the range rests on other tasks, and is a rough guide.")
     fewest, most = min(curve.n_items for curve in curves), max(curve.n_items for curve in curves)
     if not fewest <= n_items <= most:
         doubts.append(f"The data sets have {fewest} to {most} items, so with {n_items:,} the range is less sure.")
@@ -81,7 +85,7 @@ def credit_data_sets() -> str:
 def describe_power(plan: Comparison, change: Change, between: str) -> tuple[str, str]:
     """The verdict, and what it would take. `between` is "conditions" or "sessions"."""
     who = "who do both" if plan.is_paired else "in each"
-    people = f"{count(plan.n_people, 'annotator')} {who}"
+    people = f"{count(plan.n_people, 'kept annotator')} {who}"
     if plan.n_people < plan.least_people:
         verdict = f"Two {between} cannot be tested with {people}."
         return verdict, f"The test needs at least {plan.least_people} kept annotators {who}."
@@ -92,18 +96,20 @@ def describe_power(plan: Comparison, change: Change, between: str) -> tuple[str,
     if clear is None:
         return verdict, f"{aim} Even {power.MOST_PEOPLE:,} kept annotators {who} would not reach it."
     if clear == noisy:
-        return verdict, f"{aim} It takes about {clear:,} kept annotators {who}."
+        return verdict, f"{aim} It takes about {clear:,} of them."
     most = f"about {noisy:,}" if noisy else f"over {power.MOST_PEOPLE:,}"
-    needs = [f"about {clear:,} kept annotators {who} if they agree well", f"{most} if they are noisy"]
+    needs = [f"about {clear:,} of them if they agree well", f"{most} if they are noisy"]
     return verdict, f"{aim} It takes {join_words(needs)}."
 
 
-def describe_power_source(plan: Comparison) -> str:
+def describe_power_source(n_items: int, design: Design) -> str:
     text = (
-        f"The range comes from Tercet's test at p < {power.LEVEL}, run on simulated annotators: noisy ones for its "
-        "low end, and ones who agree well for its high end. "
-        "It is for two maps compared alone, with nobody dropping out."
+        f"This comes from Tercet's test at p < {power.LEVEL}, run on simulated annotators: noisy ones for the "
+        "low end, and ones who agree well for the high end. "
+        "It is for two maps of random queries, compared alone, with nobody dropping out."
     )
-    if plan.n_items > power.MOST_ITEMS_TRIED:
+    if design.adapts:
+        text += " The test reads only the answers to random queries, which are a small part of an adaptive study."
+    if n_items > power.MOST_ITEMS_TRIED:
         text += f" The simulated studies had at most {power.MOST_ITEMS_TRIED} items, so with more it is less sure."
     return text

@@ -4,11 +4,13 @@ import random
 
 import numpy as np
 import pytest
+from rest_framework.test import APIRequestFactory, force_authenticate
 
 from benchmarks.crowds import ask, draw_people
 from crowd.analysis.execution import execute_run
 from crowd.analysis.outlook import look_ahead
 from crowd.analysis.runs import refresh_map
+from crowd.api.outlook import outlook as outlook_view
 from crowd.models import Study
 from tercet.tasks import PROCEDURES
 from tests.people import Volunteer, judge_by_id, route
@@ -46,7 +48,7 @@ def test_a_first_study_gets_accuracy_and_no_power(researcher, site):
     assert 0.65 < outlook.find_accuracy().low < 0.75 < 0.82 < outlook.find_accuracy().high < 0.9
     assert outlook.find_accuracy(0.25).middle < outlook.find_accuracy().middle < outlook.find_accuracy(2).middle
     researcher.patch(route(study), {"hourly_pay": 12, "currency": "EUR"})
-    assert ">Cost in EUR</text>" in show(site, study)
+    assert ">Cost before fees (EUR)</text>" in show(site, study)
 
 
 @pytest.mark.parametrize("task", PROCEDURES)
@@ -90,7 +92,7 @@ def test_an_imported_pilot_speaks_through_its_map(researcher, site):
 
 def test_power_is_for_the_stated_change_and_bad_ones_are_refused(researcher, site):
     study = researcher.draft(20, conditions=TWO)
-    assert "with 40 annotators in each, the test would find this change in about 99%" in show(
+    assert "with 40 kept annotators in each, the test would find this change in about 99%" in show(
         site, study, distance=100, n_moved=10
     )
     assert "about 99%" not in show(site, study, distance=10, n_moved=1)
@@ -98,7 +100,7 @@ def test_power_is_for_the_stated_change_and_bad_ones_are_refused(researcher, sit
         page = show(site, study, **stated)
         assert ("field-error" in page, "would find this change" in page) == (True, False)
     researcher.patch(route(study), {"n_queries": 100, "answers_per_query": 2})
-    assert "Two conditions cannot be tested with 2 annotators in each" in show(site, study)
+    assert "Two conditions cannot be tested with 2 kept annotators in each" in show(site, study)
 
 
 def test_sessions_and_blocks_are_compared_in_the_same_people(researcher):
@@ -112,7 +114,27 @@ def test_sessions_and_blocks_are_compared_in_the_same_people(researcher):
     ]
 
 
+def test_adaptive_queries_do_not_count_towards_power(researcher):
+    outlook = look(researcher.draft(40, conditions=TWO, design="adaptive", n_queries=2_000))
+    assert outlook.comparisons["conditions"].n_answers == 200
+
+
 def test_only_a_draft_with_items_has_an_outlook(researcher, site):
     assert "Upload at least 3" in show(site, researcher.draft(2))
     assert "Expect the map" not in show(site, researcher.launch())
     assert "Expect the map" in show(site, researcher.draft(4))
+
+
+def test_the_api_gives_the_same_figures(researcher):
+    def get(study, **stated):
+        request = APIRequestFactory().get(route(study, "outlook/"), stated)
+        force_authenticate(request, researcher.user)
+        return outlook_view(request, slug=study.slug)
+
+    study = researcher.draft(20, conditions=TWO, hourly_pay=12)
+    reply, plan = get(study, n_moved=1, distance=30).data, researcher.get(route(study, "plan/")).json()
+    assert (reply["source"], reply["accuracy"]) == ("public_data", look(study).find_accuracy()._asdict())
+    assert {"n_answers": 8_000, "cost": plan["cost"], **reply["accuracy"]} in reply["curve"]
+    assert 0.05 < reply["power"]["conditions"]["low"] < reply["power"]["conditions"]["high"] < 1
+    assert [get(study, **bad).status_code for bad in ({"n_moved": 11}, {"distance": 5}, {"moved": 1})] == [400] * 3
+    assert get(researcher.launch()).status_code == 409
