@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.inputs import find_data_folder
 from benchmarks.learning_curves import fit_and_mark, read_set, split_set, take_repeats
 from benchmarks.markdown import print_header, print_row
-from benchmarks.power_crowds import is_found, plant_change
+from benchmarks.power_crowds import draw_swaps, is_found, measure_change, plant_change
 from tercet.answers import HELD_OUT_SHARE, Answers
 from tercet.methods import METHODS
 from tercet.statistics import outlook
@@ -25,21 +25,25 @@ from tercet.statistics.power import Change, Comparison, estimate_power
 PILOT_ANSWERS, N_AGREEMENT_PILOTS, N_MAP_PILOTS, MAP_PILOT_SIZE = 300, 200, 10, 15
 # Only these sets have enough queries with five answers. The others' pilots have more queries, with two each.
 FIVE_ANSWERS = ("materials", "shapecolor", "social")
-N_STUDIES = 30
+N_STUDIES = 25
 # The set, the people in a group, their answers in it, and whether the groups are the same people.
+# The way to state a change, and `MARGIN`, were chosen on other sizes and changes in all but the first three sets.
 COMPARISONS = [
-    ("alien-eggs", 100, 15, False),
-    ("shapecolor", 10, 100, False),
-    ("reptiles", 9, 200, False),
-    ("cars", 50, 45, False),
-    ("social", 30, 220, False),
-    ("shapecolor-ratings", 10, 60, False),
-    ("shapecolor", 12, 100, True),
-    ("reptiles", 19, 100, True),
-    ("cars", 90, 22, True),
-    ("social", 60, 110, True),
+    ("materials", 20, 200, False),
+    ("food73", 20, 100, False),
+    ("shapecolor-arrangements", 10, 1, False),
+    ("alien-eggs", 60, 12, False),
+    ("shapecolor", 8, 200, False),
+    ("reptiles", 8, 150, False),
+    ("cars", 70, 30, False),
+    ("shapecolor-ratings", 8, 100, False),
+    ("shapecolor", 20, 50, True),
+    ("reptiles", 15, 100, True),
+    ("social", 40, 100, True),
 ]
-AIMS = (0.5, 0.8)
+# For the sets that do not say who answered, and whose answers are dealt to made-up people.
+N_MADE_UP = 50
+SHIFTS = (0.15, 0.2, 0.25, 0.3, 0.35, 0.4)
 
 
 def list_others(curve: LearningCurve) -> list[LearningCurve]:
@@ -99,17 +103,19 @@ def print_repeats(folder: Path) -> None:
         print_row(curve.name, per_item, predicted, found, once)
 
 
-def choose_change(plan: Comparison, aim: float, distance: float) -> Change:
-    """That whose range is centred nearest to the aim, so that the check is neither of 5% nor of 100%."""
-    changes = [Change(n, distance * part) for n in range(2, plan.n_items // 4 + 1, 2) for part in (0.6, 0.8, 1)]
-    return min(changes, key=lambda change: abs(np.mean(estimate_power(plan, change)) - aim))
+def choose_change(plan: Comparison) -> Change:
+    """The one whose low end is nearest to a half, so that a range which promises too much can fail."""
+    changes = [Change(n_moved, shift) for n_moved in range(2, plan.n_items // 4 + 1, 2) for shift in SHIFTS]
+    return min(changes, key=lambda change: abs(estimate_power(plan, change).low - 0.5))
 
 
-def print_power(folder: Path, comparisons: list[tuple[str, int, int, bool]]) -> None:
-    columns = ("Data", "Paired", "People", "Answers each", "Moved", "Distance", "Low", "High", "Found")
+def print_power(folder: Path) -> None:
+    columns = ("Data", "Paired", "People", "Answers each", "Moved", "Shift", "Low", "High", "Found")
     print_header(f"Power on real answers with swapped items, {N_STUDIES} studies each", *columns)
-    for name, n_people, n_each, is_paired in comparisons:
-        real = read_set(folder, name)
+    for name, n_people, n_each, is_paired in COMPARISONS:
+        real, rng = read_set(folder, name), np.random.default_rng(2)
+        if real.annotators is None:
+            real = replace(real, annotators=rng.integers(N_MADE_UP, size=len(real)))
         points = METHODS["auto"].fit_quietly(real, {"random_state": 0}, lambda _: None).embedding_
         plan = Comparison(
             task=real.task,
@@ -119,16 +125,15 @@ def print_power(folder: Path, comparisons: list[tuple[str, int, int, bool]]) -> 
             answers_per_query=1,
             is_paired=is_paired,
         )
-        group, _ = plant_change(real, points, plan, Change(2, 1), np.random.default_rng(0))
-        plan = replace(plan, answers_per_query=plan.n_answers / group.select(group.conditions == 0).count_queries())
-        for aim, distance in zip(AIMS, (0.6, 1), strict=True):
-            change, rng = choose_change(plan, aim, distance), np.random.default_rng(1)
-            planted = [plant_change(real, points, plan, change, rng) for _ in range(N_STUDIES)]
-            studies, distances = zip(*planted, strict=True)
-            found = np.mean([is_found(study, seed) for seed, study in enumerate(studies)])
-            # The map may have no pairs at just that distance.
-            change = change._replace(distance=float(np.mean(distances)))
-            print_row(name, is_paired, n_people, n_each, *change, *estimate_power(plan, change), found)
+        group = plant_change(real, plan, np.arange(plan.n_items), rng)
+        n_queries = len(np.unique(group.select(group.conditions == 0).number_queries()))
+        plan = replace(plan, answers_per_query=plan.n_answers / n_queries)
+        wanted = choose_change(plan)
+        swaps = [draw_swaps(points, wanted, rng) for _ in range(N_STUDIES)]
+        found = np.mean([is_found(plant_change(real, plan, one, rng), seed) for seed, one in enumerate(swaps)])
+        # The map may have no pairs with just that shift.
+        change = wanted._replace(shift=np.mean([measure_change((points, points[one])).shift for one in swaps]))
+        print_row(name, is_paired, n_people, n_each, *change, *estimate_power(plan, change), found)
 
 
 if __name__ == "__main__":
@@ -136,4 +141,4 @@ if __name__ == "__main__":
     data_folder = find_data_folder(__doc__)
     print_coverage(data_folder)
     print_repeats(data_folder)
-    print_power(data_folder, COMPARISONS)
+    print_power(data_folder)

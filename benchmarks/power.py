@@ -13,14 +13,14 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.markdown import print_header, print_row
-from benchmarks.power_crowds import TASK_SHARES, draw_study, try_simulated
+from benchmarks.power_crowds import NOISY, TASK_SHARES, draw_numbered, measure_change, try_simulated
 from benchmarks.seeds import repeat
 from tercet.statistics.power import FORMULA_FILE, Change, Comparison, Formula
 
 # By whether they are paired.
 N_STUDIES = {False: 1_200, True: 400}
 N_FOLDS = 4
-EXPONENTS = {"n_moved": 0.7, "distance": 1.5, "triplets": 0.8, "n_items": -0.3, "repeats": 0}
+EXPONENTS = {"n_moved": 0.7, "shift": 1.5, "triplets": 0.8, "n_items": -0.3, "repeats": 0}
 FACTORS = {"noisy": 0.5, "paired": 1, "own_view": 0.02, "own_view_noisy": 1, "own_view_paired": 0.5, "lost_people": 2}
 
 
@@ -32,10 +32,11 @@ class Trial(NamedTuple):
 
 
 def list_trials(verdicts: Sequence[bool], *, is_paired: bool) -> list[Trial]:
-    return [
-        Trial(*draw_study(np.random.default_rng([seed, is_paired]), is_paired=is_paired), seed % 2 == 1, is_found)
-        for seed, is_found in enumerate(verdicts)
-    ]
+    trials = []
+    for seed, is_found in enumerate(verdicts):
+        plan, maps, crowd, _ = draw_numbered(seed, is_paired=is_paired)
+        trials.append(Trial(plan, measure_change(maps), crowd is NOISY, is_found))
+    return trials
 
 
 def predict(formula: Formula, trials: Sequence[Trial]) -> np.ndarray:

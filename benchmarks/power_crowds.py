@@ -15,6 +15,8 @@ from tercet.tasks import MOST_CENTRAL, ODD_ONE_OUT, TASKS, Task
 
 TASK_SHARES = {"choice": 5, "odd_one_out": 2, "most_central": 1, "rank": 1, "select": 1, "rating": 1, "arrangement": 1}
 MOST_TRIPLETS = 8_000
+# Of the two groups.
+Maps = tuple[np.ndarray, np.ndarray]
 
 
 class Crowd(NamedTuple):
@@ -29,7 +31,7 @@ class Crowd(NamedTuple):
 CLEAR, NOISY = Crowd(2, 0.1, 0.16, 0.04), Crowd(5, 0.25, 0.35, 0.15)
 
 
-def draw_study(rng: np.random.Generator, *, is_paired: bool) -> tuple[Comparison, Change]:
+def draw_study(rng: np.random.Generator, crowd: Crowd, *, is_paired: bool) -> tuple[Comparison, Maps]:
     def draw(low: float, high: float) -> float:
         return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
@@ -54,24 +56,36 @@ def draw_study(rng: np.random.Generator, *, is_paired: bool) -> tuple[Comparison
         answers_per_query=n_answers / n_queries,
         is_paired=is_paired,
     )
-    return plan, Change(round(draw(1, n_items / 2)), draw(0.15, 1))
+    return plan, move_items(n_items, round(draw(1, n_items / 2)), draw(0.15, 1), crowd, rng)
 
 
-def simulate_study(plan: Comparison, change: Change, crowd: Crowd, rng: np.random.Generator) -> Answers:
-    """As on the site, both groups get the same queries."""
-    task, n_people = plan.task, plan.n_people
-    first = rng.normal(size=(plan.n_items, crowd.n_axes)) * 0.85 ** np.arange(crowd.n_axes)
+def move_items(n_items: int, n_moved: int, step: float, crowd: Crowd, rng: np.random.Generator) -> Maps:
+    """Each goes towards another item."""
+    first = rng.normal(size=(n_items, crowd.n_axes)) * 0.85 ** np.arange(crowd.n_axes)
     first /= np.sqrt(np.mean(pdist(first) ** 2))
     second = first.copy()
-    towards = first[rng.integers(change.n_moved, plan.n_items, change.n_moved)] - first[: change.n_moved]
-    second[: change.n_moved] += change.distance * towards / np.linalg.norm(towards, axis=1, keepdims=True)
-    views = rng.normal(0, crowd.spread / crowd.n_axes**0.5, (2 * n_people, *first.shape))
+    towards = first[rng.integers(n_moved, n_items, n_moved)] - first[:n_moved]
+    second[:n_moved] += step * towards / np.linalg.norm(towards, axis=1, keepdims=True)
+    return first, second
+
+
+def measure_change(maps: Maps) -> Change:
+    first, second = maps
+    is_moved = (first != second).any(axis=1)
+    shifts = squareform(pdist(second) - pdist(first))[is_moved][:, ~is_moved]
+    return Change(int(is_moved.sum()), float(np.sqrt(np.mean(shifts**2) / np.mean(pdist(first) ** 2))))
+
+
+def simulate_study(plan: Comparison, maps: Maps, crowd: Crowd, rng: np.random.Generator) -> Answers:
+    """As on the site, both groups get the same queries."""
+    task, n_people = plan.task, plan.n_people
+    views = rng.normal(0, crowd.spread / crowd.n_axes**0.5, (2 * n_people, *maps[0].shape))
     queries = task.draw_balanced_queries(
         plan.n_items, round(plan.n_answers / plan.answers_per_query), rng, task.no_queries
     )
     own = np.split(queries[np.arange(plan.n_answers) % len(queries)], n_people)
     parts = []
-    for group, points in enumerate([first, second]):
+    for group, points in enumerate(maps):
         for number, shown in enumerate(own):
             person = number if plan.is_paired else number + group * n_people
             part = _answer(task, points + views[person], crowd, shown, rng)
@@ -101,14 +115,23 @@ def _answer(task: Task, points: np.ndarray, crowd: Crowd, shown: np.ndarray, rng
     return Answers(task, np.arange(len(points)), rows, confidence, np.ones(len(rows)), values=values)
 
 
-def plant_change(
-    real: Answers, points: np.ndarray, plan: Comparison, change: Change, rng: np.random.Generator
-) -> tuple[Answers, float]:
-    """Deal real people into two groups, or each one's answers into two halves. In the second, pairs of items swap.
+def draw_swaps(points: np.ndarray, change: Change, rng: np.random.Generator) -> np.ndarray:
+    """Return each item's new name. Pairs swap whose distances to the other items differ by about the change's shift."""
+    distances, n_items = pdist(points) / np.sqrt(np.mean(pdist(points) ** 2)), len(points)
+    shifts = np.sqrt((pdist(squareform(distances)) ** 2 - 2 * distances**2).clip(1e-12) / (n_items - 2))
+    # Any pair within a tenth of the shift will do.
+    misfits = squareform(np.abs(np.log(shifts / change.shift))).clip(0.1) + 1e-3 * rng.random((n_items, n_items))
+    np.fill_diagonal(misfits, np.inf)
+    renamed = np.arange(n_items)
+    for _ in range(change.n_moved // 2):
+        pair = list(np.unravel_index(misfits.argmin(), misfits.shape))
+        renamed[pair] = pair[::-1]
+        misfits[pair], misfits[:, pair] = np.inf, np.inf
+    return renamed
 
-    The two of a pair lie about the change's distance apart in `points`, the map of all answers. Their mean
-    distance is returned too.
-    """
+
+def plant_change(real: Answers, plan: Comparison, renamed: np.ndarray, rng: np.random.Generator) -> Answers:
+    """Deal real people into two groups, or each one's answers into two halves, and rename the items in the second."""
     people, n_each = real.number_people(), plan.n_answers // plan.n_people
     n_needed = n_each * (1 + plan.is_paired)
     able = rng.permutation(np.flatnonzero(np.bincount(people) >= n_needed))[: plan.n_people * (2 - plan.is_paired)]
@@ -118,20 +141,7 @@ def plant_change(
         taken = np.vstack(np.split(taken, 2, axis=1))
     data = real.select(taken.ravel())
     groups = np.repeat([0, 1], plan.n_answers)
-
-    distances = pdist(points) / np.sqrt(np.mean(pdist(points) ** 2))
-    misfits = squareform(np.abs(np.log(distances / change.distance)))
-    # Any pair within a tenth of the distance will do.
-    misfits = misfits.clip(0.1) + 1e-3 * rng.random(misfits.shape)
-    np.fill_diagonal(misfits, np.inf)
-    renamed = np.arange(len(points))
-    for _ in range(change.n_moved // 2):
-        pair = list(np.unravel_index(misfits.argmin(), misfits.shape))
-        renamed[pair] = pair[::-1]
-        misfits[pair], misfits[:, pair] = np.inf, np.inf
-    moves = squareform(distances)[np.arange(len(points)), renamed]
-    rows = np.where(groups[:, None], renamed[data.rows], data.rows)
-    return replace(data, rows=rows, conditions=groups), float(moves[moves > 0].mean())
+    return replace(data, rows=np.where(groups[:, None], renamed[data.rows], data.rows), conditions=groups)
 
 
 def is_found(answers: Answers, seed: int) -> bool:
@@ -139,8 +149,11 @@ def is_found(answers: Answers, seed: int) -> bool:
     return test.p_value is not None and test.p_value < LEVEL
 
 
+def draw_numbered(seed: int, *, is_paired: bool) -> tuple[Comparison, Maps, Crowd, np.random.Generator]:
+    """The arguments of `simulate_study`. The crowds take turns."""
+    rng, crowd = np.random.default_rng([seed, is_paired]), (CLEAR, NOISY)[seed % 2]
+    return *draw_study(rng, crowd, is_paired=is_paired), crowd, rng
+
+
 def try_simulated(seed: int, *, is_paired: bool) -> bool:
-    """Even seeds have the clear crowd."""
-    rng = np.random.default_rng([seed, is_paired])
-    plan, change = draw_study(rng, is_paired=is_paired)
-    return is_found(simulate_study(plan, change, (CLEAR, NOISY)[seed % 2], rng), seed)
+    return is_found(simulate_study(*draw_numbered(seed, is_paired=is_paired)), seed)

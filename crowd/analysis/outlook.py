@@ -21,7 +21,7 @@ MOST_ANSWERS_READ = 20_000
 # The curve goes on to twice the plan, or further if so thin a plan would show none of its bend.
 REACHES, AMPLE_SIZE = (2, 4, 8), 20
 N_STEPS = 48
-USUAL_SHARE_MOVED, USUAL_DISTANCE = 0.1, 0.5
+USUAL_SHARE_MOVED, USUAL_SHIFT = 0.1, 0.2
 
 
 class Step(NamedTuple):
@@ -50,7 +50,7 @@ class Outlook:
 
     @property
     def usual_change(self) -> Change:
-        return Change(max(1, round(USUAL_SHARE_MOVED * self.n_items)), USUAL_DISTANCE)
+        return Change(max(1, round(USUAL_SHARE_MOVED * self.n_items)), USUAL_SHIFT)
 
 
 def look_ahead(study: Study) -> Outlook:

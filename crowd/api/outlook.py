@@ -14,13 +14,16 @@ from crowd.api.validation import validate
 from crowd.errors import Refusal, WrongState
 from crowd.studies.access import get_study, require_collection
 from tercet.reports.outlook import name_source
-from tercet.statistics.power import Change, count_people_needed, estimate_power
+from tercet.statistics.power import LEAST_SHIFT, MOST_SHIFT, Change, count_people_needed, estimate_power
 
 
 class StatedChangeSerializer(serializers.Serializer[Any]):
     n_moved = serializers.IntegerField(min_value=1, required=False, help_text="By default a tenth of the items.")
-    distance = serializers.IntegerField(
-        min_value=10, max_value=100, required=False, help_text="In percent of the usual distance between two items."
+    shift = serializers.IntegerField(
+        min_value=LEAST_SHIFT,
+        max_value=MOST_SHIFT,
+        required=False,
+        help_text="The change in their distances to the others, in percent of the usual distance between two items.",
     )
 
 
@@ -37,8 +40,8 @@ def outlook(request: Request, slug: str) -> Response:
         raise WrongState("Only a draft has an outlook. A launched study's map says what more answers would add.")
     found, stated = look_ahead(study), validate(StatedChangeSerializer(data=request.query_params))
     budget, usual = found.budget, found.usual_change
-    distance = stated.get("distance", round(100 * usual.distance))
-    change = Change(stated.get("n_moved", usual.n_moved), distance / 100)
+    shift = stated.get("shift", round(100 * usual.shift))
+    change = Change(stated.get("n_moved", usual.n_moved), shift / 100)
     if change.n_moved > found.most_moved:
         raise Refusal(f"At most half of the items can move, which is {found.most_moved:,}.")
     curve = [
@@ -65,7 +68,7 @@ def outlook(request: Request, slug: str) -> Response:
             "source": name_source(found.pilot),
             "doubts": found.doubts,
             "curve": curve,
-            "change": {"n_moved": change.n_moved, "distance": distance},
+            "change": {"n_moved": change.n_moved, "shift": shift},
             "power": power,
         }
     )

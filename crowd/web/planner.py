@@ -12,25 +12,26 @@ from crowd.models import Study
 from crowd.web.charts import lay_out_band
 from crowd.web.decorators import collection_page, show_refusal
 from tercet.reports import outlook as words
-from tercet.statistics.power import Change
+from tercet.statistics.power import LEAST_SHIFT, MOST_SHIFT, Change
 from tercet.wording import count
 
 
 class ChangeForm(forms.Form):
     def __init__(self, study: Study, outlook: Outlook, typed: dict[str, Any]) -> None:
         usual = outlook.usual_change
-        super().__init__({"n_moved": usual.n_moved, "distance": round(100 * usual.distance)} | typed)
+        super().__init__({"n_moved": usual.n_moved, "shift": round(100 * usual.shift)} | typed)
         self.fields["n_moved"] = forms.IntegerField(
             label=f"{study.noun.capitalize()}s that move",
             min_value=1,
             max_value=outlook.most_moved,
             help_text=f"Of your {outlook.n_items:,}, and at most half.",
         )
-        self.fields["distance"] = forms.IntegerField(
-            label="How far each moves (%)",
-            min_value=10,
-            max_value=100,
-            help_text=f"100% is the usual distance between two {study.noun}s.",
+        self.fields["shift"] = forms.IntegerField(
+            label="Change in their distances (%)",
+            min_value=LEAST_SHIFT,
+            max_value=MOST_SHIFT,
+            help_text=f"To the other {study.noun}s. 100% is the usual distance between two. "
+            "Swapping places with a random other one makes 30 to 60%.",
         )
 
 
@@ -71,7 +72,7 @@ def _describe_power(request: HttpRequest, study: Study, outlook: Outlook) -> dic
         return {}
     form, powers = ChangeForm(study, outlook, request.GET.dict()), []
     if form.is_valid():
-        change = Change(form.cleaned_data["n_moved"], form.cleaned_data["distance"] / 100)
+        change = Change(form.cleaned_data["n_moved"], form.cleaned_data["shift"] / 100)
         powers = [words.describe_power(plan, change, between) for between, plan in outlook.comparisons.items()]
     source = words.describe_power_source(outlook.n_items, study.collection.design_spec)
     return {"form": form, "powers": powers, "power_source": source}

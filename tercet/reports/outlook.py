@@ -106,7 +106,8 @@ def describe_power_source(n_items: int, design: Design) -> str:
     text = (
         f"This comes from Tercet's test at p < {power.LEVEL}, run on simulated annotators: noisy ones for the "
         "low end, and ones who agree well for the high end. "
-        "It is for two maps of random queries, compared alone, with nobody dropping out."
+        "It is for two maps of random queries, compared alone, with nobody dropping out. "
+        "If the items form clear clusters, a move within a cluster can be far harder to find than this says."
     )
     if design.adapts:
         text += " The test reads only the answers to random queries, which are a small part of an adaptive study."

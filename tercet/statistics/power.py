@@ -1,12 +1,14 @@
 """The chance that the test between groups finds a stated change, before any answer is collected.
 
-The change is that some items move towards others, each by a share of the usual distance between two items. A formula
-stands in for the test: power is Phi(signal - 1.645), and the signal is a product of powers of the study's sizes.
-`benchmarks/power.py` fits it to the real test's verdicts on two kinds of simulated crowd, which give the range.
+The change is that some items move, and its size is how much their distances to the other items change. How far they
+move would not do, since a step changes distances much less in many dimensions than in two.
+
+A formula stands in for the test: power is Phi(signal - 1.645), and the signal is a product of powers of the study's
+sizes. `benchmarks/power.py` fits it to the real test's verdicts on two kinds of simulated crowd, which give the range.
 """
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import NormalDist
 from typing import NamedTuple
@@ -19,6 +21,10 @@ from tercet.tasks import Task
 LEVEL = 0.05
 USUAL_POWER = 0.8
 MOST_PEOPLE = 1_000
+# Real crowds differ in more ways than the simulated ones, so the signal may be this many times weaker or stronger.
+MARGIN = 1.5
+# In percent. The simulated changes were about as large.
+LEAST_SHIFT, MOST_SHIFT = 5, 70
 # The most that were simulated.
 MOST_ITEMS_TRIED = 150
 # Written by benchmarks/power.py.
@@ -43,8 +49,9 @@ class Comparison:
 
 class Change(NamedTuple):
     n_moved: int
-    # As a share of the root mean square distance between items.
-    distance: float
+    # The change in their distances to the others, as a share of the distance between two items.
+    # Both are root mean squares.
+    shift: float
 
 
 class Formula(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,7 +61,7 @@ class Formula(msgspec.Struct, frozen=True, kw_only=True):
     paired: float
     # Exponents.
     n_moved: float
-    distance: float
+    shift: float
     triplets: float
     n_items: float
     repeats: float
@@ -65,7 +72,7 @@ class Formula(msgspec.Struct, frozen=True, kw_only=True):
     # With few people, the test is unsure how much they differ.
     lost_people: float
 
-    def find_power(self, plan: Comparison, change: Change, *, is_noisy: bool) -> float:
+    def find_power(self, plan: Comparison, change: Change, *, is_noisy: bool, margin: float = 1) -> float:
         each = plan.task.worth * plan.n_answers / plan.n_people / plan.n_items
         own_view = self.own_view * self.own_view_noisy**is_noisy * self.own_view_paired**plan.is_paired
         signal = (
@@ -74,14 +81,14 @@ class Formula(msgspec.Struct, frozen=True, kw_only=True):
             * self.noisy**is_noisy
             * self.paired**plan.is_paired
             * change.n_moved**self.n_moved
-            * change.distance**self.distance
+            * change.shift**self.shift
             * (plan.n_people * each / (1 + own_view * each)) ** self.triplets
             * plan.n_items**self.n_items
             * plan.answers_per_query**self.repeats
             * plan.n_people
             / (plan.n_people + self.lost_people)
         )
-        return NormalDist().cdf(signal + NormalDist().inv_cdf(LEVEL))
+        return NormalDist().cdf(margin * signal + NormalDist().inv_cdf(LEVEL))
 
 
 class Power(NamedTuple):
@@ -99,7 +106,8 @@ def estimate_power(plan: Comparison, change: Change) -> Power:
     """Too few people get no test, and so have none."""
     if plan.n_people < plan.least_people or not plan.n_answers:
         return Power(0, 0)
-    return Power(*sorted(load_formula().find_power(plan, change, is_noisy=is_noisy) for is_noisy in (True, False)))
+    find = partial(load_formula().find_power, plan, change)
+    return Power(find(is_noisy=True, margin=1 / MARGIN), find(is_noisy=False, margin=MARGIN))
 
 
 def count_people_needed(plan: Comparison, change: Change) -> tuple[int | None, int | None]:

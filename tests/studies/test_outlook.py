@@ -93,10 +93,10 @@ def test_an_imported_pilot_speaks_through_its_map(researcher, site):
 def test_power_is_for_the_stated_change_and_bad_ones_are_refused(researcher, site):
     study = researcher.draft(20, conditions=TWO)
     assert "with 40 kept annotators in each, the test would find this change in about 99%" in show(
-        site, study, distance=100, n_moved=10
+        site, study, shift=70, n_moved=10
     )
-    assert "about 99%" not in show(site, study, distance=10, n_moved=1)
-    for stated in ({"n_moved": 11}, {"n_moved": ""}, {"distance": "far"}, {"distance": 0}):
+    assert "about 99%" not in show(site, study, shift=10, n_moved=1)
+    for stated in ({"n_moved": 11}, {"n_moved": ""}, {"shift": "far"}, {"shift": 0}):
         page = show(site, study, **stated)
         assert ("field-error" in page, "would find this change" in page) == (True, False)
     researcher.patch(route(study), {"n_queries": 100, "answers_per_query": 2})
@@ -132,9 +132,9 @@ def test_the_api_gives_the_same_figures(researcher):
         return outlook_view(request, slug=study.slug)
 
     study = researcher.draft(20, conditions=TWO, hourly_pay=12)
-    reply, plan = get(study, n_moved=1, distance=30).data, researcher.get(route(study, "plan/")).json()
+    reply, plan = get(study, n_moved=1, shift=20).data, researcher.get(route(study, "plan/")).json()
     assert (reply["source"], reply["accuracy"]) == ("public_data", look(study).find_accuracy()._asdict())
     assert {"n_answers": 8_000, "cost": plan["cost"], **reply["accuracy"]} in reply["curve"]
     assert 0.05 < reply["power"]["conditions"]["low"] < reply["power"]["conditions"]["high"] < 1
-    assert [get(study, **bad).status_code for bad in ({"n_moved": 11}, {"distance": 5}, {"moved": 1})] == [400] * 3
+    assert [get(study, **bad).status_code for bad in ({"n_moved": 11}, {"shift": 4}, {"moved": 1})] == [400] * 3
     assert get(researcher.launch()).status_code == 409

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.crowds import ask
 from benchmarks.outlook import list_others
-from benchmarks.power_crowds import CLEAR, is_found, simulate_study
+from benchmarks.power_crowds import CLEAR, is_found, measure_change, move_items, simulate_study
 from tercet.statistics.outlook import (
     Band,
     Evidence,
@@ -17,7 +17,7 @@ from tercet.statistics.outlook import (
     measure_agreement,
     measure_size,
 )
-from tercet.statistics.power import Change, Comparison, count_people_needed, estimate_power
+from tercet.statistics.power import Change, Comparison, count_people_needed, estimate_power, load_formula
 from tercet.tasks import CHOICE, ODD_ONE_OUT, TASKS
 
 PLAN = Comparison(task=CHOICE, n_items=20, n_people=10, n_answers=800, answers_per_query=2, is_paired=False)
@@ -68,15 +68,16 @@ def test_a_vague_pilot_counts_only_if_it_is_surprising():
 
 
 def test_power_is_near_the_real_tests():
-    change, rng = Change(2, 0.3), np.random.default_rng(0)
-    found = np.mean([is_found(simulate_study(PLAN, change, CLEAR, rng), seed) for seed in range(40)])
-    low, high = estimate_power(PLAN, change)
-    assert 0.05 < low < high < 0.9
-    assert found == pytest.approx(high, abs=0.2)
+    rng = np.random.default_rng(0)
+    moves = [move_items(20, 2, 0.3, CLEAR, rng) for _ in range(40)]
+    found = np.mean([is_found(simulate_study(PLAN, maps, CLEAR, rng), seed) for seed, maps in enumerate(moves)])
+    predicted = np.mean([load_formula().find_power(PLAN, measure_change(maps), is_noisy=False) for maps in moves])
+    assert 0.25 < predicted < 0.75
+    assert found == pytest.approx(predicted, abs=0.2)
 
 
 def test_the_people_needed_are_the_fewest_that_reach_the_aim():
-    change = Change(2, 0.4)
+    change = Change(2, 0.25)
     for end, n in zip((1, 0), count_people_needed(replace(PLAN, n_items=40), change), strict=True):
         powers = [estimate_power(replace(PLAN, n_items=40, n_people=m, n_answers=80 * m), change) for m in (n - 1, n)]
         assert powers[0][end] < 0.8 <= powers[1][end]
@@ -84,6 +85,7 @@ def test_the_people_needed_are_the_fewest_that_reach_the_aim():
 
 @pytest.mark.parametrize(("n_people", "is_paired"), [(4, False), (5, True)])
 def test_too_few_people_have_no_power(n_people, is_paired):
-    plan, change = replace(PLAN, n_people=n_people, is_paired=is_paired), Change(10, 1)
-    assert estimate_power(plan, change) == (0, 0)
-    assert not is_found(simulate_study(plan, change, CLEAR, np.random.default_rng(0)), 0)
+    plan, rng = replace(PLAN, n_people=n_people, is_paired=is_paired), np.random.default_rng(0)
+    maps = move_items(20, 10, 1, CLEAR, rng)
+    assert estimate_power(plan, measure_change(maps)) == (0, 0)
+    assert not is_found(simulate_study(plan, maps, CLEAR, rng), 0)
