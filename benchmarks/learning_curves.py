@@ -43,9 +43,10 @@ def read_set(folder: Path, name: str) -> Answers:
     """Single answers to the task as it was asked, without those to adaptive queries."""
     if name == "materials":
         return replace(read_answers(folder, name), task=CHOICE)
-    answers = tercet.read(folder / SETS[name][0], **({"task": "rank"} if name == "animals" else {}))
+    answers = tercet.read(folder / SETS[name][0], task="rank" if name == "animals" else None)
     if name == "cars":
         # Two rows in turn are one answer, and the central item is the closer one in both.
+        assert answers.lines is not None
         answers = answers.select(np.argsort(answers.lines)[::2])
         rows = MOST_CENTRAL.order_by_role(answers.rows, np.ones(len(answers), dtype=int))
         answers = replace(answers, task=MOST_CENTRAL, rows=rows, shown=None)

@@ -75,7 +75,7 @@ def draw_map_pilots(answers: Answers) -> Iterator[Evidence | None]:
     for seed in range(100, 100 + N_MAP_PILOTS):
         pilot = split_set(answers, seed)[0].select(np.arange(n_answers))
         score = score_held_out(METHODS["auto"], pilot, {"random_state": seed}, seed, lambda _: None).score
-        yield score and outlook.read_accuracy(answers.task, score, n_items, n_answers)
+        yield outlook.read_accuracy(answers.task, score, n_items, n_answers) if score else None
 
 
 def print_coverage(folder: Path) -> None:
@@ -126,13 +126,13 @@ def print_power(folder: Path) -> None:
             is_paired=is_paired,
         )
         group = plant_change(real, plan, np.arange(plan.n_items), rng)
-        n_queries = len(np.unique(group.select(group.conditions == 0).number_queries()))
+        n_queries = len(np.unique(group.select(np.arange(plan.n_answers)).number_queries()))
         plan = replace(plan, answers_per_query=plan.n_answers / n_queries)
         wanted = choose_change(plan)
         swaps = [draw_swaps(points, wanted, rng) for _ in range(N_STUDIES)]
         found = np.mean([is_found(plant_change(real, plan, one, rng), seed) for seed, one in enumerate(swaps)])
         # The map may have no pairs with just that shift.
-        change = wanted._replace(shift=np.mean([measure_change((points, points[one])).shift for one in swaps]))
+        change = wanted._replace(shift=float(np.mean([measure_change((points, points[one])).shift for one in swaps])))
         print_row(name, is_paired, n_people, n_each, *change, *estimate_power(plan, change), found)
 
 

@@ -102,7 +102,7 @@ def _answer(task: Task, points: np.ndarray, crowd: Crowd, shown: np.ndarray, rng
         seen[is_guess] = rng.normal(size=seen[is_guess].shape)
         # For each item, the distance between the other two.
         opposite = np.linalg.norm(np.roll(seen, 1, axis=1) - np.roll(seen, 2, axis=1), axis=2)
-        picks = {ODD_ONE_OUT: opposite.argmin(axis=1), MOST_CENTRAL: opposite.argmax(axis=1)}
+        picks: dict[Task, np.ndarray] = {ODD_ONE_OUT: opposite.argmin(axis=1), MOST_CENTRAL: opposite.argmax(axis=1)}
         picked = picks.get(task, 1 + opposite[:, 1:].argmax(axis=1))
         responses = np.column_stack([picked, np.full(len(shown), np.nan)])
     else:

@@ -15,7 +15,7 @@ SECTIONS = {
     "presentation#consent": ["consent"],
     "presentation#questionnaire": ["questionnaire"],
     "presentation#texts-and-language": ["texts"],
-    "launch": ["launch", "budget"],
+    "launch": ["launch", "outlook", "budget"],
     "importing": ["import"],
     "collecting": ["study"],
     "collecting#when-to-stop": ["stopping"],
