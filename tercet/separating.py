@@ -54,7 +54,7 @@ def is_difference_design(answers: Answers) -> bool:
     """Whether the items' names are physical values, by which the queries are triads."""
     seen = answers.drop_unseen_items()
     try:
-        return are_triads(seen, np.array(read_levels_from_names(seen.items.tolist())))
+        return are_triads(seen, np.array(read_levels_from_names(seen.items.astype(str).tolist())))
     except Refusal:
         return False
 

@@ -11,7 +11,7 @@ from crowd.studies.planning import spell_cents
 from crowd.web.decorators import has_page, list_versions
 from crowd.web.help import render_help_link
 from crowd.web.help_sections import find_help_section
-from crowd.web.places import find_place, is_draft_setting, make_design_menu
+from crowd.web.places import find_place, is_draft_setting, make_design_menu, prepares_launch
 
 register = Library()
 register.filter("report", report_on)
@@ -23,6 +23,7 @@ register.filter("money", spell_cents)
 register.filter("place", find_place)
 register.filter("design_menu", make_design_menu)
 register.filter("is_draft_setting", is_draft_setting)
+register.filter("prepares_launch", prepares_launch)
 register.filter("versions_of", list_versions)
 register.filter("help_section", find_help_section)
 register.simple_tag(render_help_link, name="help_link")

@@ -3,6 +3,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from crowd.analysis.closing import find_closing_reason
+from crowd.collection.returning import count_awaited
 from crowd.models import Study
 from crowd.studies import design, life_cycle, planning, query_lists, staging
 from crowd.studies.erasure import has_erased_ids
@@ -19,6 +20,7 @@ from crowd.web.query_pictures import picture_first_queries
 from crowd.web.readiness import list_checks
 from crowd.web.settings_forms import BudgetForm
 from tercet.designs import DESIGNS, USUAL_DESIGNS
+from tercet.wording import count
 
 
 @study_page
@@ -80,15 +82,19 @@ def _show_plan(request: HttpRequest, study: Study, form: BudgetForm) -> HttpResp
 def move_study(request: HttpRequest, study: Study) -> HttpResponse:
     state = request.POST.get("state", "")
     if state in (Study.State.OPEN, Study.State.PAUSED, Study.State.CLOSED):
-        if (
-            state != Study.State.CLOSED
-            and not is_confirmed(request)
-            and (question := _question_reopening(study, state))
-        ):
+        question = _question_closing(study) if state == Study.State.CLOSED else _question_reopening(study, state)
+        if question and not is_confirmed(request):
             return ask_first(request, study, question)
         with show_refusal(request):
             life_cycle.move_study(study=study, state=state, by=str(request.user))
     return redirect(study)
+
+
+def _question_closing(study: Study) -> Question | None:
+    if study.state == Study.State.CLOSED or not (n_awaited := count_awaited(study)):
+        return None
+    text = f"{count(n_awaited, 'person is', 'people are')} still due for a later session, and could not take part."
+    return Question("Close the study now?", text, "Close anyway", "due", "See who is due")
 
 
 def _question_reopening(study: Study, state: str) -> Question | None:

@@ -60,6 +60,10 @@ def is_draft_setting(request: HttpRequest) -> bool:
     return name not in ("items", "calibration") and any(name in pages for pages in DESIGN_MENU.values())
 
 
+def prepares_launch(request: HttpRequest) -> bool:
+    return bool(request.resolver_match and request.resolver_match.url_name in ("outlook", "preregistration"))
+
+
 def _applies(study: Study, name: str) -> bool:
     if not has_page(study, name):
         return False

@@ -38,6 +38,7 @@ NO_TEST_REASONS: dict[NoTestReason, str] = {
     "different_queries": (
         "the groups were asked different kinds of queries, which alone would make their answers differ"
     ),
+    "same_items": "every trial showed the same items, so that none can be held out of the map",
     "noise_ignored": "this comparison did not allow for differences in noise. Run it again",
 }
 

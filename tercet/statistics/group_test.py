@@ -15,7 +15,9 @@ from tercet.progress import Progress, divide_progress
 MIN_PEOPLE = 5
 # Five people's two sessions can be swapped in only 16 different ways, and so cannot give p < 0.05.
 MIN_PAIRED_PEOPLE = 6
-NoTestReason = Literal["no_annotators", "too_few_people", "too_few_splits", "different_queries", "noise_ignored"]
+NoTestReason = Literal[
+    "no_annotators", "too_few_people", "too_few_splits", "different_queries", "same_items", "noise_ignored"
+]
 
 
 class Noise(msgspec.Struct, frozen=True):
@@ -67,6 +69,8 @@ def assess_difference(answers: Answers, n_axes: int, seed: int, progress: Progre
     fewest = _count_people(test, n_groups).min()
     if fewest < MIN_PEOPLE:
         return _decline("too_few_people", int(fewest))
+    if not test.number_sets().any():
+        return _decline("same_items")
 
     fitting, testing = divide_progress(progress, estimate_test_costs(answers, n_axes))
     held_out = fit_held_out_maps(answers, is_tested, n_axes, seed, fitting)

@@ -93,3 +93,17 @@ def test_ranks_correlate_as_spearman_has_it_with_ties_and_unknown_values():
     assert correlate_ranks(first, second) == pytest.approx(spearmanr(first[70:], second[70:]).statistic)
     assert correlate_ranks(first, np.ones(200)) is None
     assert correlate_ranks(first, np.full(200, np.nan)) is None
+
+
+def test_groups_who_all_saw_the_same_screen_are_not_tested():
+    rng, items = np.random.default_rng(0), list("abcde")
+    rows = []
+    for person in range(12):
+        for target in items:
+            options = [item for item in items if item != target]
+            shown = {f"option{n}": item for n, item in enumerate(options, 1)}
+            first, second = rng.permutation(options)[:2]
+            picks = {"choice1": first, "choice2": second}
+            rows.append({"annotator": person, "condition": person % 2, "target": target} | shown | picks)
+    found = tercet.compare(tercet.read(pd.DataFrame(rows), task="select"), by="condition")
+    assert "every trial showed the same items" in repr(found)

@@ -23,6 +23,7 @@ from tercet.figures.marks import LazyThumbnails, Marks
 from tercet.figures.people import plot_permutations, plot_weights
 from tercet.figures.queries import ShownQuery, plot_queries
 from tercet.figures.scales import plot_scales
+from tercet.figures.separate_fits import plot_curves, plot_retest, plot_small_maps
 from tercet.figures.strips import Strip, plot_strips
 from tests.figure_faults import list_drawn_texts, list_faults
 from tests.files import draw
@@ -90,6 +91,19 @@ def plot_rows(marks):
     return plot_strips(marks, TITLE, [Strip(title, range(10), "reproducibility 0.93") for title in ("x1", TITLE)])
 
 
+def plot_observers(n_people, conditions):
+    levels = np.linspace(0, 1, 10)
+    curves = np.tile(levels ** np.linspace(0.5, 2, n_people)[:, None, None], (1, len(conditions), 1))
+    labels = "Physical value", "Perceptual scale"
+    return plot_curves(levels, curves, 0.1 * curves, names=PEOPLE[:n_people], conditions=conditions, labels=labels)
+
+
+def plot_agreements():
+    values = np.linspace(0.6, 0.9, len(PEOPLE))
+    records = np.rec.fromarrays([values, values - 0.1, values + 0.1], names="value,low,high")
+    return plot_retest(records, PEOPLE, "Agreement", 0.5)
+
+
 # Each with the texts that it must show whole.
 CASES = {
     "plot_maps of 40 words": (lambda: plot_maps(Marks(WORDS[:40]), scatter(40), ["Map"]), WORDS[:40]),
@@ -135,6 +149,10 @@ CASES = {
     "plot_weights on 1 axis": (lambda: plot_people(1), [*PEOPLE, "x1"]),
     "plot_weights on 2 axes": (lambda: plot_people(2), [*PEOPLE, "x1", "x2"]),
     "plot_weights on 5 axes": (lambda: plot_people(5), [*PEOPLE, "x1", "x2", "x3", "x4", "x5"]),
+    "plot_curves of three": (lambda: plot_observers(3, [""]), [*PEOPLE[:3], "Perceptual scale"]),
+    "plot_curves of many in two conditions": (lambda: plot_observers(20, ["Adults", TITLE]), ["Adults"]),
+    "plot_small_maps": (lambda: plot_small_maps(scatter(30, 2, 20), PEOPLE, TITLE), [*PEOPLE, TITLE]),
+    "plot_retest": (plot_agreements, [*PEOPLE, "Chance"]),
     "plot_permutations": (lambda: plot_permutations(np.linspace(1e-3, 2e-3, 99), "p = 0.01"), ["p = 0.01"]),
     "plot_queries of three": (lambda: plot_disagreements(Marks(SENTENCES), 3), [TITLE, "People: 1,200 of 1,250"]),
     "plot_queries of nine": (lambda: plot_disagreements(picture(WORDS), 9), ["Target", "Model"]),

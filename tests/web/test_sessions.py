@@ -117,3 +117,9 @@ def test_the_owner_is_not_told_to_close_between_sessions(study):
     for name in ("bob", "cat", "dan"):
         Volunteer(study, external_id=name, **LATER).finish()
     assert _find_news(study)[1] == "is full"
+
+
+def test_closing_asks_first_while_people_are_due(site, study):
+    address = reverse("move-study", args=[study.slug])
+    assert "2 people are still due" in site.post(address, {"state": "closed"}).text
+    assert "This study is closed" in site.post(address, {"state": "closed", "confirmed": ""}, follow=True).text
