@@ -98,7 +98,7 @@ def plot_permutations(statistics: np.ndarray, p_value: str) -> Plot:
     def draw(figure: Figure) -> None:
         axes = figure.add_subplot(xlabel="Difference between the groups", ylabel="Permutations")
         axes.hist(
-            statistics[1:], 60, range=(statistics.min(), statistics.max()), color=QUIET, label="People dealt at random"
+            statistics[1:], 60, range=(statistics.min(), statistics.max()), color=QUIET, label="Groups dealt at random"
         )
         axes.axvline(statistics[0], color=CONTRAST, linewidth=2, label=f"Real groups, {p_value}")
         axes.locator_params("x", nbins=int(1.3 * figure.get_figwidth()))

@@ -127,10 +127,15 @@ def find_own_results(study: Study) -> Outcome:
 
 def _list_questions(study: Study) -> Sequence[Question]:
     """Where people are asked twice, whether they changed is what the study is for."""
+    usual = list(QUESTIONS)
+    if not asks_again(study) and not SEVERAL_WAYS.applies(study):
+        # Other studies reach it from the question about several ways.
+        usual.remove(OWN_RESULTS)
+        usual.append(OWN_RESULTS._replace(applies=lambda _: True, need="Fit a map to each person's answers."))
     if not list_paired_groupings(study):
-        return QUESTIONS
+        return usual
     change = GROUPS_DIFFER._replace(title=title_groups(study), need="Compare them now, or when the study closes.")
-    return [change, *(question for question in QUESTIONS if question is not GROUPS_DIFFER)]
+    return [change, *(question for question in usual if question is not GROUPS_DIFFER)]
 
 
 def list_lines(live: LiveMap) -> list[Line]:
@@ -138,7 +143,7 @@ def list_lines(live: LiveMap) -> list[Line]:
     has_too_few = _has_too_few_answers(live)
     lines = []
     for question in _list_questions(study):
-        outcome = find_own_results(study) if question is OWN_RESULTS else outcomes.select(*question.methods)
+        outcome = find_own_results(study) if question.route == OWN_RESULTS.route else outcomes.select(*question.methods)
         is_for_editors = question.need and outcome.state == State.MISSING
         if not (outcome.done or question.applies(study)) or (is_for_editors and study.role == Role.VIEWER):
             continue
