@@ -9,6 +9,7 @@ from tercet.answers import Answers
 from tercet.files.cells import MISSING
 from tercet.files.csv_writing import restore_text
 from tercet.files.names import order_naturally
+from tercet.files.spellings import unify_spellings
 from tercet.reading.loading import Cells
 
 
@@ -22,7 +23,7 @@ def add_sessions(cells: Cells, parts: list[Answers]) -> list[Answers]:
     codes = [cells.get("session")[np.searchsorted(cells.get("line"), part.columns["lines"])] for part in parts]
     used, first_rows = np.unique(np.concatenate(codes), return_index=True)
     used = used[first_rows.argsort()]
-    texts = ["" if cells.texts[code] in MISSING else restore_text(cells.texts[code]) for code in used]
+    texts = unify_spellings(["" if cells.texts[code] in MISSING else restore_text(cells.texts[code]) for code in used])
     names = list(dict.fromkeys(texts))
     # Numbers say which came first. For words such as "before" and "after", only the order of the rows does.
     if all(re.search(r"\d", name) for name in names if name):

@@ -49,3 +49,8 @@ def test_arrangements_may_be_numbered_anew_in_each_session():
     rows = [(1, item, x, x * x, "a", session) for session in "12" for x, item in enumerate(["elm", "oak", "pine"])]
     answers = tercet.read(pd.DataFrame(rows, columns=["trial", "item", "x", "y", "annotator", "session"]))
     assert answers.sessions.tolist() == [0, 1]
+
+
+def test_letter_case_and_spacing_make_no_further_session():
+    answers = tercet.read(tabulate("abab", session=["day 1", "day\N{NO-BREAK SPACE}1", "day 2", "DAY  2"]))
+    assert (answers.session_names, answers.sessions.tolist()) == (("day 1", "day 2"), [0, 0, 1, 1])
