@@ -3,11 +3,12 @@
 import io
 import re
 import unicodedata
+from collections.abc import Iterator
 
 from django.core.files.uploadedfile import UploadedFile
 
 from crowd.errors import Refusal
-from crowd.models import Picture, Study
+from crowd.models import Condition, Picture, Study
 from crowd.site.upload_handler import ClosedUpload
 from crowd.studies.locking import lock_draft, require_draft
 from tercet.files.encoded import check_size
@@ -17,7 +18,7 @@ MAX_PICTURE_BYTES = 20 * 10**6
 MAX_NAME_LENGTH = 200
 SUBJECT = "A picture in the instructions"
 # As in `static/js/task/instructions.js`.
-PICTURE_LINE = re.compile(r"[ \t]*!\[[^\]]*\]\((.+)\)[ \t]*")
+PICTURE_LINE = re.compile(r"[ \t]*!\[(?P<description>[^\]]*)\]\((?P<name>.+)\)[ \t]*")
 
 
 def store_picture(study: Study, name: str, content: bytes) -> Picture:
@@ -57,16 +58,34 @@ def find_picture_fault(study: Study) -> str:
     names = list_picture_names(study)
     for condition in study.base_conditions:
         whose = f"The instructions of “{condition.name}”" if condition.instructions else "The instructions"
-        for line in re.split(r"\r\n?|\n", unicodedata.normalize("NFC", condition.shown_instructions)):
+        for line in _split_lines(condition.shown_instructions):
             if found := PICTURE_LINE.fullmatch(line):
-                if found[1] not in names:
+                if found["name"] not in names:
                     return (
-                        f"{whose} show the picture “{found[1]}”, which is not uploaded. "
+                        f"{whose} show the picture “{found['name']}”, which is not uploaded. "
                         "Add it under Task and wording, or correct the line."
                     )
             elif misplaced := [name for name in names if f"]({name})" in line]:
                 return f"{whose} must have the picture “{misplaced[0]}” on a line of its own, or it is shown as text."
     return ""
+
+
+def split_at_pictures(condition: Condition) -> Iterator[dict[str, str]]:
+    """Its instructions in parts, each with a `text`, or with an uploaded picture's `name` and `description`."""
+    names, lines = list_picture_names(condition.study), list[str]()
+    for line in _split_lines(condition.shown_instructions):
+        found = PICTURE_LINE.fullmatch(line)
+        if found and found["name"] in names:
+            yield {"text": "\n".join(lines).strip()}
+            yield found.groupdict()
+            lines = []
+        else:
+            lines.append(line)
+    yield {"text": "\n".join(lines).strip()}
+
+
+def _split_lines(text: str) -> list[str]:
+    return re.split(r"\r\n?|\n", unicodedata.normalize("NFC", text))
 
 
 def _clean_name(name: str) -> str:

@@ -7,6 +7,7 @@ from crowd.analysis.results import report_on
 from crowd.analysis.workers import lacks_worker
 from crowd.collection.outcomes import find_payment
 from crowd.models import Condition
+from crowd.studies.pictures import split_at_pictures
 from crowd.studies.planning import spell_cents
 from crowd.web.decorators import has_page, list_versions
 from crowd.web.help import render_help_link
@@ -25,6 +26,7 @@ register.filter("design_menu", make_design_menu)
 register.filter("is_draft_setting", is_draft_setting)
 register.filter("prepares_launch", prepares_launch)
 register.filter("versions_of", list_versions)
+register.filter("instruction_parts", split_at_pictures)
 register.filter("help_section", find_help_section)
 register.simple_tag(render_help_link, name="help_link")
 

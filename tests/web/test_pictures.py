@@ -81,3 +81,11 @@ def test_the_api_adds_lists_and_removes(researcher, site):
     assert site.get(added.data[0]["url"]).status_code == 200
     assert send(factory.delete("/?name=a+b.png")).status_code == 204
     assert send(factory.get("/")).data == []
+
+
+def test_the_launch_page_shows_a_picture_where_annotators_will_see_it(researcher, site):
+    study = researcher.draft(4, instructions='Look:\r\n![a "lute"](lute 1.png)\r\n![an oboe](oboe.png)\r\nThanks.')
+    pictures.store_picture(study, "lute 1.png", draw(1))
+    page = " ".join(site.get(f"/studies/{study.slug}/launch/").text.split())
+    picture = f'<img src="/s/{study.slug}/pictures/lute%201.png" alt="a &quot;lute&quot;">'
+    assert f"<p>Look:</p> {picture} <p>![an oboe](oboe.png)<br>Thanks.</p>" in page
