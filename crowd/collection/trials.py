@@ -38,7 +38,8 @@ def give_out_trials(study: Study, sessions: Sequence[Session], served: Sequence[
         for kind in kinds:
             offer = own.pop(0) if kind == "ordinary" else _choose_query(session, kind, answered[session.annotator.pk])
             new.append((session, len(session.reserved)))
-            session.reserved.append(lay_out(study.task_spec, kind, *offer))
+            turn = sorted(_list_common_queries(session, kind)).index(offer[0]) if kind == "calibration" else 0
+            session.reserved.append(lay_out(study.task_spec, kind, *offer, turn))
     trials = [(session.annotator.pk, session.reserved[position]) for session, position in new]
     rows = [
         (annotator_id, trial.query, trial.kind, trial.correct, pack_integers(trial.items))
@@ -48,8 +49,8 @@ def give_out_trials(study: Study, sessions: Sequence[Session], served: Sequence[
         session.reserved[position] = ReservedTrial(pk, *session.reserved[position][1:])
 
 
-def lay_out(task: Task, kind: str, query_id: int, items: Sequence[int]) -> ReservedTrial:
-    shown, correct = task.lay_out(kind, query_id, items)
+def lay_out(task: Task, kind: str, query_id: int, items: Sequence[int], turn: int = 0) -> ReservedTrial:
+    shown, correct = task.lay_out(kind, turn, items)
     return ReservedTrial(0, query_id, kind, correct, tuple(shown))
 
 
@@ -66,7 +67,8 @@ def make_up_trials(study: Study, known: Sequence[Sequence[int]], count: int) -> 
     kinds = [
         "attention" if study.collection.n_attention_checks and n == count // 2 else "ordinary" for n in range(count)
     ]
-    trials = [lay_out(task, "calibration", n, row) for n, row in enumerate(random.sample(known, len(known)))]
+    trials = [lay_out(task, "calibration", 0, row, turn) for turn, row in enumerate(known)]
+    random.shuffle(trials)
     trials += [lay_out(task, kind, 0, random.sample(list(items), task.n_items)) for kind in kinds]
     return [describe_trial(task, trial._replace(id=n), items) for n, trial in enumerate(trials, 1)]
 
@@ -165,7 +167,11 @@ def _choose_query(session: Session, kind: str, answered: list[ReservedTrial]) ->
     if kind in ECHOES:
         candidates = {trial.query: trial.items for trial in had if trial.kind == "ordinary"}
     else:
-        candidates = get_materials(session.study).list_common_queries(kind, session.annotator.condition_id or 0)
+        candidates = _list_common_queries(session, kind)
     used = {trial.query for trial in had if trial.kind == kind}
     left = [offer for offer in candidates.items() if offer[0] not in used]
     return left[0] if kind == "repeat" else random.choice(left)
+
+
+def _list_common_queries(session: Session, kind: str) -> dict[int, tuple[int, ...]]:
+    return get_materials(session.study).list_common_queries(kind, session.annotator.condition_id or 0)

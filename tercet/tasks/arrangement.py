@@ -103,9 +103,9 @@ class ArrangementTask(ValueTask):
         rng = np.random.default_rng(seed)
         return _query_sets.draw_covering_sets(n_items, n_queries, rng, self.list_queries(exclude))
 
-    def lay_out(self, kind: str, query_id: int, items: Sequence[int]) -> tuple[Sequence[int], int | None]:
+    def lay_out(self, kind: str, turn: int, items: Sequence[int]) -> tuple[Sequence[int], int | None]:
         if kind == "calibration":
-            return ODD_ONE_OUT.lay_out(kind, query_id, items)
+            return ODD_ONE_OUT.lay_out(kind, turn, items)
         if kind == "attention":
             return random.sample(items, LEAST_ITEMS), random.randrange(len(HALVES))
         return random.sample(items, len(items)), None

@@ -155,8 +155,11 @@ class Task(ABC):
         """How often a guess is right in calibration."""
         return self.chance
 
-    def lay_out(self, kind: str, query_id: int, items: Sequence[int]) -> tuple[Sequence[int], int | None]:
-        """Put a query's options in random places. For a check, also return what the control is to take as correct."""
+    def lay_out(self, kind: str, turn: int, items: Sequence[int]) -> tuple[Sequence[int], int | None]:
+        """Put a query's options in random places. For a check, also return what the control is to take as correct.
+
+        `turn` is a calibration query's position in the study's list.
+        """
         order = [*range(self.n_targets), *random.sample(self.options, len(self.options))]
         correct = None
         if kind == "calibration":

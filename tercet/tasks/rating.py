@@ -67,11 +67,11 @@ class RatingTask(ValueTask):
     def imported_columns(self) -> tuple[str, ...]:
         return (*self.shown_columns, *DIRECTIONS)
 
-    def lay_out(self, kind: str, query_id: int, items: Sequence[int]) -> tuple[Sequence[int], int | None]:
+    def lay_out(self, kind: str, turn: int, items: Sequence[int]) -> tuple[Sequence[int], int | None]:
         correct = random.choice(ENDS) if kind == "attention" else None
         if kind == "calibration":
             # They take turns, so that no one rating passes them all.
-            correct = ENDS[query_id % 2]
+            correct = ENDS[turn % 2]
             items = items[:2] if correct == HIGHEST else items[::2]
         return random.sample(items, 2), correct
 

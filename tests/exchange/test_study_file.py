@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from crowd.models import Study
+from crowd.models import Study, Trial
 from crowd.studies.calibration import list_known_answers
 from crowd.studies.copies import read_files
 from crowd.studies.feature_tables import read_whole_table
@@ -114,6 +114,22 @@ def test_each_task_and_design_is_repeated(researcher, fields):
     assert download(researcher, study, "queries.csv") == foreseen
     for content in (of_draft, download(researcher, study)):
         assert launch(researcher, open_file(researcher, content)) == asked
+
+
+def test_a_rating_study_calibrates_with_the_same_pairs_whatever_the_ids_of_its_queries(researcher):
+    def calibrate(study):
+        launch(researcher, study)
+        names, person, shown = dict(study.items.values_list("id", "name")), Volunteer(study), set()
+        while (trial := Trial.objects.get(pk=person.trials[0]["id"])).kind == "calibration":
+            shown.add((trial.correct, *sorted(names[pk] for pk in trial.item_ids)))
+            person.send({"trial": trial.pk, "rating": 1})
+        return study.queries.filter(kind="calibration").earliest("id").pk % 2, shown
+
+    study = researcher.draft(10, task="rating", n_queries=10)
+    twin = open_file(researcher, download(researcher, study))
+    (parity, shown), (other_parity, shown_by_twin) = calibrate(study), calibrate(twin)
+    assert parity != other_parity
+    assert shown == shown_by_twin
 
 
 def test_a_whole_list_is_held_once(researcher):
