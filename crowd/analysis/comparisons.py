@@ -8,7 +8,7 @@ import numpy as np
 from crowd.analysis.features import find_feature_obstacle, load_built_in_features
 from crowd.analysis.model_tables import BUILT_IN, list_model_tables, load_model
 from crowd.analysis.sessions import separate_sessions
-from crowd.analysis.sources import read_plan, read_question_kinds
+from crowd.analysis.sources import knows_sessions, read_plan, read_question_kinds
 from crowd.errors import Refusal
 from crowd.models import Annotator, Run, Study
 from crowd.studies.items import list_items
@@ -31,7 +31,7 @@ def list_groupings(study: Study) -> list[str]:
 
 def list_designed_groupings(study: Study) -> list[str]:
     """Those that the study was set up to compare. A closed study does so by itself."""
-    sessions = [BY_SESSION] if study.has_sessions else []
+    sessions = [BY_SESSION] if knows_sessions(study) else []
     return [*sessions, BY_CONDITION] if study.base_conditions.count() > 1 else sessions
 
 
@@ -97,7 +97,7 @@ def _name_conditions(study: Study, snapshot: Answers) -> Answers:
 
 def add_groups(run: Run, snapshot: Answers, progress: Progress) -> Answers:
     study, by = run.study, run.parameters["by"]
-    if study.has_sessions and by in (BY_CONDITION, BY_SESSION):
+    if knows_sessions(study) and by in (BY_CONDITION, BY_SESSION):
         return _form_groups_with_sessions(study, snapshot, by, progress)
     if by == BY_CONDITION:
         keys, groups = snapshot.conditions, dict(study.conditions.values_list("number", "name"))
@@ -116,7 +116,7 @@ def add_groups(run: Run, snapshot: Answers, progress: Progress) -> Answers:
 
 
 def _form_groups_with_sessions(study: Study, snapshot: Answers, by: str, progress: Progress) -> Answers:
-    named = separate_sessions(study, snapshot)
+    named = _drop_nameless_annotator(study, separate_sessions(study, snapshot))
     assert named.sessions is not None
     if by == BY_SESSION and len(np.unique(named.sessions)) < 2:
         raise Refusal("Sessions can be compared once people have finished two of them.")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import fields, replace
 
 from crowd.analysis.sessions import separate_sessions
-from crowd.analysis.sources import read_plan
+from crowd.analysis.sources import knows_sessions, read_plan
 from crowd.errors import Refusal
 from crowd.models import Item, Run, Study
 from crowd.studies.items import arrange_labels, list_items, list_label_columns
@@ -22,8 +22,7 @@ NAMES, NONE = "names", "none"
 
 def asks_again(study: Study) -> bool:
     """Whether each person is meant to answer enough for a result of their own, or the same queries more than once."""
-    plan = read_plan(study)
-    return plan.has_sessions or plan.asks_whole_list
+    return knows_sessions(study) or read_plan(study).asks_whole_list
 
 
 def check_levels(study: Study, source: str) -> None:

@@ -11,7 +11,8 @@ from tercet.answers import Answers
 def separate_sessions(study: Study, snapshot: Answers) -> Answers:
     """A snapshot has the numbers of the study's rows of conditions, and an annotator id for each session.
 
-    The result has named conditions and sessions instead, and one id for each person.
+    The result has named conditions and sessions instead, and one id for each person. An import's snapshot
+    already has the sessions and such ids.
     """
     assert snapshot.conditions is not None
     rows = list(study.conditions.all())

@@ -28,6 +28,11 @@ def read_plan(study: Study) -> Collection:
     return Collection() if study.is_imported else study.collection
 
 
+def knows_sessions(study: Study) -> bool:
+    """Whether its answers are from several, whether it collected them or a file named them."""
+    return study.has_sessions or bool(study.imported_sessions)
+
+
 def read_question_kinds(study: Study) -> dict[str, str]:
     """By the name of each question in its questionnaire."""
     return {question["name"]: question["kind"] for question in read_plan(study).questionnaire}

@@ -37,7 +37,8 @@ class Snapshot:
         self._study, self._kind = study, kind
         task = study.task_spec
         values = [("values", "f8", task.n_values)] if task.n_values else []
-        self._record = np.dtype([("rows", "i4", task.n_items), *values, *COLUMNS])
+        sessions = [("sessions", "i1")] if study.imported_sessions else []
+        self._record = np.dtype([("rows", "i4", task.n_items), *values, *sessions, *COLUMNS])
         self._items = np.array([item.pk for item in list_items(study)], dtype=np.int64)
         # Fixed now, so that what arrives or is excluded during a download cannot reach only its later pages.
         self._newest = {condition.pk: find_newest(condition.answers.all()) for condition in study.conditions.all()}
@@ -59,21 +60,22 @@ class Snapshot:
         for _, pieces in sorted(self._pieces[condition.pk].items()) or [(0, [])]:
             records = np.frombuffer(b"".join(self._read(*piece) for piece in pieces), self._record)
             columns: dict[str, Any] = {name: records[name] for name in self._record.names or ()}
-            part = Answers(self._study.task_spec, self._items, **columns).sort()
+            session_names = tuple(self._study.imported_sessions)
+            part = Answers(self._study.task_spec, self._items, **columns, session_names=session_names).sort()
             part = part if single or not part.task.combination else _combine(part, self._study)
             is_random = part.is_random if self._study.has_adaptive_queries else None
             yield replace(part, is_random=is_random, conditions=np.full(len(part), condition.number, dtype=np.int8))
 
     def _sort_into_parts(self, condition: Condition) -> dict[int, list[tuple[int, int]]]:
         pieces, task, by_id = defaultdict(list), self._study.task_spec, self._items.argsort()
-        columns: list[Any] = ["id", "items", "response", "weight", "annotator"]
+        columns: list[Any] = ["id", "items", "response", "weight", "annotator", "imported_session"]
         if self._study.has_adaptive_queries:
             # An imported answer has no query, and says so itself.
             is_adaptive = Q(query__sampler=Query.Sampler.ADAPTIVE) | Q(is_adaptive=True)
             columns.append(Case(When(is_adaptive, then=0), default=1))
         answers = condition.answers.filter(kind=self._kind).values_list(*columns)
         for page in read_pages(answers, self._newest[condition.pk], ANSWERS_PER_PAGE):
-            _, items, responses, weights, annotators, *are_random = list_columns(page)
+            _, items, responses, weights, annotators, sessions, *are_random = list_columns(page)
             ids, numbers = unpack_answers(task, items, responses)
             shown = by_id[np.searchsorted(self._items[by_id], ids)]
             records = np.empty(len(page), self._record)
@@ -81,6 +83,8 @@ class Snapshot:
             if task.n_values:
                 records["values"] = task.read_values(shown, numbers)
             records["weights"], records["annotators"] = weights, annotators
+            if self._study.imported_sessions:
+                records["sessions"] = sessions
             records["is_random"] = are_random[0] if are_random else True
             records = records[np.isin(records["annotators"], self._people)]
             parts = task.list_queries(records["rows"])[:, 0] // self._items_per_part
@@ -133,7 +137,7 @@ def list_columns(page: Sequence[Sequence[Any]]) -> list[list[Any]]:
 def _combine(single: Answers, study: Study) -> Answers:
     assert single.is_random is not None
     if not len(single):
-        return replace(single, annotators=None, n_answers=np.empty(0, dtype=np.int64))
+        return replace(single, annotators=None, sessions=None, n_answers=np.empty(0, dtype=np.int64))
     queries, n_steps = single.number_queries(), count_response_steps(study)
     result = single.pick_task.combine(queries, single.rows, single.confidence, single.weights, n_steps)
     n_answers, weights = (np.bincount(queries, result.is_used * x)[result.queries] for x in (1, single.weights))

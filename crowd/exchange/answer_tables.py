@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from crowd.analysis.sources import knows_sessions
 from crowd.analysis.triplets import Snapshot, find_newest, list_columns, read_pages
 from crowd.errors import WrongState
 from crowd.formats.streams import write_npy
@@ -29,30 +30,33 @@ PLAIN = ("trial", "kind", "weight", "touched", "response_ms", "received_at", "sh
 def list_triplet_columns(study: Study, single: bool) -> list[str]:
     """Single answers that put pairs in order keep their task's own columns."""
     task = study.task_spec
+    is_combined = bool(task.combination) and not single
     optional = {
         "weight": study.has_weights,
         "sampler": study.has_adaptive_queries,
         "triplet": task.picks_one and len(task.implied) > 1,
         "screen": not (task.picks_one or single),
-    } | _mark_divisions(study)
+    } | _mark_divisions(study, is_combined=is_combined)
     if single and not task.picks_one:
         own = task.imported_columns if study.is_imported else task.answer_columns
         return ["trial", "annotator", *own, *filter(optional.get, optional)]
-    is_combined = task.combination and not single
     return [*TRIPLET, "confidence", "n_answers" if is_combined else "annotator", *filter(optional.get, optional)]
 
 
-def _mark_divisions(study: Study) -> dict[str, bool]:
+def _mark_divisions(study: Study, *, is_combined: bool = False) -> dict[str, bool]:
     """Whether each of the columns that say where an answer belongs is needed."""
-    return {"condition": study.base_conditions.count() > 1, "session": study.has_sessions}
+    # An import's answers are combined over its sessions.
+    has_sessions = study.has_sessions if is_combined else knows_sessions(study)
+    return {"condition": study.base_conditions.count() > 1, "session": has_sessions}
 
 
 def _tabulate_division(condition: Condition, n_rows: int) -> dict[str, Any]:
     return {"condition": [condition.base_name] * n_rows, "session": [condition.session_name] * n_rows}
 
 
-def _list_names(items: dict[int, str], conditions: Sequence[Condition]) -> list[str]:
-    return [*items.values(), *(name for one in conditions for name in (one.base_name, one.session_name))]
+def _list_names(study: Study, items: dict[int, str], conditions: Sequence[Condition]) -> list[str]:
+    divisions = [name for one in conditions for name in (one.base_name, one.session_name)]
+    return [*items.values(), *divisions, *study.imported_sessions]
 
 
 def list_answer_columns(study: Study, is_public: bool = False) -> list[str]:
@@ -106,12 +110,12 @@ def write_triplets(study: Study, snapshot: Snapshot, single: bool) -> Iterator[b
         for condition in conditions:
             for part in snapshot.stream(condition, single=single):
                 cells, answers = tabulate(part, names)
-                cells |= _tabulate_details(part, answers, people, n_before)
                 cells |= _tabulate_division(condition, len(answers))
+                cells |= _tabulate_details(part, answers, people, n_before)
                 n_before += len(part)
                 yield zip(*(cells.get(name, [None] * len(answers)) for name in columns), strict=True)
 
-    return write_csv(columns, chain.from_iterable(list_rows()), names=_list_names(names, conditions))
+    return write_csv(columns, chain.from_iterable(list_rows()), names=_list_names(study, names, conditions))
 
 
 def write_triplet_array(snapshot: Snapshot, conditions: Sequence[Condition]) -> Iterator[bytes]:
@@ -128,17 +132,17 @@ def export_answers(study: Study, is_public: bool = False) -> Iterator[bytes]:
     def list_rows() -> Iterator[Iterable[Sequence[object]]]:
         newest = [find_newest(condition.answers.all()) for condition in conditions]
         tabulate = _prepare_answer_cells(study, names, is_public)
-        fields = [*STORED, *PLAIN, "is_adaptive"]
+        fields = [*STORED, *PLAIN, "is_adaptive", "imported_session"]
         if study.has_adaptive_queries:
             fields.append("query__sampler")
         for condition, last in zip(conditions, newest, strict=True):
             for page in read_pages(condition.answers.values_list(*fields), last, PAGE_SIZE):
                 cells = tabulate(dict(zip(fields, list_columns(page), strict=True)))
                 empty = [None] * len(cells["trial"])
-                cells |= _tabulate_division(condition, len(empty))
+                cells = _tabulate_division(condition, len(empty)) | cells
                 yield zip(*(cells.get(name, empty) for name in columns), strict=True)
 
-    return write_csv(columns, chain.from_iterable(list_rows()), names=_list_names(names, conditions))
+    return write_csv(columns, chain.from_iterable(list_rows()), names=_list_names(study, names, conditions))
 
 
 def _tabulate_triplets(part: Answers, names: dict[int, str]) -> tuple[dict[str, list[Any]], np.ndarray]:
@@ -165,6 +169,8 @@ def _tabulate_details(
     if part.is_random is not None:
         columns["sampler"] = np.where(part.is_random, "random", "adaptive")
     cells = {name: values[answers].tolist() for name, values in columns.items() if values is not None}
+    if part.sessions is not None:
+        cells["session"] = [part.session_names[at] for at in part.sessions[answers].tolist()]
     if part.annotators is not None:
         cells["annotator"] = list(map(people.get, part.annotators[answers].tolist()))
     return cells | dict.fromkeys(("trial", "screen"), (answers + n_before + 1).tolist())
@@ -201,6 +207,8 @@ def _prepare_answer_cells(
             stored = {name: np.fromiter(one, object).repeat(n_lines).tolist() for name, one in stored.items()}
         cells = {name: stored[name] for name in PLAIN}
         cells |= {name: map(values.get, stored["annotator"]) for name, values in by_person.items()}
+        if study.imported_sessions:
+            cells["session"] = [study.imported_sessions[at] for at in stored["imported_session"]]
         if study.is_imported:
             cells["sampler"] = map({True: "adaptive", False: "random"}.get, stored["is_adaptive"])
             return cells | _tabulate_imported(study, shown, numbers) | {"kind": ["imported"] * len(cells["kind"])}

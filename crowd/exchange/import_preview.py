@@ -10,9 +10,10 @@ import numpy as np
 
 from crowd.errors import Refusal
 from crowd.exchange.example_answers import describe_examples
-from crowd.exchange.imports import ImportPlan, name_conditions, suggest_conditions
+from crowd.exchange.imports import UNNAMED, ImportPlan, list_kept_sessions, name_conditions, suggest_conditions
 from tercet.answers import Answers
 from tercet.catalogue import NUMBERED_ROLES
+from tercet.comparing.grouping import MAX_GROUPS
 from tercet.reading import ROLES, Options, Suggestion
 from tercet.reading.first_rows import FirstRows, read_first_rows
 from tercet.reading.order_columns import GRIDS
@@ -104,8 +105,10 @@ def _describe_storing(plan: ImportPlan) -> list[str]:
         notes.append(f"Accuracy will be measured on the {table.is_random.sum():,} answers to random queries.")
     if len(names := name_conditions(table)) > 1:
         notes.append(f"This study keeps the conditions apart, and gives each its own map: {join_words(names)}.")
-    if table.sessions is not None:
-        notes.append("The sessions are taken together. To compare them, give their column the role Condition.")
+    if sessions := [table.session_names[at] or UNNAMED for at in list_kept_sessions(table)]:
+        notes.append(f"The map takes the sessions together, and they are also compared: {join_words(sessions)}.")
+    elif table.sessions is not None:
+        notes.append(f"The sessions are taken together. A study can compare 2 to {MAX_GROUPS} that have short names.")
     if plan.columns:
         notes.append(f"Kept with each annotator, for comparing groups: {join_words(list(plan.columns))}.")
     return notes

@@ -24,6 +24,7 @@ from crowd.studies.settings import apply_settings
 from crowd.studies.staging import Stage, begin_change, open_stage
 from tercet.analyses.groups import BY_CONDITION
 from tercet.answers import Answers
+from tercet.comparing.grouping import MAX_GROUPS
 from tercet.files.names import NameMatcher
 from tercet.reading import AmbiguousReading, Suggestion
 from tercet.reading.other_columns import read_annotator_columns
@@ -92,6 +93,13 @@ def name_conditions(table: Answers) -> list[str]:
     return names
 
 
+def list_kept_sessions(table: Answers) -> list[int]:
+    """Positions in `table.session_names`. A column with very many values, or long ones, holds ids and not waves."""
+    used = [] if table.sessions is None else np.unique(table.sessions).tolist()
+    has_long_names = any(len(table.session_names[at]) > MAX_CONDITION_LENGTH for at in used)
+    return used if 2 <= len(used) <= MAX_GROUPS and not has_long_names else []
+
+
 def suggest_conditions(table: Answers) -> list[Suggestion]:
     """Other ways to import a table with several conditions."""
     assert table.source
@@ -120,6 +128,7 @@ def import_table(*, study: Study, table: Answers) -> ImportPlan:
             apply_settings(study, dict.fromkeys(TASK_SIZES) | dict(table.task.sizes))
             study.has_weights = bool((table.weights != 1).any())
             study.has_adaptive_queries = table.is_random is not None
+            study.imported_sessions = [table.session_names[at] for at in list_kept_sessions(table)]
             study.imported_columns, study.revision, study.design_seed = list(plan.columns), 1, None
             study.save()
     return plan
@@ -154,6 +163,8 @@ def _stage_answers(stage: Stage, table: Answers, item_ids: np.ndarray) -> list[i
     }
     if table.is_random is not None:
         columns["is_adaptive"] = ~table.is_random
+    if sessions := list_kept_sessions(table):
+        columns["imported_session"] = np.searchsorted(sessions, table.columns["sessions"])
     if table.response_ms is not None:
         is_time = (table.response_ms >= 0) & (table.response_ms <= MAX_RESPONSE_MS)
         times = np.rint(np.where(is_time, table.response_ms, 0)).astype(np.int64)

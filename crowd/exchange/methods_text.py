@@ -119,6 +119,8 @@ def _describe_import(study: Study, counts: Counts) -> Iterator[str]:
     if len(counts.conditions) > 1:
         names = join_words([f"“{condition['name']}”" for condition in counts.conditions])
         yield f"They came from {len(counts.conditions)} conditions: {names}."
+    if sessions := [f"“{name}”" for name in study.imported_sessions if name]:
+        yield f"Unless stated otherwise, we pooled the sessions {join_words(sessions)}."
 
 
 def _describe_collection(study: Study, counts: Counts) -> Iterator[str]:

@@ -65,6 +65,8 @@ class Answer(Showing):
     response_ms = models.PositiveBigIntegerField(null=True)
     # Only of an imported answer, whose file said how its query was chosen.
     is_adaptive = models.BooleanField(null=True)
+    # Only of an imported answer: a position in the study's `imported_sessions`.
+    imported_session = models.PositiveSmallIntegerField(null=True)
 
     # An imported answer has none of these. `trial` is the id that its trial had.
     query = models.ForeignKey(

@@ -98,6 +98,8 @@ class Study(models.Model):
 
     # The imported table's other columns that divide its annotators into groups.
     imported_columns = models.JSONField(default=list, blank=True)
+    # The names of the imported table's sessions, in their order. Its maps take them together.
+    imported_sessions = models.JSONField(default=list, blank=True)
     has_weights = models.BooleanField(default=False)
     # Set by a launch or an import. Accuracy is then measured on the random queries.
     has_adaptive_queries = models.BooleanField(default=False)
@@ -211,6 +213,7 @@ class Study(models.Model):
 
     @property
     def has_sessions(self) -> bool:
+        """Whether it collects in several, each with its own annotator rows and maps."""
         return not self.is_imported and self.collection.has_sessions
 
     @property

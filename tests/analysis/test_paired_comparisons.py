@@ -1,5 +1,8 @@
 """A study's sessions and blocks against each other. The answers are simulated."""
 
+import csv
+from collections import Counter
+
 import pytest
 
 from crowd.analysis import parameters
@@ -64,3 +67,46 @@ def test_an_imported_column_may_still_be_called_session(researcher):
     study = researcher.import_table("target,closer,farther,annotator,session\n" + "".join(rows))
     groups = researcher.carry_out(study, "groups", by="session")["summary"]["groups"]["groups"]
     assert [group["name"] for group in groups] == ["am", "pm"]
+
+
+def test_a_downloaded_study_is_imported_with_its_sessions_and_compares_the_same_people(researcher, site):
+    conditions = [{"name": "shape"}, {"name": "colour"}]
+    study = researcher.launch(8, sessions=SESSIONS, conditions=conditions, assignment="within", **DESIGN)
+    for session, names in [("before", "abcdefgh"), ("after", "gfedcba")]:
+        for name in names:
+            Volunteer(study, external_id=name, session=session).finish(judge_by_id)
+    imported = researcher.import_table(researcher.get(route(study, "answers.csv")).getvalue().decode())
+    assert [condition.name for condition in imported.conditions.all()] == ["colour", "shape"]
+
+    def describe_strata(groups):
+        return {
+            (stratum["name"], *group.values(), stratum["facts"]["pairing"]["n_people"])
+            for stratum in groups["strata"]
+            for group in stratum["facts"]["groups"]
+        }
+
+    def count_answers(study, name):
+        rows = csv.DictReader(researcher.get(route(study, name)).getvalue().decode("utf-8-sig").splitlines())
+        usable = (row for row in rows if row.get("kind") != "calibration")
+        return Counter((row["annotator"], row["condition"], row["session"]) for row in usable)
+
+    for name in ("answers.csv", "single_answers.csv"):
+        assert count_answers(imported, name) == count_answers(study, name)
+    assert b"session" not in researcher.get(route(imported, "triplets.csv")).getvalue()
+    for by in ("session", "condition"):
+        original, again = (researcher.carry_out(one, "groups", by=by)["summary"]["groups"] for one in (study, imported))
+        assert describe_strata(again) == describe_strata(original)
+    researcher.carry_out(imported, "individuals")
+    assert imported.runs.get(method="individuals").result.has_sessions
+    line = site.get(f"/studies/{imported.slug}/results/").context["lines"][0]
+    assert line.question.title == "Did the sessions or conditions differ?"
+    methods = researcher.get(route(imported, "methods.txt")).getvalue().decode()
+    assert "we pooled the sessions “before” and “after”" in methods
+    assert researcher.get(route(imported, "archive.zip")).getvalue().startswith(b"PK")
+
+
+@pytest.mark.parametrize(("n_sessions", "n_kept"), [(20, 20), (21, 0)])
+def test_an_import_keeps_as_many_sessions_as_can_be_compared(researcher, n_sessions, n_kept):
+    rows = [f"elm,oak,pine,p1,{session}\n" for session in ["practice", *range(n_sessions)]]
+    study = researcher.import_table("target,closer,farther,annotator,session\n" + "".join(rows))
+    assert study.imported_sessions == [str(session) for session in range(n_kept)]
