@@ -134,7 +134,7 @@ def _describe_strata(result: GroupsResult, names: Sequence[str]) -> list[Finding
         replace(
             test,
             title=_ask(facts),
-            hint=test.hint + corrected,
+            hint=f"{test.hint}{corrected} The {within}s' results are not tested against each other.",
             methods=f"{_describe_stratified_method(facts, within)}{corrected}",
             plot=_plot_test(result, f" in {clearest}"),
         ),
@@ -156,7 +156,7 @@ def _merge(findings: dict[str, Finding], heading: str) -> Finding:
     ]
     return replace(
         widest,
-        sentence=" ".join(f"In “{name}”: {finding.sentence}" for name, finding in findings.items()),
+        sentence="\n".join(f"In “{name}”: {finding.sentence}" for name, finding in findings.items()),
         methods=" ".join(f"In “{name}”: {one.methods}" for name, one in findings.items() if one.methods),
         table=tabulate_rows([*widest.table.header, heading], rows),
     )
