@@ -2,16 +2,18 @@
 
 import os
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from selenium import webdriver
+from selenium.common import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
 from crowd.models.packing import unpack_integers
 from tests import people
 from tests.browser.task_page import COUNT_TONES, WATCH_PLAYING
+from tests.browser.test_task_sessions import CONDITIONS, SESSIONS
 from tests.media.examples import each_medium, make_files
 from tests.media.uploading import launch
 from tests.requirements import report_missing, require_program
@@ -40,7 +42,9 @@ class SeleniumTask:
 
         def look():
             found = self.driver.find_elements(By.XPATH, f'//main//{tag}[contains(text(), "{text}")]')
-            return next((element for element in found if self.driver.execute_script(IS_USABLE, element)), None)
+            # The page may be loading anew.
+            with suppress(StaleElementReferenceException):
+                return next((element for element in found if self.driver.execute_script(IS_USABLE, element)), None)
 
         return wait_until(look)
 
@@ -136,6 +140,29 @@ def test_a_double_click_answers_once_and_withdrawing_deletes_it(researcher, task
     task.press("Delete")
     task.find("Your answers are deleted", "h1")
     assert list_sliders(study) == []
+
+
+def test_the_lab_runs_blocks_in_full_screen_and_tells_the_next_person_that_it_is_too_early(researcher, task):
+    fields = {"conditions": CONDITIONS, "assignment": "within", "full_screen": True, "trials_per_annotator": 1}
+    study = researcher.launch(sessions=SESSIONS, **fields)
+
+    def join(query):
+        task.open(study, query)
+        task.find("Participant id").click()
+        task.act().send_keys("p1").perform()
+        task.press("I agree")
+
+    join("?lab=1")
+    for block, step in ((1, 2), (2, -3)):
+        task.find(f"Part {block} of 2")
+        task.press("Continue")
+        task.answer(block, step)
+    task.press("Start the next participant")
+    task.find("I agree", "button")
+    assert task.driver.execute_script("return localStorage.length") == 0
+    join("?lab=1&session=after")
+    task.find("not open for you yet", "h1")
+    assert list_sliders(study) == [2, -3]
 
 
 @each_medium
