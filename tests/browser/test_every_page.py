@@ -145,6 +145,9 @@ def test_the_pages_after_logging_in(dashboard, researcher, site, finished):
     pages, others = find_pages(site, arguments | {"slug": finished.slug})
     of_draft, _ = find_pages(site, {"slug": draft.slug})
     of_import, _ = find_pages(site, {"slug": imported.slug})
+    returning = researcher.launch(sessions=[{"name": "before"}, {"name": "after"}], trials_per_annotator=1)
+    Volunteer(returning).finish()
+    pages["due"] = reverse("due", args=[returning.slug])
     assert {*pages, *of_draft, *others, *NOT_PAGES, *BEFORE_LOGIN, *ON_PROLIFIC} == set(list_routes())
 
     check_pages(dashboard, pages | {"api:docs": reverse("api:docs")})
