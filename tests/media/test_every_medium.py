@@ -21,6 +21,8 @@ RESULT_PAGES = ["study", "results", "several-maps", "dimensions", "distances", "
 RESULT_PAGES += ["models", "advanced", "labels", "items", "calibration"]
 # A file's address, a key of the page's texts, a media type, and the place where savings were measured.
 NOT_WORDING = r"/images/|\w+_images?\b|image/\w+|images of cars.*?per image\."
+# Any study's instructions can have pictures.
+NOT_WORDING += r'|(?s:<details id="pictures".*?</details>)'
 
 
 def find_images(text):
