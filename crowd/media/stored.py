@@ -32,12 +32,13 @@ def restore_image(file: NamedFile) -> Encoded:
 
     check_size(file.size, MAX_BYTES)
     content = read_file(file)
-    anew = convert_image(io.BytesIO(content), len(content), lossless=True).files["image"]
     if content.startswith(b"\xff\xd8\xff") and content.endswith(b"\xff\xd9"):
+        # Only to refuse a damaged one. Encoding without loss would take most of the time.
+        convert_image(io.BytesIO(content), len(content))
         segments = getattr(Image.open(io.BytesIO(content), formats=["JPEG"]), "applist", [])
         if [name for name, _ in segments] == ["APP0"]:
             return Encoded(content, "jpg")
-    return anew
+    return convert_image(io.BytesIO(content), len(content), lossless=True).files["image"]
 
 
 def restore_clip(file: NamedFile, medium: Medium) -> Encoded:
