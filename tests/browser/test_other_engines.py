@@ -100,6 +100,8 @@ def driver(request):
 @pytest.fixture
 def task(driver, live_server):
     yield SeleniumTask(driver, live_server.url)
+    # The tests share one browser.
+    driver.execute_script("localStorage.clear()")
     driver.get("about:blank")
 
 
