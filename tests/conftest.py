@@ -19,11 +19,14 @@ hypothesis_settings.load_profile("seeded")
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
+    # A test's further cases seldom reach SQL that its first does not.
+    repeated = set()
     for item in items:
         if starts_programs(item) and not item.get_closest_marker("journey"):
             item.add_marker("slow")
-        if depends_on_database(item):
+        if depends_on_database(item) and (function := (item.path, item.originalname)) not in repeated:
             item.add_marker("database")
+            repeated.add(function)
     yield
     # Longest first, so that no process is left with a long test while the others are idle.
     items.sort(key=lambda item: not starts_programs(item))
@@ -43,8 +46,7 @@ def depends_on_database(item):
     """Slow tests are too long to repeat by default, so they carry the marker where it matters."""
     fixtures = set(item.fixturenames)
     stores = fixtures & {"db", "transactional_db", "live_server"} or item.get_closest_marker("django_db")
-    # The task page's tests are about JavaScript. Those in tests/collection cover the routes that it calls.
-    return stores and not fixtures & {"open_task", "driver"} and not item.get_closest_marker("slow")
+    return stores and not starts_programs(item) and not any(map(item.get_closest_marker, ("slow", "mostly_fits")))
 
 
 @pytest.fixture(autouse=True)

@@ -18,7 +18,7 @@ from tests.choosers import Chooser, each_task
 from tests.commands import run_command
 from tests.people import Volunteer, judge_by_id, list_item_ids, list_places, route
 
-pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("_few_draws")]
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("_few_draws"), pytest.mark.mostly_fits]
 
 
 @pytest.fixture(autouse=True)

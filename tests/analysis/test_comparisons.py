@@ -13,7 +13,7 @@ from tests.files import parse_csv
 from tests.people import Volunteer, judge_by_id, route
 from tests.tercet.test_compare import TRUTH, answer
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.mostly_fits]
 MARKUP = "<img src=x onerror=alert(1)>"
 
 

@@ -10,7 +10,7 @@ from tercet.statistics.diagnostics import MEASURES
 from tercet.tasks import CHOICE, ODD_ONE_OUT
 from tests.people import Volunteer, judge_by_id, make_answer, route
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.mostly_fits]
 
 
 def answer_all(study, slider, **fields):

@@ -21,7 +21,7 @@ from tests.media.uploading import launch
 from tests.people import Volunteer, judge_by_id, route
 from tests.requirements import require_model
 
-pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("_few_draws")]
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("_few_draws"), pytest.mark.mostly_fits]
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from tercet.analyses.base import AnnotatorArray
 from tercet.tasks import CHOICE
 from tests.people import Volunteer, judge_by_id, route
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.mostly_fits]
 
 SHAPE, COLOUR = np.random.default_rng(0).normal(size=(2, 16, 2))
 BY_SHAPE, BY_COLOUR, GUESSER = (SHAPE, {}), (COLOUR, {}), (SHAPE, {"guessing": 1})

@@ -13,7 +13,7 @@ from crowd.models import Run
 from tests.files import parse_csv
 from tests.people import Volunteer, judge_by_id, route
 
-pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("_few_draws")]
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("_few_draws"), pytest.mark.mostly_fits]
 
 N_LEVELS = 7
 EXPONENTS = {"a": 0.5, "b": 1, "c": 2}

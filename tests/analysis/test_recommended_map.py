@@ -23,7 +23,7 @@ from tests.exchange.test_archive import unpack
 from tests.people import Volunteer, judge_by_id, route
 from tests.tercet.test_auto import TRUTH, simulate
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.mostly_fits]
 
 
 @pytest.fixture

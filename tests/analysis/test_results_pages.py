@@ -17,7 +17,7 @@ from crowd.models import Run
 from tests.files import parse_csv
 from tests.people import Volunteer, judge_by_id, route
 
-pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("_few_draws")]
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("_few_draws"), pytest.mark.mostly_fits]
 
 PAGES = ["results", "distances", "direct-distances", "dimensions", "sparse-dimensions", "labels", "new-items", "trust"]
 PAGES += ["confidence", "several-maps", "mvte", "individuals", "groups", "models"]

@@ -8,7 +8,7 @@ from tercet.tasks import CHOICE
 from tests.files import parse_csv
 from tests.people import Volunteer, route
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.mostly_fits]
 
 
 def test_two_kinds_of_people_give_two_maps_and_their_preferences(researcher, site):

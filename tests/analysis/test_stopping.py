@@ -16,7 +16,7 @@ from tercet.statistics.forecast import USEFUL_GAIN, forecast_gain
 from tercet.tasks import SLIDER
 from tests.people import Volunteer, judge_by_id, route
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.mostly_fits]
 
 
 def read_state(researcher, study):

@@ -8,7 +8,7 @@ from crowd.analysis.runs import repeat_run
 from crowd.models import Run
 from tests.people import Volunteer
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.mostly_fits]
 
 
 def test_answers_from_a_line_give_a_firm_map_of_one_dimension(researcher, answered):

@@ -31,6 +31,7 @@ def test_an_answer_is_stored_as_given_and_the_first_wins(researcher):
         {"touched": "yes"},
     ],
 )
+@pytest.mark.database
 def test_a_bad_answer_is_rejected_while_the_rest_are_stored(researcher, fault):
     volunteer = Volunteer(researcher.launch())
     first, second = volunteer.trials[:2]

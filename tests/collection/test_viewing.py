@@ -38,6 +38,7 @@ def test_a_viewing_leaves_the_trial_open_when_the_study_is_not(researcher, step)
 
 
 @pytest.mark.parametrize("viewing", [None, [], {"trial": 1}, {"trial": 1, "shown_ms": 1, "viewer": 2**31}])
+@pytest.mark.database
 def test_a_malformed_viewing_is_refused(researcher, viewing):
     person = Volunteer(researcher.launch(viewing_ms=500))
     assert person.post("/api/v1/answers/", {"answers": [], "viewing": viewing}).status_code == 400

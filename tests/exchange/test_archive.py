@@ -14,7 +14,7 @@ from tests.files import draw, parse_csv
 from tests.people import Volunteer, judge_by_id, route
 from tests.reading.layouts import TRIALS
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.mostly_fits]
 
 NAMES = ["=1+1.png", "'=1+1.png", "-cat.png", 'a,"b".png', "café.png", "007.png", "x/y.png", "$a$.png"]
 

@@ -57,8 +57,7 @@ def test_killing_the_web_server(server):
         assert crowd.statuses[0]
 
 
-@pytest.mark.parametrize(("n_kills", "status"), [(1, "done"), (3, "failed")])
-@pytest.mark.database
+@pytest.mark.parametrize(("n_kills", "status"), [pytest.param(1, "done", marks=pytest.mark.database), (3, "failed")])
 def test_killing_a_worker_in_mid_fit(server, n_kills, status):
     with under_load(server) as (researcher, _):
         run_id = catch_in_mid_fit(researcher)

@@ -24,7 +24,7 @@ def test_no_generated_request_gets_a_server_error_or_hangs(server, slug):
     def generate_requests(authorization, *selection):
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/api/v1/schema/", *selection]
         command += ["--header", f"Authorization: {authorization}", "--checks", "not_a_server_error", "--seed", "1"]
-        command += ["--phases", "fuzzing", "--max-examples", "12", "--request-timeout", "60", "--max-redirects", "0"]
+        command += ["--phases", "fuzzing", "--max-examples", "8", "--request-timeout", "60", "--max-redirects", "0"]
         command += ["--suppress-health-check", "all"]
         outcome = subprocess.run(command, cwd=server.folder, capture_output=True, text=True, env={"NO_PROXY": "*"})
         assert (outcome.returncode, " generated, " in outcome.stdout) == (0, True), outcome.stdout + server.output

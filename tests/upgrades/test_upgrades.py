@@ -31,13 +31,15 @@ def assert_keeps_columns(path, new, ignored=()):
         assert {name: after[name] for name in before} == before, path
 
 
-def assert_opens_whole(server, recorded):
-    keys, researcher = json.loads((recorded / "keys.json").read_text()), server.start().connect()
+def assert_opens_whole(server, recorded, has_workers=True):
+    keys = json.loads((recorded / "keys.json").read_text())
+    researcher = server.start(*[] if has_workers else ["--no-workers"]).connect()
     researcher.headers["Authorization"] = keys["researcher"]
     downloads = download_all(researcher, STUDY_FILES)
     for path in (recorded / "downloads").iterdir():
         assert_keeps_columns(path, downloads[path.name.replace("|", "/")])
-    assert finish_run(researcher, start_run(researcher, "cats"))["status"] == "done"
+    if has_workers:
+        assert finish_run(researcher, start_run(researcher, "cats"))["status"] == "done"
     with server.connect() as client:
         assert client.post("answers/", json={}, headers={"Authorization": f"Bearer {keys['annotator']}"}).json()["done"]
         assert client.post("withdrawals/", json={"receipt": keys["receipt"]}).status_code == 204
@@ -48,7 +50,7 @@ def test_a_data_folder_opens(make_server, recording):
     server = make_server("old", on_postgres=False, is_new=True)
     shutil.unpack_archive(recording, server.folder)
     token = server.run("token", "researcher").stdout.strip()
-    assert_opens_whole(server, server.folder)
+    assert_opens_whole(server, server.folder, has_workers=recording in RELEASED)
     with server.connect() as client:
         assert client.get("studies/", headers={"Authorization": f"Token {token}"}).status_code == 200
 

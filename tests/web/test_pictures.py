@@ -31,6 +31,7 @@ def test_a_picture_is_encoded_anew_and_a_bad_file_is_named(researcher, site):
 
 
 @pytest.mark.parametrize("name", ["", "..", "a/b.png", "a].png", "a\0.png", "x" * 201])
+@pytest.mark.database
 def test_a_name_that_no_line_or_address_could_hold_is_refused(researcher, name):
     with pytest.raises(Refusal, match="name needs"):
         pictures.store_picture(researcher.draft(), name, draw(1))
