@@ -84,13 +84,12 @@ def answer_groups(reports: Sequence[GroupsReport]) -> Statement:
     others = [text for text in spelt.values() if text not in clear]
     unclear = list_some(others, N_GROUPINGS_NAMED) if others else ""
     if not clear:
-        return Statement("There is no clear sign of it.", f"They were compared by {unclear}.{_note_noise(facts)}")
+        return Statement("There is no clear sign of it.", f"They were compared {unclear}.{_note_noise(facts)}")
     if len(spelt) == 1:
-        return Statement(f"Yes, by {clear[0]}.", "Noise does not explain the difference.")
-    detail = f"There is no clear sign by {unclear}. " if len(clear) < len(spelt) else ""
-    return Statement(
-        f"Yes, by {list_some(clear, N_GROUPINGS_NAMED)}.", f"{detail}The p-values do not allow for {len(spelt)} tests."
-    )
+        return Statement(f"Yes, {clear[0]}.", "Noise does not explain the difference.")
+    detail = f"There is no clear sign {unclear}. " if others else ""
+    detail += f"The p-values do not allow for grouping the answers in {len(spelt)} ways."
+    return Statement(f"Yes, {list_some(clear, N_GROUPINGS_NAMED)}.", detail)
 
 
 def _spell_grouping(facts: GroupFacts, p_value: float) -> str:
@@ -100,8 +99,8 @@ def _spell_grouping(facts: GroupFacts, p_value: float) -> str:
         if stratum.facts.p_value and stratum.facts.p_value < SIGNIFICANCE
     ]
     if clear:
-        return f"{facts.by} in {list_some(clear, N_GROUPINGS_NAMED)}"
-    return f"{facts.by} ({spell_p_value(p_value)})"
+        return f"by {facts.by} in {list_some(clear, N_GROUPINGS_NAMED)}"
+    return f"by {facts.by} ({spell_p_value(p_value)})"
 
 
 def _note_noise(groupings: Sequence[GroupFacts]) -> str:

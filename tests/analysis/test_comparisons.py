@@ -100,7 +100,7 @@ def test_conditions_and_questions_are_both_compared_and_both_reported(researcher
         assert f"groups by {by}" in methods
         assert f"Do the groups by {by} differ?" in site.get(f"/studies/{study.slug}/results/groups/?by={by}").text
     line = site.get(f"/studies/{study.slug}/results/").context["lines"][3]
-    assert re.fullmatch(r"They were compared by condition \(p.*\) and age \(p.*\)\.", line.text.detail)
+    assert re.fullmatch(r"They were compared by condition \(p.*\) and by age \(p.*\)\.", line.text.detail)
 
     researcher.send_table(
         study, "models/", "name,x\n" + "".join(f"{number},{number}\n" for number in range(8)), "line.csv"

@@ -1,5 +1,6 @@
 """Each annotator's own curve or map on the site. All answers are simulated."""
 
+from collections import Counter
 from itertools import combinations
 
 import numpy as np
@@ -9,7 +10,7 @@ from django.test import Client
 from crowd.analysis import parameters
 from crowd.analysis.execution import execute_run
 from crowd.analysis.renewal import QUIET_PERIOD, renew_closed_studies
-from crowd.models import Run
+from crowd.models import Run, Study
 from tests.files import parse_csv
 from tests.people import Volunteer, judge_by_id, route
 
@@ -114,6 +115,17 @@ def test_random_queries_give_maps_in_each_condition_and_only_on_request(research
     assert fitted == {(person, name) for person in ("A0001", "A0002") for name in ("shape", "colour")}
     assert "&amp;annotator=2" in open_page(researcher, study, "annotators/?annotator=2")
     assert b"Everyone, colour" in researcher.get(f"/api/v1/runs/{run['id']}/findings/map.svg?annotator=2").getvalue()
+
+
+@pytest.mark.parametrize("task", ["rating", "arrangement"])
+def test_ratings_and_arrangements_offer_own_maps(researcher, task):
+    slug = researcher.post(route(researcher.draft(6, task=task), "rehearse/")).json()["slug"]
+    study = Study.objects.get(slug=slug)
+    assert "What does each annotator see?" in open_page(researcher, study)
+    run = researcher.carry_out(study, "individuals")
+    n_rows = Counter(row["annotator"] for row in read_finding(researcher, run["id"], "map"))
+    assert len(n_rows) > 1
+    assert f"A map of their own for {len(n_rows)} annotators." in open_page(researcher, study, "annotators/")
 
 
 def test_people_with_too_few_answers_for_a_map_still_get_their_reliability(researcher):

@@ -1,6 +1,7 @@
 """A study's sessions and blocks against each other. The answers are simulated."""
 
 import csv
+import re
 from collections import Counter
 
 import pytest
@@ -44,6 +45,26 @@ def test_a_closed_study_compares_its_sessions_and_blocks_by_itself(researcher, s
     methods = researcher.get(route(study, "methods.txt")).getvalue().decode()
     assert "We compared the sessions within each condition. We tested the difference with a paired test" in methods
     assert researcher.get(route(study, "archive.zip")).getvalue().startswith(b"PK")
+
+
+def test_the_line_below_the_map_names_each_change_and_what_its_p_values_leave_out(researcher, site):
+    conditions = [{"name": "shape", "question": "Shape?"}, {"name": "colour", "question": "Colour?"}]
+    study = researcher.launch(8, sessions=SESSIONS, conditions=conditions, assignment="within", **DESIGN)
+
+    def judge_anew(trial):
+        """The items change places, but only in colour."""
+        if trial["question"] == "Shape?":
+            return judge_by_id(trial)
+        return judge_by_id({place: {"id": trial[place]["id"] * 3 % 8} for place in ("target", "left", "right")})
+
+    for session, judge in [("before", judge_by_id), ("after", judge_anew)]:
+        for name in "abcdefghij":
+            Volunteer(study, external_id=name, session=session).finish(judge)
+    for by in ("session", "condition"):
+        researcher.carry_out(study, "groups", by=by)
+    text = site.get(f"/studies/{study.slug}/results/").context["lines"][0].text
+    assert re.sub(r" \(p.*?\)", "", text.answer) == "Yes, by session in “colour” and by condition in “after”."
+    assert text.detail == "The p-values do not allow for grouping the answers in 2 ways."
 
 
 def test_a_reply_from_the_first_session_forms_groups_in_the_second(researcher):
