@@ -85,6 +85,7 @@ def test_every_route_and_download_obeys_the_roles(visitors, study, fill):
     assert [len(visitor.get("/api/v1/studies/").json()) for visitor in visitors.values()] == [1, 1, 1, 0]
 
 
+@pytest.mark.django_db(transaction=True)
 def test_every_page_obeys_the_roles(visitors, study, fill):
     Volunteer(study).finish(judge_by_id)
     refresh(study)
