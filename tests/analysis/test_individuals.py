@@ -1,6 +1,5 @@
 """Each annotator's own curve or map on the site. All answers are simulated."""
 
-from collections import Counter
 from itertools import combinations
 
 import numpy as np
@@ -123,9 +122,9 @@ def test_ratings_and_arrangements_offer_own_maps(researcher, task):
     study = Study.objects.get(slug=slug)
     assert "What does each annotator see?" in open_page(researcher, study)
     run = researcher.carry_out(study, "individuals")
-    n_rows = Counter(row["annotator"] for row in read_finding(researcher, run["id"], "map"))
-    assert len(n_rows) > 1
-    assert f"A map of their own for {len(n_rows)} annotators." in open_page(researcher, study, "annotators/")
+    people = {row["annotator"] for row in read_finding(researcher, run["id"], "map")}
+    assert len(people) > 1
+    assert f"A map of their own for {len(people)} annotators." in open_page(researcher, study, "annotators/")
 
 
 def test_people_with_too_few_answers_for_a_map_still_get_their_reliability(researcher):
